@@ -1,0 +1,70 @@
+# `make` builds build/bin and build/lib. It installs nothing: `make setup` does that.
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -DJITAGENT_VERSION='"$(VERSION)"'
+TOOL_PACKAGES := libelf libdw libzstd zlib
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -liberty -lm
+MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mono-2 2>/dev/null))
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+AGENT_SOURCES := $(call sources,agent common)
+MANAGED_SOURCES := $(call sources,managed)
+TOOL_SOURCES := $(filter-out tools/cli/%,$(call sources,tools common managed)) agent/plugins.c
+
+AGENT := $(BUILD)/lib/libjitagent.so
+PLUGINS := $(BUILD)/lib/libjitagent-coreclr.so \
+           $(if $(MONO_FLAGS),$(BUILD)/lib/libmono-profiler-jitagent.so)
+TOOLS := $(BUILD)/bin/jitagent $(BUILD)/bin/jitagent-merge
+
+.PHONY: all clean prerequisites
+all: $(AGENT) $(PLUGINS) $(TOOLS)
+
+prerequisites:
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/check-prerequisites.sh
+
+$(BUILD)/obj/%.o: %.c Makefile | prerequisites
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(MONO_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -ffunction-sections \
+	    $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# Nothing is bound lazily or unloaded: both would run the loader at moments the host chooses.
+SHARED_FLAGS := -shared -Wl,--gc-sections,-z,now,-z,nodelete,--as-needed
+
+$(AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-z,defs,-soname,$(@F) \
+	    -Wl,--version-script=agent/exports.map $(filter %.o,$^) -pthread -ldl -o $@
+
+link_plugin = $(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ \
+    -pthread -o $@
+
+$(BUILD)/lib/libjitagent-coreclr.so: \
+    $(call objects,$(call sources,coreclr-plugin) $(MANAGED_SOURCES)) $(AGENT)
+	$(link_plugin) -Wl,-z,defs
+
+$(BUILD)/lib/libmono-profiler-jitagent.so: \
+    $(call objects,$(call sources,mono-plugin) $(MANAGED_SOURCES)) $(AGENT)
+	$(link_plugin)
+
+$(BUILD)/tools.a: $(call objects,$(TOOL_SOURCES))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/jitagent: $(call objects,$(call sources,tools/cli)) $(BUILD)/tools.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+
+$(BUILD)/bin/jitagent-merge: $(BUILD)/bin/jitagent
+	ln -sf jitagent $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include tests/targets.mk

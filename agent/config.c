@@ -1,0 +1,137 @@
+#include "agent/config.h"
+
+#include "agent/warning.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct word {
+    const char *start;
+    size_t length;
+};
+
+static const struct {
+    const char *name;
+    unsigned bit;
+} output_names[] = {
+    {"perfmap", OUTPUT_PERF_MAP},
+    {"none", 0},
+};
+
+/* Takes the next word off `rest`, without the blanks round it. */
+static bool next_word(struct word *rest, const char *separators, struct word *word)
+{
+    while (rest->length && (*rest->start == ' ' || strchr(separators, *rest->start))) {
+        rest->start++;
+        rest->length--;
+    }
+    size_t length = 0;
+    while (length < rest->length && !strchr(separators, rest->start[length]))
+        length++;
+    *word = (struct word){rest->start, length};
+    rest->start += length;
+    rest->length -= length;
+    while (word->length && strchr(" \r\n", word->start[word->length - 1]))
+        word->length--;
+    return word->length > 0;
+}
+
+static bool word_is(struct word word, const char *name)
+{
+    return strlen(name) == word.length && strncasecmp(word.start, name, word.length) == 0;
+}
+
+static void set_outputs(struct config *config, struct word list)
+{
+    unsigned outputs = 0;
+    bool understood = false;
+    for (struct word word; next_word(&list, ",+", &word);) {
+        size_t i = 0;
+        while (i < COUNT_OF(output_names) && !word_is(word, output_names[i].name))
+            i++;
+        if (i == COUNT_OF(output_names)) {
+            warning("ignoring unknown output '%.*s'; the outputs are perfmap and none",
+                    (int)word.length, word.start);
+            continue;
+        }
+        outputs |= output_names[i].bit;
+        understood = true;
+    }
+    if (understood)
+        config->outputs = outputs;
+}
+
+static void set_directory(struct config *config, struct word path)
+{
+    if (path.length == 0)
+        return;
+    char current[PATH_MAX];
+    struct text text = text_over(config->directory, sizeof config->directory);
+    if (path.start[0] != '/' && getcwd(current, sizeof current)) {
+        text_add(&text, current);
+        text_add_char(&text, '/');
+    }
+    text_add_bytes(&text, path.start, path.length);
+    config->directory_is_default = false;
+}
+
+static struct word variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return (struct word){value, value ? strlen(value) : 0};
+}
+
+void config_read_environment(struct config *config)
+{
+    snprintf(config->directory, sizeof config->directory, "/tmp/jitagent-%u", geteuid());
+    config->directory_is_default = true;
+    config->outputs = OUTPUT_PERF_MAP;
+    set_directory(config, variable("JITAGENT_DIR"));
+    set_outputs(config, variable("JITAGENT_OUTPUT"));
+}
+
+void config_apply_options(struct config *config, const char *options)
+{
+    struct word rest = {options, strlen(options)};
+    for (struct word option; next_word(&rest, ",", &option);) {
+        struct word value = option;
+        struct word key;
+        bool has_value = next_word(&value, "=", &key) && value.length > 1;
+        if (has_value)
+            value = (struct word){value.start + 1, value.length - 1};
+        if (has_value && word_is(key, "dir"))
+            set_directory(config, value);
+        else if (has_value && word_is(key, "output"))
+            set_outputs(config, value);
+        else
+            warning("ignoring unknown option '%.*s'; the options are dir=PATH and output=a+b",
+                    (int)option.length, option.start);
+    }
+}
+
+int config_prepare_directory(const struct config *config)
+{
+    char path[PATH_MAX];
+    memcpy(path, config->directory, sizeof path);
+    if (mkdir(path, 0700) != 0 && errno == ENOENT) {
+        for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+            *slash = '\0';
+            mkdir(path, 0700);
+            *slash = '/';
+        }
+    }
+    if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        return -errno;
+    if (!config->directory_is_default)
+        return 0;
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return -errno;
+    bool own = S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022);
+    return own ? 0 : -EPERM;
+}

@@ -1,0 +1,27 @@
+/* The agent's settings: the environment first, then a runtime's option string. */
+#ifndef AGENT_CONFIG_H
+#define AGENT_CONFIG_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+enum output {
+    OUTPUT_PERF_MAP = 1 << 0,
+};
+
+struct config {
+    char directory[PATH_MAX]; /* absolute, because the host may change its own */
+    bool directory_is_default;
+    unsigned outputs;
+    char runtime[16];
+};
+
+/* Both warn about what they do not understand and go on without it. */
+void config_read_environment(struct config *config);
+void config_apply_options(struct config *config, const char *options);
+
+/* Makes the directory if need be. Returns 0 or a negative errno value; -EPERM means that the
+ * default directory, whose name anybody can predict, is not safely the user's own. */
+int config_prepare_directory(const struct config *config);
+
+#endif

@@ -1,0 +1,88 @@
+/* The layout of a code log, shared by the agent and by its readers. See docs/formats.md. */
+#ifndef JITAGENT_LOG_H
+#define JITAGENT_LOG_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define JITAGENT_LOG_MAGIC "JITAGLOG"
+#define JITAGENT_LOG_VERSION 1
+#define JITAGENT_LOG_MAX_RECORD (64u << 20)
+
+/* A log's file name, from the pid, start_ticks and exec_count of its identity. */
+#define JITAGENT_LOG_NAME_FORMAT "jit-%u-%llu-%u.log"
+
+struct jitagent_log_identity {
+    uint32_t pid;
+    uint32_t exec_count;  /* how many earlier images of this process wrote a log */
+    uint64_t start_ticks; /* field 22 of /proc/PID/stat */
+};
+
+struct jitagent_log_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t committed; /* where the last whole record ends; stored with release order */
+    uint64_t dropped;   /* records that could not be written */
+    uint64_t created;   /* CLOCK_MONOTONIC nanoseconds, like every time in the log */
+    struct jitagent_log_identity process;
+    struct jitagent_log_identity parent; /* whose code a fork child inherits, else zeros */
+    uint64_t parent_committed;           /* how much of the parent's log it inherits */
+    uint64_t pid_namespace;              /* the inode of /proc/self/ns/pid */
+    char boot_id[40];
+    char runtime[16];
+};
+
+enum jitagent_log_type {
+    JITAGENT_LOG_MODULE_LOAD = 1,
+    JITAGENT_LOG_MODULE_UNLOAD = 2,
+    JITAGENT_LOG_CODE_LOAD = 3,
+    JITAGENT_LOG_CODE_UNLOAD = 4,
+};
+
+/* Followed by the fixed part of its type, then by the variable part, then by padding. */
+struct jitagent_log_record {
+    uint32_t size;     /* of the whole record; a multiple of eight */
+    uint32_t checksum; /* of everything after this field */
+    uint16_t type;
+    uint16_t fixed_size;
+    uint32_t tid;
+    uint64_t time;
+};
+
+/* Followed by the name and the path, each terminated. An unload has only `id`. */
+struct jitagent_log_module {
+    uint64_t id;
+    uint8_t guid[16];
+};
+
+/* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated, and
+ * `byte_count` bytes of code. An unload has only `address` and `size`. */
+struct jitagent_log_code {
+    uint64_t address;
+    uint64_t size;
+    uint64_t module;
+    uint64_t method;
+    uint64_t compile_start;
+    uint32_t token;
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t offset_count;
+    uint32_t byte_count; /* `size`, or 0 where the code could not be read */
+};
+
+/* `record` is a whole record of `size` bytes. */
+static inline uint32_t jitagent_log_checksum(const void *record, size_t size)
+{
+    uint64_t sum = size;
+    for (size_t at = 8; at + 8 <= size; at += 8) {
+        uint64_t word;
+        memcpy(&word, (const char *)record + at, sizeof word);
+        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        sum ^= sum >> 32;
+    }
+    return (uint32_t)sum;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The agent's one lock, and all that a call from the host must save and put back. */
+#ifndef AGENT_LOCK_H
+#define AGENT_LOCK_H
+
+#include <stdbool.h>
+
+struct entry {
+    int saved_errno;
+    int cancel_state;
+    bool locked;
+};
+
+/* Takes the lock, or gives up after a bounded wait and returns false: its holder may have been
+ * suspended by a garbage collector or a debugger. Either way, `lock_leave` must follow. */
+bool lock_enter(struct entry *entry);
+void lock_leave(const struct entry *entry);
+
+/* A flag that a fork clears in the child, however the fork was made. */
+bool lock_process_is_ready(void);
+void lock_mark_process_ready(void);
+
+#endif

@@ -1,0 +1,140 @@
+#include "agent/owned_file.h"
+
+#include "common/basics.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static int open_above_standard_streams(const char *path, int flags, mode_t mode)
+{
+    int descriptor = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, mode);
+    if (descriptor < 0)
+        return -errno;
+    if (descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int result = moved < 0 ? -errno : moved;
+    close(descriptor);
+    return result;
+}
+
+static bool is_file(const struct owned_file *file, int descriptor, struct stat *status)
+{
+    return descriptor > 0 && fstat(descriptor, status) == 0 && status->st_dev == file->device &&
+           status->st_ino == file->inode;
+}
+
+static int reopen(const struct owned_file *file, int flags, struct stat *status)
+{
+    int descriptor = open_above_standard_streams(file->path, flags, 0);
+    if (descriptor < 0 || is_file(file, descriptor, status))
+        return descriptor;
+    close(descriptor);
+    return -ESTALE;
+}
+
+int owned_file_create(struct owned_file *file, const char *path, mode_t mode)
+{
+    size_t length = strlen(path);
+    if (length >= sizeof file->path)
+        return -ENAMETOOLONG;
+    int descriptor = open_above_standard_streams(path, O_RDWR | O_CREAT | O_EXCL, mode);
+    if (descriptor < 0)
+        return descriptor;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return -errno;
+    memcpy(file->path, path, length + 1);
+    file->descriptor = descriptor;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->size = 0;
+    return 0;
+}
+
+void owned_file_close(struct owned_file *file)
+{
+    struct stat status;
+    if (is_file(file, file->descriptor, &status))
+        close(file->descriptor);
+    file->descriptor = 0;
+}
+
+int owned_file_check(struct owned_file *file)
+{
+    struct stat status = {0};
+    if (!is_file(file, file->descriptor, &status)) {
+        int descriptor = reopen(file, O_RDWR, &status);
+        file->descriptor = LARGER(descriptor, 0);
+        if (descriptor < 0)
+            return descriptor;
+    }
+    return status.st_nlink > 0 && (uint64_t)status.st_size == file->size ? 0 : -ESTALE;
+}
+
+/* Going past RLIMIT_FSIZE would raise SIGXFSZ in the host. */
+static int check_growth(struct owned_file *file, uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+        size > limit.rlim_cur)
+        return -EFBIG;
+    return owned_file_check(file);
+}
+
+int owned_file_append(struct owned_file *file, const void *data, size_t size)
+{
+    int result = check_growth(file, file->size + size);
+    if (result != 0)
+        return result;
+    ssize_t written = pwrite(file->descriptor, data, size, (off_t)file->size);
+    if (written == (ssize_t)size) {
+        file->size += size;
+        return 0;
+    }
+    result = written < 0 ? -errno : -ENOSPC;
+    if (written > 0 && ftruncate(file->descriptor, (off_t)file->size) != 0)
+        return -errno;
+    return result;
+}
+
+int owned_file_reserve(struct owned_file *file, uint64_t size)
+{
+    static char zeros[4096];
+    int result = check_growth(file, size);
+    if (result != 0 || size <= file->size)
+        return result;
+    if (fallocate(file->descriptor, 0, (off_t)file->size, (off_t)(size - file->size)) == 0)
+        file->size = size;
+    else if (ftruncate(file->descriptor, (off_t)file->size) != 0)
+        return -errno;
+    /* Not every file system has fallocate, and writing tells a full one apart. */
+    while (result == 0 && file->size < size)
+        result = owned_file_append(file, zeros, SMALLER(sizeof zeros, size - file->size));
+    return result;
+}
+
+int owned_file_append_file(struct owned_file *file, const struct owned_file *source)
+{
+    struct stat status;
+    int descriptor = reopen(source, O_RDONLY, &status);
+    if (descriptor < 0)
+        return descriptor;
+    int result = 0;
+    char buffer[4096];
+    for (uint64_t left = source->size; left && result == 0;) {
+        ssize_t count = read(descriptor, buffer, SMALLER(sizeof buffer, left));
+        if (count <= 0) {
+            result = -EIO;
+            break;
+        }
+        result = owned_file_append(file, buffer, (size_t)count);
+        left -= (uint64_t)count;
+    }
+    close(descriptor);
+    return result;
+}

@@ -1,0 +1,40 @@
+/* A file that the agent made and appends to.
+ *
+ * The descriptor table is the host's: it may close our descriptor and reuse the number. So the
+ * descriptor is checked before each use, and the file is opened again when it is gone.
+ * Functions return 0 or a negative errno value. */
+#ifndef AGENT_OWNED_FILE_H
+#define AGENT_OWNED_FILE_H
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+struct owned_file {
+    char path[PATH_MAX];
+    int descriptor; /* 0 when there is none: a standard stream's number is never kept */
+    dev_t device;
+    ino_t inode;
+    uint64_t size; /* what we have written */
+};
+
+/* Fails with -EEXIST if anything has that name, a dangling symlink included. */
+int owned_file_create(struct owned_file *file, const char *path, mode_t mode);
+void owned_file_close(struct owned_file *file);
+
+/* Makes `descriptor` valid. Fails with -ESTALE once the file was removed, replaced or written by
+ * somebody else. */
+int owned_file_check(struct owned_file *file);
+
+/* Appends all of `data` or nothing. */
+int owned_file_append(struct owned_file *file, const void *data, size_t size);
+
+/* Grows the file to `size` with its blocks allocated, so that a full disk is an error here and
+ * not a SIGBUS in a mapping later. */
+int owned_file_reserve(struct owned_file *file, uint64_t size);
+
+/* Appends the first `source->size` bytes of another file of ours. */
+int owned_file_append_file(struct owned_file *file, const struct owned_file *source);
+
+#endif

@@ -1,0 +1,45 @@
+#include "agent/plugins.h"
+
+#include "common/basics.h"
+
+/* .NET 10 ignores an entry without the final semicolon. */
+#define CORECLR_ENTRY "={6A17A6E7-52C4-4B0D-9E3B-7F1D0C5A8E21};"
+
+const struct plugin plugins[] = {
+    {
+        .title = "Mono",
+        .library = "libmono-profiler-jitagent.so",
+        .probe_symbol = "mono_profiler_create",
+        .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmonosgen-2.0.so*",
+                          "libmonoboehm-2.0.so*"},
+        .precompiled_symbol = "mono_aot_file_info",
+        .hint = "a program that loads Mono with dlopen must call "
+                "mono_profiler_load(\"jitagent\") itself",
+    },
+    {
+        .title = ".NET",
+        .library = "libjitagent-coreclr.so",
+        /* The notification slot leaves the main one to a profiler of the user's. */
+        .settings =
+            {
+                {.variable = "CORECLR_ENABLE_NOTIFICATION_PROFILERS", .value = "1"},
+                {.variable = "CORECLR_NOTIFICATION_PROFILERS",
+                 .list_suffix = CORECLR_ENTRY,
+                 .list_separator = ';'},
+                {.variable = "CORECLR_NOTIFICATION_PROFILERS_64",
+                 .list_suffix = CORECLR_ENTRY,
+                 .list_separator = ';',
+                 .only_if_set = 1},
+            },
+        .runtime_files = {"libcoreclr.so"},
+        .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
+        .compiler_files = {"libclrjit.so"},
+        .stub_memory = "/memfd:doublemapper*",
+        .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
+                     "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
+        .hint = "DOTNET_EnableDiagnostics=0 and DOTNET_EnableDiagnostics_Profiler=0, in the "
+                "environment or in runtimeconfig.json, keep profilers out",
+    },
+};
+
+const size_t plugin_count = COUNT_OF(plugins);

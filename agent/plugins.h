@@ -1,0 +1,45 @@
+/* The table of runtimes: all that the agent's core and the tools know about any of them. */
+#ifndef AGENT_PLUGINS_H
+#define AGENT_PLUGINS_H
+
+#include <stddef.h>
+
+#define AGENT_LIBRARY "libjitagent.so"
+
+/* A plugin that is found by `probe_symbol` exports this function: void (void). */
+#define PLUGIN_PRELOAD_ENTRY "jitagent_plugin_preload"
+
+/* A variable that makes a runtime load its plugin. With a `list_suffix` the variable is a list,
+ * and the plugin's path followed by that suffix is added to it; otherwise it is set to `value`. */
+struct launch_setting {
+    const char *variable;
+    const char *value;
+    const char *list_suffix;
+    char list_separator;
+    int only_if_set; /* a variant that overrides the plain variable when the user has set it */
+};
+
+struct plugin {
+    const char *title;   /* the runtime as users call it */
+    const char *library; /* beside libjitagent.so */
+
+    /* How a preloaded agent turns the plugin on: by loading it when the process has this symbol,
+     * by setting variables, or both. */
+    const char *probe_symbol;
+    struct launch_setting settings[3];
+
+    /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
+    const char *runtime_files[5];   /* a process that maps one runs this runtime */
+    const char *support_files[3];   /* also count as time in the runtime */
+    const char *compiler_files[2];  /* count as time in the JIT compiler */
+    const char *stub_memory;        /* the path of memory whose unlogged code is all stubs */
+    const char *precompiled_symbol; /* an ELF file that exports this holds precompiled methods */
+
+    const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
+    const char *hint;        /* what to check when the agent was there and the plugin was not */
+};
+
+extern const struct plugin plugins[];
+extern const size_t plugin_count;
+
+#endif

@@ -1,0 +1,39 @@
+#include "common/procfs.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+size_t procfs_read(const char *path, char *buffer, size_t capacity)
+{
+    size_t length = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        ssize_t count;
+        while (length < capacity - 1 &&
+               (count = read(descriptor, buffer + length, capacity - 1 - length)) > 0)
+            length += (size_t)count;
+        close(descriptor);
+    }
+    buffer[length] = '\0';
+    return length;
+}
+
+uint64_t procfs_start_ticks(const char *stat_path)
+{
+    char line[1024];
+    procfs_read(stat_path, line, sizeof line);
+    /* The second field is the name, which may itself hold blanks and brackets. */
+    const char *field = strrchr(line, ')');
+    for (int number = 2; field && number < 22; number++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+void procfs_boot_id(char boot_id[BOOT_ID_SIZE])
+{
+    memset(boot_id, 0, BOOT_ID_SIZE);
+    procfs_read("/proc/sys/kernel/random/boot_id", boot_id, BOOT_ID_SIZE);
+    boot_id[strcspn(boot_id, "\n")] = '\0';
+}

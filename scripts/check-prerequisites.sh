@@ -1,0 +1,28 @@
+#!/bin/sh
+# Names the Debian packages that the build lacks. Installs nothing.
+set -u
+missing=""
+
+need_header() {
+    printf '#include <%s>\n' "$1" | ${CC:-cc} -E -x c - >/dev/null 2>&1 || missing="$missing $2"
+}
+
+if command -v "${CC%% *}" >/dev/null; then
+    need_header stdio.h libc6-dev
+    need_header libelf.h libelf-dev
+    need_header elfutils/libdw.h libdw-dev
+    need_header zstd.h libzstd-dev
+    need_header zlib.h zlib1g-dev
+    need_header libiberty/demangle.h libiberty-dev
+else
+    missing=" gcc libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev"
+fi
+command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || missing="$missing pkg-config"
+
+if [ -n "$missing" ]; then
+    echo "jitagent cannot be built without:$missing" >&2
+    echo "Install them with 'apt-get install$missing', or run 'make setup'." >&2
+    exit 1
+fi
+"${PKG_CONFIG:-pkg-config}" --exists mono-2 ||
+    echo "note: building without the Mono plugin; it needs libmono-2.0-dev" >&2
