@@ -1,0 +1,167 @@
+#include "coreclr-plugin/code_events.h"
+
+#include "agent/include/jitagent.h"
+#include "common/basics.h"
+#include "coreclr-plugin/names.h"
+#include "coreclr-plugin/profiling_api.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum event_id {
+    EVENT_METHOD_LOAD = 143,
+    EVENT_METHOD_UNLOAD = 144,
+    EVENT_JIT_STARTED = 145,
+};
+
+enum {
+    METHOD_IS_DYNAMIC = 0x1,
+    METHOD_IS_JITTED = 0x8,
+    METHOD_IS_HELPER = 0x10,
+    TIER_SHIFT = 7,
+};
+
+/* How the load and unload events begin; the method's three strings follow. */
+struct method_event {
+    uint64_t method;
+    uint64_t module;
+    uint64_t address;
+    uint32_t size;
+    uint32_t token;
+    uint32_t flags;
+} __attribute__((packed));
+
+static const struct tier {
+    const char *name;
+    enum jitagent_kind kind;
+    unsigned flags;
+} tiers[8] = {
+    {"JIT", JITAGENT_KIND_UNKNOWN, 0},
+    {"MinOpts", JITAGENT_KIND_BASELINE, 0},
+    {"FullOpts", JITAGENT_KIND_OPTIMIZED, 0},
+    {"Tier0", JITAGENT_KIND_BASELINE, 0},
+    {"Tier1", JITAGENT_KIND_OPTIMIZED, 0},
+    {"Tier1-OSR", JITAGENT_KIND_OPTIMIZED, JITAGENT_CODE_OSR},
+    {"Tier0-Instrumented", JITAGENT_KIND_BASELINE, 0},
+    {"Tier1-Instrumented", JITAGENT_KIND_OPTIMIZED, 0},
+};
+
+/* The compilation that this thread began last. An outer one that it interrupted gets no start. */
+static _Thread_local struct {
+    uint64_t method;
+    uint64_t start;
+} compiling;
+
+void on_module_load(uintptr_t module, uintptr_t assembly)
+{
+    uint16_t wide[PATH_MAX] = {0};
+    char name_buffer[512];
+    char path_buffer[PATH_MAX];
+    struct text name = text_over(name_buffer, sizeof name_buffer);
+    struct text path = text_over(path_buffer, sizeof path_buffer);
+    const uint8_t *base;
+    uint32_t flags = 0;
+    struct cursor utf16 = cursor_over(wide, sizeof wide);
+    if (get_module(module, &base, &flags, wide, COUNT_OF(wide)) >= 0 && (flags & MODULE_ON_DISK))
+        text_add_utf16(&path, &utf16);
+    utf16 = cursor_over(wide, sizeof wide);
+    if (get_assembly_name(assembly, wide, COUNT_OF(wide)) >= 0)
+        text_add_utf16(&name, &utf16);
+
+    struct jitagent_module loaded = {
+        .struct_size = sizeof loaded, .id = module, .name = name.data, .path = path.data};
+    struct metadata metadata;
+    if (open_module_metadata(module, &metadata))
+        metadata_mvid(&metadata, loaded.guid);
+    jitagent_module_load(&loaded);
+}
+
+/* Converts the runtime's map where it lies, since its entries are the larger ones. */
+static uint32_t convert_il_map(void *map, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct il_to_native entry;
+        memcpy(&entry, (char *)map + i * sizeof entry, sizeof entry);
+        struct jitagent_offset offset = {entry.start, (uint32_t)entry.il_offset};
+        if (entry.il_offset == IL_PROLOGUE && entry.start == 0)
+            offset.bytecode_offset = 0;
+        else if (entry.il_offset == IL_EPILOGUE)
+            continue; /* it belongs to the statement before it */
+        else if (entry.il_offset < 0)
+            offset.bytecode_offset = JITAGENT_NO_BYTECODE;
+        memcpy((char *)map + kept++ * sizeof offset, &offset, sizeof offset);
+    }
+    return kept;
+}
+
+static void log_with_il_map(struct jitagent_code *code)
+{
+    struct il_to_native small[256];
+    struct il_to_native *map = small;
+    uintptr_t address = (uintptr_t)code->address;
+    uint32_t count = 0;
+    if (get_il_map(address, COUNT_OF(small), &count, small) < 0)
+        count = 0;
+    /* A full buffer may have been too small. */
+    if (count >= COUNT_OF(small) && get_il_map(address, 0, &count, NULL) >= 0) {
+        uint32_t capacity = count;
+        map = malloc(capacity * sizeof *map);
+        if (!map || get_il_map(address, capacity, &count, map) < 0 || count > capacity)
+            count = 0;
+    } else if (count > COUNT_OF(small)) {
+        count = 0;
+    }
+    code->offset_count = convert_il_map(map, count);
+    code->offsets = (const struct jitagent_offset *)map;
+    jitagent_code_load(code);
+    if (map != small)
+        free(map);
+}
+
+static void on_method_load(const struct method_event *event, struct cursor *strings)
+{
+    char buffer[2 * MANAGED_NAME_SIZE];
+    struct text name = text_over(buffer, sizeof buffer);
+    bool is_dynamic = event->flags & METHOD_IS_DYNAMIC;
+    if (is_dynamic || !name_from_metadata(&name, event->method))
+        name_from_event(&name, strings);
+    const struct tier *tier = &tiers[event->flags >> TIER_SHIFT & 7];
+    bool is_stub = is_dynamic && starts_with(name.data, "IL_STUB_");
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = (const void *)(uintptr_t)event->address,
+        .size = event->size,
+        .name = name.data,
+        .tier = is_stub ? "IL stub" : tier->name,
+        .kind = is_stub ? JITAGENT_KIND_STUB : tier->kind,
+        .flags = JITAGENT_CODE_READABLE | tier->flags,
+        .module = event->module,
+        .method = event->method,
+        .compile_start = compiling.method == event->method ? compiling.start : 0,
+        .token = event->token,
+    };
+    if (is_dynamic)
+        jitagent_code_load(&code);
+    else
+        log_with_il_map(&code);
+}
+
+void on_runtime_event(uint32_t id, struct cursor payload)
+{
+    if (id == EVENT_JIT_STARTED) {
+        compiling.method = cursor_u64(&payload);
+        compiling.start = clock_now(CLOCK_MONOTONIC);
+    }
+    if (id != EVENT_METHOD_LOAD && id != EVENT_METHOD_UNLOAD)
+        return;
+    struct method_event event;
+    cursor_copy(&payload, &event, sizeof event);
+    if (!(event.flags & METHOD_IS_JITTED) || (event.flags & METHOD_IS_HELPER) || !event.address ||
+        !event.size)
+        return;
+    if (id == EVENT_METHOD_LOAD)
+        on_method_load(&event, &payload);
+    else
+        jitagent_code_unload((const void *)(uintptr_t)event.address, event.size);
+}

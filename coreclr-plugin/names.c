@@ -1,0 +1,140 @@
+#include "coreclr-plugin/names.h"
+
+#include "common/basics.h"
+#include "coreclr-plugin/profiling_api.h"
+#include "managed/pe.h"
+#include "managed/runtime_spelling.h"
+
+bool open_module_metadata(uintptr_t module, struct metadata *metadata)
+{
+    const uint8_t *base = NULL;
+    uint32_t flags = 0;
+    if (get_module(module, &base, &flags, NULL, 0) < 0 || !base || (flags & MODULE_DYNAMIC))
+        return false;
+    /* The runtime does not tell the image's size, but has checked the headers that bound it. */
+    struct pe_image image;
+    return pe_open(&image, cursor_over(base, UINT32_MAX), !(flags & MODULE_FLAT_LAYOUT)) &&
+           metadata_open(metadata, pe_metadata(&image));
+}
+
+struct instance {
+    struct definition definition;
+    unsigned depth;
+    bool *complete;
+};
+
+static void add_argument(void *context, uint32_t index, struct text *text);
+
+static struct argument_source arguments_of(struct instance *instance)
+{
+    const struct definition *definition = &instance->definition;
+    uint32_t count = SMALLER(definition->argument_count, (uint32_t)COUNT_OF(definition->arguments));
+    return (struct argument_source){count, add_argument, instance};
+}
+
+static void add_class(struct text *text, uintptr_t type, unsigned depth, bool *complete)
+{
+    uintptr_t element = 0;
+    uint32_t rank = 0;
+    struct instance instance = {.depth = depth + 1, .complete = complete};
+    struct metadata metadata;
+    if (depth > DEEPEST_TYPE / 2 || text->full) {
+        text_add(text, "...");
+    } else if (is_array_class(type, &element, &rank) == RESULT_OK) {
+        add_class(text, element, depth + 1, complete);
+        text_add_char(text, '[');
+        for (uint32_t i = 1; i < rank; i++)
+            text_add_char(text, ',');
+        text_add_char(text, ']');
+    } else if (get_class(type, &instance.definition) >= 0 &&
+               open_module_metadata(instance.definition.module, &metadata)) {
+        size_t start = text->length;
+        type_name_add(text, &metadata, instance.definition.token, arguments_of(&instance));
+        type_name_use_keyword(text, start);
+    } else {
+        *complete = false;
+    }
+}
+
+static void add_argument(void *context, uint32_t index, struct text *text)
+{
+    const struct instance *instance = context;
+    add_class(text, instance->definition.arguments[index], instance->depth, instance->complete);
+}
+
+static void spell_arguments(struct type_arguments *spelt, struct instance *instance)
+{
+    struct argument_source arguments = arguments_of(instance);
+    spelt->count = 0;
+    spelt->used = 0;
+    for (uint32_t i = 0; i < arguments.count; i++) {
+        struct text text = type_arguments_begin(spelt);
+        arguments.add(arguments.context, i, &text);
+        type_arguments_end(spelt, &text);
+    }
+}
+
+bool name_from_metadata(struct text *name, uintptr_t function)
+{
+    bool complete = true;
+    struct instance method = {.complete = &complete};
+    struct instance type = {.complete = &complete};
+    uintptr_t type_id = 0;
+    struct metadata metadata;
+    if (get_function(function, &type_id, &method.definition) < 0 || !type_id ||
+        get_class(type_id, &type.definition) < 0 ||
+        !open_module_metadata(method.definition.module, &metadata))
+        return false;
+    struct type_arguments type_arguments;
+    struct type_arguments method_arguments;
+    spell_arguments(&type_arguments, &type);
+    spell_arguments(&method_arguments, &method);
+    struct signature_scope scope = {.metadata = &metadata,
+                                    .type_arguments = &type_arguments,
+                                    .method_arguments = &method_arguments};
+    return complete && method_name_from_metadata(name, method.definition.token, &scope);
+}
+
+void text_add_utf16(struct text *text, struct cursor *utf16)
+{
+    for (uint32_t point; (point = cursor_u16(utf16)) != 0;) {
+        struct cursor ahead = *utf16;
+        uint32_t low = cursor_u16(&ahead);
+        if ((point & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00) {
+            point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
+            *utf16 = ahead;
+        } else if ((point & 0xf800) == 0xd800) {
+            point = 0xfffd;
+        }
+        static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+        unsigned more = (unsigned)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+        text_add_char(text, (char)(leads[more] | point >> 6 * more));
+        while (more--)
+            text_add_char(text, (char)(0x80 | (point >> 6 * more & 0x3f)));
+    }
+}
+
+void name_from_event(struct text *name, struct cursor *strings)
+{
+    char buffers[4][MANAGED_NAME_SIZE];
+    struct text raw = text_over(buffers[0], sizeof buffers[0]);
+    struct text type = text_over(buffers[1], sizeof buffers[1]);
+    struct text method = text_over(buffers[2], sizeof buffers[2]);
+    struct text parameters = text_over(buffers[3], sizeof buffers[3]);
+
+    text_add_utf16(&raw, strings);
+    if (strcmp(raw.data, "dynamicClass") != 0)
+        respell_name(&type, raw.data, raw.length);
+    text_add_utf16(&method, strings);
+
+    /* A signature reads "instance void  (int32,bool)". */
+    raw = text_over(buffers[0], sizeof buffers[0]);
+    text_add_utf16(&raw, strings);
+    const char *open = strstr(raw.data, "  (");
+    const char *close = strrchr(raw.data, ')');
+    if (open && close && close > open + 3)
+        respell_types(&parameters, open + 3, (size_t)(close - open - 3));
+    struct method_parts parts = {type.data, method.data, parameters.data,
+                                 strstr(raw.data, "void  (") != NULL};
+    method_name_compose(name, &parts);
+}

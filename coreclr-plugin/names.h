@@ -1,0 +1,22 @@
+/* Names of the runtime's functions, read from the metadata that it has mapped.
+ *
+ * The metadata API is avoided: asking for an importer makes the runtime convert the module's
+ * metadata to a slower, writable form for good. */
+#ifndef CORECLR_PLUGIN_NAMES_H
+#define CORECLR_PLUGIN_NAMES_H
+
+#include "managed/method_name.h"
+
+/* False for a module that exists only as Reflection.Emit's tables. */
+bool open_module_metadata(uintptr_t module, struct metadata *metadata);
+
+/* False where there is no metadata to read; `name` is then untouched. */
+bool name_from_metadata(struct text *name, uintptr_t function);
+
+/* Reads the type, method and signature strings of a method event. */
+void name_from_event(struct text *name, struct cursor *strings);
+
+/* Reads terminated UTF-16 and adds it as UTF-8. */
+void text_add_utf16(struct text *text, struct cursor *utf16);
+
+#endif

@@ -1,0 +1,146 @@
+/* The COM object that CoreCLR loads as a profiler.
+ *
+ * Methods come from an in-process EventPipe session and not from the JIT callbacks, because only
+ * the events tell the tier and the address of each version. They are delivered synchronously.
+ * ReadyToRun code is not reported at all: the tools read its names from the mapped file, which
+ * costs the program nothing. No flag that changes how the runtime compiles or collects is set. */
+#include "agent/include/jitagent.h"
+#include "common/basics.h"
+#include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/profiling_api.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+struct com_object *runtime_info;
+
+static const struct guid info12_id = {
+    0x27b24ccd, 0x1cb1, 0x47c5, {0x96, 0xee, 0x98, 0x19, 0x0d, 0xc3, 0x09, 0x59}};
+
+/* The first words of the ids of IUnknown, IClassFactory and ICorProfilerCallback 1 to 11. A later
+ * callback interface must be refused, or the runtime would call past the end of our slots. */
+static const uint32_t known_interfaces[] = {
+    0x00000000, 0x00000001, 0x176fbed1, 0x8a8cc829, 0x4fd2ed52, 0x7b63b2e3, 0x8dfba405,
+    0xfc13df4b, 0xf76a2dba, 0x5bed9b15, 0x27583ec3, 0xcec5b60e, 0x42350846,
+};
+
+static hresult answer_query(void *self, const struct guid *interface, void **result)
+{
+    *result = NULL;
+    for (size_t i = 0; i < COUNT_OF(known_interfaces); i++) {
+        if (interface->first == known_interfaces[i])
+            *result = self;
+    }
+    return *result ? RESULT_OK : RESULT_NO_INTERFACE;
+}
+
+/* Our objects are static, so their references need no count. */
+static uint32_t count_reference(void)
+{
+    return 1;
+}
+
+static hresult ignore_callback(void)
+{
+    return RESULT_OK;
+}
+
+static hresult start_events(struct com_object *unknown)
+{
+    const uint32_t verbose = 5; /* the runtime reports no method at a lower level */
+    const struct provider_config provider = {
+        .name = u"Microsoft-Windows-DotNETRuntime",
+        .keywords = CODE_EVENT_KEYWORDS,
+        .level = verbose,
+    };
+    uint64_t session;
+    hresult result = query_interface(unknown, &info12_id, &runtime_info);
+    if (result >= 0)
+        result = set_event_mask(MONITOR_MODULE_LOADS, HIGH_MONITOR_EVENT_PIPE);
+    return result < 0 ? result : start_event_session(&provider, 1, &session);
+}
+
+static hresult initialize(void *self, struct com_object *unknown)
+{
+    static atomic_bool initialized;
+    (void)self;
+    /* Preloaded and also named as the main profiler, we are asked twice. */
+    if (atomic_exchange(&initialized, true))
+        return RESULT_CANCEL_ACTIVATION;
+    jitagent_start("coreclr", NULL);
+    if (start_events(unknown) >= 0)
+        return RESULT_OK;
+    jitagent_warn("this .NET runtime gives profilers no events, so its code will have no names");
+    return RESULT_CANCEL_ACTIVATION;
+}
+
+static hresult module_attached(void *self, uintptr_t module, uintptr_t assembly)
+{
+    int saved_errno = errno;
+    (void)self;
+    on_module_load(module, assembly);
+    errno = saved_errno;
+    return RESULT_OK;
+}
+
+static hresult module_unload_started(void *self, uintptr_t module)
+{
+    (void)self;
+    jitagent_module_unload(module);
+    return RESULT_OK;
+}
+
+static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint32_t version,
+                               uint32_t metadata_size, const void *metadata, uint32_t size,
+                               const void *payload)
+{
+    int saved_errno = errno;
+    (void)self, (void)provider, (void)version, (void)metadata_size, (void)metadata;
+    on_runtime_event(id, cursor_over(payload, size));
+    errno = saved_errno;
+    return RESULT_OK;
+}
+
+static hresult load_as_notification_only(void *self, int32_t *answer)
+{
+    (void)self;
+    *answer = 1;
+    return RESULT_OK;
+}
+
+static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
+    [CALLBACK_QUERY_INTERFACE] = (com_slot)answer_query,
+    [CALLBACK_ADD_REFERENCE] = (com_slot)count_reference,
+    [CALLBACK_RELEASE] = (com_slot)count_reference,
+    [CALLBACK_INITIALIZE] = (com_slot)initialize,
+    [CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY] = (com_slot)module_attached,
+    [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
+    [CALLBACK_EVENT_DELIVERED] = (com_slot)event_delivered,
+    [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)load_as_notification_only,
+};
+
+static hresult create_instance(void *self, void *outer, const struct guid *interface, void **result)
+{
+    static struct com_object callback = {callback_slots};
+    (void)self, (void)outer;
+    for (size_t i = 0; i < COUNT_OF(callback_slots); i++) {
+        if (!callback_slots[i])
+            callback_slots[i] = (com_slot)ignore_callback;
+    }
+    return answer_query(&callback, interface, result);
+}
+
+EXPORTED hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface,
+                                   void **result);
+
+/* There is one class, so any class id gets it. */
+hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface, void **result)
+{
+    static const com_slot factory_slots[] = {
+        (com_slot)answer_query,    (com_slot)count_reference, (com_slot)count_reference,
+        (com_slot)create_instance, (com_slot)ignore_callback,
+    };
+    static struct com_object factory = {factory_slots};
+    (void)class_id;
+    return answer_query(&factory, interface, result);
+}

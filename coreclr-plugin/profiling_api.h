@@ -1,0 +1,154 @@
+/* The parts of CoreCLR's COM profiling interfaces that the plugin uses. Slot numbers and layouts
+ * are those of corprof.idl; an interface only ever grows at its end. */
+#ifndef CORECLR_PLUGIN_PROFILING_API_H
+#define CORECLR_PLUGIN_PROFILING_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef int32_t hresult;
+typedef void (*com_slot)(void);
+
+#define RESULT_OK ((hresult)0)
+#define RESULT_IS_FALSE ((hresult)1)
+#define RESULT_NO_INTERFACE ((hresult)0x80004002)
+#define RESULT_CANCEL_ACTIVATION ((hresult)0x80131375)
+
+struct guid {
+    uint32_t first;
+    uint16_t second;
+    uint16_t third;
+    uint8_t rest[8];
+};
+
+struct com_object {
+    const com_slot *slots;
+};
+
+enum callback_slot {
+    CALLBACK_QUERY_INTERFACE = 0,
+    CALLBACK_ADD_REFERENCE = 1,
+    CALLBACK_RELEASE = 2,
+    CALLBACK_INITIALIZE = 3,
+    CALLBACK_MODULE_UNLOAD_STARTED = 15,
+    CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY = 17,
+    CALLBACK_EVENT_DELIVERED = 95,
+    CALLBACK_LOAD_AS_NOTIFICATION_ONLY = 97,
+    CALLBACK_SLOT_COUNT = 98, /* ICorProfilerCallback11 */
+};
+
+enum {
+    MONITOR_MODULE_LOADS = 0x4,
+    HIGH_MONITOR_EVENT_PIPE = 0x80,
+
+    MODULE_ON_DISK = 0x1,
+    MODULE_DYNAMIC = 0x4,
+    MODULE_FLAT_LAYOUT = 0x20,
+};
+
+enum {
+    IL_NO_MAPPING = -1,
+    IL_PROLOGUE = -2,
+    IL_EPILOGUE = -3,
+};
+
+struct provider_config {
+    const uint16_t *name;
+    uint64_t keywords;
+    uint32_t level;
+    const uint16_t *filter;
+};
+
+/* ICorProfilerInfo12, set once when the runtime initialises the plugin. */
+extern struct com_object *runtime_info;
+
+#define COM_CALL(object, slot, parameter_types, ...)                                               \
+    ((hresult(*) parameter_types)(object)->slots[slot])(object, __VA_ARGS__)
+
+static inline hresult query_interface(struct com_object *object, const struct guid *interface,
+                                      struct com_object **result)
+{
+    return COM_CALL(object, 0, (void *, const struct guid *, struct com_object **), interface,
+                    result);
+}
+
+/* RESULT_OK for an array, RESULT_IS_FALSE for any other class. */
+static inline hresult is_array_class(uintptr_t type, uintptr_t *element, uint32_t *rank)
+{
+    uint32_t element_kind;
+    return COM_CALL(runtime_info, 11, (void *, uintptr_t, uint32_t *, uintptr_t *, uint32_t *),
+                    type, &element_kind, element, rank);
+}
+
+static inline hresult get_assembly_name(uintptr_t assembly, uint16_t *name, uint32_t capacity)
+{
+    uint32_t length;
+    return COM_CALL(runtime_info, 26,
+                    (void *, uintptr_t, uint32_t, uint32_t *, uint16_t *, void *, void *), assembly,
+                    capacity, &length, name, NULL, NULL);
+}
+
+/* A function or a class: where it is defined and what it is instantiated over. */
+struct definition {
+    uintptr_t module;
+    uint32_t token;
+    uint32_t argument_count;
+    uintptr_t arguments[32];
+};
+
+static inline hresult get_function(uintptr_t function, uintptr_t *type, struct definition *out)
+{
+    return COM_CALL(runtime_info, 38,
+                    (void *, uintptr_t, uintptr_t, uintptr_t *, uintptr_t *, uint32_t *, uint32_t,
+                     uint32_t *, uintptr_t *),
+                    function, 0, type, &out->module, &out->token, 32, &out->argument_count,
+                    out->arguments);
+}
+
+static inline hresult get_class(uintptr_t type, struct definition *out)
+{
+    return COM_CALL(
+        runtime_info, 41,
+        (void *, uintptr_t, uintptr_t *, uint32_t *, void *, uint32_t, uint32_t *, uintptr_t *),
+        type, &out->module, &out->token, NULL, 32, &out->argument_count, out->arguments);
+}
+
+/* `path` may be NULL with a `capacity` of 0. */
+static inline hresult get_module(uintptr_t module, const uint8_t **base, uint32_t *flags,
+                                 uint16_t *path, uint32_t capacity)
+{
+    uint32_t length;
+    return COM_CALL(
+        runtime_info, 70,
+        (void *, uintptr_t, const uint8_t **, uint32_t, uint32_t *, uint16_t *, void *, uint32_t *),
+        module, base, capacity, &length, path, NULL, flags);
+}
+
+static inline hresult set_event_mask(uint32_t low, uint32_t high)
+{
+    return COM_CALL(runtime_info, 82, (void *, uint32_t, uint32_t), low, high);
+}
+
+struct il_to_native {
+    int32_t il_offset;
+    uint32_t start;
+    uint32_t end;
+};
+
+static inline hresult get_il_map(uintptr_t code, uint32_t capacity, uint32_t *count,
+                                 struct il_to_native *map)
+{
+    return COM_CALL(runtime_info, 91,
+                    (void *, uintptr_t, uint32_t, uint32_t *, struct il_to_native *), code,
+                    capacity, count, map);
+}
+
+static inline hresult start_event_session(const struct provider_config *providers, uint32_t count,
+                                          uint64_t *session)
+{
+    return COM_CALL(runtime_info, 101,
+                    (void *, uint32_t, const struct provider_config *, int32_t, uint64_t *), count,
+                    providers, 0, session);
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* What this relies on in Mono:
+ * - jit_done also fires for AOT methods, and twice for one address for a native wrapper;
+ * - trampolines come through jit_code_buffer;
+ * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code. */
+#include "mono-plugin/code_events.h"
+
+#include "agent/include/jitagent.h"
+#include "common/basics.h"
+#include "mono-plugin/il_maps.h"
+#include "mono-plugin/names.h"
+
+#include <errno.h>
+#include <mono/metadata/class.h>
+#include <mono/metadata/image.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+
+/* Mono tells a chunk's size only when it makes the chunk. */
+struct chunk {
+    const mono_byte *start;
+    size_t size;
+};
+
+static void *chunks;
+static pthread_mutex_t chunks_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static _Thread_local struct {
+    MonoMethod *method; /* the compilation that this thread began last */
+    uint64_t start;
+    const void *last_logged;
+} compiling;
+
+/* Overlapping chunks are equal, so a chunk of one byte finds the chunk round it. */
+static int compare_chunks(const void *left, const void *right)
+{
+    const struct chunk *a = left;
+    const struct chunk *b = right;
+    return (a->start >= b->start + b->size) - (b->start >= a->start + a->size);
+}
+
+static void on_chunk_created(MonoProfiler *profiler, const mono_byte *start, uintptr_t size)
+{
+    int saved_errno = errno;
+    (void)profiler;
+    struct chunk *chunk = malloc(sizeof *chunk);
+    if (chunk) {
+        *chunk = (struct chunk){start, size};
+        pthread_mutex_lock(&chunks_lock);
+        struct chunk **stored = tsearch(chunk, &chunks, compare_chunks);
+        if (!stored || *stored != chunk)
+            free(chunk);
+        pthread_mutex_unlock(&chunks_lock);
+    }
+    errno = saved_errno;
+}
+
+static void on_chunk_destroyed(MonoProfiler *profiler, const mono_byte *start)
+{
+    int saved_errno = errno;
+    (void)profiler;
+    pthread_mutex_lock(&chunks_lock);
+    struct chunk **stored = tfind(&(struct chunk){start, 1}, &chunks, compare_chunks);
+    struct chunk *chunk = stored ? *stored : NULL;
+    if (chunk)
+        tdelete(chunk, &chunks, compare_chunks);
+    pthread_mutex_unlock(&chunks_lock);
+    if (chunk)
+        jitagent_code_unload(chunk->start, chunk->size);
+    free(chunk);
+    errno = saved_errno;
+}
+
+/* Code outside every chunk was mapped from an AOT image. */
+static bool is_in_chunk(const void *address)
+{
+    pthread_mutex_lock(&chunks_lock);
+    bool found = tfind(&(struct chunk){address, 1}, &chunks, compare_chunks) != NULL;
+    pthread_mutex_unlock(&chunks_lock);
+    return found;
+}
+
+static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
+{
+    (void)profiler;
+    compiling.method = method;
+    compiling.start = clock_now(CLOCK_MONOTONIC);
+    compiling.last_logged = NULL;
+}
+
+static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInfo *info)
+{
+    (void)profiler;
+    const void *address = info ? mono_jit_info_get_code_start(info) : NULL;
+    if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0)
+        return;
+    int saved_errno = errno;
+    compiling.last_logged = address;
+    /* This is the code's own method: the wrapper, or the shared version of a generic one. */
+    MonoMethod *method = mono_jit_info_get_method(info);
+    char buffer[2 * MANAGED_NAME_SIZE];
+    struct text name = text_over(buffer, sizeof buffer);
+    enum method_role role = name_method(&name, method);
+    bool is_jitted = is_in_chunk(address);
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = address,
+        .size = (size_t)mono_jit_info_get_code_size(info),
+        .name = name.data,
+        .tier = is_jitted ? "JIT" : "AOT",
+        .kind = role == METHOD_WRAPPER ? JITAGENT_KIND_STUB
+                : is_jitted            ? JITAGENT_KIND_OPTIMIZED
+                                       : JITAGENT_KIND_PRECOMPILED,
+        .flags = JITAGENT_CODE_READABLE,
+        .module = (uintptr_t)mono_class_get_image(mono_method_get_class(method)),
+        .method = (uintptr_t)method,
+        .compile_start = is_jitted && (compiling.method == reported || compiling.method == method)
+                             ? compiling.start
+                             : 0,
+        .token = role == METHOD_PLAIN ? mono_method_get_token(method) : 0,
+    };
+    struct jitagent_offset *offsets = code.token ? il_map_of(method, &code) : NULL;
+    jitagent_code_load(&code);
+    free(offsets);
+    errno = saved_errno;
+}
+
+static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t size,
+                           MonoProfilerCodeBufferType type, const void *data)
+{
+    (void)profiler;
+    if (type == MONO_PROFILER_CODE_BUFFER_METHOD || !start || !size)
+        return;
+    char buffer[256];
+    struct text name = text_over(buffer, sizeof buffer);
+    name_trampoline(&name, type, data);
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = start,
+        .size = size,
+        .name = name.data,
+        .tier = "trampoline",
+        .kind = JITAGENT_KIND_STUB,
+        .flags = JITAGENT_CODE_READABLE,
+    };
+    jitagent_code_load(&code);
+}
+
+/* Mono prints a GUID's first three groups as numbers, which the file stores low byte first. */
+static void parse_guid(const char *text, uint8_t guid[16])
+{
+    static const uint8_t positions[16] = {6,  4,  2,  0,  11, 9,  16, 14,
+                                          19, 21, 24, 26, 28, 30, 32, 34};
+    for (size_t i = 0; text && strlen(text) == 36 && i < 16; i++) {
+        char digits[3] = {text[positions[i]], text[positions[i] + 1], '\0'};
+        guid[i] = (uint8_t)strtoul(digits, NULL, 16);
+    }
+}
+
+static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
+{
+    int saved_errno = errno;
+    (void)profiler;
+    const char *name = mono_image_get_name(image);
+    struct jitagent_module module = {
+        .struct_size = sizeof module,
+        .id = (uintptr_t)image,
+        .name = name ? name : "",
+        .path = mono_image_is_dynamic(image) ? NULL : mono_image_get_filename(image),
+    };
+    if (module.path)
+        parse_guid(mono_image_get_guid(image), module.guid);
+    jitagent_module_load(&module);
+    il_maps_image_loaded(image, module.guid);
+    errno = saved_errno;
+}
+
+void code_events_subscribe(MonoProfilerHandle handle)
+{
+    mono_profiler_set_jit_chunk_created_callback(handle, on_chunk_created);
+    mono_profiler_set_jit_chunk_destroyed_callback(handle, on_chunk_destroyed);
+    mono_profiler_set_jit_begin_callback(handle, on_jit_begin);
+    mono_profiler_set_jit_done_callback(handle, on_jit_done);
+    mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
+    mono_profiler_set_image_loaded_callback(handle, on_image_loaded);
+}

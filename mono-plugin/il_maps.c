@@ -1,0 +1,81 @@
+#include "mono-plugin/il_maps.h"
+
+#include "managed/source_lines.h"
+
+#include <mono/metadata/assembly.h>
+#include <mono/metadata/mono-debug.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Mono's headers name this structure without defining it. */
+struct line_number_entry {
+    uint32_t il_offset;
+    uint32_t native_offset;
+};
+
+static bool debug_support_is_ours;
+
+/* Turning debug support on twice aborts Mono. By the first domain it has acted on --debug. */
+static void on_domain_loading(MonoProfiler *profiler, MonoDomain *domain)
+{
+    static bool seen_first;
+    (void)profiler, (void)domain;
+    if (!seen_first && !mono_debug_enabled()) {
+        debug_support_is_ours = true;
+        mono_debug_init(MONO_DEBUG_FORMAT_MONO);
+    }
+    seen_first = true;
+}
+
+/* An image that already has symbols, here an .mdb without methods, has no file looked up. */
+void il_maps_image_loaded(MonoImage *image, const uint8_t mvid[16])
+{
+    if (!debug_support_is_ours || mono_image_is_dynamic(image))
+        return;
+    struct {
+        uint64_t magic;
+        uint32_t major_version;
+        uint32_t minor_version;
+        uint8_t mvid[16];
+        uint32_t offset_table[20];
+    } empty = {
+        .magic = MDB_MAGIC,
+        .major_version = MDB_VERSION,
+    };
+    memcpy(empty.mvid, mvid, sizeof empty.mvid);
+    mono_debug_open_image_from_memory(image, (const mono_byte *)&empty, sizeof empty);
+}
+
+/* This also drops a PDB that is embedded in the assembly, which Mono prefers to the stand-in. */
+static void on_assembly_loaded(MonoProfiler *profiler, MonoAssembly *assembly)
+{
+    (void)profiler;
+    if (debug_support_is_ours)
+        mono_debug_close_image(mono_assembly_get_image(assembly));
+}
+
+void il_maps_subscribe(MonoProfilerHandle handle)
+{
+    mono_profiler_set_domain_loading_callback(handle, on_domain_loading);
+    mono_profiler_set_assembly_loaded_callback(handle, on_assembly_loaded);
+}
+
+struct jitagent_offset *il_map_of(MonoMethod *method, struct jitagent_code *code)
+{
+    MonoDomain *domain = mono_domain_get();
+    MonoDebugMethodJitInfo *info =
+        domain && mono_debug_enabled() ? mono_debug_find_method(method, domain) : NULL;
+    if (!info)
+        return NULL;
+    struct jitagent_offset *offsets = NULL;
+    if (info->code_start == code->address && info->num_line_numbers)
+        offsets = malloc(info->num_line_numbers * sizeof *offsets);
+    const struct line_number_entry *entries = (const void *)info->line_numbers;
+    for (uint32_t i = 0; offsets && i < info->num_line_numbers; i++)
+        offsets[i] = (struct jitagent_offset){entries[i].native_offset, entries[i].il_offset};
+    code->offsets = offsets;
+    code->offset_count = offsets ? info->num_line_numbers : 0;
+    mono_debug_free_method_jit_info(info);
+    return offsets;
+}
