@@ -14,7 +14,7 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 AGENT_SOURCES := $(call sources,agent common)
-MANAGED_SOURCES := $(call sources,managed)
+MANAGED_SOURCES := $(filter-out %/symbol_file.c,$(call sources,managed))
 TOOL_SOURCES := $(filter-out tools/cli/%,$(call sources,tools common managed)) agent/plugins.c
 
 AGENT := $(BUILD)/lib/libjitagent.so

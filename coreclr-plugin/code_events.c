@@ -4,6 +4,7 @@
 #include "common/basics.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
+#include "managed/il_map.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -83,14 +84,9 @@ static uint32_t convert_il_map(void *map, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         struct il_to_native entry;
         memcpy(&entry, (char *)map + i * sizeof entry, sizeof entry);
-        struct jitagent_offset offset = {entry.start, (uint32_t)entry.il_offset};
-        if (entry.il_offset == IL_PROLOGUE && entry.start == 0)
-            offset.bytecode_offset = 0;
-        else if (entry.il_offset == IL_EPILOGUE)
-            continue; /* it belongs to the statement before it */
-        else if (entry.il_offset < 0)
-            offset.bytecode_offset = JITAGENT_NO_BYTECODE;
-        memcpy((char *)map + kept++ * sizeof offset, &offset, sizeof offset);
+        struct jitagent_offset offset = {.code_offset = entry.start};
+        if (il_map_translate(entry.start, entry.il_offset, &offset.bytecode_offset))
+            memcpy((char *)map + kept++ * sizeof offset, &offset, sizeof offset);
     }
     return kept;
 }

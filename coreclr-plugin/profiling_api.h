@@ -46,12 +46,6 @@ enum {
     MODULE_FLAT_LAYOUT = 0x20,
 };
 
-enum {
-    IL_NO_MAPPING = -1,
-    IL_PROLOGUE = -2,
-    IL_EPILOGUE = -3,
-};
-
 struct provider_config {
     const uint16_t *name;
     uint64_t keywords;

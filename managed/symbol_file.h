@@ -1,0 +1,24 @@
+/* Finds and opens the symbols of an assembly: a PDB embedded in it, a PDB beside it or where it
+ * was built, or an .mdb. Each has to match the assembly. Unlike the rest of managed/ this reads
+ * files and allocates, so a plugin uses it only when the user has asked for source lines. */
+#ifndef MANAGED_SYMBOL_FILE_H
+#define MANAGED_SYMBOL_FILE_H
+
+#include "managed/pe.h"
+#include "managed/source_lines.h"
+
+#include <limits.h>
+
+struct symbol_file {
+    struct source_lines lines;
+    void *bytes;         /* NULL unless `lines` is usable */
+    char path[PATH_MAX]; /* of the symbols, or of the last file that was no good */
+    const char *problem; /* why that file was no good; NULL if there was none */
+};
+
+/* `image` is the assembly at `assembly_path`. */
+bool symbol_file_open(struct symbol_file *symbols, const char *assembly_path,
+                      const struct pe_image *image);
+void symbol_file_close(struct symbol_file *symbols);
+
+#endif

@@ -1,0 +1,109 @@
+#include "tools/base/files.h"
+
+#include "common/text.h"
+#include "tools/base/memory.h"
+#include "tools/base/message.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *path_join(const char *directory, const char *name)
+{
+    return format_string("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", name);
+}
+
+char *path_directory(const char *path)
+{
+    int length = (int)(base_name(path) - path);
+    return length ? format_string("%.*s", LARGER(length - 1, 1), path) : copy_string(".");
+}
+
+char *path_absolute(const char *path)
+{
+    char *current = path[0] == '/' ? NULL : get_current_dir_name();
+    char *absolute = current ? path_join(current, path) : copy_string(path);
+    free(current);
+    for (size_t length = strlen(absolute); length > 1 && absolute[length - 1] == '/';)
+        absolute[--length] = '\0';
+    return absolute;
+}
+
+bool path_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool path_is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool output_open(struct output_file *output, const char *path)
+{
+    if (!path || strcmp(path, "-") == 0) {
+        *output = (struct output_file){.stream = stdout, .path = copy_string("standard output")};
+        return true;
+    }
+    *output = (struct output_file){.path = copy_string(path)};
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        output->temporary = format_string("%s.%d.part", path, getpid());
+    output->stream = output->temporary ? fopen(output->temporary, "wxe") : fopen(path, "we");
+    if (output->stream)
+        return true;
+    fail("cannot write %s: %s", path, strerror(errno));
+    free(output->path);
+    free(output->temporary);
+    return false;
+}
+
+void output_abandon(struct output_file *output)
+{
+    if (output->stream && output->stream != stdout)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->path);
+    free(output->temporary);
+    *output = (struct output_file){0};
+}
+
+bool output_finish(struct output_file *output)
+{
+    /* A reader that has seen enough, such as `head`, is no failure. */
+    bool whole = (fflush(output->stream) == 0 && !ferror(output->stream)) || errno == EPIPE;
+    if (whole && output->temporary) {
+        whole = fclose(output->stream) == 0 && rename(output->temporary, output->path) == 0;
+        output->stream = NULL;
+    }
+    if (!whole)
+        fail("cannot write %s: %s", output->path, strerror(errno));
+    output_abandon(output);
+    return whole;
+}
+
+bool write_whole_file(const char *path, const void *data, size_t size)
+{
+    struct output_file output;
+    if (!output_open(&output, path))
+        return false;
+    if (size)
+        fwrite(data, 1, size, output.stream);
+    return output_finish(&output);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+bool remove_tree(const char *path)
+{
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
+           fail("cannot remove %s: %s", path, strerror(errno));
+}

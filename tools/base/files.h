@@ -1,0 +1,33 @@
+/* Files and directories. Functions that return bool have printed the error when they fail. */
+#ifndef TOOLS_BASE_FILES_H
+#define TOOLS_BASE_FILES_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Paths are the caller's to free. */
+char *path_join(const char *directory, const char *name);
+char *path_directory(const char *path);
+char *path_absolute(const char *path);
+
+bool path_exists(const char *path);
+bool path_is_directory(const char *path);
+
+/* Output that takes the place of its file only once it is whole. A NULL path or "-" is stdout;
+ * devices, pipes and links are written directly. */
+struct output_file {
+    FILE *stream;
+    char *path;
+    char *temporary;
+};
+
+bool output_open(struct output_file *output, const char *path);
+bool output_finish(struct output_file *output);
+void output_abandon(struct output_file *output);
+
+bool write_whole_file(const char *path, const void *data, size_t size);
+
+/* Follows no link. */
+bool remove_tree(const char *path);
+
+#endif

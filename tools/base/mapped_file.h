@@ -1,0 +1,34 @@
+/* A regular file mapped for reading. If somebody shortens it meanwhile, the part that is gone
+ * reads as zeros instead of raising SIGBUS. */
+#ifndef TOOLS_BASE_MAPPED_FILE_H
+#define TOOLS_BASE_MAPPED_FILE_H
+
+#include "common/cursor.h"
+
+#include <sys/stat.h>
+
+struct mapped_file {
+    uint8_t *data;
+    size_t size;
+    size_t mapped_size;
+    struct stat status;
+};
+
+/* These return false with errno set. The pages are private and writable, as libelf wants them. */
+bool mapped_file_open(struct mapped_file *file, const char *path);
+
+/* For a file that another process still appends to: `mapped_size` reaches far past its end, and
+ * what is written there shows at the same addresses. */
+bool mapped_file_follow(struct mapped_file *file, const char *path);
+
+void mapped_file_close(struct mapped_file *file);
+
+/* Gives back the pages of the first `size` bytes, which will hardly be read again. */
+void mapped_file_release(const struct mapped_file *file, size_t size);
+
+static inline struct cursor mapped_file_cursor(const struct mapped_file *file)
+{
+    return cursor_over(file->data, file->size);
+}
+
+#endif

@@ -1,0 +1,60 @@
+#include "tools/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fputs("jitagent: error: out of memory\n", stderr);
+        exit(1);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return checked(calloc(LARGER(count, 1), LARGER(size, 1)));
+}
+
+void *allocate_raw(size_t size)
+{
+    return checked(malloc(LARGER(size, 1)));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, LARGER(count, 1), size));
+}
+
+void *copy_bytes(const void *bytes, size_t size)
+{
+    void *copy = allocate_raw(size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *copy_string(const char *string)
+{
+    return copy_bytes(string, strlen(string) + 1);
+}
+
+char *format_string(const char *format, ...)
+{
+    char *string;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : string);
+}
+
+void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    *capacity = LARGER(LARGER(needed, 8), *capacity + *capacity / 2);
+    return reallocate(items, *capacity, item_size);
+}
+
+int compare_first_word(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}

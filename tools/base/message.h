@@ -1,0 +1,23 @@
+/* What the tools tell the user, always on stderr and always as harmless text. */
+#ifndef TOOLS_BASE_MESSAGE_H
+#define TOOLS_BASE_MESSAGE_H
+
+#include "common/basics.h"
+
+#include <stdbool.h>
+
+/* Names the cause and, where there is one, the next step. Returns false for the caller to pass on.
+ */
+bool fail(const char *format, ...) PRINTF_LIKE(1);
+
+/* Something was left out or is in doubt, and the work goes on. */
+void warn(const char *format, ...) PRINTF_LIKE(1);
+
+void inform(const char *format, ...) PRINTF_LIKE(1);
+
+/* Sends warnings to `handler` instead of stderr; NULL puts that back. */
+typedef void warning_handler(void *context, const char *message);
+void divert_warnings(warning_handler *handler, void *context);
+void discard_warning(void *context, const char *message);
+
+#endif

@@ -1,0 +1,157 @@
+#include "tools/cli/arguments.h"
+
+#include "common/text.h"
+#include "tools/base/memory.h"
+#include "tools/base/message.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MOST_OPTIONS = 48,
+    FIRST_LONG_CODE = 256,
+    LONGEST_WORD = 64,
+};
+
+void usage_error(const struct command *command, const char *format, ...)
+{
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fail("%s", message);
+    fprintf(stderr, "Try 'jitagent %s%s--help'.\n", command ? command->name : "",
+            command ? " " : "");
+    exit(EXIT_USAGE);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t length = strnlen(b, LONGEST_WORD);
+    size_t row[LONGEST_WORD + 1];
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]);
+            diagonal = row[j];
+            row[j] = SMALLER(replaced, SMALLER(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *nearest_word(const char *word, const char *const choices[])
+{
+    const char *nearest = NULL;
+    size_t best = SMALLER(strlen(word), 3 + strlen(word) / 8);
+    for (; *choices; choices++) {
+        size_t distance = edit_distance(word, *choices);
+        if (distance < best) {
+            best = distance;
+            nearest = *choices;
+        }
+    }
+    return nearest;
+}
+
+static _Noreturn void print_help(const struct command *command, const struct option_entry *options)
+{
+    printf("Usage: %s\n\n%s.\n\nOptions:\n", command->usage, command->summary);
+    for (const struct option_entry *option = options; option->name; option++) {
+        int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+        used += printf("--%s %s", option->name, option->value_name ? option->value_name : "");
+        printf("%*s%s\n", LARGER(28 - used, 1), "", option->help);
+    }
+    printf("\nExamples:\n%s", command->examples);
+    exit(0);
+}
+
+static _Noreturn void reject_option(const struct command *command, const char *const names[],
+                                    const char *argument)
+{
+    if (!starts_with(argument, "--"))
+        usage_error(command, "unknown option -%c", optopt);
+    char word[LONGEST_WORD];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(argument + 2, "="), argument + 2);
+    const char *nearest = nearest_word(word, names);
+    if (nearest && strcmp(nearest, word) == 0)
+        usage_error(command, "--%s takes no value", word);
+    if (nearest)
+        usage_error(command, "unknown option --%s; did you mean --%s?", word, nearest);
+    usage_error(command, "unknown option --%s", word);
+}
+
+char **parse_arguments(const struct command *command, const struct option_entry *options, int count,
+                       char **arguments, size_t least_operands, size_t most_operands)
+{
+    struct option table[MOST_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    const char *names[MOST_OPTIONS + 1] = {0};
+    char buffer[2 * MOST_OPTIONS + 8];
+    struct text letters = text_over(buffer, sizeof buffer);
+    text_add(&letters, command->takes_command ? "+:h" : ":h");
+    for (int i = 0; i < MOST_OPTIONS && options[i].name; i++) {
+        const struct option_entry *option = &options[i];
+        names[i] = option->name;
+        table[i + 1] = (struct option){option->name, option->text ? required_argument : no_argument,
+                                       NULL, option->letter ? option->letter : FIRST_LONG_CODE + i};
+        if (option->letter) {
+            text_add_char(&letters, option->letter);
+            text_add(&letters, option->text ? ":" : "");
+        }
+    }
+    for (int code; (code = getopt_long(count, arguments, letters.data, table, NULL)) != -1;) {
+        if (code == 'h')
+            print_help(command, options);
+        if (code == ':')
+            usage_error(command, "%s needs a value", arguments[optind - 1]);
+        if (code == '?')
+            reject_option(command, names, arguments[optind - 1]);
+        for (size_t i = 0; names[i]; i++) {
+            if (table[i + 1].val == code && options[i].text)
+                *options[i].text = optarg;
+            else if (table[i + 1].val == code)
+                *options[i].flag = true;
+        }
+    }
+    size_t operands = (size_t)(count - optind);
+    if (operands < least_operands)
+        usage_error(command, "too few arguments; usage: %s", command->usage);
+    if (operands > most_operands)
+        usage_error(command, "unexpected argument '%s'", arguments[(size_t)optind + most_operands]);
+    return arguments + optind;
+}
+
+double parse_number(const struct command *command, const char *option, const char *text,
+                    double fallback, double least, double most)
+{
+    if (!text)
+        return fallback;
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || *end || !(value >= least && value <= most))
+        usage_error(command, "%s takes a number from %.15g to %.15g, not '%s'", option, least, most,
+                    text);
+    return value;
+}
+
+size_t parse_choice(const struct command *command, const char *what, const char *text,
+                    const char *const choices[])
+{
+    char buffer[512];
+    struct text all = text_over(buffer, sizeof buffer);
+    for (size_t i = 0; choices[i]; i++) {
+        if (!text || strcmp(text, choices[i]) == 0)
+            return i;
+        text_add(&all, i ? ", " : "");
+        text_add(&all, choices[i]);
+    }
+    const char *nearest = text ? nearest_word(text, choices) : NULL;
+    if (nearest)
+        usage_error(command, "unknown %s '%s'; did you mean %s? There are: %s", what, text, nearest,
+                    all.data);
+    usage_error(command, "unknown %s '%s'; there are: %s", what, text ? text : "", all.data);
+}

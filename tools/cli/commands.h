@@ -1,0 +1,24 @@
+/* The commands, one to a file, and what they share. */
+#ifndef TOOLS_CLI_COMMANDS_H
+#define TOOLS_CLI_COMMANDS_H
+
+#include "tools/cli/arguments.h"
+#include "tools/formats/profile.h"
+
+#define DEFAULT_TRACE "jitagent.trace"
+
+extern const struct command record_command_entry;
+extern const struct command merge_command_entry;
+extern const struct command report_command_entry;
+
+/* Where merging `input` puts its profile unless told otherwise; the caller frees it. */
+char *default_merge_output(const char *input);
+
+/* Reads the profile of `input`, merging first if that was never done. The caller frees it, also
+ * after a failure. */
+bool load_profile(struct profile *profile, const char *input);
+
+/* What `record` and `merge` end with. */
+void print_summary(const struct profile *profile, const char *trace);
+
+#endif

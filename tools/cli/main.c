@@ -1,0 +1,64 @@
+/* Finds the command: by the first argument, or by the program's name, as in jitagent-merge. */
+#include "tools/cli/commands.h"
+
+#include "common/text.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static const struct command *const commands[] = {
+    &record_command_entry,
+    &merge_command_entry,
+    &report_command_entry,
+};
+
+static void print_commands(FILE *stream)
+{
+    fputs("Usage: jitagent COMMAND [OPTIONS]\n\nA profiler for JIT-compiled code.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n'jitagent COMMAND --help' tells more. To start: jitagent record -- dotnet app.dll\n",
+          stream);
+}
+
+/* Unlike SIG_IGN, a handler is not inherited by the command that `record` runs. */
+static void let_write_fail(int number)
+{
+    (void)number;
+}
+
+static int run(const char *name, int count, char **arguments)
+{
+    const char *names[COUNT_OF(commands) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        names[i] = commands[i]->name;
+    const struct command *command = commands[parse_choice(NULL, "command", name, names)];
+    static const int raised_by_writes[] = {SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(raised_by_writes); i++) {
+        struct sigaction action;
+        if (sigaction(raised_by_writes[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(raised_by_writes[i], &(struct sigaction){.sa_handler = let_write_fail}, NULL);
+    }
+    return command->run(command, count, arguments);
+}
+
+int main(int count, char **arguments)
+{
+    if (count == 2 && strcmp(arguments[1], "--version") == 0)
+        return puts("jitagent " JITAGENT_VERSION) < 0;
+    if (count > 0 && strcmp(base_name(arguments[0]), "jitagent-merge") == 0)
+        return run("merge", count, arguments);
+    if (count < 2) {
+        print_commands(stderr);
+        return EXIT_USAGE;
+    }
+    const char *name = arguments[1];
+    if (strcmp(name, "help") == 0 && count > 2)
+        return run(arguments[2], 2, (char *[]){arguments[2], "--help", NULL});
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_commands(stdout);
+        return 0;
+    }
+    return run(name, count - 1, arguments + 1);
+}

@@ -1,0 +1,34 @@
+#include "tools/cli/commands.h"
+
+#include "tools/merge/merge.h"
+
+static int run(const struct command *command, int count, char **arguments)
+{
+    const char *output = NULL;
+    bool quiet = false;
+    const struct option_entry entries[] = {
+        {"output", 'o', "OUT", "the trace directory to write (TRACE, or FILE.trace for a file)",
+         .text = &output},
+        {"quiet", 'q', NULL, "print no summary", .flag = &quiet},
+        {0},
+    };
+    char **operands = parse_arguments(command, entries, count, arguments, 1, 2);
+    char *usual_output = default_merge_output(operands[0]);
+    struct merge_options options = {operands[0], operands[1], output ? output : usual_output};
+    struct profile profile;
+    bool merged = merge(&options, &profile);
+    if (merged && !quiet)
+        print_summary(&profile, options.output);
+    profile_free(&profile);
+    free(usual_output);
+    return merged ? 0 : EXIT_FAILED;
+}
+
+const struct command merge_command_entry = {
+    .name = "merge",
+    .summary = "Join samples and symbols into a self-contained profile",
+    .usage = "jitagent-merge TRACE [DIR] [-o OUT]",
+    .examples = "  jitagent-merge jitagent.trace\n"
+                "  jitagent-merge perf.data /tmp/jitagent-$(id -u) -o app.trace\n",
+    .run = run,
+};

@@ -1,0 +1,52 @@
+#include "tools/cli/commands.h"
+
+#include "tools/base/escape.h"
+#include "tools/base/files.h"
+#include "tools/formats/trace.h"
+#include "tools/merge/merge.h"
+#include "tools/report/report.h"
+
+#include <sys/stat.h>
+
+char *default_merge_output(const char *input)
+{
+    return path_is_directory(input) ? copy_string(input) : format_string("%s.trace", input);
+}
+
+static bool is_merged(const char *input, const char *profile)
+{
+    struct stat recorded;
+    struct stat merged;
+    if (stat(input, &recorded) != 0 || stat(profile, &merged) != 0)
+        return false;
+    return S_ISDIR(recorded.st_mode) ||
+           nanoseconds_of(merged.st_mtim) >= nanoseconds_of(recorded.st_mtim);
+}
+
+bool load_profile(struct profile *profile, const char *input)
+{
+    char *trace = default_merge_output(input);
+    char *path = path_join(trace, TRACE_PROFILE);
+    bool loaded;
+    if (is_merged(input, path)) {
+        loaded = profile_read(profile, path);
+        for (size_t i = 0; loaded && i < profile->notes.count; i++)
+            warn("%s", profile_string(profile, profile->notes.items[i]));
+    } else {
+        loaded = merge(&(struct merge_options){.input = input}, profile);
+    }
+    free(path);
+    free(trace);
+    return loaded;
+}
+
+void print_summary(const struct profile *profile, const char *trace)
+{
+    fputc('\n', stderr);
+    report_summary(profile);
+    char *safe = escape_for_terminal(trace);
+    const char *quote = strpbrk(safe, " \"$&()*;<>?[\\`|") ? "'" : "";
+    fprintf(stderr, "\nNext: jitagent report %s%s%s   (--format callers, --lines, --help)\n", quote,
+            safe, quote);
+    free(safe);
+}

@@ -1,0 +1,56 @@
+#include "tools/cli/commands.h"
+
+#include "tools/report/report.h"
+
+static int run(const struct command *command, int count, char **arguments)
+{
+    static const char *const views[] = {"cpu", NULL};
+    struct report_options options = {0};
+    const char *format = NULL;
+    const char *view = NULL;
+    const char *output = NULL;
+    const char *limit = NULL;
+    const char *min_percent = NULL;
+    const struct option_entry entries[] = {
+        {"format", 'f', "FORMAT", "top (the default), callers, callees or folded", .text = &format},
+        {"view", 0, "VIEW", "what is measured: cpu", .text = &view},
+        {"output", 'o', "FILE", "write there instead of to stdout", .text = &output},
+        {"lines", 0, NULL, "split by source line, and show inlined functions",
+         .flag = &options.lines},
+        {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
+        {"process", 'p', "LIST", "only these processes: pids, names or patterns",
+         .text = &options.processes},
+        {"pid", 0, "LIST", "the same as --process", .text = &options.processes},
+        {"thread", 't', "LIST", "only these threads: tids, names or patterns",
+         .text = &options.threads},
+        {"tid", 0, "LIST", "the same as --thread", .text = &options.threads},
+        {"event", 'e', "EVENT", "which event, if several were recorded", .text = &options.event},
+        {"method", 'm', "TEXT", "start from the methods with TEXT in their name",
+         .text = &options.method},
+        {"limit", 'n', "ROWS", "how many methods to list (50; 0 for all)", .text = &limit},
+        {"min-percent", 0, "P", "leave out smaller branches of callers and callees (0.5)",
+         .text = &min_percent},
+        {0},
+    };
+    char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
+    size_t chosen_format = parse_choice(command, "format", format, report_formats);
+    parse_choice(command, "view", view, views);
+    options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
+    options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
+
+    struct profile profile;
+    bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
+                   report(&profile, options, chosen_format, output);
+    profile_free(&profile);
+    return written ? 0 : EXIT_FAILED;
+}
+
+const struct command report_command_entry = {
+    .name = "report",
+    .summary = "Show where the time went",
+    .usage = "jitagent report [TRACE] [OPTIONS]",
+    .examples = "  jitagent report jitagent.trace --lines\n"
+                "  jitagent report jitagent.trace --format callers --method Dictionary\n"
+                "  jitagent report jitagent.trace --format folded -o stacks.txt\n",
+    .run = run,
+};

@@ -1,0 +1,204 @@
+#include "tools/formats/perf_reader.h"
+
+#include "tools/base/message.h"
+
+#include <zstd.h>
+
+enum {
+    PIPE_HEADER_SIZE = 16,
+    INFLATED_CAPACITY = 256 << 10,
+};
+
+/* Beyond this the oldest waiting records are let go, even if that may be out of order. */
+#define MOST_WAITING_BYTES ((size_t)1 << 30)
+
+struct waiting {
+    uint64_t time;
+    uint64_t arrival;
+    struct cursor bytes;
+    bool owned;
+};
+
+struct reader {
+    struct perf_header *header;
+    perf_record_handler *handler;
+    void *context;
+    const char *damage;
+
+    /* perf empties one CPU's ring after another. A record may be older than those of the round
+     * before it, but not older than those of the round before that. */
+    VECTOR(struct waiting) waiting;
+    size_t waiting_bytes;
+    uint64_t arrivals;
+    uint64_t newest_time;
+    uint64_t newest_of_last_round;
+
+    ZSTD_DStream *inflater;
+    uint8_t *inflated;
+    size_t inflated_size;
+};
+
+bool perf_data_has_magic(struct cursor file)
+{
+    const uint8_t *magic = cursor_take(&file, 8);
+    return magic && (memcmp(magic, PERF_FILE_MAGIC, 8) == 0 || memcmp(magic, "2ELIFREP", 8) == 0);
+}
+
+static bool parse(const struct reader *reader, struct cursor bytes, struct perf_record *record)
+{
+    const struct perf_header *header = reader->header;
+    if (header->events.count == 0)
+        return false;
+    uint64_t event = 0;
+    if (header->events.count > 1)
+        event = word_map_get(&header->event_of_id,
+                             perf_record_id(bytes, &header->events.items[0].attributes));
+    event -= event != 0;
+    bool parsed = perf_record_parse(record, bytes, &header->events.items[event].attributes);
+    record->event = (uint32_t)event;
+    return parsed;
+}
+
+static int compare_waiting(const void *left, const void *right)
+{
+    const struct waiting *a = left;
+    const struct waiting *b = right;
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
+}
+
+static void release_until(struct reader *reader, uint64_t time)
+{
+    vector_sort(&reader->waiting, compare_waiting);
+    size_t kept = 0;
+    vector_each (waiting, &reader->waiting) {
+        if (waiting->time > time) {
+            reader->waiting.items[kept++] = *waiting;
+            continue;
+        }
+        struct perf_record record;
+        if (parse(reader, waiting->bytes, &record))
+            reader->handler(reader->context, &record);
+        if (waiting->owned) {
+            reader->waiting_bytes -= waiting->bytes.size;
+            free((void *)waiting->bytes.data);
+        }
+    }
+    reader->waiting.count = kept;
+}
+
+static void take_kernel_record(struct reader *reader, struct cursor bytes, bool is_transient)
+{
+    struct perf_record record;
+    if (!parse(reader, bytes, &record)) {
+        reader->damage = "malformed record";
+        return;
+    }
+    if (reader->header->own_version || record.time == 0 || record.time == UINT64_MAX) {
+        record.time = record.time == UINT64_MAX ? 0 : record.time;
+        reader->handler(reader->context, &record);
+        return;
+    }
+    if (is_transient) {
+        bytes.data = copy_bytes(bytes.data, bytes.size);
+        reader->waiting_bytes += bytes.size;
+    }
+    vector_push(&reader->waiting,
+                (struct waiting){record.time, reader->arrivals++, bytes, is_transient});
+    reader->newest_time = LARGER(reader->newest_time, record.time);
+    if (reader->waiting_bytes > MOST_WAITING_BYTES)
+        release_until(reader, UINT64_MAX);
+}
+
+static void inflate_record(struct reader *reader, uint32_t type, struct cursor record);
+
+/* Consumes whole records, and leaves `stream` at the first that is cut or damaged. */
+static void read_records(struct reader *reader, struct cursor *stream, bool is_inflated)
+{
+    while (!reader->damage && cursor_left(stream) >= sizeof(struct perf_event_header)) {
+        struct perf_event_header head;
+        memcpy(&head, stream->data + stream->at, sizeof head);
+        if (head.size < sizeof head || head.type == 0 || head.type > 255) {
+            reader->damage = "damaged record";
+            return;
+        }
+        struct cursor record = cursor_slice(stream, stream->at, head.size);
+        struct cursor body = cursor_from(&record, sizeof head);
+        uint64_t attached = head.type == PERF_USER_TRACING_DATA ? align_up(cursor_u32(&body), 8)
+                            : head.type == PERF_USER_AUXTRACE   ? cursor_u64(&body)
+                                                                : 0;
+        if (record.failed || attached > cursor_left(stream) - head.size)
+            return;
+        if (head.type < PERF_USER_FIRST) {
+            take_kernel_record(reader, record, is_inflated);
+        } else if (head.type == PERF_USER_FINISHED_ROUND) {
+            release_until(reader, reader->newest_of_last_round);
+            reader->newest_of_last_round = reader->newest_time;
+        } else if (head.type != PERF_USER_COMPRESSED && head.type != PERF_USER_COMPRESSED_2) {
+            perf_header_apply_record(reader->header, head.type, record);
+            if (reader->header->own_version > PERF_OWN_VERSION)
+                reader->damage = "records from a newer jitagent";
+        } else if (!is_inflated) {
+            inflate_record(reader, head.type, record);
+        }
+        if (!reader->damage)
+            stream->at += head.size + attached;
+    }
+}
+
+/* All compressed records together are one zstd stream, and a record inside may span two. */
+static void inflate_record(struct reader *reader, uint32_t type, struct cursor record)
+{
+    struct cursor payload = cursor_from(&record, sizeof(struct perf_event_header));
+    if (type == PERF_USER_COMPRESSED_2)
+        payload = cursor_slice(&payload, 8, cursor_u64(&payload));
+    if (!reader->inflater) {
+        reader->inflater = ZSTD_createDStream();
+        reader->inflated = allocate_raw(INFLATED_CAPACITY);
+    }
+    ZSTD_inBuffer input = {payload.data, payload.size, 0};
+    for (bool more = true; more && !reader->damage;) {
+        ZSTD_outBuffer output = {reader->inflated, INFLATED_CAPACITY, reader->inflated_size};
+        if (payload.failed || output.pos == output.size ||
+            ZSTD_isError(ZSTD_decompressStream(reader->inflater, &output, &input))) {
+            reader->damage = "damaged compressed record";
+            return;
+        }
+        more = input.pos < input.size || output.pos == output.size;
+        struct cursor inflated = cursor_over(reader->inflated, output.pos);
+        read_records(reader, &inflated, true);
+        reader->inflated_size = cursor_left(&inflated);
+        memmove(reader->inflated, reader->inflated + inflated.at, reader->inflated_size);
+    }
+}
+
+bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
+                    perf_record_handler *handler, void *context)
+{
+    if (!perf_data_has_magic(file))
+        return fail("%s: no perf.data starts at offset 0", path);
+    if (file.data[0] != 'P')
+        return fail("%s was recorded on a big-endian machine, which is not supported", path);
+    struct cursor head = cursor_from(&file, 8);
+    struct cursor data = cursor_u64(&head) == PIPE_HEADER_SIZE
+                             ? cursor_from(&file, PIPE_HEADER_SIZE)
+                             : perf_header_read_file(header, file);
+    if (data.failed)
+        return fail("%s: the header at offset 8 is cut or damaged", path);
+
+    struct reader reader = {.header = header, .handler = handler, .context = context};
+    read_records(&reader, &data, false);
+    release_until(&reader, UINT64_MAX);
+    if (!reader.damage && (cursor_left(&data) || reader.inflated_size))
+        reader.damage = "the file is cut in the record";
+    size_t offset = (size_t)(data.data - file.data) + data.at;
+    bool readable = header->events.count && header->own_version <= PERF_OWN_VERSION;
+    if (!readable)
+        fail("%s: %s at offset %zu", path, reader.damage ? reader.damage : "no event is described",
+             offset);
+    else if (reader.damage)
+        warn("%s: %s at offset %zu; using the samples before it", path, reader.damage, offset);
+    vector_free(&reader.waiting);
+    ZSTD_freeDStream(reader.inflater);
+    free(reader.inflated);
+    return readable;
+}

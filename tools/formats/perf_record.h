@@ -1,0 +1,96 @@
+/* The kernel's perf_event records, as they stand in a ring and in perf.data. */
+#ifndef TOOLS_FORMATS_PERF_RECORD_H
+#define TOOLS_FORMATS_PERF_RECORD_H
+
+#include "common/cursor.h"
+
+#include <linux/perf_event.h>
+
+#define PERF_FILE_MAGIC "PERFILE2"
+
+/* The HEADER_VERSION of a perf.data that `record` wrote, before its format's number. Such a file
+ * is in time order, and its call chains are unwound and end as stack_end.h says. */
+#define PERF_OWN_VERSION_PREFIX "jitagent-"
+#define PERF_OWN_VERSION 1
+
+/* Records and header features that perf itself adds. */
+enum perf_user_record {
+    PERF_USER_FIRST = 64,
+    PERF_USER_ATTRIBUTES = 64,
+    PERF_USER_TRACING_DATA = 66,
+    PERF_USER_BUILD_ID = 67,
+    PERF_USER_FINISHED_ROUND = 68,
+    PERF_USER_AUXTRACE = 71,
+    PERF_USER_EVENT_UPDATE = 78,
+    PERF_USER_FEATURE = 80,
+    PERF_USER_COMPRESSED = 81,
+    PERF_USER_COMPRESSED_2 = 83,
+};
+
+enum perf_feature {
+    PERF_FEATURE_BUILD_ID = 2,
+    PERF_FEATURE_VERSION = 5,
+    PERF_FEATURE_ARCHITECTURE = 6,
+    PERF_FEATURE_COMMAND_LINE = 11,
+    PERF_FEATURE_EVENT_NAMES = 12,
+    PERF_FEATURE_COMPRESSED = 27,
+    PERF_FEATURE_CLOCK = 29,
+};
+
+struct build_id {
+    uint8_t size;
+    uint8_t bytes[20];
+};
+
+struct perf_sample {
+    uint64_t ip;
+    uint64_t period;
+    struct cursor chain; /* addresses and PERF_CONTEXT_* marks, leaf first */
+    struct cursor raw;
+    uint64_t register_abi;
+    uint64_t register_mask;
+    struct cursor registers;
+    struct cursor stack;
+};
+
+struct perf_mapping {
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t inode;
+    struct build_id build_id;
+    bool executable;
+    const char *path;
+};
+
+/* Borrows the record's bytes. Only the members of its type are set. */
+struct perf_record {
+    struct cursor bytes;
+    uint32_t type;
+    uint16_t misc;
+    uint32_t event; /* which of the file's events it belongs to */
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t cpu;
+    uint64_t time;
+    struct perf_sample sample;
+    struct perf_mapping mapping;
+    const char *name;    /* PERF_RECORD_COMM */
+    uint32_t parent_pid; /* PERF_RECORD_FORK */
+    uint32_t parent_tid;
+    uint64_t lost;
+};
+
+/* `bytes` is one record with its header. False if it is malformed. */
+bool perf_record_parse(struct perf_record *record, struct cursor bytes,
+                       const struct perf_event_attr *attributes);
+
+/* The id of the record's event, or 0. `attributes` may be those of any event in the file. */
+uint64_t perf_record_id(struct cursor bytes, const struct perf_event_attr *attributes);
+
+static inline bool perf_record_is_from_kernel_mode(const struct perf_record *record)
+{
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+#endif

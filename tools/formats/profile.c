@@ -1,0 +1,262 @@
+#include "tools/formats/profile.h"
+
+#include "tools/base/files.h"
+#include "tools/base/mapped_file.h"
+#include "tools/base/message.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <zstd.h>
+
+#define PROFILE_MAGIC "JITAGPRO"
+
+enum {
+    PROFILE_VERSION = 1,
+    SUMMARY_TAG = 1,
+    /* zstd cannot do better than this, so a section that claims more is damaged. */
+    BEST_COMPRESSION = 1 << 16,
+};
+
+struct section_header {
+    uint32_t tag;
+    uint32_t item_size;
+    uint64_t count;
+    uint64_t stored_size;
+};
+
+/* Any VECTOR. It is copied in and out, because the vectors' types differ. */
+struct any_vector {
+    void *items;
+    size_t count;
+    size_t capacity;
+};
+
+#define TABLE(tag, member, has_blank)                                                              \
+    {                                                                                              \
+        tag, sizeof *((struct profile *)0)->member.items, offsetof(struct profile, member),        \
+            has_blank                                                                              \
+    }
+
+static const struct table {
+    uint32_t tag;
+    uint32_t item_size;
+    size_t offset;
+    bool has_blank;
+} tables[] = {
+    TABLE(2, strings.bytes, false), TABLE(3, notes, false),       TABLE(4, events, true),
+    TABLE(5, modules, true),        TABLE(6, codes, true),        TABLE(7, positions, true),
+    TABLE(8, frames, true),         TABLE(9, stacks.nodes, true), TABLE(10, processes, true),
+    TABLE(11, threads, true),       TABLE(12, samples, false),
+};
+
+static struct any_vector get_table(const struct profile *profile, const struct table *table)
+{
+    struct any_vector vector;
+    memcpy(&vector, (const char *)profile + table->offset, sizeof vector);
+    return vector;
+}
+
+static void set_table(struct profile *profile, const struct table *table, void *items, size_t count)
+{
+    free(get_table(profile, table).items);
+    struct any_vector vector = {items, count, count};
+    memcpy((char *)profile + table->offset, &vector, sizeof vector);
+}
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){0};
+    for (const struct table *table = tables; table < tables + COUNT_OF(tables); table++) {
+        if (table->has_blank)
+            set_table(profile, table, allocate(1, table->item_size), 1);
+    }
+}
+
+void profile_free(struct profile *profile)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        set_table(profile, &tables[i], NULL, 0);
+    strings_free(&profile->strings);
+    tree_free(&profile->stacks);
+}
+
+const char *code_kind_name(unsigned kind)
+{
+    static const char *const names[CODE_KIND_COUNT] = {
+        [CODE_UNKNOWN] = "unknown",
+        [CODE_BASELINE] = "Tier0",
+        [CODE_OPTIMIZED] = "optimised",
+        [CODE_PRECOMPILED] = "ReadyToRun or AOT",
+        [CODE_STUB] = "stub",
+        [CODE_JIT_COMPILER] = "JIT compiler",
+        [CODE_RUNTIME] = "GC and runtime",
+        [CODE_NATIVE] = "native",
+        [CODE_KERNEL] = "kernel",
+        [CODE_OTHER_JIT] = "other JIT code",
+    };
+    return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
+}
+
+static void write_section(FILE *file, ZSTD_CCtx *deflater, struct section_header header,
+                          const void *items)
+{
+    size_t size = header.count * header.item_size;
+    size_t bound = ZSTD_compressBound(size);
+    void *stored = allocate_raw(bound);
+    size_t stored_size = ZSTD_compress2(deflater, stored, bound, items, size);
+    header.stored_size = ZSTD_isError(stored_size) ? 0 : stored_size;
+    fwrite(&header, sizeof header, 1, file);
+    fwrite(stored, 1, header.stored_size, file);
+    free(stored);
+}
+
+bool profile_write(const struct profile *profile, const char *path)
+{
+    struct output_file output;
+    if (!output_open(&output, path))
+        return false;
+    ZSTD_CCtx *deflater = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(deflater, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(deflater, ZSTD_c_checksumFlag, 1);
+    const uint32_t version_and_count[] = {PROFILE_VERSION, 1 + COUNT_OF(tables)};
+    fwrite(PROFILE_MAGIC, 8, 1, output.stream);
+    fwrite(version_and_count, sizeof version_and_count, 1, output.stream);
+    write_section(output.stream, deflater,
+                  (struct section_header){SUMMARY_TAG, sizeof profile->summary, 1, 0},
+                  &profile->summary);
+    for (const struct table *table = tables; table < tables + COUNT_OF(tables); table++) {
+        struct any_vector vector = get_table(profile, table);
+        write_section(output.stream, deflater,
+                      (struct section_header){table->tag, table->item_size, vector.count, 0},
+                      vector.items);
+    }
+    ZSTD_freeCCtx(deflater);
+    return output_finish(&output);
+}
+
+/* Returns the items at our own size for them, or NULL. */
+static void *inflate_section(const struct section_header *header, const uint8_t *stored,
+                             size_t item_size)
+{
+    if (header->item_size == 0 || header->count > UINT32_MAX)
+        return NULL;
+    uint64_t size = header->count * header->item_size;
+    if (size / BEST_COMPRESSION > header->stored_size ||
+        ZSTD_getFrameContentSize(stored, header->stored_size) != size)
+        return NULL;
+    char *items = allocate_raw(size);
+    if (ZSTD_decompress(items, size, stored, header->stored_size) != size) {
+        free(items);
+        return NULL;
+    }
+    if (header->item_size == item_size)
+        return items;
+    char *resized = allocate(header->count, item_size);
+    for (size_t i = 0; i < header->count; i++)
+        memcpy(resized + i * item_size, items + i * header->item_size,
+               SMALLER(item_size, header->item_size));
+    free(items);
+    return resized;
+}
+
+static bool read_section(struct profile *profile, struct cursor *bytes)
+{
+    struct section_header header;
+    cursor_copy(bytes, &header, sizeof header);
+    const uint8_t *stored = cursor_take(bytes, header.stored_size);
+    if (!stored)
+        return false;
+    if (header.tag == SUMMARY_TAG) {
+        struct profile_summary *summary =
+            header.count == 1 ? inflate_section(&header, stored, sizeof *summary) : NULL;
+        if (!summary)
+            return false;
+        profile->summary = *summary;
+        free(summary);
+    }
+    for (const struct table *table = tables; table < tables + COUNT_OF(tables); table++) {
+        if (table->tag != header.tag)
+            continue;
+        void *items = header.count >= table->has_blank
+                          ? inflate_section(&header, stored, table->item_size)
+                          : NULL;
+        if (!items)
+            return false;
+        set_table(profile, table, items, header.count);
+    }
+    return true;
+}
+
+static bool strings_are_in_range(const struct profile *profile)
+{
+    uint32_t highest = profile->summary.command;
+    vector_each (note, &profile->notes)
+        highest = LARGER(highest, *note);
+    vector_each (event, &profile->events)
+        highest = LARGER(highest, event->name);
+    vector_each (module, &profile->modules)
+        highest = LARGER(LARGER(highest, module->name), LARGER(module->path, module->build_id));
+    vector_each (code, &profile->codes)
+        highest = LARGER(highest, LARGER(code->name, code->tier));
+    vector_each (position, &profile->positions)
+        highest = LARGER(highest, LARGER(position->function, position->file));
+    vector_each (process, &profile->processes)
+        highest = LARGER(highest, process->name);
+    vector_each (thread, &profile->threads)
+        highest = LARGER(highest, thread->name);
+    return highest < strings_count(&profile->strings);
+}
+
+static bool references_are_in_range(const struct profile *profile)
+{
+    bool good = strings_are_in_range(profile);
+    vector_each (code, &profile->codes)
+        good &= code->module < profile->modules.count;
+    vector_each (position, &profile->positions)
+        good &= !position->caller || position->caller < position - profile->positions.items;
+    vector_each (frame, &profile->frames)
+        good &= frame->code < profile->codes.count && frame->position < profile->positions.count;
+    vector_each (node, &profile->stacks.nodes)
+        good &= (!node->parent || node->parent < node - profile->stacks.nodes.items) &&
+                node->label < profile->frames.count;
+    vector_each (thread, &profile->threads)
+        good &= thread->process < profile->processes.count;
+    vector_each (sample, &profile->samples)
+        good &= sample->stack < profile->stacks.nodes.count &&
+                sample->thread < profile->threads.count && sample->event < profile->events.count;
+    return good;
+}
+
+bool profile_parse(struct profile *profile, const char *path, struct cursor bytes)
+{
+    profile_init(profile);
+    const uint8_t *magic = cursor_take(&bytes, 8);
+    if (!magic || memcmp(magic, PROFILE_MAGIC, 8) != 0)
+        return fail("%s: no profile starts at offset 0; make it again with jitagent-merge", path);
+    uint32_t version = cursor_u32(&bytes);
+    uint32_t section_count = cursor_u32(&bytes);
+    if (version > PROFILE_VERSION)
+        return fail("%s: profile version %u needs a newer jitagent", path, version);
+    for (uint32_t i = 0; i < LARGER(section_count, 1); i++) {
+        size_t offset = bytes.at;
+        if (!read_section(profile, &bytes))
+            return fail("%s: cut or damaged at offset %zu; make it again with jitagent-merge", path,
+                        offset);
+    }
+    strings_reindex(&profile->strings);
+    return references_are_in_range(profile) ||
+           fail("%s: its tables do not fit together; make it again with jitagent-merge", path);
+}
+
+bool profile_read(struct profile *profile, const char *path)
+{
+    struct mapped_file file;
+    if (!mapped_file_open(&file, path)) {
+        fail("cannot read %s: %s", path, strerror(errno));
+        profile_init(profile);
+        return false;
+    }
+    bool parsed = profile_parse(profile, path, mapped_file_cursor(&file));
+    mapped_file_close(&file);
+    return parsed;
+}

@@ -1,0 +1,141 @@
+/* The profile: samples with everything that a report shows, and nothing that refers outside.
+ *
+ * It is a set of tables that refer to one another by number. Item 0 of every table but the samples
+ * and the notes is blank and means "none". The structures are stored as they are, so they have no
+ * implicit padding and only ever grow at the end. See docs/formats.md. */
+#ifndef TOOLS_FORMATS_PROFILE_H
+#define TOOLS_FORMATS_PROFILE_H
+
+#include "common/cursor.h"
+#include "tools/base/strings.h"
+#include "tools/base/tree.h"
+
+enum code_kind {
+    CODE_UNKNOWN,
+    CODE_BASELINE,
+    CODE_OPTIMIZED,
+    CODE_PRECOMPILED,
+    CODE_STUB,
+    CODE_JIT_COMPILER,
+    CODE_RUNTIME,
+    CODE_NATIVE,
+    CODE_KERNEL,
+    CODE_OTHER_JIT, /* compiled at run time, tier unknown */
+    CODE_KIND_COUNT,
+};
+
+enum code_flags {
+    CODE_IS_UNNAMED = 1 << 0, /* the name is "[module+0x...]" or "[unknown]" */
+    CODE_IS_MANAGED = 1 << 1, /* in JIT memory or a precompiled image */
+};
+
+#define NO_IL_OFFSET UINT32_MAX
+
+struct profile_summary {
+    uint64_t start_time;
+    uint64_t end_time;
+    uint64_t lost_samples;
+    uint32_t command; /* here and below, text is the number of a string */
+    uint32_t reserved;
+};
+
+struct profile_event {
+    uint32_t name;
+    uint32_t frequency; /* samples a second that were asked for, or 0 */
+};
+
+struct profile_module {
+    uint32_t name;
+    uint32_t path;
+    uint32_t build_id;
+};
+
+/* A native function, or one compiled version of a method. */
+struct profile_code {
+    uint64_t address; /* in its process for JIT code, otherwise in its file */
+    uint64_t size;
+    uint64_t load_time; /* 0 for code in a file */
+    uint32_t name;
+    uint32_t module;
+    uint32_t tier;
+    uint16_t kind;
+    uint16_t flags;
+};
+
+/* A line of source. In an inlined function, `caller` is the position that it was inlined at. */
+struct profile_position {
+    uint32_t function; /* the inlined function's name; 0 in the code's own */
+    uint32_t file;
+    uint32_t line;
+    uint32_t caller; /* a lower number */
+};
+
+/* An instruction: the sampled one, or in a caller the last byte of the call. */
+struct profile_frame {
+    uint32_t code;
+    uint32_t offset;
+    uint32_t position;
+    uint32_t il_offset;
+};
+
+/* One image of a process: exec starts another. */
+struct profile_process {
+    uint32_t pid;
+    uint32_t name;
+};
+
+struct profile_thread {
+    uint32_t process;
+    uint32_t tid;
+    uint32_t name;
+};
+
+struct profile_sample {
+    uint64_t time;
+    uint64_t period;
+    uint32_t stack; /* the node of its leaf; a node's label is a frame */
+    uint32_t thread;
+    uint16_t event;
+    uint16_t cpu;
+    uint8_t end;  /* enum stack_end */
+    uint8_t kind; /* enum code_kind: what the thread was busy with */
+    uint16_t reserved;
+};
+
+struct profile {
+    struct profile_summary summary;
+    struct strings strings;
+    VECTOR(uint32_t) notes; /* the warnings of the merge */
+    VECTOR(struct profile_event) events;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_code) codes;
+    VECTOR(struct profile_position) positions;
+    VECTOR(struct profile_frame) frames;
+    struct tree stacks;
+    VECTOR(struct profile_process) processes;
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_sample) samples;
+};
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+static inline const char *profile_string(const struct profile *profile, uint32_t number)
+{
+    return strings_at(&profile->strings, number);
+}
+
+static inline uint32_t profile_intern(struct profile *profile, const char *string)
+{
+    return strings_intern(&profile->strings, string ? string : "");
+}
+
+const char *code_kind_name(unsigned kind);
+
+/* These print their errors. Every number in a profile that was read is known to be in range.
+ * Whether or not reading succeeds, the profile is the caller's to free. */
+bool profile_write(const struct profile *profile, const char *path);
+bool profile_read(struct profile *profile, const char *path);
+bool profile_parse(struct profile *profile, const char *path, struct cursor bytes);
+
+#endif

@@ -1,0 +1,178 @@
+#include "tools/formats/trace.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VERSION_KEY "jitagent-trace"
+#define TRACE_VERSION "1"
+
+static FILE *open_manifest(const char *trace, const char *mode)
+{
+    char *path = path_join(trace, TRACE_MANIFEST);
+    struct stat status;
+    FILE *manifest = stat(path, &status) != 0 || S_ISREG(status.st_mode) ? fopen(path, mode) : NULL;
+    free(path);
+    return manifest;
+}
+
+void trace_each_fact(const char *trace, const char *key, fact_handler *handler, void *context)
+{
+    FILE *manifest = open_manifest(trace, "re");
+    if (!manifest)
+        return;
+    char buffer[16384];
+    while (fgets(buffer, sizeof buffer, manifest)) {
+        char *line = buffer + (starts_with(buffer, "\xef\xbb\xbf") ? 3 : 0);
+        line[strcspn(line, "\r\n")] = '\0';
+        if (starts_with(line, key) && line[strlen(key)] == ' ')
+            handler(context, line + strlen(key) + 1);
+    }
+    fclose(manifest);
+}
+
+static void keep_first(void *context, const char *value)
+{
+    char **first = context;
+    if (!*first)
+        *first = copy_string(value);
+}
+
+char *trace_fact(const char *trace, const char *key)
+{
+    char *value = NULL;
+    trace_each_fact(trace, key, keep_first, &value);
+    return value;
+}
+
+void trace_add_fact(const char *trace, const char *key, const char *value)
+{
+    FILE *manifest = open_manifest(trace, "ae");
+    if (!manifest)
+        return;
+    fprintf(manifest, "%s %.*s\n", key, (int)strcspn(value, "\r\n"), value);
+    fclose(manifest);
+}
+
+bool trace_is_one(const char *path)
+{
+    char *version = trace_fact(path, VERSION_KEY);
+    bool found = version != NULL;
+    free(version);
+    return found;
+}
+
+bool trace_check_version(const char *trace)
+{
+    char *version = trace_fact(trace, VERSION_KEY);
+    bool known = !version || strtol(version, NULL, 10) <= strtol(TRACE_VERSION, NULL, 10) ||
+                 fail("%s: trace version %s needs a newer jitagent", trace, version);
+    free(version);
+    return known;
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+static bool move_earlier_trace_aside(struct trace_claim *claim)
+{
+    if (is_link(claim->path) || !trace_is_one(claim->path))
+        return fail("%s exists and is not a trace; choose another name with -o", claim->path);
+    char *old = format_string("%s.old", claim->path);
+    bool old_is_ours = !path_exists(old) || (!is_link(old) && trace_is_one(old)) ||
+                       fail("%s exists and is not a trace, so %s cannot be kept there; choose "
+                            "another name with -o",
+                            old, claim->path);
+    free(old);
+    if (!old_is_ours)
+        return false;
+    char *previous = format_string("%s.%d.previous", claim->path, getpid());
+    if (rename(claim->path, previous) != 0) {
+        fail("cannot move %s aside: %s", claim->path, strerror(errno));
+        free(previous);
+        return false;
+    }
+    claim->previous = previous;
+    return true;
+}
+
+static bool is_empty_directory(const char *path)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    int entries = 0;
+    while (entries < 3 && readdir(directory))
+        entries++;
+    closedir(directory);
+    return entries <= 2;
+}
+
+static void release(struct trace_claim *claim)
+{
+    free(claim->previous);
+    claim->previous = NULL;
+}
+
+static void put_earlier_trace_back(struct trace_claim *claim)
+{
+    if (claim->previous && rename(claim->previous, claim->path) != 0)
+        warn("the earlier trace stays in %s: %s", claim->previous, strerror(errno));
+    release(claim);
+    free(claim->path);
+    claim->path = NULL;
+}
+
+bool trace_claim(struct trace_claim *claim, const char *path)
+{
+    *claim = (struct trace_claim){.path = path_absolute(path)};
+    claim->was_empty_directory = is_empty_directory(claim->path);
+    /* A trace holds the program's code and the kernel's addresses, so it is private. */
+    if (!claim->was_empty_directory &&
+        ((path_exists(claim->path) && !move_earlier_trace_aside(claim)) ||
+         (mkdir(claim->path, 0700) != 0 &&
+          !fail("cannot make %s: %s; choose another place with -o", path, strerror(errno))))) {
+        put_earlier_trace_back(claim);
+        return false;
+    }
+    static const char first_line[] = VERSION_KEY " " TRACE_VERSION "\n";
+    char *manifest = path_join(claim->path, TRACE_MANIFEST);
+    bool written = write_whole_file(manifest, first_line, sizeof first_line - 1);
+    free(manifest);
+    if (!written)
+        trace_claim_undo(claim);
+    return written;
+}
+
+void trace_claim_keep(struct trace_claim *claim)
+{
+    char *old = format_string("%s.old", claim->path);
+    if (claim->previous &&
+        ((path_exists(old) && !remove_tree(old)) || rename(claim->previous, old) != 0))
+        warn("the earlier trace stays in %s", claim->previous);
+    free(old);
+    release(claim);
+}
+
+void trace_claim_undo(struct trace_claim *claim)
+{
+    static const char *const made[] = {TRACE_MANIFEST, TRACE_SAMPLES,        TRACE_LOGS,
+                                       TRACE_VDSO,     TRACE_KERNEL_SYMBOLS, TRACE_PROFILE};
+    for (size_t i = 0; i < COUNT_OF(made); i++) {
+        char *path = path_join(claim->path, made[i]);
+        if (path_exists(path))
+            remove_tree(path);
+        free(path);
+    }
+    if (!claim->was_empty_directory)
+        rmdir(claim->path);
+    put_earlier_trace_back(claim);
+}

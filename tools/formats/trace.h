@@ -1,0 +1,44 @@
+/* The trace directory: its file names and its manifest. See docs/formats.md. */
+#ifndef TOOLS_FORMATS_TRACE_H
+#define TOOLS_FORMATS_TRACE_H
+
+#include "tools/base/message.h"
+
+#define TRACE_MANIFEST "manifest"
+#define TRACE_SAMPLES "perf.data"
+#define TRACE_LOGS "logs"
+#define TRACE_VDSO "vdso"
+#define TRACE_KERNEL_SYMBOLS "kallsyms"
+#define TRACE_PROFILE "profile"
+
+#define TRACE_FACT_BOOT "boot"
+#define TRACE_FACT_BLOCKER "blocker"
+#define TRACE_FACT_LOST_MAPPINGS "lost-mappings"
+#define TRACE_FACT_WARNING "warning"
+
+/* Whether `path` is a directory with a manifest, of any version. */
+bool trace_is_one(const char *path);
+
+/* Fails if the trace is from a newer jitagent. */
+bool trace_check_version(const char *trace);
+
+/* A new trace that has taken the place of what was there. */
+struct trace_claim {
+    char *path;     /* absolute */
+    char *previous; /* where the earlier trace waits, or NULL */
+    bool was_empty_directory;
+};
+
+/* Makes the directory and its manifest. It refuses to replace anything but a trace or an empty
+ * directory. Then either keep it, so that the earlier trace becomes PATH.old, or undo it. */
+bool trace_claim(struct trace_claim *claim, const char *path);
+void trace_claim_keep(struct trace_claim *claim);
+void trace_claim_undo(struct trace_claim *claim);
+
+/* The manifest's lines are "KEY VALUE". The first value for `key`, to be freed; or NULL. */
+char *trace_fact(const char *trace, const char *key);
+typedef void fact_handler(void *context, const char *value);
+void trace_each_fact(const char *trace, const char *key, fact_handler *handler, void *context);
+void trace_add_fact(const char *trace, const char *key, const char *value);
+
+#endif

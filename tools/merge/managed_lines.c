@@ -1,0 +1,85 @@
+#include "tools/merge/managed_lines.h"
+
+#include "managed/symbol_file.h"
+#include "tools/base/mapped_file.h"
+#include "tools/base/message.h"
+
+/* Of several entries for one place, the last statement is the one that has code there. */
+uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint64_t code_offset)
+{
+    const struct jitagent_offset *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct jitagent_offset *entry = &offsets[i];
+        if (entry->code_offset > code_offset || (best && entry->code_offset < best->code_offset))
+            continue;
+        if (!best || entry->code_offset > best->code_offset ||
+            (int32_t)entry->bytecode_offset > (int32_t)best->bytecode_offset)
+            best = entry;
+    }
+    return best ? best->bytecode_offset : NO_IL_OFFSET;
+}
+
+static struct symbol_file *open_symbols(const char *path, const uint8_t mvid[16])
+{
+    struct mapped_file file;
+    if (!mapped_file_open(&file, path))
+        return NULL;
+    struct pe_image image;
+    struct metadata metadata;
+    uint8_t found[16];
+    struct symbol_file *symbols = allocate(1, sizeof *symbols);
+    if (pe_open(&image, mapped_file_cursor(&file), false) &&
+        metadata_open(&metadata, pe_metadata(&image))) {
+        metadata_mvid(&metadata, found);
+        if (memcmp(found, mvid, sizeof found) != 0)
+            warn("%s was replaced after it was loaded; its methods have no source lines", path);
+        else if (!symbol_file_open(symbols, path, &image) && symbols->problem)
+            warn("cannot take source lines from %s: %s", symbols->path, symbols->problem);
+    }
+    mapped_file_close(&file);
+    if (symbols->bytes)
+        return symbols;
+    free(symbols);
+    return NULL;
+}
+
+struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *path,
+                                       const uint8_t mvid[16])
+{
+    if (path[0] != '/')
+        return NULL;
+    char *key = format_string("%llx %s", (unsigned long long)hash_bytes(mvid, 16), path);
+    uint32_t number = strings_intern(&lines->keys, key);
+    free(key);
+    if (number > lines->files.count) {
+        struct symbol_file *symbols = open_symbols(path, mvid);
+        vector_push(&lines->files, symbols);
+    }
+    return lines->files.items[number - 1];
+}
+
+uint32_t managed_lines_find(struct symbol_file *symbols, struct positions *positions,
+                            uint32_t token, uint32_t il_offset)
+{
+    if (!symbols || il_offset == NO_IL_OFFSET)
+        return 0;
+    char buffer[PATH_MAX];
+    struct text file = text_over(buffer, sizeof buffer);
+    int32_t line = source_lines_find(&symbols->lines, token, il_offset, &file);
+    if (line < 0 && !symbols->problem) {
+        symbols->problem = "it is damaged";
+        warn("cannot take some source lines from %s: %s", symbols->path, symbols->problem);
+    }
+    return line > 0 ? positions_add(positions, NULL, file.data, (uint32_t)line, 0) : 0;
+}
+
+void managed_lines_free(struct managed_lines *lines)
+{
+    vector_each (symbols, &lines->files) {
+        if (*symbols)
+            symbol_file_close(*symbols);
+        free(*symbols);
+    }
+    vector_free(&lines->files);
+    strings_free(&lines->keys);
+}

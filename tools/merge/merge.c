@@ -1,0 +1,185 @@
+#include "tools/merge/merge.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/formats/perf_reader.h"
+#include "tools/formats/trace.h"
+#include "tools/merge/samples.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define LIVE_KERNEL_SYMBOLS "/proc/kallsyms"
+
+enum {
+    MOST_WARNINGS = 50
+};
+
+static void keep_warning(void *context, const char *message)
+{
+    struct profile *profile = context;
+    if (profile->notes.count == MOST_WARNINGS)
+        message = "there are more warnings, which are left out";
+    if (profile->notes.count > MOST_WARNINGS || strings_find(&profile->strings, message))
+        return;
+    uint32_t note = profile_intern(profile, message);
+    vector_push(&profile->notes, note);
+    inform("warning: %s", message);
+}
+
+/* Returns the kernel's symbols for the trace, to be freed; or NULL. */
+static char *take_surroundings(struct sample_merger *merger, const char *trace)
+{
+    struct machine *machine = &merger->machine;
+    char *logs = path_join(trace, TRACE_LOGS);
+    code_sources_add_directory(&machine->sources, logs);
+    free(logs);
+    machine->modules.vdso_path = path_join(trace, TRACE_VDSO);
+    merger->blocker = trace_fact(trace, TRACE_FACT_BLOCKER);
+    trace_each_fact(trace, TRACE_FACT_WARNING, keep_warning, merger->profile);
+    char *lost = trace_fact(trace, TRACE_FACT_LOST_MAPPINGS);
+    if (lost)
+        warn("%s records of mappings and threads were lost, so some frames may be unknown", lost);
+    free(lost);
+
+    char *boot = trace_fact(trace, TRACE_FACT_BOOT);
+    snprintf(machine->sources.boot_id, BOOT_ID_SIZE, "%s", boot ? boot : "");
+    free(boot);
+    char *kept = path_join(trace, TRACE_KERNEL_SYMBOLS);
+    if (path_exists(kept))
+        return kept;
+    free(kept);
+    char this_boot[BOOT_ID_SIZE];
+    procfs_boot_id(this_boot);
+    return strcmp(this_boot, machine->sources.boot_id) == 0 ? copy_string(LIVE_KERNEL_SYMBOLS)
+                                                            : NULL;
+}
+
+static bool read_samples(struct sample_merger *merger, const char *path)
+{
+    struct mapped_file file;
+    if (!mapped_file_open(&file, path))
+        return fail("cannot read %s: %s", path, strerror(errno));
+    code_sources_scan(&merger->machine.sources);
+    bool was_read = perf_data_read(path, mapped_file_cursor(&file), &merger->header,
+                                   sample_merger_take, merger);
+    mapped_file_close(&file);
+    if (was_read)
+        sample_merger_finish(merger);
+    return was_read;
+}
+
+static bool copy_into(const char *directory, const char *name, const char *source)
+{
+    char *target = path_join(directory, name);
+    struct mapped_file file;
+    bool copied = true;
+    if (!path_exists(target) && mapped_file_open(&file, source)) {
+        copied = write_whole_file(target, file.data, file.size);
+        mapped_file_close(&file);
+    }
+    free(target);
+    return copied;
+}
+
+/* With its logs inside, the trace can be merged again after their directory is gone. */
+static bool keep_logs(const struct code_sources *sources, const char *trace)
+{
+    char *logs = path_join(trace, TRACE_LOGS);
+    mkdir(logs, 0700);
+    bool kept = true;
+    const struct code_source *source;
+    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+        for (; source && kept; source = source->next)
+            kept = !source->used || copy_into(logs, base_name(source->path), source->path);
+    }
+    free(logs);
+    return kept;
+}
+
+static bool write_results(const struct sample_merger *merger, const char *trace)
+{
+    const struct symbolizer *symbolizer = &merger->symbolizer;
+    char *symbols = path_join(trace, TRACE_KERNEL_SYMBOLS);
+    char *profile = path_join(trace, TRACE_PROFILE);
+    char *previous = format_string("%s.old", profile);
+    /* The earlier profile may have names from files that are gone by now. */
+    unlink(previous);
+    if (link(profile, previous) != 0)
+        copy_into(trace, TRACE_PROFILE ".old", profile);
+    bool written = profile_write(merger->profile, profile) &&
+                   keep_logs(&merger->machine.sources, trace) &&
+                   (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
+                    kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols));
+    free(previous);
+    free(profile);
+    free(symbols);
+    return written;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool write_trace(const struct sample_merger *merger, const struct merge_options *options)
+{
+    if (is_same_file(options->input, options->output))
+        return write_results(merger, options->output);
+    struct trace_claim claim;
+    if (!trace_claim(&claim, options->output))
+        return false;
+    if (!write_results(merger, claim.path)) {
+        trace_claim_undo(&claim);
+        return false;
+    }
+    trace_claim_keep(&claim);
+    free(claim.path);
+    return true;
+}
+
+static bool check_inputs(const struct merge_options *options)
+{
+    if (options->directory && !path_is_directory(options->directory))
+        return fail("%s is not a directory; DIR is where the agent wrote its logs (JITAGENT_DIR)",
+                    options->directory);
+    if (!path_is_directory(options->input))
+        return true;
+    char *samples = path_join(options->input, TRACE_SAMPLES);
+    bool has_samples = path_exists(samples);
+    free(samples);
+    if (!has_samples)
+        return fail("%s has no " TRACE_SAMPLES "; make a trace with 'jitagent record'",
+                    options->input);
+    return trace_check_version(options->input);
+}
+
+bool merge(const struct merge_options *options, struct profile *profile)
+{
+    profile_init(profile);
+    if (!check_inputs(options))
+        return false;
+    divert_warnings(keep_warning, profile);
+    struct sample_merger *merger = allocate(1, sizeof *merger);
+    sample_merger_init(merger, profile);
+    bool is_trace = path_is_directory(options->input);
+    char *samples =
+        is_trace ? path_join(options->input, TRACE_SAMPLES) : copy_string(options->input);
+    char *kernel_symbols =
+        is_trace ? take_surroundings(merger, options->input) : copy_string(LIVE_KERNEL_SYMBOLS);
+    merger->symbolizer.kernel_symbols_path = kernel_symbols;
+    if (options->directory)
+        code_sources_add_directory(&merger->machine.sources, options->directory);
+
+    bool merged = read_samples(merger, samples);
+    divert_warnings(NULL, NULL);
+    merged = merged && (!options->output || write_trace(merger, options));
+    sample_merger_free(merger);
+    free(merger);
+    free(kernel_symbols);
+    free(samples);
+    return merged;
+}

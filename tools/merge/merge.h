@@ -1,0 +1,17 @@
+/* The merge stage: joins samples and symbols into a self-contained profile. */
+#ifndef TOOLS_MERGE_MERGE_H
+#define TOOLS_MERGE_MERGE_H
+
+#include "tools/formats/profile.h"
+
+struct merge_options {
+    const char *input;     /* a trace directory or a perf.data */
+    const char *directory; /* more code logs, or NULL */
+    const char *output;    /* the trace directory to write, which may be `input`; NULL for none */
+};
+
+/* Its warnings are printed and kept as the profile's notes. Whether or not it succeeds, the
+ * profile is the caller's to free. */
+bool merge(const struct merge_options *options, struct profile *profile);
+
+#endif

@@ -1,0 +1,18 @@
+/* Source lines and inlined functions of native code, from DWARF. */
+#ifndef TOOLS_MERGE_NATIVE_LINES_H
+#define TOOLS_MERGE_NATIVE_LINES_H
+
+#include "tools/merge/positions.h"
+#include "tools/space/elf_file.h"
+
+struct native_lines;
+
+/* NULL if the file has no DWARF. */
+struct native_lines *native_lines_open(struct elf_file *file);
+void native_lines_close(struct native_lines *lines);
+
+/* The number of the innermost position, or 0. */
+uint32_t native_lines_find(struct native_lines *lines, struct positions *positions,
+                           uint64_t address);
+
+#endif

@@ -1,0 +1,31 @@
+/* Adds source positions to a profile, each once. */
+#ifndef TOOLS_MERGE_POSITIONS_H
+#define TOOLS_MERGE_POSITIONS_H
+
+#include "tools/formats/profile.h"
+
+struct positions {
+    struct profile *profile;
+    struct hash_index index;
+};
+
+/* `function` is NULL unless it was inlined at `caller`. */
+static inline uint32_t positions_add(struct positions *positions, const char *function,
+                                     const char *file, uint32_t line, uint32_t caller)
+{
+    struct profile *profile = positions->profile;
+    struct profile_position position = {profile_intern(profile, function),
+                                        profile_intern(profile, file), line, caller};
+    uint32_t hash = (uint32_t)hash_bytes(&position, sizeof position);
+    uint32_t number;
+    for (size_t probe = 0; (number = hash_index_next(&positions->index, hash, &probe));) {
+        if (memcmp(&profile->positions.items[number], &position, sizeof position) == 0)
+            return number;
+    }
+    number = (uint32_t)profile->positions.count;
+    vector_push(&profile->positions, position);
+    hash_index_add(&positions->index, hash, number);
+    return number;
+}
+
+#endif

@@ -1,0 +1,267 @@
+#include "tools/merge/samples.h"
+
+#include "tools/base/message.h"
+
+struct compilations {
+    VECTOR(struct compilation) in_order;
+};
+
+static void note_compilation(void *context, const struct process *process,
+                             const struct code_record *record)
+{
+    struct sample_merger *merger = context;
+    (void)process;
+    if (!record->code.compile_start)
+        return;
+    struct compilations *list = pointer_map_get(&merger->compilations, record->tid);
+    if (!list) {
+        list = allocate(1, sizeof *list);
+        pointer_map_put(&merger->compilations, record->tid, list);
+    }
+    vector_push(&list->in_order, (struct compilation){record->time, record->code.compile_start});
+}
+
+static char *reason_for_missing_agent(const struct sample_merger *merger,
+                                      const struct process *process)
+{
+    if (process->has_plugin)
+        return copy_string("the agent was there but its code log is not; give merge the directory "
+                           "that JITAGENT_DIR named, and check that the process could write to it");
+    if (!process->has_agent)
+        return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
+                           "such as sudo or 'env -i' may have dropped the variable");
+    if (merger->blocker)
+        return format_string("%s keeps profilers out; unset it", merger->blocker);
+    return format_string("%s was not loaded; %s", process->runtime->library,
+                         process->runtime->hint);
+}
+
+static void explain_missing_agent(void *context, const struct process *process)
+{
+    struct sample_merger *merger = context;
+    /* A plugin that never saw code compiled, as under `mono --version`, writes no log. */
+    if (!process->runtime || process->source ||
+        (process->has_plugin && !word_map_get(&merger->has_unknown_code, process->tag)))
+        return;
+    char *reason = reason_for_missing_agent(merger, process);
+    if (!strings_find(&merger->explained, reason))
+        warn("%s ran in %s (pid %u), but the agent never came up in it, so its compiled code has "
+             "no names: %s",
+             process->runtime->title, process->name, process->pid, reason);
+    strings_intern(&merger->explained, reason);
+    free(reason);
+}
+
+void sample_merger_init(struct sample_merger *merger, struct profile *profile)
+{
+    merger->profile = profile;
+    merger->machine.observer = (struct machine_observer){merger, .code_loaded = note_compilation,
+                                                         .process_ending = explain_missing_agent};
+    symbolizer_init(&merger->symbolizer, profile);
+}
+
+static uint32_t name_number(struct profile *profile, uint32_t known, const char *name)
+{
+    return strcmp(profile_string(profile, known), name) == 0 ? known
+                                                             : profile_intern(profile, name);
+}
+
+static uint32_t thread_number(struct profile *profile, struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (!process->tag) {
+        process->tag = (uint32_t)profile->processes.count;
+        vector_push(&profile->processes, (struct profile_process){.pid = process->pid});
+    }
+    if (!thread->tag) {
+        thread->tag = (uint32_t)profile->threads.count;
+        vector_push(&profile->threads, (struct profile_thread){process->tag, thread->tid, 0});
+    }
+    uint32_t *process_name = &profile->processes.items[process->tag].name;
+    uint32_t *thread_name = &profile->threads.items[thread->tag].name;
+    *process_name = name_number(profile, *process_name, process->name);
+    *thread_name = name_number(profile, *thread_name, thread->name);
+    return thread->tag;
+}
+
+static void add_kernel_frame(struct sample_merger *merger, uint64_t address, bool is_caller)
+{
+    uint32_t frame = symbolize_kernel(&merger->symbolizer, address - is_caller);
+    vector_push(&merger->frames, frame);
+}
+
+/* Adds the kernel's frames and leaves the user's addresses in `walk`. */
+static void split_chain(struct sample_merger *merger, const struct perf_record *record)
+{
+    struct walk *walk = &merger->walk;
+    bool in_kernel = perf_record_is_from_kernel_mode(record);
+    walk->count = 0;
+    walk->end = STACK_CHAIN_ENDED;
+    for (struct cursor chain = record->sample.chain; cursor_left(&chain);) {
+        uint64_t address = cursor_u64(&chain);
+        if (address >= (uint64_t)PERF_CONTEXT_MAX)
+            in_kernel = address != (uint64_t)PERF_CONTEXT_USER;
+        else if (in_kernel)
+            add_kernel_frame(merger, address, merger->frames.count > 0);
+        else if (walk->count < MOST_FRAMES + 1)
+            walk->addresses[walk->count++] = address;
+    }
+    if (merger->frames.count == 0 && perf_record_is_from_kernel_mode(record))
+        add_kernel_frame(merger, record->sample.ip, false);
+    else if (merger->frames.count == 0 && walk->count == 0)
+        walk->addresses[walk->count++] = record->sample.ip;
+}
+
+static struct rules *rules_of(struct sample_merger *merger)
+{
+    if (!merger->rules)
+        merger->rules = rules_create();
+    return merger->rules;
+}
+
+/* A frame-pointer chain runs on into garbage where a function keeps no frame pointer. */
+static void check_foreign_chain(struct sample_merger *merger, const struct process *process,
+                                const struct perf_record *record)
+{
+    struct walk *walk = &merger->walk;
+    struct site site;
+    for (size_t i = 1; i < walk->count; i++) {
+        if (!process_find(process, walk->addresses[i] - 1, &site))
+            walk->count = i;
+    }
+    const struct found_rule *last =
+        walk->count > 1
+            ? rules_find(rules_of(merger), process, walk->addresses[walk->count - 1] - 1)
+            : NULL;
+    bool is_kernel_thread = record->sample.chain.size && process->mappings.blocks.count == 0;
+    if (last ? last->rule.type == RULE_ROOT : walk->count == 0 && is_kernel_thread)
+        walk->end = STACK_WHOLE;
+}
+
+static void find_user_stack(struct sample_merger *merger, const struct process *process,
+                            const struct perf_record *record)
+{
+    struct walk *walk = &merger->walk;
+    const char *architecture = merger->header.architecture;
+    if (merger->header.own_version) {
+        bool has_mark = walk->count && walk->addresses[walk->count - 1] < STACK_END_LIMIT;
+        walk->end = has_mark ? (enum stack_end)walk->addresses[--walk->count] : STACK_WHOLE;
+    } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+               record->sample.stack.data &&
+               (!architecture || strcmp(architecture, "x86_64") == 0)) {
+        unwind_sample(rules_of(merger), process, &record->sample, walk);
+    } else {
+        check_foreign_chain(merger, process, record);
+    }
+}
+
+static void add_user_frames(struct sample_merger *merger, const struct process *process)
+{
+    const struct walk *walk = &merger->walk;
+    for (size_t i = 0; i < walk->count; i++) {
+        struct site site;
+        bool is_known = process_find(process, walk->addresses[i] - (i > 0), &site);
+        if (is_known && !site.code && site.module->is_memory) {
+            word_map_put(&merger->has_unknown_code, process->tag, true);
+            /* Unlogged code is a stub only if every method was logged. */
+            if (site.module->role == ROLE_STUBS && !process_has_all_code(process))
+                site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
+        }
+        uint32_t frame = is_known ? symbolize_site(&merger->symbolizer, &site)
+                                  : symbolize_nowhere(&merger->symbolizer);
+        vector_push(&merger->frames, frame);
+    }
+}
+
+static void add_sample(struct sample_merger *merger, const struct perf_record *record)
+{
+    struct profile *profile = merger->profile;
+    struct thread *thread =
+        machine_thread_at(&merger->machine, record->pid, record->tid, record->time);
+    struct profile_sample sample = {
+        .time = record->time,
+        .period = record->sample.period,
+        .thread = thread_number(profile, thread),
+        .event = (uint16_t)(record->event + 1),
+        .cpu = (uint16_t)record->cpu,
+    };
+    merger->frames.count = 0;
+    split_chain(merger, record);
+    find_user_stack(merger, thread->process, record);
+    add_user_frames(merger, thread->process);
+    if (merger->frames.count == 0) {
+        uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
+        vector_push(&merger->frames, unknown);
+    }
+    for (size_t i = merger->frames.count; i-- > 0;)
+        sample.stack = tree_child(&profile->stacks, sample.stack, merger->frames.items[i]);
+    sample.end = (uint8_t)merger->walk.end;
+    sample.kind =
+        (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
+    vector_push(&profile->samples, sample);
+}
+
+void sample_merger_take(void *context, const struct perf_record *record)
+{
+    struct sample_merger *merger = context;
+    struct profile_summary *summary = &merger->profile->summary;
+    if (record->time) {
+        summary->start_time = summary->start_time ? summary->start_time : record->time;
+        summary->end_time = LARGER(summary->end_time, record->time);
+    }
+    summary->lost_samples += record->lost;
+    merger->machine.wall_clock_offset = merger->header.wall_clock_offset;
+    if (record->type == PERF_RECORD_SAMPLE)
+        add_sample(merger, record);
+    else
+        machine_apply(&merger->machine, record);
+}
+
+/* Mono's compiler is in the same stripped file as the rest of it, so only the time tells. */
+static void charge_compilations(struct sample_merger *merger)
+{
+    struct profile *profile = merger->profile;
+    vector_each (sample, &profile->samples) {
+        if (sample->kind != CODE_RUNTIME && sample->kind != CODE_NATIVE)
+            continue;
+        const struct compilations *list =
+            pointer_map_get(&merger->compilations, profile->threads.items[sample->thread].tid);
+        size_t ended = list ? vector_count_at_most(&list->in_order, sample->time) : 0;
+        if (list && ended < list->in_order.count &&
+            list->in_order.items[ended].start <= sample->time)
+            sample->kind = CODE_JIT_COMPILER;
+    }
+}
+
+void sample_merger_finish(struct sample_merger *merger)
+{
+    struct profile *profile = merger->profile;
+    machine_finish(&merger->machine);
+    charge_compilations(merger);
+    profile->summary.command = profile_intern(profile, merger->header.command);
+    vector_each (event, &merger->header.events) {
+        struct profile_event added = {
+            profile_intern(profile, event->name),
+            event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0,
+        };
+        vector_push(&profile->events, added);
+    }
+}
+
+void sample_merger_free(struct sample_merger *merger)
+{
+    struct compilations *list;
+    for (size_t position = 0; (list = pointer_map_next(&merger->compilations, &position));) {
+        vector_free(&list->in_order);
+        free(list);
+    }
+    word_map_free(&merger->compilations);
+    word_map_free(&merger->has_unknown_code);
+    strings_free(&merger->explained);
+    symbolizer_free(&merger->symbolizer);
+    machine_free(&merger->machine);
+    perf_header_free(&merger->header);
+    rules_free(merger->rules);
+    vector_free(&merger->frames);
+    free(merger->blocker);
+}

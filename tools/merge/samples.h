@@ -1,0 +1,38 @@
+/* Replays a recording's records and adds each sample, with its named stack, to a profile. */
+#ifndef TOOLS_MERGE_SAMPLES_H
+#define TOOLS_MERGE_SAMPLES_H
+
+#include "tools/formats/perf_header.h"
+#include "tools/merge/symbolizer.h"
+#include "tools/unwind/unwinder.h"
+
+struct compilation {
+    uint64_t end;
+    uint64_t start;
+};
+
+/* Zero it, set `machine`'s directories, and call `sample_merger_init`. */
+struct sample_merger {
+    struct profile *profile;
+    struct perf_header header;
+    struct machine machine;
+    struct symbolizer symbolizer;
+    struct rules *rules;
+    struct walk walk;
+    VECTOR(uint32_t) frames;          /* of the current sample, leaf first */
+    struct word_map compilations;     /* by tid */
+    struct word_map has_unknown_code; /* by profile process */
+    char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
+    struct strings explained;
+};
+
+void sample_merger_init(struct sample_merger *merger, struct profile *profile);
+
+/* A perf_record_handler. */
+void sample_merger_take(void *context, const struct perf_record *record);
+
+/* Completes the profile once all records are in. */
+void sample_merger_finish(struct sample_merger *merger);
+void sample_merger_free(struct sample_merger *merger);
+
+#endif

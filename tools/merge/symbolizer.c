@@ -1,0 +1,351 @@
+#include "tools/merge/symbolizer.h"
+
+#include "managed/method_name.h"
+#include "tools/base/message.h"
+#include "tools/merge/demangle.h"
+#include "tools/merge/native_lines.h"
+
+#define UNKNOWN_NAME "[unknown]"
+#define STUB_NAME "[stub]"
+
+/* What is worked out once for each module. */
+struct details {
+    uint32_t number;
+    enum code_kind kind;
+    struct native_lines *lines;
+    struct symbol_file *symbols;
+    struct word_map tokens; /* of its precompiled methods, by profile code */
+};
+
+void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile)
+{
+    *symbolizer = (struct symbolizer){.profile = profile, .positions.profile = profile};
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+    struct details *details;
+    for (size_t position = 0; (details = pointer_map_next(&symbolizer->details, &position));) {
+        native_lines_close(details->lines);
+        word_map_free(&details->tokens);
+        free(details);
+    }
+    word_map_free(&symbolizer->details);
+    word_map_free(&symbolizer->modules);
+    word_map_free(&symbolizer->codes);
+    word_map_free(&symbolizer->kernel_frames);
+    word_map_free(&symbolizer->frames);
+    hash_index_free(&symbolizer->positions.index);
+    managed_lines_free(&symbolizer->managed_lines);
+    kernel_symbols_free(&symbolizer->kernel_symbols);
+}
+
+static uint32_t add_module(struct symbolizer *symbolizer, const char *name, const char *path,
+                           const char *build_id)
+{
+    struct profile *profile = symbolizer->profile;
+    struct profile_module module = {profile_intern(profile, name), profile_intern(profile, path),
+                                    profile_intern(profile, build_id)};
+    uint64_t key = hash_bytes(&module, sizeof module);
+    if (!word_map_get(&symbolizer->modules, key)) {
+        word_map_put(&symbolizer->modules, key, profile->modules.count);
+        vector_push(&profile->modules, module);
+    }
+    return (uint32_t)word_map_get(&symbolizer->modules, key);
+}
+
+static uint32_t add_code(struct symbolizer *symbolizer, uint64_t key, struct profile_code code,
+                         const char *name)
+{
+    struct profile *profile = symbolizer->profile;
+    code.name = profile_intern(profile, name);
+    word_map_put(&symbolizer->codes, key, profile->codes.count);
+    vector_push(&profile->codes, code);
+    return (uint32_t)profile->codes.count - 1;
+}
+
+static uint32_t known_code(const struct symbolizer *symbolizer, uint64_t key)
+{
+    return (uint32_t)word_map_get(&symbolizer->codes, key);
+}
+
+static uint32_t unnamed_code(struct symbolizer *symbolizer, uint64_t key, struct profile_code code,
+                             const char *module_name)
+{
+    if (known_code(symbolizer, key))
+        return known_code(symbolizer, key);
+    char *name = format_string("[%s+0x%llx]", module_name, (unsigned long long)code.address);
+    code.flags |= CODE_IS_UNNAMED;
+    uint32_t number = add_code(symbolizer, key, code, name);
+    free(name);
+    return number;
+}
+
+static uint32_t add_frame(struct symbolizer *symbolizer, struct profile_frame frame)
+{
+    vector_push(&symbolizer->profile->frames, frame);
+    return (uint32_t)symbolizer->profile->frames.count - 1;
+}
+
+static struct profile_frame plain_frame(uint32_t code, uint64_t offset)
+{
+    return (struct profile_frame){code, (uint32_t)offset, 0, NO_IL_OFFSET};
+}
+
+static struct profile_frame jit_frame(struct symbolizer *symbolizer, const struct site *site)
+{
+    static const enum code_kind kinds[] = {
+        [JITAGENT_KIND_UNKNOWN] = CODE_OTHER_JIT,   [JITAGENT_KIND_BASELINE] = CODE_BASELINE,
+        [JITAGENT_KIND_OPTIMIZED] = CODE_OPTIMIZED, [JITAGENT_KIND_PRECOMPILED] = CODE_PRECOMPILED,
+        [JITAGENT_KIND_STUB] = CODE_STUB,
+    };
+    const struct jit_code *jit = site->code;
+    const struct jit_module *module = jit->module;
+    uint64_t key = word_of_pair(jit->id, 0);
+    uint32_t number = known_code(symbolizer, key);
+    if (!number) {
+        struct profile_code code = {
+            .address = jit->address,
+            .size = jit->size,
+            .load_time = jit->load_time,
+            .module = module ? add_module(symbolizer, module->name, module->path, NULL) : 0,
+            .tier = profile_intern(symbolizer->profile, jit->tier),
+            .kind = jit->kind < COUNT_OF(kinds) ? kinds[jit->kind] : CODE_OTHER_JIT,
+            .flags = CODE_IS_MANAGED | (*jit->name ? 0 : CODE_IS_UNNAMED),
+        };
+        number = add_code(symbolizer, key, code, *jit->name ? jit->name : UNKNOWN_NAME);
+    }
+    struct profile_frame frame = plain_frame(number, site->offset);
+    frame.il_offset = il_offset_at(jit->offsets, jit->offset_count, site->offset);
+    if (module && jit->token && frame.il_offset != NO_IL_OFFSET)
+        frame.position = managed_lines_find(
+            managed_lines_open(&symbolizer->managed_lines, module->path, module->guid),
+            &symbolizer->positions, jit->token, frame.il_offset);
+    return frame;
+}
+
+static enum code_kind kind_of_file(const struct module *module)
+{
+    if (module->role == ROLE_RUNTIME || module->role == ROLE_SUPPORT)
+        return CODE_RUNTIME;
+    if (module->role == ROLE_COMPILER)
+        return CODE_JIT_COMPILER;
+    for (size_t i = 0; module->elf && i < plugin_count; i++) {
+        if (plugins[i].precompiled_symbol &&
+            elf_file_exports(module->elf, plugins[i].precompiled_symbol))
+            return CODE_PRECOMPILED;
+    }
+    return module->assembly || ends_with(module->name, ".dll") ? CODE_PRECOMPILED : CODE_NATIVE;
+}
+
+static struct details *details_of(struct symbolizer *symbolizer, struct module *module)
+{
+    struct details *details = pointer_map_get(&symbolizer->details, module->id);
+    if (details)
+        return details;
+    module_open(module);
+    details = allocate(1, sizeof *details);
+    pointer_map_put(&symbolizer->details, module->id, details);
+    const char *name = module->name;
+    char build_id[BUILD_ID_TEXT_SIZE];
+    build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
+    details->kind = kind_of_file(module);
+    if (module->elf && details->kind != CODE_PRECOMPILED)
+        details->lines = native_lines_open(module->elf);
+    if (module->assembly) {
+        uint8_t mvid[16];
+        metadata_mvid(&module->assembly->metadata, mvid);
+        details->symbols = managed_lines_open(&symbolizer->managed_lines, module->path, mvid);
+        name = metadata_assembly_name(&module->assembly->metadata);
+    }
+    details->number = add_module(symbolizer, name, module->path, build_id);
+    return details;
+}
+
+static struct profile_code code_in_file(const struct details *details, uint64_t address)
+{
+    return (struct profile_code){
+        .address = address,
+        .module = details->number,
+        .kind = details->kind,
+        .flags = details->kind == CODE_PRECOMPILED ? CODE_IS_MANAGED : 0,
+    };
+}
+
+static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct module *module,
+                                       uint64_t offset)
+{
+    struct profile_code code = code_in_file(details_of(symbolizer, module), offset);
+    /* Its own series of keys, because the others of a module are addresses and not offsets. */
+    uint64_t key = word_of_pair(module->id | UINT32_C(1) << 30, (uint32_t)offset);
+    return plain_frame(unnamed_code(symbolizer, key, code, module->name), 0);
+}
+
+static uint32_t function_code(struct symbolizer *symbolizer, struct module *module,
+                              const struct details *details, uint64_t address)
+{
+    struct profile_code code = code_in_file(details, address);
+    const struct elf_symbol *symbol = module_symbol_at(module, address);
+    if (!symbol) {
+        /* A stripped file still tells where its functions start, so their samples add up. */
+        uint64_t start;
+        uint64_t size;
+        if (elf_file_function_at(module->elf, address, &start, &size)) {
+            code.address = start;
+            code.size = size;
+        }
+        return unnamed_code(symbolizer, word_of_pair(module->id, (uint32_t)code.address), code,
+                            module->name);
+    }
+    uint64_t key = word_of_pair(module->id, (uint32_t)symbol->address);
+    if (known_code(symbolizer, key))
+        return known_code(symbolizer, key);
+    code.address = symbol->address;
+    code.size = symbol->size;
+    if (details->kind == CODE_PRECOMPILED)
+        code.tier = profile_intern(symbolizer->profile, "AOT");
+    char *readable = readable_symbol(symbol->name);
+    char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");
+    uint32_t number = add_code(symbolizer, key, code, name);
+    free(name);
+    free(readable);
+    return number;
+}
+
+static struct profile_frame elf_frame(struct symbolizer *symbolizer, const struct site *site)
+{
+    struct details *details = details_of(symbolizer, site->module);
+    uint64_t address;
+    if (!elf_file_address_of_offset(site->module->elf, site->offset, &address))
+        return bare_frame(symbolizer, site->module, site->offset);
+    uint32_t code = function_code(symbolizer, site->module, details, address);
+    struct profile_frame frame =
+        plain_frame(code, address - symbolizer->profile->codes.items[code].address);
+    frame.position = native_lines_find(details->lines, &symbolizer->positions, address);
+    return frame;
+}
+
+static struct profile_frame label_frame(struct symbolizer *symbolizer, const struct module *module,
+                                        uint32_t module_number, bool is_stub)
+{
+    uint64_t key = word_of_pair(module->id, 0);
+    struct profile_code code = {
+        .module = module_number,
+        .kind = is_stub ? CODE_STUB : CODE_UNKNOWN,
+        .flags = CODE_IS_MANAGED | (is_stub ? 0 : CODE_IS_UNNAMED),
+    };
+    uint32_t number = known_code(symbolizer, key);
+    return plain_frame(
+        number ? number : add_code(symbolizer, key, code, is_stub ? STUB_NAME : UNKNOWN_NAME), 0);
+}
+
+static uint32_t precompiled_code(struct symbolizer *symbolizer, struct module *module,
+                                 struct details *details, struct precompiled_range method)
+{
+    uint64_t key = word_of_pair(module->id, method.start);
+    if (known_code(symbolizer, key))
+        return known_code(symbolizer, key);
+    struct profile_code code = code_in_file(details, method.start);
+    code.size = method.end - method.start;
+    code.tier = profile_intern(symbolizer->profile, "ReadyToRun");
+    char buffer[2 * MANAGED_NAME_SIZE];
+    struct text name = text_over(buffer, sizeof buffer);
+    uint32_t token = 0;
+    if (!ready_to_run_name(&module->assembly->code, method.index, &name, &token))
+        return unnamed_code(symbolizer, key, code, module->name);
+    uint32_t number = add_code(symbolizer, key, code, name.data);
+    if (token)
+        word_map_put(&details->tokens, number, token);
+    return number;
+}
+
+static struct profile_frame assembly_frame(struct symbolizer *symbolizer, const struct site *site)
+{
+    struct details *details = details_of(symbolizer, site->module);
+    struct assembly *assembly = site->module->assembly;
+    struct precompiled_range function;
+    struct precompiled_range method;
+    uint32_t rva;
+    if (!assembly->has_code || !pe_rva_of_file_offset(&assembly->image, site->offset, &rva))
+        return bare_frame(symbolizer, site->module, site->offset);
+    if (!ready_to_run_function_at(&assembly->code, rva, &function))
+        return label_frame(symbolizer, site->module, details->number, true);
+    if (!ready_to_run_method_of(&assembly->code, function.index, &method))
+        return bare_frame(symbolizer, site->module, site->offset);
+    struct profile_frame frame = plain_frame(
+        precompiled_code(symbolizer, site->module, details, method), rva - method.start);
+    struct offset_list map = {0};
+    ready_to_run_il_map(&assembly->code, method.index, &map);
+    frame.il_offset = il_offset_at(map.entries.items, map.entries.count, frame.offset);
+    vector_free(&map.entries);
+    frame.position =
+        managed_lines_find(details->symbols, &symbolizer->positions,
+                           (uint32_t)word_map_get(&details->tokens, frame.code), frame.il_offset);
+    return frame;
+}
+
+static struct profile_frame frame_of(struct symbolizer *symbolizer, const struct site *site)
+{
+    struct module *module = site->module;
+    if (site->code)
+        return jit_frame(symbolizer, site);
+    if (module->is_memory)
+        return label_frame(symbolizer, module, 0, module->role == ROLE_STUBS);
+    if (!module_open(module))
+        return bare_frame(symbolizer, module, site->offset);
+    return module->elf ? elf_frame(symbolizer, site) : assembly_frame(symbolizer, site);
+}
+
+uint32_t symbolize_site(struct symbolizer *symbolizer, const struct site *site)
+{
+    uint32_t frame = (uint32_t)word_map_get(&symbolizer->frames, site_key(site));
+    if (!frame) {
+        frame = add_frame(symbolizer, frame_of(symbolizer, site));
+        word_map_put(&symbolizer->frames, site_key(site), frame);
+    }
+    return frame;
+}
+
+uint32_t symbolize_nowhere(struct symbolizer *symbolizer)
+{
+    if (!symbolizer->unknown_frame) {
+        struct profile_code code = {.kind = CODE_UNKNOWN, .flags = CODE_IS_UNNAMED};
+        symbolizer->unknown_frame =
+            add_frame(symbolizer, plain_frame(add_code(symbolizer, 0, code, UNKNOWN_NAME), 0));
+    }
+    return symbolizer->unknown_frame;
+}
+
+static struct profile_frame kernel_frame(struct symbolizer *symbolizer, uint64_t address)
+{
+    const char *path = symbolizer->kernel_symbols_path;
+    if (!symbolizer->tried_kernel_symbols &&
+        !(path && kernel_symbols_load(&symbolizer->kernel_symbols, path)))
+        warn("kernel frames have no names: %s",
+             path ? "kernel.kptr_restrict hides the addresses in /proc/kallsyms"
+                  : "the recording is from another boot or machine");
+    symbolizer->tried_kernel_symbols = true;
+    const struct kernel_symbol *symbol = kernel_symbols_find(&symbolizer->kernel_symbols, address);
+    struct profile_code code = {
+        .address = symbol ? symbol->address : address,
+        .size = symbol ? symbol[1].address - symbol->address : 0,
+        .module = add_module(symbolizer, symbol ? symbol->module : "kernel", NULL, NULL),
+        .kind = CODE_KERNEL,
+    };
+    uint64_t key = code.address | UINT64_C(1) << 63;
+    uint32_t number =
+        symbol ? known_code(symbolizer, key) : unnamed_code(symbolizer, key, code, "kernel");
+    if (symbol && !number)
+        number = add_code(symbolizer, key, code, symbol->name);
+    return plain_frame(number, address - code.address);
+}
+
+uint32_t symbolize_kernel(struct symbolizer *symbolizer, uint64_t address)
+{
+    uint32_t frame = (uint32_t)word_map_get(&symbolizer->kernel_frames, address);
+    if (!frame) {
+        frame = add_frame(symbolizer, kernel_frame(symbolizer, address));
+        word_map_put(&symbolizer->kernel_frames, address, frame);
+    }
+    return frame;
+}

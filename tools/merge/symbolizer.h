@@ -1,0 +1,33 @@
+/* Turns sampled addresses into the frames of a profile, each with its code, name and source line.
+ */
+#ifndef TOOLS_MERGE_SYMBOLIZER_H
+#define TOOLS_MERGE_SYMBOLIZER_H
+
+#include "tools/merge/kernel_symbols.h"
+#include "tools/merge/managed_lines.h"
+#include "tools/space/machine.h"
+
+struct symbolizer {
+    struct profile *profile;
+    const char *kernel_symbols_path; /* NULL if there are none for this recording */
+    bool tried_kernel_symbols;
+    struct kernel_symbols kernel_symbols;
+
+    struct positions positions;
+    struct managed_lines managed_lines;
+    struct word_map frames;        /* by site_key */
+    struct word_map kernel_frames; /* by address */
+    struct word_map codes;         /* by the site_key of their start, or their kernel address */
+    struct word_map modules;       /* by name and path */
+    struct word_map details;       /* by module id */
+    uint32_t unknown_frame;
+};
+
+void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+uint32_t symbolize_site(struct symbolizer *symbolizer, const struct site *site);
+uint32_t symbolize_kernel(struct symbolizer *symbolizer, uint64_t address);
+uint32_t symbolize_nowhere(struct symbolizer *symbolizer);
+
+#endif

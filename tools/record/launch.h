@@ -1,0 +1,35 @@
+/* Starts the command to be recorded, held just before its exec so that sampling misses nothing. */
+#ifndef TOOLS_RECORD_LAUNCH_H
+#define TOOLS_RECORD_LAUNCH_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct launch {
+    pid_t pid;
+    const char *name;
+    int channel; /* to the child, until it has run the command */
+    int signals; /* readable when a signal or the child's end is waiting */
+    bool has_ended;
+    int status; /* as a shell gives it */
+};
+
+/* With a `log_directory`, the agent is preloaded and writes there. From here on the signals that
+ * would end the recorder are only noted; the command gets the dispositions that we started with. */
+bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory);
+
+/* Lets the command run. False, after an error, if it could not be executed. */
+bool launch_release(struct launch *launch);
+
+/* Ends a child that was never released. */
+void launch_cancel(struct launch *launch);
+
+/* Takes in what is waiting on `signals`. True if the user asked to stop; a signal that the command
+ * did not get from the terminal itself has then been passed on. */
+bool launch_take_signals(struct launch *launch);
+
+/* Waits until the command has ended, at most that long, and returns whether it has. */
+bool launch_wait(struct launch *launch, unsigned milliseconds);
+
+#endif

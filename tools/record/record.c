@@ -1,0 +1,150 @@
+#include "tools/record/record.h"
+
+#include "tools/base/files.h"
+#include "tools/formats/trace.h"
+#include "tools/record/launch.h"
+#include "tools/record/recording.h"
+
+#include <sys/stat.h>
+
+enum {
+    POLL_MILLISECONDS = 250,
+    FLUSH_MILLISECONDS = 500,
+    GRACE_MILLISECONDS = 3000,
+};
+
+struct session {
+    struct launch launch;
+    struct perf_sampler sampler;
+    struct recording *recording;
+    struct strings warned;
+};
+
+enum ending {
+    COMMAND_ENDED,
+    INTERRUPTED,
+    TIME_IS_UP,
+    WRITE_FAILED,
+};
+
+/* The terminal is the command's while it runs, so warnings wait in the trace for the summary. */
+static void keep_warning(void *context, const char *message)
+{
+    struct session *session = context;
+    if (!strings_find(&session->warned, message))
+        trace_add_fact(session->recording->trace, TRACE_FACT_WARNING, message);
+    strings_intern(&session->warned, message);
+}
+
+static uint64_t drain(struct session *session)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    code_sources_scan(&session->recording->machine.sources);
+    rings_drain(&session->sampler.rings, now, recording_take, session->recording);
+    return now;
+}
+
+static enum ending sample_until_end(struct session *session, uint64_t duration)
+{
+    VECTOR(struct pollfd) watched = {0};
+    vector_push(&watched, (struct pollfd){.fd = session->launch.signals, .events = POLLIN});
+    vector_append(&watched, session->sampler.events.items, session->sampler.events.count);
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    uint64_t deadline = duration ? now + duration : UINT64_MAX;
+    uint64_t flushed = now;
+    enum ending ending = TIME_IS_UP;
+    while (now < deadline) {
+        uint64_t left = (deadline - now) / NANOSECONDS_PER_MILLISECOND + 1;
+        poll(watched.items, watched.count, (int)SMALLER(left, POLL_MILLISECONDS));
+        vector_each (event, &watched) {
+            if (event->revents & POLLHUP)
+                event->fd = -1;
+        }
+        bool interrupted = watched.items[0].revents && launch_take_signals(&session->launch);
+        if (interrupted || session->launch.has_ended) {
+            ending = interrupted ? INTERRUPTED : COMMAND_ENDED;
+            break;
+        }
+        now = drain(session);
+        if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
+            continue;
+        flushed = now;
+        if (!perf_writer_flush(session->recording->writer)) {
+            ending = WRITE_FAILED;
+            break;
+        }
+    }
+    vector_free(&watched);
+    perf_sampler_stop(&session->sampler);
+    drain(session);
+    return ending;
+}
+
+/* The command is asked to end, but never killed. Returns the status to exit with. */
+static int see_command_off(struct launch *launch, enum ending ending)
+{
+    /* A full disk is our trouble: the command runs on to its own end. */
+    while (ending == WRITE_FAILED && !launch_wait(launch, GRACE_MILLISECONDS)) {
+    }
+    launch_take_signals(launch);
+    if (launch_wait(launch, ending == INTERRUPTED ? GRACE_MILLISECONDS : 0))
+        return launch->status;
+    kill(launch->pid, SIGTERM);
+    if (!launch_wait(launch, GRACE_MILLISECONDS))
+        warn("%s (pid %d) has not ended on SIGTERM and is left running", launch->name, launch->pid);
+    return ending == INTERRUPTED && launch->has_ended ? launch->status : 0;
+}
+
+static bool start(struct session *session, const struct record_options *options, const char *trace,
+                  const char *log_directory)
+{
+    if (!launch_prepare(&session->launch, options->command,
+                        options->without_agent ? NULL : log_directory))
+        return false;
+    if (perf_sampler_open(&session->sampler, session->launch.pid, options->frequency,
+                          options->stack_size))
+        session->recording =
+            recording_begin(trace, log_directory, &session->sampler, options->command);
+    if (!session->recording)
+        launch_cancel(&session->launch);
+    else if (launch_release(&session->launch))
+        return true;
+    else
+        recording_end(session->recording);
+    perf_sampler_close(&session->sampler);
+    return false;
+}
+
+struct record_result record_command(const struct record_options *options)
+{
+    struct record_result result = {.status = 1};
+    struct trace_claim claim;
+    if (!trace_claim(&claim, options->output))
+        return result;
+    char *own_logs = path_join(claim.path, TRACE_LOGS);
+    mkdir(own_logs, 0700);
+    const char *chosen = getenv("JITAGENT_DIR");
+    if (chosen && *chosen)
+        result.log_directory = path_absolute(chosen);
+
+    struct session session = {0};
+    result.has_trace = start(&session, options, claim.path,
+                             result.log_directory ? result.log_directory : own_logs);
+    free(own_logs);
+    if (!result.has_trace) {
+        trace_claim_undo(&claim);
+        return result;
+    }
+    trace_claim_keep(&claim);
+    divert_warnings(keep_warning, &session);
+    enum ending ending = sample_until_end(&session, options->duration);
+    bool written = recording_end(session.recording);
+    divert_warnings(NULL, NULL);
+    perf_sampler_close(&session.sampler);
+    result.status = see_command_off(&session.launch, ending);
+    if (!written && result.status == 0)
+        result.status = 1;
+    strings_free(&session.warned);
+    free(claim.path);
+    return result;
+}

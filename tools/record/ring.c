@@ -1,0 +1,84 @@
+#include "tools/record/ring.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    TIME_FROM_START_OF_SAMPLE = 32,
+    TIME_FROM_END_OF_OTHERS = 24,
+};
+
+bool rings_add(struct rings *rings, int event, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uint8_t *start = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+    if (start == MAP_FAILED)
+        return false;
+    vector_push(&rings->all,
+                (struct ring){.control = (void *)start, .data = start + page, .size = size});
+    return true;
+}
+
+void rings_free(struct rings *rings)
+{
+    vector_each (ring, &rings->all)
+        munmap(ring->control, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
+    vector_free(&rings->all);
+}
+
+/* Records are aligned to eight bytes, so a word never wraps. */
+static const void *word_at(const struct ring *ring, uint64_t position)
+{
+    return ring->data + (position & (ring->size - 1));
+}
+
+static void peek(struct ring *ring)
+{
+    ring->next_time = UINT64_MAX;
+    if (ring->tail == ring->head)
+        return;
+    const struct perf_event_header *header = word_at(ring, ring->tail);
+    uint64_t offset = header->type == PERF_RECORD_SAMPLE
+                          ? TIME_FROM_START_OF_SAMPLE
+                          : (uint64_t)header->size - TIME_FROM_END_OF_OTHERS;
+    ring->next_time = *(const uint64_t *)word_at(ring, ring->tail + offset);
+}
+
+static void hand_over(struct ring *ring, ring_handler *handler, void *context)
+{
+    static _Alignas(8) uint8_t joined[1 << 16];
+    const struct perf_event_header *header = word_at(ring, ring->tail);
+    struct cursor record = cursor_over(header, header->size);
+    size_t before_wrap = ring->size - (ring->tail & (ring->size - 1));
+    if (record.size > before_wrap) {
+        memcpy(joined, record.data, before_wrap);
+        memcpy(joined + before_wrap, ring->data, record.size - before_wrap);
+        record.data = joined;
+    }
+    handler(context, record);
+    ring->tail += record.size;
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+void rings_drain(struct rings *rings, uint64_t time, ring_handler *handler, void *context)
+{
+    VECTOR(struct ring *) busy = {0};
+    vector_each (ring, &rings->all) {
+        ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+        peek(ring);
+        if (ring->tail != ring->head)
+            vector_push(&busy, ring);
+    }
+    while (busy.count) {
+        struct ring *oldest = busy.items[0];
+        vector_each (ring, &busy) {
+            if ((*ring)->next_time < oldest->next_time)
+                oldest = *ring;
+        }
+        if (oldest->next_time > time || oldest->tail == oldest->head)
+            break;
+        hand_over(oldest, handler, context);
+        peek(oldest);
+    }
+    vector_free(&busy);
+}

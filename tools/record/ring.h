@@ -1,0 +1,36 @@
+/* The kernel's ring buffers, read as one stream in time order without copying. */
+#ifndef TOOLS_RECORD_RING_H
+#define TOOLS_RECORD_RING_H
+
+#include "tools/base/memory.h"
+#include "tools/formats/perf_record.h"
+
+/* Every event that writes to a ring has these fields, which fixes where a record's time is. */
+#define RING_COMMON_FIELDS                                                                         \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |                \
+     PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+struct ring {
+    struct perf_event_mmap_page *control;
+    const uint8_t *data;
+    size_t size; /* a power of two */
+    uint64_t head;
+    uint64_t tail;
+    uint64_t next_time;
+};
+
+struct rings {
+    VECTOR(struct ring) all;
+};
+
+/* False with errno set; EPERM means that it is beyond the limit on locked memory. */
+bool rings_add(struct rings *rings, int event, size_t size);
+void rings_free(struct rings *rings);
+
+typedef void ring_handler(void *context, struct cursor record);
+
+/* Hands over the records up to `time`. Take that from the clock just before: whatever such a
+ * record depends on, like the mapping of its code, was then complete in its own ring already. */
+void rings_drain(struct rings *rings, uint64_t time, ring_handler *handler, void *context);
+
+#endif

@@ -1,0 +1,100 @@
+#include "tools/report/filter.h"
+
+#include "common/text.h"
+#include "tools/base/message.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+static bool matches(const char *list, uint32_t id, const char *name)
+{
+    if (!list || strcmp(list, name) == 0)
+        return true;
+    char number[16];
+    snprintf(number, sizeof number, "%u", id);
+    char *copy = copy_string(list);
+    bool found = false;
+    for (char *rest = copy; rest && !found;) {
+        const char *item = strsep(&rest, ",");
+        found = strcmp(item, number) == 0 || strcmp(item, name) == 0 || fnmatch(item, name, 0) == 0;
+    }
+    free(copy);
+    return found;
+}
+
+static void add_choice(struct text *choices, const char *name, uint32_t id)
+{
+    text_add(choices, choices->length ? ", " : "");
+    text_add(choices, name);
+    text_add(choices, " (");
+    text_add_number(choices, id, 10);
+    text_add_char(choices, ')');
+}
+
+static void explain_no_match(const struct profile *profile, const struct report_options *options,
+                             bool has_process)
+{
+    char buffer[600];
+    struct text choices = text_over(buffer, sizeof buffer);
+    for (size_t i = 1; !has_process && i < profile->processes.count; i++)
+        add_choice(&choices, profile_string(profile, profile->processes.items[i].name),
+                   profile->processes.items[i].pid);
+    for (size_t i = 1; has_process && i < profile->threads.count; i++)
+        add_choice(&choices, profile_string(profile, profile->threads.items[i].name),
+                   profile->threads.items[i].tid);
+    fail("no sampled %s matches '%s'; there are: %s", has_process ? "thread" : "process",
+         has_process ? options->threads : options->processes,
+         choices.length ? choices.data : "none");
+}
+
+bool *choose_threads(const struct profile *profile, const struct report_options *options)
+{
+    bool *chosen = allocate(profile->threads.count, sizeof *chosen);
+    bool has_process = !options->processes;
+    bool has_thread = !options->processes && !options->threads;
+    for (size_t i = 1; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.items[i];
+        const struct profile_process *process = &profile->processes.items[thread->process];
+        if (!matches(options->processes, process->pid, profile_string(profile, process->name)))
+            continue;
+        has_process = true;
+        chosen[i] = matches(options->threads, thread->tid, profile_string(profile, thread->name));
+        has_thread |= chosen[i];
+    }
+    if (has_thread)
+        return chosen;
+    explain_no_match(profile, options, has_process);
+    free(chosen);
+    return NULL;
+}
+
+bool choose_event(const struct profile *profile, const struct report_options *options,
+                  uint16_t *event)
+{
+    size_t *counts = allocate(profile->events.count, sizeof *counts);
+    vector_each (sample, &profile->samples)
+        counts[sample->event]++;
+    char buffer[600];
+    struct text choices = text_over(buffer, sizeof buffer);
+    size_t sampled = 0;
+    *event = 0;
+    for (size_t i = 1; i < profile->events.count; i++) {
+        const char *name = profile_string(profile, profile->events.items[i].name);
+        size_t length = options->event ? strlen(options->event) : 0;
+        /* "cycles" also finds "cycles:u". */
+        bool is_wanted = options->event ? strncmp(name, options->event, length) == 0 &&
+                                              (name[length] == '\0' || name[length] == ':')
+                                        : counts[i] > 0;
+        if (is_wanted && !*event)
+            *event = (uint16_t)i;
+        if (counts[i] && ++sampled)
+            add_choice(&choices, name, (uint32_t)counts[i]);
+    }
+    free(counts);
+    if (options->event && !*event)
+        return fail("the profile has no event '%s'; it has: %s", options->event, choices.data);
+    if (!options->event && sampled > 1)
+        inform("showing %s; choose another with --event: %s",
+               profile_string(profile, profile->events.items[*event].name), choices.data);
+    return true;
+}

@@ -1,0 +1,21 @@
+/* What a report shows. */
+#ifndef TOOLS_REPORT_OPTIONS_H
+#define TOOLS_REPORT_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct report_options {
+    /* Comma lists of ids and names; NULL for all. */
+    const char *processes;
+    const char *threads;
+    const char *event;  /* NULL for the first that has samples */
+    const char *method; /* a substring that callers and callees start from, or NULL */
+    bool lines;
+    bool tiers;
+    size_t limit;       /* rows of `top`, roots of `callers`; 0 for all */
+    double min_percent; /* of a branch of `callers` and `callees` */
+    size_t width;       /* of the terminal; 0 for no limit */
+};
+
+#endif

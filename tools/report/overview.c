@@ -1,0 +1,151 @@
+#include "tools/report/formats.h"
+
+#include "tools/formats/stack_end.h"
+#include "tools/report/terminal.h"
+
+struct tally {
+    uint64_t samples;
+    uint64_t by_end[STACK_END_COUNT + 1];
+    uint64_t by_kind[CODE_KIND_COUNT];
+    uint64_t frames, named_frames;
+    uint64_t managed_frames, named_managed_frames;
+    uint64_t *unnamed_by_module;
+};
+
+static struct tally count_samples(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct tally tally = {.unnamed_by_module = allocate(profile->modules.count, sizeof(uint64_t))};
+    uint64_t *passing = allocate(profile->stacks.nodes.count, sizeof *passing);
+    vector_each (sample, &profile->samples) {
+        if (!view_has_sample(view, sample))
+            continue;
+        tally.samples++;
+        tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
+        tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN]++;
+        passing[sample->stack]++;
+    }
+    for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
+        const struct tree_node *node = &profile->stacks.nodes.items[number];
+        const struct profile_code *code =
+            &profile->codes.items[profile->frames.items[node->label].code];
+        uint64_t count = passing[number];
+        uint64_t named = code->flags & CODE_IS_UNNAMED ? 0 : count;
+        passing[node->parent] += count;
+        tally.frames += count;
+        tally.named_frames += named;
+        tally.unnamed_by_module[code->module] += count - named;
+        tally.managed_frames += code->flags & CODE_IS_MANAGED ? count : 0;
+        tally.named_managed_frames += code->flags & CODE_IS_MANAGED ? named : 0;
+    }
+    free(passing);
+    return tally;
+}
+
+/* Returns the index of the largest count from `first` on and clears it; `count` if all are 0. */
+static size_t take_largest(uint64_t *counts, size_t first, size_t count, uint64_t *largest)
+{
+    size_t best = count;
+    *largest = 0;
+    for (size_t i = first; i < count; i++) {
+        if (counts[i] > *largest) {
+            best = i;
+            *largest = counts[i];
+        }
+    }
+    if (best < count)
+        counts[best] = 0;
+    return best;
+}
+
+/* Rounds down, so that 100.0% means all. */
+static double share(uint64_t part, uint64_t whole)
+{
+    uint64_t thousandths = whole ? part * 1000 / whole : 0;
+    return (double)thousandths / 10;
+}
+
+static void write_samples(FILE *stream, const struct view *view, const struct tally *tally)
+{
+    const struct profile *profile = view->profile;
+    const struct profile_summary *summary = &profile->summary;
+    const struct profile_event *event = &profile->events.items[view->event];
+    fprintf(stream, "Samples:  %llu", (unsigned long long)tally->samples);
+    if (event->name) {
+        fputs(" of ", stream);
+        print_name(stream, profile_string(profile, event->name), 0);
+    }
+    if (event->frequency)
+        fprintf(stream, " at %u Hz", event->frequency);
+    fprintf(stream, " in %.2f s, %llu lost",
+            (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
+            (unsigned long long)summary->lost_samples);
+    if (percent(summary->lost_samples, summary->lost_samples + profile->samples.count) >= 1)
+        fputs(" (lower -F or --stack-size, or raise 'ulimit -l')", stream);
+    fputc('\n', stream);
+}
+
+static void write_naming(FILE *stream, const struct profile *profile, struct tally *tally)
+{
+    enum {
+        MODULES_SHOWN = 3
+    };
+    fprintf(stream, "Named:    %.1f%% of frames", share(tally->named_frames, tally->frames));
+    if (tally->managed_frames)
+        fprintf(stream, ", %.1f%% of managed frames",
+                share(tally->named_managed_frames, tally->managed_frames));
+    for (int shown = 0; shown < MODULES_SHOWN; shown++) {
+        uint64_t count;
+        size_t module = take_largest(tally->unnamed_by_module, 1, profile->modules.count, &count);
+        if (percent(count, tally->frames) < 1)
+            break;
+        fputs(shown ? ", " : "; no symbols in ", stream);
+        print_name(stream, profile_string(profile, profile->modules.items[module].name), 0);
+    }
+    fputc('\n', stream);
+}
+
+static void write_stack_ends(FILE *stream, struct tally *tally)
+{
+    fprintf(stream, "Stacks:   %.1f%% whole\n", share(tally->by_end[STACK_WHOLE], tally->samples));
+    uint64_t count;
+    for (size_t end;
+         (end = take_largest(tally->by_end, 1, COUNT_OF(tally->by_end), &count)), count;)
+        fprintf(stream, "          %llu %s: %s\n", (unsigned long long)count,
+                stack_end_name((unsigned)end), stack_end_explanation((unsigned)end));
+}
+
+static void write_kinds(FILE *stream, struct tally *tally)
+{
+    const char *before = "Time in:  ";
+    uint64_t count;
+    for (size_t kind; (kind = take_largest(tally->by_kind, 0, CODE_KIND_COUNT, &count)), count;) {
+        fprintf(stream, "%s%s %.1f%%", before, code_kind_name((unsigned)kind),
+                percent(count, tally->samples));
+        before = ", ";
+    }
+    fputc('\n', stream);
+}
+
+void write_overview(FILE *stream, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct tally tally = count_samples(view);
+    if (profile->summary.command) {
+        fputs("Command:  ", stream);
+        print_name(stream, profile_string(profile, profile->summary.command),
+                   room_after(view->options->width, 10));
+        fputc('\n', stream);
+    }
+    write_samples(stream, view, &tally);
+    if (tally.samples) {
+        write_naming(stream, profile, &tally);
+        write_stack_ends(stream, &tally);
+        write_kinds(stream, &tally);
+    } else {
+        fputs("Nothing was sampled: the program hardly used the CPU. Record for longer, or raise "
+              "-F.\n",
+              stream);
+    }
+    free(tally.unnamed_by_module);
+}

@@ -1,0 +1,290 @@
+#include "tools/space/machine.h"
+
+#include <stdio.h>
+
+enum {
+    MOST_ANCESTORS = 64
+};
+
+static void replay(struct machine *machine, struct process *process, struct code_stream *stream,
+                   uint64_t time)
+{
+    for (const struct code_record *record; (record = code_stream_next(stream, time));) {
+        jit_map_apply(&process->jit, record, stream, &machine->modules.last_id);
+        if (record->type == JITAGENT_LOG_CODE_LOAD && machine->observer.code_loaded)
+            machine->observer.code_loaded(machine->observer.context, process, record);
+    }
+}
+
+static void replay_ancestors(struct machine *machine, struct process *process,
+                             const struct code_stream *child, unsigned depth)
+{
+    struct code_stream *parent = depth < MOST_ANCESTORS ? code_stream_open_parent(child) : NULL;
+    if (!parent)
+        return;
+    replay_ancestors(machine, process, parent, depth + 1);
+    replay(machine, process, parent, UINT64_MAX);
+    code_stream_release(parent);
+}
+
+static void switch_source(struct machine *machine, struct process *process,
+                          struct code_source *source)
+{
+    /* A fork that we saw has already given the child its parent's code. */
+    bool has_inherited = process->was_forked && !process->source;
+    code_stream_release(process->stream);
+    source->used = true;
+    process->source = source;
+    process->stream = code_stream_open(source->path, machine->sources.live);
+    if (has_inherited)
+        return;
+    jit_map_clear(&process->jit);
+    if (process->stream)
+        replay_ancestors(machine, process, process->stream, 0);
+}
+
+static void catch_up(struct machine *machine, struct process *process, uint64_t time)
+{
+    struct code_source *source =
+        code_sources_find(&machine->sources, process->pid, process->start_time, time);
+    if (source && source != process->source)
+        switch_source(machine, process, source);
+    if (process->stream)
+        replay(machine, process, process->stream, time);
+}
+
+static void release_process(struct process *process)
+{
+    if (process && --process->references == 0)
+        free(process);
+}
+
+static void end_process(struct machine *machine, struct process *process, uint64_t time)
+{
+    if (!process || pointer_map_get(&machine->processes, process->pid) != process)
+        return;
+    /* The rest of the log names no sample, but damage in it is still worth a warning. */
+    catch_up(machine, process, time);
+    if (machine->observer.process_ending)
+        machine->observer.process_ending(machine->observer.context, process);
+    jit_map_clear(&process->jit);
+    range_map_free(&process->mappings);
+    code_stream_release(process->stream);
+    process->stream = NULL;
+    word_map_remove(&machine->processes, process->pid);
+    release_process(process);
+}
+
+static struct process *start_process(struct machine *machine, uint32_t pid, uint64_t time)
+{
+    end_process(machine, pointer_map_get(&machine->processes, pid), time);
+    struct process *process = allocate(1, sizeof *process);
+    process->references = 1;
+    process->pid = pid;
+    process->start_time = time;
+    pointer_map_put(&machine->processes, pid, process);
+    return process;
+}
+
+static struct process *get_process(struct machine *machine, uint32_t pid)
+{
+    struct process *process = pointer_map_get(&machine->processes, pid);
+    return process ? process : start_process(machine, pid, 0);
+}
+
+static void forget_thread(struct machine *machine, uint32_t tid)
+{
+    struct thread *thread = pointer_map_get(&machine->threads, tid);
+    if (!thread)
+        return;
+    thread->process->live_threads -= !thread->exited;
+    release_process(thread->process);
+    word_map_remove(&machine->threads, tid);
+    free(thread);
+}
+
+static struct thread *start_thread(struct machine *machine, struct process *process, uint32_t tid)
+{
+    process->references++;
+    forget_thread(machine, tid);
+    struct thread *thread = allocate(1, sizeof *thread);
+    thread->tid = tid;
+    thread->process = process;
+    memcpy(thread->name, process->name, sizeof thread->name);
+    process->live_threads++;
+    pointer_map_put(&machine->threads, tid, thread);
+    return thread;
+}
+
+static struct thread *get_thread(struct machine *machine, uint32_t pid, uint32_t tid)
+{
+    struct thread *thread = pointer_map_get(&machine->threads, tid);
+    if (thread && thread->process->pid == pid)
+        return thread;
+    return start_thread(machine, get_process(machine, pid), tid);
+}
+
+struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid, uint64_t time)
+{
+    struct thread *thread = get_thread(machine, pid, tid);
+    if (pointer_map_get(&machine->processes, pid) == thread->process)
+        catch_up(machine, thread->process, time);
+    return thread;
+}
+
+static void apply_fork(struct machine *machine, const struct perf_record *record)
+{
+    const struct thread *creator = pointer_map_get(&machine->threads, record->parent_tid);
+    char name[THREAD_NAME_SIZE] = "";
+    if (creator)
+        memcpy(name, creator->name, sizeof name);
+    /* perf makes up a fork, without a time, for each process that was already running. */
+    bool is_real = record->time && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+    if (record->pid != record->parent_pid && is_real) {
+        struct process *child = start_process(machine, record->pid, record->time);
+        struct process *parent = pointer_map_get(&machine->processes, record->parent_pid);
+        if (parent) {
+            catch_up(machine, parent, record->time);
+            range_map_copy(&child->mappings, &parent->mappings);
+            jit_map_copy(&child->jit, &parent->jit);
+            memcpy(child->name, parent->name, sizeof child->name);
+            child->was_forked = true;
+        }
+    }
+    struct thread *thread = start_thread(machine, get_process(machine, record->pid), record->tid);
+    if (*name)
+        memcpy(thread->name, name, sizeof name);
+}
+
+static void apply_exit(struct machine *machine, const struct perf_record *record)
+{
+    struct thread *thread = pointer_map_get(&machine->threads, record->tid);
+    if (!thread || thread->exited)
+        return;
+    thread->exited = true;
+    if (--thread->process->live_threads == 0)
+        end_process(machine, thread->process, record->time);
+    uint32_t *slot =
+        &machine->recently_exited[machine->exit_count++ % COUNT_OF(machine->recently_exited)];
+    const struct thread *oldest = pointer_map_get(&machine->threads, *slot);
+    if (oldest && oldest->exited && oldest != thread)
+        forget_thread(machine, *slot);
+    *slot = record->tid;
+}
+
+static void apply_name(struct machine *machine, const struct perf_record *record)
+{
+    bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    struct thread *thread =
+        is_exec
+            ? start_thread(machine, start_process(machine, record->pid, record->time), record->tid)
+            : get_thread(machine, record->pid, record->tid);
+    snprintf(thread->name, sizeof thread->name, "%s", record->name);
+    /* A process keeps the name that it was started under, whatever its main thread is called. */
+    struct process *process = thread->process;
+    if (record->pid == record->tid && (!*process->name || process->was_forked))
+        memcpy(process->name, thread->name, sizeof process->name);
+}
+
+static void note_role(struct machine *machine, struct process *process, const struct module *module)
+{
+    process->has_agent |= module->role == ROLE_AGENT;
+    process->has_plugin |= module->role == ROLE_PLUGIN;
+    if (module->role != ROLE_RUNTIME || process->runtime)
+        return;
+    process->runtime = module->plugin;
+    if (machine->observer.runtime_mapped)
+        machine->observer.runtime_mapped(machine->observer.context, process);
+}
+
+static void apply_mapping(struct machine *machine, const struct perf_record *record)
+{
+    const struct perf_mapping *mapping = &record->mapping;
+    if (!mapping->executable || perf_record_is_from_kernel_mode(record) ||
+        mapping->start + mapping->size <= mapping->start)
+        return;
+    struct process *process = get_process(machine, record->pid);
+    uint64_t wall_time = record->time && machine->wall_clock_offset
+                             ? record->time + (uint64_t)machine->wall_clock_offset
+                             : 0;
+    struct module *module =
+        modules_get(&machine->modules, mapping->path, &mapping->build_id, wall_time);
+    struct range added = {mapping->start, mapping->start + mapping->size, module,
+                          mapping->start - mapping->offset};
+    bool is_new = true;
+    for (struct range old; range_map_take(&process->mappings, added.start, added.end, &old);) {
+        is_new &= old.value != module || old.extra != added.extra;
+        if (old.start < added.start)
+            range_map_insert(&process->mappings,
+                             (struct range){old.start, added.start, old.value, old.extra});
+        if (old.end > added.end)
+            range_map_insert(&process->mappings,
+                             (struct range){added.end, old.end, old.value, old.extra});
+    }
+    range_map_insert(&process->mappings, added);
+    /* mprotect reports memory again with its code still in it, but a new file replaces the code. */
+    if (is_new && !module->is_memory && record->time) {
+        catch_up(machine, process, record->time);
+        jit_map_remove(&process->jit, added.start, added.end);
+    }
+    note_role(machine, process, module);
+}
+
+void machine_apply(struct machine *machine, const struct perf_record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2: apply_mapping(machine, record); break;
+    case PERF_RECORD_COMM: apply_name(machine, record); break;
+    case PERF_RECORD_FORK: apply_fork(machine, record); break;
+    case PERF_RECORD_EXIT: apply_exit(machine, record); break;
+    default: break;
+    }
+}
+
+void machine_finish(struct machine *machine)
+{
+    VECTOR(struct process *) left = {0};
+    struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));)
+        vector_push(&left, process);
+    vector_each (each, &left) {
+        /* A later log with this pid may be another process's, so only the open one is read on. */
+        while ((*each)->stream && code_stream_next((*each)->stream, UINT64_MAX)) {
+        }
+        end_process(machine, *each, 0);
+    }
+    vector_free(&left);
+}
+
+void machine_free(struct machine *machine)
+{
+    machine->observer = (struct machine_observer){0};
+    machine_finish(machine);
+    struct thread *thread;
+    for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
+        release_process(thread->process);
+        free(thread);
+    }
+    word_map_free(&machine->threads);
+    word_map_free(&machine->processes);
+    code_sources_free(&machine->sources);
+    modules_free(&machine->modules);
+}
+
+bool process_find_mapped(const struct process *process, uint64_t address, struct site *site)
+{
+    const struct range *mapping = range_map_find(&process->mappings, address);
+    if (mapping)
+        *site = (struct site){.module = mapping->value, .offset = address - mapping->extra};
+    return mapping != NULL;
+}
+
+bool process_find(const struct process *process, uint64_t address, struct site *site)
+{
+    struct jit_code *code = jit_map_find(&process->jit, address);
+    if (!code)
+        return process_find_mapped(process, address, site);
+    *site = (struct site){.code = code, .offset = address - code->address};
+    return true;
+}

@@ -1,0 +1,105 @@
+/* Every process's threads and address space as they are at one moment of a recording.
+ *
+ * Records are applied in time order and a process's code log is replayed up to each of its samples,
+ * so an address always resolves to the code that was there when it was sampled. */
+#ifndef TOOLS_SPACE_MACHINE_H
+#define TOOLS_SPACE_MACHINE_H
+
+#include "tools/space/jit_code.h"
+#include "tools/space/module.h"
+
+enum {
+    THREAD_NAME_SIZE = 64
+};
+
+/* One image of a process: exec starts another. */
+struct process {
+    unsigned references;
+    unsigned live_threads;
+    uint32_t pid;
+    char name[THREAD_NAME_SIZE];
+    uint64_t start_time; /* of the fork or the exec; 0 if that was before the recording */
+    bool was_forked;
+    struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
+    struct jit_map jit;
+    const struct code_source *source;
+    struct code_stream *stream;
+
+    /* What it has mapped itself. */
+    const struct plugin *runtime;
+    bool has_agent;
+    bool has_plugin;
+
+    uint32_t tag; /* free for the machine's owner */
+};
+
+struct thread {
+    uint32_t tid;
+    char name[THREAD_NAME_SIZE];
+    struct process *process;
+    bool exited;
+    uint32_t tag;
+};
+
+/* All of these are optional. */
+struct machine_observer {
+    void *context;
+    void (*code_loaded)(void *context, const struct process *, const struct code_record *);
+    void (*runtime_mapped)(void *context, const struct process *);
+    void (*process_ending)(void *context, const struct process *);
+};
+
+/* Zero it, then set what is known of the recording. */
+struct machine {
+    struct modules modules;
+    struct code_sources sources;
+    struct machine_observer observer;
+    int64_t wall_clock_offset;
+
+    struct word_map processes;
+    struct word_map threads;
+    /* A thread can be sampled after its exit record, so the last ones are kept. */
+    uint32_t recently_exited[256];
+    size_t exit_count;
+};
+
+/* Where an address lies: in logged code or, failing that, in a module. */
+struct site {
+    struct jit_code *code;
+    struct module *module;
+    uint64_t offset; /* in the code if there is any, otherwise in the module's file */
+};
+
+/* Takes in a mapping, a name, a fork or an exit, and ignores other records. */
+void machine_apply(struct machine *machine, const struct perf_record *record);
+
+/* The thread of a sample, with its process's code brought up to `time`. */
+struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid,
+                                 uint64_t time);
+
+/* Ends every process that is left. */
+void machine_finish(struct machine *machine);
+void machine_free(struct machine *machine);
+
+/* Whether its log, or the one it inherited, is whole, so that code which is not in it is no method.
+ */
+static inline bool process_has_all_code(const struct process *process)
+{
+    const struct code_stream *stream = process->stream;
+    return stream ? !stream->log.damaged && !stream->log.header.dropped
+                  : process->jit.code.blocks.count > 0;
+}
+
+/* These are false outside all executable memory. The second does not look at JIT code. */
+bool process_find(const struct process *process, uint64_t address, struct site *site);
+bool process_find_mapped(const struct process *process, uint64_t address, struct site *site);
+
+/* One word that stands for the instruction, in any process and for the whole recording. */
+static inline uint64_t site_key(const struct site *site)
+{
+    if (site->code)
+        return word_of_pair(site->code->id, (uint32_t)site->offset);
+    return word_of_pair(site->module->id, site->module->is_memory ? 0 : (uint32_t)site->offset);
+}
+
+#endif

@@ -1,0 +1,210 @@
+#include "tools/space/module.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/base/message.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/auxv.h>
+
+#define VDSO_PATH "[vdso]"
+#define DELETED_SUFFIX " (deleted)"
+
+static bool matches_any(const char *const patterns[], size_t count, const char *name)
+{
+    for (size_t i = 0; i < count && patterns[i]; i++) {
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum module_role role_in(const struct plugin *plugin, const struct module *module)
+{
+    if (module->is_memory)
+        return matches_any(&plugin->stub_memory, 1, module->path) ? ROLE_STUBS : ROLE_NONE;
+    if (matches_any(plugin->runtime_files, COUNT_OF(plugin->runtime_files), module->name))
+        return ROLE_RUNTIME;
+    if (matches_any(plugin->support_files, COUNT_OF(plugin->support_files), module->name))
+        return ROLE_SUPPORT;
+    if (matches_any(plugin->compiler_files, COUNT_OF(plugin->compiler_files), module->name))
+        return ROLE_COMPILER;
+    return strcmp(module->name, plugin->library) == 0 ? ROLE_PLUGIN : ROLE_NONE;
+}
+
+static void find_role(struct module *module)
+{
+    if (strcmp(module->name, AGENT_LIBRARY) == 0)
+        module->role = ROLE_AGENT;
+    for (size_t i = 0; i < plugin_count && module->role == ROLE_NONE; i++) {
+        module->role = role_in(&plugins[i], module);
+        module->plugin = module->role != ROLE_NONE ? &plugins[i] : NULL;
+    }
+}
+
+static bool is_memory(const char *path)
+{
+    static const char *const patterns[] = {"//anon*",         "/memfd:*", "/dev/zero*",
+                                           "/anon_hugepage*", "/SYSV*",   "/tmp/perf-*.map"};
+    return path[0] != '/' ? strcmp(path, VDSO_PATH) != 0
+                          : matches_any(patterns, COUNT_OF(patterns), path);
+}
+
+static bool is_same(const struct module *a, const struct module *b)
+{
+    return strcmp(a->path, b->path) == 0 && a->change_time == b->change_time &&
+           a->changed_since_mapped == b->changed_since_mapped &&
+           memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
+}
+
+struct module *modules_get(struct modules *modules, const char *path,
+                           const struct build_id *build_id, uint64_t wall_time)
+{
+    struct module wanted = {.path = (char *)path, .is_memory = is_memory(path), .owner = modules};
+    if (build_id)
+        memcpy(wanted.build_id.bytes, build_id->bytes, wanted.build_id.size = build_id->size);
+    /* Without a build id, only the time of its last change can tell that a file is another. */
+    struct stat status;
+    if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' && stat(path, &status) == 0) {
+        wanted.change_time = nanoseconds_of(status.st_ctim);
+        wanted.changed_since_mapped = wall_time && wanted.change_time > wall_time;
+    }
+    uint32_t hash = (uint32_t)hash_bytes(path, strlen(path));
+    uint32_t number;
+    for (size_t probe = 0; (number = hash_index_next(&modules->index, hash, &probe));) {
+        if (is_same(modules->all.items[number - 1], &wanted))
+            return modules->all.items[number - 1];
+    }
+    struct module *module = copy_bytes(&wanted, sizeof wanted);
+    module->id = ++modules->last_id;
+    module->path = copy_string(path);
+    module->name = strcmp(path, VDSO_PATH) == 0 ? "vdso" : base_name(module->path);
+    find_role(module);
+    vector_push(&modules->all, module);
+    hash_index_add(&modules->index, hash, (uint32_t)modules->all.count);
+    return module;
+}
+
+static void close_contents(struct module *module)
+{
+    if (module->assembly)
+        ready_to_run_close(&module->assembly->code);
+    free(module->assembly);
+    elf_file_close(module->elf);
+    module->assembly = NULL;
+    module->elf = NULL;
+    if (module->file.mapped_size)
+        mapped_file_close(&module->file);
+    else
+        free(module->file.data);
+    module->file = (struct mapped_file){0};
+}
+
+void modules_free(struct modules *modules)
+{
+    vector_each (module, &modules->all) {
+        close_contents(*module);
+        vector_free(&(*module)->symbols.sorted);
+        free((*module)->path);
+        free(*module);
+    }
+    vector_free(&modules->all);
+    hash_index_free(&modules->index);
+    free(modules->vdso_path);
+}
+
+/* One that a process has mapped, or else the one beside the referrer. */
+static const struct metadata *find_assembly(void *context, const char *name)
+{
+    const struct module *referrer = context;
+    char *file_name = format_string("%s.dll", name);
+    char *directory = path_directory(referrer->path);
+    char *beside = path_join(directory, file_name);
+    struct module *found = NULL;
+    vector_each (module, &referrer->owner->all) {
+        if (strcmp((*module)->name, file_name) == 0 &&
+            (!found || strcmp((*module)->path, beside) == 0))
+            found = *module;
+    }
+    if (!found && !strchr(name, '/') && path_exists(beside))
+        found = modules_get(referrer->owner, beside, NULL, 0);
+    free(file_name);
+    free(directory);
+    free(beside);
+    return found && module_open(found) && found->assembly ? &found->assembly->metadata : NULL;
+}
+
+static struct assembly *open_assembly(struct module *module)
+{
+    struct assembly *assembly = allocate(1, sizeof *assembly);
+    if (!pe_open(&assembly->image, mapped_file_cursor(&module->file), false) ||
+        !metadata_open(&assembly->metadata, pe_metadata(&assembly->image))) {
+        free(assembly);
+        return NULL;
+    }
+    assembly->has_code = ready_to_run_open(&assembly->code, &assembly->image, &assembly->metadata);
+    assembly->code.find_assembly = find_assembly;
+    assembly->code.context = module;
+    return assembly;
+}
+
+struct cursor own_vdso(void)
+{
+    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return (struct cursor){.failed = true};
+    return cursor_over(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+}
+
+static bool map_contents(struct module *module)
+{
+    if (strcmp(module->path, VDSO_PATH) != 0)
+        return mapped_file_open(&module->file, module->path);
+    if (module->owner->vdso_path)
+        return mapped_file_open(&module->file, module->owner->vdso_path);
+    struct cursor vdso = own_vdso();
+    module->file =
+        (struct mapped_file){.data = copy_bytes(vdso.data, vdso.size), .size = vdso.size};
+    return true;
+}
+
+/* Returns what is wrong with the file, or NULL. */
+static const char *read_contents(struct module *module)
+{
+    if (ends_with(module->path, DELETED_SUFFIX))
+        return "it was deleted";
+    if (!map_contents(module))
+        return errno == ENOENT ? "it was deleted, or is on another machine" : strerror(errno);
+    if (module->changed_since_mapped ||
+        (module->change_time && module->change_time != nanoseconds_of(module->file.status.st_ctim)))
+        return "it has changed since it was mapped";
+    module->elf = elf_file_open(module->path, &module->file);
+    if (!module->elf)
+        module->assembly = open_assembly(module);
+    if (module->build_id.size &&
+        (!module->elf || !build_id_equal(&module->build_id, &module->elf->build_id)))
+        return "it was replaced (its build id differs)";
+    return module->elf || module->assembly ? NULL : "it is neither ELF nor a .NET assembly";
+}
+
+bool module_open(struct module *module)
+{
+    if (!module->opened && !module->is_memory) {
+        module->opened = true;
+        const char *problem = read_contents(module);
+        if (problem) {
+            warn("cannot use %s: %s; its frames have no names", module->path, problem);
+            close_contents(module);
+        }
+    }
+    return module->elf || module->assembly;
+}
+
+const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address)
+{
+    if (!module->has_symbols)
+        elf_symbols_load(&module->symbols, module->elf);
+    module->has_symbols = true;
+    return elf_symbols_find(&module->symbols, module->elf, address);
+}

@@ -1,0 +1,72 @@
+/* What executable memory is mapped from: ELF files, .NET assemblies, or nothing. A module is
+ * shared by all processes, and its file is read only once an address in it matters. */
+#ifndef TOOLS_SPACE_MODULE_H
+#define TOOLS_SPACE_MODULE_H
+
+#include "agent/plugins.h"
+#include "tools/base/hash.h"
+#include "tools/formats/ready_to_run.h"
+#include "tools/space/elf_symbols.h"
+
+enum module_role {
+    ROLE_NONE,
+    ROLE_RUNTIME,
+    ROLE_SUPPORT,
+    ROLE_COMPILER,
+    ROLE_STUBS,
+    ROLE_PLUGIN,
+    ROLE_AGENT,
+};
+
+struct assembly {
+    struct pe_image image;
+    struct metadata metadata;
+    struct ready_to_run code;
+    bool has_code;
+};
+
+struct module {
+    uint32_t id; /* from the same series as those of JIT code */
+    char *path;
+    const char *name;
+    bool is_memory;
+    enum module_role role;
+    const struct plugin *plugin; /* whose role it plays */
+
+    /* What the file was when it was mapped. */
+    struct build_id build_id;
+    uint64_t change_time;
+    bool changed_since_mapped;
+
+    struct modules *owner;
+    bool opened;
+    struct mapped_file file;
+    struct elf_file *elf; /* after `module_open`, at most one of these two is set */
+    struct assembly *assembly;
+    bool told_of_damage;
+    bool has_symbols;
+    struct elf_symbols symbols;
+};
+
+struct modules {
+    VECTOR(struct module *) all;
+    struct hash_index index;
+    uint32_t last_id;
+    char *vdso_path; /* a copy of the recording kernel's vdso, or NULL for this kernel's */
+};
+
+/* `wall_time` is when the mapping was made, or 0 if that is not known. */
+struct module *modules_get(struct modules *modules, const char *path,
+                           const struct build_id *build_id, uint64_t wall_time);
+void modules_free(struct modules *modules);
+
+/* False for memory, and, after one warning, for a file that is gone or no longer the same. */
+bool module_open(struct module *module);
+
+/* `module` is an opened ELF file. */
+const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address);
+
+/* The vdso that this process has. */
+struct cursor own_vdso(void);
+
+#endif

@@ -1,0 +1,172 @@
+#include "tools/unwind/cfi.h"
+
+#include "tools/unwind/x86_64/arch.h"
+
+#include <dwarf.h>
+
+enum {
+    BASE_NONE = -1,
+    BASE_CFA = -2,
+    DEEPEST_EXPRESSION = 8,
+};
+
+/* DWARF expressions are worked out once, as far as that goes without the registers' values:
+ * to `base + constant`, or to `*(base + inner) + constant`. */
+struct value {
+    int base;
+    bool is_indirect;
+    uint64_t inner;
+    uint64_t constant;
+};
+
+struct evaluation {
+    struct value stack[DEEPEST_EXPRESSION];
+    size_t depth;
+    uint64_t address;
+};
+
+static bool push(struct evaluation *evaluation, int base, uint64_t constant)
+{
+    if (evaluation->depth == DEEPEST_EXPRESSION)
+        return false;
+    evaluation->stack[evaluation->depth++] = (struct value){.base = base, .constant = constant};
+    return true;
+}
+
+/* A PLT's expression looks at the low bits of the instruction pointer, which the file has too. */
+static bool push_register(struct evaluation *evaluation, uint64_t number, uint64_t offset)
+{
+    if (number == REGISTER_PC)
+        return push(evaluation, BASE_NONE, evaluation->address + offset);
+    return number < REGISTER_PC && push(evaluation, (int)number, offset);
+}
+
+static bool combine(struct evaluation *evaluation, uint8_t operation)
+{
+    if (evaluation->depth < 2)
+        return false;
+    struct value right = evaluation->stack[--evaluation->depth];
+    struct value *left = &evaluation->stack[evaluation->depth - 1];
+    switch (operation) {
+    case DW_OP_plus: left->constant += right.constant; return right.base == BASE_NONE;
+    case DW_OP_minus: left->constant -= right.constant; return right.base == BASE_NONE;
+    case DW_OP_and: left->constant &= right.constant; break;
+    case DW_OP_ge: left->constant = left->constant >= right.constant; break;
+    case DW_OP_shl: left->constant <<= right.constant & 63; break;
+    default: return false;
+    }
+    return left->base == BASE_NONE && right.base == BASE_NONE;
+}
+
+static bool apply(struct evaluation *evaluation, const Dwarf_Op *operation)
+{
+    uint8_t atom = operation->atom;
+    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+        return push(evaluation, BASE_NONE, atom - DW_OP_lit0);
+    if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+        return push(evaluation, BASE_NONE, operation->number);
+    if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+        return push_register(evaluation, atom - DW_OP_breg0, operation->number);
+    if (atom == DW_OP_bregx)
+        return push_register(evaluation, operation->number, operation->number2);
+    if (atom == DW_OP_call_frame_cfa)
+        return push(evaluation, BASE_CFA, 0);
+    if (atom == DW_OP_plus_uconst)
+        return push(evaluation, BASE_NONE, operation->number) && combine(evaluation, DW_OP_plus);
+    if (atom != DW_OP_deref)
+        return combine(evaluation, atom);
+    if (evaluation->depth == 0 || evaluation->stack[evaluation->depth - 1].is_indirect)
+        return false;
+    struct value *top = &evaluation->stack[evaluation->depth - 1];
+    *top = (struct value){top->base, true, top->constant, 0};
+    return true;
+}
+
+static bool fits(uint64_t value)
+{
+    return (int64_t)value == (int32_t)value;
+}
+
+static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t address,
+                     struct value *value)
+{
+    struct evaluation evaluation = {.address = address};
+    for (size_t i = 0; i < count; i++) {
+        if (!apply(&evaluation, &operations[i]))
+            return false;
+    }
+    if (evaluation.depth == 0)
+        return false;
+    *value = evaluation.stack[evaluation.depth - 1];
+    return value->base != BASE_NONE && fits(value->inner) && fits(value->constant);
+}
+
+/* `is_undefined` is set when the information says that the register has no value. */
+static struct saved saved_register(Dwarf_Frame *frame, int number, uint64_t address,
+                                   bool *is_undefined)
+{
+    Dwarf_Op storage[3];
+    Dwarf_Op *operations;
+    size_t count;
+    struct value value;
+    const struct saved lost = {.how = SAVED_LOST};
+    if (dwarf_frame_register(frame, number, storage, &operations, &count) != 0)
+        return lost;
+    /* libdw's defaults for x86-64 call rbx undefined where a function does not mention it. */
+    *is_undefined = count == 0 && operations;
+    if (count == 0)
+        return (struct saved){.how = SAVED_UNCHANGED};
+    if (operations[0].atom == DW_OP_regx && operations[0].number < REGISTER_PC)
+        return (struct saved){0, SAVED_IN_REGISTER, (uint8_t)operations[0].number};
+    if (!evaluate(operations, count, address, &value) || value.is_indirect)
+        return lost;
+    if (value.base == BASE_CFA)
+        return (struct saved){(int32_t)value.constant, SAVED_AT_CFA, 0};
+    return (struct saved){(int32_t)value.constant, SAVED_AT_REGISTER, (uint8_t)value.base};
+}
+
+static struct rule rule_of_frame(Dwarf_Frame *frame, uint64_t address)
+{
+    bool is_signal;
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    if (return_register < 0 || is_signal)
+        return (struct rule){.type = return_register < 0 ? RULE_NONE : RULE_SIGNAL};
+    struct rule rule = {.type = RULE_STEP};
+    bool is_undefined = false;
+    rule.saved[TRACKED_RETURN_ADDRESS] =
+        saved_register(frame, return_register, address, &is_undefined);
+    if (is_undefined)
+        return (struct rule){.type = RULE_ROOT};
+    rule.saved[TRACKED_FRAME_POINTER] =
+        saved_register(frame, REGISTER_FRAME, address, &is_undefined);
+    rule.saved[TRACKED_BASE_POINTER] = saved_register(frame, REGISTER_BASE, address, &is_undefined);
+
+    Dwarf_Op *operations;
+    size_t count;
+    struct value cfa;
+    if (dwarf_frame_cfa(frame, &operations, &count) != 0 ||
+        !evaluate(operations, count, address, &cfa) || cfa.base < 0 ||
+        rule.saved[TRACKED_RETURN_ADDRESS].how <= SAVED_LOST)
+        return (struct rule){.type = RULE_NONE};
+    rule.cfa_register = (uint8_t)cfa.base;
+    rule.cfa_is_indirect = cfa.is_indirect;
+    rule.cfa_offset = (int32_t)(cfa.is_indirect ? cfa.inner : cfa.constant);
+    rule.cfa_addend = (int32_t)(cfa.is_indirect ? cfa.constant : 0);
+    return rule;
+}
+
+static struct rule rule_from(Dwarf_CFI *information, uint64_t address)
+{
+    Dwarf_Frame *frame = NULL;
+    if (!information || dwarf_cfi_addrframe(information, address, &frame) != 0)
+        return (struct rule){.type = RULE_NONE};
+    struct rule rule = rule_of_frame(frame, address);
+    free(frame);
+    return rule;
+}
+
+struct rule cfi_rule(struct elf_file *file, uint64_t address)
+{
+    struct rule rule = rule_from(elf_file_eh_frame(file), address);
+    return rule.type != RULE_NONE ? rule : rule_from(elf_file_debug_frame(file), address);
+}

@@ -1,0 +1,11 @@
+/* Rules from an ELF file's call frame information, in .eh_frame or .debug_frame. */
+#ifndef TOOLS_UNWIND_CFI_H
+#define TOOLS_UNWIND_CFI_H
+
+#include "tools/space/elf_file.h"
+#include "tools/unwind/rule.h"
+
+/* RULE_NONE if there is none for the address, or if it is damaged or beyond our rules. */
+struct rule cfi_rule(struct elf_file *file, uint64_t address);
+
+#endif

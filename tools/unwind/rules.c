@@ -1,0 +1,182 @@
+#include "tools/unwind/rules.h"
+
+#include "common/text.h"
+#include "tools/base/message.h"
+#include "tools/unwind/cfi.h"
+#include "tools/unwind/x86_64/arch.h"
+#include "tools/unwind/x86_64/frame_analysis.h"
+
+enum {
+    RULE_SETS = 1 << 14,
+    RULE_WAYS = 4,
+    TABLE_SLOTS = 1 << 14,
+    ENTRY_CODE_SIZE = 80,
+};
+
+struct rules {
+    struct found_rule found[RULE_SETS][RULE_WAYS];
+    struct {
+        uint64_t key;
+        struct frame_table *table;
+    } tables[TABLE_SLOTS];
+    unsigned evictions;
+};
+
+struct rules *rules_create(void)
+{
+    return allocate(1, sizeof(struct rules));
+}
+
+void rules_free(struct rules *rules)
+{
+    for (size_t i = 0; rules && i < TABLE_SLOTS; i++)
+        free(rules->tables[i].table);
+    free(rules);
+}
+
+static struct frame_table **table_slot(struct rules *rules, uint64_t key)
+{
+    size_t slot = hash_word(key) % TABLE_SLOTS;
+    if (rules->tables[slot].key != key) {
+        free(rules->tables[slot].table);
+        rules->tables[slot].table = NULL;
+        rules->tables[slot].key = key;
+    }
+    return &rules->tables[slot].table;
+}
+
+static struct rule rule_from_bytes(struct rules *rules, const struct module *module, uint64_t start,
+                                   struct cursor code, uint64_t address)
+{
+    struct frame_table **table = table_slot(rules, word_of_pair(module->id, (uint32_t)start));
+    if (!*table)
+        *table = frame_table_build(code, (struct frame_entry){0});
+    return frame_table_rule(*table, address - start);
+}
+
+static int32_t baseline_frame_size(const struct process *process, const struct jit_code *osr)
+{
+    const struct jit_code *baseline = NULL;
+    jit_map_each (code, &process->jit) {
+        if (code->method == osr->method && code->kind == JITAGENT_KIND_BASELINE && code->bytes &&
+            code->load_time <= osr->load_time &&
+            (!baseline || code->load_time > baseline->load_time))
+            baseline = code;
+    }
+    if (!baseline)
+        return 0;
+    struct frame_table *table =
+        frame_table_build(cursor_over(baseline->bytes, baseline->size), (struct frame_entry){0});
+    int32_t size = frame_table_frame_size(table);
+    free(table);
+    return size;
+}
+
+static struct rule jit_rule(struct rules *rules, const struct process *process,
+                            const struct site *site)
+{
+    const struct jit_code *code = site->code;
+    if (!code->bytes)
+        return (struct rule){.type = RULE_FRAME_POINTER};
+    struct frame_table **table = table_slot(rules, word_of_pair(code->id, 0));
+    struct cursor bytes = cursor_over(code->bytes, code->size);
+    struct frame_entry entry = {.is_osr = code->flags & JITAGENT_CODE_OSR};
+    if (!*table) {
+        *table = frame_table_build(bytes, entry);
+        if (entry.is_osr && !frame_table_frame_size(*table)) {
+            free(*table);
+            entry.inherited_size = baseline_frame_size(process, code);
+            *table = frame_table_build(bytes, entry);
+        }
+    }
+    return frame_table_rule(*table, site->offset);
+}
+
+static struct rule assembly_rule(struct rules *rules, const struct module *module, uint64_t offset)
+{
+    const struct assembly *assembly = module->assembly;
+    struct precompiled_range function;
+    uint32_t rva;
+    if (!assembly->has_code || !pe_rva_of_file_offset(&assembly->image, offset, &rva))
+        return (struct rule){.type = RULE_FRAME_POINTER};
+    if (!ready_to_run_function_at(&assembly->code, rva, &function))
+        return (struct rule){.type = RULE_STUB};
+    return rule_from_bytes(rules, module, function.start,
+                           pe_at(&assembly->image, function.start, function.end - function.start),
+                           rva);
+}
+
+static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t offset)
+{
+    struct elf_file *file = module->elf;
+    uint64_t address;
+    if (file->header.e_machine != ARCH_ELF_MACHINE ||
+        !elf_file_address_of_offset(file, offset, &address))
+        return (struct rule){.type = RULE_NONE};
+    struct rule rule = cfi_rule(file, address);
+    if (rule.type != RULE_NONE)
+        return rule;
+    uint64_t start;
+    uint64_t size = 0;
+    if (elf_file_function_at(file, address, &start, &size) && !module->told_of_damage) {
+        module->told_of_damage = true;
+        warn(
+            "%s: the unwind information for 0x%llx is damaged or unusual; reading the code instead",
+            module->path, (unsigned long long)address);
+    }
+    /* The dynamic loader's entry point has no information. */
+    if (starts_with(module->name, "ld-") && address - file->header.e_entry < ENTRY_CODE_SIZE)
+        return (struct rule){.type = RULE_ROOT};
+    const struct elf_symbol *symbol = module_symbol_at(module, address);
+    if (!symbol)
+        return (struct rule){.type = RULE_FRAME_POINTER};
+    struct cursor code = elf_file_bytes_at(file, symbol->address);
+    return rule_from_bytes(rules, module, symbol->address, cursor_slice(&code, 0, symbol->size),
+                           address);
+}
+
+static void look_up(struct rules *rules, const struct process *process, const struct site *site,
+                    struct found_rule *found)
+{
+    struct module *module = site->module;
+    struct cursor bytes = {.failed = true};
+    if (site->code) {
+        found->rule = jit_rule(rules, process, site);
+        bytes = cursor_over(site->code->bytes, site->code->size);
+    } else if (module->is_memory) {
+        found->rule.type = module->role == ROLE_STUBS ? RULE_STUB : RULE_FRAME_POINTER;
+    } else if (!module_open(module)) {
+        found->rule.type = RULE_UNREADABLE;
+    } else {
+        found->rule = module->elf ? elf_rule(rules, module, site->offset)
+                                  : assembly_rule(rules, module, site->offset);
+        bytes = mapped_file_cursor(&module->file);
+    }
+    struct cursor before = cursor_slice(&bytes, 0, site->offset + 1);
+    if (before.failed)
+        return;
+    found->call = arch_ends_with_call(before) ? CALL_SEEN : CALL_ABSENT;
+    /* musl gives its signal trampoline no information. */
+    if (found->call == CALL_ABSENT && found->rule.type != RULE_STEP &&
+        arch_returns_from_signal(cursor_from(&bytes, site->offset + 1)))
+        found->rule.type = RULE_SIGNAL;
+}
+
+const struct found_rule *rules_find(struct rules *rules, const struct process *process,
+                                    uint64_t address)
+{
+    struct site site;
+    if (!process_find(process, address, &site))
+        return NULL;
+    uint64_t key = site_key(&site);
+    struct found_rule *set = rules->found[hash_word(key) % RULE_SETS];
+    size_t way = 0;
+    for (; way < RULE_WAYS && set[way].key; way++) {
+        if (set[way].key == key)
+            return &set[way];
+    }
+    struct found_rule *found = &set[way < RULE_WAYS ? way : rules->evictions++ % RULE_WAYS];
+    *found = (struct found_rule){.key = key};
+    look_up(rules, process, &site, found);
+    return found;
+}

@@ -1,0 +1,31 @@
+/* Finds the rule for an address, from whichever source its code has, behind a cache of fixed size.
+ */
+#ifndef TOOLS_UNWIND_RULES_H
+#define TOOLS_UNWIND_RULES_H
+
+#include "tools/space/machine.h"
+#include "tools/unwind/rule.h"
+
+enum call_evidence {
+    CALL_UNSEEN, /* the code's bytes are not to be had */
+    CALL_SEEN,
+    CALL_ABSENT,
+};
+
+struct found_rule {
+    uint64_t key;
+    struct rule rule;
+    uint8_t call; /* enum call_evidence: whether a call ends at this address */
+};
+
+struct rules;
+
+struct rules *rules_create(void);
+void rules_free(struct rules *rules);
+
+/* NULL outside executable memory; otherwise valid until the next call. For a return address, pass
+ * the address before it. */
+const struct found_rule *rules_find(struct rules *rules, const struct process *process,
+                                    uint64_t address);
+
+#endif

@@ -1,0 +1,182 @@
+#include "tools/unwind/unwinder.h"
+
+enum {
+    MOST_STUB_PUSHES = 3
+};
+
+struct walker {
+    struct rules *rules;
+    const struct process *process;
+    struct registers *registers;
+    struct cursor stack;
+    uint64_t stack_start;
+};
+
+static const uint8_t tracked_registers[TRACKED_COUNT] = {REGISTER_PC, REGISTER_FRAME,
+                                                         REGISTER_BASE};
+
+static bool read_word(const struct walker *walker, uint64_t address, uint64_t *word)
+{
+    uint64_t offset = address - walker->stack_start;
+    if (offset >= walker->stack.size || walker->stack.size - offset < sizeof *word)
+        return false;
+    memcpy(word, walker->stack.data + offset, sizeof *word);
+    return true;
+}
+
+static bool is_known(const struct registers *registers, unsigned number)
+{
+    return registers->known >> number & 1;
+}
+
+static uint64_t plus(uint64_t address, int32_t offset)
+{
+    return address + (uint64_t)(int64_t)offset;
+}
+
+static bool restore(const struct walker *walker, struct saved saved, unsigned number, uint64_t cfa,
+                    uint64_t *value)
+{
+    const struct registers *registers = walker->registers;
+    if (saved.how == SAVED_LOST || (saved.how > SAVED_AT_CFA && !is_known(registers, saved.base)))
+        return false;
+    if (saved.how == SAVED_IN_REGISTER) {
+        *value = registers->values[saved.base];
+        return true;
+    }
+    if (saved.how != SAVED_UNCHANGED) {
+        uint64_t slot =
+            plus(saved.how == SAVED_AT_CFA ? cfa : registers->values[saved.base], saved.offset);
+        /* In an epilogue, compilers go on naming the slot of a register that is already popped. */
+        if (slot >= registers->values[REGISTER_STACK] || number == REGISTER_PC)
+            return read_word(walker, slot, value);
+    }
+    *value = registers->values[number];
+    return is_known(registers, number);
+}
+
+/* Returns STACK_WHOLE when the registers have become the caller's. */
+static enum stack_end step(const struct walker *walker, const struct rule *rule)
+{
+    struct registers *registers = walker->registers;
+    if (!is_known(registers, rule->cfa_register))
+        return STACK_UNKNOWN_REGISTER;
+    uint64_t cfa = plus(registers->values[rule->cfa_register], rule->cfa_offset);
+    if (rule->cfa_is_indirect && !read_word(walker, cfa, &cfa))
+        return STACK_TOO_DEEP;
+    cfa = plus(cfa, rule->cfa_addend);
+    bool pops_nothing = rule->saved[TRACKED_RETURN_ADDRESS].how == SAVED_IN_REGISTER;
+    if (cfa < registers->values[REGISTER_STACK] + !pops_nothing)
+        return STACK_NOT_RISING;
+
+    uint64_t values[TRACKED_COUNT] = {0};
+    uint32_t known = 1U << REGISTER_STACK;
+    for (size_t i = 0; i < TRACKED_COUNT; i++) {
+        if (restore(walker, rule->saved[i], tracked_registers[i], cfa, &values[i]))
+            known |= 1U << tracked_registers[i];
+    }
+    if (!(known >> REGISTER_PC & 1))
+        return pops_nothing ? STACK_UNKNOWN_REGISTER : STACK_TOO_DEEP;
+    for (size_t i = 0; i < TRACKED_COUNT; i++)
+        registers->values[tracked_registers[i]] = values[i];
+    registers->values[REGISTER_STACK] = cfa;
+    registers->known = known;
+    return STACK_WHOLE;
+}
+
+/* A stub pushes a few words at most, and none of them points behind a call. */
+static enum stack_end step_out_of_stub(const struct walker *walker)
+{
+    uint64_t top = walker->registers->values[REGISTER_STACK];
+    for (unsigned pushes = 0; pushes <= MOST_STUB_PUSHES; pushes++) {
+        uint64_t word;
+        if (!read_word(walker, top + pushes * sizeof word, &word))
+            break;
+        const struct found_rule *caller = rules_find(walker->rules, walker->process, word - 1);
+        if (caller && caller->call == CALL_SEEN) {
+            struct rule rule = arch_frameless_rule(pushes);
+            return step(walker, &rule);
+        }
+    }
+    return STACK_NO_RULE;
+}
+
+static enum stack_end step_by_frame_pointer(const struct walker *walker)
+{
+    struct rule rule = arch_frame_pointer_rule();
+    return step(walker, &rule) == STACK_WHOLE ? STACK_WHOLE : STACK_NO_RULE;
+}
+
+static enum stack_end step_out(const struct walker *walker, const struct rule *rule,
+                               bool was_interrupted)
+{
+    struct registers *registers = walker->registers;
+    switch (rule->type) {
+    case RULE_STEP: return step(walker, rule);
+    case RULE_UNREADABLE: return STACK_FILE_UNREADABLE;
+    case RULE_FRAME_POINTER: return step_by_frame_pointer(walker);
+    case RULE_STUB: /* what makes calls is no stub, but a method that was not logged */
+        return was_interrupted && step_out_of_stub(walker) == STACK_WHOLE
+                   ? STACK_WHOLE
+                   : step_by_frame_pointer(walker);
+    case RULE_SIGNAL: {
+        uint64_t frame = registers->values[REGISTER_STACK] - walker->stack_start;
+        return arch_registers_of_signal_frame(cursor_from(&walker->stack, frame), registers)
+                   ? STACK_WHOLE
+                   : STACK_TOO_DEEP;
+    }
+    default: return STACK_NO_RULE;
+    }
+}
+
+static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
+{
+    bool was_interrupted = true;
+    bool needs_call = false;
+    while (walk->count < MOST_FRAMES) {
+        uint64_t pc = walker->registers->values[REGISTER_PC];
+        const struct found_rule *found =
+            rules_find(walker->rules, walker->process, pc - !was_interrupted);
+        if (!found && walk->count == 0) {
+            walk->addresses[walk->count++] = pc;
+            return STACK_UNMAPPED_CODE;
+        }
+        if (!found || (needs_call && found->call == CALL_ABSENT && found->rule.type != RULE_SIGNAL))
+            return STACK_BAD_RETURN_ADDRESS;
+        struct rule rule = found->rule;
+        bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
+        walk->addresses[walk->count] = pc + (is_exact && walk->count > 0);
+        walk->count++;
+        if (rule.type == RULE_ROOT)
+            return STACK_WHOLE;
+        enum stack_end problem =
+            walker->stack.size ? step_out(walker, &rule, was_interrupted) : STACK_NOT_COPIED;
+        if (problem != STACK_WHOLE)
+            return problem;
+        was_interrupted = rule.type == RULE_SIGNAL;
+        needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
+    }
+    return STACK_TOO_DEEP;
+}
+
+void unwind(struct rules *rules, const struct process *process, struct registers *registers,
+            struct cursor stack, struct walk *walk)
+{
+    struct walker walker = {rules, process, registers, stack, registers->values[REGISTER_STACK]};
+    walk->count = 0;
+    walk->end = walk_frames(&walker, walk);
+}
+
+void unwind_sample(struct rules *rules, const struct process *process,
+                   const struct perf_sample *sample, struct walk *walk)
+{
+    struct registers registers;
+    if (arch_registers_of_sample(sample, &registers)) {
+        unwind(rules, process, &registers, sample->stack, walk);
+        return;
+    }
+    /* A kernel thread has no user stack to miss. */
+    walk->count = 0;
+    walk->end =
+        sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ? STACK_WHOLE : STACK_OTHER_ARCHITECTURE;
+}

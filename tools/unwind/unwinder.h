@@ -1,0 +1,30 @@
+/* Walks a copy of a thread's stack from its registers to its root. */
+#ifndef TOOLS_UNWIND_UNWINDER_H
+#define TOOLS_UNWIND_UNWINDER_H
+
+#include "tools/formats/stack_end.h"
+#include "tools/unwind/rules.h"
+#include "tools/unwind/x86_64/arch.h"
+
+/* More than fit into the largest copy that the kernel makes, at sixteen bytes a frame. */
+enum {
+    MOST_FRAMES = 4200
+};
+
+/* As in perf's call chains: first the sampled instruction, then return addresses. An instruction
+ * that a signal interrupted is given plus one, so that every caller is at its address less one. */
+struct walk {
+    uint64_t addresses[MOST_FRAMES + 1]; /* with room for a trace's mark of the end */
+    size_t count;
+    enum stack_end end;
+};
+
+/* `stack` holds the bytes from the stack pointer up. */
+void unwind(struct rules *rules, const struct process *process, struct registers *registers,
+            struct cursor stack, struct walk *walk);
+
+/* The user stack of a sample with registers and a stack copy. */
+void unwind_sample(struct rules *rules, const struct process *process,
+                   const struct perf_sample *sample, struct walk *walk);
+
+#endif
