@@ -6,6 +6,7 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "mono-plugin/early_trampolines.h"
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"
 
@@ -22,6 +23,7 @@ struct chunk {
     size_t size;
 };
 
+static uintptr_t first_trampoline;
 static void *chunks;
 static pthread_mutex_t chunks_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -80,6 +82,11 @@ static bool is_in_chunk(const void *address)
     return found;
 }
 
+static void find_early_trampolines(void)
+{
+    log_early_trampolines(first_trampoline);
+}
+
 static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
@@ -96,6 +103,8 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
         return;
     int saved_errno = errno;
     compiling.last_logged = address;
+    static pthread_once_t first_method = PTHREAD_ONCE_INIT;
+    pthread_once(&first_method, find_early_trampolines);
     /* This is the code's own method: the wrapper, or the shared version of a generic one. */
     MonoMethod *method = mono_jit_info_get_method(info);
     char buffer[2 * MANAGED_NAME_SIZE];
@@ -131,6 +140,8 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint6
     (void)profiler;
     if (type == MONO_PROFILER_CODE_BUFFER_METHOD || !start || !size)
         return;
+    if (!first_trampoline)
+        first_trampoline = (uintptr_t)start;
     char buffer[256];
     struct text name = text_over(buffer, sizeof buffer);
     name_trampoline(&name, type, data);

@@ -53,8 +53,9 @@ static bool parse_body(struct code_record *record, struct cursor *body, size_t f
 
 static bool stop_at_damage(struct code_log *log, const char *what)
 {
-    warn("%s: %s at offset %zu; code logged after that has no name", log->path, what,
-         log->bytes.at);
+    warn("%s: %s at offset %zu; code logged after that has no name, or that of the code whose "
+         "address it took",
+         log->path, what, log->bytes.at);
     log->damaged = true;
     return false;
 }

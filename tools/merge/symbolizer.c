@@ -130,12 +130,8 @@ static enum code_kind kind_of_file(const struct module *module)
         return CODE_RUNTIME;
     if (module->role == ROLE_COMPILER)
         return CODE_JIT_COMPILER;
-    for (size_t i = 0; module->elf && i < plugin_count; i++) {
-        if (plugins[i].precompiled_symbol &&
-            elf_file_exports(module->elf, plugins[i].precompiled_symbol))
-            return CODE_PRECOMPILED;
-    }
-    return module->assembly || ends_with(module->name, ".dll") ? CODE_PRECOMPILED : CODE_NATIVE;
+    return module->is_precompiled || ends_with(module->name, ".dll") ? CODE_PRECOMPILED
+                                                                     : CODE_NATIVE;
 }
 
 static struct details *details_of(struct symbolizer *symbolizer, struct module *module)
@@ -204,6 +200,8 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
     code.size = symbol->size;
     if (details->kind == CODE_PRECOMPILED)
         code.tier = profile_intern(symbolizer->profile, "AOT");
+    if (details->kind == CODE_PRECOMPILED && starts_with(symbol->name, "plt_"))
+        code.kind = CODE_STUB;
     char *readable = readable_symbol(symbol->name);
     char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");
     uint32_t number = add_code(symbolizer, key, code, name);

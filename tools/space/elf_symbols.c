@@ -97,7 +97,8 @@ static void add_plt(struct elf_symbols *symbols, const struct elf_file *file,
             pointer_map_get(names, address + (uint64_t)(jump + 6 - entry + distance));
         if (name)
             vector_push(&symbols->sorted,
-                        (struct elf_symbol){address, entry_size, name, 0, true, true});
+                        (struct elf_symbol){address, entry_size, name, .is_sized = true,
+                                            .is_plt_entry = true});
     }
 }
 
@@ -107,6 +108,8 @@ static int compare_symbols(const void *left, const void *right)
     const struct elf_symbol *b = right;
     if (a->address != b->address)
         return COMPARE(a->address, b->address);
+    if (a->is_sized && b->is_sized && a->size != b->size)
+        return COMPARE(a->size, b->size);
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->name, b->name);
 }
 
@@ -129,10 +132,14 @@ void elf_symbols_load(struct elf_symbols *symbols, struct elf_file *file)
     vector_each (symbol, &symbols->sorted) {
         struct elf_symbol *last = kept ? &symbols->sorted.items[kept - 1] : NULL;
         bool is_inside = last && symbol->address - last->address < last->size;
-        if (last && (last->address == symbol->address || (is_inside && last->is_sized)))
+        if (last && (last->address == symbol->address ||
+                     (is_inside && last->is_sized && !symbol->is_sized)))
             continue;
-        if (is_inside)
+        if (is_inside && !last->is_sized)
             last->size = symbol->address - last->address;
+        if (last)
+            symbol->enclosing =
+                is_inside && last->is_sized && !last->enclosing ? (uint32_t)kept : last->enclosing;
         symbols->sorted.items[kept++] = *symbol;
     }
     symbols->sorted.count = kept;
@@ -143,6 +150,8 @@ const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols,
 {
     size_t before = vector_count_at_most(&symbols->sorted, address);
     const struct elf_symbol *symbol = before ? &symbols->sorted.items[before - 1] : NULL;
+    if (symbol && symbol->enclosing && address - symbol->address >= symbol->size)
+        symbol = &symbols->sorted.items[symbol->enclosing - 1];
     if (!symbol || address - symbol->address >= symbol->size)
         return NULL;
     uint64_t start;

@@ -7,9 +7,10 @@
 struct elf_symbol {
     uint64_t address;
     uint64_t size;
-    const char *name; /* mangled; belongs to the file */
-    uint8_t rank;     /* of several names for one address, the lowest is kept */
-    bool is_sized;    /* otherwise the size is the distance to whatever comes next */
+    const char *name;   /* mangled; belongs to the file */
+    uint32_t enclosing; /* the index, plus one, of a symbol that it lies inside */
+    uint8_t rank;       /* of several names for one address, the lowest is kept */
+    bool is_sized;      /* otherwise the size is the distance to whatever comes next */
     bool is_plt_entry;
 };
 

@@ -185,6 +185,10 @@ static const char *read_contents(struct module *module)
     if (module->build_id.size &&
         (!module->elf || !build_id_equal(&module->build_id, &module->elf->build_id)))
         return "it was replaced (its build id differs)";
+    for (size_t i = 0; module->elf && i < plugin_count; i++)
+        module->is_precompiled |= plugins[i].precompiled_symbol &&
+                                  elf_file_exports(module->elf, plugins[i].precompiled_symbol);
+    module->is_precompiled |= module->assembly != NULL;
     return module->elf || module->assembly ? NULL : "it is neither ELF nor a .NET assembly";
 }
 

@@ -43,6 +43,7 @@ struct module {
     struct mapped_file file;
     struct elf_file *elf; /* after `module_open`, at most one of these two is set */
     struct assembly *assembly;
+    bool is_precompiled; /* it holds methods that were compiled ahead of time */
     bool told_of_damage;
     bool has_symbols;
     struct elf_symbols symbols;

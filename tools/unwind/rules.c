@@ -106,6 +106,14 @@ static struct rule assembly_rule(struct rules *rules, const struct module *modul
                            rva);
 }
 
+static struct rule symbol_rule(struct rules *rules, const struct module *module,
+                               const struct elf_symbol *symbol, uint64_t address)
+{
+    struct cursor code = elf_file_bytes_at(module->elf, symbol->address);
+    return rule_from_bytes(rules, module, symbol->address, cursor_slice(&code, 0, symbol->size),
+                           address);
+}
+
 static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t offset)
 {
     struct elf_file *file = module->elf;
@@ -113,6 +121,12 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     if (file->header.e_machine != ARCH_ELF_MACHINE ||
         !elf_file_address_of_offset(file, offset, &address))
         return (struct rule){.type = RULE_NONE};
+    /* The .debug_frame of a Mono AOT image puts each epilogue's rows just behind the prologue, so
+     * it is right only at calls. The code itself is the better witness. */
+    const struct elf_symbol *symbol =
+        module->is_precompiled ? module_symbol_at(module, address) : NULL;
+    if (symbol)
+        return symbol_rule(rules, module, symbol, address);
     struct rule rule = cfi_rule(file, address);
     if (rule.type != RULE_NONE)
         return rule;
@@ -127,12 +141,9 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     /* The dynamic loader's entry point has no information. */
     if (starts_with(module->name, "ld-") && address - file->header.e_entry < ENTRY_CODE_SIZE)
         return (struct rule){.type = RULE_ROOT};
-    const struct elf_symbol *symbol = module_symbol_at(module, address);
-    if (!symbol)
-        return (struct rule){.type = RULE_FRAME_POINTER};
-    struct cursor code = elf_file_bytes_at(file, symbol->address);
-    return rule_from_bytes(rules, module, symbol->address, cursor_slice(&code, 0, symbol->size),
-                           address);
+    symbol = module_symbol_at(module, address);
+    return symbol ? symbol_rule(rules, module, symbol, address)
+                  : (struct rule){.type = RULE_FRAME_POINTER};
 }
 
 static void look_up(struct rules *rules, const struct process *process, const struct site *site,

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Runs every linter over the tree. Called by `make lint`, which sets COMPILE_FLAGS and JOBS.
+set -eu
+cd "$(dirname "$0")/.."
+
+files() {
+    find . -path ./build -prune -o -path ./.deps -prune -o -path ./.git -prune -o \
+        -type f -name "$1" -print
+}
+
+{ files '*.c' && files '*.h'; } | xargs clang-format --dry-run -Werror
+{ files '*.sh' && echo .ci/run; } | xargs shellcheck
+black --quiet --check --diff tests
+flake8 tests
+# shellcheck disable=SC2086 # one word for each flag
+files '*.c' | xargs -P "$JOBS" -I '{}' clang-tidy --quiet '{}' -- $COMPILE_FLAGS 2>&1 |
+    { ! grep -v 'warnings\{0,1\} generated\.$'; }
+echo "lint: clean"

@@ -1,0 +1,76 @@
+"""What the agent costs the program."""
+
+import re
+from pathlib import Path
+
+from tests import support
+from tests.bench.measure import cost_of, in_turns, report
+from tests.support import AGENT, AGENT_HOST, Runtime, run
+
+
+def bench_preload(directory):
+    costs = in_turns(
+        1500,
+        bare=lambda: cost_of("/bin/true"),
+        agent=lambda: cost_of("/bin/true", env={"LD_PRELOAD": AGENT}),
+    )
+    added = 1000 * (costs["agent"].wall - costs["bare"].wall)
+    report("preload on /bin/true", added, " ms", "added wall time", at_most=0.3)
+
+
+def many_methods(directory):
+    """A program that calls 20,000 small methods once each."""
+    source = []
+    for group in range(200):
+        source.append(f"class G{group} {{")
+        for i in range(100):
+            source.append(
+                "[System.Runtime.CompilerServices.MethodImpl((short)8)]"
+                f"static int M{i}(int x) {{ return x > {i} ? x * {group} - {i} : x + 1; }}"
+            )
+        calls = " ".join(f"x = M{i}(x);" for i in range(100))
+        source.append(f"public static int All(int x) {{ {calls} return x; }} }}")
+    calls = " ".join(f"x = G{group}.All(x);" for group in range(200))
+    source.append(f"class P {{ static void Main() {{ int x = 1; {calls} }} }}")
+    (directory / "many.cs").write_text("\n".join(source))
+    return support.mcs(directory / "many.cs", directory / "many.exe")
+
+
+def compare_compiling(directory, runtime, peer_settings):
+    program = directory / "many.exe"
+    command = runtime.command(program if program.exists() else many_methods(directory))
+
+    def run_with(settings):
+        cost = cost_of(*command, env=settings)
+        left = (f"/tmp/{name}" % cost.pid for name in ("perf-%d.map", "perfinfo-%d.map", "jit-%d.dump"))
+        for path in [*directory.glob("jit-*"), *map(Path, left)]:
+            path.unlink(missing_ok=True)
+        return cost
+
+    costs = in_turns(
+        15,
+        bare=lambda: run_with({}),
+        peer=lambda: run_with(peer_settings),
+        agent=lambda: run_with({"LD_PRELOAD": AGENT, "JITAGENT_DIR": directory}),
+    )
+    bare, peer, agent = (costs[name].wall for name in ("bare", "peer", "agent"))
+    return agent / peer, f"agent {agent / bare:.2f}x and peer {peer / bare:.2f}x of {bare:.2f} s"
+
+
+def bench_compiling(directory):
+    for name in ("net8", "net10"):
+        ratio, detail = compare_compiling(directory, Runtime(name), {"DOTNET_PerfMapEnabled": 1})
+        report(f"20,000 methods on {name} / its perf map and jitdump", ratio, "x", detail, at_most=1)
+    ratio, detail = compare_compiling(directory, Runtime("mono"), {"MONO_ENV_OPTIONS": "--jitmap"})
+    report("20,000 methods on Mono / mono --jitmap", ratio, "x", detail, at_most=1.05)
+
+
+def bench_agent_memory(directory):
+    def megabytes(methods):
+        status = run(AGENT_HOST, "memory", methods, env={"JITAGENT_DIR": directory}).stdout
+        support.take_perf_map(status.split()[0])
+        return int(re.search(r"VmHWM:\s+(\d+)", status).group(1)) / 1024
+
+    peak, idle = megabytes(1000000), megabytes(0)
+    detail = "peak resident memory over the idle host, the log's window included"
+    report("agent memory for a million methods", peak - idle, " MB", detail, at_most=16)

@@ -1,0 +1,26 @@
+"""What a new user meets before the first profile."""
+
+import os
+import re
+
+from tests.support import BUILD, ROOT, run
+
+
+def test_plain_make_names_what_is_missing(tmp_path):
+    compiler = tmp_path / "cc"
+    compiler.write_text("#!/bin/sh\n! grep -q zstd\n")
+    compiler.chmod(0o755)
+    result = run("make", f"CC={compiler}", f"BUILD={tmp_path}/build", cwd=ROOT, status=2)
+    assert "cannot be built without: libzstd-dev\n" in result.stderr
+    assert os.listdir(tmp_path) == ["cc"]
+
+
+def test_demo_shows_a_profile(mono):
+    result = run(ROOT / "examples/demo.sh", env={"BUILD": BUILD})
+    assert re.search(r"\d+\.\d+% .*Demo\.", result.stdout)
+
+
+def test_links_in_the_documentation_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []

@@ -1,0 +1,85 @@
+"""Each fuzz target on seeds made from real files: briefly, or for FUZZ_SECONDS (`make fuzz`)."""
+
+import os
+import shutil
+
+import pytest
+
+from tests import support
+from tests.code_log import logs_in
+from tests.support import BUILD, NATIVE, ROOT, run
+
+
+def code_log_seeds(fixture, directory):
+    command = fixture("mono").command(fixture("workloads"), "split", 0)
+    (log,) = logs_in(support.record(directory / "trace", command).path / "logs")
+    yield log.path.read_bytes()[:20000]
+
+
+def perf_data_seeds(fixture, directory):
+    yield (fixture("small_trace").path / "perf.data").read_bytes()
+    for options in (["-g"], ["--call-graph", "dwarf,256", "-e", "task-clock", "-z"]):
+        for output in ("-", directory / "perf.data"):
+            arguments = ["-N", "-e", "cpu-clock", "-F", 200, *options, "-o", output]
+            piped = run("perf", "record", *arguments, NATIVE, "spin", 0.05, text=False).stdout
+            yield piped or output.read_bytes()
+
+
+def profile_seeds(fixture, directory):
+    yield (fixture("small_trace").path / "profile").read_bytes()
+
+
+def assembly_seeds(fixture, directory):
+    yield fixture("roslyn_workloads").read_bytes()
+    for name in ("net8", "net10"):
+        major = support.Runtime(name).major
+        framework = f"shared/Microsoft.NETCore.App/{major}.*/System.Threading.Channels.dll"
+        if support.dotnet(major):
+            yield next(support.dotnet(major).parent.glob(framework)).read_bytes()
+    embedded = directory / "embedded.exe"
+    yield support.roslyn_for_all_runtimes(support.WORKLOADS, embedded, "-debug:embedded").read_bytes()
+
+
+def source_lines_seeds(fixture, directory):
+    yield fixture("workloads").with_suffix(".exe.mdb").read_bytes()
+    yield fixture("roslyn_workloads").with_suffix(".pdb").read_bytes()
+
+
+def names_seeds(fixture, directory):
+    yield b"A.<>c.<<Main>b__0_1>d:<Run>g__Helper|2_0(int, ref A.<>c__DisplayClass2_0"
+    yield b"class Map`2[System.Int32,A/B[]]&,pMT: 0x7f<int32[,]*>"
+    yield b"ffffffff81000000 T start\nffffffff81000020 t next\t[module]\nffffffff81000040 d end\n"
+
+
+def unwind_seeds(fixture, directory):
+    (log,) = logs_in(fixture("roslyn_trace").path / "logs")
+    for load in log.loads[::100]:
+        yield load.code + (0x110).to_bytes(8, "little") * (len(load.code) // 8)
+
+
+def elf_seeds(fixture, directory):
+    yield (fixture("small_trace").path / "vdso").read_bytes()
+    run("strip", "-g", NATIVE, "-o", directory / "native")
+    yield (directory / "native").read_bytes()
+
+
+@pytest.mark.parametrize("target", sorted(path.stem for path in ROOT.glob("tests/fuzz/*.c")))
+def test_fuzz(target, request, tmp_path):
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    for number, seed in enumerate(globals()[f"{target}_seeds"](request.getfixturevalue, tmp_path)):
+        (corpus / str(number)).write_bytes(seed)
+    for path in ROOT.glob(f"tests/data/fuzz/{target}-*"):
+        shutil.copy(path, corpus)
+    seconds = int(os.environ.get("FUZZ_SECONDS", 0))
+    length = [f"-max_total_time={seconds}"] if seconds else ["-runs=0"]
+    options = [*length, "-timeout=20", "-close_fd_mask=2", f"-artifact_prefix={BUILD}/{target}-"]
+    result = run(
+        BUILD / f"sanitized/tests/fuzz_{target}",
+        *options,
+        corpus,
+        timeout=seconds + 300,
+        errors="replace",
+        status=None,
+    )
+    assert result.returncode == 0 and "DONE" in result.stderr, result.stderr[-6000:]

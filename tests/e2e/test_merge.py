@@ -1,0 +1,148 @@
+"""jitagent-merge, also on damaged input."""
+
+import random
+import re
+import shutil
+
+import pytest
+
+from tests import support
+from tests.code_log import logs_in
+from tests.support import AGENT, JITAGENT, MERGE, NATIVE, Trace, run
+
+
+def leaves(trace):
+    return {stack[-1] for stack in trace.stacks()}
+
+
+def test_trace_and_a_directory_of_logs(runtime, workloads, record, tmp_path):
+    trace = record(runtime.command(workloads, "split", 0.3))
+    expected = trace.stacks()
+    (trace.path / "logs").rename(tmp_path / "apart")
+    assert "its code log is not" in run(MERGE, trace.path).stderr
+    assert "Shop.Split.Six(int)" not in leaves(trace)
+    run(MERGE, trace.path, tmp_path / "apart")
+    assert trace.stacks() == expected and "Shop.Split.Six(int)" in leaves(trace)
+
+
+def test_stock_perf_data_and_a_directory_of_logs(runtime, workloads, tmp_path):
+    settings = [f"LD_PRELOAD={AGENT}", f"JITAGENT_DIR={tmp_path}/logs", "JITAGENT_OUTPUT=none"]
+    command = ["env", *settings, *runtime.command(workloads, "split", 0.5)]
+    run("perf", "record", "-N", "-k", "mono", "-g", "-e", "cpu-clock", *command, cwd=tmp_path)
+    run(MERGE, "perf.data", "logs", cwd=tmp_path)
+    stacks = Trace(tmp_path / "perf.data").stacks()
+    assert stacks.share(lambda stack: stack[-1] == "Shop.Split.Six(int)") > 0.3
+
+
+def test_stock_perf_opens_our_samples(small_trace):
+    script = run("perf", "script", "-i", small_trace.path / "perf.data", "-F", "event,ip,sym").stdout
+    assert script.count("cpu-clock") == small_trace.stacks().total()
+    assert script.count(" run_named_code") > 300
+
+
+def test_output_elsewhere_is_self_contained(small_trace, tmp_path):
+    run(JITAGENT, "merge", small_trace.path, "-o", tmp_path / "out")
+    assert Trace(tmp_path / "out").stacks("--lines") == small_trace.stacks("--lines")
+
+
+def test_profile_opens_after_everything_else_is_gone(record, tmp_path):
+    trace = record([shutil.copy(NATIVE, tmp_path), "spin", 0.2])
+    expected = trace.stacks("--lines")
+    (tmp_path / "native").unlink()
+    (tmp_path / "alone").mkdir()
+    shutil.copy(trace.path / "profile", tmp_path / "alone")
+    assert Trace(tmp_path / "alone").stacks("--lines") == expected and expected.through("spin")
+
+
+@pytest.mark.parametrize("fault", ["cut", "corrupt"])
+def test_damaged_log_gives_what_is_before_the_damage(trace_copy, fault):
+    (log,) = logs_in(trace_copy.path / "logs")
+    data = bytearray(log.path.read_bytes())
+    offset = log.loads[2].offset
+    data[data.index(b"third") + 1] ^= 1
+    log.path.write_bytes(data[: offset + 30] if fault == "cut" else data)
+    assert re.search(rf"{log.path}: .* at offset {offset}\b", run(MERGE, trace_copy.path).stderr)
+    assert {"first", "second", "third", "tiird"} & leaves(trace_copy) == {"first", "second"}
+
+
+@pytest.mark.parametrize("contents", [b"", b"JITAGLOG", b"not a log" * 100])
+def test_file_that_is_no_log_is_passed_over(trace_copy, contents):
+    (trace_copy.path / "logs/jit-1-1-0.log").write_bytes(contents)
+    assert re.search(r"jit-1-1-0\.log: .*offset", run(MERGE, trace_copy.path).stderr)
+    assert {"first", "second", "third"} <= leaves(trace_copy)
+
+
+@pytest.mark.parametrize("fault", ["cut", "corrupt"])
+def test_damaged_samples_give_what_is_before_the_damage(trace_copy, small_trace, fault):
+    samples = trace_copy.path / "perf.data"
+    data = samples.read_bytes()
+    samples.write_bytes(data[:-40] + (b"" if fault == "cut" else b"\xff" * 8 + data[-32:]))
+    assert re.search(rf"{samples}: .* at offset \d+", run(MERGE, trace_copy.path).stderr)
+    assert 100 < trace_copy.stacks().total() < small_trace.stacks().total()
+
+
+def test_damaged_profile_says_how_to_mend_it(trace_copy):
+    profile = trace_copy.path / "profile"
+    profile.write_bytes(profile.read_bytes()[:-9])
+    assert re.search(r"offset \d+.*jitagent-merge", trace_copy.report(status=1).stderr)
+    run(MERGE, trace_copy.path)
+    assert "third" in leaves(trace_copy)
+
+
+def build_library(path, name, *flags):
+    source = f"static volatile long x; __attribute__((noinline)) void {name}(void)"
+    source += f"{{ for (int i = 0; i < 999999; i++) x++; }} void work(void) {{ {name}(); x++; }}"
+    run("gcc", "-O1", "-shared", "-fPIC", *flags, "-x", "c", "-", "-o", path, input=source)
+    return path
+
+
+@pytest.mark.parametrize("build_id", ["-Wl,--build-id", "-Wl,--build-id=none"])
+@pytest.mark.parametrize("change", ["rm {0}", "mv {1} {0}", "cp {1} {0}", ": > {0}"])
+def test_library_changed_during_the_run(record, tmp_path, change, build_id):
+    library = build_library(tmp_path / "libwork.so", "original", build_id)
+    other = build_library(tmp_path / "libother.so", "impostor", build_id)
+    trace = record([NATIVE, "library", 0.2, library, change.format(library, other)])
+    assert f"cannot use {library}" in trace.result.stderr
+    stacks = trace.stacks()
+    assert "impostor" not in stacks.frames()
+    assert stacks.share(lambda stack: stack[-1].startswith("[libwork.so+0x")) > 0.7
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_corrupt_unwind_information(record, tmp_path, seed):
+    library = build_library(tmp_path / "libwork.so", "original")
+    sections = run("readelf", "-SW", library).stdout
+    fields = re.search(r"\.eh_frame +\w+ +\w+ (\w+) (\w+)", sections).groups()
+    offset, size = (int(field, 16) for field in fields)
+    data = bytearray(library.read_bytes())
+    noise = random.Random(seed)
+    for place in noise.sample(range(size), size if seed == 0 else size // 5):
+        data[offset + place] = noise.randrange(256)
+    library.write_bytes(data)
+    trace = record([NATIVE, "library", 0.2, library, "true"])
+    assert trace.stacks().ending_in("original").total() > 50
+    for stack in trace.stacks().ending_in("original"):
+        assert stack[1] == "[truncated]" or stack[-3:] == ("main", "work", "original")
+    assert seed or "unwind information" in trace.result.stderr
+
+
+def test_wrong_inputs(tmp_path, small_trace):
+    (tmp_path / "text").write_bytes(b"\0\1 nothing that we know")
+    assert "No such file" in run(MERGE, tmp_path / "absent", status=1).stderr
+    assert "has no perf.data" in run(MERGE, tmp_path, status=1).stderr
+    assert str(tmp_path / "text") in run(MERGE, tmp_path / "text", status=1).stderr
+    assert "not a directory" in run(MERGE, small_trace.path, tmp_path / "absent", status=1).stderr
+    assert "not a trace" in run(MERGE, small_trace.path, "-o", tmp_path, status=1).stderr
+    assert "too few" in run(MERGE, status=2).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["text"]
+
+
+@pytest.mark.parametrize("stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=str)
+def test_stored_versions_open(stored, tmp_path):
+    """A trace, log and profile as each released version of the formats wrote them."""
+    trace = Trace(shutil.copytree(stored / "trace", tmp_path / "trace"))
+    assert trace.report("--format", "folded").stdout == (stored / "folded").read_text()
+    before = trace.stacks()
+    run(MERGE, trace.path)
+    for leaf in ("first", "second"):
+        assert trace.stacks().ending_in(leaf).total() == before.ending_in(leaf).total() > 0

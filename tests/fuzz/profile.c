@@ -1,0 +1,18 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "tools/report/formats.h"
+
+static void fuzz(struct cursor input)
+{
+    struct profile profile;
+    struct view view;
+    struct report_options options = {.lines = true, .tiers = true, .width = 60};
+    if (profile_parse(&profile, "profile", input) && view_build(&view, &profile, &options)) {
+        write_top(nowhere(), &view);
+        write_folded(nowhere(), &view);
+        write_callers(nowhere(), &view);
+        write_callees(nowhere(), &view);
+        view_free(&view);
+    }
+    profile_free(&profile);
+}

@@ -1,0 +1,37 @@
+/* The first half of the input is a method's code, and the second half the stack under it. */
+#include "tests/fuzz/fuzz.h"
+
+#include "tools/unwind/unwinder.h"
+
+enum {
+    CODE_ADDRESS = 0x100,
+    STACK_ADDRESS = 0x10000,
+};
+
+static void fuzz(struct cursor input)
+{
+    static struct rules *rules;
+    static uint32_t last_id;
+    static struct walk walk;
+    size_t half = input.size / 2;
+    if (half == 0)
+        return;
+    if (!rules)
+        rules = rules_create();
+    struct code_stream stream = {.references = 1};
+    struct code_record record = {
+        .type = JITAGENT_LOG_CODE_LOAD,
+        .code = {CODE_ADDRESS, half, .flags = input.size % 2 ? JITAGENT_CODE_OSR : 0},
+        .bytes = input.data,
+    };
+    struct process process = {0};
+    jit_map_apply(&process.jit, &record, &stream, &last_id);
+    for (size_t offset = 0; offset < half; offset += half / 16 + 1) {
+        struct registers registers = {.known = UINT32_MAX};
+        registers.values[REGISTER_PC] = CODE_ADDRESS + offset;
+        registers.values[REGISTER_STACK] = STACK_ADDRESS;
+        registers.values[REGISTER_FRAME] = STACK_ADDRESS + 16;
+        unwind(rules, &process, &registers, cursor_from(&input, half), &walk);
+    }
+    jit_map_clear(&process.jit);
+}

@@ -1,0 +1,187 @@
+"""What the tests and the benchmarks share: paths, runtimes, and reading reports."""
+
+import functools
+import json
+import os
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = (ROOT / os.environ.get("BUILD", "build")).resolve()
+JITAGENT = BUILD / "bin/jitagent"
+MERGE = BUILD / "bin/jitagent-merge"
+AGENT = BUILD / "lib/libjitagent.so"
+CORECLR_PLUGIN = BUILD / "lib/libjitagent-coreclr.so"
+AGENT_HOST = BUILD / "tests/agent_host"
+NATIVE = BUILD / "tests/native"
+WORKLOADS = ROOT / "tests/programs/Workloads.cs"
+MONO_LIBRARY = Path("/usr/lib/mono/4.5")
+
+
+def environment(**variables):
+    """Ours, without anything that would change what the agent or a runtime does."""
+    ignored = ("JITAGENT_", "CORECLR_", "DOTNET_", "COMPlus_", "MONO_", "LD_PRELOAD")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ignored)}
+    return kept | {name: str(value) for name, value in variables.items()}
+
+
+def run(*command, status=0, env=None, **options):
+    result = subprocess.run(
+        [word if isinstance(word, bytes) else str(word) for word in command],
+        env=environment(**(env or {})),
+        **{"capture_output": True, "text": True, "timeout": 300, **options},
+    )
+    assert status is None or result.returncode == status, (command, result.stdout, result.stderr)
+    return result
+
+
+def start(*command, env=None, **options):
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        list(map(str, command)), env=environment(**(env or {})), **{**pipes, **options}
+    )
+
+
+@functools.cache
+def dotnet(major):
+    found = run(ROOT / "scripts/find-dotnet.sh", major, status=None)
+    return Path(found.stdout.strip()) if found.returncode == 0 else None
+
+
+def newest(pattern):
+    return sorted(dotnet(10).parent.glob(pattern))[-1]
+
+
+def csc():
+    return [dotnet(10), newest("sdk/10.*/Roslyn/bincore/csc.dll"), "-nologo"]
+
+
+def roslyn_for_all_runtimes(source, output, *flags):
+    """Against Mono's libraries, whose types .NET forwards, so that it runs on both."""
+    references = [f"-r:{MONO_LIBRARY}/{name}.dll" for name in ("mscorlib", "System")]
+    options = ["-nostdlib", "-noconfig", "-unsafe", "-optimize+", "-warnaserror", "-d:ROSLYN"]
+    run(*csc(), *options, *references, *flags, source, f"-out:{output}")
+    return output
+
+
+def mcs(source, output, *flags):
+    run("mcs", "-unsafe", "-optimize+", "-warnaserror", *flags, source, f"-out:{output}")
+    return output
+
+
+class Runtime:
+    def __init__(self, name):
+        self.name = name
+        self.is_mono = name == "mono"
+        self.major = None if self.is_mono else int(name.removeprefix("net"))
+
+    def command(self, program, *arguments):
+        if self.is_mono:
+            return ["mono", program, *arguments]
+        configuration = BUILD / f"tests/{self.name}.runtimeconfig.json"
+        framework = {"name": "Microsoft.NETCore.App", "version": f"{self.major}.0.0"}
+        configuration.write_text(json.dumps({"runtimeOptions": {"framework": framework}}))
+        return [dotnet(self.major), "exec", "--runtimeconfig", configuration, program, *arguments]
+
+
+def write_large_source(path, classes):
+    """Something for the real compilers to chew on."""
+    body = """
+    class C@<T> where T : IComparable<T> {
+      List<T> items = new List<T>(); Dictionary<string, int> seen = new Dictionary<string, int>();
+      public int Count(int n) { int s = 0; for (int k = 0; k < n; k++) {
+        switch (k % 4) { case 0: s += k; break; case 1: s ^= @; break; default: s--; break; } }
+        return s; }
+      public IEnumerable<T> Above(T v) {
+        foreach (var t in items.Where(q => q.CompareTo(v) > 0).OrderBy(q => q)) yield return t; }
+      public string Describe(string n) {
+        try { return n + seen[n] + items.Select(q => q.ToString().Length + @).Sum(); }
+        catch (KeyNotFoundException e) { return e.Message; } finally { seen.Clear(); } } }"""
+    head = "using System; using System.Linq; using System.Collections.Generic;"
+    path.write_text(head + "".join(body.replace("@", str(i)) for i in range(classes)))
+    return path
+
+
+def roslyn_compile(directory, classes=600):
+    source = write_large_source(directory / "large.cs", classes)
+    pack = newest("packs/Microsoft.NETCore.App.Ref/10.*/ref/net10.0")
+    references = [f"-r:{pack}/System.{name}.dll" for name in ("Runtime", "Linq", "Collections")]
+    return [*csc(), "-t:library", "-o+", *references, source, f"-out:{directory}/large.dll"]
+
+
+def mcs_compile(directory, classes=600):
+    source = write_large_source(directory / "large.cs", classes)
+    return ["mono", MONO_LIBRARY / "mcs.exe", "-t:library", source, f"-out:{directory}/large.dll"]
+
+
+def is_unnamed(frame):
+    return frame == "[unknown]" or re.fullmatch(r"\[[^ ]+\+0x[0-9a-f]+\](_\[k\])?", frame)
+
+
+class Stacks(Counter):
+    """Weights by tuple of frames, from the process to the leaf."""
+
+    @classmethod
+    def parse(cls, folded):
+        stacks = cls()
+        for line in folded.split("\n")[:-1]:
+            frames, weight = line.rsplit(" ", 1)
+            stacks[tuple(frames.split(";"))] += int(weight)
+        return stacks
+
+    def where(self, condition):
+        return Stacks({stack: weight for stack, weight in self.items() if condition(stack)})
+
+    def through(self, text):
+        return self.where(lambda stack: any(text in frame for frame in stack))
+
+    def ending_in(self, text):
+        return self.where(lambda stack: text in stack[-1])
+
+    def whole(self):
+        return self.where(lambda stack: stack[1] != "[truncated]")
+
+    def share(self, condition, least=50):
+        """Refuses to judge from fewer than `least` samples."""
+        assert self.total() >= least, self
+        return self.where(condition).total() / self.total()
+
+    def frames(self):
+        return {frame for stack in self for frame in stack[1:]}
+
+
+class Trace:
+    def __init__(self, path, result=None):
+        self.path = Path(path)
+        self.result = result
+
+    def report(self, *options, **keywords):
+        return run(JITAGENT, "report", self.path, *options, **keywords)
+
+    def stacks(self, *options):
+        return Stacks.parse(self.report("--format", "folded", *options).stdout)
+
+    def figure(self, pattern):
+        """A number from the head of the report."""
+        return float(re.search(pattern, self.report().stdout).group(1))
+
+
+def record(path, command, *options, **keywords):
+    return Trace(path, run(JITAGENT, "record", "-o", path, *options, "--", *command, **keywords))
+
+
+def line_of(path, marker):
+    lines = Path(path).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if marker in line)
+
+
+def take_perf_map(pid):
+    """Reads and removes the process's map; None if there is none."""
+    path = Path(f"/tmp/perf-{pid}.map")
+    if not path.exists():
+        return None
+    text = path.read_text()
+    path.unlink()
+    return text

@@ -1,0 +1,149 @@
+/* single_step LOG_DIRECTORY COMMAND...
+ *
+ * Steps through the command's main thread between its two SIGURGs and unwinds at every
+ * instruction. The truth is a shadow stack, kept from the calls that the processor really made.
+ * Prints "VERDICT<tab>WHERE<tab>OFFSET" for every instruction, and marks what is not "right". */
+#include "tests/tools/live_process.h"
+#include "tools/unwind/unwinder.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct call {
+    uint64_t slot;
+    uint64_t return_address;
+};
+
+static struct machine machine;
+static VECTOR(struct call) shadow;
+static struct walk walk;
+static uint64_t stack[16384];
+
+static const struct jit_code *code_at(const struct process *process, uint64_t address)
+{
+    return jit_map_find(&process->jit, address);
+}
+
+/* Some calls enter the same method again without giving it another frame: of a handler, which may
+ * come by way of the runtime, of the OSR version, and from one trampoline to the next. Returns
+ * the place of such a call in the shadow stack, at or below `top`; or SIZE_MAX. */
+static size_t call_of_same_frame(const struct process *process, uint64_t inner, size_t top)
+{
+    const struct jit_code *callee = code_at(process, inner);
+    for (size_t i = top; callee && i != SIZE_MAX; i--) {
+        const struct jit_code *caller = code_at(process, shadow.items[i].return_address - 1);
+        if (caller && callee->method == caller->method && (callee->method || i == top))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static const char *judge(const struct process *process)
+{
+    size_t frame = 1;
+    for (size_t i = shadow.count; i-- > 0;) {
+        if (frame < walk.count && walk.addresses[frame] == shadow.items[i].return_address)
+            frame++;
+        else if (frame == walk.count && walk.end != STACK_WHOLE)
+            break;
+        else if ((i = call_of_same_frame(process, walk.addresses[frame - 1] - (frame > 1), i)) ==
+                 SIZE_MAX)
+            return "wrong";
+    }
+    return walk.end == STACK_WHOLE ? "right" : stack_end_name(walk.end);
+}
+
+static void check(struct rules *rules, pid_t pid, const struct user_regs_struct *saved)
+{
+    struct process *process = machine_thread_at(&machine, pid, pid, UINT64_MAX)->process;
+    struct site site;
+    if (!process_find(process, saved->rip, &site))
+        process = read_live_process(&machine, (uint32_t)pid);
+    struct iovec local = {stack, sizeof stack};
+    struct iovec remote = {(void *)saved->rsp, sizeof stack};
+    ssize_t size = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    struct registers registers = {
+        {saved->rax, saved->rdx, saved->rcx, saved->rbx, saved->rsi, saved->rdi, saved->rbp,
+         saved->rsp, saved->r8, saved->r9, saved->r10, saved->r11, saved->r12, saved->r13,
+         saved->r14, saved->r15, saved->rip},
+        (1U << REGISTER_COUNT) - 1,
+    };
+    unwind(rules, process, &registers, cursor_over(stack, (size_t)LARGER(size, 0)), &walk);
+    if (!process_find(process, saved->rip, &site))
+        printf("nowhere\t\t0\n");
+    else if (site.code)
+        printf("%s\t%s [%s]\t%lx\n", judge(process), site.code->name, site.code->tier, site.offset);
+    else
+        printf("%s\t%s\t%lx\n", judge(process), site.module->name, site.offset);
+}
+
+static void follow_calls(pid_t pid, const struct user_regs_struct *before,
+                         const struct user_regs_struct *after)
+{
+    while (shadow.count && shadow.items[shadow.count - 1].slot < after->rsp)
+        shadow.count--;
+    if (after->rsp != before->rsp - 8)
+        return;
+    uint64_t top = (uint64_t)ptrace(PTRACE_PEEKDATA, pid, after->rsp, NULL);
+    if (top - before->rip <= 15 && after->rip != top)
+        vector_push(&shadow, (struct call){after->rsp, top});
+}
+
+/* Returns the signal that the child stopped with, or 0 when it has ended. */
+static int resume(pid_t pid, enum __ptrace_request request, int signal_number)
+{
+    int status;
+    ptrace(request, pid, NULL, (long)(signal_number == SIGTRAP ? 0 : signal_number));
+    return waitpid(pid, &status, 0) == pid && WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+}
+
+/* A step is several times faster when both processes share a CPU. */
+static void share_cpu(pid_t pid)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    sched_setaffinity(pid, sizeof one, &one);
+}
+
+int main(int count, char **arguments)
+{
+    pid_t pid = count > 2 ? fork() : -1;
+    if (pid == 0) {
+        ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+        execvp(arguments[2], arguments + 2);
+        _exit(127);
+    }
+    if (pid < 0 || waitpid(pid, NULL, 0) != pid)
+        return 2;
+    ptrace(PTRACE_SETOPTIONS, pid, NULL, (long)PTRACE_O_EXITKILL);
+    int stop = SIGTRAP;
+    while (stop && stop != SIGURG)
+        stop = resume(pid, PTRACE_CONT, stop);
+
+    share_cpu(pid);
+    machine.sources.live = true;
+    code_sources_add_directory(&machine.sources, arguments[1]);
+    read_live_process(&machine, (uint32_t)pid);
+    struct rules *rules = rules_create();
+    struct user_regs_struct before;
+    struct user_regs_struct after;
+    ptrace(PTRACE_GETREGS, pid, NULL, &before);
+    /* Other signals are dropped: a handler's frames would be missing from the shadow stack. */
+    while ((stop = resume(pid, PTRACE_SINGLESTEP, 0)) && stop != SIGURG) {
+        ptrace(PTRACE_GETREGS, pid, NULL, &after);
+        follow_calls(pid, &before, &after);
+        check(rules, pid, &after);
+        before = after;
+    }
+    kill(pid, SIGKILL);
+    waitpid(pid, NULL, 0);
+    rules_free(rules);
+    return stop == SIGURG ? 0 : 1;
+}

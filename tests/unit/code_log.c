@@ -1,0 +1,125 @@
+/* Random logs, replayed against a model, and then damaged at every byte. */
+#include "tests/unit/unit.h"
+
+#include "tools/base/message.h"
+#include "tools/space/jit_code.h"
+
+enum {
+    SPACE = 512
+};
+
+struct written {
+    _Alignas(8) uint8_t bytes[1 << 17];
+    size_t size;
+    size_t ends[1000];
+    size_t count;
+};
+
+static void append(struct written *log, uint16_t type, struct jitagent_log_code code, char letter)
+{
+    struct {
+        struct jitagent_log_record head;
+        struct jitagent_log_code code;
+        char strings[8];
+    } record = {{sizeof record, 0, type, sizeof code, 1, log->count}, code, {letter}};
+    record.head.checksum = jitagent_log_checksum(&record, sizeof record);
+    struct jitagent_log_header header = {JITAGENT_LOG_MAGIC, JITAGENT_LOG_VERSION,
+                                         .header_size = sizeof header};
+    log->size = LARGER(log->size, sizeof header);
+    memcpy(log->bytes + log->size, &record, sizeof record);
+    header.committed = log->ends[log->count++] = log->size += sizeof record;
+    memcpy(log->bytes, &header, sizeof header);
+}
+
+static void write_random_log(struct written *log, size_t count)
+{
+    while (log->count < count) {
+        struct jitagent_log_code code = {.address = random_below(SPACE - 32),
+                                         .size = 1 + random_below(32)};
+        append(log, random_below(4) ? JITAGENT_LOG_CODE_LOAD : JITAGENT_LOG_CODE_UNLOAD, code,
+               (char)('a' + log->count % 26));
+    }
+}
+
+static void apply_to_model(const struct code_record *record, uint64_t model[SPACE])
+{
+    uint64_t end = record->code.address + record->code.size;
+    for (uint64_t address = record->code.address; address < end; address++) {
+        uint64_t replaced = model[address];
+        for (size_t other = 0; replaced && other < SPACE; other++)
+            model[other] = model[other] == replaced ? 0 : model[other];
+        model[address] = record->type == JITAGENT_LOG_CODE_LOAD ? record->time + 1 : 0;
+    }
+}
+
+TEST(an_address_resolves_to_the_code_of_its_moment)
+{
+    static struct written log;
+    static uint64_t model[SPACE];
+    write_random_log(&log, COUNT_OF(log.ends));
+    struct code_stream stream = {.references = 1};
+    CHECK(code_log_open(&stream.log, "log", cursor_over(log.bytes, log.size)));
+    struct jit_map map = {0};
+    uint32_t last_id = 0;
+    for (uint64_t time = 0; time < log.count; time++) {
+        const struct code_record *record = code_stream_next(&stream, time);
+        CHECK(record && record->time == time);
+        apply_to_model(record, model);
+        jit_map_apply(&map, record, &stream, &last_id);
+        CHECK(!code_stream_next(&stream, time));
+        for (uint64_t address = 0; address < SPACE; address++) {
+            const struct jit_code *code = jit_map_find(&map, address);
+            CHECK((code ? code->load_time + 1 : 0) == model[address]);
+            CHECK(!code || code->name[0] == (char)('a' + code->load_time % 26));
+        }
+    }
+    jit_map_clear(&map);
+    CHECK(stream.references == 1);
+}
+
+static void count_warning(void *context, const char *message)
+{
+    CHECK(strstr(message, "the.log: ") && strstr(message, "offset"));
+    ++*(int *)context;
+}
+
+static void check_reads_up_to(const struct written *log, size_t size, size_t damage)
+{
+    int warnings = 0;
+    divert_warnings(count_warning, &warnings);
+    uint8_t *exact = copy_bytes(log->bytes, size);
+    struct code_log reader;
+    size_t count = 0;
+    CHECK(code_log_open(&reader, "the.log", cursor_over(exact, size)));
+    for (struct code_record record; code_log_next(&reader, &record);)
+        count++;
+    CHECK(warnings == 1 && log->ends[count] > damage && (!count || log->ends[count - 1] <= damage));
+    divert_warnings(NULL, NULL);
+    free(exact);
+}
+
+TEST(a_damaged_log_yields_exactly_what_is_before_the_damage)
+{
+    static struct written log;
+    write_random_log(&log, 12);
+    for (size_t at = sizeof(struct jitagent_log_header); at < log.size; at++) {
+        check_reads_up_to(&log, at, at);
+        uint8_t flipped = (uint8_t)(1 << random_below(8));
+        log.bytes[at] ^= flipped;
+        check_reads_up_to(&log, log.size, at);
+        log.bytes[at] ^= flipped;
+    }
+}
+
+TEST(records_of_a_later_writer_are_passed_over)
+{
+    static struct written log;
+    append(&log, 99, (struct jitagent_log_code){0}, 'x');
+    append(&log, JITAGENT_LOG_CODE_LOAD, (struct jitagent_log_code){.address = 8, .size = 8}, 'y');
+    struct code_log reader;
+    struct code_record record;
+    CHECK(code_log_open(&reader, "log", cursor_over(log.bytes, log.size)));
+    CHECK(code_log_next(&reader, &record));
+    CHECK_TEXT(record.name, "y");
+    CHECK(!code_log_next(&reader, &record) && !reader.damaged);
+}

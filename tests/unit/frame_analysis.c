@@ -1,0 +1,97 @@
+/* Shapes of code that the runtimes make too seldom for the sampled tests to be sure of meeting. */
+#include "tests/unit/unit.h"
+
+#include "common/basics.h"
+#include "tools/unwind/x86_64/arch.h"
+#include "tools/unwind/x86_64/frame_analysis.h"
+
+/* Each row is an instruction in hexadecimal and its rule: "s8" is CFA = rsp + 8, "b16" is
+ * rbp + 16, and "/16" says where below the CFA the caller's rbp is. */
+static void check_rules(const char *const rows[][2], size_t count, struct frame_entry entry)
+{
+    uint8_t code[256];
+    size_t offsets[64];
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = size;
+        for (const char *digits = rows[i][0]; *digits; digits += 2)
+            code[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
+    }
+    struct frame_table *table = frame_table_build(cursor_over(code, size), entry);
+    for (size_t i = 0; i < count; i++) {
+        struct rule rule = frame_table_rule(table, offsets[i]);
+        struct saved rbp = rule.saved[TRACKED_FRAME_POINTER];
+        char found[64] = "none";
+        if (rule.type == RULE_STEP)
+            snprintf(found, sizeof found, rbp.how == SAVED_AT_CFA ? "%c%d/%d" : "%c%d",
+                     rule.cfa_register == REGISTER_STACK ? 's' : 'b', rule.cfa_offset, -rbp.offset);
+        CHECK_TEXT(found, rows[i][1]);
+    }
+    free(table);
+}
+
+TEST(rbp_as_an_ordinary_register)
+{
+    static const char *const rows[][2] = {
+        {"4883ec18", "s8"},       /* sub rsp, 24 */
+        {"48896c2408", "s32"},    /* mov [rsp+8], rbp */
+        {"488d2c24", "s32/24"},   /* lea rbp, [rsp] */
+        {"ffd0", "s32/24"},       /* call rax */
+        {"488b6c2408", "s32/24"}, /* mov rbp, [rsp+8] */
+        {"4883c418", "s32/24"},   /* add rsp, 24 */
+        {"c3", "s8"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
+}
+
+TEST(switch_cases_and_funclets)
+{
+    static const char *const rows[][2] = {
+        {"55", "s8"},         /* push rbp */
+        {"4889e5", "s16/16"}, /* mov rbp, rsp */
+        {"ffe0", "b16/16"},   /* jmp rax */
+        {"4829c4", "b16/16"}, /* a case: sub rsp, rax */
+        {"c9", "b16/16"},     /* leave */
+        {"c3", "s8"},         /* ret */
+        {"50", "s8"},         /* a funclet: push rax */
+        {"ffd0", "s16"},      /* call rax */
+        {"4883c408", "s16"},  /* add rsp, 8 */
+        {"c3", "s8"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
+}
+
+TEST(frame_probed_in_a_loop)
+{
+    static const char *const rows[][2] = {
+        {"b803000000", "s8"},         /* mov eax, 3 */
+        {"4881ec00100000", "none"},   /* sub rsp, 4096 */
+        {"ffc8", "none"},             /* dec eax */
+        {"75f5", "none"},             /* jnz */
+        {"ffd0", "s12296"},           /* call rax */
+        {"4881c400300000", "s12296"}, /* add rsp, 12288 */
+        {"c3", "s8"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
+}
+
+TEST(osr_frame_includes_the_baselines)
+{
+    static const char *const rows[][2] = {
+        {"488b4500", "b16/16"}, /* mov rax, [rbp] */
+        {"50", "b16/16"},       /* push rax */
+        {"488bec", "b16/16"},   /* mov rbp, rsp */
+        {"ffd0", "b96/16"},     /* call rax */
+        {"4883c450", "b96/16"}, /* add rsp, 80 */
+        {"5d", "b96/16"},       /* pop rbp */
+        {"c3", "s8"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){.is_osr = true});
+    check_rules(rows, 4, (struct frame_entry){.is_osr = true, .inherited_size = 80});
+}
+
+TEST(a_stack_switch_has_no_rule)
+{
+    static const char *const rows[][2] = {{"488b27", "s8"}, {"ffe0", "none"}};
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
+}
