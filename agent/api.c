@@ -91,6 +91,18 @@ int jitagent_start(const char *runtime, const char *options)
     return result;
 }
 
+unsigned jitagent_wishes(void)
+{
+    struct entry entry;
+    unsigned wishes = 0;
+    if (lock_enter(&entry)) {
+        configure();
+        wishes = config.wants_lines ? JITAGENT_WANTS_OFFSETS : 0;
+    }
+    lock_leave(&entry);
+    return wishes;
+}
+
 int jitagent_module_load(const struct jitagent_module *module)
 {
     struct jitagent_module own;
@@ -126,6 +138,16 @@ int jitagent_code_load(const struct jitagent_code *code)
                 sinks[i]->code_load(&own);
         }
     }
+    lock_leave(&entry);
+    return result;
+}
+
+int jitagent_code_offsets(const void *address, const struct jitagent_offset *offsets, size_t count)
+{
+    struct entry entry;
+    int result = begin(&entry, is_range(address, 1) && offsets);
+    if (result == 0)
+        result = code_log_code_offsets(address, offsets, count);
     lock_leave(&entry);
     return result;
 }

@@ -16,6 +16,7 @@ enum {
     SMALLEST_WINDOW = 64 << 10,
     LARGEST_WINDOW = 1 << 20,
     MOST_EXECS = 10000,
+    POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
 };
 
 static struct {
@@ -57,6 +58,7 @@ static int move_window(size_t record_size)
     char *window = map_part(offset, size);
     if (!window)
         return -errno;
+    madvise(window, size, POPULATE_FOR_WRITING); /* one call instead of a fault for each page */
     if (state.window)
         munmap(state.window, state.window_size);
     state.window = window;
@@ -165,6 +167,19 @@ static void add_string(struct draft *draft, const char *string)
     *draft->end++ = '\0';
 }
 
+static uint32_t thread_id(void)
+{
+    static _Thread_local struct {
+        uint32_t pid;
+        uint32_t tid;
+    } known;
+    if (known.pid != state.identity.pid) {
+        known.pid = state.identity.pid;
+        known.tid = (uint32_t)syscall(SYS_gettid);
+    }
+    return known.tid;
+}
+
 static int begin(struct draft *draft, enum jitagent_log_type type, const void *fixed,
                  size_t fixed_size, size_t variable_size)
 {
@@ -185,7 +200,7 @@ static int begin(struct draft *draft, enum jitagent_log_type type, const void *f
     *draft->record = (struct jitagent_log_record){
         .type = (uint16_t)type,
         .fixed_size = (uint16_t)fixed_size,
-        .tid = (uint32_t)syscall(SYS_gettid),
+        .tid = thread_id(),
         .time = clock_now(CLOCK_MONOTONIC),
     };
     draft->end = (char *)(draft->record + 1);
@@ -277,4 +292,20 @@ int code_log_code_unload(const void *address, size_t size)
 {
     uint64_t range[] = {(uintptr_t)address, size};
     return log_fixed(JITAGENT_LOG_CODE_UNLOAD, range, sizeof range);
+}
+
+int code_log_code_offsets(const void *address, const struct jitagent_offset *offsets, size_t count)
+{
+    struct jitagent_log_code fixed = {
+        .address = (uintptr_t)address,
+        .size = 1,
+        .offset_count = (uint32_t)SMALLER(count, JITAGENT_MAX_OFFSETS),
+    };
+    size_t size = fixed.offset_count * sizeof *offsets;
+    struct draft draft;
+    int result = begin(&draft, JITAGENT_LOG_CODE_OFFSETS, &fixed, sizeof fixed, size);
+    if (result != 0)
+        return result;
+    add_bytes(&draft, offsets, size);
+    return commit(&draft);
 }

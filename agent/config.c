@@ -93,6 +93,8 @@ void config_read_environment(struct config *config)
     config->outputs = OUTPUT_PERF_MAP;
     set_directory(config, variable("JITAGENT_DIR"));
     set_outputs(config, variable("JITAGENT_OUTPUT"));
+    struct word lines = variable("JITAGENT_LINES");
+    config->wants_lines = lines.length && !word_is(lines, "0");
 }
 
 void config_apply_options(struct config *config, const char *options)

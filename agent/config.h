@@ -13,6 +13,7 @@ struct config {
     char directory[PATH_MAX]; /* absolute, because the host may change its own */
     bool directory_is_default;
     unsigned outputs;
+    bool wants_lines;
     char runtime[16];
 };
 

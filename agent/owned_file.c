@@ -22,6 +22,18 @@ static int open_above_standard_streams(const char *path, int flags, mode_t mode)
     return result;
 }
 
+/* We write only at explicit offsets, so the descriptor's position is free to hold a mark. Asking
+ * for it is the cheapest way to know that the descriptor is still ours. */
+static off_t mark_of(const struct owned_file *file)
+{
+    return (off_t)(0x6a170001 + (file->inode & 0xfffff) * 2);
+}
+
+static bool has_own_descriptor(const struct owned_file *file)
+{
+    return file->descriptor > 0 && lseek(file->descriptor, 0, SEEK_CUR) == mark_of(file);
+}
+
 static bool is_file(const struct owned_file *file, int descriptor, struct stat *status)
 {
     return descriptor > 0 && fstat(descriptor, status) == 0 && status->st_dev == file->device &&
@@ -53,27 +65,37 @@ int owned_file_create(struct owned_file *file, const char *path, mode_t mode)
     file->device = status.st_dev;
     file->inode = status.st_ino;
     file->size = 0;
+    lseek(descriptor, mark_of(file), SEEK_SET);
     return 0;
 }
 
 void owned_file_close(struct owned_file *file)
 {
     struct stat status;
-    if (is_file(file, file->descriptor, &status))
+    if (has_own_descriptor(file) && is_file(file, file->descriptor, &status))
         close(file->descriptor);
     file->descriptor = 0;
 }
 
 int owned_file_check(struct owned_file *file)
 {
+    /* On some file systems, looking at a file makes the next write to it twice as dear. */
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    bool is_ours = has_own_descriptor(file);
+    if (is_ours && now - file->checked_at < NANOSECONDS_PER_MILLISECOND / 4)
+        return 0;
     struct stat status = {0};
-    if (!is_file(file, file->descriptor, &status)) {
+    if (!is_ours || !is_file(file, file->descriptor, &status)) {
         int descriptor = reopen(file, O_RDWR, &status);
         file->descriptor = LARGER(descriptor, 0);
         if (descriptor < 0)
             return descriptor;
+        lseek(descriptor, mark_of(file), SEEK_SET);
     }
-    return status.st_nlink > 0 && (uint64_t)status.st_size == file->size ? 0 : -ESTALE;
+    if (status.st_nlink == 0 || (uint64_t)status.st_size != file->size)
+        return -ESTALE;
+    file->checked_at = now;
+    return 0;
 }
 
 /* Going past RLIMIT_FSIZE would raise SIGXFSZ in the host. */

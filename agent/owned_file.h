@@ -16,7 +16,8 @@ struct owned_file {
     int descriptor; /* 0 when there is none: a standard stream's number is never kept */
     dev_t device;
     ino_t inode;
-    uint64_t size; /* what we have written */
+    uint64_t size;       /* what we have written */
+    uint64_t checked_at; /* when the file itself was last looked at */
 };
 
 /* Fails with -EEXIST if anything has that name, a dangling symlink included. */

@@ -2,9 +2,9 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/il_map.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@ enum event_id {
     EVENT_METHOD_LOAD = 143,
     EVENT_METHOD_UNLOAD = 144,
     EVENT_JIT_STARTED = 145,
+    EVENT_IL_MAP = 190,
 };
 
 enum {
@@ -51,6 +52,8 @@ static const struct tier {
 static _Thread_local struct {
     uint64_t method;
     uint64_t start;
+    uint64_t loaded_method; /* the one that it finished last */
+    const void *loaded;
 } compiling;
 
 void on_module_load(uintptr_t module, uintptr_t assembly)
@@ -77,44 +80,6 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
     jitagent_module_load(&loaded);
 }
 
-/* Converts the runtime's map where it lies, since its entries are the larger ones. */
-static uint32_t convert_il_map(void *map, uint32_t count)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        struct il_to_native entry;
-        memcpy(&entry, (char *)map + i * sizeof entry, sizeof entry);
-        struct jitagent_offset offset = {.code_offset = entry.start};
-        if (il_map_translate(entry.start, entry.il_offset, &offset.bytecode_offset))
-            memcpy((char *)map + kept++ * sizeof offset, &offset, sizeof offset);
-    }
-    return kept;
-}
-
-static void log_with_il_map(struct jitagent_code *code)
-{
-    struct il_to_native small[256];
-    struct il_to_native *map = small;
-    uintptr_t address = (uintptr_t)code->address;
-    uint32_t count = 0;
-    if (get_il_map(address, COUNT_OF(small), &count, small) < 0)
-        count = 0;
-    /* A full buffer may have been too small. */
-    if (count >= COUNT_OF(small) && get_il_map(address, 0, &count, NULL) >= 0) {
-        uint32_t capacity = count;
-        map = malloc(capacity * sizeof *map);
-        if (!map || get_il_map(address, capacity, &count, map) < 0 || count > capacity)
-            count = 0;
-    } else if (count > COUNT_OF(small)) {
-        count = 0;
-    }
-    code->offset_count = convert_il_map(map, count);
-    code->offsets = (const struct jitagent_offset *)map;
-    jitagent_code_load(code);
-    if (map != small)
-        free(map);
-}
-
 static void on_method_load(const struct method_event *event, struct cursor *strings)
 {
     char buffer[2 * MANAGED_NAME_SIZE];
@@ -137,10 +102,11 @@ static void on_method_load(const struct method_event *event, struct cursor *stri
         .compile_start = compiling.method == event->method ? compiling.start : 0,
         .token = event->token,
     };
-    if (is_dynamic)
-        jitagent_code_load(&code);
-    else
-        log_with_il_map(&code);
+    void *offsets = is_dynamic ? NULL : il_maps_ask(&code);
+    jitagent_code_load(&code);
+    free(offsets);
+    compiling.loaded_method = event->method;
+    compiling.loaded = code.address;
 }
 
 void on_runtime_event(uint32_t id, struct cursor payload)
@@ -149,6 +115,8 @@ void on_runtime_event(uint32_t id, struct cursor payload)
         compiling.method = cursor_u64(&payload);
         compiling.start = clock_now(CLOCK_MONOTONIC);
     }
+    if (id == EVENT_IL_MAP && cursor_u64(&payload) == compiling.loaded_method)
+        il_maps_take_event(compiling.loaded, payload);
     if (id != EVENT_METHOD_LOAD && id != EVENT_METHOD_UNLOAD)
         return;
     struct method_event event;

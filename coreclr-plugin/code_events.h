@@ -4,7 +4,7 @@
 
 #include "common/cursor.h"
 
-/* The keywords of Microsoft-Windows-DotNETRuntime that `on_runtime_event` needs. */
+/* The keyword of Microsoft-Windows-DotNETRuntime for loads and unloads. */
 #define CODE_EVENT_KEYWORDS UINT64_C(0x10)
 
 void on_module_load(uintptr_t module, uintptr_t assembly);

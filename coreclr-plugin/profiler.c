@@ -7,6 +7,7 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/profiling_api.h"
 
 #include <errno.h>
@@ -48,16 +49,18 @@ static hresult ignore_callback(void)
 static hresult start_events(struct com_object *unknown)
 {
     const uint32_t verbose = 5; /* the runtime reports no method at a lower level */
-    const struct provider_config provider = {
-        .name = u"Microsoft-Windows-DotNETRuntime",
-        .keywords = CODE_EVENT_KEYWORDS,
-        .level = verbose,
-    };
-    uint64_t session;
     hresult result = query_interface(unknown, &info12_id, &runtime_info);
     if (result >= 0)
         result = set_event_mask(MONITOR_MODULE_LOADS, HIGH_MONITOR_EVENT_PIPE);
-    return result < 0 ? result : start_event_session(&provider, 1, &session);
+    if (result < 0)
+        return result;
+    const struct provider_config provider = {
+        .name = u"Microsoft-Windows-DotNETRuntime",
+        .keywords = CODE_EVENT_KEYWORDS | il_maps_choose_route(),
+        .level = verbose,
+    };
+    uint64_t session;
+    return start_event_session(&provider, 1, &session);
 }
 
 static hresult initialize(void *self, struct com_object *unknown)

@@ -107,6 +107,15 @@ static inline hresult get_class(uintptr_t type, struct definition *out)
         type, &out->module, &out->token, NULL, 32, &out->argument_count, out->arguments);
 }
 
+static inline unsigned runtime_major_version(void)
+{
+    uint16_t major = 0;
+    COM_CALL(runtime_info, 67,
+             (void *, void *, void *, uint16_t *, void *, void *, void *, uint32_t, void *, void *),
+             NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
+    return major;
+}
+
 /* `path` may be NULL with a `capacity` of 0. */
 static inline hresult get_module(uintptr_t module, const uint8_t **base, uint32_t *flags,
                                  uint16_t *path, uint32_t capacity)

@@ -55,45 +55,62 @@ static void prefix_with_ref(struct text *text, size_t start)
     memcpy(text->data + start, "ref ", length);
 }
 
-/* Copies the "<origin>" that starts a generated name. */
-static void copy_bracketed(struct respelling *state)
+/* Returns the end of the name of one type, which may start with a generated "<origin>". */
+static const char *end_of_segment(const char *at, const char *end)
 {
-    int depth = 0;
-    do {
-        depth += (*state->at == '<') - (*state->at == '>');
-        text_add_char(state->text, *state->at++);
-    } while (depth > 0 && state->at < state->end);
+    for (int depth = 0; at < end && (depth || *at == '<');) {
+        depth += (*at == '<') - (*at == '>');
+        at++;
+        if (depth == 0)
+            break;
+    }
+    while (at < end && !strchr(",<>[]&*./+`", *at))
+        at++;
+    return at;
 }
 
-static void read_list(struct respelling *state, unsigned depth);
+static size_t read_arity(struct respelling *state)
+{
+    size_t arity = 0;
+    for (skip(state, "`"); state->at < state->end && isdigit((unsigned char)*state->at);)
+        arity = arity * 10 + (size_t)(*state->at++ - '0');
+    return arity;
+}
 
+static bool skip_separator(struct respelling *state)
+{
+    return skip(state, ".") || skip(state, "/") || skip(state, "+");
+}
+
+static void read_list(struct respelling *state, unsigned depth, size_t most);
+
+/* Runtimes put all type arguments behind the innermost type, and C# each behind its own. */
 static void read_name(struct respelling *state, unsigned depth)
 {
-    bool at_segment_start = true;
-    bool after_arity = false;
-    while (state->at < state->end && !strchr(",>]&*", *state->at)) {
-        char character = *state->at;
-        if (character == '<' && at_segment_start) {
-            copy_bracketed(state);
-        } else if (character == '`') {
-            for (state->at++; state->at < state->end && isdigit((unsigned char)*state->at);)
-                state->at++;
-        } else if (character == '<' || (character == '[' && after_arity)) {
-            state->at++;
+    struct respelling arguments = *state;
+    size_t total_arity = 0;
+    do {
+        arguments.at = end_of_segment(arguments.at, arguments.end);
+        total_arity += read_arity(&arguments);
+    } while (skip_separator(&arguments));
+    bool has_list = skip(&arguments, "<") || (total_arity && skip(&arguments, "["));
+    bool has_more = has_list;
+    for (bool is_last = false; !is_last;) {
+        const char *end = end_of_segment(state->at, state->end);
+        text_add_bytes(state->text, state->at, (size_t)(end - state->at));
+        state->at = end;
+        size_t arity = read_arity(state);
+        is_last = !skip_separator(state);
+        if (has_more && (arity || is_last)) {
             text_add_char(state->text, '<');
-            read_list(state, depth + 1);
+            read_list(&arguments, depth + 1, is_last ? SIZE_MAX : arity);
             text_add_char(state->text, '>');
-            state->at += state->at < state->end;
-        } else if (character == '[') {
-            return;
-        } else {
-            text_add_char(state->text,
-                          (char)(character == '/' || character == '+' ? '.' : character));
-            state->at++;
+            has_more = skip(&arguments, ",");
         }
-        at_segment_start = strchr("./+", character) != NULL;
-        after_arity = character == '`';
+        text_add(state->text, is_last ? "" : ".");
     }
+    if (has_list)
+        state->at = arguments.at + (arguments.at < arguments.end);
 }
 
 static void read_type(struct respelling *state, unsigned depth)
@@ -105,7 +122,7 @@ static void read_type(struct respelling *state, unsigned depth)
     if (skip(state, "pMT: ")) {
         while (state->at < state->end && *state->at++ != '<') {
         }
-        read_list(state, depth + 1);
+        read_list(state, depth + 1, 1);
         skip(state, ">");
     } else {
         read_name(state, depth);
@@ -122,14 +139,14 @@ static void read_type(struct respelling *state, unsigned depth)
     }
 }
 
-static void read_list(struct respelling *state, unsigned depth)
+static void read_list(struct respelling *state, unsigned depth, size_t most)
 {
     if (depth > DEEPEST_TYPE) {
         state->at = state->end;
         return;
     }
     read_type(state, depth);
-    while (skip(state, ",")) {
+    while (--most && skip(state, ",")) {
         text_add(state->text, ", ");
         read_type(state, depth);
     }
@@ -144,7 +161,7 @@ static void finish(const struct respelling *state)
 void respell_types(struct text *text, const char *types, size_t length)
 {
     struct respelling state = {text, types, types + length};
-    read_list(&state, 0);
+    read_list(&state, 0, SIZE_MAX);
     finish(&state);
 }
 

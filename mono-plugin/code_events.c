@@ -157,17 +157,6 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint6
     jitagent_code_load(&code);
 }
 
-/* Mono prints a GUID's first three groups as numbers, which the file stores low byte first. */
-static void parse_guid(const char *text, uint8_t guid[16])
-{
-    static const uint8_t positions[16] = {6,  4,  2,  0,  11, 9,  16, 14,
-                                          19, 21, 24, 26, 28, 30, 32, 34};
-    for (size_t i = 0; text && strlen(text) == 36 && i < 16; i++) {
-        char digits[3] = {text[positions[i]], text[positions[i] + 1], '\0'};
-        guid[i] = (uint8_t)strtoul(digits, NULL, 16);
-    }
-}
-
 static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
 {
     int saved_errno = errno;
@@ -179,10 +168,8 @@ static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
         .name = name ? name : "",
         .path = mono_image_is_dynamic(image) ? NULL : mono_image_get_filename(image),
     };
-    if (module.path)
-        parse_guid(mono_image_get_guid(image), module.guid);
+    image_mvid(image, module.guid);
     jitagent_module_load(&module);
-    il_maps_image_loaded(image, module.guid);
     errno = saved_errno;
 }
 

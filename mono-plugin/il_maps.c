@@ -1,6 +1,7 @@
 #include "mono-plugin/il_maps.h"
 
 #include "managed/source_lines.h"
+#include "mono-plugin/names.h"
 
 #include <mono/metadata/assembly.h>
 #include <mono/metadata/mono-debug.h>
@@ -14,7 +15,29 @@ struct line_number_entry {
     uint32_t native_offset;
 };
 
-static bool debug_support_is_ours;
+/* An image that already has symbols, here an .mdb without methods, has no file looked up. */
+static void give_empty_symbols(MonoAssembly *assembly, void *unused)
+{
+    (void)unused;
+    MonoImage *image = mono_assembly_get_image(assembly);
+    struct {
+        uint64_t magic;
+        uint32_t major_version;
+        uint32_t minor_version;
+        uint8_t mvid[16];
+        uint32_t offset_table[20];
+    } empty = {.magic = MDB_MAGIC, .major_version = MDB_VERSION};
+    image_mvid(image, empty.mvid);
+    if (!mono_image_is_dynamic(image))
+        mono_debug_open_image_from_memory(image, (const mono_byte *)&empty, sizeof empty);
+}
+
+/* This also drops a PDB that is embedded in the assembly, which Mono prefers to the stand-in. */
+static void take_symbols_away(MonoAssembly *assembly, void *unused)
+{
+    (void)unused;
+    mono_debug_close_image(mono_assembly_get_image(assembly));
+}
 
 /* Turning debug support on twice aborts Mono. By the first domain it has acted on --debug. */
 static void on_domain_loading(MonoProfiler *profiler, MonoDomain *domain)
@@ -22,43 +45,17 @@ static void on_domain_loading(MonoProfiler *profiler, MonoDomain *domain)
     static bool seen_first;
     (void)profiler, (void)domain;
     if (!seen_first && !mono_debug_enabled()) {
-        debug_support_is_ours = true;
+        /* The hook that was installed last runs first, and ours enclose Mono's own. */
+        mono_install_assembly_load_hook(take_symbols_away, NULL);
         mono_debug_init(MONO_DEBUG_FORMAT_MONO);
+        mono_install_assembly_load_hook(give_empty_symbols, NULL);
     }
     seen_first = true;
-}
-
-/* An image that already has symbols, here an .mdb without methods, has no file looked up. */
-void il_maps_image_loaded(MonoImage *image, const uint8_t mvid[16])
-{
-    if (!debug_support_is_ours || mono_image_is_dynamic(image))
-        return;
-    struct {
-        uint64_t magic;
-        uint32_t major_version;
-        uint32_t minor_version;
-        uint8_t mvid[16];
-        uint32_t offset_table[20];
-    } empty = {
-        .magic = MDB_MAGIC,
-        .major_version = MDB_VERSION,
-    };
-    memcpy(empty.mvid, mvid, sizeof empty.mvid);
-    mono_debug_open_image_from_memory(image, (const mono_byte *)&empty, sizeof empty);
-}
-
-/* This also drops a PDB that is embedded in the assembly, which Mono prefers to the stand-in. */
-static void on_assembly_loaded(MonoProfiler *profiler, MonoAssembly *assembly)
-{
-    (void)profiler;
-    if (debug_support_is_ours)
-        mono_debug_close_image(mono_assembly_get_image(assembly));
 }
 
 void il_maps_subscribe(MonoProfilerHandle handle)
 {
     mono_profiler_set_domain_loading_callback(handle, on_domain_loading);
-    mono_profiler_set_assembly_loaded_callback(handle, on_assembly_loaded);
 }
 
 struct jitagent_offset *il_map_of(MonoMethod *method, struct jitagent_code *code)

@@ -10,7 +10,6 @@
 #include <mono/metadata/profiler.h>
 
 void il_maps_subscribe(MonoProfilerHandle handle);
-void il_maps_image_loaded(MonoImage *image, const uint8_t mvid[16]);
 
 /* Sets the offsets of `code` and returns them for the caller to free; NULL if there are none. */
 struct jitagent_offset *il_map_of(MonoMethod *method, struct jitagent_code *code);

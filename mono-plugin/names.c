@@ -4,8 +4,10 @@
 #include "managed/runtime_spelling.h"
 
 #include <mono/metadata/debug-helpers.h>
+#include <mono/metadata/image.h>
 #include <mono/metadata/loader.h>
 #include <mono/metadata/metadata.h>
+#include <stdlib.h>
 
 static bool returns_void(MonoMethod *method)
 {
@@ -71,4 +73,16 @@ void name_trampoline(struct text *name, MonoProfilerCodeBufferType type, const v
     text_add(name, "[trampoline: ");
     text_add(name, type == MONO_PROFILER_CODE_BUFFER_SPECIFIC_TRAMPOLINE && data ? data : kind);
     text_add_char(name, ']');
+}
+
+/* Mono prints a GUID's first three groups as numbers, which the file stores low byte first. */
+void image_mvid(MonoImage *image, uint8_t guid[16])
+{
+    const char *text = mono_image_is_dynamic(image) ? NULL : mono_image_get_guid(image);
+    static const uint8_t positions[16] = {6,  4,  2,  0,  11, 9,  16, 14,
+                                          19, 21, 24, 26, 28, 30, 32, 34};
+    for (size_t i = 0; text && strlen(text) == 36 && i < 16; i++) {
+        char digits[3] = {text[positions[i]], text[positions[i] + 1], '\0'};
+        guid[i] = (uint8_t)strtoul(digits, NULL, 16);
+    }
 }

@@ -1,4 +1,4 @@
-/* Names for Mono's methods and trampolines. */
+/* Names for Mono's methods, trampolines and images. */
 #ifndef MONO_PLUGIN_NAMES_H
 #define MONO_PLUGIN_NAMES_H
 
@@ -14,5 +14,8 @@ enum method_role {
 
 enum method_role name_method(struct text *name, MonoMethod *method);
 void name_trampoline(struct text *name, MonoProfilerCodeBufferType type, const void *data);
+
+/* Leaves `guid` alone for a dynamic image. */
+void image_mvid(MonoImage *image, uint8_t guid[16]);
 
 #endif

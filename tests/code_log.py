@@ -40,7 +40,7 @@ class Log:
             return address, size, name.decode(), tier.decode(), module, rest[:byte_count]
         if kind == CODE_UNLOAD:
             return (*struct.unpack_from("<QQ", body), None, None, None, None)
-        name = body[fixed:].split(b"\0")[0].decode()
+        name = body[fixed:].split(b"\0")[0].decode() if kind == MODULE_LOAD else None
         return None, None, name, None, struct.unpack_from("<Q", body)[0], None
 
     def of_type(self, kind):

@@ -71,14 +71,20 @@ def numbered_methods(count):
     return [(2 + i, CODE_START + 64 * i, code, method_name(i)) for i in range(count)]
 
 
-def random_samples(count, methods):
-    """Stacks of 10 to 30 frames: random walks down a call graph in which each method has 4 callees."""
+def random_stack(choose, methods):
+    """10 to 30 calls down a graph in which each method has four callees, one of them usual."""
+    method, chain = 0, []
+    for _ in range(choose.randrange(10, 31)):
+        site = choose.choice((0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3))
+        chain.append(CODE_START + 64 * method + 6 + 2 * site)
+        method = (method * 4 + site + 1) * 7919 % methods
+    return struct.pack(f"<{len(chain) + 1}Q", CODE_START + 64 * method + 9, *reversed(chain))
+
+
+def random_samples(count, methods, stacks=None):
+    """From a pool of `stacks`, of which a few are hot; without one, nearly all samples differ."""
     choose = random.Random(1)
+    pool = [random_stack(choose, methods) for _ in range(stacks or 0)]
     for number in range(count):
-        method, chain = 0, []
-        for _ in range(choose.randrange(10, 31)):
-            site = choose.choice((0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3))
-            chain.append(CODE_START + 64 * method + 6 + 2 * site)
-            method = (method * 4 + site + 1) * 7919 % methods
-        chain.append(CODE_START + 64 * method + choose.randrange(64))
-        yield 10**9 + number * 10**6, struct.pack(f"<{len(chain)}Q", *reversed(chain))
+        stack = pool[int(stacks * choose.random() ** 3)] if pool else random_stack(choose, methods)
+        yield 10**9 + number * 10**6, stack

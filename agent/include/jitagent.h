@@ -79,6 +79,14 @@ struct jitagent_code {
  * It may be called again, but options count only until the first module or code is logged. */
 JITAGENT_API int jitagent_start(const char *runtime, const char *options);
 
+enum jitagent_wish {
+    /* The user wants source lines even where they take time to get. */
+    JITAGENT_WANTS_OFFSETS = 1 << 0,
+};
+
+/* What the settings ask of a runtime beyond loads and unloads, as enum jitagent_wish bits. */
+JITAGENT_API unsigned jitagent_wishes(void);
+
 JITAGENT_API int jitagent_module_load(const struct jitagent_module *module);
 
 /* Ends the module and all of its code. */
@@ -86,6 +94,10 @@ JITAGENT_API int jitagent_module_unload(uint64_t id);
 
 /* Call this before the code first runs. It replaces any code that it overlaps. */
 JITAGENT_API int jitagent_code_load(const struct jitagent_code *code);
+
+/* Gives code its offsets, where they are known only after it was loaded. */
+JITAGENT_API int jitagent_code_offsets(const void *address, const struct jitagent_offset *offsets,
+                                       size_t count);
 
 /* Ends all code that overlaps the range. Call this before the memory is reused. */
 JITAGENT_API int jitagent_code_unload(const void *address, size_t size);

@@ -39,6 +39,8 @@ enum jitagent_log_type {
     JITAGENT_LOG_MODULE_UNLOAD = 2,
     JITAGENT_LOG_CODE_LOAD = 3,
     JITAGENT_LOG_CODE_UNLOAD = 4,
+    JITAGENT_LOG_CODE_OFFSETS = 5,
+    JITAGENT_LOG_TYPE_COUNT,
 };
 
 /* Followed by the fixed part of its type, then by the variable part, then by padding. */
@@ -58,7 +60,8 @@ struct jitagent_log_module {
 };
 
 /* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated, and
- * `byte_count` bytes of code. An unload has only `address` and `size`. */
+ * `byte_count` bytes of code. An unload has only `address` and `size`.
+ * JITAGENT_LOG_CODE_OFFSETS has only the offsets, for the code at `address`. */
 struct jitagent_log_code {
     uint64_t address;
     uint64_t size;

@@ -69,12 +69,12 @@ def bench_time_to_report(directory):
     report(what, perf / ours, "x", detail, at_least=20)
 
 
-def merge_and_report(directory, samples, methods):
+def merge_and_report(directory, samples, methods, stacks):
     """Returns our time and peak memory, and the time of perf script."""
     pid = 5000000 + os.getpid()  # above any real one
     loads = synthetic.numbered_methods(methods)
     synthetic.write_code_log(directory / "logs", pid, loads)
-    synthetic.write_perf_data(directory / "perf.data", pid, synthetic.random_samples(samples, methods))
+    synthetic.write_perf_data(directory / "perf.data", pid, synthetic.random_samples(samples, methods, stacks))
     perf_map = Path(f"/tmp/perf-{pid}.map")
     perf_map.write_text("".join(f"{address:x} 40 {name}\n" for _, address, _, name in loads))
     perf = in_turns(3, perf=lambda: cost_of("perf", "script", cwd=directory))["perf"]
@@ -89,13 +89,14 @@ def merge_and_report(directory, samples, methods):
 
 
 def bench_million_samples(directory):
-    tenth, _, _ = merge_and_report(directory, 100000, 10000)
-    ours, megabytes, perf = merge_and_report(directory, 1000000, 100000)
-    detail = f"{ours:.2f} s against {perf:.1f} s"
-    report("perf script / merge and report, a million samples", perf / ours, "x", detail, at_least=5)
-    report("memory for that", megabytes, " MB", "peak resident", at_most=500)
-    detail = f"{ours:.2f} s against {tenth:.2f} s; 10 is linear, and caches blur it"
-    report("time for that / a tenth of it", ours / tenth, "x", detail, at_most=13)
+    for shape, stacks in (("100,000 stacks", 100000), ("nearly all different", 0)):
+        tenth, _, _ = merge_and_report(directory, 100000, 10000, stacks // 10)
+        ours, megabytes, perf = merge_and_report(directory, 1000000, 100000, stacks)
+        what = f"perf script / merge and report, a million samples, {shape}"
+        report(what, perf / ours, "x", f"{ours:.2f} s against {perf:.1f} s", at_least=5)
+        report("memory for that", megabytes, " MB", "peak resident", at_most=500)
+        detail = f"{ours:.2f} s against {tenth:.2f} s; 10 is linear, and caches blur it"
+        report("time for that / a tenth of it", ours / tenth, "x", detail, at_most=13)
 
 
 def bench_recorder_memory(directory):

@@ -56,6 +56,12 @@ def roslyn_workloads(tmp_path_factory, net10):
     return support.roslyn_for_all_runtimes(support.WORKLOADS, output, "-debug:portable")
 
 
+@pytest.fixture(scope="session")
+def embedded_workloads(tmp_path_factory, net10):
+    output = tmp_path_factory.mktemp("embedded") / "shop.exe"
+    return support.roslyn_for_all_runtimes(support.WORKLOADS, output, "-debug:embedded")
+
+
 @pytest.fixture
 def record(tmp_path):
     return lambda command, *options, **keywords: support.record(

@@ -13,12 +13,6 @@ HOT = f"Shop.Names.Lines(int) (Workloads.cs:{line_of(WORKLOADS, 'the hot line')}
 COLD = f"Shop.Names.Lines(int) (Workloads.cs:{line_of(WORKLOADS, 'the cold call')})"
 
 
-@pytest.fixture(scope="session")
-def embedded_workloads(tmp_path_factory, net10):
-    output = tmp_path_factory.mktemp("embedded") / "shop.exe"
-    return support.roslyn_for_all_runtimes(WORKLOADS, output, "-debug:embedded")
-
-
 @pytest.mark.parametrize("build", ["workloads", "roslyn_workloads", "embedded_workloads"])
 def test_hot_line_and_calling_line(runtime, build, request, record):
     stacks = record(runtime.command(request.getfixturevalue(build), "lines")).stacks("--lines")
@@ -61,17 +55,19 @@ def test_ready_to_run_code_has_il_offsets(coreclr, workloads, record):
 @pytest.mark.parametrize("fault", ["mismatched", "cut", "noise"])
 def test_bad_symbols_give_a_warning_and_no_line(mono, build, suffix, fault, request, tmp_path):
     compile_with = support.mcs if build == "workloads" else support.roslyn_for_all_runtimes
-    request.getfixturevalue(build)
+    source = tmp_path / "Workloads.cs"
+    source.write_text(WORKLOADS.read_text() + "class OnlyInThisBuild { void Method() { } }")
+    other_build = request.getfixturevalue(build)
     flag = "-debug" if build == "workloads" else "-debug:portable"
-    program = compile_with(WORKLOADS, tmp_path / "shop.exe", flag)
+    program = compile_with(source, tmp_path / "shop.exe", flag)
     symbols = program.with_suffix(suffix)
     good = symbols.read_bytes()
     if fault == "mismatched":
-        symbols.write_bytes(request.getfixturevalue(build).with_suffix(suffix).read_bytes())
+        symbols.write_bytes(other_build.with_suffix(suffix).read_bytes())
     else:
-        symbols.write_bytes(good[: len(good) // 2] if fault == "cut" else random.randbytes(4000))
+        symbols.write_bytes(good[: len(good) // 2] if fault == "cut" else random.Random(1).randbytes(4000))
     trace = support.record(tmp_path / "trace", mono.command(program, "lines", 0.2))
-    assert f"cannot take source lines from {symbols}" in trace.result.stderr
+    assert f"source lines from {symbols}" in trace.result.stderr
     assert ("another build" in trace.result.stderr) == (fault == "mismatched")
     frames = trace.stacks("--lines").frames()
     assert not [frame for frame in frames if "Workloads.cs" in frame]

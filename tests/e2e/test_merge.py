@@ -28,7 +28,8 @@ def test_trace_and_a_directory_of_logs(runtime, workloads, record, tmp_path):
 def test_stock_perf_data_and_a_directory_of_logs(runtime, workloads, tmp_path):
     settings = [f"LD_PRELOAD={AGENT}", f"JITAGENT_DIR={tmp_path}/logs", "JITAGENT_OUTPUT=none"]
     command = ["env", *settings, *runtime.command(workloads, "split", 0.5)]
-    run("perf", "record", "-N", "-k", "mono", "-g", "-e", "cpu-clock", *command, cwd=tmp_path)
+    options = ["-N", "-k", "mono", "-g", "-e", "cpu-clock", "-o", "perf.data"]
+    run("perf", "record", *options, *command, cwd=tmp_path)
     run(MERGE, "perf.data", "logs", cwd=tmp_path)
     stacks = Trace(tmp_path / "perf.data").stacks()
     assert stacks.share(lambda stack: stack[-1] == "Shop.Split.Six(int)") > 0.3
@@ -120,8 +121,9 @@ def test_corrupt_unwind_information(record, tmp_path, seed):
         data[offset + place] = noise.randrange(256)
     library.write_bytes(data)
     trace = record([NATIVE, "library", 0.2, library, "true"])
-    assert trace.stacks().ending_in("original").total() > 50
-    for stack in trace.stacks().ending_in("original"):
+    working = trace.stacks().where(lambda stack: stack[-1] == "original")
+    assert working.total() > 50
+    for stack in working:
         assert stack[1] == "[truncated]" or stack[-3:] == ("main", "work", "original")
     assert seed or "unwind information" in trace.result.stderr
 

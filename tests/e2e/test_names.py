@@ -16,14 +16,12 @@ def test_six_three_one(runtime, workloads, record):
         assert share == pytest.approx(expected, abs=0.05)
 
 
-def check_reuse(trace):
+def check_generations(trace, must_reuse=True):
     (log,) = logs_in(trace.path / "logs")
-    names_at = defaultdict(set)
-    for load in log.loads:
-        if "Generation" in load.name and "Reuse" not in load.name:
-            names_at[load.address].add(load.name)
-    assert any(len(names) > 1 for names in names_at.values()), "no address was reused"
-    assert log.of_type(CODE_UNLOAD) + log.of_type(MODULE_UNLOAD)
+    loads = [load for load in log.loads if re.search(r"Generation\d", load.name)]
+    addresses = {load.address for load in loads}
+    assert len(addresses) < len({load.name for load in loads}) or not must_reuse, "no address was reused"
+    assert len(log.of_type(CODE_UNLOAD) + log.of_type(MODULE_UNLOAD)) >= 20
     right = 0
     for generation in range(40):
         stacks = trace.stacks("--thread", f"g{generation}")
@@ -35,15 +33,16 @@ def check_reuse(trace):
 
 
 def test_reused_addresses_of_dynamic_methods(runtime, workloads, record):
-    check_reuse(record(runtime.command(workloads, "dynamic")))
+    check_generations(record(runtime.command(workloads, "dynamic")))
 
 
-def test_reused_addresses_of_collectible_assemblies(coreclr, workloads, record):
-    check_reuse(record(coreclr.command(workloads, "collectible")))
+def test_unloading_of_collectible_assemblies(coreclr, workloads, record):
+    """CoreCLR frees their code, but hands out fresh addresses for a long time."""
+    check_generations(record(coreclr.command(workloads, "collectible")), must_reuse=False)
 
 
 def test_reused_addresses_of_unloaded_domains(mono, workloads, record):
-    check_reuse(record(mono.command(workloads, "domains")))
+    check_generations(record(mono.command(workloads, "domains")))
 
 
 def test_unloaded_code_is_unknown_and_a_fork_child_inherits(record):
@@ -91,9 +90,8 @@ def test_ready_to_run_code_is_named(coreclr, workloads, record):
 @pytest.mark.parametrize("build", ["workloads", "roslyn_workloads"])
 def test_names_read_as_csharp(runtime, build, request, record):
     stacks = record(runtime.command(request.getfixturevalue(build), "names")).stacks()
-    weigh = "Shop.Basket<int>.Scale.Weigh<long>" if not runtime.is_mono else None
     expected = {
-        (weigh or "Shop.Basket<T_INT>.Scale.Weigh<U_LONG>"),
+        "Shop.Basket<int>.Scale.Weigh<long>(int, long[], ref double)",
         "Shop.Names.Everything.lambda#0(int)",
         "Shop.Names.Fetch [async]",
         "Shop.Names.Items [iterator]",

@@ -38,7 +38,7 @@ def test_preload_reaches_child_processes(runtime, workloads, tmp_path):
     assert [MAIN in log.names for log in logs_in(tmp_path)] == [True, True]
 
 
-@pytest.mark.parametrize("build", ["workloads", "roslyn_workloads"])
+@pytest.mark.parametrize("build", ["workloads", "roslyn_workloads", "embedded_workloads"])
 def test_output_and_status_are_unchanged(runtime, build, request, tmp_path):
     """The program prints a stack trace, which Mono's debug support would change."""
     command = runtime.command(request.getfixturevalue(build), "trace")

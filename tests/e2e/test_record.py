@@ -180,7 +180,7 @@ def test_blocked_plugin_is_explained(coreclr, workloads, record, blocker):
 
 
 def test_dropped_preload_is_explained(runtime, workloads, record):
-    trace = record(["env", "-u", "LD_PRELOAD", *runtime.command(workloads, "split", 0.1)])
+    trace = record(["env", "-i", *runtime.command(workloads, "split", 0.1)])
     assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
 
 

@@ -73,7 +73,7 @@ def test_filters(threads):
     assert threads.stacks("--tid", re.search(r"second \((\d+)\)", listing).group(1)) == second
     listing = threads.report("--process", "java", status=1).stderr
     pid = re.search(r"native \((\d+)\)", listing).group(1)
-    assert threads.stacks("--pid", pid).through("spin") == threads.stacks().through("spin")
+    assert threads.stacks("--pid", pid, "--thread", "native") == threads.stacks("-p", "native")
 
 
 def test_output_file(small_trace, tmp_path):

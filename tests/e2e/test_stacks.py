@@ -159,7 +159,7 @@ def test_debug_frame_alone(record, tmp_path):
 
 def test_garbage_stack_invents_nothing(record):
     trace = record([NATIVE, "garbage"])
-    spinning = trace.stacks().ending_in("spin")
+    spinning = trace.stacks().where(lambda stack: stack[-1] == "spin")
     assert set(spinning) == {("native", "[truncated]", "wreck_stack", "spin")}
     assert trace.figure(r"(\d+) bad-return-address") >= spinning.total() > 50
 

@@ -45,6 +45,8 @@ TEST(runtime_spellings_become_csharp)
 {
     static const char *const cases[][2] = {
         {"", ""},
+        {"Map`2/Keys/Cursor`1<a,b`1<c>,d>[],Map`2/Keys<a,b>",
+         "Map<a, b<c>>.Keys.Cursor<d>[], Map<a, b>.Keys"},
         {"List`1<single>,A/B&", "List<float>, ref A.B"},
         {"class List`1<float32>,value class A+B&", "List<float>, ref A.B"},
         {"Map`2[System.Int32,System.String[]],int32[,]*", "Map<int, string[]>, int[,]*"},

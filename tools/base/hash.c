@@ -95,9 +95,9 @@ static void place(struct hash_index *index, struct index_entry entry)
     index->slots[at] = entry;
 }
 
-void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t number)
+void hash_index_reserve(struct hash_index *index, size_t more)
 {
-    if (is_crowded(index->count, index->capacity)) {
+    while (is_crowded(index->count + more, index->capacity)) {
         struct hash_index old = *index;
         index->capacity = LARGER(old.capacity * 2, 64);
         index->slots = allocate(index->capacity, sizeof *index->slots);
@@ -107,6 +107,12 @@ void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t number)
         }
         free(old.slots);
     }
+}
+
+void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t number)
+{
+    if (is_crowded(index->count, index->capacity))
+        hash_index_reserve(index, 1);
     place(index, (struct index_entry){hash, number});
     index->count++;
 }

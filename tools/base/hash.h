@@ -63,6 +63,13 @@ struct hash_index {
     size_t count;
 };
 
+/* Where the search for `hash` starts, in an index that has room. */
+static inline const struct index_entry *hash_index_home(const struct hash_index *index,
+                                                        uint32_t hash)
+{
+    return &index->slots[hash & (index->capacity - 1)];
+}
+
 static inline uint32_t hash_index_next(const struct hash_index *index, uint32_t hash, size_t *probe)
 {
     while (index->capacity) {
@@ -73,6 +80,7 @@ static inline uint32_t hash_index_next(const struct hash_index *index, uint32_t 
     return 0;
 }
 
+void hash_index_reserve(struct hash_index *index, size_t more);
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t number);
 void hash_index_free(struct hash_index *index);
 

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 static void *checked(void *memory)
 {
@@ -12,19 +13,29 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Large tables are read at random, and huge pages spare most of their faults and TLB misses. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+    const uintptr_t page = 4096;
+    uintptr_t start = (uintptr_t)memory & ~(page - 1);
+    if (size >= (size_t)8 << 20)
+        madvise((void *)start, align_up((uintptr_t)memory + size - start, page), MADV_HUGEPAGE);
+    return memory;
+}
+
 void *allocate(size_t count, size_t size)
 {
-    return checked(calloc(LARGER(count, 1), LARGER(size, 1)));
+    return with_huge_pages(checked(calloc(LARGER(count, 1), LARGER(size, 1))), count * size);
 }
 
 void *allocate_raw(size_t size)
 {
-    return checked(malloc(LARGER(size, 1)));
+    return with_huge_pages(checked(malloc(LARGER(size, 1))), size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, LARGER(count, 1), size));
+    return with_huge_pages(checked(reallocarray(memory, LARGER(count, 1), size)), count * size);
 }
 
 void *copy_bytes(const void *bytes, size_t size)

@@ -13,7 +13,8 @@ struct tree_node {
 
 struct tree {
     VECTOR(struct tree_node) nodes;
-    struct hash_index index;
+    struct hash_index index; /* by the hash of a node's whole path */
+    VECTOR(uint32_t) hashes; /* of the path being added */
 };
 
 static inline void tree_init(struct tree *tree)
@@ -22,24 +23,13 @@ static inline void tree_init(struct tree *tree)
     vector_push(&tree->nodes, (struct tree_node){0});
 }
 
-/* Finds or adds the child. */
-static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t label)
-{
-    uint32_t hash = (uint32_t)hash_word(word_of_pair(parent, label));
-    uint32_t node;
-    for (size_t probe = 0; (node = hash_index_next(&tree->index, hash, &probe));) {
-        if (tree->nodes.items[node].parent == parent && tree->nodes.items[node].label == label)
-            return node;
-    }
-    node = (uint32_t)tree->nodes.count;
-    vector_push(&tree->nodes, (struct tree_node){parent, label});
-    hash_index_add(&tree->index, hash, node);
-    return node;
-}
+/* Finds or adds the nodes of a path from the root, given leaf first, and returns the leaf's. */
+uint32_t tree_add_path(struct tree *tree, const uint32_t *labels, size_t length);
 
 static inline void tree_free(struct tree *tree)
 {
     vector_free(&tree->nodes);
+    vector_free(&tree->hashes);
     hash_index_free(&tree->index);
 }
 

@@ -28,9 +28,9 @@ static bool parse_code(struct code_record *record, struct cursor *body, size_t f
 {
     struct jitagent_log_code *code = &record->code;
     cursor_copy_sized(body, code, sizeof *code, fixed_size);
+    record->offsets = (const struct jitagent_offset *)cursor_take(
+        body, (uint64_t)code->offset_count * sizeof *record->offsets);
     if (record->type == JITAGENT_LOG_CODE_LOAD) {
-        record->offsets = (const struct jitagent_offset *)cursor_take(
-            body, (uint64_t)code->offset_count * sizeof *record->offsets);
         record->name = cursor_string(body);
         record->tier = cursor_string(body);
         record->bytes = code->byte_count ? cursor_take(body, code->byte_count) : NULL;
@@ -41,7 +41,7 @@ static bool parse_code(struct code_record *record, struct cursor *body, size_t f
 
 static bool parse_body(struct code_record *record, struct cursor *body, size_t fixed_size)
 {
-    if (record->type == JITAGENT_LOG_CODE_LOAD || record->type == JITAGENT_LOG_CODE_UNLOAD)
+    if (record->type != JITAGENT_LOG_MODULE_LOAD && record->type != JITAGENT_LOG_MODULE_UNLOAD)
         return parse_code(record, body, fixed_size);
     cursor_copy_sized(body, &record->module, sizeof record->module, fixed_size);
     if (record->type == JITAGENT_LOG_MODULE_LOAD) {
@@ -80,7 +80,7 @@ bool code_log_next(struct code_log *log, struct code_record *record)
         *record = (struct code_record){.type = head.type, .time = head.time, .tid = head.tid};
         /* A later writer may add types, which an older reader can do without. */
         bool is_known =
-            head.type >= JITAGENT_LOG_MODULE_LOAD && head.type <= JITAGENT_LOG_CODE_UNLOAD;
+            head.type >= JITAGENT_LOG_MODULE_LOAD && head.type < JITAGENT_LOG_TYPE_COUNT;
         if (is_known && (!parse_body(record, &body, head.fixed_size) || body.failed))
             return stop_at_damage(log, "malformed record");
         log->bytes.at += head.size;

@@ -68,7 +68,11 @@ static int compare_waiting(const void *left, const void *right)
 
 static void release_until(struct reader *reader, uint64_t time)
 {
-    vector_sort(&reader->waiting, compare_waiting);
+    bool is_sorted = true;
+    for (size_t i = 1; i < reader->waiting.count; i++)
+        is_sorted &= reader->waiting.items[i - 1].time <= reader->waiting.items[i].time;
+    if (!is_sorted)
+        vector_sort(&reader->waiting, compare_waiting);
     size_t kept = 0;
     vector_each (waiting, &reader->waiting) {
         if (waiting->time > time) {
@@ -117,6 +121,9 @@ static void read_records(struct reader *reader, struct cursor *stream, bool is_i
     while (!reader->damage && cursor_left(stream) >= sizeof(struct perf_event_header)) {
         struct perf_event_header head;
         memcpy(&head, stream->data + stream->at, sizeof head);
+        /* Each header tells where the next is, which hides the way from the processor. */
+        for (size_t ahead = 2048; ahead < SMALLER(2304, cursor_left(stream)); ahead += 64)
+            __builtin_prefetch(stream->data + stream->at + ahead);
         if (head.size < sizeof head || head.type == 0 || head.type > 255) {
             reader->damage = "damaged record";
             return;

@@ -55,15 +55,34 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
                                                             : NULL;
 }
 
+struct reading {
+    struct sample_merger *merger;
+    struct mapped_file file;
+    size_t released;
+};
+
+/* A large recording is read once, so its pages need not pile up. */
+static void take_record(void *context, const struct perf_record *record)
+{
+    const size_t step = (size_t)32 << 20;
+    struct reading *reading = context;
+    sample_merger_take(reading->merger, record);
+    size_t offset = (uintptr_t)record->bytes.data - (uintptr_t)reading->file.data;
+    if (offset < reading->file.size && offset > reading->released + step) {
+        mapped_file_release(&reading->file, offset);
+        reading->released = offset;
+    }
+}
+
 static bool read_samples(struct sample_merger *merger, const char *path)
 {
-    struct mapped_file file;
-    if (!mapped_file_open(&file, path))
+    struct reading reading = {.merger = merger};
+    if (!mapped_file_open(&reading.file, path))
         return fail("cannot read %s: %s", path, strerror(errno));
     code_sources_scan(&merger->machine.sources);
-    bool was_read = perf_data_read(path, mapped_file_cursor(&file), &merger->header,
-                                   sample_merger_take, merger);
-    mapped_file_close(&file);
+    bool was_read = perf_data_read(path, mapped_file_cursor(&reading.file), &merger->header,
+                                   take_record, &reading);
+    mapped_file_close(&reading.file);
     if (was_read)
         sample_merger_finish(merger);
     return was_read;

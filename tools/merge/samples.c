@@ -119,23 +119,17 @@ static struct rules *rules_of(struct sample_merger *merger)
     return merger->rules;
 }
 
-/* A frame-pointer chain runs on into garbage where a function keeps no frame pointer. */
-static void check_foreign_chain(struct sample_merger *merger, const struct process *process,
-                                const struct perf_record *record)
+/* Stock perf does not say whether a chain is whole. */
+static bool chain_reaches_root(struct sample_merger *merger, const struct process *process,
+                               const struct perf_record *record)
 {
-    struct walk *walk = &merger->walk;
+    const struct walk *walk = &merger->walk;
+    if (walk->count == 0) /* a kernel thread */
+        return record->sample.chain.size && process->mappings.blocks.count == 0;
+    uint64_t outermost = walk->addresses[walk->count - 1] - (walk->count > 1);
     struct site site;
-    for (size_t i = 1; i < walk->count; i++) {
-        if (!process_find(process, walk->addresses[i] - 1, &site))
-            walk->count = i;
-    }
-    const struct found_rule *last =
-        walk->count > 1
-            ? rules_find(rules_of(merger), process, walk->addresses[walk->count - 1] - 1)
-            : NULL;
-    bool is_kernel_thread = record->sample.chain.size && process->mappings.blocks.count == 0;
-    if (last ? last->rule.type == RULE_ROOT : walk->count == 0 && is_kernel_thread)
-        walk->end = STACK_WHOLE;
+    return process_find_mapped(process, outermost, &site) && !site.module->is_memory &&
+           rules_find(rules_of(merger), process, outermost)->rule.type == RULE_ROOT;
 }
 
 static void find_user_stack(struct sample_merger *merger, const struct process *process,
@@ -150,25 +144,45 @@ static void find_user_stack(struct sample_merger *merger, const struct process *
                record->sample.stack.data &&
                (!architecture || strcmp(architecture, "x86_64") == 0)) {
         unwind_sample(rules_of(merger), process, &record->sample, walk);
-    } else {
-        check_foreign_chain(merger, process, record);
     }
 }
 
+/* Returns 0 outside all executable memory. */
+static uint32_t resolve(struct sample_merger *merger, const struct process *process,
+                        uint64_t address)
+{
+    struct site site;
+    if (!process_find(process, address, &site))
+        return 0;
+    if (!site.code && site.module->is_memory) {
+        word_map_put(&merger->has_unknown_code, process->tag, true);
+        /* Unlogged code is a stub only if every method was logged. */
+        if (site.module->role == ROLE_STUBS && !process_has_all_code(process))
+            site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
+    }
+    return symbolize_site(&merger->symbolizer, &site);
+}
+
+/* A frame-pointer chain runs on into garbage where a function keeps no frame pointer, so a stack
+ * is cut at its first return address outside code. */
 static void add_user_frames(struct sample_merger *merger, const struct process *process)
 {
-    const struct walk *walk = &merger->walk;
+    struct walk *walk = &merger->walk;
+    struct frame_cache *cache = &merger->cache;
+    frame_cache_grow_if_crowded(cache);
+    for (size_t i = 1; i < walk->count; i++)
+        __builtin_prefetch(frame_cache_slot(cache, process->generation, walk->addresses[i] - 1));
     for (size_t i = 0; i < walk->count; i++) {
-        struct site site;
-        bool is_known = process_find(process, walk->addresses[i] - (i > 0), &site);
-        if (is_known && !site.code && site.module->is_memory) {
-            word_map_put(&merger->has_unknown_code, process->tag, true);
-            /* Unlogged code is a stub only if every method was logged. */
-            if (site.module->role == ROLE_STUBS && !process_has_all_code(process))
-                site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
+        uint64_t address = walk->addresses[i] - (i > 0);
+        uint32_t frame = i > 0 ? frame_cache_get(cache, process->generation, address) : 0;
+        if (!frame && (frame = resolve(merger, process, address)) && i > 0)
+            frame_cache_put(cache, process->generation, address, frame);
+        if (!frame && i > 0) {
+            walk->count = i;
+            walk->end = walk->end == STACK_WHOLE ? STACK_BAD_RETURN_ADDRESS : walk->end;
+            return;
         }
-        uint32_t frame = is_known ? symbolize_site(&merger->symbolizer, &site)
-                                  : symbolize_nowhere(&merger->symbolizer);
+        frame = frame ? frame : symbolize_nowhere(&merger->symbolizer);
         vector_push(&merger->frames, frame);
     }
 }
@@ -189,12 +203,14 @@ static void add_sample(struct sample_merger *merger, const struct perf_record *r
     split_chain(merger, record);
     find_user_stack(merger, thread->process, record);
     add_user_frames(merger, thread->process);
+    if (merger->walk.end == STACK_CHAIN_ENDED &&
+        chain_reaches_root(merger, thread->process, record))
+        merger->walk.end = STACK_WHOLE;
     if (merger->frames.count == 0) {
         uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
         vector_push(&merger->frames, unknown);
     }
-    for (size_t i = merger->frames.count; i-- > 0;)
-        sample.stack = tree_child(&profile->stacks, sample.stack, merger->frames.items[i]);
+    sample.stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
     sample.end = (uint8_t)merger->walk.end;
     sample.kind =
         (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
@@ -237,6 +253,7 @@ void sample_merger_finish(struct sample_merger *merger)
 {
     struct profile *profile = merger->profile;
     machine_finish(&merger->machine);
+    hash_index_free(&profile->stacks.index);
     charge_compilations(merger);
     profile->summary.command = profile_intern(profile, merger->header.command);
     vector_each (event, &merger->header.events) {
@@ -263,5 +280,6 @@ void sample_merger_free(struct sample_merger *merger)
     perf_header_free(&merger->header);
     rules_free(merger->rules);
     vector_free(&merger->frames);
+    free(merger->cache.slots);
     free(merger->blocker);
 }

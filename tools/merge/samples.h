@@ -3,6 +3,7 @@
 #define TOOLS_MERGE_SAMPLES_H
 
 #include "tools/formats/perf_header.h"
+#include "tools/merge/frame_cache.h"
 #include "tools/merge/symbolizer.h"
 #include "tools/unwind/unwinder.h"
 
@@ -19,6 +20,7 @@ struct sample_merger {
     struct symbolizer symbolizer;
     struct rules *rules;
     struct walk walk;
+    struct frame_cache cache;
     VECTOR(uint32_t) frames;          /* of the current sample, leaf first */
     struct word_map compilations;     /* by tid */
     struct word_map has_unknown_code; /* by profile process */

@@ -49,6 +49,7 @@ static void preload_agent(const char *agent, const char *log_directory)
     setenv("JITAGENT_DIR", log_directory, 1);
     /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
     setenv("JITAGENT_OUTPUT", "none", 0);
+    setenv("JITAGENT_LINES", "1", 0);
 }
 
 static _Noreturn void run_child(int channel, char *const command[])

@@ -20,18 +20,9 @@ struct branch {
     uint64_t weight;
 };
 
-static uint32_t extend(struct graph *graph, uint32_t node, uint32_t name, uint64_t weight)
-{
-    node = tree_child(&graph->tree, node, name);
-    while (graph->weights.count <= node)
-        vector_push(&graph->weights, 0);
-    graph->weights.items[node] += weight;
-    return node;
-}
-
 /* `path` is leaf first and ends with the process. `is_start` is NULL if no method was asked for.
  * A method that recurses counts once: from its outermost call, whichever way the tree runs. */
-static void add_path(struct graph *graph, const uint32_t *path, size_t length, const bool *is_start,
+static void add_path(struct graph *graph, uint32_t *path, size_t length, const bool *is_start,
                      bool outwards, uint64_t weight)
 {
     size_t start = outwards ? 0 : length - 1;
@@ -41,9 +32,18 @@ static void add_path(struct graph *graph, const uint32_t *path, size_t length, c
         if (start == SIZE_MAX)
             return;
     }
-    uint32_t node = 0;
-    for (size_t i = start; outwards ? i + 1 < length : i != SIZE_MAX; i += outwards ? 1 : SIZE_MAX)
-        node = extend(graph, node, path[i], weight);
+    size_t count = outwards ? length - 1 - start : start + 1;
+    path += outwards ? start : 0;
+    for (size_t i = 0; outwards && i < count / 2; i++) {
+        uint32_t inner = path[i];
+        path[i] = path[count - 1 - i];
+        path[count - 1 - i] = inner;
+    }
+    uint32_t node = tree_add_path(&graph->tree, path, count);
+    while (graph->weights.count < graph->tree.nodes.count)
+        vector_push(&graph->weights, 0);
+    for (; node; node = graph->tree.nodes.items[node].parent)
+        graph->weights.items[node] += weight;
 }
 
 static void build(struct graph *graph, bool outwards)

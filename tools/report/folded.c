@@ -32,8 +32,11 @@ bool write_folded(FILE *stream, const struct view *view)
     for (uint32_t leaf = 1; leaf < view->self.count && !ferror(stream); leaf++) {
         if (!view->self.items[leaf])
             continue;
-        for (uint32_t node = leaf; node; node = nodes[node].parent)
+        for (uint32_t node = leaf; node; node = nodes[node].parent) {
             vector_push(&path, nodes[node].label);
+            __builtin_prefetch(spellings[nodes[node].label].text);
+            __builtin_prefetch(spellings[nodes[node].label].text + 63);
+        }
         while (path.count) {
             const struct spelling *name = &spellings[path.items[--path.count]];
             vector_append(&batch, name->text, name->length);

@@ -8,20 +8,21 @@
 
 /* A frame stands for several names when its inlined functions are shown. */
 struct frame_names {
-    uint32_t first;
-    uint32_t count;
+    uint32_t innermost;
+    uint32_t outer; /* where the list of the others starts */
+};
+
+/* The node that a stack became when it was last seen, and under which process and mark. */
+struct seen_stack {
+    uint32_t root;
+    uint32_t node;
 };
 
 struct builder {
     struct view *view;
     struct frame_names *of_frame;
-    uint32_t *name_of_code; /* without lines, the frames of a code share its name */
-    VECTOR(uint32_t) names;
-    /* The node that each stack node became when last seen, and under which root. */
-    struct {
-        uint32_t root;
-        uint32_t node;
-    } * of_stack;
+    uint32_t *name_of_code;       /* without lines, the frames of a code share its name */
+    VECTOR(uint32_t) outer_names; /* lists that end with 0 */
     VECTOR(uint32_t) path;
 };
 
@@ -79,49 +80,44 @@ static uint32_t name_of(struct view *view, const struct profile_frame *frame,
     return add_name(view, name.length ? name.data : "[unknown]", frame->code);
 }
 
-/* Innermost first. */
-static struct frame_names names_of_frame(struct builder *builder, uint32_t number)
+static struct frame_names name_frame(struct builder *builder, const struct profile_frame *frame)
 {
     struct view *view = builder->view;
-    struct frame_names *names = &builder->of_frame[number];
-    if (names->count)
-        return *names;
     const struct profile_position *positions = view->profile->positions.items;
-    const struct profile_frame *frame = &view->profile->frames.items[number];
-    names->first = (uint32_t)builder->names.count;
-    if (view->options->lines) {
-        uint32_t position = frame->position;
-        do {
-            uint32_t name = name_of(view, frame, &positions[position]);
-            vector_push(&builder->names, name);
-            position = position ? positions[position].caller : 0;
-        } while (position);
-    } else {
+    if (!view->options->lines) {
         uint32_t *name = &builder->name_of_code[frame->code];
         if (!*name)
             *name = name_of(view, frame, &(struct profile_position){0});
-        vector_push(&builder->names, *name);
+        return (struct frame_names){*name, 0};
     }
-    names->count = (uint32_t)builder->names.count - names->first;
-    return *names;
+    const struct profile_position *position = &positions[frame->position];
+    struct frame_names names = {name_of(view, frame, position),
+                                (uint32_t)builder->outer_names.count};
+    while (position->caller) {
+        position = &positions[position->caller];
+        uint32_t name = name_of(view, frame, position);
+        vector_push(&builder->outer_names, name);
+    }
+    vector_push(&builder->outer_names, 0);
+    return names;
 }
 
-static uint32_t node_of_stack(struct builder *builder, uint32_t root, uint32_t stack)
+static uint32_t node_of_sample(struct builder *builder, const struct profile_sample *sample,
+                               uint32_t process_name)
 {
     struct view *view = builder->view;
     const struct tree_node *stacks = view->profile->stacks.nodes.items;
-    for (; stack && builder->of_stack[stack].root != root; stack = stacks[stack].parent)
-        vector_push(&builder->path, stack);
-    uint32_t node = stack ? builder->of_stack[stack].node : root;
-    while (builder->path.count) {
-        stack = builder->path.items[--builder->path.count];
-        struct frame_names names = names_of_frame(builder, stacks[stack].label);
-        while (names.count--)
-            node = tree_child(&view->tree, node, builder->names.items[names.first + names.count]);
-        builder->of_stack[stack].root = root;
-        builder->of_stack[stack].node = node;
+    builder->path.count = 0;
+    for (uint32_t stack = sample->stack; stack; stack = stacks[stack].parent) {
+        struct frame_names names = builder->of_frame[stacks[stack].label];
+        vector_push(&builder->path, names.innermost);
+        for (const uint32_t *outer = builder->outer_names.items + names.outer; *outer; outer++)
+            vector_push(&builder->path, *outer);
     }
-    return node;
+    if (sample->end != STACK_WHOLE)
+        vector_push(&builder->path, view->truncated);
+    vector_push(&builder->path, process_name);
+    return tree_add_path(&view->tree, builder->path.items, builder->path.count);
 }
 
 static void add_samples(struct view *view)
@@ -131,32 +127,37 @@ static void add_samples(struct view *view)
         .view = view,
         .of_frame = allocate(profile->frames.count, sizeof *builder.of_frame),
         .name_of_code = allocate(profile->codes.count, sizeof *builder.name_of_code),
-        .of_stack = allocate(profile->stacks.nodes.count, sizeof *builder.of_stack),
     };
-    uint32_t *node_of_process = allocate(profile->processes.count, sizeof *node_of_process);
+    vector_push(&builder.outer_names, 0);
+    for (size_t i = 0; i < profile->frames.count; i++)
+        builder.of_frame[i] = name_frame(&builder, &profile->frames.items[i]);
+    uint32_t *name_of_process = allocate(profile->processes.count, sizeof *name_of_process);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const char *name = profile_string(profile, profile->processes.items[i].name);
+        name_of_process[i] = add_name(view, *name ? name : "[unknown]", 0);
+    }
+    struct seen_stack *seen_stacks = allocate(profile->stacks.nodes.count, sizeof *seen_stacks);
+    hash_index_reserve(&view->tree.index, profile->stacks.nodes.count);
     vector_each (sample, &profile->samples) {
         if (!view_has_sample(view, sample))
             continue;
         uint32_t process = profile->threads.items[sample->thread].process;
-        if (!node_of_process[process]) {
-            const char *name = profile_string(profile, profile->processes.items[process].name);
-            node_of_process[process] =
-                tree_child(&view->tree, 0, add_name(view, *name ? name : "[unknown]", 0));
-        }
-        uint32_t root = node_of_process[process];
-        if (sample->end != STACK_WHOLE)
-            root = tree_child(&view->tree, root, view->truncated);
-        uint32_t node = node_of_stack(&builder, root, sample->stack);
+        struct seen_stack *seen = &seen_stacks[sample->stack];
+        uint32_t root = name_of_process[process] * 2 + (sample->end != STACK_WHOLE);
+        if (seen->root != root)
+            *seen = (struct seen_stack){root,
+                                        node_of_sample(&builder, sample, name_of_process[process])};
+        uint32_t node = seen->node;
         while (view->self.count < view->tree.nodes.count)
             vector_push(&view->self, 0);
         view->self.items[node]++;
         view->total++;
     }
-    free(node_of_process);
+    free(seen_stacks);
+    free(name_of_process);
     free(builder.of_frame);
     free(builder.name_of_code);
-    free(builder.of_stack);
-    vector_free(&builder.names);
+    vector_free(&builder.outer_names);
     vector_free(&builder.path);
     hash_index_free(&view->tree.index);
 }

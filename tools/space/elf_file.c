@@ -129,8 +129,8 @@ bool elf_file_function_at(const struct elf_file *file, uint64_t address, uint64_
     uint64_t range_field = read_relative(&index, base) + 8;
     struct cursor entry = elf_file_bytes_at(file, range_field);
     bool agrees = read_relative(&entry, range_field) == *start;
-    *size = cursor_u32(&entry);
-    return !index.failed && agrees && address - *start < *size;
+    *size = agrees ? cursor_u32(&entry) : 0;
+    return !index.failed && address - *start < *size;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)

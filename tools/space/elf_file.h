@@ -35,7 +35,9 @@ bool elf_file_address_of_offset(const struct elf_file *file, uint64_t offset, ui
 /* The bytes from `address` to the end of its segment; a failed cursor outside all of them. */
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
-/* The function round `address` by the index of .eh_frame, which even stripped files have. */
+/* The function round `address` by the index of .eh_frame, which even stripped files have. Where
+ * that fails, they may be set to the function before it, with a size of 0 if its entry is damaged.
+ */
 bool elf_file_function_at(const struct elf_file *file, uint64_t address, uint64_t *start,
                           uint64_t *size);
 

@@ -1,5 +1,6 @@
 #include "tools/space/elf_symbols.h"
 
+#include "common/text.h"
 #include "tools/base/hash.h"
 
 struct symbol_table {
@@ -24,10 +25,12 @@ static const char *read_symbol(const struct symbol_table *table, size_t index, G
     return name ? name : "";
 }
 
-/* Prefers the name that a programmer would use: malloc to __libc_malloc and __GI___libc_malloc. */
+/* Prefers the name that a programmer would use: malloc to __libc_malloc and __GI___libc_malloc.
+ * In the vdso that name is libc's too, so there the other one is kept. */
 static uint8_t rank_of(const GElf_Sym *symbol, const char *name)
 {
-    unsigned underscores = (unsigned)SMALLER(strspn(name, "_"), 3);
+    unsigned underscores =
+        starts_with(name, "__vdso_") ? 0 : 1 + (unsigned)SMALLER(strspn(name, "_"), 2);
     unsigned is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     unsigned is_old_version = strchr(name, '@') && !strstr(name, "@@");
     unsigned is_unsized = symbol->st_size == 0;

@@ -83,6 +83,12 @@ void jit_map_apply(struct jit_map *map, const struct code_record *record,
         load_module(map, record, stream);
     } else if (record->type == JITAGENT_LOG_MODULE_UNLOAD) {
         unload_module(map, record->module.id);
+    } else if (record->type == JITAGENT_LOG_CODE_OFFSETS) {
+        struct jit_code *code = jit_map_find(map, record->code.address);
+        if (code && code->stream == stream && code->address == record->code.address) {
+            code->offsets = record->offsets;
+            code->offset_count = record->code.offset_count;
+        }
     } else {
         jit_map_remove(map, record->code.address, record->code.address + record->code.size);
         if (record->type == JITAGENT_LOG_CODE_LOAD)

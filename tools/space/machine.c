@@ -11,6 +11,7 @@ static void replay(struct machine *machine, struct process *process, struct code
 {
     for (const struct code_record *record; (record = code_stream_next(stream, time));) {
         jit_map_apply(&process->jit, record, stream, &machine->modules.last_id);
+        process->generation = ++machine->last_generation;
         if (record->type == JITAGENT_LOG_CODE_LOAD && machine->observer.code_loaded)
             machine->observer.code_loaded(machine->observer.context, process, record);
     }
@@ -35,6 +36,7 @@ static void switch_source(struct machine *machine, struct process *process,
     code_stream_release(process->stream);
     source->used = true;
     process->source = source;
+    process->generation = ++machine->last_generation;
     process->stream = code_stream_open(source->path, machine->sources.live);
     if (has_inherited)
         return;
@@ -71,6 +73,7 @@ static void end_process(struct machine *machine, struct process *process, uint64
     range_map_free(&process->mappings);
     code_stream_release(process->stream);
     process->stream = NULL;
+    process->generation = ++machine->last_generation;
     word_map_remove(&machine->processes, process->pid);
     release_process(process);
 }
@@ -82,6 +85,7 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
     process->references = 1;
     process->pid = pid;
     process->start_time = time;
+    process->generation = ++machine->last_generation;
     pointer_map_put(&machine->processes, pid, process);
     return process;
 }
@@ -222,6 +226,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
                              (struct range){added.end, old.end, old.value, old.extra});
     }
     range_map_insert(&process->mappings, added);
+    process->generation = ++machine->last_generation;
     /* mprotect reports memory again with its code still in it, but a new file replaces the code. */
     if (is_new && !module->is_memory && record->time) {
         catch_up(machine, process, record->time);

@@ -22,6 +22,7 @@ struct process {
     bool was_forked;
     struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
     struct jit_map jit;
+    uint32_t generation; /* a number that no other state of any process's memory has had */
     const struct code_source *source;
     struct code_stream *stream;
 
@@ -56,6 +57,7 @@ struct machine {
     struct machine_observer observer;
     int64_t wall_clock_offset;
 
+    uint32_t last_generation;
     struct word_map processes;
     struct word_map threads;
     /* A thread can be sampled after its exit record, so the last ones are kept. */

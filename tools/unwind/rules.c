@@ -130,9 +130,12 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     struct rule rule = cfi_rule(file, address);
     if (rule.type != RULE_NONE)
         return rule;
-    uint64_t start;
+    uint64_t start = 0;
     uint64_t size = 0;
-    if (elf_file_function_at(file, address, &start, &size) && !module->told_of_damage) {
+    symbol = module_symbol_at(module, address);
+    bool is_described = elf_file_function_at(file, address, &start, &size) ||
+                        (symbol && symbol->address == start && size == 0);
+    if (is_described && !module->told_of_damage) {
         module->told_of_damage = true;
         warn(
             "%s: the unwind information for 0x%llx is damaged or unusual; reading the code instead",
@@ -141,7 +144,6 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     /* The dynamic loader's entry point has no information. */
     if (starts_with(module->name, "ld-") && address - file->header.e_entry < ENTRY_CODE_SIZE)
         return (struct rule){.type = RULE_ROOT};
-    symbol = module_symbol_at(module, address);
     return symbol ? symbol_rule(rules, module, symbol, address)
                   : (struct rule){.type = RULE_FRAME_POINTER};
 }

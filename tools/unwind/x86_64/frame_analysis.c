@@ -305,6 +305,7 @@ struct frame_table *frame_table_build(struct cursor code, struct frame_entry ent
         /* The runtime enters it as if the baseline had made a call. */
         run_pass(&analysis, entry.inherited_size ? entry.inherited_size + WORD : UNKNOWN,
                  &frame_size);
+        frame_size = entry.inherited_size ? frame_size : 0;
     }
     struct frame_table *table = collect_rows(&analysis, frame_size);
     free(analysis.frame_at);
