@@ -6,16 +6,17 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -DJITAGENT_VERSION='"$(VERSION)"'
-TOOL_PACKAGES := libelf libdw libzstd zlib
+TOOL_PACKAGES := libelf libdw libzstd zlib capstone
 TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -liberty -lm
 MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mono-2 2>/dev/null))
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-AGENT_SOURCES := $(call sources,agent common)
-MANAGED_SOURCES := $(filter-out %/symbol_file.c,$(call sources,managed))
-TOOL_SOURCES := $(filter-out tools/cli/%,$(call sources,tools common managed)) agent/plugins.c
+AGENT_SOURCES := $(call sources,agent common image)
+MANAGED_SOURCES := $(call sources,managed)
+TOOL_SOURCES := $(filter-out tools/cli/% %/line_table.c,$(call sources,tools common image managed)) \
+                agent/plugins.c
 
 AGENT := $(BUILD)/lib/libjitagent.so
 PLUGINS := $(BUILD)/lib/libjitagent-coreclr.so \
@@ -42,7 +43,7 @@ $(AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
 	    -Wl,--version-script=agent/exports.map $(filter %.o,$^) -pthread -ldl -o $@
 
 link_plugin = $(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ \
-    -pthread -o $@
+    -pthread -ldl -o $@
 
 $(BUILD)/lib/libjitagent-coreclr.so: \
     $(call objects,$(call sources,coreclr-plugin) $(MANAGED_SOURCES)) $(AGENT)

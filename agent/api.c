@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static const struct sink *const sinks[] = {&perf_map_sink};
+static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image_sink};
 
 static struct config config;
 static bool configured;
@@ -78,6 +78,15 @@ static bool is_range(const void *address, size_t size)
     return address && size && size <= UINTPTR_MAX - (uintptr_t)address;
 }
 
+static bool lines_have_files(const struct jitagent_code *code)
+{
+    for (uint32_t i = 0; code->lines && i < code->line_count; i++) {
+        if (!code->lines[i].file)
+            return false;
+    }
+    return true;
+}
+
 int jitagent_start(const char *runtime, const char *options)
 {
     struct entry entry;
@@ -98,6 +107,8 @@ unsigned jitagent_wishes(void)
     if (lock_enter(&entry)) {
         configure();
         wishes = config.wants_lines ? JITAGENT_WANTS_OFFSETS : 0;
+        for (size_t i = 0; i < COUNT_OF(sinks); i++)
+            wishes |= is_on(sinks[i]) ? sinks[i]->wishes : 0;
     }
     lock_leave(&entry);
     return wishes;
@@ -130,11 +141,12 @@ int jitagent_code_load(const struct jitagent_code *code)
     struct jitagent_code own;
     copy_argument(&own, sizeof own, (const size_t *)code);
     struct entry entry;
-    int result = begin(&entry, is_range(own.address, own.size) && own.name);
+    int result =
+        begin(&entry, is_range(own.address, own.size) && own.name && lines_have_files(&own));
     if (result == 0) {
         result = code_log_code_load(&own);
         for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-            if (is_on(sinks[i]))
+            if (is_on(sinks[i]) && sinks[i]->code_load)
                 sinks[i]->code_load(&own);
         }
     }
@@ -156,6 +168,10 @@ int jitagent_code_unload(const void *address, size_t size)
 {
     struct entry entry;
     int result = begin(&entry, is_range(address, size));
+    for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++) {
+        if (is_on(sinks[i]) && sinks[i]->code_unloading)
+            sinks[i]->code_unloading(address, size);
+    }
     if (result == 0)
         result = code_log_code_unload(address, size);
     lock_leave(&entry);
@@ -167,4 +183,17 @@ void jitagent_warn(const char *message)
     int saved_errno = errno;
     warning("%s", message ? message : "");
     errno = saved_errno;
+}
+
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    struct entry entry;
+    if (!lock_process_is_ready())
+        return;
+    bool locked = lock_enter(&entry);
+    for (size_t i = 0; locked && i < COUNT_OF(sinks); i++) {
+        if (is_on(sinks[i]) && sinks[i]->exit)
+            sinks[i]->exit();
+    }
+    lock_leave(&entry);
 }

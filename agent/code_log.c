@@ -16,6 +16,7 @@ enum {
     SMALLEST_WINDOW = 64 << 10,
     LARGEST_WINDOW = 1 << 20,
     MOST_EXECS = 10000,
+    MOST_LINE_BYTES = 16 << 20,
     POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
 };
 
@@ -167,19 +168,6 @@ static void add_string(struct draft *draft, const char *string)
     *draft->end++ = '\0';
 }
 
-static uint32_t thread_id(void)
-{
-    static _Thread_local struct {
-        uint32_t pid;
-        uint32_t tid;
-    } known;
-    if (known.pid != state.identity.pid) {
-        known.pid = state.identity.pid;
-        known.tid = (uint32_t)syscall(SYS_gettid);
-    }
-    return known.tid;
-}
-
 static int begin(struct draft *draft, enum jitagent_log_type type, const void *fixed,
                  size_t fixed_size, size_t variable_size)
 {
@@ -200,7 +188,7 @@ static int begin(struct draft *draft, enum jitagent_log_type type, const void *f
     *draft->record = (struct jitagent_log_record){
         .type = (uint16_t)type,
         .fixed_size = (uint16_t)fixed_size,
-        .tid = thread_id(),
+        .tid = (uint32_t)syscall(SYS_gettid),
         .time = clock_now(CLOCK_MONOTONIC),
     };
     draft->end = (char *)(draft->record + 1);
@@ -271,11 +259,15 @@ int code_log_code_load(const struct jitagent_code *code)
         .offset_count = code->offsets ? SMALLER(code->offset_count, JITAGENT_MAX_OFFSETS) : 0,
         .byte_count = code->size <= JITAGENT_MAX_CODE_BYTES ? (uint32_t)code->size : 0,
     };
+    uint32_t line_count = 0;
+    for (; code->lines && line_count < code->line_count && fixed.lines_size < MOST_LINE_BYTES;
+         line_count++)
+        fixed.lines_size += 16 + (uint32_t)string_size(code->lines[line_count].file);
     size_t offsets_size = fixed.offset_count * sizeof *code->offsets;
     struct draft draft;
-    int result =
-        begin(&draft, JITAGENT_LOG_CODE_LOAD, &fixed, sizeof fixed,
-              offsets_size + string_size(code->name) + string_size(code->tier) + fixed.byte_count);
+    int result = begin(&draft, JITAGENT_LOG_CODE_LOAD, &fixed, sizeof fixed,
+                       offsets_size + string_size(code->name) + string_size(code->tier) +
+                           fixed.byte_count + fixed.lines_size);
     if (result != 0)
         return result;
     add_bytes(&draft, code->offsets, offsets_size);
@@ -285,6 +277,12 @@ int code_log_code_load(const struct jitagent_code *code)
         add_bytes(&draft, code->address, fixed.byte_count);
     else if (!add_bytes_safely(&draft, code->address, fixed.byte_count))
         ((struct jitagent_log_code *)(draft.record + 1))->byte_count = 0;
+    for (uint32_t i = 0; i < line_count; i++) {
+        const uint64_t address_and_line[] = {fixed.address + code->lines[i].code_offset,
+                                             code->lines[i].line};
+        add_bytes(&draft, address_and_line, sizeof address_and_line);
+        add_string(&draft, code->lines[i].file);
+    }
     return commit(&draft);
 }
 
@@ -308,4 +306,17 @@ int code_log_code_offsets(const void *address, const struct jitagent_offset *off
         return result;
     add_bytes(&draft, offsets, size);
     return commit(&draft);
+}
+
+int code_log_code_bytes(const void *address, size_t size)
+{
+    if (size > JITAGENT_MAX_CODE_BYTES)
+        return -E2BIG;
+    struct jitagent_log_code fixed = {
+        .address = (uintptr_t)address, .size = size, .byte_count = (uint32_t)size};
+    struct draft draft;
+    int result = begin(&draft, JITAGENT_LOG_CODE_BYTES, &fixed, sizeof fixed, size);
+    if (result != 0)
+        return result;
+    return add_bytes_safely(&draft, address, size) ? commit(&draft) : -EFAULT;
 }

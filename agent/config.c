@@ -20,6 +20,8 @@ static const struct {
     unsigned bit;
 } output_names[] = {
     {"perfmap", OUTPUT_PERF_MAP},
+    {"jitdump", OUTPUT_JITDUMP},
+    {"image", OUTPUT_IMAGE},
     {"none", 0},
 };
 
@@ -55,8 +57,9 @@ static void set_outputs(struct config *config, struct word list)
         while (i < COUNT_OF(output_names) && !word_is(word, output_names[i].name))
             i++;
         if (i == COUNT_OF(output_names)) {
-            warning("ignoring unknown output '%.*s'; the outputs are perfmap and none",
-                    (int)word.length, word.start);
+            warning(
+                "ignoring unknown output '%.*s'; the outputs are perfmap, jitdump, image and none",
+                (int)word.length, word.start);
             continue;
         }
         outputs |= output_names[i].bit;

@@ -7,6 +7,8 @@
 
 enum output {
     OUTPUT_PERF_MAP = 1 << 0,
+    OUTPUT_JITDUMP = 1 << 1,
+    OUTPUT_IMAGE = 1 << 2,
 };
 
 struct config {

@@ -2,6 +2,7 @@
 
 #include "common/basics.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -159,4 +160,30 @@ int owned_file_append_file(struct owned_file *file, const struct owned_file *sou
     }
     close(descriptor);
     return result;
+}
+
+static bool is_open_in_host(const struct stat *wanted)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return false;
+    bool found = false;
+    for (struct dirent *entry; !found && (entry = readdir(descriptors));) {
+        struct stat status;
+        found = fstatat(dirfd(descriptors), entry->d_name, &status, 0) == 0 &&
+                status.st_dev == wanted->st_dev && status.st_ino == wanted->st_ino;
+    }
+    closedir(descriptors);
+    return found;
+}
+
+bool is_plain_own_file(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && status->st_uid == geteuid() && status->st_nlink == 1;
+}
+
+bool owned_file_is_leftover(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && is_plain_own_file(&status) && !is_open_in_host(&status);
 }

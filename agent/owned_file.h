@@ -7,6 +7,7 @@
 #define AGENT_OWNED_FILE_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -37,5 +38,11 @@ int owned_file_reserve(struct owned_file *file, uint64_t size);
 
 /* Appends the first `source->size` bytes of another file of ours. */
 int owned_file_append_file(struct owned_file *file, const struct owned_file *source);
+
+/* A regular file of this user's that has no other name. */
+bool is_plain_own_file(const struct stat *status);
+
+/* Whether `path` is such a file, and the host does not have it open. */
+bool owned_file_is_leftover(const char *path);
 
 #endif

@@ -4,7 +4,9 @@
 #include "common/basics.h"
 #include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/names.h"
+#include "coreclr-plugin/precompiled.h"
 #include "coreclr-plugin/profiling_api.h"
+#include "managed/line_table.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@ enum event_id {
     EVENT_METHOD_LOAD = 143,
     EVENT_METHOD_UNLOAD = 144,
     EVENT_JIT_STARTED = 145,
+    EVENT_PRECOMPILED_ENTRY = 159,
     EVENT_IL_MAP = 190,
 };
 
@@ -56,6 +59,16 @@ static _Thread_local struct {
     const void *loaded;
 } compiling;
 
+static unsigned wishes;
+
+uint64_t code_events_start(void)
+{
+    const uint64_t jit_keyword = 0x10;
+    wishes = jitagent_wishes();
+    return jit_keyword | il_maps_choose_route(wishes) |
+           (wishes & JITAGENT_WANTS_PRECOMPILED ? PRECOMPILED_KEYWORD : 0);
+}
+
 void on_module_load(uintptr_t module, uintptr_t assembly)
 {
     uint16_t wide[PATH_MAX] = {0};
@@ -78,6 +91,17 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
     if (open_module_metadata(module, &metadata))
         metadata_mvid(&metadata, loaded.guid);
     jitagent_module_load(&loaded);
+    if (wishes & JITAGENT_WANTS_LINES)
+        line_table_add_module(&loaded);
+    if (wishes & JITAGENT_WANTS_PRECOMPILED)
+        precompiled_add_module(module);
+}
+
+void on_module_unload(uintptr_t module)
+{
+    line_table_remove_module(module);
+    precompiled_remove_module(module);
+    jitagent_module_unload(module);
 }
 
 static void on_method_load(const struct method_event *event, struct cursor *strings)
@@ -103,7 +127,10 @@ static void on_method_load(const struct method_event *event, struct cursor *stri
         .token = event->token,
     };
     void *offsets = is_dynamic ? NULL : il_maps_ask(&code);
-    jitagent_code_load(&code);
+    if (wishes & JITAGENT_WANTS_LINES)
+        line_table_load_code(code);
+    else
+        jitagent_code_load(&code);
     free(offsets);
     compiling.loaded_method = event->method;
     compiling.loaded = code.address;
@@ -115,6 +142,8 @@ void on_runtime_event(uint32_t id, struct cursor payload)
         compiling.method = cursor_u64(&payload);
         compiling.start = clock_now(CLOCK_MONOTONIC);
     }
+    if (id == EVENT_PRECOMPILED_ENTRY)
+        precompiled_take_event(payload);
     if (id == EVENT_IL_MAP && cursor_u64(&payload) == compiling.loaded_method)
         il_maps_take_event(compiling.loaded, payload);
     if (id != EVENT_METHOD_LOAD && id != EVENT_METHOD_UNLOAD)

@@ -4,10 +4,11 @@
 
 #include "common/cursor.h"
 
-/* The keyword of Microsoft-Windows-DotNETRuntime for loads and unloads. */
-#define CODE_EVENT_KEYWORDS UINT64_C(0x10)
+/* Returns the keywords of Microsoft-Windows-DotNETRuntime that the settings call for. */
+uint64_t code_events_start(void);
 
 void on_module_load(uintptr_t module, uintptr_t assembly);
+void on_module_unload(uintptr_t module);
 
 /* Runs on the thread that caused the event, before the new code is first called. */
 void on_runtime_event(uint32_t id, struct cursor payload);

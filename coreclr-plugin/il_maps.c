@@ -12,11 +12,12 @@ enum {
 
 static bool asks;
 
-uint64_t il_maps_choose_route(void)
+uint64_t il_maps_choose_route(unsigned wishes)
 {
-    if (runtime_major_version() >= FIRST_WITH_CHEAP_EVENT)
+    /* Lines have to be there with the load, and the event comes after it. */
+    if (runtime_major_version() >= FIRST_WITH_CHEAP_EVENT && !(wishes & JITAGENT_WANTS_LINES))
         return IL_MAP_KEYWORD;
-    asks = jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
+    asks = wishes & JITAGENT_WANTS_OFFSETS;
     return 0;
 }
 

@@ -11,7 +11,7 @@
 #include "common/cursor.h"
 
 /* Returns the event keywords that the chosen route needs. */
-uint64_t il_maps_choose_route(void);
+uint64_t il_maps_choose_route(unsigned wishes);
 
 /* Gives `code` its offsets if the route is to ask. Returns their memory, to be freed; or NULL. */
 void *il_maps_ask(struct jitagent_code *code);

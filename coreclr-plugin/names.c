@@ -2,19 +2,23 @@
 
 #include "common/basics.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/pe.h"
 #include "managed/runtime_spelling.h"
 
-bool open_module_metadata(uintptr_t module, struct metadata *metadata)
+bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata)
 {
     const uint8_t *base = NULL;
     uint32_t flags = 0;
     if (get_module(module, &base, &flags, NULL, 0) < 0 || !base || (flags & MODULE_DYNAMIC))
         return false;
     /* The runtime does not tell the image's size, but has checked the headers that bound it. */
+    return pe_open(image, cursor_over(base, UINT32_MAX), !(flags & MODULE_FLAT_LAYOUT)) &&
+           metadata_open(metadata, pe_metadata(image));
+}
+
+bool open_module_metadata(uintptr_t module, struct metadata *metadata)
+{
     struct pe_image image;
-    return pe_open(&image, cursor_over(base, UINT32_MAX), !(flags & MODULE_FLAT_LAYOUT)) &&
-           metadata_open(metadata, pe_metadata(&image));
+    return open_module(module, &image, metadata);
 }
 
 struct instance {

@@ -6,8 +6,10 @@
 #define CORECLR_PLUGIN_NAMES_H
 
 #include "managed/method_name.h"
+#include "managed/pe.h"
 
 /* False for a module that exists only as Reflection.Emit's tables. */
+bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata);
 bool open_module_metadata(uintptr_t module, struct metadata *metadata);
 
 /* False where there is no metadata to read; `name` is then untouched. */

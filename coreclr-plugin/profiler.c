@@ -2,12 +2,11 @@
  *
  * Methods come from an in-process EventPipe session and not from the JIT callbacks, because only
  * the events tell the tier and the address of each version. They are delivered synchronously.
- * ReadyToRun code is not reported at all: the tools read its names from the mapped file, which
+ * ReadyToRun code is as a rule not reported: the tools read its names from the mapped file, which
  * costs the program nothing. No flag that changes how the runtime compiles or collects is set. */
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "coreclr-plugin/code_events.h"
-#include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/profiling_api.h"
 
 #include <errno.h>
@@ -56,7 +55,7 @@ static hresult start_events(struct com_object *unknown)
         return result;
     const struct provider_config provider = {
         .name = u"Microsoft-Windows-DotNETRuntime",
-        .keywords = CODE_EVENT_KEYWORDS | il_maps_choose_route(),
+        .keywords = code_events_start(),
         .level = verbose,
     };
     uint64_t session;
@@ -88,8 +87,10 @@ static hresult module_attached(void *self, uintptr_t module, uintptr_t assembly)
 
 static hresult module_unload_started(void *self, uintptr_t module)
 {
+    int saved_errno = errno;
     (void)self;
-    jitagent_module_unload(module);
+    on_module_unload(module);
+    errno = saved_errno;
     return RESULT_OK;
 }
 

@@ -1,9 +1,10 @@
-/* CoreCLR's maps from machine code to IL, which the JIT and ReadyToRun images share. */
+/* Maps from machine code to IL. The marks are CoreCLR's, for JIT and ReadyToRun code alike. */
 #ifndef MANAGED_IL_MAP_H
 #define MANAGED_IL_MAP_H
 
+#include "agent/include/jitagent.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 enum {
     IL_NO_MAPPING = -1,
@@ -19,5 +20,8 @@ static inline bool il_map_translate(uint32_t code_offset, int32_t il_offset, uin
     *plain = starts_method ? 0 : il_offset < 0 ? UINT32_MAX : (uint32_t)il_offset;
     return il_offset != IL_EPILOGUE;
 }
+
+/* Leaves one entry for each code offset, in rising order, and returns how many that is. */
+size_t il_map_sort(struct jitagent_offset *offsets, size_t count);
 
 #endif

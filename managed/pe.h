@@ -1,5 +1,5 @@
 /* The PE container of a .NET assembly, as a file or as the runtime has laid it out in memory.
- * Nothing in managed/ allocates: the plugins use it inside the host. */
+ * The plugins use managed/ inside the host, so nothing in it may end the process. */
 #ifndef MANAGED_PE_H
 #define MANAGED_PE_H
 

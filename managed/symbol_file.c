@@ -1,8 +1,10 @@
 #include "managed/symbol_file.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -29,20 +31,45 @@ static bool adopt(struct symbol_file *symbols, const char *path, void *bytes, si
     return !symbols->problem;
 }
 
-static bool try_file(struct symbol_file *symbols, const char *path, const uint8_t guid[16])
+/* `size` is 0 for anything but a regular file of a sensible size. */
+static int open_file(const char *path, size_t *size)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    bool is_usable = descriptor >= 0 && fstat(descriptor, &status) == 0 &&
+                     S_ISREG(status.st_mode) && status.st_size <= LARGEST_SYMBOL_FILE;
+    *size = is_usable ? (size_t)status.st_size : 0;
+    return descriptor;
+}
+
+static bool try_file(struct symbol_file *symbols, const char *path, const uint8_t guid[16])
+{
+    size_t size;
+    int descriptor = open_file(path, &size);
     if (descriptor < 0)
         return false;
-    struct stat status;
-    size_t size = 0;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size <= LARGEST_SYMBOL_FILE)
-        size = (size_t)status.st_size;
     void *bytes = size ? malloc(size) : NULL;
     ssize_t count = bytes ? read(descriptor, bytes, size) : 0;
     close(descriptor);
     return adopt(symbols, path, bytes, count > 0 ? (size_t)count : 0, guid);
+}
+
+/* zlib is loaded only now, so that the plugins bring no library into a host that needs none. */
+static bool inflate_raw(z_stream *stream)
+{
+    void *zlib = dlopen("libz.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!zlib)
+        return false;
+    __typeof__(inflateInit2_) *begin = dlsym(zlib, "inflateInit2_");
+    __typeof__(inflate) *run = dlsym(zlib, "inflate");
+    __typeof__(inflateEnd) *end = dlsym(zlib, "inflateEnd");
+    bool begun =
+        begin && run && end && begin(stream, -MAX_WBITS, ZLIB_VERSION, sizeof *stream) == Z_OK;
+    bool inflated = begun && run(stream, Z_FINISH) == Z_STREAM_END;
+    if (begun)
+        end(stream);
+    dlclose(zlib);
+    return inflated;
 }
 
 static bool try_embedded(struct symbol_file *symbols, const char *path, struct cursor embedded,
@@ -60,9 +87,7 @@ static bool try_embedded(struct symbol_file *symbols, const char *path, struct c
         .avail_out = size,
     };
     void *bytes = stream.next_out;
-    bool inflated = bytes && inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
-                    inflate(&stream, Z_FINISH) == Z_STREAM_END;
-    inflateEnd(&stream);
+    bool inflated = bytes && inflate_raw(&stream);
     return adopt(symbols, path, bytes, inflated ? size - stream.avail_out : 0, guid);
 }
 
@@ -102,6 +127,35 @@ bool symbol_file_open(struct symbol_file *symbols, const char *assembly_path,
     char mdb[PATH_MAX];
     snprintf(mdb, sizeof mdb, "%s.mdb", assembly_path);
     return try_file(symbols, mdb, mvid);
+}
+
+bool symbol_file_open_for(struct symbol_file *symbols, const char *assembly_path,
+                          const uint8_t mvid[16])
+{
+    symbols->bytes = NULL;
+    symbols->problem = NULL;
+    size_t size;
+    int descriptor = open_file(assembly_path, &size);
+    void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (bytes == MAP_FAILED)
+        return false;
+    struct pe_image image;
+    struct metadata metadata;
+    uint8_t found[16];
+    if (pe_open(&image, cursor_over(bytes, size), false) &&
+        metadata_open(&metadata, pe_metadata(&image))) {
+        metadata_mvid(&metadata, found);
+        if (memcmp(found, mvid, sizeof found) == 0) {
+            symbol_file_open(symbols, assembly_path, &image);
+        } else {
+            snprintf(symbols->path, sizeof symbols->path, "%s", assembly_path);
+            symbols->problem = "it was replaced after it was loaded";
+        }
+    }
+    munmap(bytes, size);
+    return symbols->bytes != NULL;
 }
 
 void symbol_file_close(struct symbol_file *symbols)

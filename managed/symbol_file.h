@@ -19,6 +19,9 @@ struct symbol_file {
 /* `image` is the assembly at `assembly_path`. */
 bool symbol_file_open(struct symbol_file *symbols, const char *assembly_path,
                       const struct pe_image *image);
+/* Reads the assembly itself, which has to have that MVID. */
+bool symbol_file_open_for(struct symbol_file *symbols, const char *assembly_path,
+                          const uint8_t mvid[16]);
 void symbol_file_close(struct symbol_file *symbols);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "managed/line_table.h"
 #include "mono-plugin/early_trampolines.h"
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"
@@ -15,6 +16,7 @@
 #include <mono/metadata/image.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Mono tells a chunk's size only when it makes the chunk. */
@@ -23,6 +25,7 @@ struct chunk {
     size_t size;
 };
 
+static atomic_bool wants_lines;
 static uintptr_t first_trampoline;
 static void *chunks;
 static pthread_mutex_t chunks_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -129,7 +132,10 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
         .token = role == METHOD_PLAIN ? mono_method_get_token(method) : 0,
     };
     struct jitagent_offset *offsets = code.token ? il_map_of(method, &code) : NULL;
-    jitagent_code_load(&code);
+    if (wants_lines)
+        line_table_load_code(code);
+    else
+        jitagent_code_load(&code);
     free(offsets);
     errno = saved_errno;
 }
@@ -170,6 +176,9 @@ static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
     };
     image_mvid(image, module.guid);
     jitagent_module_load(&module);
+    wants_lines = jitagent_wishes() & JITAGENT_WANTS_LINES;
+    if (wants_lines)
+        line_table_add_module(&module);
     errno = saved_errno;
 }
 

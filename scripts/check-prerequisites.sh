@@ -13,9 +13,10 @@ if command -v "${CC%% *}" >/dev/null; then
     need_header elfutils/libdw.h libdw-dev
     need_header zstd.h libzstd-dev
     need_header zlib.h zlib1g-dev
+    need_header capstone/capstone.h libcapstone-dev
     need_header libiberty/demangle.h libiberty-dev
 else
-    missing=" gcc libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev"
+    missing=" gcc libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libcapstone-dev libiberty-dev"
 fi
 command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || missing="$missing pkg-config"
 

@@ -4,9 +4,9 @@ set -eu
 cd "$(dirname "$0")/.."
 
 build="gcc make libc6-dev pkg-config libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev
-       libmono-2.0-dev"
+       libcapstone-dev libmono-2.0-dev"
 runtimes="mono-runtime mono-mcs"
-tests="python3-pytest g++ binutils clang libclang-rt-dev libunwind-dev linux-perf"
+tests="python3-pytest g++ binutils gdb clang libclang-rt-dev libunwind-dev linux-perf"
 case "${1:-}" in
 demo) wanted="$build $runtimes" ;;
 test | bench) wanted="$build $runtimes $tests" ;;

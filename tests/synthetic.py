@@ -37,12 +37,21 @@ def write_code_log(directory, pid, loads):
     (directory / f"jit-{pid}-1-0.log").write_bytes(header + b"".join(records))
 
 
+def write_jitdump(path, pid, loads, version=1, header_size=40):
+    with open(path, "wb") as file:
+        file.write(struct.pack("<6IQQ", 0x4A695444, version, header_size, 62, 0, pid, 1, 0))
+        for index, (time, address, code, name) in enumerate(loads):
+            body = struct.pack("<II4Q", pid, pid, address, address, len(code), index)
+            body += name.encode() + b"\0" + code
+            file.write(struct.pack("<IIQ", 0, 16 + len(body), time) + body)
+
+
 def side_record(kind, pid, body, misc=2):
     body = struct.pack("<II", pid, pid) + padded(body) + struct.pack("<IIQ", pid, pid, 1)
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
-def write_perf_data(path, pid, samples, monotonic=True):
+def write_perf_data(path, pid, samples, monotonic=True, jitdump=None):
     """In file form. `samples` are (time, packed addresses from the leaf outwards)."""
     flags = 1 << 18 | (1 << 25 if monotonic else 0)  # sample_id_all, use_clockid
     attributes = struct.pack("<IIQQQQQ", 1, 128, 0, 1000000, SAMPLE_FIELDS, 0, flags)
@@ -53,6 +62,9 @@ def write_perf_data(path, pid, samples, monotonic=True):
         file.write(side_record(3, pid, b"app\0"))
         mapping = struct.pack("<QQQ", CODE_START, CODE_START, CODE_START) + b"//anon\0"
         file.write(side_record(1, pid, mapping))
+        if jitdump:
+            mapping = struct.pack("<QQQ", 4096, 4096, 0) + bytes(jitdump) + b"\0"
+            file.write(side_record(1, pid, mapping))
         for number, (time, chain) in enumerate(samples):
             file.write(struct.pack("<IHH", 9, 2, 56 + len(chain)) + chain[:8])
             file.write(struct.pack("<II4Q", pid, pid, time, 10**6, len(chain) // 8 + 1, CONTEXT_USER))

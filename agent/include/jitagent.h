@@ -59,6 +59,13 @@ struct jitagent_offset {
     uint32_t bytecode_offset; /* or JITAGENT_NO_BYTECODE */
 };
 
+/* Machine code from `code_offset` up to the next entry was compiled from this line. */
+struct jitagent_line {
+    uint32_t code_offset;
+    uint32_t line;
+    const char *file;
+};
+
 struct jitagent_code {
     size_t struct_size;
     const void *address;
@@ -73,6 +80,8 @@ struct jitagent_code {
     uint32_t token;         /* the method's metadata token in its module, or 0 */
     uint32_t offset_count;
     const struct jitagent_offset *offsets; /* in any order */
+    const struct jitagent_line *lines;     /* by rising offset */
+    uint32_t line_count;
 };
 
 /* Names the runtime and applies `options` ("dir=D,output=a+b", or NULL) over the environment's.
@@ -82,6 +91,10 @@ JITAGENT_API int jitagent_start(const char *runtime, const char *options);
 enum jitagent_wish {
     /* The user wants source lines even where they take time to get. */
     JITAGENT_WANTS_OFFSETS = 1 << 0,
+    /* An output is read by other tools, which cannot turn offsets into lines, */
+    JITAGENT_WANTS_LINES = 1 << 1,
+    /* nor find precompiled methods in their files. */
+    JITAGENT_WANTS_PRECOMPILED = 1 << 2,
 };
 
 /* What the settings ask of a runtime beyond loads and unloads, as enum jitagent_wish bits. */

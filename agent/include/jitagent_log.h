@@ -40,6 +40,7 @@ enum jitagent_log_type {
     JITAGENT_LOG_CODE_LOAD = 3,
     JITAGENT_LOG_CODE_UNLOAD = 4,
     JITAGENT_LOG_CODE_OFFSETS = 5,
+    JITAGENT_LOG_CODE_BYTES = 6,
     JITAGENT_LOG_TYPE_COUNT,
 };
 
@@ -59,9 +60,10 @@ struct jitagent_log_module {
     uint8_t guid[16];
 };
 
-/* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated, and
- * `byte_count` bytes of code. An unload has only `address` and `size`.
- * JITAGENT_LOG_CODE_OFFSETS has only the offsets, for the code at `address`. */
+/* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated,
+ * `byte_count` bytes of code, and `lines_size` bytes of lines laid out as in a jitdump. An unload
+ * has only `address` and `size`. JITAGENT_LOG_CODE_OFFSETS has only the offsets, for the code at
+ * `address`, and JITAGENT_LOG_CODE_BYTES only the bytes that its range holds by now. */
 struct jitagent_log_code {
     uint64_t address;
     uint64_t size;
@@ -73,6 +75,8 @@ struct jitagent_log_code {
     uint16_t flags;
     uint32_t offset_count;
     uint32_t byte_count; /* `size`, or 0 where the code could not be read */
+    uint32_t lines_size;
+    uint32_t reserved;
 };
 
 /* `record` is a whole record of `size` bytes. */

@@ -6,7 +6,6 @@
 #include "agent/warning.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -19,21 +18,6 @@ static enum {
     WRITING,
     GIVEN_UP,
 } state;
-
-static bool is_open_in_host(const struct stat *wanted)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return false;
-    bool found = false;
-    for (struct dirent *entry; !found && (entry = readdir(descriptors));) {
-        struct stat status;
-        found = fstatat(dirfd(descriptors), entry->d_name, &status, 0) == 0 &&
-                status.st_dev == wanted->st_dev && status.st_ino == wanted->st_ino;
-    }
-    closedir(descriptors);
-    return found;
-}
 
 static bool predates_process(const struct stat *status)
 {
@@ -50,9 +34,9 @@ static int replace_leftover(const char *path)
     struct stat status;
     if (lstat(path, &status) != 0)
         return -errno;
-    if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || status.st_nlink != 1)
+    if (!is_plain_own_file(&status))
         return -EEXIST;
-    if (is_open_in_host(&status) || (identity.exec_count == 0 && !predates_process(&status)))
+    if (!owned_file_is_leftover(path) || (identity.exec_count == 0 && !predates_process(&status)))
         return -ESTALE;
     return unlink(path) == 0 ? owned_file_create(&file, path, 0600) : -errno;
 }
@@ -77,10 +61,8 @@ static int write_line(const struct jitagent_code *code)
     text_add_number(&text, code->size, 16);
     text_add_char(&text, ' ');
     text_add_bytes(&text, code->name, strnlen(code->name, JITAGENT_MAX_NAME));
-    for (size_t i = 0; i < text.length; i++) {
-        if ((unsigned char)line[i] < ' ' || line[i] == 0x7f)
-            line[i] = '?';
-    }
+    for (size_t i = 0; i < text.length; i++)
+        line[i] = plain_character(line[i]);
     line[text.length] = '\n';
     return owned_file_append(&file, line, text.length + 1);
 }

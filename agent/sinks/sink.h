@@ -9,11 +9,23 @@
 
 struct sink {
     enum output output;
+    unsigned wishes; /* enum jitagent_wish */
     /* Called once in each process. A fork child finds its parent's state in the sink's statics. */
     void (*open)(const struct config *config, const struct jitagent_log_identity *process);
+    /* These are optional. */
     void (*code_load)(const struct jitagent_code *code);
+    void (*code_unloading)(const void *address, size_t size);
+    void (*exit)(void);
 };
 
 extern const struct sink perf_map_sink;
+extern const struct sink jitdump_sink;
+extern const struct sink image_sink;
+
+/* Other tools print our names as they are, or split them at line ends. */
+static inline char plain_character(char character)
+{
+    return (char)((unsigned char)character < ' ' || character == 0x7f ? '?' : character);
+}
 
 #endif

@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import agent, measure, profiler
+from tests.bench import agent, image, measure, profiler
 
 sys.stdout.reconfigure(line_buffering=True)
-for module in (agent, profiler):
+for module in (agent, profiler, image):
     for name, bench in vars(module).items():
         if name.startswith("bench_") and any(word in name for word in sys.argv[1:] or [""]):
             with tempfile.TemporaryDirectory() as directory:

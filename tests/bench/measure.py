@@ -1,7 +1,7 @@
-"""Timing on a noisy machine: the contenders take turns, and medians are compared."""
+"""Timing on a noisy machine: the contenders take turns, and each counts with its lower
+quartile, since noise only ever adds."""
 
 import os
-import statistics
 import subprocess
 import time
 from collections import namedtuple
@@ -26,6 +26,10 @@ def cost_of(*command, env=None, cwd=None):
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.pid)
 
 
+def lower_quartile(values):
+    return sorted(values)[len(values) // 4]
+
+
 def in_turns(rounds, **contenders):
     """Each contender is a function that returns a Cost."""
     costs = {name: [] for name in contenders}
@@ -33,7 +37,7 @@ def in_turns(rounds, **contenders):
         order = list(contenders)
         for name in order[number % len(order) :] + order[: number % len(order)]:
             costs[name].append(contenders[name]())
-    return {name: Cost(*map(statistics.median, zip(*runs))) for name, runs in costs.items()}
+    return {name: Cost(*map(lower_quartile, zip(*runs))) for name, runs in costs.items()}
 
 
 def report(what, value, unit, detail, at_most=None, at_least=None):

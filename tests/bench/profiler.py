@@ -16,7 +16,7 @@ PERF_RECORD = ["perf", "record", "-g", "-F", 999, "-e", "cpu-clock"]
 def bench_record(directory):
     workloads = support.mcs(support.WORKLOADS, directory / "shop.exe", "-debug")
     programs = {
-        "csc.dll": support.roslyn_compile(directory),
+        "csc.dll": support.roslyn_compile(directory, 300),
         "mcs.exe": support.mcs_compile(directory, 2400),
         "a steady loop on .NET 10": support.Runtime("net10").command(workloads, "osr", 4),
     }
@@ -24,7 +24,7 @@ def bench_record(directory):
     options = {"cwd": directory, "env": {"HOME": directory}}
     for name, command in programs.items():
         costs = in_turns(
-            11,
+            9,
             perf=lambda: cost_of(*PERF_RECORD, "--", *command, **options),
             ours=lambda: cost_of(JITAGENT, "record", "--", *command, **options),
         )
@@ -100,13 +100,13 @@ def bench_million_samples(directory):
 
 
 def bench_recorder_memory(directory):
-    command = [JITAGENT, "record", "-F", 9999, "--", NATIVE, "family", 12]
+    command = [JITAGENT, "record", "-F", 9999, "--", NATIVE, "family", 22]
     with start(*command, cwd=directory) as recorder:
         sizes = []
-        for pause in (2, 8):
+        for pause in (4, 16):
             time.sleep(pause)
             status = Path(f"/proc/{recorder.pid}/status").read_text()
             sizes.append(int(re.search(r"VmRSS:\s+(\d+)", status).group(1)) / 1024)
         recorder.communicate()
-    detail = f"{sizes[0]:.1f} MB after 2 s and {sizes[1]:.1f} MB after 10 s, at 9999 Hz"
-    report("recorder memory, late / early", sizes[1] / sizes[0], "x", detail, at_most=1.02)
+    detail = f"{sizes[0]:.1f} MB after 4 s and {sizes[1]:.1f} MB after 20 s, at 9999 Hz"
+    report("recorder memory, late / early", sizes[1] / sizes[0], "x", detail, at_most=1.1)

@@ -1,5 +1,6 @@
 """Each fuzz target on seeds made from real files: briefly, or for FUZZ_SECONDS (`make fuzz`)."""
 
+import gzip
 import os
 import shutil
 
@@ -23,6 +24,26 @@ def perf_data_seeds(fixture, directory):
             arguments = ["-N", "-e", "cpu-clock", "-F", 200, *options, "-o", output]
             piped = run("perf", "record", *arguments, NATIVE, "spin", 0.05, text=False).stdout
             yield piped or output.read_bytes()
+
+
+def perf_script_seeds(fixture, directory):
+    text = run("perf", "script", "-i", fixture("small_trace").path / "perf.data").stdout[:3000]
+    yield text.encode()
+    yield gzip.compress(text.encode())
+    yield b"      app 1  17/18 [001] 5.25:    1000 cycles:u:      7f01 Foo:Bar (int)+0x3 (/a.map)\n"
+
+
+def perf_map_seeds(fixture, directory):
+    yield b"\xef\xbb\xbf0x1000 0X10 first\r\n\n1008\t20\tsecond name\n2000 10 cu"
+
+
+def jitdump_seeds(fixture, directory):
+    command = fixture("mono").command(fixture("workloads"), "split", 0)
+    trace = support.record(directory / "trace", command, env={"JITAGENT_OUTPUT": "jitdump"})
+    data = next(trace.path.glob("logs/*.dump")).read_bytes()
+    lines = data.index(b"/", data.index(b"Workloads.cs") - len(bytes(support.WORKLOADS))) - 48
+    yield data[:3000]
+    yield data[:40] + data[lines : lines + 6000]
 
 
 def profile_seeds(fixture, directory):

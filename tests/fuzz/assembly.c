@@ -1,8 +1,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "managed/method_name.h"
+#include "managed/ready_to_run.h"
 #include "managed/symbol_file.h"
-#include "tools/formats/ready_to_run.h"
 
 enum {
     METHODS_TRIED = 64
@@ -13,15 +13,14 @@ static void read_precompiled_code(struct ready_to_run *code, struct text *name)
     size_t count = code->functions.size / 12;
     for (size_t i = 0; i < count; i += count / METHODS_TRIED + 1) {
         struct precompiled_range method;
-        struct offset_list map = {0};
+        uint32_t offset_count;
         uint32_t token;
         if (!ready_to_run_method_of(code, (uint32_t)i, &method))
             continue;
         *name = text_over(name->data, name->capacity);
         ready_to_run_name(code, method.index, name, &token);
-        ready_to_run_il_map(code, method.index, &map);
+        free(ready_to_run_il_map(code, method.index, &offset_count));
         ready_to_run_function_at(code, method.start, &method);
-        vector_free(&map.entries);
     }
 }
 

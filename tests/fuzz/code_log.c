@@ -1,7 +1,4 @@
-#include "tests/fuzz/fuzz.h"
-
-#include "tools/merge/managed_lines.h"
-#include "tools/space/jit_code.h"
+#include "tests/fuzz/code_stream.h"
 
 /* A fuzzer would never get past the checksums. */
 static void mend_checksums(uint8_t *bytes, size_t size)
@@ -21,18 +18,8 @@ static void fuzz(struct cursor input)
 {
     uint8_t *bytes = copy_bytes(input.data, input.size);
     mend_checksums(bytes, input.size);
-    struct code_stream stream = {.references = 1};
-    struct jit_map map = {0};
-    uint32_t last_id = 0;
-    if (code_log_open(&stream.log, "log", cursor_over(bytes, input.size))) {
-        for (const struct code_record *record; (record = code_stream_next(&stream, UINT64_MAX));)
-            jit_map_apply(&map, record, &stream, &last_id);
-    }
-    jit_map_each (code, &map) {
-        fprintf(nowhere(), "%s %s %u %d", code->name, code->module ? code->module->path : "",
-                il_offset_at(code->offsets, code->offset_count, 9),
-                code->bytes ? code->bytes[code->size - 1] : 0);
-    }
-    jit_map_clear(&map);
+    struct code_stream stream = {.references = 1, .format = SOURCE_LOG};
+    if (log_reader_open(&stream.log, cursor_over(bytes, input.size)))
+        use_stream(&stream);
     free(bytes);
 }

@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/report/disassembly.h"
 #include "tools/report/formats.h"
 
 static void fuzz(struct cursor input)
@@ -13,6 +14,8 @@ static void fuzz(struct cursor input)
         write_callers(nowhere(), &view);
         write_callees(nowhere(), &view);
         view_free(&view);
+        for (size_t i = 0; i < SMALLER(profile.codes.count, 8); i++)
+            write_disassembly(nowhere(), &profile, &profile.codes.items[i], &(struct hits){0});
     }
     profile_free(&profile);
 }

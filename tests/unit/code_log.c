@@ -1,7 +1,6 @@
 /* Random logs, replayed against a model, and then damaged at every byte. */
 #include "tests/unit/unit.h"
 
-#include "tools/base/message.h"
 #include "tools/space/jit_code.h"
 
 enum {
@@ -57,8 +56,8 @@ TEST(an_address_resolves_to_the_code_of_its_moment)
     static struct written log;
     static uint64_t model[SPACE];
     write_random_log(&log, COUNT_OF(log.ends));
-    struct code_stream stream = {.references = 1};
-    CHECK(code_log_open(&stream.log, "log", cursor_over(log.bytes, log.size)));
+    struct code_stream stream = {.references = 1, .format = SOURCE_LOG};
+    CHECK(log_reader_open(&stream.log, cursor_over(log.bytes, log.size)));
     struct jit_map map = {0};
     uint32_t last_id = 0;
     for (uint64_t time = 0; time < log.count; time++) {
@@ -77,24 +76,15 @@ TEST(an_address_resolves_to_the_code_of_its_moment)
     CHECK(stream.references == 1);
 }
 
-static void count_warning(void *context, const char *message)
-{
-    CHECK(strstr(message, "the.log: ") && strstr(message, "offset"));
-    ++*(int *)context;
-}
-
 static void check_reads_up_to(const struct written *log, size_t size, size_t damage)
 {
-    int warnings = 0;
-    divert_warnings(count_warning, &warnings);
     uint8_t *exact = copy_bytes(log->bytes, size);
-    struct code_log reader;
+    struct log_reader reader;
     size_t count = 0;
-    CHECK(code_log_open(&reader, "the.log", cursor_over(exact, size)));
-    for (struct code_record record; code_log_next(&reader, &record);)
+    CHECK(log_reader_open(&reader, cursor_over(exact, size)));
+    for (struct code_record record; log_reader_next(&reader, &record);)
         count++;
-    CHECK(warnings == 1 && log->ends[count] > damage && (!count || log->ends[count - 1] <= damage));
-    divert_warnings(NULL, NULL);
+    CHECK(reader.damage && log->ends[count] > damage && (!count || log->ends[count - 1] <= damage));
     free(exact);
 }
 
@@ -116,10 +106,10 @@ TEST(records_of_a_later_writer_are_passed_over)
     static struct written log;
     append(&log, 99, (struct jitagent_log_code){0}, 'x');
     append(&log, JITAGENT_LOG_CODE_LOAD, (struct jitagent_log_code){.address = 8, .size = 8}, 'y');
-    struct code_log reader;
+    struct log_reader reader;
     struct code_record record;
-    CHECK(code_log_open(&reader, "log", cursor_over(log.bytes, log.size)));
-    CHECK(code_log_next(&reader, &record));
+    CHECK(log_reader_open(&reader, cursor_over(log.bytes, log.size)));
+    CHECK(log_reader_next(&reader, &record));
     CHECK_TEXT(record.name, "y");
-    CHECK(!code_log_next(&reader, &record) && !reader.damaged);
+    CHECK(!log_reader_next(&reader, &record) && !reader.damage);
 }

@@ -10,6 +10,17 @@
 extern const struct command record_command_entry;
 extern const struct command merge_command_entry;
 extern const struct command report_command_entry;
+extern const struct command annotate_command_entry;
+extern const struct command image_command_entry;
+
+// clang-format off
+#define SAMPLE_FILTER_OPTIONS(options) \
+    {"process", 'p', "LIST", "only these pids, names or patterns", .text = &(options).processes}, \
+    {"pid", 0, "LIST", "the same as --process", .text = &(options).processes}, \
+    {"thread", 't', "LIST", "only these tids, names or patterns", .text = &(options).threads}, \
+    {"tid", 0, "LIST", "the same as --thread", .text = &(options).threads}, \
+    {"event", 'e', "EVENT", "which event, if several were recorded", .text = &(options).event}
+// clang-format on
 
 /* Where merging `input` puts its profile unless told otherwise; the caller frees it. */
 char *default_merge_output(const char *input);

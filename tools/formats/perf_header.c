@@ -114,6 +114,10 @@ static void apply_feature(struct perf_header *header, uint64_t number, struct cu
                 (unsigned)strtoul(version + strlen(PERF_OWN_VERSION_PREFIX), NULL, 10);
         break;
     }
+    case PERF_FEATURE_HOST_NAME: replace(&header->host_name, read_string(&feature)); break;
+    case PERF_FEATURE_KERNEL_RELEASE:
+        replace(&header->kernel_release, read_string(&feature));
+        break;
     case PERF_FEATURE_ARCHITECTURE: replace(&header->architecture, read_string(&feature)); break;
     case PERF_FEATURE_COMMAND_LINE: read_command_line(header, &feature); break;
     case PERF_FEATURE_EVENT_NAMES: read_event_names(header, &feature); break;
@@ -193,5 +197,7 @@ void perf_header_free(struct perf_header *header)
     vector_free(&header->build_ids);
     word_map_free(&header->event_of_id);
     free(header->command);
+    free(header->host_name);
+    free(header->kernel_release);
     free(header->architecture);
 }

@@ -22,7 +22,9 @@ struct perf_header {
     struct word_map event_of_id; /* to the event's index plus one */
     VECTOR(struct perf_file_build_id) build_ids;
     unsigned own_version; /* 0 unless `record` wrote the file */
-    char *command;        /* these two may be NULL */
+    char *command;        /* these may be NULL */
+    char *host_name;
+    char *kernel_release;
     char *architecture;
     int64_t wall_clock_offset; /* wall time less record time, or 0 if unknown */
 };

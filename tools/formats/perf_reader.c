@@ -197,6 +197,9 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
     release_until(&reader, UINT64_MAX);
     if (!reader.damage && (cursor_left(&data) || reader.inflated_size))
         reader.damage = "the file is cut in the record";
+    /* With `perf record -o - >file 2>&1`, its last words land behind the data. */
+    if (cursor_left(&data) >= 13 && memcmp(data.data + data.at, "[ perf record", 13) == 0)
+        reader.damage = NULL;
     size_t offset = (size_t)(data.data - file.data) + data.at;
     bool readable = header->events.count && header->own_version <= PERF_OWN_VERSION;
     if (!readable)

@@ -46,7 +46,8 @@ static const struct table {
     TABLE(2, strings.bytes, false), TABLE(3, notes, false),       TABLE(4, events, true),
     TABLE(5, modules, true),        TABLE(6, codes, true),        TABLE(7, positions, true),
     TABLE(8, frames, true),         TABLE(9, stacks.nodes, true), TABLE(10, processes, true),
-    TABLE(11, threads, true),       TABLE(12, samples, false),
+    TABLE(11, threads, true),       TABLE(12, samples, false),    TABLE(13, bytes, false),
+    TABLE(14, marks, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -199,7 +200,8 @@ static bool strings_are_in_range(const struct profile *profile)
     vector_each (code, &profile->codes)
         highest = LARGER(highest, LARGER(code->name, code->tier));
     vector_each (position, &profile->positions)
-        highest = LARGER(highest, LARGER(position->function, position->file));
+        highest =
+            LARGER(LARGER(highest, position->text), LARGER(position->function, position->file));
     vector_each (process, &profile->processes)
         highest = LARGER(highest, process->name);
     vector_each (thread, &profile->threads)
@@ -211,7 +213,11 @@ static bool references_are_in_range(const struct profile *profile)
 {
     bool good = strings_are_in_range(profile);
     vector_each (code, &profile->codes)
-        good &= code->module < profile->modules.count;
+        good &= code->module < profile->modules.count &&
+                (uint64_t)code->first_byte + code->byte_count <= profile->bytes.count &&
+                (uint64_t)code->first_mark + code->mark_count <= profile->marks.count;
+    vector_each (mark, &profile->marks)
+        good &= mark->position < profile->positions.count && mark->target < profile->codes.count;
     vector_each (position, &profile->positions)
         good &= !position->caller || position->caller < position - profile->positions.items;
     vector_each (frame, &profile->frames)

@@ -1,8 +1,8 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
- * It is a set of tables that refer to one another by number. Item 0 of every table but the samples
- * and the notes is blank and means "none". The structures are stored as they are, so they have no
- * implicit padding and only ever grow at the end. See docs/formats.md. */
+ * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
+ * notes, bytes and marks is blank and means "none". The structures are stored as they are, so they
+ * have no implicit padding and only ever grow at the end. See docs/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 
@@ -60,6 +60,18 @@ struct profile_code {
     uint32_t tier;
     uint16_t kind;
     uint16_t flags;
+    /* Its listing, if it was sampled and could be read. */
+    uint32_t first_byte, byte_count;
+    uint32_t first_mark, mark_count;
+};
+
+/* In a listing: where a line starts, or else the code that a direct call or jump goes to.
+ * Each of the two kinds is in rising order. */
+struct profile_mark {
+    uint32_t offset;
+    uint32_t position;
+    uint32_t il_offset;
+    uint32_t target;
 };
 
 /* A line of source. In an inlined function, `caller` is the position that it was inlined at. */
@@ -68,6 +80,7 @@ struct profile_position {
     uint32_t file;
     uint32_t line;
     uint32_t caller; /* a lower number */
+    uint32_t text;   /* of the line, if its file was at hand */
 };
 
 /* An instruction: the sampled one, or in a caller the last byte of the call. */
@@ -115,6 +128,8 @@ struct profile {
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_sample) samples;
+    VECTOR(uint8_t) bytes;
+    VECTOR(struct profile_mark) marks;
 };
 
 void profile_init(struct profile *profile);

@@ -2,6 +2,8 @@
 #ifndef TOOLS_FORMATS_STACK_END_H
 #define TOOLS_FORMATS_STACK_END_H
 
+#include <stdbool.h>
+
 enum stack_end {
     STACK_WHOLE,
     STACK_TOO_DEEP,
@@ -14,6 +16,7 @@ enum stack_end {
     STACK_FILE_UNREADABLE,
     STACK_OTHER_ARCHITECTURE,
     STACK_CHAIN_ENDED,
+    STACK_NOT_STATED, /* it may be whole, so it is not marked as truncated */
     STACK_END_COUNT,
 };
 
@@ -21,6 +24,11 @@ enum stack_end {
 enum {
     STACK_END_LIMIT = 256
 };
+
+static inline bool stack_is_truncated(unsigned end)
+{
+    return end != STACK_WHOLE && end != STACK_NOT_STATED;
+}
 
 const char *stack_end_name(unsigned end);
 const char *stack_end_explanation(unsigned end);

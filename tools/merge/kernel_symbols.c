@@ -69,6 +69,17 @@ const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, 
     return symbol;
 }
 
+bool kernel_symbols_start_at(const struct kernel_symbols *symbols, uint64_t address)
+{
+    for (size_t i = vector_count_at_most(&symbols->sorted, address);
+         i-- > 0 && symbols->sorted.items[i].address == address;) {
+        const char *name = symbols->sorted.items[i].name;
+        if (name && (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0))
+            return true;
+    }
+    return false;
+}
+
 bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path)
 {
     struct output_file output;

@@ -26,6 +26,9 @@ bool kernel_symbols_parse(struct kernel_symbols *symbols);
 /* The symbol after the one that is returned is where its function ends. */
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address);
 
+/* Whether the kernel was loaded at that address; each boot chooses another. */
+bool kernel_symbols_start_at(const struct kernel_symbols *symbols, uint64_t address);
+
 /* Keeps the symbols that were found, since the addresses change with the next boot. */
 bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path);
 

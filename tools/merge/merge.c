@@ -4,7 +4,8 @@
 #include "tools/base/files.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/formats/trace.h"
-#include "tools/merge/samples.h"
+#include "tools/merge/origin.h"
+#include "tools/merge/script_samples.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -59,6 +60,7 @@ struct reading {
     struct sample_merger *merger;
     struct mapped_file file;
     size_t released;
+    const char *unassessed; /* the path of a recording that is not part of a trace */
 };
 
 /* A large recording is read once, so its pages need not pile up. */
@@ -66,6 +68,10 @@ static void take_record(void *context, const struct perf_record *record)
 {
     const size_t step = (size_t)32 << 20;
     struct reading *reading = context;
+    if (reading->unassessed)
+        assess_origin(reading->merger, reading->unassessed,
+                      nanoseconds_of(reading->file.status.st_mtim));
+    reading->unassessed = NULL;
     sample_merger_take(reading->merger, record);
     size_t offset = (uintptr_t)record->bytes.data - (uintptr_t)reading->file.data;
     if (offset < reading->file.size && offset > reading->released + step) {
@@ -74,14 +80,16 @@ static void take_record(void *context, const struct perf_record *record)
     }
 }
 
-static bool read_samples(struct sample_merger *merger, const char *path)
+static bool read_samples(struct sample_merger *merger, const char *path, bool is_in_trace)
 {
-    struct reading reading = {.merger = merger};
+    struct reading reading = {.merger = merger, .unassessed = is_in_trace ? NULL : path};
     if (!mapped_file_open(&reading.file, path))
         return fail("cannot read %s: %s", path, strerror(errno));
     code_sources_scan(&merger->machine.sources);
-    bool was_read = perf_data_read(path, mapped_file_cursor(&reading.file), &merger->header,
-                                   take_record, &reading);
+    struct cursor bytes = mapped_file_cursor(&reading.file);
+    bool was_read = is_in_trace || perf_data_has_magic(bytes)
+                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading)
+                        : merge_script(merger, path, bytes);
     mapped_file_close(&reading.file);
     if (was_read)
         sample_merger_finish(merger);
@@ -187,13 +195,14 @@ bool merge(const struct merge_options *options, struct profile *profile)
     bool is_trace = path_is_directory(options->input);
     char *samples =
         is_trace ? path_join(options->input, TRACE_SAMPLES) : copy_string(options->input);
-    char *kernel_symbols =
-        is_trace ? take_surroundings(merger, options->input) : copy_string(LIVE_KERNEL_SYMBOLS);
+    char *kernel_symbols = is_trace && trace_is_one(options->input)
+                               ? take_surroundings(merger, options->input)
+                               : copy_string(LIVE_KERNEL_SYMBOLS);
     merger->symbolizer.kernel_symbols_path = kernel_symbols;
     if (options->directory)
         code_sources_add_directory(&merger->machine.sources, options->directory);
 
-    bool merged = read_samples(merger, samples);
+    bool merged = read_samples(merger, samples, is_trace && trace_is_one(options->input));
     divert_warnings(NULL, NULL);
     merged = merged && (!options->output || write_trace(merger, options));
     sample_merger_free(merger);

@@ -5,8 +5,8 @@
 #include "tools/formats/profile.h"
 
 struct merge_options {
-    const char *input;     /* a trace directory or a perf.data */
-    const char *directory; /* more code logs, or NULL */
+    const char *input;     /* a trace directory, a perf.data or perf script text */
+    const char *directory; /* code logs, jitdumps and perf maps, or NULL */
     const char *output;    /* the trace directory to write, which may be `input`; NULL for none */
 };
 

@@ -165,3 +165,15 @@ uint32_t native_lines_find(struct native_lines *lines, struct positions *positio
     free(inlined);
     return position;
 }
+
+uint32_t native_lines_find_start(struct native_lines *lines, struct positions *positions,
+                                 uint64_t address, const void **last_row)
+{
+    Dwarf_Die *unit = find_span(&lines->units, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    int line = 0;
+    if (!row || row == *last_row || dwarf_lineno(row, &line) != 0)
+        return 0;
+    *last_row = row;
+    return positions_add(positions, NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)line, 0);
+}

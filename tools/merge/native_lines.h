@@ -15,4 +15,9 @@ void native_lines_close(struct native_lines *lines);
 uint32_t native_lines_find(struct native_lines *lines, struct positions *positions,
                            uint64_t address);
 
+/* For going through a function: the position, without inlining, if `address` is in another row of
+ * the line table than `last_row`; otherwise 0. */
+uint32_t native_lines_find_start(struct native_lines *lines, struct positions *positions,
+                                 uint64_t address, const void **last_row);
+
 #endif

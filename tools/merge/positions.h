@@ -15,7 +15,7 @@ static inline uint32_t positions_add(struct positions *positions, const char *fu
 {
     struct profile *profile = positions->profile;
     struct profile_position position = {profile_intern(profile, function),
-                                        profile_intern(profile, file), line, caller};
+                                        profile_intern(profile, file), line, caller, 0};
     uint32_t hash = (uint32_t)hash_bytes(&position, sizeof position);
     uint32_t number;
     for (size_t probe = 0; (number = hash_index_next(&positions->index, hash, &probe));) {

@@ -1,6 +1,8 @@
 #include "tools/merge/samples.h"
 
+#include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/merge/listing.h"
 
 struct compilations {
     VECTOR(struct compilation) in_order;
@@ -40,7 +42,7 @@ static void explain_missing_agent(void *context, const struct process *process)
 {
     struct sample_merger *merger = context;
     /* A plugin that never saw code compiled, as under `mono --version`, writes no log. */
-    if (!process->runtime || process->source ||
+    if (!process->runtime || process->source || process->jit.code.blocks.count ||
         (process->has_plugin && !word_map_get(&merger->has_unknown_code, process->tag)))
         return;
     char *reason = reason_for_missing_agent(merger, process);
@@ -112,6 +114,11 @@ static void split_chain(struct sample_merger *merger, const struct perf_record *
         walk->addresses[walk->count++] = record->sample.ip;
 }
 
+static bool is_x86_64(const struct perf_header *header)
+{
+    return !header->architecture || strcmp(header->architecture, "x86_64") == 0;
+}
+
 static struct rules *rules_of(struct sample_merger *merger)
 {
     if (!merger->rules)
@@ -136,13 +143,11 @@ static void find_user_stack(struct sample_merger *merger, const struct process *
                             const struct perf_record *record)
 {
     struct walk *walk = &merger->walk;
-    const char *architecture = merger->header.architecture;
     if (merger->header.own_version) {
         bool has_mark = walk->count && walk->addresses[walk->count - 1] < STACK_END_LIMIT;
         walk->end = has_mark ? (enum stack_end)walk->addresses[--walk->count] : STACK_WHOLE;
     } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-               record->sample.stack.data &&
-               (!architecture || strcmp(architecture, "x86_64") == 0)) {
+               record->sample.stack.data && is_x86_64(&merger->header)) {
         unwind_sample(rules_of(merger), process, &record->sample, walk);
     }
 }
@@ -160,7 +165,10 @@ static uint32_t resolve(struct sample_merger *merger, const struct process *proc
         if (site.module->role == ROLE_STUBS && !process_has_all_code(process))
             site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
     }
-    return symbolize_site(&merger->symbolizer, &site);
+    uint32_t frame = symbolize_site(&merger->symbolizer, &site);
+    if (is_x86_64(&merger->header))
+        listing_add(&merger->symbolizer, process, &site, address, frame);
+    return frame;
 }
 
 /* A frame-pointer chain runs on into garbage where a function keeps no frame pointer, so a stack
@@ -187,48 +195,73 @@ static void add_user_frames(struct sample_merger *merger, const struct process *
     }
 }
 
-static void add_sample(struct sample_merger *merger, const struct perf_record *record)
+void sample_merger_add(struct sample_merger *merger, struct thread *thread,
+                       struct profile_sample sample)
 {
     struct profile *profile = merger->profile;
+    if (merger->frames.count == 0) {
+        uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
+        vector_push(&merger->frames, unknown);
+    }
+    sample.thread = thread_number(profile, thread);
+    sample.stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
+    sample.kind =
+        (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
+    vector_push(&profile->samples, sample);
+    merger->frames.count = 0;
+}
+
+static void take_sample(struct sample_merger *merger, const struct perf_record *record)
+{
     struct thread *thread =
         machine_thread_at(&merger->machine, record->pid, record->tid, record->time);
-    struct profile_sample sample = {
-        .time = record->time,
-        .period = record->sample.period,
-        .thread = thread_number(profile, thread),
-        .event = (uint16_t)(record->event + 1),
-        .cpu = (uint16_t)record->cpu,
-    };
-    merger->frames.count = 0;
+    thread_number(merger->profile, thread);
     split_chain(merger, record);
     find_user_stack(merger, thread->process, record);
     add_user_frames(merger, thread->process);
     if (merger->walk.end == STACK_CHAIN_ENDED &&
         chain_reaches_root(merger, thread->process, record))
         merger->walk.end = STACK_WHOLE;
-    if (merger->frames.count == 0) {
-        uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
-        vector_push(&merger->frames, unknown);
+    sample_merger_add(merger, thread,
+                      (struct profile_sample){
+                          .time = record->time,
+                          .period = record->sample.period,
+                          .event = (uint16_t)(record->event + 1),
+                          .cpu = (uint16_t)record->cpu,
+                          .end = (uint8_t)merger->walk.end,
+                      });
+}
+
+/* Stock perf keeps the build ids in its header and not with the mappings. */
+static void take_mapping(struct sample_merger *merger, struct perf_record record)
+{
+    if (starts_with(record.mapping.path, "[kernel.kallsyms]"))
+        merger->symbolizer.kernel_start = record.mapping.offset;
+    vector_each (known, &merger->header.build_ids) {
+        if (!record.mapping.build_id.size && strcmp(known->path, record.mapping.path) == 0)
+            record.mapping.build_id = known->build_id;
     }
-    sample.stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
-    sample.end = (uint8_t)merger->walk.end;
-    sample.kind =
-        (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
-    vector_push(&profile->samples, sample);
+    machine_apply(&merger->machine, &record);
+}
+
+void sample_merger_note_time(struct sample_merger *merger, uint64_t time)
+{
+    struct profile_summary *summary = &merger->profile->summary;
+    if (time && (!summary->start_time || time < summary->start_time))
+        summary->start_time = time;
+    summary->end_time = LARGER(summary->end_time, time);
 }
 
 void sample_merger_take(void *context, const struct perf_record *record)
 {
     struct sample_merger *merger = context;
-    struct profile_summary *summary = &merger->profile->summary;
-    if (record->time) {
-        summary->start_time = summary->start_time ? summary->start_time : record->time;
-        summary->end_time = LARGER(summary->end_time, record->time);
-    }
-    summary->lost_samples += record->lost;
+    sample_merger_note_time(merger, record->time);
+    merger->profile->summary.lost_samples += record->lost;
     merger->machine.wall_clock_offset = merger->header.wall_clock_offset;
     if (record->type == PERF_RECORD_SAMPLE)
-        add_sample(merger, record);
+        take_sample(merger, record);
+    else if (record->mapping.path)
+        take_mapping(merger, *record);
     else
         machine_apply(&merger->machine, record);
 }
@@ -254,7 +287,10 @@ void sample_merger_finish(struct sample_merger *merger)
     struct profile *profile = merger->profile;
     machine_finish(&merger->machine);
     hash_index_free(&profile->stacks.index);
-    charge_compilations(merger);
+    if (!merger->machine.is_timeless)
+        charge_compilations(merger);
+    listing_add_source_text(profile,
+                            machine_wall_time(&merger->machine, profile->summary.start_time));
     profile->summary.command = profile_intern(profile, merger->header.command);
     vector_each (event, &merger->header.events) {
         struct profile_event added = {

@@ -33,6 +33,11 @@ void sample_merger_init(struct sample_merger *merger, struct profile *profile);
 /* A perf_record_handler. */
 void sample_merger_take(void *context, const struct perf_record *record);
 
+/* For other readers: adds a sample whose stack is `frames`, and empties those. */
+void sample_merger_add(struct sample_merger *merger, struct thread *thread,
+                       struct profile_sample sample);
+void sample_merger_note_time(struct sample_merger *merger, uint64_t time);
+
 /* Completes the profile once all records are in. */
 void sample_merger_finish(struct sample_merger *merger);
 void sample_merger_free(struct sample_merger *merger);

@@ -3,19 +3,10 @@
 #include "managed/method_name.h"
 #include "tools/base/message.h"
 #include "tools/merge/demangle.h"
-#include "tools/merge/native_lines.h"
+#include "tools/merge/source_positions.h"
 
 #define UNKNOWN_NAME "[unknown]"
 #define STUB_NAME "[stub]"
-
-/* What is worked out once for each module. */
-struct details {
-    uint32_t number;
-    enum code_kind kind;
-    struct native_lines *lines;
-    struct symbol_file *symbols;
-    struct word_map tokens; /* of its precompiled methods, by profile code */
-};
 
 void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile)
 {
@@ -24,10 +15,10 @@ void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile)
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
-    struct details *details;
+    struct module_details *details;
     for (size_t position = 0; (details = pointer_map_next(&symbolizer->details, &position));) {
         native_lines_close(details->lines);
-        word_map_free(&details->tokens);
+        word_map_free(&details->methods);
         free(details);
     }
     word_map_free(&symbolizer->details);
@@ -40,8 +31,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
     kernel_symbols_free(&symbolizer->kernel_symbols);
 }
 
-static uint32_t add_module(struct symbolizer *symbolizer, const char *name, const char *path,
-                           const char *build_id)
+uint32_t symbolizer_add_module(struct symbolizer *symbolizer, const char *name, const char *path,
+                               const char *build_id)
 {
     struct profile *profile = symbolizer->profile;
     struct profile_module module = {profile_intern(profile, name), profile_intern(profile, path),
@@ -108,20 +99,15 @@ static struct profile_frame jit_frame(struct symbolizer *symbolizer, const struc
             .address = jit->address,
             .size = jit->size,
             .load_time = jit->load_time,
-            .module = module ? add_module(symbolizer, module->name, module->path, NULL) : 0,
+            .module =
+                module ? symbolizer_add_module(symbolizer, module->name, module->path, NULL) : 0,
             .tier = profile_intern(symbolizer->profile, jit->tier),
             .kind = jit->kind < COUNT_OF(kinds) ? kinds[jit->kind] : CODE_OTHER_JIT,
             .flags = CODE_IS_MANAGED | (*jit->name ? 0 : CODE_IS_UNNAMED),
         };
         number = add_code(symbolizer, key, code, *jit->name ? jit->name : UNKNOWN_NAME);
     }
-    struct profile_frame frame = plain_frame(number, site->offset);
-    frame.il_offset = il_offset_at(jit->offsets, jit->offset_count, site->offset);
-    if (module && jit->token && frame.il_offset != NO_IL_OFFSET)
-        frame.position = managed_lines_find(
-            managed_lines_open(&symbolizer->managed_lines, module->path, module->guid),
-            &symbolizer->positions, jit->token, frame.il_offset);
-    return frame;
+    return plain_frame(number, site->offset);
 }
 
 static enum code_kind kind_of_file(const struct module *module)
@@ -134,9 +120,9 @@ static enum code_kind kind_of_file(const struct module *module)
                                                                      : CODE_NATIVE;
 }
 
-static struct details *details_of(struct symbolizer *symbolizer, struct module *module)
+static struct module_details *details_of(struct symbolizer *symbolizer, struct module *module)
 {
-    struct details *details = pointer_map_get(&symbolizer->details, module->id);
+    struct module_details *details = pointer_map_get(&symbolizer->details, module->id);
     if (details)
         return details;
     module_open(module);
@@ -146,19 +132,17 @@ static struct details *details_of(struct symbolizer *symbolizer, struct module *
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
     details->kind = kind_of_file(module);
-    if (module->elf && details->kind != CODE_PRECOMPILED)
-        details->lines = native_lines_open(module->elf);
     if (module->assembly) {
         uint8_t mvid[16];
         metadata_mvid(&module->assembly->metadata, mvid);
         details->symbols = managed_lines_open(&symbolizer->managed_lines, module->path, mvid);
         name = metadata_assembly_name(&module->assembly->metadata);
     }
-    details->number = add_module(symbolizer, name, module->path, build_id);
+    details->number = symbolizer_add_module(symbolizer, name, module->path, build_id);
     return details;
 }
 
-static struct profile_code code_in_file(const struct details *details, uint64_t address)
+static struct profile_code code_in_file(const struct module_details *details, uint64_t address)
 {
     return (struct profile_code){
         .address = address,
@@ -178,7 +162,7 @@ static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct mod
 }
 
 static uint32_t function_code(struct symbolizer *symbolizer, struct module *module,
-                              const struct details *details, uint64_t address)
+                              const struct module_details *details, uint64_t address)
 {
     struct profile_code code = code_in_file(details, address);
     const struct elf_symbol *symbol = module_symbol_at(module, address);
@@ -212,15 +196,12 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
 
 static struct profile_frame elf_frame(struct symbolizer *symbolizer, const struct site *site)
 {
-    struct details *details = details_of(symbolizer, site->module);
+    struct module_details *details = details_of(symbolizer, site->module);
     uint64_t address;
     if (!elf_file_address_of_offset(site->module->elf, site->offset, &address))
         return bare_frame(symbolizer, site->module, site->offset);
     uint32_t code = function_code(symbolizer, site->module, details, address);
-    struct profile_frame frame =
-        plain_frame(code, address - symbolizer->profile->codes.items[code].address);
-    frame.position = native_lines_find(details->lines, &symbolizer->positions, address);
-    return frame;
+    return plain_frame(code, address - symbolizer->profile->codes.items[code].address);
 }
 
 static struct profile_frame label_frame(struct symbolizer *symbolizer, const struct module *module,
@@ -238,7 +219,7 @@ static struct profile_frame label_frame(struct symbolizer *symbolizer, const str
 }
 
 static uint32_t precompiled_code(struct symbolizer *symbolizer, struct module *module,
-                                 struct details *details, struct precompiled_range method)
+                                 struct module_details *details, struct precompiled_range method)
 {
     uint64_t key = word_of_pair(module->id, method.start);
     if (known_code(symbolizer, key))
@@ -252,14 +233,13 @@ static uint32_t precompiled_code(struct symbolizer *symbolizer, struct module *m
     if (!ready_to_run_name(&module->assembly->code, method.index, &name, &token))
         return unnamed_code(symbolizer, key, code, module->name);
     uint32_t number = add_code(symbolizer, key, code, name.data);
-    if (token)
-        word_map_put(&details->tokens, number, token);
+    word_map_put(&details->methods, number, word_of_pair(method.index + 1, token));
     return number;
 }
 
 static struct profile_frame assembly_frame(struct symbolizer *symbolizer, const struct site *site)
 {
-    struct details *details = details_of(symbolizer, site->module);
+    struct module_details *details = details_of(symbolizer, site->module);
     struct assembly *assembly = site->module->assembly;
     struct precompiled_range function;
     struct precompiled_range method;
@@ -270,16 +250,8 @@ static struct profile_frame assembly_frame(struct symbolizer *symbolizer, const 
         return label_frame(symbolizer, site->module, details->number, true);
     if (!ready_to_run_method_of(&assembly->code, function.index, &method))
         return bare_frame(symbolizer, site->module, site->offset);
-    struct profile_frame frame = plain_frame(
-        precompiled_code(symbolizer, site->module, details, method), rva - method.start);
-    struct offset_list map = {0};
-    ready_to_run_il_map(&assembly->code, method.index, &map);
-    frame.il_offset = il_offset_at(map.entries.items, map.entries.count, frame.offset);
-    vector_free(&map.entries);
-    frame.position =
-        managed_lines_find(details->symbols, &symbolizer->positions,
-                           (uint32_t)word_map_get(&details->tokens, frame.code), frame.il_offset);
-    return frame;
+    return plain_frame(precompiled_code(symbolizer, site->module, details, method),
+                       rva - method.start);
 }
 
 static struct profile_frame frame_of(struct symbolizer *symbolizer, const struct site *site)
@@ -294,11 +266,18 @@ static struct profile_frame frame_of(struct symbolizer *symbolizer, const struct
     return module->elf ? elf_frame(symbolizer, site) : assembly_frame(symbolizer, site);
 }
 
+uint32_t symbolize_code(struct symbolizer *symbolizer, const struct site *site)
+{
+    return frame_of(symbolizer, site).code;
+}
+
 uint32_t symbolize_site(struct symbolizer *symbolizer, const struct site *site)
 {
     uint32_t frame = (uint32_t)word_map_get(&symbolizer->frames, site_key(site));
     if (!frame) {
-        frame = add_frame(symbolizer, frame_of(symbolizer, site));
+        struct profile_frame added = frame_of(symbolizer, site);
+        locate_frame(symbolizer, site, &added);
+        frame = add_frame(symbolizer, added);
         word_map_put(&symbolizer->frames, site_key(site), frame);
     }
     return frame;
@@ -314,20 +293,29 @@ uint32_t symbolize_nowhere(struct symbolizer *symbolizer)
     return symbolizer->unknown_frame;
 }
 
+static void load_kernel_symbols(struct symbolizer *symbolizer)
+{
+    struct kernel_symbols *symbols = &symbolizer->kernel_symbols;
+    const char *path = symbolizer->kernel_symbols_path;
+    symbolizer->tried_kernel_symbols = true;
+    if (path && !kernel_symbols_load(symbols, path)) {
+        warn("kernel frames have no names: kernel.kptr_restrict hides the addresses in %s", path);
+    } else if (!path || (symbolizer->kernel_start &&
+                         !kernel_symbols_start_at(symbols, symbolizer->kernel_start))) {
+        warn("kernel frames have no names: the recording is from another boot or machine");
+        kernel_symbols_free(symbols);
+    }
+}
+
 static struct profile_frame kernel_frame(struct symbolizer *symbolizer, uint64_t address)
 {
-    const char *path = symbolizer->kernel_symbols_path;
-    if (!symbolizer->tried_kernel_symbols &&
-        !(path && kernel_symbols_load(&symbolizer->kernel_symbols, path)))
-        warn("kernel frames have no names: %s",
-             path ? "kernel.kptr_restrict hides the addresses in /proc/kallsyms"
-                  : "the recording is from another boot or machine");
-    symbolizer->tried_kernel_symbols = true;
+    if (!symbolizer->tried_kernel_symbols)
+        load_kernel_symbols(symbolizer);
     const struct kernel_symbol *symbol = kernel_symbols_find(&symbolizer->kernel_symbols, address);
     struct profile_code code = {
         .address = symbol ? symbol->address : address,
         .size = symbol ? symbol[1].address - symbol->address : 0,
-        .module = add_module(symbolizer, symbol ? symbol->module : "kernel", NULL, NULL),
+        .module = symbolizer_add_module(symbolizer, symbol ? symbol->module : "kernel", NULL, NULL),
         .kind = CODE_KERNEL,
     };
     uint64_t key = code.address | UINT64_C(1) << 63;

@@ -4,8 +4,19 @@
 #define TOOLS_MERGE_SYMBOLIZER_H
 
 #include "tools/merge/kernel_symbols.h"
-#include "tools/merge/managed_lines.h"
+#include "tools/merge/native_lines.h"
 #include "tools/space/machine.h"
+#include "tools/space/managed_lines.h"
+
+/* What is worked out once for each module. */
+struct module_details {
+    uint32_t number;
+    enum code_kind kind;
+    bool opened_lines;
+    struct native_lines *lines;
+    struct symbol_file *symbols;
+    struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
+};
 
 struct symbolizer {
     struct profile *profile;
@@ -21,11 +32,19 @@ struct symbolizer {
     struct word_map modules;       /* by name and path */
     struct word_map details;       /* by module id */
     uint32_t unknown_frame;
+    uint64_t kernel_start; /* the address of _text in the recording, if it tells */
 };
 
 void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+uint32_t symbolizer_add_module(struct symbolizer *symbolizer, const char *name, const char *path,
+                               const char *build_id);
+
+/* The profile's code at a site, without making a frame of it. */
+uint32_t symbolize_code(struct symbolizer *symbolizer, const struct site *site);
+
+/* These give the number of a frame. */
 uint32_t symbolize_site(struct symbolizer *symbolizer, const struct site *site);
 uint32_t symbolize_kernel(struct symbolizer *symbolizer, uint64_t address);
 uint32_t symbolize_nowhere(struct symbolizer *symbolizer);

@@ -1,10 +1,12 @@
 #include "tools/report/terminal.h"
 
+#include "common/text.h"
 #include "tools/base/escape.h"
 #include "tools/base/memory.h"
 
 #include <ctype.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 size_t terminal_width(FILE *stream)
 {
@@ -62,4 +64,19 @@ void print_name(FILE *stream, const char *name, size_t room)
     }
     fprintf(stream, "%.*s%s", (int)length, shown, shown[length] ? "..." : "");
     free(safe);
+}
+
+const char *source_file_name(const char *path)
+{
+    const char *name = base_name(path);
+    const char *backslash = strrchr(name, '\\'); /* built on Windows */
+    return backslash ? backslash + 1 : name;
+}
+
+bool wants_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(refusal && *refusal) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
 }

@@ -2,11 +2,17 @@
 #ifndef TOOLS_REPORT_TERMINAL_H
 #define TOOLS_REPORT_TERMINAL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 /* The width of the terminal that `stream` goes to, or 0. */
 size_t terminal_width(FILE *stream);
+
+bool wants_colour(FILE *stream);
+
+/* A source path without its directories. */
+const char *source_file_name(const char *path);
 
 /* Prints the name as harmless text in at most `room` columns, or whole if `room` is 0. It loses
  * the namespaces of its arguments first, then its own, then its end. */

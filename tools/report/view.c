@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/filter.h"
+#include "tools/report/terminal.h"
 
 #include <stdio.h>
 
@@ -37,19 +38,12 @@ static uint32_t add_name(struct view *view, const char *name, uint32_t code)
     return number;
 }
 
-static const char *file_name(const char *path)
-{
-    const char *name = base_name(path);
-    const char *backslash = strrchr(name, '\\'); /* built on Windows */
-    return backslash ? backslash + 1 : name;
-}
-
 static void add_place(struct text *name, const struct profile *profile,
                       const struct profile_frame *frame, const struct profile_position *position)
 {
     if (position->line) {
         text_add(name, " (");
-        text_add(name, file_name(profile_string(profile, position->file)));
+        text_add(name, source_file_name(profile_string(profile, position->file)));
         text_add_char(name, ':');
         text_add_number(name, position->line, 10);
         text_add_char(name, ')');
@@ -114,7 +108,7 @@ static uint32_t node_of_sample(struct builder *builder, const struct profile_sam
         for (const uint32_t *outer = builder->outer_names.items + names.outer; *outer; outer++)
             vector_push(&builder->path, *outer);
     }
-    if (sample->end != STACK_WHOLE)
+    if (stack_is_truncated(sample->end))
         vector_push(&builder->path, view->truncated);
     vector_push(&builder->path, process_name);
     return tree_add_path(&view->tree, builder->path.items, builder->path.count);
@@ -143,7 +137,7 @@ static void add_samples(struct view *view)
             continue;
         uint32_t process = profile->threads.items[sample->thread].process;
         struct seen_stack *seen = &seen_stacks[sample->stack];
-        uint32_t root = name_of_process[process] * 2 + (sample->end != STACK_WHOLE);
+        uint32_t root = name_of_process[process] * 2 + stack_is_truncated(sample->end);
         if (seen->root != root)
             *seen = (struct seen_stack){root,
                                         node_of_sample(&builder, sample, name_of_process[process])};

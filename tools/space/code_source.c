@@ -5,98 +5,46 @@
 #include "tools/base/message.h"
 
 #include <dirent.h>
-#include <errno.h>
-
-enum {
-    RELEASE_STEP = 8 << 20
-};
-
-struct code_stream *code_stream_open(const char *path, bool live)
-{
-    struct code_stream *stream = allocate(1, sizeof *stream);
-    stream->references = 1;
-    stream->path = copy_string(path);
-    struct mapped_file *file = &stream->file;
-    if (!(live ? mapped_file_follow(file, path) : mapped_file_open(file, path)))
-        warn("cannot read %s: %s", path, strerror(errno));
-    else if (code_log_open(&stream->log, stream->path,
-                           cursor_over(file->data, live ? file->mapped_size : file->size)))
-        return stream;
-    code_stream_release(stream);
-    return NULL;
-}
-
-struct code_stream *code_stream_open_parent(const struct code_stream *child)
-{
-    const struct jitagent_log_header *header = &child->log.header;
-    if (!header->parent.pid)
-        return NULL;
-    char *directory = path_directory(child->path);
-    char *path =
-        format_string("%s/" JITAGENT_LOG_NAME_FORMAT, directory, header->parent.pid,
-                      (unsigned long long)header->parent.start_ticks, header->parent.exec_count);
-    struct code_stream *parent = code_stream_open(path, false);
-    if (parent)
-        parent->log.limit = header->parent_committed;
-    free(path);
-    free(directory);
-    return parent;
-}
-
-const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time)
-{
-    if (!stream->has_peeked)
-        stream->has_peeked = code_log_next(&stream->log, &stream->peeked);
-    if (!stream->has_peeked || stream->peeked.time > time)
-        return NULL;
-    stream->has_peeked = false;
-    /* Keeps a long log from counting as memory of ours. */
-    if (stream->log.bytes.at > stream->released + RELEASE_STEP) {
-        stream->released = stream->log.bytes.at;
-        mapped_file_release(&stream->file, stream->released);
-    }
-    return &stream->peeked;
-}
-
-void code_stream_release(struct code_stream *stream)
-{
-    if (!stream || --stream->references)
-        return;
-    mapped_file_close(&stream->file);
-    free(stream->path);
-    free(stream);
-}
 
 void code_sources_add_directory(struct code_sources *sources, const char *directory)
 {
     vector_push(&sources->directories, copy_string(directory));
 }
 
-static void add_log(struct code_sources *sources, const char *path)
+/* Returns false if the file is of no use. */
+static bool read_header(struct code_sources *sources, struct code_source *source)
 {
-    struct code_stream *stream = code_stream_open(path, false);
+    struct code_stream *stream = code_stream_open(source->path, false);
     if (!stream)
-        return;
+        return false;
     const struct jitagent_log_header *header = &stream->log.header;
-    if (*sources->boot_id && *header->boot_id && strcmp(sources->boot_id, header->boot_id) != 0) {
-        sources->from_other_boots++;
-    } else {
-        struct code_source source = {
-            .path = copy_string(path),
-            .pid = header->process.pid,
-            .created = header->created,
-            .next = pointer_map_get(&sources->by_pid, header->process.pid),
-        };
-        pointer_map_put(&sources->by_pid, source.pid, copy_bytes(&source, sizeof source));
-    }
+    bool is_this_boot =
+        !*sources->boot_id || !*header->boot_id || strcmp(sources->boot_id, header->boot_id) == 0;
+    source->pid = source->format == SOURCE_LOG ? header->process.pid : source->pid;
+    source->created = source->format == SOURCE_LOG ? header->created : stream->dump.first_time;
     code_stream_release(stream);
+    return is_this_boot;
+}
+
+void code_sources_add_file(struct code_sources *sources, const char *path)
+{
+    struct code_source source = {.path = (char *)path};
+    source.format = source_format_of(base_name(path), &source.pid);
+    if (source.format == SOURCE_NONE ||
+        (source.format != SOURCE_PERF_MAP && !read_header(sources, &source)))
+        return;
+    source.path = copy_string(path);
+    source.next = pointer_map_get(&sources->by_pid, source.pid);
+    pointer_map_put(&sources->by_pid, source.pid, copy_bytes(&source, sizeof source));
 }
 
 static void scan_directory(struct code_sources *sources, const char *directory)
 {
     DIR *entries = opendir(directory);
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
-        if (!starts_with(entry->d_name, "jit-") || !ends_with(entry->d_name, ".log") ||
+        uint32_t pid;
+        enum source_format format = source_format_of(entry->d_name, &pid);
+        if (format == SOURCE_NONE || (sources->live && format != SOURCE_LOG) ||
             strings_find(&sources->seen, entry->d_name))
             continue;
         char *path = path_join(directory, entry->d_name);
@@ -105,7 +53,7 @@ static void scan_directory(struct code_sources *sources, const char *directory)
             sources->last_change = 0; /* its header is about to be written */
         } else {
             strings_intern(&sources->seen, entry->d_name);
-            add_log(sources, path);
+            code_sources_add_file(sources, path);
         }
         free(path);
     }
@@ -130,14 +78,24 @@ void code_sources_scan(struct code_sources *sources)
         scan_directory(sources, *directory);
 }
 
+enum source_format code_sources_best_format(const struct code_sources *sources, uint32_t pid)
+{
+    enum source_format best = SOURCE_NONE;
+    for (const struct code_source *source = pointer_map_get(&sources->by_pid, pid); source;
+         source = source->next)
+        best = LARGER(best, source->format);
+    return best;
+}
+
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
                                       uint64_t since, uint64_t until)
 {
+    enum source_format best = code_sources_best_format(sources, pid);
     struct code_source *newest = NULL;
     for (struct code_source *source = pointer_map_get(&sources->by_pid, pid); source;
          source = source->next) {
-        if (source->created >= since && source->created <= until &&
-            (!newest || source->created > newest->created))
+        bool fits = !source->created || (source->created >= since && source->created <= until);
+        if (source->format == best && fits && (!newest || source->created > newest->created))
             newest = source;
     }
     return newest;

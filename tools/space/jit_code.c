@@ -8,16 +8,30 @@ static void release_module(struct jit_module *module)
     free(module);
 }
 
+static void release_code(struct jit_code *code)
+{
+    if (--code->references)
+        return;
+    release_module(code->module);
+    code_stream_release(code->stream);
+    free(code);
+}
+
 void jit_map_remove(struct jit_map *map, uint64_t start, uint64_t end)
 {
-    for (struct range taken; range_map_take(&map->code, start, end, &taken);) {
-        struct jit_code *code = taken.value;
-        if (--code->references)
-            continue;
-        release_module(code->module);
-        code_stream_release(code->stream);
-        free(code);
-    }
+    for (struct range taken; range_map_take(&map->code, start, end, &taken);)
+        release_code(taken.value);
+}
+
+static void insert(struct jit_map *map, struct jit_code code)
+{
+    code.references = 1;
+    code.stream->references++;
+    if (code.module)
+        code.module->references++;
+    jit_map_remove(map, code.address, code.address + code.size);
+    range_map_insert(&map->code, (struct range){code.address, code.address + code.size,
+                                                copy_bytes(&code, sizeof code), 0});
 }
 
 static void load_code(struct jit_map *map, const struct code_record *record,
@@ -25,12 +39,13 @@ static void load_code(struct jit_map *map, const struct code_record *record,
 {
     const struct jitagent_log_code *logged = &record->code;
     struct jit_code code = {
-        .references = 1,
         .id = id,
         .stream = stream,
         .module = pointer_map_get(&map->modules, logged->module),
         .address = logged->address,
+        .first_address = logged->address,
         .size = logged->size,
+        .lines = record->lines,
         .method = logged->method,
         .load_time = record->time,
         .name = record->name,
@@ -42,11 +57,22 @@ static void load_code(struct jit_map *map, const struct code_record *record,
         .kind = logged->kind,
         .flags = logged->flags,
     };
-    stream->references++;
-    if (code.module)
-        code.module->references++;
-    range_map_insert(&map->code, (struct range){code.address, code.address + code.size,
-                                                copy_bytes(&code, sizeof code), 0});
+    insert(map, code);
+}
+
+static void move_code(struct jit_map *map, const struct code_record *record, uint32_t id)
+{
+    const struct range *old = range_map_find(&map->code, record->code.method);
+    if (!old || old->end - old->start != record->code.size)
+        return;
+    struct jit_code *code = old->value;
+    struct jit_code moved = *code;
+    moved.id = id;
+    moved.address = record->code.address;
+    code->references++;
+    jit_map_remove(map, code->address, code->address + code->size);
+    insert(map, moved);
+    release_code(code);
 }
 
 static void unload_module(struct jit_map *map, uint64_t id)
@@ -89,16 +115,58 @@ void jit_map_apply(struct jit_map *map, const struct code_record *record,
             code->offsets = record->offsets;
             code->offset_count = record->code.offset_count;
         }
-    } else {
+    } else if (record->type == JITAGENT_LOG_CODE_LOAD) {
+        load_code(map, record, stream, ++*last_id);
+    } else if (record->type == JITAGENT_LOG_CODE_UNLOAD) {
         jit_map_remove(map, record->code.address, record->code.address + record->code.size);
-        if (record->type == JITAGENT_LOG_CODE_LOAD)
-            load_code(map, record, stream, ++*last_id);
+    } else if (record->type == CODE_RECORD_MOVE) {
+        move_code(map, record, ++*last_id);
     }
+}
+
+static void mark_ambiguous(struct jit_map *map, struct range range)
+{
+    for (struct range old; range_map_take(&map->ambiguous, range.start, range.end, &old);) {
+        range.start = SMALLER(range.start, old.start);
+        range.end = LARGER(range.end, old.end);
+    }
+    range_map_insert(&map->ambiguous, range);
+}
+
+bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *record,
+                            struct code_stream *stream, uint32_t *last_id)
+{
+    bool is_load = record->type == JITAGENT_LOG_CODE_LOAD;
+    bool is_move = record->type == CODE_RECORD_MOVE;
+    if (record->type == JITAGENT_LOG_CODE_UNLOAD || record->type == JITAGENT_LOG_MODULE_UNLOAD)
+        return false;
+    const struct jit_code *moving = is_move ? jit_map_find(map, record->code.method) : NULL;
+    uint64_t end = record->code.address + record->code.size;
+    bool clashes = false;
+    for (const struct jit_code *old = is_load || is_move ? jit_map_next(map, record->code.address)
+                                                         : NULL;
+         old && old->address < end; old = jit_map_next(map, old->address + old->size)) {
+        if (is_load ? strcmp(old->name, record->name) == 0 : old == moving)
+            continue;
+        mark_ambiguous(map, (struct range){.start = old->address, .end = old->address + old->size});
+        clashes = true;
+    }
+    /* What a move leaves behind was this method's, until another takes it. */
+    if (moving && moving->size == record->code.size) {
+        struct jit_code copy = *moving;
+        copy.id = ++*last_id;
+        copy.address = record->code.address;
+        insert(map, copy);
+    } else if (!is_move) {
+        jit_map_apply(map, record, stream, last_id);
+    }
+    return clashes;
 }
 
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map)
 {
     range_map_copy(&copy->code, &map->code);
+    range_map_copy(&copy->ambiguous, &map->ambiguous);
     jit_map_each (code, map)
         code->references++;
     copy->modules = map->modules;
@@ -113,6 +181,7 @@ void jit_map_clear(struct jit_map *map)
 {
     jit_map_remove(map, 0, UINT64_MAX);
     range_map_free(&map->code);
+    range_map_free(&map->ambiguous);
     struct jit_module *module;
     for (size_t position = 0; (module = pointer_map_next(&map->modules, &position));)
         release_module(module);

@@ -2,8 +2,9 @@
 #ifndef TOOLS_SPACE_JIT_CODE_H
 #define TOOLS_SPACE_JIT_CODE_H
 
+#include "tools/base/hash.h"
 #include "tools/base/range_map.h"
-#include "tools/space/code_source.h"
+#include "tools/space/code_stream.h"
 
 /* Both are counted, because a fork child shares them with its parent. Their strings and bytes are
  * in the stream's file. */
@@ -21,12 +22,14 @@ struct jit_code {
     struct code_stream *stream;
     struct jit_module *module; /* or NULL */
     uint64_t address;
+    uint64_t first_address; /* before it was moved; its lines count from there */
     uint64_t size;
     uint64_t method;
     uint64_t load_time;
     const char *name;
     const char *tier;
     const uint8_t *bytes; /* or NULL */
+    struct cursor lines;
     const struct jitagent_offset *offsets;
     uint32_t offset_count;
     uint32_t token;
@@ -38,11 +41,17 @@ struct jit_code {
 struct jit_map {
     struct range_map code;
     struct word_map modules;
+    struct range_map ambiguous;
 };
 
 /* New code takes its id from `last_id`. */
 void jit_map_apply(struct jit_map *map, const struct code_record *record,
                    struct code_stream *stream, uint32_t *last_id);
+/* For records whose times cannot be compared with the samples': nothing is unloaded, and what
+ * two methods have occupied belongs to neither. Returns true if the record made that so. */
+bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *record,
+                            struct code_stream *stream, uint32_t *last_id);
+
 void jit_map_remove(struct jit_map *map, uint64_t start, uint64_t end);
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map);
 void jit_map_clear(struct jit_map *map);
@@ -50,7 +59,8 @@ void jit_map_clear(struct jit_map *map);
 static inline struct jit_code *jit_map_find(const struct jit_map *map, uint64_t address)
 {
     const struct range *range = range_map_find(&map->code, address);
-    return range ? range->value : NULL;
+    bool is_ambiguous = map->ambiguous.blocks.count && range_map_find(&map->ambiguous, address);
+    return range && !is_ambiguous ? range->value : NULL;
 }
 
 /* The first code that ends after `address`, for going through all of it; or NULL. */

@@ -1,14 +1,40 @@
 #include "tools/space/machine.h"
 
+#include "tools/base/message.h"
+
 #include <stdio.h>
 
 enum {
     MOST_ANCESTORS = 64
 };
 
+static void replay_without_times(struct machine *machine, struct process *process,
+                                 struct code_stream *stream)
+{
+    size_t clashes = 0;
+    char *place = NULL;
+    for (const struct code_record *record; (record = code_stream_next(stream, UINT64_MAX));) {
+        if (jit_map_apply_timeless(&process->jit, record, stream, &machine->modules.last_id) &&
+            !clashes++)
+            place = code_stream_place(stream);
+    }
+    if (place)
+        warn("%s%s: this overlaps earlier code, as %zu entries do in all. %s, so which of them ran "
+             "is "
+             "ambiguous and their samples are [unknown]",
+             stream->path, place, clashes,
+             stream->format == SOURCE_PERF_MAP ? "A perf map has no times"
+             : machine->is_timeless
+                 ? "The recording's clock is not known to be monotonic (perf record -k mono)"
+                 : "The file's clock is not monotonic");
+    free(place);
+}
+
 static void replay(struct machine *machine, struct process *process, struct code_stream *stream,
                    uint64_t time)
 {
+    if (process->is_timeless)
+        replay_without_times(machine, process, stream);
     for (const struct code_record *record; (record = code_stream_next(stream, time));) {
         jit_map_apply(&process->jit, record, stream, &machine->modules.last_id);
         process->generation = ++machine->last_generation;
@@ -36,6 +62,7 @@ static void switch_source(struct machine *machine, struct process *process,
     code_stream_release(process->stream);
     source->used = true;
     process->source = source;
+    process->is_timeless = machine->is_timeless || !source->created;
     process->generation = ++machine->last_generation;
     process->stream = code_stream_open(source->path, machine->sources.live);
     if (has_inherited)
@@ -48,7 +75,9 @@ static void switch_source(struct machine *machine, struct process *process,
 static void catch_up(struct machine *machine, struct process *process, uint64_t time)
 {
     struct code_source *source =
-        code_sources_find(&machine->sources, process->pid, process->start_time, time);
+        machine->is_timeless
+            ? code_sources_find(&machine->sources, process->pid, 0, UINT64_MAX)
+            : code_sources_find(&machine->sources, process->pid, process->start_time, time);
     if (source && source != process->source)
         switch_source(machine, process, source);
     if (process->stream)
@@ -201,6 +230,12 @@ static void note_role(struct machine *machine, struct process *process, const st
         machine->observer.runtime_mapped(machine->observer.context, process);
 }
 
+uint64_t machine_wall_time(const struct machine *machine, uint64_t time)
+{
+    return time && machine->wall_clock_offset ? time + (uint64_t)machine->wall_clock_offset
+                                              : machine->latest_wall_time;
+}
+
 static void apply_mapping(struct machine *machine, const struct perf_record *record)
 {
     const struct perf_mapping *mapping = &record->mapping;
@@ -208,9 +243,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
         mapping->start + mapping->size <= mapping->start)
         return;
     struct process *process = get_process(machine, record->pid);
-    uint64_t wall_time = record->time && machine->wall_clock_offset
-                             ? record->time + (uint64_t)machine->wall_clock_offset
-                             : 0;
+    uint64_t wall_time = machine_wall_time(machine, record->time);
     struct module *module =
         modules_get(&machine->modules, mapping->path, &mapping->build_id, wall_time);
     struct range added = {mapping->start, mapping->start + mapping->size, module,
@@ -230,7 +263,8 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
     /* mprotect reports memory again with its code still in it, but a new file replaces the code. */
     if (is_new && !module->is_memory && record->time) {
         catch_up(machine, process, record->time);
-        jit_map_remove(&process->jit, added.start, added.end);
+        if (!process->is_timeless)
+            jit_map_remove(&process->jit, added.start, added.end);
     }
     note_role(machine, process, module);
 }

@@ -5,6 +5,7 @@
 #ifndef TOOLS_SPACE_MACHINE_H
 #define TOOLS_SPACE_MACHINE_H
 
+#include "tools/space/code_source.h"
 #include "tools/space/jit_code.h"
 #include "tools/space/module.h"
 
@@ -25,6 +26,7 @@ struct process {
     uint32_t generation; /* a number that no other state of any process's memory has had */
     const struct code_source *source;
     struct code_stream *stream;
+    bool is_timeless; /* all of its code was loaded at once */
 
     /* What it has mapped itself. */
     const struct plugin *runtime;
@@ -56,6 +58,8 @@ struct machine {
     struct code_sources sources;
     struct machine_observer observer;
     int64_t wall_clock_offset;
+    uint64_t latest_wall_time; /* stands in for the time of a record where there is no offset */
+    bool is_timeless;          /* the records' times are not CLOCK_MONOTONIC */
 
     uint32_t last_generation;
     struct word_map processes;
@@ -79,6 +83,9 @@ void machine_apply(struct machine *machine, const struct perf_record *record);
 struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid,
                                  uint64_t time);
 
+/* The wall time of a record's time, or a later one; 0 if nothing is known. */
+uint64_t machine_wall_time(const struct machine *machine, uint64_t time);
+
 /* Ends every process that is left. */
 void machine_finish(struct machine *machine);
 void machine_free(struct machine *machine);
@@ -88,7 +95,8 @@ void machine_free(struct machine *machine);
 static inline bool process_has_all_code(const struct process *process)
 {
     const struct code_stream *stream = process->stream;
-    return stream ? !stream->log.damaged && !stream->log.header.dropped
+    return stream ? stream->format == SOURCE_LOG && !process->jit.ambiguous.blocks.count &&
+                        !stream->log.damage && !stream->log.header.dropped
                   : process->jit.code.blocks.count > 0;
 }
 

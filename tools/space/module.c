@@ -176,6 +176,8 @@ static const char *read_contents(struct module *module)
         return "it was deleted";
     if (!map_contents(module))
         return errno == ENOENT ? "it was deleted, or is on another machine" : strerror(errno);
+    if (module->owner->is_from_elsewhere && !module->build_id.size)
+        return "the recording is from another machine and has no build id for it";
     if (module->changed_since_mapped ||
         (module->change_time && module->change_time != nanoseconds_of(module->file.status.st_ctim)))
         return "it has changed since it was mapped";

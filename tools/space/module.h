@@ -4,8 +4,8 @@
 #define TOOLS_SPACE_MODULE_H
 
 #include "agent/plugins.h"
+#include "managed/ready_to_run.h"
 #include "tools/base/hash.h"
-#include "tools/formats/ready_to_run.h"
 #include "tools/space/elf_symbols.h"
 
 enum module_role {
@@ -53,7 +53,8 @@ struct modules {
     VECTOR(struct module *) all;
     struct hash_index index;
     uint32_t last_id;
-    char *vdso_path; /* a copy of the recording kernel's vdso, or NULL for this kernel's */
+    bool is_from_elsewhere; /* only a build id can vouch for a file of this machine */
+    char *vdso_path;        /* a copy of the recording kernel's vdso, or NULL for this kernel's */
 };
 
 /* `wall_time` is when the mapping was made, or 0 if that is not known. */

@@ -1,8 +1,11 @@
-#include "tools/formats/ready_to_run.h"
+#include "managed/ready_to_run.h"
 
+#include "common/basics.h"
 #include "managed/il_map.h"
 #include "managed/method_name.h"
-#include "tools/formats/native_format.h"
+#include "managed/native_format.h"
+
+#include <stdlib.h>
 
 #define IS_INSTANCE (UINT32_C(1) << 31)
 
@@ -58,7 +61,6 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
 void ready_to_run_close(struct ready_to_run *code)
 {
     free(code->entries);
-    free(code->manifest);
 }
 
 static uint32_t function_count(const struct ready_to_run *code)
@@ -97,12 +99,10 @@ static const struct metadata *other_module(void *context, uint32_t index)
     if (index == 0)
         return referrer;
     if (index > own_count) {
-        if (!code->manifest) {
-            code->manifest = allocate(1, sizeof *code->manifest);
-            if (!metadata_open(code->manifest, code->manifest_bytes))
-                memset(code->manifest, 0, sizeof *code->manifest);
-        }
-        referrer = code->manifest;
+        if (!code->opened_manifest && !metadata_open(&code->manifest, code->manifest_bytes))
+            memset(&code->manifest, 0, sizeof code->manifest);
+        code->opened_manifest = true;
+        referrer = &code->manifest;
         index -= own_count + (code->major_version > 6);
         if (index == 0)
             return referrer;
@@ -154,7 +154,9 @@ static void add_entry(struct ready_to_run *code, struct cursor *entry_point, uin
 
 static void index_entries(struct ready_to_run *code)
 {
-    code->entries = allocate(function_count(code), sizeof *code->entries);
+    code->entries = calloc(function_count(code), sizeof *code->entries);
+    if (!code->entries)
+        return;
     uint32_t rows = code->metadata->layouts[TABLE_METHOD_DEF].rows;
     rows = SMALLER(rows, native_array_count(code->definitions));
     for (uint32_t row = 1; row <= rows; row++) {
@@ -176,6 +178,8 @@ bool ready_to_run_method_of(struct ready_to_run *code, uint32_t function,
 {
     if (!code->entries)
         index_entries(code);
+    if (!code->entries)
+        return false;
     uint32_t first = function;
     uint32_t last = function;
     /* With an entry missing, what looks like a funclet might be another method. */
@@ -250,13 +254,18 @@ bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *
     return method_name_from_metadata(name, entry, &scope);
 }
 
+struct offset_list {
+    struct jitagent_offset *entries;
+    uint32_t count;
+};
+
 /* The stored IL offset is biased, so that the negative marks are not. */
 static void add_bound(struct offset_list *map, uint32_t code_offset, uint32_t stored_il_offset)
 {
     struct jitagent_offset offset = {.code_offset = code_offset};
     if (il_map_translate(code_offset, (int32_t)(stored_il_offset + IL_EPILOGUE),
                          &offset.bytecode_offset))
-        vector_push(&map->entries, offset);
+        map->entries[map->count++] = offset;
 }
 
 static uint32_t read_bits(const struct cursor *bytes, uint64_t *position, uint32_t count)
@@ -284,11 +293,25 @@ static void read_packed_bounds(struct nibbles *bounds, uint32_t count, struct of
     }
 }
 
-void ready_to_run_il_map(const struct ready_to_run *code, uint32_t method, struct offset_list *map)
+static void read_plain_bounds(struct nibbles *bounds, uint32_t count, struct offset_list *map)
+{
+    for (uint32_t code_offset = 0; count; count--) {
+        code_offset += nibbles_read(bounds);
+        uint32_t il_offset = nibbles_read(bounds);
+        nibbles_read(bounds); /* the kind of boundary */
+        if (bounds->bytes.failed)
+            return;
+        add_bound(map, code_offset, il_offset);
+    }
+}
+
+struct jitagent_offset *ready_to_run_il_map(const struct ready_to_run *code, uint32_t method,
+                                            uint32_t *count)
 {
     struct cursor entry = code->debug_info;
+    *count = 0;
     if (!native_array_seek(&entry, method))
-        return;
+        return NULL;
     /* Methods with equal information share it. */
     size_t start = entry.at;
     uint32_t distance_back = native_read_unsigned(&entry);
@@ -298,17 +321,14 @@ void ready_to_run_il_map(const struct ready_to_run *code, uint32_t method, struc
     uint32_t size = nibbles_read(&header);
     nibbles_read(&header); /* the size of the variables */
     struct nibbles bounds = {cursor_slice(&header.bytes, header.bytes.at, size), -1};
-    uint32_t count = nibbles_read(&bounds);
-    if (code->major_version >= FIRST_WITH_PACKED_BOUNDS) {
-        read_packed_bounds(&bounds, count, map);
-        return;
-    }
-    for (uint32_t code_offset = 0; count; count--) {
-        code_offset += nibbles_read(&bounds);
-        uint32_t il_offset = nibbles_read(&bounds);
-        nibbles_read(&bounds); /* the kind of boundary */
-        if (bounds.bytes.failed)
-            return;
-        add_bound(map, code_offset, il_offset);
-    }
+    uint32_t stored = nibbles_read(&bounds);
+    /* No entry takes less than half a byte. */
+    struct offset_list map = {
+        stored && stored / 2 <= size ? malloc(stored * sizeof *map.entries) : NULL, 0};
+    if (map.entries && code->major_version >= FIRST_WITH_PACKED_BOUNDS)
+        read_packed_bounds(&bounds, stored, &map);
+    else if (map.entries)
+        read_plain_bounds(&bounds, stored, &map);
+    *count = map.count;
+    return map.entries;
 }

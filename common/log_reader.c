@@ -1,27 +1,26 @@
-#include "tools/formats/code_log.h"
+#include "common/log_reader.h"
 
-#include "tools/base/message.h"
+#include "common/basics.h"
 
-bool code_log_open(struct code_log *log, const char *path, struct cursor bytes)
+bool log_reader_open(struct log_reader *log, struct cursor bytes)
 {
-    *log = (struct code_log){.path = path, .bytes = bytes, .limit = UINT64_MAX};
+    *log = (struct log_reader){.bytes = bytes, .limit = UINT64_MAX};
     struct jitagent_log_header *header = &log->header;
     cursor_copy(&bytes, header, sizeof *header);
     header->boot_id[sizeof header->boot_id - 1] = '\0';
     header->runtime[sizeof header->runtime - 1] = '\0';
     if (bytes.failed)
-        warn("%s: cut at offset %zu, inside the header; ignoring it", path, bytes.size);
+        log->damage = "the log is cut in its header";
     else if (memcmp(header->magic, JITAGENT_LOG_MAGIC, sizeof header->magic) != 0)
-        warn("%s: no code log starts at offset 0; ignoring it", path);
+        log->damage = "no code log starts";
     else if (header->version != JITAGENT_LOG_VERSION)
-        warn("%s: code log version %u at offset 8 needs a newer jitagent; ignoring it", path,
-             header->version);
+        log->damage = "a log that needs a newer jitagent starts";
     else if (header->header_size < sizeof *header || header->header_size % 8 ||
              header->header_size > bytes.size || header->committed < header->header_size)
-        warn("%s: damaged header at offset 12; ignoring it", path);
+        log->damage = "damaged header";
     else
         log->bytes.at = header->header_size;
-    return log->bytes.at != 0;
+    return !log->damage;
 }
 
 static bool parse_code(struct code_record *record, struct cursor *body, size_t fixed_size)
@@ -33,8 +32,10 @@ static bool parse_code(struct code_record *record, struct cursor *body, size_t f
     if (record->type == JITAGENT_LOG_CODE_LOAD) {
         record->name = cursor_string(body);
         record->tier = cursor_string(body);
-        record->bytes = code->byte_count ? cursor_take(body, code->byte_count) : NULL;
     }
+    record->bytes = code->byte_count ? cursor_take(body, code->byte_count) : NULL;
+    record->lines = cursor_slice(body, body->at, code->lines_size);
+    cursor_take(body, code->lines_size);
     return code->size && code->size <= UINT64_MAX - code->address &&
            (!code->byte_count || code->byte_count == code->size);
 }
@@ -51,20 +52,17 @@ static bool parse_body(struct code_record *record, struct cursor *body, size_t f
     return true;
 }
 
-static bool stop_at_damage(struct code_log *log, const char *what)
+static bool stop_at_damage(struct log_reader *log, const char *what)
 {
-    warn("%s: %s at offset %zu; code logged after that has no name, or that of the code whose "
-         "address it took",
-         log->path, what, log->bytes.at);
-    log->damaged = true;
+    log->damage = what;
     return false;
 }
 
-bool code_log_next(struct code_log *log, struct code_record *record)
+bool log_reader_next(struct log_reader *log, struct code_record *record)
 {
     const struct jitagent_log_header *live = (const void *)log->bytes.data;
     uint64_t committed = __atomic_load_n(&live->committed, __ATOMIC_ACQUIRE);
-    while (!log->damaged && log->bytes.at < SMALLER(committed, log->limit)) {
+    while (!log->damage && log->bytes.at < SMALLER(committed, log->limit)) {
         struct cursor body = cursor_from(&log->bytes, log->bytes.at);
         struct jitagent_log_record head;
         cursor_copy(&body, &head, sizeof head);

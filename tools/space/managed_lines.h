@@ -1,9 +1,10 @@
 /* Source lines of managed code: from a code offset to IL, and from there through the symbols. */
-#ifndef TOOLS_MERGE_MANAGED_LINES_H
-#define TOOLS_MERGE_MANAGED_LINES_H
+#ifndef TOOLS_SPACE_MANAGED_LINES_H
+#define TOOLS_SPACE_MANAGED_LINES_H
 
 #include "agent/include/jitagent.h"
-#include "tools/merge/positions.h"
+#include "managed/symbol_file.h"
+#include "tools/base/strings.h"
 
 /* All zeros to begin with. */
 struct managed_lines {
@@ -11,16 +12,16 @@ struct managed_lines {
     VECTOR(struct symbol_file *) files; /* for key 1, 2, ...; NULL without symbols */
 };
 
-/* The IL offset that a code offset was compiled from, or NO_IL_OFFSET. */
+/* The IL offset that a code offset was compiled from, or JITAGENT_NO_BYTECODE. */
 uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint64_t code_offset);
 
 /* The symbols of the assembly at `path`, or NULL. It has to have that MVID. */
 struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *path,
                                        const uint8_t mvid[16]);
 
-/* The number of the position, or 0. */
-uint32_t managed_lines_find(struct symbol_file *symbols, struct positions *positions,
-                            uint32_t token, uint32_t il_offset);
+/* The line, with its file added to `file`; or 0. `symbols` may be NULL. */
+uint32_t managed_lines_find(struct symbol_file *symbols, uint32_t token, uint32_t il_offset,
+                            struct text *file);
 
 void managed_lines_free(struct managed_lines *lines);
 

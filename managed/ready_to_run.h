@@ -3,13 +3,12 @@
  * RuntimeFunctions lists every method and funclet by address. MethodDefEntryPoints and
  * InstanceMethodEntryPoints tell which of them start a method; the others are funclets of the
  * method before them. Addresses here are RVAs. */
-#ifndef TOOLS_FORMATS_READY_TO_RUN_H
-#define TOOLS_FORMATS_READY_TO_RUN_H
+#ifndef MANAGED_READY_TO_RUN_H
+#define MANAGED_READY_TO_RUN_H
 
 #include "agent/include/jitagent.h"
 #include "managed/pe.h"
 #include "managed/type_name.h"
-#include "tools/base/memory.h"
 
 struct ready_to_run {
     const struct pe_image *image;
@@ -20,7 +19,8 @@ struct ready_to_run {
      * instance's signature with the top bit set. */
     uint32_t *entries;
     bool entries_are_complete;
-    struct metadata *manifest;
+    bool opened_manifest;
+    struct metadata manifest;
 
     /* Finds another assembly, for the types of generic instances. It may be NULL or give NULL. */
     const struct metadata *(*find_assembly)(void *context, const char *name);
@@ -31,10 +31,6 @@ struct precompiled_range {
     uint32_t index; /* in RuntimeFunctions */
     uint32_t start;
     uint32_t end;
-};
-
-struct offset_list {
-    VECTOR(struct jitagent_offset) entries;
 };
 
 /* False if the image has no precompiled code of a version that we know. It borrows both. */
@@ -54,7 +50,8 @@ bool ready_to_run_method_of(struct ready_to_run *code, uint32_t function,
 bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *name,
                        uint32_t *token);
 
-/* Adds the method's map from code offsets to IL offsets, if the image has one. */
-void ready_to_run_il_map(const struct ready_to_run *code, uint32_t method, struct offset_list *map);
+/* The method's map from code offsets to IL offsets, for the caller to free; or NULL. */
+struct jitagent_offset *ready_to_run_il_map(const struct ready_to_run *code, uint32_t method,
+                                            uint32_t *count);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/formats/native_format.h"
+#include "managed/native_format.h"
 
 enum {
     BLOCK_SIZE = 16

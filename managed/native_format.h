@@ -1,6 +1,6 @@
 /* The compact numbers, sparse arrays and hash tables in ReadyToRun sections. */
-#ifndef TOOLS_FORMATS_NATIVE_FORMAT_H
-#define TOOLS_FORMATS_NATIVE_FORMAT_H
+#ifndef MANAGED_NATIVE_FORMAT_H
+#define MANAGED_NATIVE_FORMAT_H
 
 #include "common/cursor.h"
 

@@ -1,7 +1,5 @@
-#include "tools/merge/managed_lines.h"
+#include "tools/space/managed_lines.h"
 
-#include "managed/symbol_file.h"
-#include "tools/base/mapped_file.h"
 #include "tools/base/message.h"
 
 /* Of several entries for one place, the last statement is the one that has code there. */
@@ -16,29 +14,16 @@ uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint6
             (int32_t)entry->bytecode_offset > (int32_t)best->bytecode_offset)
             best = entry;
     }
-    return best ? best->bytecode_offset : NO_IL_OFFSET;
+    return best ? best->bytecode_offset : JITAGENT_NO_BYTECODE;
 }
 
 static struct symbol_file *open_symbols(const char *path, const uint8_t mvid[16])
 {
-    struct mapped_file file;
-    if (!mapped_file_open(&file, path))
-        return NULL;
-    struct pe_image image;
-    struct metadata metadata;
-    uint8_t found[16];
     struct symbol_file *symbols = allocate(1, sizeof *symbols);
-    if (pe_open(&image, mapped_file_cursor(&file), false) &&
-        metadata_open(&metadata, pe_metadata(&image))) {
-        metadata_mvid(&metadata, found);
-        if (memcmp(found, mvid, sizeof found) != 0)
-            warn("%s was replaced after it was loaded; its methods have no source lines", path);
-        else if (!symbol_file_open(symbols, path, &image) && symbols->problem)
-            warn("cannot take source lines from %s: %s", symbols->path, symbols->problem);
-    }
-    mapped_file_close(&file);
-    if (symbols->bytes)
+    if (symbol_file_open_for(symbols, path, mvid))
         return symbols;
+    if (symbols->problem)
+        warn("cannot take source lines from %s: %s", symbols->path, symbols->problem);
     free(symbols);
     return NULL;
 }
@@ -58,19 +43,17 @@ struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *
     return lines->files.items[number - 1];
 }
 
-uint32_t managed_lines_find(struct symbol_file *symbols, struct positions *positions,
-                            uint32_t token, uint32_t il_offset)
+uint32_t managed_lines_find(struct symbol_file *symbols, uint32_t token, uint32_t il_offset,
+                            struct text *file)
 {
-    if (!symbols || il_offset == NO_IL_OFFSET)
+    if (!symbols || il_offset == JITAGENT_NO_BYTECODE)
         return 0;
-    char buffer[PATH_MAX];
-    struct text file = text_over(buffer, sizeof buffer);
-    int32_t line = source_lines_find(&symbols->lines, token, il_offset, &file);
+    int32_t line = source_lines_find(&symbols->lines, token, il_offset, file);
     if (line < 0 && !symbols->problem) {
         symbols->problem = "it is damaged";
         warn("cannot take some source lines from %s: %s", symbols->path, symbols->problem);
     }
-    return line > 0 ? positions_add(positions, NULL, file.data, (uint32_t)line, 0) : 0;
+    return (uint32_t)LARGER(line, 0);
 }
 
 void managed_lines_free(struct managed_lines *lines)

@@ -1,0 +1,154 @@
+/* jit.s and ldscript, made at exit from the process's own code log.
+ *
+ * Runtimes patch calls after they report a method, so its bytes are logged again before it is
+ * freed and at exit. The sink itself keeps nothing meanwhile. */
+#include "agent/sinks/sink.h"
+
+#include "agent/code_log.h"
+#include "agent/owned_file.h"
+#include "agent/warning.h"
+#include "common/log_reader.h"
+#include "image/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    MOST_MAPPINGS = 16, /* of the log and those of its ancestors */
+    PATH_SIZE = PATH_MAX + 128,
+};
+
+static const struct config *settings;
+static struct jitagent_log_identity own;
+
+struct replay {
+    struct image image;
+    struct cursor mappings[MOST_MAPPINGS];
+    size_t mapping_count;
+};
+
+static struct cursor map_log(struct replay *replay, const struct jitagent_log_identity *process)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "%s/" JITAGENT_LOG_NAME_FORMAT, settings->directory, process->pid,
+             (unsigned long long)process->start_ticks, process->exec_count);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status = {0};
+    void *bytes = MAP_FAILED;
+    if (descriptor >= 0 && replay->mapping_count < MOST_MAPPINGS && fstat(descriptor, &status) == 0)
+        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (bytes == MAP_FAILED)
+        return (struct cursor){.failed = true};
+    return replay->mappings[replay->mapping_count++] = cursor_over(bytes, (size_t)status.st_size);
+}
+
+/* Returns where it stopped. A log that is read from its start brings its ancestors' code along. */
+static size_t replay_log(struct replay *replay, const struct jitagent_log_identity *process,
+                         size_t start, uint64_t limit)
+{
+    struct log_reader log;
+    if (!log_reader_open(&log, map_log(replay, process)))
+        return 0;
+    if (start == 0 && log.header.parent.pid)
+        replay_log(replay, &log.header.parent, 0, log.header.parent_committed);
+    cursor_seek(&log.bytes, LARGER(start, log.bytes.at));
+    log.limit = limit;
+    for (struct code_record record; log_reader_next(&log, &record);)
+        image_apply(&replay->image, &record);
+    return log.bytes.at;
+}
+
+struct text_file {
+    struct owned_file file;
+    int result;
+};
+
+static ssize_t append(void *cookie, const char *bytes, size_t size)
+{
+    struct text_file *output = cookie;
+    if (output->result == 0)
+        output->result = owned_file_append(&output->file, bytes, size);
+    return (ssize_t)size;
+}
+
+static int write_file(const char *folder, const char *name, const struct image *image,
+                      void (*write_contents)(const struct image *, FILE *))
+{
+    static char buffer[1 << 16];
+    static struct text_file output;
+    char path[PATH_SIZE + 16];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    output.result = owned_file_create(&output.file, path, 0600);
+    if (output.result != 0)
+        return output.result;
+    FILE *stream = fopencookie(&output, "w", (cookie_io_functions_t){.write = append});
+    if (stream) {
+        setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+        write_contents(image, stream);
+        fclose(stream);
+    }
+    owned_file_close(&output.file);
+    if (!stream || output.result != 0)
+        unlink(path);
+    return stream ? output.result : -ENOMEM;
+}
+
+static int write_image(struct replay *replay, const char *folder)
+{
+    struct image *image = &replay->image;
+    size_t end = replay_log(replay, &own, 0, UINT64_MAX);
+    if (end == 0)
+        return 0; /* there is no log, and that has been said */
+    if (!image_finish(image, false))
+        return -ENOMEM;
+    for (size_t i = 0; i < image->count; i++)
+        code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
+                            image->methods[i]->record.code.size);
+    replay_log(replay, &own, end, UINT64_MAX);
+    /* Mono frees all its code as it shuts down. */
+    if (!image_finish(image, true))
+        return -ENOMEM;
+    if (mkdir(folder, 0700) != 0)
+        return -errno;
+    int result = write_file(folder, IMAGE_ASSEMBLY, image, image_write_assembly);
+    return result ? result
+                  : write_file(folder, IMAGE_LINKER_SCRIPT, image, image_write_linker_script);
+}
+
+static void image_exit(void)
+{
+    char folder[PATH_SIZE];
+    snprintf(folder, sizeof folder, "%s/image-%u-%llu-%u", settings->directory, own.pid,
+             (unsigned long long)own.start_ticks, own.exec_count);
+    struct replay replay = {0};
+    int result = write_image(&replay, folder);
+    if (result != 0)
+        warning("cannot write %s: %s; 'jitagent image' makes it from the code log", folder,
+                strerror(-result));
+    image_free(&replay.image);
+    for (size_t i = 0; i < replay.mapping_count; i++)
+        munmap((void *)replay.mappings[i].data, replay.mappings[i].size);
+}
+
+static void image_open(const struct config *config, const struct jitagent_log_identity *process)
+{
+    settings = config;
+    own = *process;
+}
+
+static void image_code_unloading(const void *address, size_t size)
+{
+    code_log_code_bytes(address, size);
+}
+
+const struct sink image_sink = {
+    .output = OUTPUT_IMAGE,
+    .wishes = JITAGENT_WANTS_OFFSETS,
+    .open = image_open,
+    .code_unloading = image_code_unloading,
+    .exit = image_exit,
+};

@@ -1,0 +1,101 @@
+#include "coreclr-plugin/precompiled.h"
+
+#include "coreclr-plugin/names.h"
+#include "coreclr-plugin/profiling_api.h"
+#include "managed/line_table.h"
+#include "managed/ready_to_run.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct loaded_image {
+    uintptr_t module;
+    struct pe_image image;
+    struct metadata metadata;
+    struct ready_to_run code;
+    struct loaded_image *next;
+};
+
+static struct loaded_image *images;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void precompiled_add_module(uintptr_t module)
+{
+    struct loaded_image *loaded = calloc(1, sizeof *loaded);
+    if (!loaded || !open_module(module, &loaded->image, &loaded->metadata) ||
+        !loaded->image.laid_out ||
+        !ready_to_run_open(&loaded->code, &loaded->image, &loaded->metadata)) {
+        free(loaded);
+        return;
+    }
+    loaded->module = module;
+    pthread_mutex_lock(&lock);
+    loaded->next = images;
+    images = loaded;
+    pthread_mutex_unlock(&lock);
+}
+
+void precompiled_remove_module(uintptr_t module)
+{
+    pthread_mutex_lock(&lock);
+    struct loaded_image **link = &images;
+    while (*link && (*link)->module != module)
+        link = &(*link)->next;
+    struct loaded_image *loaded = *link;
+    if (loaded) {
+        *link = loaded->next;
+        ready_to_run_close(&loaded->code);
+        free(loaded);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* A generic instance may lie in another image than the one that defines the method. */
+static struct jitagent_offset *find_code(uintptr_t entry, struct jitagent_code *code)
+{
+    for (struct loaded_image *loaded = images; loaded; loaded = loaded->next) {
+        uintptr_t rva = entry - (uintptr_t)loaded->image.bytes.data;
+        struct precompiled_range range;
+        if (rva > UINT32_MAX || !ready_to_run_function_at(&loaded->code, (uint32_t)rva, &range) ||
+            range.start != rva || !ready_to_run_method_of(&loaded->code, range.index, &range))
+            continue;
+        code->size = range.end - range.start;
+        return ready_to_run_il_map(&loaded->code, range.index, &code->offset_count);
+    }
+    return NULL;
+}
+
+void precompiled_take_event(struct cursor payload)
+{
+    char buffer[2 * MANAGED_NAME_SIZE];
+    struct text name = text_over(buffer, sizeof buffer);
+    uintptr_t function = cursor_u64(&payload);
+    struct cursor strings = payload;
+    for (int ended = 0; ended < 3;)
+        ended += cursor_u16(&payload) == 0;
+    uintptr_t entry = cursor_u64(&payload);
+    struct definition definition;
+    uintptr_t type;
+    if (!entry || get_function(function, &type, &definition) < 0)
+        return;
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = (const void *)entry,
+        .name = name.data,
+        .tier = "ReadyToRun",
+        .kind = JITAGENT_KIND_PRECOMPILED,
+        .flags = JITAGENT_CODE_READABLE,
+        .module = definition.module,
+        .method = function,
+        .token = definition.token,
+    };
+    pthread_mutex_lock(&lock);
+    struct jitagent_offset *offsets = find_code(entry, &code);
+    pthread_mutex_unlock(&lock);
+    code.offsets = offsets;
+    if (code.size && !name_from_metadata(&name, function))
+        name_from_event(&name, &strings);
+    if (code.size)
+        line_table_load_code(code);
+    free(offsets);
+}

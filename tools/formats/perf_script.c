@@ -1,0 +1,300 @@
+/* A sample's line is   [COMM] [[PID/]TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] [DETAILS] [FRAME]
+ * and a frame is       ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)]
+ * COMM may hold anything, so a line is read outwards from its time, or else from its event. */
+#include "tools/formats/perf_script.h"
+
+#include "tools/base/message.h"
+#include "tools/base/scan.h"
+#include "tools/formats/text_lines.h"
+
+enum {
+    MOST_WORDS = 64,
+    BAD_LINES_SHOWN = 3,
+    ADDRESS_WIDTH = 16,
+    PERIOD_WIDTH = 10,
+};
+
+struct word {
+    char *start;
+    size_t length;
+    size_t width; /* with the blanks before it */
+};
+
+struct words {
+    struct word items[MOST_WORDS];
+    size_t count;
+};
+
+static void split_words(char *line, struct words *words)
+{
+    for (words->count = 0; words->count < MOST_WORDS && *line;) {
+        size_t blanks = strspn(line, " \t");
+        size_t length = strcspn(line + blanks, " \t");
+        words->items[words->count++] = (struct word){line + blanks, length, blanks + length};
+        line += blanks + length;
+    }
+}
+
+static bool ends_at(struct word word, const char *at)
+{
+    return at == word.start + word.length;
+}
+
+static bool is_number(struct word word, uint64_t *value)
+{
+    const char *at = word.start;
+    return scan_decimal(&at, value) && ends_at(word, at);
+}
+
+static bool is_time(struct word word, uint64_t *time)
+{
+    const char *at = word.start;
+    uint64_t seconds;
+    if (!scan_decimal(&at, &seconds) || (*at != '.' && *at != ','))
+        return false;
+    *time = seconds * NANOSECONDS_PER_SECOND;
+    for (uint64_t unit = NANOSECONDS_PER_SECOND / 10; isdigit((unsigned char)*++at); unit /= 10)
+        *time += unit * (uint64_t)(*at - '0');
+    return *at == ':' && ends_at(word, at + 1);
+}
+
+static bool is_cpu(struct word word, uint32_t *cpu)
+{
+    uint64_t value;
+    if (word.length < 5 || word.start[0] != '[' || word.start[word.length - 1] != ']' ||
+        !is_number((struct word){word.start + 1, word.length - 2, 0}, &value))
+        return false;
+    *cpu = (uint32_t)value;
+    return true;
+}
+
+static bool scan_id(const char **at, uint32_t *id)
+{
+    uint64_t value = UINT32_MAX;
+    bool is_none = starts_with(*at, "-1");
+    *at += is_none ? 2 : 0;
+    bool found = is_none || scan_decimal(at, &value);
+    *id = (uint32_t)value;
+    return found;
+}
+
+static bool is_thread(struct word word, struct script_sample *sample)
+{
+    const char *at = word.start;
+    uint32_t pid;
+    if (!scan_id(&at, &pid))
+        return false;
+    uint32_t tid = pid;
+    if (*at == '/' && (++at, !scan_id(&at, &tid)))
+        return false;
+    if (ends_at(word, at)) {
+        sample->pid = pid;
+        sample->tid = tid;
+    }
+    return ends_at(word, at);
+}
+
+static bool is_event(struct word word)
+{
+    return word.length > 2 && word.start[word.length - 1] == ':' && word.start[0] != '[' &&
+           strspn(word.start, "0123456789.,:") < word.length;
+}
+
+/* perf pads the address of a frame that shares the sample's line. */
+static bool is_padded_address(struct word word)
+{
+    const char *at = word.start;
+    uint64_t value;
+    return word.width > ADDRESS_WIDTH && scan_hexadecimal(&at, &value) && ends_at(word, at);
+}
+
+/* The module is in the last brackets, but Mono's names end in brackets too. */
+static char *take_module(char *text)
+{
+    char *close = text + strlen(text);
+    if (close == text || *--close != ')')
+        return "";
+    char *open = close;
+    for (int depth = 1; depth && open > text;) {
+        open--;
+        depth += (*open == ')') - (*open == '(');
+    }
+    if (*open != '(' || (open > text && !is_blank(open[-1])))
+        return "";
+    bool is_path =
+        open[1] == '/' || open[1] == '[' || ends_with(open, ".map)") || strstr(open, ".so");
+    if (!is_path && memchr(text, ':', (size_t)(open - text)) && strcmp(open, "(inlined)") != 0)
+        return "";
+    *open = *close = '\0';
+    trim_line(text, false);
+    return open + 1;
+}
+
+static void parse_frame(char *line, struct script_frame *frame)
+{
+    const char *at = line;
+    scan_blanks(&at);
+    if (!scan_hexadecimal(&at, &frame->address) || (*at && !is_blank(*at)))
+        frame->address = 0;
+    at += strcspn(at, " \t");
+    scan_blanks(&at);
+    char *symbol = line + (at - line);
+    frame->module = take_module(symbol);
+    char *plus = strrchr(symbol, '+');
+    uint64_t offset;
+    if (plus && starts_with(at = plus + 1, "0x") && scan_hexadecimal(&at, &offset) && !*at)
+        *plus = '\0';
+    frame->symbol = strcmp(symbol, "[unknown]") == 0 ? "" : symbol;
+}
+
+/* The first time that has a thread or a CPU before it, or failing that the first; or the count. */
+static size_t find_time(const struct words *words, uint64_t *time)
+{
+    struct script_sample ignored;
+    size_t first = words->count;
+    for (size_t i = 0; i < words->count; i++) {
+        if (!is_time(words->items[i], time))
+            continue;
+        if (i &&
+            (is_cpu(words->items[i - 1], &ignored.cpu) || is_thread(words->items[i - 1], &ignored)))
+            return i;
+        first = SMALLER(first, i);
+    }
+    *time = 0;
+    if (first < words->count)
+        is_time(words->items[first], time);
+    return first;
+}
+
+/* Where the thread's fields end in a line without a time. */
+static size_t find_end_of_thread(const struct words *words)
+{
+    size_t end = 0;
+    while (end < words->count && !is_event(words->items[end]) &&
+           !(end && is_padded_address(words->items[end])))
+        end++;
+    uint64_t period;
+    bool has_period = end && is_number(words->items[end - 1], &period) &&
+                      words->items[end - 1].width > PERIOD_WIDTH &&
+                      !memchr(words->items[end - 1].start - 1, '\t', 1);
+    return end - has_period;
+}
+
+/* Returns false if the line has nothing that only a sample's line has. */
+static bool parse_sample(const struct words *words, struct script_sample *sample, char **frame)
+{
+    const struct word *items = words->items;
+    *sample = (struct script_sample){.thread_name = "", .event = "", .period = 1};
+    size_t end = find_time(words, &sample->time);
+    bool is_sample = end < words->count;
+    size_t next = is_sample ? end + 1 : (end = find_end_of_thread(words));
+    uint64_t period;
+    if (next < words->count && !is_padded_address(items[next]) && is_number(items[next], &period) &&
+        ++next)
+        sample->period = period;
+    const struct word *event = next < words->count && is_event(items[next]) ? &items[next++] : NULL;
+    while (next < words->count && !is_padded_address(items[next]))
+        next++;
+    *frame = next < words->count ? items[next].start : NULL;
+
+    end -= end && is_cpu(items[end - 1], &sample->cpu);
+    bool has_thread = end && is_thread(items[end - 1], sample);
+    end -= has_thread;
+    if (event) {
+        event->start[event->length - 1] = '\0';
+        sample->event = event->start;
+    }
+    if (end) {
+        items[end - 1].start[items[end - 1].length] = '\0';
+        sample->thread_name = items[0].start;
+    }
+    return is_sample || event || has_thread || *frame;
+}
+
+struct reader {
+    const struct script_handler *handler;
+    bool in_sample;
+    size_t samples;
+};
+
+static bool is_frame_line(const struct reader *reader, const char *line, const struct words *words)
+{
+    const char *at = words->items[0].start;
+    uint64_t value;
+    if (line[0] == '\t')
+        return true;
+    /* An editor may have made blanks of the tab, but a padded thread name starts with them too. */
+    return line[0] == ' ' && scan_hexadecimal(&at, &value) && ends_at(words->items[0], at) &&
+           (words->items[0].width > ADDRESS_WIDTH || reader->in_sample) &&
+           find_time(words, &value) == words->count;
+}
+
+static void begin_sample(struct reader *reader, const struct script_sample *sample)
+{
+    reader->handler->sample(reader->handler->context, sample);
+    reader->in_sample = true;
+    reader->samples++;
+}
+
+static bool read_line(struct reader *reader, char *line)
+{
+    struct words words = {.count = 1, .items[0].start = line};
+    struct script_sample sample = {.thread_name = "", .event = "", .period = 1};
+    if (line[0] != '\t')
+        split_words(line, &words);
+    char *frame_text = line;
+    bool is_last_frame = false;
+    if (is_frame_line(reader, line, &words)) {
+        /* Without the sample's own fields and without call chains, each line is a sample. */
+        is_last_frame =
+            !reader->in_sample && line[0] == ' ' && words.items[0].width <= ADDRESS_WIDTH + 1;
+        if (!reader->in_sample)
+            begin_sample(reader, &sample);
+    } else if (strstr(line, " PERF_RECORD_") ||
+               (starts_with(line, "  ") && words.count == 1 && reader->samples)) {
+        return true; /* a side record, or the source line of the frame before */
+    } else if (parse_sample(&words, &sample, &frame_text) ||
+               (words.count <= 4 && reader->samples)) {
+        begin_sample(reader, &sample);
+        is_last_frame = frame_text != NULL;
+    } else {
+        return false;
+    }
+    if (frame_text) {
+        struct script_frame frame;
+        parse_frame(frame_text, &frame);
+        reader->handler->frame(reader->handler->context, &frame);
+    }
+    reader->in_sample = !is_last_frame;
+    return true;
+}
+
+bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler)
+{
+    const size_t longest_preamble = 1000;
+    struct reader reader = {.handler = handler};
+    struct text_lines *lines = text_lines_open(bytes);
+    const char *problem = NULL;
+    size_t number = 1;
+    size_t bad_lines = 0;
+    size_t first_bad[BAD_LINES_SHOWN];
+    for (char *line; (line = text_lines_next(lines, &problem)); number++) {
+        if (!*line || *line == '#')
+            reader.in_sample = false;
+        else if (!read_line(&reader, line) && bad_lines++ < BAD_LINES_SHOWN)
+            first_bad[bad_lines - 1] = number;
+        if (bad_lines > longest_preamble && !reader.samples)
+            break;
+    }
+    text_lines_close(lines);
+    if (!reader.samples)
+        return fail(
+            "%s:%zu: %s; this is neither a trace, a perf.data nor the output of 'perf script'",
+            path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here");
+    for (size_t i = 0; i < SMALLER(bad_lines, BAD_LINES_SHOWN); i++)
+        warn("%s:%zu: leaving out this line, one of %zu: it is neither a sample nor a frame", path,
+             first_bad[i], bad_lines);
+    if (problem)
+        warn("%s:%zu: %s; using the samples before it", path, number, problem);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Writes an image as an ELF file, with its code at its run-time addresses. */
+#ifndef TOOLS_IMAGE_ELF_IMAGE_H
+#define TOOLS_IMAGE_ELF_IMAGE_H
+
+#include "image/image.h"
+
+/* Prints its errors. */
+bool elf_image_write(const struct image *image, const char *path);
+
+#endif

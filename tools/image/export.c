@@ -1,0 +1,146 @@
+#include "tools/image/export.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/base/message.h"
+#include "tools/formats/trace.h"
+#include "tools/image/elf_image.h"
+#include "tools/space/code_source.h"
+
+#include <errno.h>
+
+enum {
+    MOST_ANCESTORS = 64
+};
+
+struct replay {
+    struct image image;
+    VECTOR(struct code_stream *) streams; /* the image borrows from them */
+};
+
+static void replay_stream(struct replay *replay, struct code_stream *stream, uint64_t time)
+{
+    vector_push(&replay->streams, stream);
+    struct code_stream *parent =
+        replay->streams.count < MOST_ANCESTORS ? code_stream_open_parent(stream) : NULL;
+    if (parent)
+        replay_stream(replay, parent, UINT64_MAX);
+    for (const struct code_record *record; (record = code_stream_next(stream, time));)
+        image_apply(&replay->image, record);
+}
+
+static bool write_text(const struct image *image, const char *folder, const char *name,
+                       void (*write_contents)(const struct image *, FILE *))
+{
+    char *path = path_join(folder, name);
+    struct output_file output;
+    bool written = output_open(&output, path);
+    free(path);
+    if (written)
+        write_contents(image, output.stream);
+    return written && output_finish(&output);
+}
+
+static bool write_files(const struct image *image, const char *folder)
+{
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return fail("cannot make %s: %s", folder, strerror(errno));
+    char *elf = path_join(folder, "jit.elf");
+    bool written = write_text(image, folder, IMAGE_ASSEMBLY, image_write_assembly) &&
+                   write_text(image, folder, IMAGE_LINKER_SCRIPT, image_write_linker_script) &&
+                   elf_image_write(image, elf);
+    if (written)
+        inform("wrote %zu methods to %s, " IMAGE_ASSEMBLY " and " IMAGE_LINKER_SCRIPT, image->count,
+               elf);
+    free(elf);
+    return written;
+}
+
+static bool export_one(const struct code_source *source, const struct image_options *options,
+                       const char *folder)
+{
+    struct code_stream *stream = code_stream_open(source->path, false);
+    if (!stream)
+        return fail("no image can be made from %s", source->path);
+    uint64_t time = !options->has_moment                ? UINT64_MAX
+                    : options->moment < source->created ? source->created + options->moment
+                                                        : options->moment;
+    struct replay replay = {0};
+    replay_stream(&replay, stream, time);
+    bool written = (image_finish(&replay.image, !options->has_moment) || fail("out of memory")) &&
+                   (replay.image.count || fail("%s has no code%s", source->path,
+                                               options->has_moment ? " at that moment" : "")) &&
+                   write_files(&replay.image, folder);
+    image_free(&replay.image);
+    vector_each (opened, &replay.streams)
+        code_stream_release(*opened);
+    vector_free(&replay.streams);
+    return written;
+}
+
+struct source_list {
+    VECTOR(const struct code_source *) all;
+};
+
+/* Of a process that left both, the logs are taken and not the jitdump. */
+static void choose_sources(struct source_list *chosen, const struct code_sources *sources,
+                           uint32_t pid)
+{
+    const struct code_source *first;
+    for (size_t position = 0; (first = pointer_map_next(&sources->by_pid, &position));) {
+        enum source_format best = code_sources_best_format(sources, first->pid);
+        for (const struct code_source *source = first; source; source = source->next) {
+            if (source->format == best && best != SOURCE_PERF_MAP && (!pid || source->pid == pid))
+                vector_push(&chosen->all, source);
+        }
+    }
+}
+
+/* One process's files go straight into OUT, and those of several each into a folder there. */
+static bool export_all(const struct source_list *chosen, const struct image_options *options,
+                       const char *output)
+{
+    bool has_folders = chosen->all.count > 1 || !options->output;
+    bool written = !has_folders || mkdir(output, 0777) == 0 || errno == EEXIST ||
+                   fail("cannot make %s: %s", output, strerror(errno));
+    for (size_t i = 0, count = written ? chosen->all.count : 0; i < count; i++) {
+        const char *name = base_name(chosen->all.items[i]->path) + strlen("jit-");
+        char *folder = has_folders
+                           ? format_string("%s/image-%.*s", output, (int)strcspn(name, "."), name)
+                           : copy_string(output);
+        written &= export_one(chosen->all.items[i], options, folder);
+        free(folder);
+    }
+    return written;
+}
+
+bool export_images(const struct image_options *options)
+{
+    if (!path_exists(options->input))
+        return fail("cannot read %s: %s", options->input, strerror(errno));
+    struct code_sources sources = {0};
+    bool is_file = !path_is_directory(options->input);
+    char *directory = is_file                        ? path_directory(options->input)
+                      : trace_is_one(options->input) ? path_join(options->input, TRACE_LOGS)
+                                                     : copy_string(options->input);
+    if (is_file) {
+        code_sources_add_file(&sources, options->input);
+    } else {
+        code_sources_add_directory(&sources, directory);
+        code_sources_scan(&sources);
+    }
+    struct source_list chosen = {0};
+    choose_sources(&chosen, &sources, options->pid);
+    bool written =
+        chosen.all.count
+            ? export_all(&chosen, options,
+                         options->output ? options->output
+                         : is_file       ? directory
+                                         : options->input)
+            : fail("%s has no code log or jitdump%s; the agent writes its logs to JITAGENT_DIR",
+                   options->input, options->pid ? " of that pid" : "");
+    vector_free(&chosen.all);
+    code_sources_free(&sources);
+    free(directory);
+    return written;
+}

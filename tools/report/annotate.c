@@ -1,0 +1,176 @@
+#include "tools/report/annotate.h"
+
+#include "tools/base/files.h"
+#include "tools/base/message.h"
+#include "tools/report/disassembly.h"
+#include "tools/report/filter.h"
+#include "tools/report/terminal.h"
+
+enum {
+    CANDIDATES_SHOWN = 20
+};
+
+/* Samples for each node of the profile's stacks. */
+struct weights {
+    uint64_t *self;
+    uint64_t *total;
+    uint64_t all;
+};
+
+struct tally {
+    uint64_t self;
+    uint64_t total;
+    uint32_t number; /* of a name or a code */
+};
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const struct tally *a = left;
+    const struct tally *b = right;
+    return a->self != b->self     ? COMPARE(b->self, a->self)
+           : a->total != b->total ? COMPARE(b->total, a->total)
+                                  : COMPARE(a->number, b->number);
+}
+
+static bool weigh(struct weights *weights, const struct profile *profile,
+                  const struct report_options *options)
+{
+    uint16_t event;
+    bool *chosen = choose_threads(profile, options);
+    bool is_valid = chosen && choose_event(profile, options, &event);
+    size_t count = profile->stacks.nodes.count;
+    *weights =
+        (struct weights){allocate(count, sizeof(uint64_t)), allocate(count, sizeof(uint64_t)), 0};
+    vector_each (sample, &profile->samples) {
+        bool counts = is_valid && sample->event == event && chosen[sample->thread];
+        weights->self[sample->stack] += counts;
+        weights->all += counts;
+    }
+    for (size_t node = count; node-- > 1;) {
+        weights->total[node] += weights->self[node];
+        weights->total[profile->stacks.nodes.items[node].parent] += weights->total[node];
+    }
+    free(chosen);
+    return is_valid;
+}
+
+static const struct profile_frame *frame_of_node(const struct profile *profile, size_t node)
+{
+    return &profile->frames.items[profile->stacks.nodes.items[node].label];
+}
+
+/* The sampled codes, or their names, heaviest first; the caller frees them. */
+static struct tally *tally_codes(const struct profile *profile, const struct weights *weights,
+                                 bool by_name, size_t *count)
+{
+    size_t limit = by_name ? strings_count(&profile->strings) : profile->codes.count;
+    struct tally *tallies = allocate(limit, sizeof *tallies);
+    for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
+        uint32_t code = frame_of_node(profile, node)->code;
+        struct tally *tally = &tallies[by_name ? profile->codes.items[code].name : code];
+        tally->self += weights->self[node];
+        tally->total += weights->total[node];
+    }
+    *count = 0;
+    for (uint32_t i = 0; i < limit; i++) {
+        tallies[i].number = i;
+        if (tallies[i].total)
+            tallies[(*count)++] = tallies[i];
+    }
+    qsort(tallies, *count, sizeof *tallies, compare_tallies);
+    return tallies;
+}
+
+/* Returns the number of the name, or 0 after an error. A whole name is never ambiguous. */
+static uint32_t choose_name(const struct profile *profile, const struct weights *weights,
+                            const char *wanted)
+{
+    size_t count;
+    struct tally *names = tally_codes(profile, weights, true, &count);
+    size_t matches = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = profile_string(profile, names[i].number);
+        if (strcmp(name, wanted) == 0) {
+            names[0] = names[i];
+            matches = 1;
+            break;
+        }
+        if (strstr(name, wanted))
+            names[matches++] = names[i];
+    }
+    if (matches == 0)
+        fail("no sampled method has '%s' in its name; 'jitagent report' lists them", wanted);
+    if (matches > 1)
+        fail("%zu methods have '%s' in their name; give more of one:", matches, wanted);
+    for (size_t i = 0; matches > 1 && i < SMALLER(matches, CANDIDATES_SHOWN); i++) {
+        fprintf(stderr, "%8.2f%%  ", percent(names[i].self, weights->all));
+        print_name(stderr, profile_string(profile, names[i].number), 0);
+        fputc('\n', stderr);
+    }
+    uint32_t name = matches == 1 ? names[0].number : 0;
+    free(names);
+    return name;
+}
+
+static void write_heading(FILE *stream, const struct profile *profile, const struct tally *version,
+                          uint64_t all)
+{
+    const struct profile_code *code = &profile->codes.items[version->number];
+    print_name(stream, profile_string(profile, code->name), 0);
+    fputs(" [", stream);
+    print_name(stream,
+               code->tier ? profile_string(profile, code->tier) : code_kind_name(code->kind), 0);
+    fputs(code->module ? "] in " : "]", stream);
+    print_name(stream, profile_string(profile, profile->modules.items[code->module].name), 0);
+    fprintf(stream, "\n%llu samples (%.2f%% of all), %llu bytes at 0x%llx",
+            (unsigned long long)version->self, percent(version->self, all),
+            (unsigned long long)code->size, (unsigned long long)code->address);
+    if (code->load_time > profile->summary.start_time)
+        fprintf(stream, ", loaded after %.3f s",
+                (double)(code->load_time - profile->summary.start_time) / NANOSECONDS_PER_SECOND);
+    fputs("\n\n", stream);
+}
+
+static void write_version(FILE *stream, const struct profile *profile,
+                          const struct weights *weights, const struct tally *version)
+{
+    struct hits hits = {.total = version->self};
+    for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
+        const struct profile_frame *frame = frame_of_node(profile, node);
+        uint32_t parent = profile->stacks.nodes.items[node].parent;
+        const struct profile_frame *caller = frame_of_node(profile, parent);
+        if (frame->code == version->number && weights->self[node])
+            vector_push(&hits.all, (struct hit){frame->offset, weights->self[node], 0});
+        if (parent && caller->code == version->number && weights->total[node])
+            vector_push(&hits.all, (struct hit){caller->offset, weights->total[node], frame->code});
+    }
+    vector_sort(&hits.all, compare_first_word);
+    write_heading(stream, profile, version, weights->all);
+    write_disassembly(stream, profile, &profile->codes.items[version->number], &hits);
+    vector_free(&hits.all);
+}
+
+bool annotate(const struct profile *profile, const struct report_options *options, const char *path)
+{
+    struct weights weights;
+    struct output_file output;
+    uint32_t name =
+        weigh(&weights, profile, options) ? choose_name(profile, &weights, options->method) : 0;
+    bool written = name && output_open(&output, path);
+    if (written) {
+        size_t count;
+        struct tally *codes = tally_codes(profile, &weights, false, &count);
+        for (size_t i = 0, shown = 0; i < count && (!options->limit || shown < options->limit);
+             i++) {
+            if (profile->codes.items[codes[i].number].name != name)
+                continue;
+            fputs(shown++ ? "\n" : "", output.stream);
+            write_version(output.stream, profile, &weights, &codes[i]);
+        }
+        free(codes);
+        written = output_finish(&output);
+    }
+    free(weights.self);
+    free(weights.total);
+    return written;
+}

@@ -1,0 +1,123 @@
+#include "tools/space/code_stream.h"
+
+#include "tools/base/files.h"
+#include "tools/base/memory.h"
+#include "tools/base/message.h"
+#include "tools/base/scan.h"
+
+#include <errno.h>
+
+enum {
+    RELEASE_STEP = 8 << 20
+};
+
+enum source_format source_format_of(const char *file_name, uint32_t *pid)
+{
+    const char *rest = strchr(file_name, '-');
+    uint64_t number;
+    if (!rest++ || !scan_decimal(&rest, &number))
+        return SOURCE_NONE;
+    *pid = (uint32_t)number;
+    if (starts_with(file_name, "perf-"))
+        return strcmp(rest, ".map") == 0 ? SOURCE_PERF_MAP : SOURCE_NONE;
+    if (!starts_with(file_name, "jit-"))
+        return SOURCE_NONE;
+    return ends_with(rest, ".dump")  ? SOURCE_JITDUMP
+           : ends_with(rest, ".log") ? SOURCE_LOG
+                                     : SOURCE_NONE;
+}
+
+static bool tell_of_damage(struct code_stream *stream, const char *consequence)
+{
+    bool is_log = stream->format != SOURCE_JITDUMP;
+    const char *damage = is_log ? stream->log.damage : stream->dump.damage;
+    if (damage && !stream->told_of_damage)
+        warn("%s: %s at offset %zu; %s", stream->path ? stream->path : "log", damage,
+             is_log ? stream->log.bytes.at : stream->dump.bytes.at, consequence);
+    return stream->told_of_damage = damage != NULL;
+}
+
+struct code_stream *code_stream_open(const char *path, bool live)
+{
+    uint32_t pid;
+    struct code_stream *stream = allocate(1, sizeof *stream);
+    stream->references = 1;
+    stream->path = copy_string(path);
+    stream->format = source_format_of(base_name(path), &pid);
+    live &= stream->format == SOURCE_LOG;
+    struct mapped_file *file = &stream->file;
+    bool is_open = live ? mapped_file_follow(file, path) : mapped_file_open(file, path);
+    if (!is_open)
+        warn("cannot read %s: %s", path, strerror(errno));
+    else if (stream->format == SOURCE_PERF_MAP)
+        stream->map =
+            (struct perf_map){.path = stream->path, .text = (char *)file->data, .size = file->size};
+    else if (stream->format == SOURCE_JITDUMP)
+        jitdump_open(&stream->dump, mapped_file_cursor(file));
+    else
+        log_reader_open(&stream->log,
+                        cursor_over(file->data, live ? file->mapped_size : file->size));
+    if (is_open && !tell_of_damage(stream, "ignoring it"))
+        return stream;
+    code_stream_release(stream);
+    return NULL;
+}
+
+struct code_stream *code_stream_open_parent(const struct code_stream *child)
+{
+    const struct jitagent_log_header *header = &child->log.header;
+    if (!header->parent.pid)
+        return NULL;
+    char *directory = path_directory(child->path);
+    char *path =
+        format_string("%s/" JITAGENT_LOG_NAME_FORMAT, directory, header->parent.pid,
+                      (unsigned long long)header->parent.start_ticks, header->parent.exec_count);
+    struct code_stream *parent = code_stream_open(path, false);
+    if (parent)
+        parent->log.limit = header->parent_committed;
+    free(path);
+    free(directory);
+    return parent;
+}
+
+static bool read_record(struct code_stream *stream, struct code_record *record)
+{
+    if (stream->format == SOURCE_PERF_MAP)
+        return perf_map_next(&stream->map, record);
+    if (stream->format == SOURCE_JITDUMP ? jitdump_next(&stream->dump, record)
+                                         : log_reader_next(&stream->log, record))
+        return true;
+    tell_of_damage(stream, "later code has no name, or that of the code whose address it took");
+    return false;
+}
+
+const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time)
+{
+    if (!stream->has_peeked)
+        stream->has_peeked = read_record(stream, &stream->peeked);
+    if (!stream->has_peeked || stream->peeked.time > time)
+        return NULL;
+    stream->has_peeked = false;
+    /* Keeps a long log from counting as memory of ours. */
+    if (stream->log.bytes.at > stream->released + RELEASE_STEP) {
+        stream->released = stream->log.bytes.at;
+        mapped_file_release(&stream->file, stream->released);
+    }
+    return &stream->peeked;
+}
+
+char *code_stream_place(const struct code_stream *stream)
+{
+    if (stream->format == SOURCE_PERF_MAP)
+        return format_string(":%zu", stream->map.line);
+    return format_string(" before offset %zu", LARGER(stream->log.bytes.at, stream->dump.bytes.at));
+}
+
+void code_stream_release(struct code_stream *stream)
+{
+    if (!stream || --stream->references)
+        return;
+    mapped_file_close(&stream->file);
+    free(stream->path);
+    free(stream);
+}
