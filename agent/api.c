@@ -185,15 +185,29 @@ void jitagent_warn(const char *message)
     errno = saved_errno;
 }
 
-__attribute__((destructor)) static void on_exit_of_process(void)
+static void wind_down(bool is_exit)
 {
+    static bool has_shut_down;
     struct entry entry;
     if (!lock_process_is_ready())
         return;
     bool locked = lock_enter(&entry);
     for (size_t i = 0; locked && i < COUNT_OF(sinks); i++) {
-        if (is_on(sinks[i]) && sinks[i]->exit)
+        if (is_on(sinks[i]) && sinks[i]->shutdown && !has_shut_down)
+            sinks[i]->shutdown();
+        if (is_on(sinks[i]) && sinks[i]->exit && is_exit)
             sinks[i]->exit();
     }
+    has_shut_down |= locked;
     lock_leave(&entry);
+}
+
+void jitagent_shutdown(void)
+{
+    wind_down(false);
+}
+
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    wind_down(true);
 }

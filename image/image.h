@@ -41,7 +41,7 @@ struct image {
 /* The image borrows what the record points to. Code stays in it until it is overwritten. */
 void image_apply(struct image *image, const struct code_record *record);
 
-/* Lists the methods that have bytes and gives each a unique symbol. More records may follow. */
+/* Lists the methods that have bytes and gives each a unique symbol. */
 bool image_finish(struct image *image, bool with_freed);
 void image_free(struct image *image);
 

@@ -1,7 +1,8 @@
 /* What this relies on in Mono:
  * - jit_done also fires for AOT methods, and twice for one address for a native wrapper;
  * - trampolines come through jit_code_buffer;
- * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code. */
+ * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code,
+ *   except for what is freed at shutdown. */
 #include "mono-plugin/code_events.h"
 
 #include "agent/include/jitagent.h"
@@ -182,8 +183,15 @@ static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
     errno = saved_errno;
 }
 
+static void on_shutdown(MonoProfiler *profiler)
+{
+    (void)profiler;
+    jitagent_shutdown();
+}
+
 void code_events_subscribe(MonoProfilerHandle handle)
 {
+    mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
     mono_profiler_set_jit_chunk_created_callback(handle, on_chunk_created);
     mono_profiler_set_jit_chunk_destroyed_callback(handle, on_chunk_destroyed);
     mono_profiler_set_jit_begin_callback(handle, on_jit_begin);

@@ -67,7 +67,9 @@ def write_perf_data(path, pid, samples, monotonic=True, jitdump=None):
             file.write(side_record(1, pid, mapping))
         for number, (time, chain) in enumerate(samples):
             file.write(struct.pack("<IHH", 9, 2, 56 + len(chain)) + chain[:8])
-            file.write(struct.pack("<II4Q", pid, pid, time, 10**6, len(chain) // 8 + 1, CONTEXT_USER))
+            file.write(
+                struct.pack("<II4Q", pid, pid, time, 10**6, len(chain) // 8 + 1, CONTEXT_USER)
+            )
             file.write(chain + (FINISHED_ROUND if number % 1000 == 999 else b""))
         sections = (len(attributes), 104, len(attributes), start, file.tell() - start)
         file.seek(0)

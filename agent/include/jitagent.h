@@ -115,6 +115,9 @@ JITAGENT_API int jitagent_code_offsets(const void *address, const struct jitagen
 /* Ends all code that overlaps the range. Call this before the memory is reused. */
 JITAGENT_API int jitagent_code_unload(const void *address, size_t size);
 
+/* Call this if the runtime is about to free its code without telling of each piece. */
+JITAGENT_API void jitagent_shutdown(void);
+
 /* Prints "jitagent: MESSAGE" on stderr, unless that could harm the process. */
 JITAGENT_API void jitagent_warn(const char *message);
 

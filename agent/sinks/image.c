@@ -46,20 +46,37 @@ static struct cursor map_log(struct replay *replay, const struct jitagent_log_id
     return replay->mappings[replay->mapping_count++] = cursor_over(bytes, (size_t)status.st_size);
 }
 
-/* Returns where it stopped. A log that is read from its start brings its ancestors' code along. */
-static size_t replay_log(struct replay *replay, const struct jitagent_log_identity *process,
-                         size_t start, uint64_t limit)
+/* A fork child's log brings its ancestors' code along. */
+static bool replay_log(struct replay *replay, const struct jitagent_log_identity *process,
+                       uint64_t limit)
 {
     struct log_reader log;
     if (!log_reader_open(&log, map_log(replay, process)))
-        return 0;
-    if (start == 0 && log.header.parent.pid)
-        replay_log(replay, &log.header.parent, 0, log.header.parent_committed);
-    cursor_seek(&log.bytes, LARGER(start, log.bytes.at));
+        return false;
+    if (log.header.parent.pid)
+        replay_log(replay, &log.header.parent, log.header.parent_committed);
     log.limit = limit;
     for (struct code_record record; log_reader_next(&log, &record);)
         image_apply(&replay->image, &record);
-    return log.bytes.at;
+    return true;
+}
+
+static void end_replay(struct replay *replay)
+{
+    image_free(&replay->image);
+    for (size_t i = 0; i < replay->mapping_count; i++)
+        munmap((void *)replay->mappings[i].data, replay->mappings[i].size);
+}
+
+static void image_shutdown(void)
+{
+    struct replay replay = {0};
+    const struct image *image = &replay.image;
+    bool is_listed = replay_log(&replay, &own, UINT64_MAX) && image_finish(&replay.image, false);
+    for (size_t i = 0; is_listed && i < image->count; i++)
+        code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
+                            image->methods[i]->record.code.size);
+    end_replay(&replay);
 }
 
 struct text_file {
@@ -100,16 +117,8 @@ static int write_file(const char *folder, const char *name, const struct image *
 static int write_image(struct replay *replay, const char *folder)
 {
     struct image *image = &replay->image;
-    size_t end = replay_log(replay, &own, 0, UINT64_MAX);
-    if (end == 0)
+    if (!replay_log(replay, &own, UINT64_MAX))
         return 0; /* there is no log, and that has been said */
-    if (!image_finish(image, false))
-        return -ENOMEM;
-    for (size_t i = 0; i < image->count; i++)
-        code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
-                            image->methods[i]->record.code.size);
-    replay_log(replay, &own, end, UINT64_MAX);
-    /* Mono frees all its code as it shuts down. */
     if (!image_finish(image, true))
         return -ENOMEM;
     if (mkdir(folder, 0700) != 0)
@@ -129,9 +138,7 @@ static void image_exit(void)
     if (result != 0)
         warning("cannot write %s: %s; 'jitagent image' makes it from the code log", folder,
                 strerror(-result));
-    image_free(&replay.image);
-    for (size_t i = 0; i < replay.mapping_count; i++)
-        munmap((void *)replay.mappings[i].data, replay.mappings[i].size);
+    end_replay(&replay);
 }
 
 static void image_open(const struct config *config, const struct jitagent_log_identity *process)
@@ -150,5 +157,6 @@ const struct sink image_sink = {
     .wishes = JITAGENT_WANTS_OFFSETS,
     .open = image_open,
     .code_unloading = image_code_unloading,
+    .shutdown = image_shutdown,
     .exit = image_exit,
 };

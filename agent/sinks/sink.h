@@ -15,6 +15,7 @@ struct sink {
     /* These are optional. */
     void (*code_load)(const struct jitagent_code *code);
     void (*code_unloading)(const void *address, size_t size);
+    void (*shutdown)(void); /* the last moment at which all code can be read */
     void (*exit)(void);
 };
 

@@ -42,7 +42,9 @@ def compare_compiling(directory, runtime, peer_settings):
 
     def run_with(settings):
         cost = cost_of(*command, env=settings)
-        left = (f"/tmp/{name}" % cost.pid for name in ("perf-%d.map", "perfinfo-%d.map", "jit-%d.dump"))
+        left = (
+            f"/tmp/{name}" % cost.pid for name in ("perf-%d.map", "perfinfo-%d.map", "jit-%d.dump")
+        )
         for path in [*directory.glob("jit-*"), *map(Path, left)]:
             path.unlink(missing_ok=True)
         return cost
@@ -60,7 +62,9 @@ def compare_compiling(directory, runtime, peer_settings):
 def bench_compiling(directory):
     for name in ("net8", "net10"):
         ratio, detail = compare_compiling(directory, Runtime(name), {"DOTNET_PerfMapEnabled": 1})
-        report(f"20,000 methods on {name} / its perf map and jitdump", ratio, "x", detail, at_most=1)
+        report(
+            f"20,000 methods on {name} / its perf map and jitdump", ratio, "x", detail, at_most=1
+        )
     ratio, detail = compare_compiling(directory, Runtime("mono"), {"MONO_ENV_OPTIONS": "--jitmap"})
     report("20,000 methods on Mono / mono --jitmap", ratio, "x", detail, at_most=1.05)
 

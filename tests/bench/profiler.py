@@ -31,7 +31,9 @@ def bench_record(directory):
         ours, perf = costs["ours"].cpu, costs["perf"].cpu
         detail = f"{ours:.2f} s against {perf:.2f} s"
         report(f"CPU of record on {name} / perf record -g", ours / perf, "x", detail, at_most=1.05)
-        ours, perf = ((directory / path / "perf.data").stat().st_size for path in ("jitagent.trace", ""))
+        ours, perf = (
+            (directory / path / "perf.data").stat().st_size for path in ("jitagent.trace", "")
+        )
         detail = f"{ours // 1024} KB against {perf // 1024} KB"
         report(f"stored samples of {name} / perf record -g", ours / perf, "x", detail, at_most=0.5)
 
@@ -74,7 +76,9 @@ def merge_and_report(directory, samples, methods, stacks):
     pid = 5000000 + os.getpid()  # above any real one
     loads = synthetic.numbered_methods(methods)
     synthetic.write_code_log(directory / "logs", pid, loads)
-    synthetic.write_perf_data(directory / "perf.data", pid, synthetic.random_samples(samples, methods, stacks))
+    synthetic.write_perf_data(
+        directory / "perf.data", pid, synthetic.random_samples(samples, methods, stacks)
+    )
     perf_map = Path(f"/tmp/perf-{pid}.map")
     perf_map.write_text("".join(f"{address:x} 40 {name}\n" for _, address, _, name in loads))
     perf = in_turns(3, perf=lambda: cost_of("perf", "script", cwd=directory))["perf"]

@@ -115,4 +115,6 @@ def pytest_unconfigure(config):
     passed, failed, errors, skipped = (
         len(statistics.get(key, [])) for key in ("passed", "failed", "error", "skipped")
     )
-    print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
+    print(
+        f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else "")
+    )

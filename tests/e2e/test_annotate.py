@@ -59,7 +59,9 @@ def test_native_code_agrees_with_objdump(native):
 
 def test_ambiguous_and_absent_names(small_trace):
     result = annotate(small_trace, "ir", status=1)
-    assert result.stdout == "" and re.search(r"% +first\n", result.stderr) and "third" in result.stderr
+    assert (
+        result.stdout == "" and re.search(r"% +first\n", result.stderr) and "third" in result.stderr
+    )
     assert "no sampled method" in annotate(small_trace, "fourth", status=1).stderr
     assert "dec " in annotate(small_trace, "firs").stdout
 

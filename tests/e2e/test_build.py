@@ -22,5 +22,7 @@ def test_demo_shows_a_profile(mono):
 
 def test_links_in_the_documentation_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    links = [
+        (page, link) for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())
+    ]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []

@@ -65,7 +65,13 @@ def test_other_clock_resolves_what_is_unambiguous(runtime, workloads, tmp_path):
 
 def test_runtimes_own_perf_map(runtime, workloads, tmp_path):
     own = {"MONO_ENV_OPTIONS": "--jitmap", "DOTNET_PerfMapEnabled": 3, "LD_PRELOAD": ""}
-    command = ["sh", "-c", 'echo $$ > pid; exec "$@"', "sh", *runtime.command(workloads, "split", 0.3)]
+    command = [
+        "sh",
+        "-c",
+        'echo $$ > pid; exec "$@"',
+        "sh",
+        *runtime.command(workloads, "split", 0.3),
+    ]
     recording = perf_record(tmp_path, ["-e", "cpu-clock"], command, **own)
     stacks = Trace(recording).stacks()
     for kind in ("perf", "perfinfo"):
@@ -135,7 +141,9 @@ def test_perf_map_as_it_comes(recording, text):
 )
 def test_perf_map_with_a_fault(recording, text, message, expected):
     trace = with_map(recording, text)
-    assert re.search(rf"perf-{PID}\.map{message}", trace.result.stderr) and leaves(trace) == expected
+    assert (
+        re.search(rf"perf-{PID}\.map{message}", trace.result.stderr) and leaves(trace) == expected
+    )
 
 
 def loads():
@@ -172,7 +180,9 @@ def test_jitdump_with_lines_and_a_move(recording):
 def odd_recording(tmp_path_factory):
     """By stock perf, of a program whose name has blanks, digits and slashes."""
     directory = tmp_path_factory.mktemp("script")
-    script = "printf 'my 7/8 app 9' > /proc/self/comm; i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
+    script = (
+        "printf 'my 7/8 app 9' > /proc/self/comm; i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
+    )
     options = ["-g", "-e", "cpu-clock", "--sample-cpu"]
     return perf_record(directory, options, ["sh", "-c", script], LD_PRELOAD="")
 
@@ -206,7 +216,10 @@ def test_perf_script_field_sets(odd_recording, tmp_path, fields, chains):
     script = ["perf", "script", "-i", odd_recording, *chains]
     usual = run(*script).stdout
     expected = by_thread_and_leaf(script_stacks(tmp_path, usual))
-    assert len(expected) == usual.count("cpu-clock") > 20 and expected[-1][0] in ("my 7/8 app 9", "sh")
+    assert len(expected) == usual.count("cpu-clock") > 20 and expected[-1][0] in (
+        "my 7/8 app 9",
+        "sh",
+    )
     assert sum(name == "my 7/8 app 9" for name, _ in expected) == usual.count("my 7/8 app 9")
     text = run(*script, "--header", "-F", fields).stdout
     assert by_thread_and_leaf(script_stacks(tmp_path, text)) == expected
@@ -271,6 +284,8 @@ def test_recording_from_another_machine_gets_no_local_names(tmp_path):
     assert Trace(recording).stacks().ending_in("spin")
     host = run("uname", "-n").stdout.strip().encode()
     stored = struct.pack("<I", 64) + host + b"\0"
-    recording.write_bytes(recording.read_bytes().replace(stored, stored.replace(host, b"?" * len(host))))
+    recording.write_bytes(
+        recording.read_bytes().replace(stored, stored.replace(host, b"?" * len(host)))
+    )
     assert "another machine" in Trace(recording).report().stderr
     assert Trace(recording).stacks().ending_in("[native+0x").total() > 100

@@ -58,7 +58,9 @@ def assembly_seeds(fixture, directory):
         if support.dotnet(major):
             yield next(support.dotnet(major).parent.glob(framework)).read_bytes()
     embedded = directory / "embedded.exe"
-    yield support.roslyn_for_all_runtimes(support.WORKLOADS, embedded, "-debug:embedded").read_bytes()
+    yield support.roslyn_for_all_runtimes(
+        support.WORKLOADS, embedded, "-debug:embedded"
+    ).read_bytes()
 
 
 def source_lines_seeds(fixture, directory):

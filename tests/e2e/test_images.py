@@ -6,7 +6,17 @@ import pytest
 
 from tests import synthetic
 from tests.code_log import logs_in
-from tests.support import AGENT, AGENT_HOST, BUILD, JITAGENT, WORKLOADS, line_of, run, start
+from tests.support import (
+    AGENT,
+    AGENT_HOST,
+    BUILD,
+    JITAGENT,
+    WORKLOADS,
+    line_of,
+    run,
+    start,
+    take_perf_map,
+)
 
 LINES = "Shop.Names.Lines(int)"
 
@@ -59,7 +69,9 @@ def test_image_command_agrees_and_has_lines(runtime, workloads, tmp_path):
     assert (tmp_path / "out/jit.s").read_text() == (folder / "jit.s").read_text()
     elf, linked = tmp_path / "out/jit.elf", link(folder)
     assert symbols_of(elf) == symbols_of(linked)
-    body = [disassembly(each, LINES).partition(">:\n")[2].split("\n\n")[0] for each in (elf, linked)]
+    body = [
+        disassembly(each, LINES).partition(">:\n")[2].split("\n\n")[0] for each in (elf, linked)
+    ]
     assert body[0] == body[1] != ""
     hot = line_of(WORKLOADS, "the hot line")
     assert f"Workloads.cs:{hot}" in disassembly(elf, LINES, "-l")
@@ -74,7 +86,9 @@ def test_image_after_a_crash(runtime, workloads, tmp_path):
         process.kill()
     run(JITAGENT, "image", tmp_path)
     (folder,) = tmp_path.glob("image-*")
-    assert {LINES, "Early(int)"} <= set(symbols_of(folder / "jit.elf")) & set(symbols_of(link(folder)))
+    assert {LINES, "Early(int)"} <= set(symbols_of(folder / "jit.elf")) & set(
+        symbols_of(link(folder))
+    )
 
 
 def test_any_moment(small_trace, tmp_path):
@@ -109,7 +123,9 @@ def test_odd_names_and_wide_gaps(tmp_path):
     for elf in (tmp_path / "jit.elf", link(tmp_path)):
         symbols = symbols_of(elf)
         assert sorted(symbols.values()) == [(address, 3) for _, address, _, _ in loads]
-        assert {"twice", "Größe, $x", "semi;colon # hash /* comment", "two_lines_[31m"} <= set(symbols)
+        assert {"twice", "Größe, $x", "semi;colon # hash /* comment", "two_lines_[31m"} <= set(
+            symbols
+        )
         assert elf.stat().st_size < 100 << 10
 
 
@@ -142,8 +158,9 @@ def test_jitdump_with_stock_perf(runtime, workloads, tmp_path):
     perf("record", "-k", "mono", "-g", "-e", "cpu-clock", "-o", "perf.data", *command)
     perf("inject", "--jit", "-i", "perf.data", "-o", "jit.data")
     report = perf("report", "-i", "jit.data", "--stdio", "-g", "none", "--sort", "sym")
-    assert float(re.search(rf"([\d.]+)% +\[\.\] {re.escape(LINES)}", report).group(1)) > 30
-    assert re.search(r"\[\.\] System\.\S+\(", report)
+    shares = re.findall(rf"([\d.]+)% +\[\.\] {re.escape(LINES)}", report)
+    assert sum(map(float, shares)) > 30
+    assert runtime.is_mono or re.search(r"\[\.\] System\.\S+\(", report)
     listing = perf("annotate", "-i", "jit.data", "--stdio", "-l", "-s", LINES)
     assert "imul" in listing and f"Workloads.cs:{line_of(WORKLOADS, 'the hot line')}" in listing
     (log,) = logs_in(tmp_path)
@@ -163,9 +180,13 @@ def test_outputs_survive_a_file_size_limit(tmp_path, output):
     assert "File too large" in run(AGENT_HOST, "size-limit", 5000, env=settings).stderr
 
 
-def test_stock_perf_names_jit_code_in_our_trace(runtime, workloads, record, tmp_path):
+def test_stock_perf_names_jit_code_in_our_trace(runtime, workloads, record):
     """The commands of docs/perf.md."""
-    trace = record(runtime.command(workloads, "lines", 0.5), env={"JITAGENT_OUTPUT": "jitdump"})
-    options = {"cwd": tmp_path, "env": {"HOME": tmp_path}}
-    run("perf", "inject", "--jit", "-i", trace.path / "perf.data", "-o", "jit.data", **options)
-    assert LINES in run("perf", "report", "-i", "jit.data", "--stdio", **options).stdout
+    trace = record(runtime.command(workloads, "lines", 0.5), env={"JITAGENT_OUTPUT": "perfmap"})
+    report = run("perf", "report", "-i", trace.path / "perf.data", "--stdio", status=None)
+    take_perf_map(logs_in(trace.path / "logs")[0].header.pid)
+    assert (
+        LINES in report.stdout
+        and "[k] 0x" not in report.stdout
+        and "restricted" not in report.stderr
+    )

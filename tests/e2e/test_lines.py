@@ -65,7 +65,9 @@ def test_bad_symbols_give_a_warning_and_no_line(mono, build, suffix, fault, requ
     if fault == "mismatched":
         symbols.write_bytes(other_build.with_suffix(suffix).read_bytes())
     else:
-        symbols.write_bytes(good[: len(good) // 2] if fault == "cut" else random.Random(1).randbytes(4000))
+        symbols.write_bytes(
+            good[: len(good) // 2] if fault == "cut" else random.Random(1).randbytes(4000)
+        )
     trace = support.record(tmp_path / "trace", mono.command(program, "lines", 0.2))
     assert f"source lines from {symbols}" in trace.result.stderr
     assert ("another build" in trace.result.stderr) == (fault == "mismatched")

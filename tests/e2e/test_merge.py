@@ -36,7 +36,9 @@ def test_stock_perf_data_and_a_directory_of_logs(runtime, workloads, tmp_path):
 
 
 def test_stock_perf_opens_our_samples(small_trace):
-    script = run("perf", "script", "-i", small_trace.path / "perf.data", "-F", "event,ip,sym").stdout
+    script = run(
+        "perf", "script", "-i", small_trace.path / "perf.data", "-F", "event,ip,sym"
+    ).stdout
     assert script.count("cpu-clock") == small_trace.stacks().total()
     assert script.count(" run_named_code") > 300
 

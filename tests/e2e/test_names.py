@@ -20,7 +20,9 @@ def check_generations(trace, must_reuse=True):
     (log,) = logs_in(trace.path / "logs")
     loads = [load for load in log.loads if re.search(r"Generation\d", load.name)]
     addresses = {load.address for load in loads}
-    assert len(addresses) < len({load.name for load in loads}) or not must_reuse, "no address was reused"
+    assert (
+        len(addresses) < len({load.name for load in loads}) or not must_reuse
+    ), "no address was reused"
     assert len(log.of_type(CODE_UNLOAD) + log.of_type(MODULE_UNLOAD)) >= 20
     right = 0
     for generation in range(40):

@@ -72,7 +72,9 @@ def test_mono_logs_every_kind_of_code(mono, workloads, tmp_path):
     tiers = {load.name: load.tier for load in log.loads}
     assert tiers[MAIN] == "JIT" and tiers["[trampoline: generic jit]"] == "trampoline"
     assert any(name.startswith("(wrapper managed-to-native) Shop.Stacks.qsort(") for name in tiers)
-    assert any(name.startswith("(wrapper native-to-managed) Shop.Stacks.Compare(") for name in tiers)
+    assert any(
+        name.startswith("(wrapper native-to-managed) Shop.Stacks.Compare(") for name in tiers
+    )
     has_aot_images = any(Path("/usr/lib/mono").glob("**/mscorlib.dll.so"))
     assert ("AOT" in tiers.values()) == has_aot_images
 

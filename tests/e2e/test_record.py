@@ -172,7 +172,9 @@ def test_users_log_directory_is_honoured(record, tmp_path):
     assert trace.stacks().ending_in("loop").whole().total() > 50
 
 
-@pytest.mark.parametrize("blocker", ["DOTNET_EnableDiagnostics", "DOTNET_EnableDiagnostics_Profiler"])
+@pytest.mark.parametrize(
+    "blocker", ["DOTNET_EnableDiagnostics", "DOTNET_EnableDiagnostics_Profiler"]
+)
 def test_blocked_plugin_is_explained(coreclr, workloads, record, blocker):
     trace = record(["env", f"{blocker}=0", *coreclr.command(workloads, "split", 0.6)])
     assert re.search(rf"\.NET ran in .* never came up .*{blocker}=0", trace.result.stderr)

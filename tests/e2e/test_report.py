@@ -86,7 +86,9 @@ def test_output_file(small_trace, tmp_path):
 
 
 def test_closed_pipe_is_no_error(roslyn_trace):
-    with start(JITAGENT, "report", roslyn_trace.path, "-f", "folded", stdin=subprocess.DEVNULL) as p:
+    with start(
+        JITAGENT, "report", roslyn_trace.path, "-f", "folded", stdin=subprocess.DEVNULL
+    ) as p:
         p.stdout.read(10)
         p.stdout.close()
         assert (p.wait(), p.stderr.read()) == (0, "")

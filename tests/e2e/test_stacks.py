@@ -35,7 +35,9 @@ def test_qsort_sandwich(runtime, workloads, record):
     stacks = record(runtime.command(workloads, "sort")).stacks()
     check_all_whole(stacks)
     compare = ROOT + ["Stacks.Sort", "Stacks.Compare"]
-    inside = stacks.through("Shop.Stacks.Compare(").where(lambda s: "Stacks.Compare" in own_methods(s))
+    inside = stacks.through("Shop.Stacks.Compare(").where(
+        lambda s: "Stacks.Compare" in own_methods(s)
+    )
     assert inside.share(has_callers(compare, compare + ["Clock.Spin"])) >= 0.99
     assert inside.share(lambda stack: any(frame.startswith("qsort") for frame in stack)) >= 0.99
 

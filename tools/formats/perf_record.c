@@ -1,8 +1,7 @@
 #include "tools/formats/perf_record.h"
 
 #include "common/basics.h"
-
-#include <sys/mman.h>
+#include "common/text.h"
 
 #define TRAILER_FIELDS                                                                             \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |                 \
@@ -110,6 +109,11 @@ static void read_mapping(struct perf_record *record, struct cursor *cursor)
         cursor_u64(cursor); /* protection and flags */
     }
     mapping->path = cursor_string(cursor);
+    struct cursor rest = *cursor;
+    const char *real_path = cursor_string(&rest);
+    if (strcmp(mapping->path, PERF_ANONYMOUS_PATH) == 0 &&
+        starts_with(real_path, PERF_MEMFD_PREFIX))
+        mapping->path = real_path;
 }
 
 bool perf_record_parse(struct perf_record *record, struct cursor bytes,

@@ -13,6 +13,11 @@
 #define PERF_OWN_VERSION_PREFIX "jitagent-"
 #define PERF_OWN_VERSION 1
 
+/* perf reads a perf map only for memory of this name. So `record` stores a memfd under it, with
+ * the real name as a second string that begins with PERF_MEMFD_PREFIX. */
+#define PERF_ANONYMOUS_PATH "//anon"
+#define PERF_MEMFD_PREFIX "/memfd:"
+
 /* Records and header features that perf itself adds. */
 enum perf_user_record {
     PERF_USER_FIRST = 64,

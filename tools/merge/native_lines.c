@@ -1,5 +1,6 @@
 #include "tools/merge/native_lines.h"
 
+#include "tools/base/files.h"
 #include "tools/merge/demangle.h"
 
 #include <dwarf.h>
@@ -138,6 +139,20 @@ static char *function_name(Dwarf_Die *entry)
     return readable_symbol(name && *name ? name : "[unknown]");
 }
 
+/* A file's path may be relative to where its unit was compiled. */
+static uint32_t add_position(struct positions *positions, Dwarf_Die *unit, const char *function,
+                             const char *file, uint32_t line, uint32_t caller)
+{
+    Dwarf_Attribute attribute;
+    const char *directory = file && file[0] != '/'
+                                ? dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute))
+                                : NULL;
+    char *path = directory && directory[0] == '/' ? path_join(directory, file) : NULL;
+    uint32_t position = positions_add(positions, function, path ? path : file, line, caller);
+    free(path);
+    return position;
+}
+
 uint32_t native_lines_find(struct native_lines *lines, struct positions *positions,
                            uint64_t address)
 {
@@ -155,13 +170,13 @@ uint32_t native_lines_find(struct native_lines *lines, struct positions *positio
     for (unsigned depth = 0; function && enter_inlined(&scope, address, depth); depth++) {
         const char *file =
             dwarf_filesrc(files, number_attribute(&scope, DW_AT_call_file), NULL, NULL);
-        caller = positions_add(positions, inlined, file,
-                               (uint32_t)number_attribute(&scope, DW_AT_call_line), caller);
+        caller = add_position(positions, unit, inlined, file,
+                              (uint32_t)number_attribute(&scope, DW_AT_call_line), caller);
         free(inlined);
         inlined = function_name(&scope);
     }
-    uint32_t position =
-        positions_add(positions, inlined, dwarf_linesrc(row, NULL, NULL), (uint32_t)line, caller);
+    uint32_t position = add_position(positions, unit, inlined, dwarf_linesrc(row, NULL, NULL),
+                                     (uint32_t)line, caller);
     free(inlined);
     return position;
 }
@@ -175,5 +190,5 @@ uint32_t native_lines_find_start(struct native_lines *lines, struct positions *p
     if (!row || row == *last_row || dwarf_lineno(row, &line) != 0)
         return 0;
     *last_row = row;
-    return positions_add(positions, NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)line, 0);
+    return add_position(positions, unit, NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)line, 0);
 }

@@ -235,7 +235,7 @@ static void take_sample(struct sample_merger *merger, const struct perf_record *
 /* Stock perf keeps the build ids in its header and not with the mappings. */
 static void take_mapping(struct sample_merger *merger, struct perf_record record)
 {
-    if (starts_with(record.mapping.path, "[kernel.kallsyms]"))
+    if (!merger->header.own_version && starts_with(record.mapping.path, "[kernel.kallsyms]"))
         merger->symbolizer.kernel_start = record.mapping.offset;
     vector_each (known, &merger->header.build_ids) {
         if (!record.mapping.build_id.size && strcmp(known->path, record.mapping.path) == 0)

@@ -2,6 +2,7 @@
 
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
+#include "tools/record/for_stock_perf.h"
 
 #include <unistd.h>
 
@@ -72,6 +73,8 @@ struct recording *recording_begin(const char *trace, const char *log_directory,
     stored.mmap = stored.mmap2 = stored.comm = stored.comm_exec = stored.task = 1;
     perf_writer_add_event(writer, &stored, "cpu-clock", sampler->ids.items, sampler->ids.count);
     perf_writer_begin(writer, command);
+    if (!stored.exclude_kernel)
+        write_kernel_mapping(writer, sampler->ids.items[0]);
 
     struct recording *recording = allocate(1, sizeof *recording);
     recording->trace = trace;
@@ -132,7 +135,10 @@ void recording_take(void *context, struct cursor bytes)
     }
     recording->lost_samples += record.lost;
     machine_apply(&recording->machine, &record);
-    perf_writer_add(recording->writer, bytes);
+    if (record.mapping.path)
+        write_mapping(recording->writer, &record);
+    else
+        perf_writer_add(recording->writer, bytes);
 }
 
 /* The kernel tells of a loss with the next record that fits, and at the end none comes. */
