@@ -30,7 +30,7 @@ static struct image_method *first_in(struct image *image, uint64_t start, uint64
 }
 
 #define image_each_in(method, image, start, end)                                                   \
-    for (struct image_method *method = first_in(image, start, end); method;                        \
+    for (struct image_method * (method) = first_in(image, start, end); method;                     \
          (method) = first_in(image, image_method_end(method), end))
 
 static void free_method(void *method)

@@ -32,7 +32,7 @@ enum method_role name_method(struct text *name, MonoMethod *method)
     }
     const char *colon = strchr(at, ':');
     const char *open = strrchr(at, '(');
-    if (!colon || !open || open < colon + 2 || end[-1] != ')') {
+    if (!colon || !open || open < colon + 2 || !ends_with(open, ")")) {
         text_add(name, at);
         mono_free(full);
         return role;

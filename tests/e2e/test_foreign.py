@@ -130,14 +130,15 @@ def test_perf_map_as_it_comes(recording, text):
 @pytest.mark.parametrize(
     "text, message, expected",
     [
-        (CLEAN[:-2], ":3: .*cut", NAMES[:2] + ["[unknown]"]),
+        (CLEAN[:-1], ":3: .*may be cut", NAMES),
+        (CLEAN[:-7], ":3: .*no name", NAMES[:2] + ["[unknown]"]),
         ("Symbols\n" + CLEAN, ":1: .*hexadecimal", NAMES),
         (CLEAN + "1000 10\n", ":4: .*no name", NAMES),
         (CLEAN + f"1000 10 {'x' * 20000}\n", ":4: .*16384", NAMES),
         (CLEAN + f"{CODE_START:x} 8 other\n", ":4: .*overlaps", ["[unknown]"] + NAMES[1:]),
         (CLEAN.encode("utf-16"), ":1: .*UTF-16", ["[unknown]"] * 3),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_perf_map_with_a_fault(recording, text, message, expected):
     trace = with_map(recording, text)

@@ -46,6 +46,11 @@ def test_stock_perf_opens_our_samples(small_trace):
 def test_output_elsewhere_is_self_contained(small_trace, tmp_path):
     run(JITAGENT, "merge", small_trace.path, "-o", tmp_path / "out")
     assert Trace(tmp_path / "out").stacks("--lines") == small_trace.stacks("--lines")
+    run(MERGE, tmp_path / "out")
+    assert Trace(tmp_path / "out").stacks() == small_trace.stacks()
+
+
+
 
 
 def test_profile_opens_after_everything_else_is_gone(record, tmp_path):
@@ -141,7 +146,7 @@ def test_wrong_inputs(tmp_path, small_trace):
     assert [path.name for path in tmp_path.iterdir()] == ["text"]
 
 
-@pytest.mark.parametrize("stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=str)
+@pytest.mark.parametrize("stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=lambda path: path.name)
 def test_stored_versions_open(stored, tmp_path):
     """A trace, log and profile as each released version of the formats wrote them."""
     trace = Trace(shutil.copytree(stored / "trace", tmp_path / "trace"))

@@ -9,4 +9,5 @@ static void fuzz(struct cursor input)
     };
     use_stream(&stream);
     free(stream.map.text);
+    free(stream.map.last_line);
 }

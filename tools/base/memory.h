@@ -45,7 +45,7 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t needed, size_
      (void)((vector)->count += (added)))
 
 #define vector_each(item, vector)                                                                  \
-    for (__typeof__(&*(vector)->items) item = (vector)->items;                                     \
+    for (__typeof__ (&*(vector)->items)(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                               \

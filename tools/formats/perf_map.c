@@ -1,5 +1,6 @@
 #include "tools/formats/perf_map.h"
 
+#include "tools/base/memory.h"
 #include "tools/base/message.h"
 #include "tools/base/scan.h"
 
@@ -37,15 +38,19 @@ bool perf_map_next(struct perf_map *map, struct code_record *record)
         end = old_mac_end && old_mac_end + 1 != end ? old_mac_end : end;
         map->at += end ? (size_t)(end - line) + 1 : left;
         map->line++;
-        const char *problem = "it is cut: the file does not end with a line break";
-        if (end) {
+        if (end)
             *end = '\0';
-            const char *content = trim_line(line, map->line == 1);
-            scan_blanks(&content);
-            if (!*content || *content == '#')
-                continue;
-            problem = parse_line(content, record);
-        }
+        else
+            line = map->last_line =
+                format_string("%.*s", (int)SMALLER(left, 2 * JITAGENT_MAX_NAME), line);
+        const char *content = trim_line(line, map->line == 1);
+        scan_blanks(&content);
+        if (!*content || *content == '#')
+            continue;
+        const char *problem = parse_line(content, record);
+        if (!problem && !end)
+            warn("%s:%zu: the last line has no line break, so its name may be cut", map->path,
+                 map->line);
         if (!problem && record->code.size)
             return true;
         if (problem && ++map->bad_lines <= BAD_LINES_SHOWN)

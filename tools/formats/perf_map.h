@@ -12,6 +12,7 @@ struct perf_map {
     size_t at;
     size_t line; /* of the last record */
     size_t bad_lines;
+    char *last_line; /* a copy, if there was no room to terminate it; the owner frees it */
 };
 
 /* Warns about lines that it cannot use, and goes on. */

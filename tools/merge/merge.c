@@ -152,6 +152,20 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+/* A trace that is merged to another place can be merged again there. */
+static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace)
+{
+    static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO};
+    bool kept = true;
+    for (size_t i = 0; kept && trace_is_one(input) && i < COUNT_OF(names); i++) {
+        char *source = path_join(input, names[i]);
+        kept = copy_into(trace, names[i], source);
+        free(source);
+    }
+    trace_add_fact(trace, TRACE_FACT_BOOT, merger->machine.sources.boot_id);
+    return kept;
+}
+
 static bool write_trace(const struct sample_merger *merger, const struct merge_options *options)
 {
     if (is_same_file(options->input, options->output))
@@ -159,7 +173,7 @@ static bool write_trace(const struct sample_merger *merger, const struct merge_o
     struct trace_claim claim;
     if (!trace_claim(&claim, options->output))
         return false;
-    if (!write_results(merger, claim.path)) {
+    if (!keep_recording(merger, options->input, claim.path) || !write_results(merger, claim.path)) {
         trace_claim_undo(&claim);
         return false;
     }

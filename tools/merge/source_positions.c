@@ -104,7 +104,7 @@ void mark_lines(struct symbolizer *symbolizer, const struct site *site, uint32_t
     free(source.offsets);
 
     struct cursor logged = site->code && !count ? site->code->lines : (struct cursor){0};
-    for (struct source_line line = {0}; source_line_next(&logged, &line);)
+    for (struct source_line line = {0}; site->code && source_line_next(&logged, &line);)
         add_mark(profile, line.address - site->code->first_address,
                  positions_add(&symbolizer->positions, NULL, line.file, line.line, 0),
                  NO_IL_OFFSET);

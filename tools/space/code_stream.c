@@ -118,6 +118,7 @@ void code_stream_release(struct code_stream *stream)
     if (!stream || --stream->references)
         return;
     mapped_file_close(&stream->file);
+    free(stream->map.last_line);
     free(stream->path);
     free(stream);
 }

@@ -71,7 +71,7 @@ static inline struct jit_code *jit_map_next(const struct jit_map *map, uint64_t 
 }
 
 #define jit_map_each(item, map)                                                                    \
-    for (struct jit_code *item = jit_map_next(map, 0); item;                                       \
+    for (struct jit_code * (item) = jit_map_next(map, 0); item;                                    \
          (item) = jit_map_next(map, (item)->address + (item)->size))
 
 #endif

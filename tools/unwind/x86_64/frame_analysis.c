@@ -293,6 +293,7 @@ struct frame_table *frame_table_build(struct cursor code, struct frame_entry ent
     struct analysis analysis = {.code = code, .is_osr = entry.is_osr};
     if (code.failed || code.size > LARGEST_CODE)
         analysis.code.size = 0;
+    vector_reserve(&analysis.frames, 1);
     analysis.frame_at = allocate_raw(analysis.code.size * sizeof *analysis.frame_at);
     int32_t frame_size;
     int32_t excess = run_pass(&analysis, WORD, &frame_size);
