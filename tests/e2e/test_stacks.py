@@ -87,6 +87,21 @@ def test_while_exceptions_are_thrown(runtime, workloads, record):
         assert spinning.share(lambda s: own_methods(s)[-3:] == tail, least=20) >= 0.99
 
 
+def test_while_hardware_faults_become_exceptions(runtime, workloads, record):
+    trace = record(runtime.command(workloads, "faults", 2))
+    stacks = trace.stacks()
+    assert stacks.share(is_whole, least=300) >= 0.7
+    assert stacks.share(lambda s: is_whole(s) or "__restore_rt" in s) >= 0.99
+    assert "signal-stack" in trace.report().stdout
+    for method in ("Faults.Length", "Faults.Divide"):
+        expected = has_callers(ROOT + ["Faults.Catcher", method])
+        faulted = stacks.through(method)
+        assert faulted.share(lambda s: expected(s) or "__restore_rt" in s, least=100) >= 0.99
+    assert (
+        stacks.share(lambda stack: "[stub]" in stack[:-1] and not stack[-1].endswith("_[k]")) < 0.01
+    )
+
+
 def test_against_the_runtimes_own_stack_trace(runtime, workloads, record):
     trace = record(runtime.command(workloads, "routes"))
     routes = [line.split() for line in trace.result.stdout.splitlines()]

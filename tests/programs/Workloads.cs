@@ -380,6 +380,8 @@ namespace Shop
                     try { Stacks.EndlessLoop((long)(seconds * 4e8)); } catch (OperationCanceledException) { }
                     break;
                 case "throw": Clock.RunFor(seconds, () => Stacks.Catcher(2000)); break;
+                case "faults": Clock.RunFor(seconds, Faults.Catcher); break;
+                case "signatures": Signatures.Run(seconds); break;
                 case "routes":
                     var random = new Random(7);
                     for (int i = 0; i < 12; i++) OnThread("route" + i, () => Clock.Sink += Stacks.TakeRoute(random.Next(1 << 20)));
@@ -408,6 +410,38 @@ namespace Shop
                 default: throw new ArgumentException("no such workload: " + arguments[0]);
             }
             return 0;
+        }
+    }
+
+    public static class Faults
+    {
+        [MethodImpl(MethodImplOptions.NoInlining)] static int Length(string text) { return text.Length; }
+        [MethodImpl(MethodImplOptions.NoInlining)] static int Divide(int a, int b) { return a / b; }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Catcher()
+        {
+            try { Clock.Sink += Length(null); } catch (NullReferenceException) { }
+            try { Clock.Sink += Divide(1, 0); } catch (DivideByZeroException) { }
+        }
+    }
+
+    public static class Signatures
+    {
+        public static void Run(double seconds)
+        {
+            Type[] parameters = { typeof(List<int>), typeof(IntPtr), typeof(Square), typeof(string), typeof(Dictionary<int, long>.Enumerator) };
+            var method = new DynamicMethod("Emitted", typeof(long), parameters, typeof(Signatures));
+            ILGenerator code = method.GetILGenerator();
+            code.Emit(OpCodes.Ldc_I4, 200000);
+            code.Emit(OpCodes.Call, typeof(Clock).GetMethod("Spin"));
+            code.Emit(OpCodes.Neg);
+            code.Emit(OpCodes.Ret);
+            double total = 0;
+            Clock.RunFor(seconds, () => {
+                method.Invoke(null, new object[] { null, IntPtr.Zero, null, null, new Dictionary<int, long>.Enumerator() });
+                Clock.Sink += new Basket<string>.Scale().Weigh("", new long[0], ref total);
+            });
         }
     }
 }

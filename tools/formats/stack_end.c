@@ -11,6 +11,7 @@ static const struct {
     [STACK_BAD_RETURN_ADDRESS] = {"bad-return-address", "a return address that follows no call"},
     [STACK_UNKNOWN_REGISTER] = {"unknown-register", "a frame needs a register that was lost"},
     [STACK_NOT_RISING] = {"not-rising", "a caller's frame below its callee's"},
+    [STACK_ON_SIGNAL_STACK] = {"signal-stack", "a signal handler ran on a stack of its own"},
     [STACK_NOT_COPIED] = {"not-copied", "the kernel could not read the stack"},
     [STACK_FILE_UNREADABLE] = {"file-unreadable", "code in a file that is gone or has changed"},
     [STACK_OTHER_ARCHITECTURE] = {"other-architecture", "not an x86-64 process"},

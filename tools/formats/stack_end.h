@@ -17,6 +17,7 @@ enum stack_end {
     STACK_OTHER_ARCHITECTURE,
     STACK_CHAIN_ENDED,
     STACK_NOT_STATED, /* it may be whole, so it is not marked as truncated */
+    STACK_ON_SIGNAL_STACK,
     STACK_END_COUNT,
 };
 

@@ -240,7 +240,9 @@ static void print_rows(struct printer *printer)
         print_samples(printer, hits, hits ? end - first_hit : 0);
         print_lanes(printer, row, false);
         print_instruction(printer, row);
-        print_callees(printer, hits, hits ? end - first_hit : 0, target ? target->target : 0);
+        /* What runs above any other instruction is a signal's handler. */
+        bool calls = hits && row->instruction.flow == FLOW_CALL;
+        print_callees(printer, hits, calls ? end - first_hit : 0, target ? target->target : 0);
         fputc('\n', printer->stream);
         first_hit = end;
     }

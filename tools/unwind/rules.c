@@ -173,6 +173,11 @@ static void look_up(struct rules *rules, const struct process *process, const st
     if (found->call == CALL_ABSENT && found->rule.type != RULE_STEP &&
         arch_returns_from_signal(cursor_from(&bytes, site->offset + 1)))
         found->rule.type = RULE_SIGNAL;
+    /* While the kernel returns from a signal, the thread stands just behind the trampoline. */
+    if ((found->rule.type != RULE_STEP || found->rule.is_inferred) &&
+        site->offset >= SIGNAL_RETURN_SIZE &&
+        arch_returns_from_signal(cursor_from(&bytes, site->offset - SIGNAL_RETURN_SIZE)))
+        found->rule.type = RULE_SIGNAL;
 }
 
 const struct found_rule *rules_find(struct rules *rules, const struct process *process,

@@ -24,6 +24,12 @@ static bool read_word(const struct walker *walker, uint64_t address, uint64_t *w
     return true;
 }
 
+static struct cursor stack_above(const struct walker *walker)
+{
+    return cursor_from(&walker->stack,
+                       walker->registers->values[REGISTER_STACK] - walker->stack_start);
+}
+
 static bool is_known(const struct registers *registers, unsigned number)
 {
     return registers->known >> number & 1;
@@ -119,20 +125,32 @@ static enum stack_end step_out(const struct walker *walker, const struct rule *r
         return was_interrupted && step_out_of_stub(walker) == STACK_WHOLE
                    ? STACK_WHOLE
                    : step_by_frame_pointer(walker);
-    case RULE_SIGNAL: {
-        uint64_t frame = registers->values[REGISTER_STACK] - walker->stack_start;
-        return arch_registers_of_signal_frame(cursor_from(&walker->stack, frame), registers)
-                   ? STACK_WHOLE
-                   : STACK_TOO_DEEP;
-    }
+    case RULE_SIGNAL:
+        return arch_registers_of_signal_frame(stack_above(walker), registers) ? STACK_WHOLE
+                                                                              : STACK_TOO_DEEP;
     default: return STACK_NO_RULE;
     }
+}
+
+/* Whether native code with `rule` has returned into a fault rather than behind a call. */
+static bool resume_at_fault(const struct walker *walker, const struct rule *rule)
+{
+    if (rule->type != RULE_STEP || rule->is_inferred)
+        return false;
+    const struct found_rule *found =
+        rules_find(walker->rules, walker->process, walker->registers->values[REGISTER_PC]);
+    if (!found || !found->rule.is_inferred)
+        return false;
+    found = rules_find(walker->rules, walker->process, walker->registers->values[REGISTER_PC] - 1);
+    return arch_resume_at_fault(rule, stack_above(walker), found && found->call == CALL_ABSENT,
+                                walker->registers);
 }
 
 static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
 {
     bool was_interrupted = true;
     bool needs_call = false;
+    bool has_left_copy = false;
     while (walk->count < MOST_FRAMES) {
         uint64_t pc = walker->registers->values[REGISTER_PC];
         const struct found_rule *found =
@@ -149,12 +167,18 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         walk->count++;
         if (rule.type == RULE_ROOT)
             return STACK_WHOLE;
+        if (has_left_copy)
+            return STACK_ON_SIGNAL_STACK;
+        has_left_copy = rule.type == RULE_SIGNAL &&
+                        arch_signal_switched_stacks(stack_above(walker),
+                                                    walker->registers->values[REGISTER_STACK]);
         enum stack_end problem =
             walker->stack.size ? step_out(walker, &rule, was_interrupted) : STACK_NOT_COPIED;
         if (problem != STACK_WHOLE)
             return problem;
         was_interrupted = rule.type == RULE_SIGNAL;
         needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
+        was_interrupted = was_interrupted || resume_at_fault(walker, &rule);
     }
     return STACK_TOO_DEEP;
 }

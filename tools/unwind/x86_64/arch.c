@@ -40,6 +40,52 @@ bool arch_registers_of_signal_frame(struct cursor frame, struct registers *regis
     return !frame.failed;
 }
 
+bool arch_signal_switched_stacks(struct cursor frame, uint64_t frame_address)
+{
+    struct registers interrupted;
+    if (!arch_registers_of_signal_frame(frame, &interrupted))
+        return false;
+    /* uc_stack: the base, the flags and the size. */
+    cursor_take(&frame, 16);
+    uint64_t base = cursor_u64(&frame);
+    cursor_u64(&frame);
+    uint64_t size = cursor_u64(&frame);
+    return frame_address - base < size && interrupted.values[REGISTER_STACK] - base >= size;
+}
+
+/* After SIGSEGV, Mono keeps a MonoContext four words above the return address. */
+static bool restore_mono_context(struct cursor above, struct registers *registers)
+{
+    static const uint8_t numbers[REGISTER_COUNT] = {0, 2,  1,  3,  7,  6,  4,  5, 8,
+                                                    9, 10, 11, 12, 13, 14, 15, 16};
+    const uint64_t farthest = 1024;
+    struct cursor context = cursor_slice(&above, 4 * sizeof(uint64_t), sizeof registers->values);
+    struct cursor pc = cursor_from(&context, REGISTER_PC * sizeof(uint64_t));
+    if (cursor_u64(&pc) != registers->values[REGISTER_PC] || pc.failed)
+        return false;
+    struct registers saved = {.known = (1U << REGISTER_COUNT) - 1};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        saved.values[numbers[i]] = cursor_u64(&context);
+    uint64_t distance = saved.values[REGISTER_STACK] - registers->values[REGISTER_STACK];
+    if (distance < RED_ZONE + sizeof saved.values || distance > farthest)
+        return false;
+    *registers = saved;
+    return true;
+}
+
+bool arch_resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
+                          struct registers *registers)
+{
+    /* CoreCLR states in its unwind information that the address lies below the red zone. */
+    struct saved address = rule->saved[TRACKED_RETURN_ADDRESS];
+    if ((address.how == SAVED_AT_CFA && address.offset < -RED_ZONE) ||
+        restore_mono_context(above, registers))
+        return true;
+    /* After SIGFPE, Mono only steps over the red zone. */
+    registers->values[REGISTER_STACK] += lacks_call ? RED_ZONE : 0;
+    return lacks_call;
+}
+
 bool arch_ends_with_call(struct cursor code)
 {
     for (size_t length = 2; length <= SMALLER(code.size, LONGEST_CALL); length++) {
@@ -55,7 +101,8 @@ bool arch_ends_with_call(struct cursor code)
 bool arch_returns_from_signal(struct cursor code)
 {
     /* mov $15, %rax; syscall */
-    static const uint8_t sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+    static const uint8_t sigreturn[SIGNAL_RETURN_SIZE] = {0x48, 0xc7, 0xc0, 0x0f, 0,
+                                                          0,    0,    0x0f, 0x05};
     const uint8_t *bytes = cursor_take(&code, sizeof sigreturn);
     return bytes && memcmp(bytes, sigreturn, sizeof sigreturn) == 0;
 }

@@ -18,6 +18,8 @@ enum {
 enum {
     ARCH_ELF_MACHINE = 62,
     LONGEST_CALL = 7,
+    RED_ZONE = 128,
+    SIGNAL_RETURN_SIZE = 9,
 };
 
 /* For perf_event_attr.sample_regs_user: the general registers and the instruction pointer. */
@@ -33,6 +35,16 @@ bool arch_registers_of_sample(const struct perf_sample *sample, struct registers
 
 /* `frame` starts at the stack pointer with which a signal handler returns. */
 bool arch_registers_of_signal_frame(struct cursor frame, struct registers *registers);
+
+/* Whether the handler of that signal runs on an alternate stack that the signal switched to. */
+bool arch_signal_switched_stacks(struct cursor frame, uint64_t frame_address);
+
+/* A runtime leaves its handler of a fault through a frame made to look as if the faulting
+ * instruction had called it. `rule` has just led to `registers`, `above` is the stack from there
+ * on, and `lacks_call` is set for managed code in which no call precedes the return address. If the
+ * frame was such a one, this makes `registers` those of the fault. */
+bool arch_resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
+                          struct registers *registers);
 
 /* Whether `code` ends with a call instruction, and whether it starts with rt_sigreturn. */
 bool arch_ends_with_call(struct cursor code);
