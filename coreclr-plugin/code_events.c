@@ -109,8 +109,7 @@ static void on_method_load(const struct method_event *event, struct cursor *stri
     char buffer[2 * MANAGED_NAME_SIZE];
     struct text name = text_over(buffer, sizeof buffer);
     bool is_dynamic = event->flags & METHOD_IS_DYNAMIC;
-    if (is_dynamic || !name_from_metadata(&name, event->method))
-        name_from_event(&name, strings);
+    name_function(&name, event->method, *strings, is_dynamic);
     const struct tier *tier = &tiers[event->flags >> TIER_SHIFT & 7];
     bool is_stub = is_dynamic && starts_with(name.data, "IL_STUB_");
     struct jitagent_code code = {

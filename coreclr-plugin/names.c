@@ -1,6 +1,7 @@
 #include "coreclr-plugin/names.h"
 
 #include "common/basics.h"
+#include "coreclr-plugin/event_signature.h"
 #include "coreclr-plugin/profiling_api.h"
 #include "managed/runtime_spelling.h"
 
@@ -78,20 +79,32 @@ static void spell_arguments(struct type_arguments *spelt, struct instance *insta
     }
 }
 
-bool name_from_metadata(struct text *name, uintptr_t function)
+/* .NET 8 gives no class for code that instantiations share, but its events name one. */
+static void spell_arguments_of_event(struct type_arguments *spelt, struct cursor strings)
+{
+    char buffer[MANAGED_NAME_SIZE];
+    struct text type = text_over(buffer, sizeof buffer);
+    text_add_utf16(&type, &strings);
+    respell_type_arguments(spelt, type.data, type.length);
+}
+
+static bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
 {
     bool complete = true;
     struct instance method = {.complete = &complete};
     struct instance type = {.complete = &complete};
     uintptr_t type_id = 0;
     struct metadata metadata;
-    if (get_function(function, &type_id, &method.definition) < 0 || !type_id ||
-        get_class(type_id, &type.definition) < 0 ||
+    if (get_function(function, &type_id, &method.definition) < 0 ||
+        (type_id && get_class(type_id, &type.definition) < 0) ||
         !open_module_metadata(method.definition.module, &metadata))
         return false;
     struct type_arguments type_arguments;
     struct type_arguments method_arguments;
-    spell_arguments(&type_arguments, &type);
+    if (type_id)
+        spell_arguments(&type_arguments, &type);
+    else
+        spell_arguments_of_event(&type_arguments, strings);
     spell_arguments(&method_arguments, &method);
     struct signature_scope scope = {.metadata = &metadata,
                                     .type_arguments = &type_arguments,
@@ -118,7 +131,29 @@ void text_add_utf16(struct text *text, struct cursor *utf16)
     }
 }
 
-void name_from_event(struct text *name, struct cursor *strings)
+static void add_placeholder(void *context, uint32_t index, struct text *text)
+{
+    (void)context;
+    (void)index;
+    text_add_char(text, '?');
+}
+
+static void spell_type(struct text *text, uintptr_t type, bool is_open)
+{
+    struct definition definition;
+    struct metadata metadata;
+    bool complete = true;
+    if (!is_open)
+        add_class(text, type, 0, &complete);
+    else if (get_class(type, &definition) >= 0 &&
+             open_module_metadata(definition.module, &metadata))
+        type_name_add(text, &metadata, definition.token,
+                      (struct argument_source){
+                          SMALLER(definition.argument_count, (uint32_t)MOST_TYPE_ARGUMENTS),
+                          add_placeholder, NULL});
+}
+
+static void name_from_event(struct text *name, struct cursor *strings, bool is_dynamic)
 {
     char buffers[4][MANAGED_NAME_SIZE];
     struct text raw = text_over(buffers[0], sizeof buffers[0]);
@@ -131,14 +166,17 @@ void name_from_event(struct text *name, struct cursor *strings)
         respell_name(&type, raw.data, raw.length);
     text_add_utf16(&method, strings);
 
-    /* A signature reads "instance void  (int32,bool)". */
     raw = text_over(buffers[0], sizeof buffers[0]);
     text_add_utf16(&raw, strings);
-    const char *open = strstr(raw.data, "  (");
-    const char *close = strrchr(raw.data, ')');
-    if (open && close && close > open + 3)
-        respell_types(&parameters, open + 3, (size_t)(close - open - 3));
+    /* Other signatures hold the program's own names, which must not be taken for addresses. */
+    event_signature_add_parameters(&parameters, raw.data, is_dynamic ? spell_type : NULL);
     struct method_parts parts = {type.data, method.data, parameters.data,
                                  strstr(raw.data, "void  (") != NULL};
     method_name_compose(name, &parts);
+}
+
+void name_function(struct text *name, uintptr_t function, struct cursor strings, bool is_dynamic)
+{
+    if (is_dynamic || !name_from_metadata(name, function, strings))
+        name_from_event(name, &strings, is_dynamic);
 }

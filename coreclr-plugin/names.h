@@ -12,11 +12,8 @@
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata);
 bool open_module_metadata(uintptr_t module, struct metadata *metadata);
 
-/* False where there is no metadata to read; `name` is then untouched. */
-bool name_from_metadata(struct text *name, uintptr_t function);
-
-/* Reads the type, method and signature strings of a method event. */
-void name_from_event(struct text *name, struct cursor *strings);
+/* `strings` are the type, method and signature of the method's event, for what metadata lacks. */
+void name_function(struct text *name, uintptr_t function, struct cursor strings, bool is_dynamic);
 
 /* Reads terminated UTF-16 and adds it as UTF-8. */
 void text_add_utf16(struct text *text, struct cursor *utf16);

@@ -93,9 +93,9 @@ void precompiled_take_event(struct cursor payload)
     struct jitagent_offset *offsets = find_code(entry, &code);
     pthread_mutex_unlock(&lock);
     code.offsets = offsets;
-    if (code.size && !name_from_metadata(&name, function))
-        name_from_event(&name, &strings);
-    if (code.size)
+    if (code.size) {
+        name_function(&name, function, strings, false);
         line_table_load_code(code);
+    }
     free(offsets);
 }

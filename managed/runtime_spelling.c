@@ -1,7 +1,6 @@
 #include "managed/runtime_spelling.h"
 
 #include "common/basics.h"
-#include "managed/type_name.h"
 
 #include <ctype.h>
 
@@ -118,16 +117,8 @@ static void read_type(struct respelling *state, unsigned depth)
     size_t start = state->text->length;
     while (skip(state, " ") || skip(state, "value class ") || skip(state, "class ")) {
     }
-    /* CoreCLR shows a type without a token as "pMT: 0x7f69af749248<class System.Object>". */
-    if (skip(state, "pMT: ")) {
-        while (state->at < state->end && *state->at++ != '<') {
-        }
-        read_list(state, depth + 1, 1);
-        skip(state, ">");
-    } else {
-        read_name(state, depth);
-        use_keyword(state->text, start);
-    }
+    read_name(state, depth);
+    use_keyword(state->text, start);
     for (bool in_rank = false; state->at < state->end; state->at++) {
         if (!in_rank && !strchr("[&*", *state->at))
             break;
@@ -170,4 +161,18 @@ void respell_name(struct text *text, const char *name, size_t length)
     struct respelling state = {text, name, name + length};
     read_name(&state, 0);
     finish(&state);
+}
+
+void respell_type_arguments(struct type_arguments *arguments, const char *name, size_t length)
+{
+    const char *open = memchr(name, '[', length);
+    struct respelling state = {NULL, open ? open + 1 : name + length, name + length};
+    arguments->count = 0;
+    arguments->used = 0;
+    for (bool has_more = open; has_more; has_more = skip(&state, ",")) {
+        struct text text = type_arguments_begin(arguments);
+        state.text = &text;
+        read_type(&state, 1);
+        type_arguments_end(arguments, &text);
+    }
 }

@@ -4,12 +4,16 @@
 #ifndef MANAGED_RUNTIME_SPELLING_H
 #define MANAGED_RUNTIME_SPELLING_H
 
-#include "common/text.h"
+#include "managed/type_name.h"
 
 /* A list of types, such as parameters. */
 void respell_types(struct text *text, const char *types, size_t length);
 
 /* A declaring type or a method's name: only its type arguments become keywords. */
 void respell_name(struct text *text, const char *name, size_t length);
+
+/* The arguments in CoreCLR's name of a type,
+ * "Dictionary`2+Enumerator[System.__Canon,System.Int32]". */
+void respell_type_arguments(struct type_arguments *arguments, const char *name, size_t length);
 
 #endif

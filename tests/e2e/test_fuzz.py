@@ -70,7 +70,7 @@ def source_lines_seeds(fixture, directory):
 
 def names_seeds(fixture, directory):
     yield b"A.<>c.<<Main>b__0_1>d:<Run>g__Helper|2_0(int, ref A.<>c__DisplayClass2_0"
-    yield b"class Map`2[System.Int32,A/B[]]&,pMT: 0x7f<int32[,]*>"
+    yield b"class Map`2[System.Int32,A/B[]]&,List`1<int32[,]*>"
     yield b"ffffffff81000000 T start\nffffffff81000020 t next\t[module]\nffffffff81000040 d end\n"
 
 

@@ -50,9 +50,6 @@ def test_output_elsewhere_is_self_contained(small_trace, tmp_path):
     assert Trace(tmp_path / "out").stacks() == small_trace.stacks()
 
 
-
-
-
 def test_profile_opens_after_everything_else_is_gone(record, tmp_path):
     trace = record([shutil.copy(NATIVE, tmp_path), "spin", 0.2])
     expected = trace.stacks("--lines")
@@ -146,7 +143,9 @@ def test_wrong_inputs(tmp_path, small_trace):
     assert [path.name for path in tmp_path.iterdir()] == ["text"]
 
 
-@pytest.mark.parametrize("stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=lambda path: path.name
+)
 def test_stored_versions_open(stored, tmp_path):
     """A trace, log and profile as each released version of the formats wrote them."""
     trace = Trace(shutil.copytree(stored / "trace", tmp_path / "trace"))

@@ -104,6 +104,17 @@ def test_names_read_as_csharp(runtime, build, request, record):
     assert {name for name in expected if not stacks.through(name)} == set(), stacks.frames()
 
 
+def test_shared_generics_and_dynamic_signatures(coreclr, workloads, record):
+    stacks = record(coreclr.command(workloads, "signatures")).stacks()
+    generic = "System.Collections.Generic."
+    expected = {
+        "Shop.Basket<System.__Canon>.Scale.Weigh<long>(System.__Canon, long[], ref double)",
+        f"Emitted({generic}List<int>, nint, Shop.Square, string, "
+        f"{generic}Dictionary<int, long>.Enumerator)",
+    }
+    assert {name for name in expected if not stacks.through(name)} == set(), stacks.frames()
+
+
 def test_stubs_have_a_label_and_a_caller(coreclr, workloads, record):
     settings = {"DOTNET_TieredPGO": 0}  # or the JIT would remove the interface call
     stacks = record(coreclr.command(workloads, "dispatch"), env=settings).stacks()

@@ -50,7 +50,6 @@ TEST(runtime_spellings_become_csharp)
         {"List`1<single>,A/B&", "List<float>, ref A.B"},
         {"class List`1<float32>,value class A+B&", "List<float>, ref A.B"},
         {"Map`2[System.Int32,System.String[]],int32[,]*", "Map<int, string[]>, int[,]*"},
-        {"pMT: 0x7f69af749248<class System.Object>,bool", "object, bool"},
         {"A/<Run>c__async0`1<intptr>&", "ref A.<Run>c__async0<nint>"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
