@@ -206,6 +206,7 @@ def by_thread_and_leaf(stacks):
     [
         "+pid",
         "-cpu",
+        "+pid,+srcline",
         "comm,tid,time,ip,sym,dso",
         "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso",
         "comm,tid,event,ip,sym,dso",
@@ -258,6 +259,31 @@ Web Worker 2;[truncated];[unknown];work 1
 )
 def test_perf_script_as_it_comes(tmp_path, text):
     assert script_stacks(tmp_path, text) == Stacks.parse(FOLDED)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "app.c:12",
+        "[JIT] tid 29040[41ab8197]",
+        "/home/me/my old app 2/a b.c:12",
+        "add on/app.c:12",
+        "app.c:12 (discriminator 3)",
+    ],
+)
+def test_perf_script_source_lines(tmp_path, place):
+    text = re.sub(r"(?m)^\t.*\n", lambda frame: f"{frame.group()}  {place}\n", SCRIPT)
+    assert script_stacks(tmp_path, text) == Stacks.parse(FOLDED)
+    # Without call chains, a name of 14 letters is indented just like a source line.
+    text = f"  fourteen chars 17 {0x1111:17x} work (/bin/app)\n  {place}\n" * 3
+    assert script_stacks(tmp_path, text) == Stacks.parse("fourteen chars;work 3\n")
+
+
+@pytest.mark.parametrize("place", ["app.c:12", "add on/app.c:12"])
+def test_perf_script_inlined_frame_with_a_source_line(tmp_path, place):
+    text = f"app 1 1.0: cycles:\n\t11 inner+0x1\n  {place} (inlined)\n\t11 outer (/bin/app)\n"
+    assert script_stacks(tmp_path, text) == Stacks.parse("app;outer;inner 1\n")
+    assert "native 100.0%" in Trace(tmp_path / "script.txt").report().stdout
 
 
 def test_perf_script_with_a_fault(tmp_path):

@@ -1,11 +1,15 @@
 /* A sample's line is   [COMM] [[PID/]TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] [DETAILS] [FRAME]
  * and a frame is       ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)]
+ * With the srcline field, each frame is followed by a line of two blanks and its place.
  * COMM may hold anything, so a line is read outwards from its time, or else from its event. */
 #include "tools/formats/perf_script.h"
 
+#include "tools/base/memory.h"
 #include "tools/base/message.h"
 #include "tools/base/scan.h"
 #include "tools/formats/text_lines.h"
+
+#define INLINED " (inlined)"
 
 enum {
     MOST_WORDS = 64,
@@ -215,7 +219,19 @@ struct reader {
     const struct script_handler *handler;
     bool in_sample;
     size_t samples;
+    VECTOR(char) held_frame; /* of the line before, since its source line may add to it */
 };
+
+static void release_frame(struct reader *reader)
+{
+    if (!reader->held_frame.count)
+        return;
+    struct script_frame frame;
+    vector_push(&reader->held_frame, '\0');
+    parse_frame(reader->held_frame.items, &frame);
+    reader->handler->frame(reader->handler->context, &frame);
+    reader->held_frame.count = 0;
+}
 
 static bool is_frame_line(const struct reader *reader, const char *line, const struct words *words)
 {
@@ -227,6 +243,37 @@ static bool is_frame_line(const struct reader *reader, const char *line, const s
     return line[0] == ' ' && scan_hexadecimal(&at, &value) && ends_at(words->items[0], at) &&
            (words->items[0].width > ADDRESS_WIDTH || reader->in_sample) &&
            find_time(words, &value) == words->count;
+}
+
+/* FILE:LINE, or MODULE[ADDRESS] where perf knows no line. */
+static bool is_place(struct word word)
+{
+    const char *at = memrchr(word.start, ':', word.length);
+    uint64_t value;
+    if (at && (at++, scan_decimal(&at, &value)) && ends_at(word, at))
+        return true;
+    at = memrchr(word.start, '[', word.length);
+    return at && (at++, scan_hexadecimal(&at, &value)) && *at == ']' && ends_at(word, at + 1);
+}
+
+/* A padded thread name can start with two blanks too, and a path with a word like an address. */
+static bool is_source_line(const struct reader *reader, const char *line, const struct words *words)
+{
+    if (!reader->held_frame.count || !starts_with(line, "  "))
+        return false;
+    uint64_t time;
+    if (find_time(words, &time) < words->count)
+        return false;
+    for (size_t i = 0; i < words->count; i++) {
+        if (is_padded_address(words->items[i]))
+            return false;
+    }
+    size_t last = words->count - 1;
+    if (last && ends_with(line, INLINED))
+        last--;
+    if (is_frame_line(reader, line, words))
+        return !is_blank(line[2]) && is_place(words->items[last]);
+    return !is_blank(line[2]) || words->count == 1;
 }
 
 static void begin_sample(struct reader *reader, const struct script_sample *sample)
@@ -242,6 +289,13 @@ static bool read_line(struct reader *reader, char *line)
     struct script_sample sample = {.thread_name = "", .event = "", .period = 1};
     if (line[0] != '\t')
         split_words(line, &words);
+    bool is_source = is_source_line(reader, line, &words);
+    /* perf puts this mark, which stands for the frame's module, behind the source line. */
+    if (is_source && ends_with(line, INLINED))
+        vector_append(&reader->held_frame, INLINED, strlen(INLINED));
+    release_frame(reader);
+    if (is_source)
+        return true;
     char *frame_text = line;
     bool is_last_frame = false;
     if (is_frame_line(reader, line, &words)) {
@@ -250,9 +304,8 @@ static bool read_line(struct reader *reader, char *line)
             !reader->in_sample && line[0] == ' ' && words.items[0].width <= ADDRESS_WIDTH + 1;
         if (!reader->in_sample)
             begin_sample(reader, &sample);
-    } else if (strstr(line, " PERF_RECORD_") ||
-               (starts_with(line, "  ") && words.count == 1 && reader->samples)) {
-        return true; /* a side record, or the source line of the frame before */
+    } else if (strstr(line, " PERF_RECORD_")) {
+        return true; /* a side record */
     } else if (parse_sample(&words, &sample, &frame_text) ||
                (words.count <= 4 && reader->samples)) {
         begin_sample(reader, &sample);
@@ -260,11 +313,8 @@ static bool read_line(struct reader *reader, char *line)
     } else {
         return false;
     }
-    if (frame_text) {
-        struct script_frame frame;
-        parse_frame(frame_text, &frame);
-        reader->handler->frame(reader->handler->context, &frame);
-    }
+    if (frame_text)
+        vector_append(&reader->held_frame, frame_text, strlen(frame_text));
     reader->in_sample = !is_last_frame;
     return true;
 }
@@ -279,13 +329,17 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
     size_t bad_lines = 0;
     size_t first_bad[BAD_LINES_SHOWN];
     for (char *line; (line = text_lines_next(lines, &problem)); number++) {
-        if (!*line || *line == '#')
+        if (!*line || *line == '#') {
+            release_frame(&reader);
             reader.in_sample = false;
-        else if (!read_line(&reader, line) && bad_lines++ < BAD_LINES_SHOWN)
+        } else if (!read_line(&reader, line) && bad_lines++ < BAD_LINES_SHOWN) {
             first_bad[bad_lines - 1] = number;
+        }
         if (bad_lines > longest_preamble && !reader.samples)
             break;
     }
+    release_frame(&reader);
+    vector_free(&reader.held_frame);
     text_lines_close(lines);
     if (!reader.samples)
         return fail(
