@@ -50,9 +50,6 @@ def test_output_elsewhere_is_self_contained(small_trace, tmp_path):
     assert Trace(tmp_path / "out").stacks() == small_trace.stacks()
 
 
-
-
-
 def test_profile_opens_after_everything_else_is_gone(record, tmp_path):
     trace = record([shutil.copy(NATIVE, tmp_path), "spin", 0.2])
     expected = trace.stacks("--lines")
@@ -87,6 +84,23 @@ def test_damaged_samples_give_what_is_before_the_damage(trace_copy, small_trace,
     samples.write_bytes(data[:-40] + (b"" if fault == "cut" else b"\xff" * 8 + data[-32:]))
     assert re.search(rf"{samples}: .* at offset \d+", run(MERGE, trace_copy.path).stderr)
     assert 100 < trace_copy.stacks().total() < small_trace.stacks().total()
+
+
+def test_cut_in_a_compressed_record_loses_one_block_at_most(record):
+    trace = record([NATIVE, "spin", 0.4])
+    total = trace.stacks().total()
+    samples = trace.path / "perf.data"
+    data = samples.read_bytes()
+    block, smallest_sample = 8192, 56
+    counts = []
+    for size in range(len(data) - 20, len(data) // 2, -100):
+        samples.write_bytes(data[:size])
+        assert "is cut" in run(MERGE, trace.path).stderr
+        counts.append(
+            int(re.search(r"Samples: +(\d+)|$", trace.report(status=None).stdout)[1] or 0)
+        )
+    steps = [more - fewer for more, fewer in zip([total, *counts], counts)]
+    assert total > 300 and all(0 <= step <= block // smallest_sample + 1 for step in steps), counts
 
 
 def test_damaged_profile_says_how_to_mend_it(trace_copy):
@@ -146,7 +160,9 @@ def test_wrong_inputs(tmp_path, small_trace):
     assert [path.name for path in tmp_path.iterdir()] == ["text"]
 
 
-@pytest.mark.parametrize("stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "stored", sorted((support.ROOT / "tests/data").glob("v*")), ids=lambda path: path.name
+)
 def test_stored_versions_open(stored, tmp_path):
     """A trace, log and profile as each released version of the formats wrote them."""
     trace = Trace(shutil.copytree(stored / "trace", tmp_path / "trace"))

@@ -113,7 +113,7 @@ static void take_kernel_record(struct reader *reader, struct cursor bytes, bool 
         release_until(reader, UINT64_MAX);
 }
 
-static void inflate_record(struct reader *reader, uint32_t type, struct cursor record);
+static void inflate_record(struct reader *reader, uint32_t type, struct cursor record, bool is_cut);
 
 /* Consumes whole records, and leaves `stream` at the first that is cut or damaged. */
 static void read_records(struct reader *reader, struct cursor *stream, bool is_inflated)
@@ -145,7 +145,7 @@ static void read_records(struct reader *reader, struct cursor *stream, bool is_i
             if (reader->header->own_version > PERF_OWN_VERSION)
                 reader->damage = "records from a newer jitagent";
         } else if (!is_inflated) {
-            inflate_record(reader, head.type, record);
+            inflate_record(reader, head.type, record, false);
         }
         if (!reader->damage)
             stream->at += head.size + attached;
@@ -153,11 +153,13 @@ static void read_records(struct reader *reader, struct cursor *stream, bool is_i
 }
 
 /* All compressed records together are one zstd stream, and a record inside may span two. */
-static void inflate_record(struct reader *reader, uint32_t type, struct cursor record)
+static void inflate_record(struct reader *reader, uint32_t type, struct cursor record, bool is_cut)
 {
     struct cursor payload = cursor_from(&record, sizeof(struct perf_event_header));
-    if (type == PERF_USER_COMPRESSED_2)
-        payload = cursor_slice(&payload, 8, cursor_u64(&payload));
+    if (type == PERF_USER_COMPRESSED_2) {
+        uint64_t size = cursor_u64(&payload);
+        payload = cursor_slice(&payload, 8, is_cut ? SMALLER(size, cursor_left(&payload)) : size);
+    }
     if (!reader->inflater) {
         reader->inflater = ZSTD_createDStream();
         reader->inflated = allocate_raw(INFLATED_CAPACITY);
@@ -178,6 +180,16 @@ static void inflate_record(struct reader *reader, uint32_t type, struct cursor r
     }
 }
 
+/* The zstd blocks that are whole can be read without the rest of their record. */
+static void read_cut_record(struct reader *reader, struct cursor rest)
+{
+    struct cursor record = cursor_from(&rest, rest.at);
+    uint32_t type = cursor_u32(&rest);
+    if (type == PERF_USER_COMPRESSED || type == PERF_USER_COMPRESSED_2)
+        inflate_record(reader, type, record, true);
+    reader->damage = "the file is cut in the record";
+}
+
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
                     perf_record_handler *handler, void *context)
 {
@@ -194,9 +206,9 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
 
     struct reader reader = {.header = header, .handler = handler, .context = context};
     read_records(&reader, &data, false);
-    release_until(&reader, UINT64_MAX);
     if (!reader.damage && (cursor_left(&data) || reader.inflated_size))
-        reader.damage = "the file is cut in the record";
+        read_cut_record(&reader, data);
+    release_until(&reader, UINT64_MAX);
     /* With `perf record -o - >file 2>&1`, its last words land behind the data. */
     if (cursor_left(&data) >= 13 && memcmp(data.data + data.at, "[ perf record", 13) == 0)
         reader.damage = NULL;

@@ -14,6 +14,8 @@
 enum {
     LARGEST_RECORD = 65528,
     BATCH_SIZE = 128 << 10,
+    /* A zstd block can only be read whole, so this much is lost in front of a cut. */
+    BLOCK_SIZE = 8 << 10,
     /* perf inflates each compressed record into a buffer of the size that the header states. */
     INFLATED_LIMIT = 4 * BATCH_SIZE,
     COMPRESSION_LEVEL = 1,
@@ -149,11 +151,19 @@ void perf_writer_begin(struct perf_writer *writer, char *const command[])
 static void compress_batch(struct perf_writer *writer)
 {
     uint8_t chunk[LARGEST_RECORD - sizeof(struct perf_event_header)];
-    ZSTD_inBuffer input = {writer->batch, writer->batch_size, 0};
-    for (size_t left = 1; left && !ZSTD_isError(left);) {
-        ZSTD_outBuffer output = {chunk, sizeof chunk, 0};
-        left = ZSTD_compressStream2(writer->deflater, &output, &input, ZSTD_e_end);
-        write_record(writer, PERF_USER_COMPRESSED, chunk, output.pos);
+    ZSTD_outBuffer output = {chunk, sizeof chunk, 0};
+    ZSTD_inBuffer input = {writer->batch, 0, 0};
+    ZSTD_CCtx_setPledgedSrcSize(writer->deflater, writer->batch_size);
+    for (size_t left = 0; !ZSTD_isError(left) && (left || input.pos < writer->batch_size);) {
+        if (!left)
+            input.size = SMALLER(input.pos + BLOCK_SIZE, writer->batch_size);
+        bool is_last = input.size == writer->batch_size;
+        left = ZSTD_compressStream2(writer->deflater, &output, &input,
+                                    is_last ? ZSTD_e_end : ZSTD_e_flush);
+        if (output.pos == output.size || (is_last && !left)) {
+            write_record(writer, PERF_USER_COMPRESSED, chunk, output.pos);
+            output.pos = 0;
+        }
     }
     write_record(writer, PERF_USER_FINISHED_ROUND, NULL, 0);
     writer->batch_size = 0;
