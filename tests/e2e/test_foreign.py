@@ -286,6 +286,16 @@ def test_perf_script_inlined_frame_with_a_source_line(tmp_path, place):
     assert "native 100.0%" in Trace(tmp_path / "script.txt").report().stdout
 
 
+def test_perf_script_without_addresses(odd_recording, tmp_path):
+    path = tmp_path / "script.txt"
+    text = run("perf", "script", "-i", odd_recording, "-F", "comm,tid,time,event").stdout
+    path.write_text(text)
+    assert "no 'ip' field" in Trace(path).report().stderr
+    assert Trace(path).stacks().total() == text.count("cpu-clock")
+    path.write_text("")  # all that perf prints when it refuses -F -ip,-sym,-dso
+    assert re.search("is empty.*'ip'", Trace(path).report(status=1).stderr)
+
+
 def test_perf_script_with_a_fault(tmp_path):
     path = tmp_path / "script.txt"
     path.write_text(SCRIPT + "\nthis line is not from perf at all\n")

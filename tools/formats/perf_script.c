@@ -219,6 +219,7 @@ struct reader {
     const struct script_handler *handler;
     bool in_sample;
     size_t samples;
+    bool has_frames;
     VECTOR(char) held_frame; /* of the line before, since its source line may add to it */
 };
 
@@ -231,6 +232,7 @@ static void release_frame(struct reader *reader)
     parse_frame(reader->held_frame.items, &frame);
     reader->handler->frame(reader->handler->context, &frame);
     reader->held_frame.count = 0;
+    reader->has_frames = true;
 }
 
 static bool is_frame_line(const struct reader *reader, const char *line, const struct words *words)
@@ -321,6 +323,10 @@ static bool read_line(struct reader *reader, char *line)
 
 bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler)
 {
+    if (!bytes.size)
+        return fail("%s is empty; if 'perf script' wrote it, see its messages, and keep the 'ip' "
+                    "field in -F",
+                    path);
     const size_t longest_preamble = 1000;
     struct reader reader = {.handler = handler};
     struct text_lines *lines = text_lines_open(bytes);
@@ -345,6 +351,10 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
         return fail(
             "%s:%zu: %s; this is neither a trace, a perf.data nor the output of 'perf script'",
             path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here");
+    if (!reader.has_frames)
+        warn("%s: the samples have no 'ip' field, so their code is unknown; run 'perf script' "
+             "with -F +ip,+sym,+dso",
+             path);
     for (size_t i = 0; i < SMALLER(bad_lines, BAD_LINES_SHOWN); i++)
         warn("%s:%zu: leaving out this line, one of %zu: it is neither a sample nor a frame", path,
              first_bad[i], bad_lines);
