@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import synthetic
-from tests.support import AGENT, MERGE, NATIVE, Stacks, Trace, run
+from tests.support import AGENT, JITAGENT, MERGE, NATIVE, Stacks, Trace, run
 from tests.synthetic import CODE_START
 
 SIX = "Shop.Split.Six(int)"
@@ -294,6 +294,18 @@ def test_perf_script_without_addresses(odd_recording, tmp_path):
     assert Trace(path).stacks().total() == text.count("cpu-clock")
     path.write_text("")  # all that perf prints when it refuses -F -ip,-sym,-dso
     assert re.search("is empty.*'ip'", Trace(path).report(status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    "command", ['cat "$1" | "$0" report /dev/stdin', '"$0" report <(cat "$1")']
+)
+def test_input_from_a_pipe(recording, tmp_path, command):
+    def stacks(path):
+        return Stacks.parse(run("bash", "-c", command + " --format folded", JITAGENT, path).stdout)
+
+    (tmp_path / "script.txt").write_text((SCRIPT + "\n") * 1000)
+    assert stacks(tmp_path / "script.txt") == Stacks.parse(FOLDED.replace(" 1\n", " 1000\n"))
+    assert stacks(recording).total() == 3
 
 
 def test_perf_script_with_a_fault(tmp_path):

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -63,6 +65,13 @@ static bool map_descriptor(struct mapped_file *file, int descriptor, bool follow
     return true;
 }
 
+static void close_keeping_errno(int descriptor)
+{
+    int saved_errno = errno;
+    close(descriptor);
+    errno = saved_errno;
+}
+
 static bool map_path(struct mapped_file *file, const char *path, bool follow)
 {
     *file = (struct mapped_file){0};
@@ -71,15 +80,60 @@ static bool map_path(struct mapped_file *file, const char *path, bool follow)
     if (descriptor < 0)
         return false;
     bool mapped = map_descriptor(file, descriptor, follow);
-    int saved_errno = errno;
-    close(descriptor);
-    errno = saved_errno;
+    close_keeping_errno(descriptor);
     return mapped;
 }
 
 bool mapped_file_open(struct mapped_file *file, const char *path)
 {
     return map_path(file, path, false);
+}
+
+static bool copy_to_end(int source, int target)
+{
+    char buffer[64 << 10];
+    for (ssize_t size; (size = read(source, buffer, sizeof buffer)) != 0;) {
+        if (size < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = source, .events = POLLIN}, 1, -1);
+        else if (size < 0 && errno != EINTR)
+            return false;
+        for (ssize_t done = 0, written; done < size; done += written) {
+            if ((written = write(target, buffer + done, (size_t)(size - done))) < 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The copy can be gigabytes, so memory is the second choice. */
+static bool map_copy(struct mapped_file *file, int source)
+{
+    const char *directory = getenv("TMPDIR");
+    int copy = open(directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (copy < 0 && (copy = memfd_create("input", MFD_CLOEXEC)) < 0)
+        return false;
+    bool mapped = copy_to_end(source, copy) && map_descriptor(file, copy, false);
+    close_keeping_errno(copy);
+    return mapped;
+}
+
+bool mapped_file_open_input(struct mapped_file *file, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        return mapped_file_open(file, path);
+    *file = (struct mapped_file){0};
+    /* Opening /dev/stdin anew fails for a socket, and hangs for a FIFO whose writer is done. */
+    struct stat standard;
+    if (fstat(STDIN_FILENO, &standard) == 0 && standard.st_dev == status.st_dev &&
+        standard.st_ino == status.st_ino)
+        return map_copy(file, STDIN_FILENO);
+    int source = open(path, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return false;
+    bool mapped = map_copy(file, source);
+    close_keeping_errno(source);
+    return mapped;
 }
 
 bool mapped_file_follow(struct mapped_file *file, const char *path)

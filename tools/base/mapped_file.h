@@ -17,6 +17,9 @@ struct mapped_file {
 /* These return false with errno set. The pages are private and writable, as libelf wants them. */
 bool mapped_file_open(struct mapped_file *file, const char *path);
 
+/* For what the user names as input, which may be a pipe: that is read to its end first. */
+bool mapped_file_open_input(struct mapped_file *file, const char *path);
+
 /* For a file that another process still appends to: `mapped_size` reaches far past its end, and
  * what is written there shows at the same addresses. */
 bool mapped_file_follow(struct mapped_file *file, const char *path);

@@ -83,7 +83,7 @@ static void take_record(void *context, const struct perf_record *record)
 static bool read_samples(struct sample_merger *merger, const char *path, bool is_in_trace)
 {
     struct reading reading = {.merger = merger, .unassessed = is_in_trace ? NULL : path};
-    if (!mapped_file_open(&reading.file, path))
+    if (!(is_in_trace ? mapped_file_open : mapped_file_open_input)(&reading.file, path))
         return fail("cannot read %s: %s", path, strerror(errno));
     code_sources_scan(&merger->machine.sources);
     struct cursor bytes = mapped_file_cursor(&reading.file);
