@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import synthetic
-from tests.support import AGENT, MERGE, NATIVE, Stacks, Trace, run
+from tests.support import AGENT, JITAGENT, MERGE, NATIVE, Stacks, Trace, run
 from tests.synthetic import CODE_START
 
 SIX = "Shop.Split.Six(int)"
@@ -206,6 +206,7 @@ def by_thread_and_leaf(stacks):
     [
         "+pid",
         "-cpu",
+        "+pid,+srcline",
         "comm,tid,time,ip,sym,dso",
         "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso",
         "comm,tid,event,ip,sym,dso",
@@ -258,6 +259,53 @@ Web Worker 2;[truncated];[unknown];work 1
 )
 def test_perf_script_as_it_comes(tmp_path, text):
     assert script_stacks(tmp_path, text) == Stacks.parse(FOLDED)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "app.c:12",
+        "[JIT] tid 29040[41ab8197]",
+        "/home/me/my old app 2/a b.c:12",
+        "add on/app.c:12",
+        "app.c:12 (discriminator 3)",
+    ],
+)
+def test_perf_script_source_lines(tmp_path, place):
+    text = re.sub(r"(?m)^\t.*\n", lambda frame: f"{frame.group()}  {place}\n", SCRIPT)
+    assert script_stacks(tmp_path, text) == Stacks.parse(FOLDED)
+    # Without call chains, a name of 14 letters is indented just like a source line.
+    text = f"  fourteen chars 17 {0x1111:17x} work (/bin/app)\n  {place}\n" * 3
+    assert script_stacks(tmp_path, text) == Stacks.parse("fourteen chars;work 3\n")
+
+
+@pytest.mark.parametrize("place", ["app.c:12", "add on/app.c:12"])
+def test_perf_script_inlined_frame_with_a_source_line(tmp_path, place):
+    text = f"app 1 1.0: cycles:\n\t11 inner+0x1\n  {place} (inlined)\n\t11 outer (/bin/app)\n"
+    assert script_stacks(tmp_path, text) == Stacks.parse("app;outer;inner 1\n")
+    assert "native 100.0%" in Trace(tmp_path / "script.txt").report().stdout
+
+
+def test_perf_script_without_addresses(odd_recording, tmp_path):
+    path = tmp_path / "script.txt"
+    text = run("perf", "script", "-i", odd_recording, "-F", "comm,tid,time,event").stdout
+    path.write_text(text)
+    assert "no 'ip' field" in Trace(path).report().stderr
+    assert Trace(path).stacks().total() == text.count("cpu-clock")
+    path.write_text("")  # all that perf prints when it refuses -F -ip,-sym,-dso
+    assert re.search("is empty.*'ip'", Trace(path).report(status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    "command", ['cat "$1" | "$0" report /dev/stdin', '"$0" report <(cat "$1")']
+)
+def test_input_from_a_pipe(recording, tmp_path, command):
+    def stacks(path):
+        return Stacks.parse(run("bash", "-c", command + " --format folded", JITAGENT, path).stdout)
+
+    (tmp_path / "script.txt").write_text((SCRIPT + "\n") * 1000)
+    assert stacks(tmp_path / "script.txt") == Stacks.parse(FOLDED.replace(" 1\n", " 1000\n"))
+    assert stacks(recording).total() == 3
 
 
 def test_perf_script_with_a_fault(tmp_path):

@@ -86,6 +86,23 @@ def test_damaged_samples_give_what_is_before_the_damage(trace_copy, small_trace,
     assert 100 < trace_copy.stacks().total() < small_trace.stacks().total()
 
 
+def test_cut_in_a_compressed_record_loses_one_block_at_most(record):
+    trace = record([NATIVE, "spin", 0.4])
+    total = trace.stacks().total()
+    samples = trace.path / "perf.data"
+    data = samples.read_bytes()
+    block, smallest_sample = 8192, 56
+    counts = []
+    for size in range(len(data) - 20, len(data) // 2, -100):
+        samples.write_bytes(data[:size])
+        assert "is cut" in run(MERGE, trace.path).stderr
+        counts.append(
+            int(re.search(r"Samples: +(\d+)|$", trace.report(status=None).stdout)[1] or 0)
+        )
+    steps = [more - fewer for more, fewer in zip([total, *counts], counts)]
+    assert total > 300 and all(0 <= step <= block // smallest_sample + 1 for step in steps), counts
+
+
 def test_damaged_profile_says_how_to_mend_it(trace_copy):
     profile = trace_copy.path / "profile"
     profile.write_bytes(profile.read_bytes()[:-9])
