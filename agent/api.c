@@ -39,15 +39,14 @@ static void open_outputs(void)
         if (is_on(sinks[i]))
             sinks[i]->open(&config, code_log_identity());
     }
-    lock_mark_process_ready();
+    lock_mark_process_ready(true);
 }
 
 static int drop(int result)
 {
     static atomic_bool told_invalid;
     static atomic_bool told_busy;
-    if (lock_process_is_ready())
-        code_log_count_drop();
+    code_log_count_drop(result != -EBUSY);
     if (result == -EINVAL && !atomic_exchange(&told_invalid, true))
         warning("ignoring a call without an address, size, name or id");
     if (result == -EBUSY && !atomic_exchange(&told_busy, true))
@@ -98,6 +97,21 @@ int jitagent_start(const char *runtime, const char *options)
     }
     lock_leave(&entry);
     return result;
+}
+
+void jitagent_stop(void)
+{
+    struct entry entry;
+    if (lock_enter(&entry) && lock_process_is_ready()) {
+        lock_mark_process_ready(false);
+        code_log_close();
+        for (size_t i = 0; i < COUNT_OF(sinks); i++) {
+            if (is_on(sinks[i]) && sinks[i]->close)
+                sinks[i]->close();
+        }
+        configured = config_is_final = false;
+    }
+    lock_leave(&entry);
 }
 
 unsigned jitagent_wishes(void)

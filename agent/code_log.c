@@ -7,6 +7,7 @@
 #include "common/procfs.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -144,10 +145,22 @@ const struct jitagent_log_identity *code_log_identity(void)
     return &state.identity;
 }
 
-void code_log_count_drop(void)
+void code_log_close(void)
 {
+    if (state.window)
+        munmap(state.window, state.window_size);
     if (state.header)
-        __atomic_fetch_add(&state.header->dropped, 1, __ATOMIC_RELAXED);
+        munmap(state.header, sizeof *state.header);
+    owned_file_close(&state.file);
+    memset(&state, 0, sizeof state);
+}
+
+void code_log_count_drop(bool has_lock)
+{
+    static atomic_uint_fast64_t unrecorded;
+    unrecorded++;
+    if (has_lock && state.header)
+        state.header->dropped += atomic_exchange(&unrecorded, 0);
 }
 
 static void add_bytes(struct draft *draft, const void *data, size_t size)
@@ -181,7 +194,7 @@ static int begin(struct draft *draft, enum jitagent_log_type type, const void *f
                                              : strerror(-state.failure));
     }
     if (state.failure) {
-        code_log_count_drop();
+        code_log_count_drop(true);
         return state.failure;
     }
     draft->record = (void *)(state.window + (state.committed - state.window_offset));

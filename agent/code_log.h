@@ -10,6 +10,8 @@
 /* Starts a log. In a fork child it continues the one that the parent had open. */
 int code_log_open(const struct config *config);
 
+void code_log_close(void);
+
 /* Who this process is; valid after `code_log_open`, even if that failed. */
 const struct jitagent_log_identity *code_log_identity(void);
 
@@ -19,6 +21,7 @@ int code_log_code_load(const struct jitagent_code *code);
 int code_log_code_unload(const void *address, size_t size);
 int code_log_code_offsets(const void *address, const struct jitagent_offset *offsets, size_t count);
 int code_log_code_bytes(const void *address, size_t size);
-void code_log_count_drop(void);
+/* Without the lock the log may be closing, so the drop is only noted, until one with it. */
+void code_log_count_drop(bool has_lock);
 
 #endif

@@ -77,7 +77,7 @@ bool lock_process_is_ready(void)
     return process->ready;
 }
 
-void lock_mark_process_ready(void)
+void lock_mark_process_ready(bool is_ready)
 {
-    process->ready = true;
+    process->ready = is_ready;
 }

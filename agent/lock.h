@@ -17,6 +17,6 @@ void lock_leave(const struct entry *entry);
 
 /* A flag that a fork clears in the child, however the fork was made. */
 bool lock_process_is_ready(void);
-void lock_mark_process_ready(void);
+void lock_mark_process_ready(bool is_ready);
 
 #endif

@@ -31,6 +31,7 @@ const struct plugin plugins[] = {
                  .list_separator = ';',
                  .only_if_set = 1},
             },
+        .attaches_by_socket = 1,
         .runtime_files = {"libcoreclr.so"},
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},

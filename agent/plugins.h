@@ -9,6 +9,10 @@
 /* A plugin that is found by `probe_symbol` exports this function: void (void). */
 #define PLUGIN_PRELOAD_ENTRY "jitagent_plugin_preload"
 
+/* What a recorder sends to a plugin that it has a running process load. */
+#define PLUGIN_ATTACH_START "start:" /* followed by the agent's options */
+#define PLUGIN_ATTACH_STOP "stop"
+
 /* A variable that makes a runtime load its plugin. With a `list_suffix` the variable is a list,
  * and the plugin's path followed by that suffix is added to it; otherwise it is set to `value`. */
 struct launch_setting {
@@ -27,6 +31,7 @@ struct plugin {
      * by setting variables, or both. */
     const char *probe_symbol;
     struct launch_setting settings[3];
+    int attaches_by_socket; /* a running process loads it through .NET's diagnostics protocol */
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];   /* a process that maps one runs this runtime */

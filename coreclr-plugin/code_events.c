@@ -2,6 +2,7 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/precompiled.h"
@@ -99,6 +100,7 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
 
 void on_module_unload(uintptr_t module)
 {
+    earlier_code_avoid(module);
     line_table_remove_module(module);
     precompiled_remove_module(module);
     jitagent_module_unload(module);
@@ -152,6 +154,7 @@ void on_runtime_event(uint32_t id, struct cursor payload)
     if (!(event.flags & METHOD_IS_JITTED) || (event.flags & METHOD_IS_HELPER) || !event.address ||
         !event.size)
         return;
+    earlier_code_avoid(event.address); /* also a load, which says more than the walk can */
     if (id == EVENT_METHOD_LOAD)
         on_method_load(&event, &payload);
     else

@@ -88,7 +88,7 @@ static void spell_arguments_of_event(struct type_arguments *spelt, struct cursor
     respell_type_arguments(spelt, type.data, type.length);
 }
 
-static bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
+bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
 {
     bool complete = true;
     struct instance method = {.complete = &complete};

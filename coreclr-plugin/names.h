@@ -15,6 +15,9 @@ bool open_module_metadata(uintptr_t module, struct metadata *metadata);
 /* `strings` are the type, method and signature of the method's event, for what metadata lacks. */
 void name_function(struct text *name, uintptr_t function, struct cursor strings, bool is_dynamic);
 
+/* The same from metadata alone. False where there is none to read; `name` is then untouched. */
+bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings);
+
 /* Reads terminated UTF-16 and adds it as UTF-8. */
 void text_add_utf16(struct text *text, struct cursor *utf16);
 

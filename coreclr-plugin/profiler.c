@@ -7,10 +7,12 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "coreclr-plugin/code_events.h"
-#include "coreclr-plugin/profiling_api.h"
+#include "coreclr-plugin/session.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 struct com_object *runtime_info;
 
@@ -45,35 +47,43 @@ static hresult ignore_callback(void)
     return RESULT_OK;
 }
 
-static hresult start_events(struct com_object *unknown)
+/* Only the first instance stays: preloaded and also named as the main profiler we are asked twice,
+ * and every attach asks again. */
+static bool become_the_instance(struct com_object *unknown)
 {
-    const uint32_t verbose = 5; /* the runtime reports no method at a lower level */
-    hresult result = query_interface(unknown, &info12_id, &runtime_info);
-    if (result >= 0)
-        result = set_event_mask(MONITOR_MODULE_LOADS, HIGH_MONITOR_EVENT_PIPE);
-    if (result < 0)
-        return result;
-    const struct provider_config provider = {
-        .name = u"Microsoft-Windows-DotNETRuntime",
-        .keywords = code_events_start(),
-        .level = verbose,
-    };
-    uint64_t session;
-    return start_event_session(&provider, 1, &session);
+    static atomic_bool has_instance;
+    if (atomic_exchange(&has_instance, true))
+        return false;
+    if (query_interface(unknown, &info12_id, &runtime_info) >= 0)
+        return true;
+    jitagent_warn("this .NET runtime gives profilers no events, so its code will have no names");
+    return false;
 }
 
 static hresult initialize(void *self, struct com_object *unknown)
 {
-    static atomic_bool initialized;
     (void)self;
-    /* Preloaded and also named as the main profiler, we are asked twice. */
-    if (atomic_exchange(&initialized, true))
-        return RESULT_CANCEL_ACTIVATION;
-    jitagent_start("coreclr", NULL);
-    if (start_events(unknown) >= 0)
+    return become_the_instance(unknown) ? session_start_for_good() : RESULT_CANCEL_ACTIVATION;
+}
+
+static char order[PATH_MAX + 256];
+
+static hresult initialize_for_attach(void *self, struct com_object *unknown, const char *data,
+                                     uint32_t size)
+{
+    (void)self;
+    snprintf(order, sizeof order, "%.*s", (int)SMALLER(size, sizeof order - 1), data ? data : "");
+    if (become_the_instance(unknown))
         return RESULT_OK;
-    jitagent_warn("this .NET runtime gives profilers no events, so its code will have no names");
+    if (runtime_info)
+        session_obey(order);
     return RESULT_CANCEL_ACTIVATION;
+}
+
+static hresult attach_complete(void)
+{
+    session_obey(order);
+    return RESULT_OK;
 }
 
 static hresult module_attached(void *self, uintptr_t module, uintptr_t assembly)
@@ -119,6 +129,8 @@ static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_INITIALIZE] = (com_slot)initialize,
     [CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY] = (com_slot)module_attached,
     [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
+    [CALLBACK_INITIALIZE_FOR_ATTACH] = (com_slot)initialize_for_attach,
+    [CALLBACK_ATTACH_COMPLETE] = (com_slot)attach_complete,
     [CALLBACK_EVENT_DELIVERED] = (com_slot)event_delivered,
     [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)load_as_notification_only,
 };

@@ -3,6 +3,7 @@
 #ifndef CORECLR_PLUGIN_PROFILING_API_H
 #define CORECLR_PLUGIN_PROFILING_API_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -32,6 +33,8 @@ enum callback_slot {
     CALLBACK_INITIALIZE = 3,
     CALLBACK_MODULE_UNLOAD_STARTED = 15,
     CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY = 17,
+    CALLBACK_INITIALIZE_FOR_ATTACH = 80,
+    CALLBACK_ATTACH_COMPLETE = 81,
     CALLBACK_EVENT_DELIVERED = 95,
     CALLBACK_LOAD_AS_NOTIFICATION_ONLY = 97,
     CALLBACK_SLOT_COUNT = 98, /* ICorProfilerCallback11 */
@@ -152,6 +155,81 @@ static inline hresult start_event_session(const struct provider_config *provider
     return COM_CALL(runtime_info, 101,
                     (void *, uint32_t, const struct provider_config *, int32_t, uint64_t *), count,
                     providers, 0, session);
+}
+
+static inline hresult stop_event_session(uint64_t session)
+{
+    return COM_CALL(runtime_info, 103, (void *, uint64_t), session);
+}
+
+static inline void initialize_current_thread(void)
+{
+    ((hresult(*)(void *))runtime_info->slots[72])(runtime_info);
+}
+
+static inline void release_object(struct com_object *object)
+{
+    ((uint32_t(*)(void *))object->slots[2])(object);
+}
+
+static inline hresult enumerate_modules(struct com_object **modules)
+{
+    return COM_CALL(runtime_info, 66, (void *, struct com_object **), modules);
+}
+
+static inline bool next_module(struct com_object *modules, uintptr_t *module)
+{
+    uint32_t count = 0;
+    return COM_CALL(modules, 7, (void *, uint32_t, uintptr_t *, uint32_t *), 1, module, &count) >=
+               0 &&
+           count == 1;
+}
+
+/* 0 if it has none yet. */
+static inline uintptr_t assembly_of_module(uintptr_t module)
+{
+    uintptr_t assembly = 0;
+    hresult result = COM_CALL(runtime_info, 20,
+                              (void *, uintptr_t, void *, uint32_t, void *, void *, uintptr_t *),
+                              module, NULL, 0, NULL, NULL, &assembly);
+    return result >= 0 ? assembly : 0;
+}
+
+static inline bool is_dynamic_function(uintptr_t function)
+{
+    int32_t is_dynamic = 0;
+    return COM_CALL(runtime_info, 87, (void *, uintptr_t, int32_t *), function, &is_dynamic) >= 0 &&
+           is_dynamic;
+}
+
+static inline hresult function_at(uintptr_t address, uintptr_t *function)
+{
+    return COM_CALL(runtime_info, 88, (void *, uintptr_t, uintptr_t *, void *), address, function,
+                    NULL);
+}
+
+static inline hresult get_dynamic_function(uintptr_t function, uintptr_t *module, uint16_t *name,
+                                           uint32_t capacity)
+{
+    uint32_t length;
+    return COM_CALL(
+        runtime_info, 89,
+        (void *, uintptr_t, uintptr_t *, void *, void *, uint32_t, uint32_t *, uint16_t *),
+        function, module, NULL, NULL, capacity, &length, name);
+}
+
+struct code_range {
+    uintptr_t start;
+    size_t size;
+};
+
+static inline bool code_range_at(uintptr_t address, struct code_range *range)
+{
+    uint32_t count = 0;
+    return COM_CALL(runtime_info, 92,
+                    (void *, uintptr_t, uint32_t, uint32_t *, struct code_range *), address, 1,
+                    &count, range) >= 0 &&
+           count && range->size;
 }
 
 #endif

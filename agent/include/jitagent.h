@@ -115,6 +115,10 @@ JITAGENT_API int jitagent_code_offsets(const void *address, const struct jitagen
 /* Ends all code that overlaps the range. Call this before the memory is reused. */
 JITAGENT_API int jitagent_code_unload(const void *address, size_t size);
 
+/* Closes the log and the outputs. Whatever is logged afterwards goes to a new log that knows
+ * nothing of earlier code, under the options of a new `jitagent_start`. */
+JITAGENT_API void jitagent_stop(void);
+
 /* Call this if the runtime is about to free its code without telling of each piece. */
 JITAGENT_API void jitagent_shutdown(void);
 

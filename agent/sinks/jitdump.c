@@ -132,9 +132,15 @@ static void jitdump_code_load(const struct jitagent_code *code)
         give_up(file.path, result);
 }
 
+static void jitdump_close(void)
+{
+    owned_file_close(&file);
+}
+
 const struct sink jitdump_sink = {
     .output = OUTPUT_JITDUMP,
     .wishes = JITAGENT_WANTS_OFFSETS | JITAGENT_WANTS_LINES | JITAGENT_WANTS_PRECOMPILED,
     .open = jitdump_open,
+    .close = jitdump_close,
     .code_load = jitdump_code_load,
 };

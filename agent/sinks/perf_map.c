@@ -99,8 +99,16 @@ static void perf_map_code_load(const struct jitagent_code *code)
                 result == -EEXIST ? "it is a link or another user's file" : strerror(-result));
 }
 
+static void perf_map_close(void)
+{
+    owned_file_close(&file);
+    state = NOT_MADE;
+    parent_file.size = 0;
+}
+
 const struct sink perf_map_sink = {
     .output = OUTPUT_PERF_MAP,
     .open = perf_map_open,
+    .close = perf_map_close,
     .code_load = perf_map_code_load,
 };

@@ -17,6 +17,7 @@ struct sink {
     void (*code_unloading)(const void *address, size_t size);
     void (*shutdown)(void); /* the last moment at which all code can be read */
     void (*exit)(void);
+    void (*close)(void);
 };
 
 extern const struct sink perf_map_sink;

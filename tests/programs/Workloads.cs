@@ -345,6 +345,42 @@ namespace Shop
         }
     }
 
+    // Does the same kinds of work for as long as its standard input is open.
+    public static class Server
+    {
+        static void Start(string name, Action action)
+        {
+            new Thread(() => action()) { Name = name, IsBackground = true }.Start();
+        }
+
+        static void Churn()
+        {
+            for (int i = 0; ; i++)
+            {
+                var thread = new Thread(() => Clock.Sink += Reuse.MakeDynamic("Passing")(1000000)) { Name = "passing" };
+                thread.Start();
+                thread.Join();
+                if (i % 8 == 0) GC.Collect();
+            }
+        }
+
+        static void Work()
+        {
+            Func<int, long> early = Reuse.MakeDynamic("Early");
+            for (; ; ) Clock.Sink += early(2000000) + Stacks.Sort(2000) + Names.Lines(500000);
+        }
+
+        public static void Run()
+        {
+            Start("worker", Work);
+            Start("churn", Churn);
+            Thread.Sleep(300);
+            Console.WriteLine("ready");
+            Console.In.ReadLine();
+            Console.WriteLine("done");
+        }
+    }
+
     public static class Program
     {
         static void OnThread(string name, Action action)
@@ -402,6 +438,7 @@ namespace Shop
                 case "trace":
                     try { Stacks.Middle(1, 1); } catch (Exception error) { Console.WriteLine(error); }
                     return 3;
+                case "serve": Server.Run(); break;
                 case "wait":
                     Clock.Sink += Names.Lines(10) + Reuse.MakeDynamic("Early")(10);
                     Console.WriteLine("ready");

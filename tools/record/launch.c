@@ -14,11 +14,11 @@
 
 static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
 
-static char *find_agent(void)
+char *find_library(const char *name)
 {
     char *program = realpath("/proc/self/exe", NULL);
     char *directory = path_directory(program ? program : ".");
-    char *expected = path_join(directory, "../lib/" AGENT_LIBRARY);
+    char *expected = format_string("%s/../lib/%s", directory, name);
     char *agent = realpath(expected, NULL);
     if (!agent)
         fail("cannot find %s: %s; build or install jitagent again", expected, strerror(errno));
@@ -63,22 +63,33 @@ static _Noreturn void run_child(int channel, char *const command[])
     _exit(127);
 }
 
-bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory)
+static void watch_signals(struct launch *launch, sigset_t *original_mask)
 {
-    *launch = (struct launch){.name = command[0]};
-    char *agent = log_directory ? find_agent() : NULL;
-    if (log_directory && !agent)
-        return false;
     sigset_t watched;
-    sigset_t original_mask;
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
         sigaddset(&watched, watched_signals[i]);
-    sigprocmask(SIG_BLOCK, &watched, &original_mask);
+    sigprocmask(SIG_BLOCK, &watched, original_mask);
+    launch->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void launch_nothing(struct launch *launch)
+{
+    *launch = (struct launch){0};
+    watch_signals(launch, NULL);
+}
+
+bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory)
+{
+    *launch = (struct launch){.name = command[0]};
+    char *agent = log_directory ? find_library(AGENT_LIBRARY) : NULL;
+    if (log_directory && !agent)
+        return false;
+    sigset_t original_mask;
+    watch_signals(launch, &original_mask);
     void (*original_child_handler)(int) = signal(SIGCHLD, SIG_DFL);
 
     int ends[2];
-    launch->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     if (launch->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
         (launch->pid = fork()) < 0) {
         free(agent);
@@ -126,11 +137,12 @@ bool launch_take_signals(struct launch *launch)
         if (received.ssi_signo == SIGCHLD)
             continue;
         stop = true;
-        if (received.ssi_code != SI_KERNEL && !launch->has_ended)
+        if (received.ssi_code != SI_KERNEL && launch->pid && !launch->has_ended)
             kill(launch->pid, (int)received.ssi_signo);
     }
     int status;
-    if (!launch->has_ended && waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
+    if (launch->pid && !launch->has_ended &&
+        waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
         launch->has_ended = true;
         launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }

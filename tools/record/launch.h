@@ -19,6 +19,9 @@ struct launch {
  * would end the recorder are only noted; the command gets the dispositions that we started with. */
 bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory);
 
+/* For a recording without a command: only the signals are noted. */
+void launch_nothing(struct launch *launch);
+
 /* Lets the command run. False, after an error, if it could not be executed. */
 bool launch_release(struct launch *launch);
 
@@ -31,5 +34,8 @@ bool launch_take_signals(struct launch *launch);
 
 /* Waits until the command has ended, at most that long, and returns whether it has. */
 bool launch_wait(struct launch *launch, unsigned milliseconds);
+
+/* The path of one of our libraries, to be freed; NULL after an error. */
+char *find_library(const char *name);
 
 #endif

@@ -1,7 +1,9 @@
 #include "tools/record/perf_sampler.h"
 
 #include "common/procfs.h"
+#include "tools/base/hash.h"
 #include "tools/base/message.h"
+#include "tools/record/running_process.h"
 #include "tools/unwind/x86_64/arch.h"
 
 #include <errno.h>
@@ -45,8 +47,6 @@ static struct perf_event_attr sampled_event(unsigned frequency, uint32_t stack_s
         .sample_regs_user = ARCH_SAMPLED_REGISTERS,
         .sample_stack_user = stack_size,
         .read_format = FORMAT_LOST,
-        .disabled = 1,
-        .enable_on_exec = 1,
         .inherit = 1,
         .exclude_hv = 1,
         .exclude_callchain_user = 1,
@@ -95,8 +95,9 @@ enum outcome {
     NO_RING,
 };
 
+/* With a `ring_owner`, the event writes to that one's ring. */
 static enum outcome add_event(struct perf_sampler *sampler, struct perf_event_attr *attributes,
-                              pid_t pid, int cpu, size_t ring_size)
+                              pid_t pid, int cpu, size_t ring_size, int ring_owner)
 {
     attributes->wakeup_watermark = (uint32_t)(ring_size / 4);
     int event = open_event(attributes, pid, cpu);
@@ -106,23 +107,77 @@ static enum outcome add_event(struct perf_sampler *sampler, struct perf_event_at
     ioctl(event, PERF_EVENT_IOC_ID, &id);
     vector_push(&sampler->events, (struct pollfd){.fd = event, .events = POLLIN});
     vector_push(&sampler->ids, id);
+    if (ring_owner >= 0)
+        return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring_owner) == 0 ? OPENED : NO_EVENT;
     return rings_add(&sampler->rings, event, ring_size) ? OPENED : NO_RING;
 }
 
-static enum outcome open_all(struct perf_sampler *sampler, pid_t pid, int cpus, size_t ring_size)
+/* The owners are the events that have this CPU's rings, or -1 to make those. */
+static enum outcome add_pair(struct perf_sampler *sampler, pid_t pid, int cpu, int owner,
+                             int side_owner)
+{
+    size_t count = sampler->events.count;
+    size_t side_size = LARGER(sampler->ring_size / SIDE_RING_SHARE, SMALLEST_SIDE_RING);
+    enum outcome outcome =
+        add_event(sampler, &sampler->attributes, pid, cpu, sampler->ring_size, owner);
+    struct perf_event_attr side = side_event(sampler->attributes);
+    if (outcome == OPENED)
+        outcome = add_event(sampler, &side, pid, cpu, side_size, side_owner);
+    int cause = errno;
+    for (; outcome != OPENED && sampler->events.count > count; sampler->ids.count--)
+        close(sampler->events.items[--sampler->events.count].fd);
+    errno = cause;
+    return outcome;
+}
+
+static enum outcome open_all(struct perf_sampler *sampler, pid_t pid, int cpus)
 {
     for (int cpu = 0; cpu < cpus; cpu++) {
-        enum outcome outcome = add_event(sampler, &sampler->attributes, pid, cpu, ring_size);
+        enum outcome outcome = add_pair(sampler, pid, cpu, -1, -1);
         if (outcome == NO_EVENT && errno == ENODEV)
             continue; /* the CPU is offline */
-        struct perf_event_attr side = side_event(sampler->attributes);
-        if (outcome == OPENED)
-            outcome = add_event(sampler, &side, pid, cpu,
-                                LARGER(ring_size / SIDE_RING_SHARE, SMALLEST_SIDE_RING));
         if (outcome != OPENED)
             return outcome;
+        vector_push(&sampler->cpus, cpu);
     }
     return sampler->events.count ? OPENED : NO_EVENT;
+}
+
+static bool add_thread(struct perf_sampler *sampler, pid_t tid)
+{
+    for (size_t i = 0; i < sampler->cpus.count; i++) {
+        const struct pollfd *owners = &sampler->events.items[2 * i];
+        if (add_pair(sampler, tid, sampler->cpus.items[i], owners[0].fd, owners[1].fd) != OPENED)
+            return errno == ESRCH; /* it has ended */
+    }
+    return true;
+}
+
+/* A new thread inherits the events only if its creator had them by then. So the list is read until
+ * it has no new thread, and one that ends up with two sets has its samples sifted later. */
+static bool add_other_threads(struct perf_sampler *sampler, pid_t pid)
+{
+    const int most_rounds = 8;
+    struct word_map known = {0};
+    word_map_put(&known, (uint64_t)pid, true);
+    bool is_whole = true;
+    size_t count = 0;
+    for (int round = 0; is_whole && count < known.count && round < most_rounds; round++) {
+        struct thread_ids threads = {0};
+        count = known.count;
+        process_list_threads(pid, &threads);
+        for (size_t i = 0; is_whole && i < threads.all.count; i++) {
+            pid_t tid = threads.all.items[i];
+            is_whole = word_map_get(&known, (uint64_t)tid) || add_thread(sampler, tid) ||
+                       fail("cannot sample thread %d: %s; each thread needs two descriptors for "
+                            "each CPU, so check 'ulimit -Hn'",
+                            tid, strerror(errno));
+            word_map_put(&known, (uint64_t)tid, true);
+        }
+        vector_free(&threads.all);
+    }
+    word_map_free(&known);
+    return is_whole;
 }
 
 static bool explain_refusal(int cause)
@@ -146,10 +201,11 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, unsigned frequency,
+bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, bool is_running, unsigned frequency,
                        uint32_t stack_size)
 {
     *sampler = (struct perf_sampler){.attributes = sampled_event(frequency, stack_size)};
+    sampler->attributes.disabled = sampler->attributes.enable_on_exec = !is_running;
     allow_many_descriptors();
     int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
     size_t wanted = (size_t)(stack_size + 512) * sampler->attributes.sample_freq / RINGS_A_SECOND;
@@ -158,9 +214,10 @@ bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, unsigned frequen
         size /= 2;
     /* An ordinary user's rings have to fit into the limit on locked memory. */
     for (;; size /= 2) {
-        enum outcome outcome = open_all(sampler, pid, cpus, size);
+        sampler->ring_size = size;
+        enum outcome outcome = open_all(sampler, pid, cpus);
         if (outcome == OPENED)
-            return true;
+            return !is_running || add_other_threads(sampler, pid);
         int cause = errno;
         perf_sampler_close(sampler);
         if (outcome == NO_EVENT)
@@ -185,6 +242,7 @@ void perf_sampler_close(struct perf_sampler *sampler)
         close(event->fd);
     vector_free(&sampler->events);
     vector_free(&sampler->ids);
+    vector_free(&sampler->cpus);
 }
 
 bool perf_sampler_takes_samples(const struct perf_sampler *sampler, uint64_t id)

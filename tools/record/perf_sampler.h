@@ -18,10 +18,13 @@ struct perf_sampler {
      * one has a ring of its own, so that a flood of samples cannot push its records out. */
     VECTOR(struct pollfd) events;
     VECTOR(uint64_t) ids;
+    size_t ring_size;
+    VECTOR(int) cpus; /* of each pair of rings; the events of further threads write to them too */
 };
 
-/* Sampling starts when `pid` calls exec. Prints the cause and its remedy on failure. */
-bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, unsigned frequency,
+/* Sampling starts when `pid` calls exec, or, if it `is_running`, at once and in all its threads.
+ * Prints the cause and its remedy on failure. */
+bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, bool is_running, unsigned frequency,
                        uint32_t stack_size);
 void perf_sampler_stop(struct perf_sampler *sampler);
 void perf_sampler_close(struct perf_sampler *sampler);

@@ -2,8 +2,10 @@
 
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
+#include "tools/record/attach.h"
 #include "tools/record/launch.h"
 #include "tools/record/recording.h"
+#include "tools/record/running_process.h"
 
 #include <sys/stat.h>
 
@@ -15,6 +17,7 @@ enum {
 
 struct session {
     struct launch launch;
+    struct attachment attachment;
     struct perf_sampler sampler;
     struct recording *recording;
     struct strings warned;
@@ -56,12 +59,15 @@ static enum ending sample_until_end(struct session *session, uint64_t duration)
     while (now < deadline) {
         uint64_t left = (deadline - now) / NANOSECONDS_PER_MILLISECOND + 1;
         poll(watched.items, watched.count, (int)SMALLER(left, POLL_MILLISECONDS));
-        vector_each (event, &watched) {
-            if (event->revents & POLLHUP)
-                event->fd = -1;
+        /* An event hangs up when its thread and all that inherited it have ended. */
+        size_t live_events = 0;
+        for (size_t i = 1; i < watched.count; i++) {
+            if (watched.items[i].revents & POLLHUP)
+                watched.items[i].fd = -1;
+            live_events += watched.items[i].fd >= 0;
         }
         bool interrupted = watched.items[0].revents && launch_take_signals(&session->launch);
-        if (interrupted || session->launch.has_ended) {
+        if (interrupted || session->launch.has_ended || (session->attachment.pid && !live_events)) {
             ending = interrupted ? INTERRUPTED : COMMAND_ENDED;
             break;
         }
@@ -95,13 +101,13 @@ static int see_command_off(struct launch *launch, enum ending ending)
     return ending == INTERRUPTED && launch->has_ended ? launch->status : 0;
 }
 
-static bool start(struct session *session, const struct record_options *options, const char *trace,
-                  const char *log_directory)
+static bool start_command(struct session *session, const struct record_options *options,
+                          const char *trace, const char *log_directory)
 {
     if (!launch_prepare(&session->launch, options->command,
                         options->without_agent ? NULL : log_directory))
         return false;
-    if (perf_sampler_open(&session->sampler, session->launch.pid, options->frequency,
+    if (perf_sampler_open(&session->sampler, session->launch.pid, false, options->frequency,
                           options->stack_size))
         session->recording =
             recording_begin(trace, log_directory, &session->sampler, options->command);
@@ -115,6 +121,30 @@ static bool start(struct session *session, const struct record_options *options,
     return false;
 }
 
+/* The code comes first and the mappings last, so that no sample lacks either. */
+static bool start_on_process(struct session *session, const struct record_options *options,
+                             const char *trace, const char *own_logs, char **log_directory)
+{
+    pid_t pid = options->pid;
+    launch_nothing(&session->launch);
+    if (!attach_inspect(&session->attachment, pid))
+        return false;
+    *log_directory = attach_start(&session->attachment, own_logs, !options->without_agent);
+    char **command = process_command_line(pid);
+    if (perf_sampler_open(&session->sampler, pid, true, options->frequency, options->stack_size))
+        session->recording = recording_begin(trace, *log_directory ? *log_directory : own_logs,
+                                             &session->sampler, command);
+    free(command);
+    if (!session->recording) {
+        perf_sampler_close(&session->sampler);
+        return false;
+    }
+    process_describe(pid, session->sampler.ids.items[0], recording_take, session->recording);
+    inform("recording process %d%s", pid,
+           options->duration ? "" : " until it ends or you press Ctrl-C");
+    return true;
+}
+
 struct record_result record_command(const struct record_options *options)
 {
     struct record_result result = {.status = 1};
@@ -124,14 +154,18 @@ struct record_result record_command(const struct record_options *options)
     char *own_logs = path_join(claim.path, TRACE_LOGS);
     mkdir(own_logs, 0700);
     const char *chosen = getenv("JITAGENT_DIR");
-    if (chosen && *chosen)
+    if (chosen && *chosen && !options->pid)
         result.log_directory = path_absolute(chosen);
 
     struct session session = {0};
-    result.has_trace = start(&session, options, claim.path,
-                             result.log_directory ? result.log_directory : own_logs);
+    result.has_trace =
+        options->pid
+            ? start_on_process(&session, options, claim.path, own_logs, &result.log_directory)
+            : start_command(&session, options, claim.path,
+                            result.log_directory ? result.log_directory : own_logs);
     free(own_logs);
     if (!result.has_trace) {
+        attach_stop(&session.attachment);
         trace_claim_undo(&claim);
         return result;
     }
@@ -141,7 +175,8 @@ struct record_result record_command(const struct record_options *options)
     bool written = recording_end(session.recording);
     divert_warnings(NULL, NULL);
     perf_sampler_close(&session.sampler);
-    result.status = see_command_off(&session.launch, ending);
+    attach_stop(&session.attachment);
+    result.status = options->pid ? 0 : see_command_off(&session.launch, ending);
     if (!written && result.status == 0)
         result.status = 1;
     strings_free(&session.warned);

@@ -1,13 +1,16 @@
-/* The record stage: runs a command under the sampler and leaves a trace that is not merged yet. */
+/* The record stage: samples a command or a running process, and leaves a trace that is not merged
+ * yet. */
 #ifndef TOOLS_RECORD_RECORD_H
 #define TOOLS_RECORD_RECORD_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct record_options {
     const char *output;
-    char *const *command;
+    char *const *command; /* NULL with a `pid` */
+    pid_t pid;
     unsigned frequency;
     uint32_t stack_size;
     uint64_t duration; /* nanoseconds, or 0 */
@@ -17,7 +20,7 @@ struct record_options {
 struct record_result {
     bool has_trace;
     int status;          /* what `record` should exit with */
-    char *log_directory; /* the user's JITAGENT_DIR if the logs went there, to be freed; or NULL */
+    char *log_directory; /* where the logs are if not in the trace, to be freed; or NULL */
 };
 
 struct record_result record_command(const struct record_options *options);

@@ -3,8 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
 #include "tools/record/for_stock_perf.h"
-
-#include <unistd.h>
+#include "tools/record/running_process.h"
 
 enum {
     WORDS_BEFORE_CHAIN = 7
@@ -12,23 +11,14 @@ enum {
 
 static bool environment_has(uint32_t pid, const char *entry)
 {
-    char *path = format_string("/proc/%u/environ", pid);
-    FILE *environment = fopen(path, "re");
-    free(path);
-    char *line = NULL;
-    size_t capacity = 0;
-    bool is_readable = false;
-    bool found = false;
-    while (environment && !found && getdelim(&line, &capacity, '\0', environment) > 0) {
-        is_readable = true;
-        found = strcmp(line, entry) == 0;
-    }
-    free(line);
-    if (environment)
-        fclose(environment);
+    const char *wanted = strchr(entry, '=') + 1;
+    char *name = format_string("%.*s", (int)(wanted - 1 - entry), entry);
+    char *theirs = process_variable((pid_t)pid, name);
     /* A process that is gone already most likely had our own. */
-    for (char **own = environ; !is_readable && !found && *own; own++)
-        found = strcmp(*own, entry) == 0;
+    const char *value = theirs ? theirs : getenv(name);
+    bool found = value && strcmp(value, wanted) == 0;
+    free(theirs);
+    free(name);
     return found;
 }
 
@@ -114,6 +104,20 @@ static void write_sample(struct recording *recording, const struct perf_record *
     perf_writer_commit(recording->writer);
 }
 
+/* A thread that started during an attach may have two sets of events, and so may its children.
+ * On each CPU, the first event that samples it is the one that counts. */
+static bool is_second_copy(struct recording *recording, const struct perf_record *record)
+{
+    const struct perf_sampler *sampler = recording->sampler;
+    if (sampler->events.count == 2 * sampler->cpus.count)
+        return false;
+    uint64_t key = word_of_pair(record->tid, record->cpu);
+    uint64_t id = perf_record_id(record->bytes, &sampler->attributes);
+    if (!word_map_get(&recording->counting_events, key))
+        word_map_put(&recording->counting_events, key, id);
+    return word_map_get(&recording->counting_events, key) != id;
+}
+
 void recording_take(void *context, struct cursor bytes)
 {
     struct recording *recording = context;
@@ -122,6 +126,8 @@ void recording_take(void *context, struct cursor bytes)
     if (!perf_record_parse(&record, bytes, &sampler->attributes))
         return;
     if (record.type == PERF_RECORD_SAMPLE) {
+        if (is_second_copy(recording, &record))
+            return;
         const struct thread *thread =
             machine_thread_at(&recording->machine, record.pid, record.tid, record.time);
         unwind_sample(recording->rules, thread->process, &record.sample, &recording->walk);
@@ -133,6 +139,9 @@ void recording_take(void *context, struct cursor bytes)
         recording->lost_side_records += record.lost;
         return;
     }
+    for (size_t i = 0; record.type == PERF_RECORD_EXIT && i < sampler->cpus.count; i++)
+        word_map_remove(&recording->counting_events,
+                        word_of_pair(record.tid, (uint32_t)sampler->cpus.items[i]));
     recording->lost_samples += record.lost;
     machine_apply(&recording->machine, &record);
     if (record.mapping.path)
@@ -172,6 +181,7 @@ bool recording_end(struct recording *recording)
     bool written = perf_writer_close(recording->writer);
     machine_free(&recording->machine);
     rules_free(recording->rules);
+    word_map_free(&recording->counting_events);
     free(recording);
     return written;
 }

@@ -17,6 +17,7 @@ struct recording {
     uint64_t lost_samples;
     uint64_t lost_side_records;
     bool noted_blocker;
+    struct word_map counting_events; /* by thread and CPU */
 };
 
 /* Borrows `trace` and `sampler`. NULL after an error. */

@@ -58,8 +58,11 @@ static int32_t baseline_frame_size(const struct process *process, const struct j
 {
     const struct jit_code *baseline = NULL;
     jit_map_each (code, &process->jit) {
-        if (code->method == osr->method && code->kind == JITAGENT_KIND_BASELINE && code->bytes &&
-            code->load_time <= osr->load_time &&
+        /* Code from before an attach has neither a tier nor an order. */
+        bool may_be_it =
+            code->kind == JITAGENT_KIND_UNKNOWN ||
+            (code->kind == JITAGENT_KIND_BASELINE && code->load_time <= osr->load_time);
+        if (code->method == osr->method && may_be_it && code->bytes &&
             (!baseline || code->load_time > baseline->load_time))
             baseline = code;
     }

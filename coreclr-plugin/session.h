@@ -1,0 +1,16 @@
+/* Turns the runtime's events on and off. */
+#ifndef CORECLR_PLUGIN_SESSION_H
+#define CORECLR_PLUGIN_SESSION_H
+
+#include "coreclr-plugin/profiling_api.h"
+
+#include <stdbool.h>
+
+/* For the whole life of a process that starts with us. */
+hresult session_start_for_good(void);
+
+/* Carries out what a recorder sent with an attach: PLUGIN_ATTACH_START and the agent's options, or
+ * PLUGIN_ATTACH_STOP. It waits a bounded time for that to be done. */
+void session_obey(const char *order);
+
+#endif

@@ -1,0 +1,128 @@
+"""`jitagent record -p`, on processes that the tests start."""
+
+import contextlib
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.code_log import logs_in
+from tests.e2e.conftest import require
+from tests.support import AGENT, JITAGENT, NATIVE, Trace, run, start, take_perf_map
+
+
+@contextlib.contextmanager
+def serving(runtime, program, **options):
+    """The program has to come through unharmed."""
+    with start(*runtime.command(program, "serve"), **options) as server:
+        try:
+            assert server.stdout.readline() == "ready\n"
+            yield server
+            assert server.communicate("\n", timeout=60) == ("done\n", "") and server.returncode == 0
+        finally:
+            server.kill()
+
+
+def attach(server, path, seconds=1):
+    return Trace(path, run(JITAGENT, "record", "-o", path, "-p", server.pid, "-d", seconds))
+
+
+def check_named_and_whole(trace):
+    worker = trace.stacks("--thread", "worker")
+    assert worker.ending_in("Early(") and worker.ending_in("Shop.Names.Lines(int)")
+    assert worker.through("Stacks.Compare").through("Shop.Stacks.Sort(int)")
+    assert worker.share(lambda s: s[1] != "[truncated]" and "Shop.Server.Work()" in s) >= 0.97
+    assert trace.stacks("--thread", "passing").ending_in("Passing(int)")
+    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    assert "warning" not in trace.result.stderr
+
+
+def traces_of_agent(pid):
+    descriptors = []
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            descriptors.append(os.readlink(path))
+    lines = descriptors + Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return [line for line in lines if line.endswith(".log")]
+
+
+def test_attach_again_and_idle_in_between(coreclr, workloads, tmp_path):
+    with serving(coreclr, workloads) as server:
+        for name in ("first", "second"):
+            trace = attach(server, tmp_path / name)
+            check_named_and_whole(trace)
+            assert any("[ReadyToRun]" in frame for frame in trace.stacks("--tiers").frames())
+            assert traces_of_agent(server.pid) == [] and len(logs_in(trace.path / "logs")) == 1
+
+
+def test_more_attaches_than_the_runtime_has_slots(coreclr, workloads, tmp_path):
+    with serving(coreclr, workloads) as server:
+        for _ in range(20):
+            assert "warning" not in attach(server, tmp_path / "trace", 0.01).result.stderr
+        check_named_and_whole(attach(server, tmp_path / "trace"))
+
+
+def test_killed_recorder_harms_nothing(coreclr, workloads, tmp_path):
+    with serving(coreclr, workloads) as server:
+        with start(JITAGENT, "record", "-o", tmp_path / "killed", "-p", server.pid) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            recorder.kill()
+        check_named_and_whole(attach(server, tmp_path / "trace"))
+        assert traces_of_agent(server.pid) == []
+
+
+def test_preloaded_agent_is_picked_up(runtime, workloads, tmp_path):
+    settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path / "logs", "JITAGENT_OUTPUT": "none"}
+    with serving(runtime, workloads, env=settings) as server:
+        check_named_and_whole(attach(server, tmp_path / "trace"))
+        assert traces_of_agent(server.pid) and len(logs_in(tmp_path / "logs")) == 1
+
+
+def test_root_attaches_to_another_user(unprivileged, mono, workloads):
+    directory, as_user = unprivileged
+    require("user" in as_user, "root")
+    settings = {"LD_PRELOAD": directory / "lib/libjitagent.so", "JITAGENT_OUTPUT": "none"}
+    settings["JITAGENT_DIR"] = directory / "logs"
+    with serving(mono, shutil.copy(workloads, directory), env=settings, **as_user) as server:
+        check_named_and_whole(attach(server, directory / "trace"))
+
+
+def test_mono_without_the_agent(mono, workloads, tmp_path):
+    with serving(mono, workloads) as server:
+        assert (
+            f"start it as 'LD_PRELOAD={AGENT} " in attach(server, tmp_path / "t", 0.2).result.stderr
+        )
+    with serving(mono, workloads, env={"MONO_ENV_OPTIONS": "--jitmap"}) as server:
+        trace = attach(server, tmp_path / "t")
+    take_perf_map(server.pid)
+    assert trace.stacks().ending_in("Shop.Names:Lines")
+
+
+def test_socket_that_is_turned_off(coreclr, workloads, tmp_path):
+    with serving(coreclr, workloads, env={"DOTNET_EnableDiagnostics": 0}) as server:
+        assert "DOTNET_EnableDiagnostics=0" in attach(server, tmp_path / "t", 0.1).result.stderr
+
+
+@pytest.mark.parametrize("ending", ["exit", "interrupt"])
+def test_ends_with_the_process_or_on_a_signal(tmp_path, ending):
+    with start(NATIVE, "family", 1.5 if ending == "exit" else 60, process_group=0) as program:
+        with start(JITAGENT, "record", "-o", tmp_path / "t", "-p", program.pid) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            if ending == "interrupt":
+                with pytest.raises(Exception, match="timed out"):
+                    recorder.wait(0.5)
+                recorder.send_signal(signal.SIGINT)
+            assert recorder.wait(60) == 0
+        assert (program.poll() is None) == (ending == "interrupt")
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(program.pid, signal.SIGKILL)
+    stacks = Trace(tmp_path / "t").stacks().through("in_thread")
+    assert stacks.share(lambda stack: stack[1] != "[truncated]") >= 0.99 and stacks.total() < 1600
+
+
+def test_no_such_process(tmp_path):
+    result = run(JITAGENT, "record", "-p", 2**31 - 2, cwd=tmp_path, status=1)
+    assert "no process" in result.stderr and list(tmp_path.iterdir()) == []
+    assert "not both" in run(JITAGENT, "record", "-p", 1, "true", status=2).stderr

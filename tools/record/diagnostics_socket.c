@@ -1,0 +1,117 @@
+#include "tools/record/diagnostics_socket.h"
+
+#include "common/cursor.h"
+#include "common/printable.h"
+#include "common/procfs.h"
+#include "tools/base/memory.h"
+#include "tools/record/running_process.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define MAGIC "DOTNET_IPC_V1"
+#define PROFILER_DECLINED UINT32_C(0x80131375)
+
+enum {
+    HEADER_SIZE = 20,
+    ATTACH_PROFILER = 0x0103, /* the command set, then the command */
+    TIMEOUT_SECONDS = 30,
+};
+
+struct message {
+    VECTOR(uint8_t) bytes;
+};
+
+static void put(struct message *message, uint32_t value, size_t size)
+{
+    vector_append(&message->bytes, &value, size);
+}
+
+static void put_utf16(struct message *message, const char *text)
+{
+    size_t start = message->bytes.count;
+    put(message, 0, 4);
+    for (size_t length; *text; text += length) {
+        length = LARGER(printable_length(text), 1);
+        uint32_t point = (uint8_t)text[0] & (length == 1 ? 0xff : 0x7f >> length);
+        for (size_t i = 1; i < length; i++)
+            point = point << 6 | (text[i] & 0x3f);
+        if (point > 0xffff)
+            put(message, 0xd7c0 + (point >> 10), 2);
+        put(message, point > 0xffff ? 0xdc00 | (point & 0x3ff) : point, 2);
+    }
+    put(message, 0, 2);
+    uint32_t units = (uint32_t)(message->bytes.count - start - 4) / 2;
+    memcpy(message->bytes.items + start, &units, sizeof units);
+}
+
+static struct message attach_request(const char *library, const char *order)
+{
+    static const uint8_t any_class_id[16] = {1};
+    struct message message = {0};
+    vector_append(&message.bytes, MAGIC, sizeof MAGIC);
+    put(&message, 0, 2);
+    put(&message, ATTACH_PROFILER, 4);
+    put(&message, TIMEOUT_SECONDS * 1000, 4);
+    vector_append(&message.bytes, any_class_id, sizeof any_class_id);
+    put_utf16(&message, library);
+    put(&message, (uint32_t)strlen(order) + 1, 4);
+    vector_append(&message.bytes, order, strlen(order) + 1);
+    uint16_t size = (uint16_t)message.bytes.count;
+    memcpy(message.bytes.items + sizeof MAGIC, &size, sizeof size);
+    return message;
+}
+
+/* Anybody can make a socket of that name, so the peer has to prove to be the process. */
+static int connect_to(pid_t pid, struct sockaddr_un *address)
+{
+    char stat_path[64];
+    snprintf(stat_path, sizeof stat_path, "/proc/%d/stat", pid);
+    char *directory = process_variable(pid, "TMPDIR");
+    snprintf(address->sun_path, sizeof address->sun_path, "%s/dotnet-diagnostic-%d-%llu-socket",
+             directory && *directory ? directory : "/tmp", pid,
+             (unsigned long long)procfs_start_ticks(stat_path));
+    free(directory);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    struct ucred peer = {0};
+    bool is_connected =
+        connect(connection, (struct sockaddr *)address, sizeof *address) == 0 &&
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0;
+    if (is_connected && peer.pid == pid)
+        return connection;
+    int cause = is_connected ? EPERM : errno;
+    close(connection);
+    errno = cause;
+    return -1;
+}
+
+char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int connection = connect_to(pid, &address);
+    if (connection < 0)
+        return format_string(
+            "cannot connect to %s: %s; DOTNET_EnableDiagnostics=0 turns that socket off",
+            address.sun_path, strerror(errno));
+    struct message request = attach_request(library, order);
+    uint8_t reply[HEADER_SIZE + 4];
+    bool answered = send(connection, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) > 0 &&
+                    recv(connection, reply, sizeof reply, MSG_WAITALL) == sizeof reply;
+    close(connection);
+    vector_free(&request.bytes);
+    if (!answered)
+        return copy_string("the runtime did not answer on its diagnostics socket");
+    struct cursor payload = cursor_over(reply + HEADER_SIZE, 4);
+    uint32_t result = cursor_u32(&payload);
+    /* A plugin that is there already takes the order and declines a second slot. */
+    if (result == 0 || result == PROFILER_DECLINED)
+        return NULL;
+    return format_string("the runtime refused %s with error 0x%08x; can its user read that file?",
+                         library, result);
+}
