@@ -31,6 +31,16 @@ def test_command_keeps_its_signals_and_limits(record):
     assert record(command).result.stdout == run(*command).stdout
 
 
+def test_command_built_with_address_sanitizer(record, tmp_path):
+    source = tmp_path / "seven.c"
+    source.write_text("int main(void) { return 7; }")
+    run("gcc", "-fsanitize=address", source, "-o", tmp_path / "seven")
+    settings = {"ASAN_OPTIONS": "detect_leaks=0"}
+    assert record([tmp_path / "seven"], "-q", env=settings, status=7).result.stderr == ""
+    options = record(["printenv", "ASAN_OPTIONS"], env=settings).result.stdout
+    assert options == "verify_asan_link_order=0:detect_leaks=0\n"
+
+
 def test_command_killed_by_a_signal(record):
     assert record(["sh", "-c", "kill -KILL $$"], status=137).report().stdout
 

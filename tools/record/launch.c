@@ -36,6 +36,14 @@ static void append_to_variable(const char *name, const char *entry)
     free(value);
 }
 
+static void prepend_to_variable(const char *name, const char *entry)
+{
+    const char *old = getenv(name);
+    char *value = old && *old ? format_string("%s:%s", entry, old) : copy_string(entry);
+    setenv(name, value, 1);
+    free(value);
+}
+
 static void preload_agent(const char *agent, const char *log_directory)
 {
     /* LD_PRELOAD has no way to quote a blank, but the search path needs none. */
@@ -46,6 +54,8 @@ static void preload_agent(const char *agent, const char *log_directory)
         agent = AGENT_LIBRARY;
     }
     append_to_variable("LD_PRELOAD", agent);
+    /* ASan exits if a library is loaded before its own. A later option, the user's, wins. */
+    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
     setenv("JITAGENT_DIR", log_directory, 1);
     /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
     setenv("JITAGENT_OUTPUT", "none", 0);
