@@ -1,6 +1,7 @@
 #include "managed/symbol_file.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,6 +130,13 @@ bool symbol_file_open(struct symbol_file *symbols, const char *assembly_path,
     return try_file(symbols, mdb, mvid);
 }
 
+static bool reject(struct symbol_file *symbols, const char *path, const char *problem)
+{
+    snprintf(symbols->path, sizeof symbols->path, "%s", path);
+    symbols->problem = problem;
+    return false;
+}
+
 bool symbol_file_open_for(struct symbol_file *symbols, const char *assembly_path,
                           const uint8_t mvid[16])
 {
@@ -137,22 +145,25 @@ bool symbol_file_open_for(struct symbol_file *symbols, const char *assembly_path
     size_t size;
     int descriptor = open_file(assembly_path, &size);
     void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    bool is_gone = descriptor < 0 && errno == ENOENT;
     if (descriptor >= 0)
         close(descriptor);
     if (bytes == MAP_FAILED)
-        return false;
+        return reject(symbols, assembly_path,
+                      is_gone ? "it was deleted, or is on another machine"
+                              : "it can no longer be read");
     struct pe_image image;
     struct metadata metadata;
     uint8_t found[16];
     if (pe_open(&image, cursor_over(bytes, size), false) &&
         metadata_open(&metadata, pe_metadata(&image))) {
         metadata_mvid(&metadata, found);
-        if (memcmp(found, mvid, sizeof found) == 0) {
+        if (memcmp(found, mvid, sizeof found) == 0)
             symbol_file_open(symbols, assembly_path, &image);
-        } else {
-            snprintf(symbols->path, sizeof symbols->path, "%s", assembly_path);
-            symbols->problem = "it was replaced after it was loaded";
-        }
+        else
+            reject(symbols, assembly_path, "it was replaced after it was loaded");
+    } else {
+        reject(symbols, assembly_path, "it is damaged, or is no longer an assembly");
     }
     munmap(bytes, size);
     return symbols->bytes != NULL;

@@ -34,6 +34,31 @@ def test_without_symbols_the_il_offset_is_shown(runtime, workloads, record, tmp_
     assert "warning" not in trace.result.stderr
 
 
+def test_merging_without_the_assembly_gives_a_warning(runtime, workloads, record, tmp_path):
+    program = copy_of(workloads, tmp_path)
+    trace = record(runtime.command(program, "lines", 0.2))
+    assert "warning" not in trace.result.stderr and HOT in trace.stacks("--lines").frames()
+    for damage, problem in [
+        (lambda: program.write_text("text"), "it is damaged"),
+        (lambda: program.write_text(""), "it can no longer be read"),
+        (program.unlink, "it was deleted"),
+    ]:
+        damage()
+        warnings = run(support.JITAGENT, "merge", trace.path).stderr
+        assert warnings.count(f"cannot take source lines from {program}: {problem}") == 1
+
+
+def test_assembly_loaded_from_bytes_is_not_missed(runtime, workloads, record, tmp_path):
+    source = tmp_path / "Loader.cs"
+    source.write_text(
+        "class Loader { static void Main(string[] path) {"
+        "  System.Reflection.Assembly.Load(System.IO.File.ReadAllBytes(path[0]))"
+        '    .EntryPoint.Invoke(null, new object[] { new[] { "lines", "0.2" } }); } }'
+    )
+    trace = record(runtime.command(support.mcs(source, tmp_path / "loader.exe"), workloads))
+    assert "warning" not in trace.result.stderr and trace.stacks().through("Names.Lines")
+
+
 def test_mono_aot_code_has_lines(mono, workloads, record, tmp_path):
     program = copy_of(workloads, tmp_path)
     run("mono", "--debug", "--aot", program)
