@@ -86,6 +86,25 @@ def test_duration_ends_the_command(record):
     assert 100 < trace.stacks().through("spin").total() < 600
 
 
+@pytest.mark.parametrize("ending, options", [("", []), ("wait", ["-d", 1])])
+def test_children_left_running_are_named(record, ending, options):
+    script = f"sleep 0; for i in 1 2; do sleep 60 >/dev/null 2>&1 & echo $!; done; {ending}"
+    result = record(["sh", "-c", script], "-q", *options).result
+    pids = result.stdout.split()
+    states = [Path(f"/proc/{pid}/stat").read_text().split()[2] for pid in pids]
+    for pid in pids:
+        os.kill(int(pid), signal.SIGKILL)
+    (warning,) = result.stderr.splitlines()
+    assert "2 processes that the command started are still running" in warning
+    assert sorted(re.findall(r"sleep \(pid (\d+)\)", warning)) == sorted(pids)
+    assert "Z" not in states
+
+
+def test_children_that_end_with_the_command_are_not_named(record):
+    script = "sleep 60 & trap 'kill $!' TERM; wait"
+    assert record(["sh", "-c", script], "-q", "-d", 0.5).result.stderr == ""
+
+
 def wait_for_samples(trace):
     deadline = time.monotonic() + 60
     samples = trace / "perf.data"
@@ -193,6 +212,16 @@ def test_blocked_plugin_is_explained(coreclr, workloads, record, blocker):
 
 def test_dropped_preload_is_explained(runtime, workloads, record):
     trace = record(["env", "-i", *runtime.command(workloads, "split", 0.1)])
+    assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
+
+
+def test_runtime_that_is_still_starting_needs_no_explanation(record, tmp_path):
+    slow_starter = shutil.copy(NATIVE, tmp_path / "mono")
+    assert record([slow_starter, "spin", 60], "-q", "-d", 0.3).result.stderr == ""
+
+
+def test_dropped_preload_is_explained_when_time_is_up(mono, workloads, record):
+    trace = record(["env", "-i", *mono.command(workloads, "split", 60)], "-d", 1.5)
     assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
 
 

@@ -41,9 +41,13 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
 static void explain_missing_agent(void *context, const struct process *process)
 {
     struct sample_merger *merger = context;
-    /* A plugin that never saw code compiled, as under `mono --version`, writes no log. */
-    if (!process->runtime || process->source || process->jit.code.blocks.count ||
-        (process->has_plugin && !word_map_get(&merger->has_unknown_code, process->tag)))
+    if (!process->runtime || process->source || process->jit.code.blocks.count)
+        return;
+    /* A plugin that never saw code compiled, as under `mono --version`, writes no log, and a
+     * process that outlives the recording may not have come as far as loading the plugin. */
+    bool may_be_starting = process->live_threads && !merger->blocker;
+    if ((process->has_plugin || may_be_starting) &&
+        !word_map_get(&merger->has_unknown_code, process->tag))
         return;
     char *reason = reason_for_missing_agent(merger, process);
     if (!strings_find(&merger->explained, reason))

@@ -4,6 +4,7 @@
 #include "tools/formats/trace.h"
 #include "tools/record/launch.h"
 #include "tools/record/recording.h"
+#include "tools/record/survivors.h"
 
 #include <sys/stat.h>
 
@@ -138,10 +139,13 @@ struct record_result record_command(const struct record_options *options)
     trace_claim_keep(&claim);
     divert_warnings(keep_warning, &session);
     enum ending ending = sample_until_end(&session, options->duration);
+    struct survivors survivors =
+        survivors_find(&session.recording->machine, (uint32_t)session.launch.pid);
     bool written = recording_end(session.recording);
     divert_warnings(NULL, NULL);
     perf_sampler_close(&session.sampler);
     result.status = see_command_off(&session.launch, ending);
+    survivors_report(&survivors);
     if (!written && result.status == 0)
         result.status = 1;
     strings_free(&session.warned);

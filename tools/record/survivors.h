@@ -1,0 +1,17 @@
+/* The recorded processes that outlive the recording. They are only reported, never signalled. */
+#ifndef TOOLS_RECORD_SURVIVORS_H
+#define TOOLS_RECORD_SURVIVORS_H
+
+#include "tools/space/machine.h"
+
+struct survivors {
+    VECTOR(uint32_t) pids;
+};
+
+/* The processes that had not exited by the last record, other than the command itself. */
+struct survivors survivors_find(const struct machine *machine, uint32_t command_pid);
+
+/* Gives one warning for those that still run a moment later, and frees the list. */
+void survivors_report(struct survivors *survivors);
+
+#endif
