@@ -67,6 +67,15 @@ def test_mono_aot_code_has_lines(mono, workloads, record, tmp_path):
     assert stacks.ending_in("Names.Lines").share(lambda stack: stack[-1] == expected) >= 0.95
 
 
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_missing_il_maps_are_explained(coreclr, workloads, record, wanted):
+    trace = record(coreclr.command(workloads, "lines", 0.3), env={"JITAGENT_LINES": wanted})
+    lacks_maps = coreclr.major == 8 and not wanted
+    assert (HOT not in trace.stacks("--lines").frames()) == lacks_maps
+    assert trace.report("--lines").stderr.count("JITAGENT_LINES=1") == lacks_maps
+    assert trace.report().stderr == ""
+
+
 def test_ready_to_run_code_has_il_offsets(coreclr, workloads, record):
     frames = record(coreclr.command(workloads, "throw", 0.3)).stacks("--lines", "--tiers").frames()
     precompiled = [frame for frame in frames if "[ReadyToRun]" in frame]

@@ -1,6 +1,7 @@
 #include "tools/report/report.h"
 
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/report/formats.h"
 #include "tools/report/terminal.h"
 
@@ -8,6 +9,23 @@ const char *const report_formats[] = {"top", "callers", "callees", "folded", NUL
 
 static bool (*const writers[])(FILE *, const struct view *) = {write_top, write_callers,
                                                                write_callees, write_folded};
+
+/* Stubs never have lines, and unnamed code has a warning of its own. */
+static bool methods_lack_il_maps(const struct profile *profile)
+{
+    bool has_methods = false;
+    vector_each (frame, &profile->frames) {
+        const struct profile_code *code = &profile->codes.items[frame->code];
+        if (!(code->flags & CODE_IS_MANAGED) || (code->flags & CODE_IS_UNNAMED) ||
+            code->kind == CODE_STUB || code->kind == CODE_OTHER_JIT)
+            continue;
+        if (frame->position || (frame->il_offset != NO_IL_OFFSET && code->load_time))
+            return false;
+        /* ReadyToRun code has its map in its file, whatever the agent logged. */
+        has_methods |= frame->il_offset == NO_IL_OFFSET && code->load_time;
+    }
+    return has_methods;
+}
 
 bool report(const struct profile *profile, struct report_options options, size_t format,
             const char *path)
@@ -25,6 +43,9 @@ bool report(const struct profile *profile, struct report_options options, size_t
         else
             output_abandon(&output);
     }
+    if (written && options.lines && methods_lack_il_maps(profile))
+        warn("no compiled method has a line or an IL offset: .NET 8 needs JITAGENT_LINES=1 while "
+             "it runs, and Mono AOT code has to be compiled with 'mono --debug --aot'");
     view_free(&view);
     return written;
 }
