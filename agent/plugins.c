@@ -34,7 +34,7 @@ const struct plugin plugins[] = {
         .runtime_files = {"libcoreclr.so"},
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},
-        .stub_memory = "/memfd:doublemapper*",
+        .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
                      "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
         .hint = "DOTNET_EnableDiagnostics=0 and DOTNET_EnableDiagnostics_Profiler=0, in the "

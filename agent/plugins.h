@@ -29,10 +29,12 @@ struct plugin {
     struct launch_setting settings[3];
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
-    const char *runtime_files[5];   /* a process that maps one runs this runtime */
-    const char *support_files[3];   /* also count as time in the runtime */
-    const char *compiler_files[2];  /* count as time in the JIT compiler */
-    const char *stub_memory;        /* the path of memory whose unlogged code is all stubs */
+    const char *runtime_files[5];  /* a process that maps one runs this runtime */
+    const char *support_files[3];  /* also count as time in the runtime */
+    const char *compiler_files[2]; /* count as time in the JIT compiler */
+    /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
+     * none, anonymous memory takes its place. */
+    const char *stub_memory;
     const char *precompiled_symbol; /* an ELF file that exports this holds precompiled methods */
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */

@@ -140,6 +140,14 @@ def kinds_of(trace):
     return kinds
 
 
+def test_stubs_are_known_without_write_xor_execute(coreclr, workloads, record):
+    settings = {"DOTNET_EnableWriteXorExecute": 0, "DOTNET_TieredPGO": 0}
+    stacks = record(coreclr.command(workloads, "dispatch"), env=settings).stacks()
+    stubs = stacks.through("Shop.Names.Dispatch").ending_in("[stub]")
+    assert stubs.share(lambda stack: stack[-2] == "Shop.Names.Dispatch(int)") >= 0.99
+    assert stacks.share(lambda stack: stack[-1] == "[unknown]") < 0.01
+
+
 def test_kinds_of_code(roslyn_trace, mcs_trace, record):
     common = {"optimised", "ReadyToRun or AOT", "stub", "JIT compiler", "GC and runtime", "native"}
     assert common | {"Tier0"} <= set(kinds_of(roslyn_trace))

@@ -223,9 +223,12 @@ static void note_role(struct machine *machine, struct process *process, const st
 {
     process->has_agent |= module->role == ROLE_AGENT;
     process->has_plugin |= module->role == ROLE_PLUGIN;
+    process->has_stub_memory |= module->role == ROLE_STUBS;
     if (module->role != ROLE_RUNTIME || process->runtime)
         return;
     process->runtime = module->plugin;
+    if (process->runtime->stub_memory)
+        process->anonymous_stubs = modules_get_anonymous_stubs(&machine->modules);
     if (machine->observer.runtime_mapped)
         machine->observer.runtime_mapped(machine->observer.context, process);
 }
@@ -314,9 +317,12 @@ void machine_free(struct machine *machine)
 bool process_find_mapped(const struct process *process, uint64_t address, struct site *site)
 {
     const struct range *mapping = range_map_find(&process->mappings, address);
-    if (mapping)
-        *site = (struct site){.module = mapping->value, .offset = address - mapping->extra};
-    return mapping != NULL;
+    if (!mapping)
+        return false;
+    *site = (struct site){.module = mapping->value, .offset = address - mapping->extra};
+    if (site->module->is_anonymous && process->anonymous_stubs && !process->has_stub_memory)
+        site->module = process->anonymous_stubs;
+    return true;
 }
 
 bool process_find(const struct process *process, uint64_t address, struct site *site)

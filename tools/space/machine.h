@@ -32,6 +32,8 @@ struct process {
     const struct plugin *runtime;
     bool has_agent;
     bool has_plugin;
+    bool has_stub_memory;
+    struct module *anonymous_stubs; /* what its anonymous memory counts as without that, or NULL */
 
     uint32_t tag; /* free for the machine's owner */
 };

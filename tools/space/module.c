@@ -80,9 +80,17 @@ struct module *modules_get(struct modules *modules, const char *path,
     module->id = ++modules->last_id;
     module->path = copy_string(path);
     module->name = strcmp(path, VDSO_PATH) == 0 ? "vdso" : base_name(module->path);
+    module->is_anonymous = starts_with(path, "//anon");
     find_role(module);
     vector_push(&modules->all, module);
     hash_index_add(&modules->index, hash, (uint32_t)modules->all.count);
+    return module;
+}
+
+struct module *modules_get_anonymous_stubs(struct modules *modules)
+{
+    struct module *module = modules_get(modules, "//anon stubs", NULL, 0);
+    module->role = ROLE_STUBS;
     return module;
 }
 

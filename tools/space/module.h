@@ -30,6 +30,7 @@ struct module {
     char *path;
     const char *name;
     bool is_memory;
+    bool is_anonymous;
     enum module_role role;
     const struct plugin *plugin; /* whose role it plays */
 
@@ -60,6 +61,8 @@ struct modules {
 /* `wall_time` is when the mapping was made, or 0 if that is not known. */
 struct module *modules_get(struct modules *modules, const char *path,
                            const struct build_id *build_id, uint64_t wall_time);
+/* Stands for anonymous memory that a runtime keeps its stubs in. */
+struct module *modules_get_anonymous_stubs(struct modules *modules);
 void modules_free(struct modules *modules);
 
 /* False for memory, and, after one warning, for a file that is gone or no longer the same. */
