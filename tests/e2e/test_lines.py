@@ -67,6 +67,14 @@ def test_mono_aot_code_has_lines(mono, workloads, record, tmp_path):
     assert stacks.ending_in("Names.Lines").share(lambda stack: stack[-1] == expected) >= 0.95
 
 
+def test_mono_aot_code_without_lines_is_explained(mono, workloads, record, tmp_path):
+    program = copy_of(workloads, tmp_path)
+    run("mono", "--aot", program)
+    trace = record(mono.command(program, "lines", 0.5))
+    assert "Shop.Names.Lines(int)" in trace.stacks("--lines").frames()
+    assert trace.report("--lines").stderr.count("mono --debug --aot") == 1
+
+
 @pytest.mark.parametrize("wanted", [0, 1])
 def test_missing_il_maps_are_explained(coreclr, workloads, record, wanted):
     trace = record(coreclr.command(workloads, "lines", 0.3), env={"JITAGENT_LINES": wanted})

@@ -10,21 +10,27 @@ const char *const report_formats[] = {"top", "callers", "callees", "folded", NUL
 static bool (*const writers[])(FILE *, const struct view *) = {write_top, write_callers,
                                                                write_callees, write_folded};
 
-/* Stubs never have lines, and unnamed code has a warning of its own. */
-static bool methods_lack_il_maps(const struct profile *profile)
+/* Goes by the samples in logged methods, since even a program that is all AOT code has a few
+ * methods compiled, with maps. Stubs never have lines, and ReadyToRun code carries its own map. */
+static bool methods_lack_il_maps(const struct view *view)
 {
-    bool has_methods = false;
-    vector_each (frame, &profile->frames) {
+    const size_t enough_samples = 10;
+    const struct profile *profile = view->profile;
+    size_t placed = 0;
+    size_t bare = 0;
+    vector_each (sample, &profile->samples) {
+        uint32_t leaf = profile->stacks.nodes.items[sample->stack].label;
+        const struct profile_frame *frame = &profile->frames.items[leaf];
         const struct profile_code *code = &profile->codes.items[frame->code];
-        if (!(code->flags & CODE_IS_MANAGED) || (code->flags & CODE_IS_UNNAMED) ||
-            code->kind == CODE_STUB || code->kind == CODE_OTHER_JIT)
+        if (!view_has_sample(view, sample) || !code->load_time || code->kind == CODE_STUB ||
+            code->kind == CODE_OTHER_JIT)
             continue;
-        if (frame->position || (frame->il_offset != NO_IL_OFFSET && code->load_time))
-            return false;
-        /* ReadyToRun code has its map in its file, whatever the agent logged. */
-        has_methods |= frame->il_offset == NO_IL_OFFSET && code->load_time;
+        if (frame->position || frame->il_offset != NO_IL_OFFSET)
+            placed++;
+        else
+            bare++;
     }
-    return has_methods;
+    return bare >= enough_samples && bare > 9 * placed;
 }
 
 bool report(const struct profile *profile, struct report_options options, size_t format,
@@ -43,8 +49,9 @@ bool report(const struct profile *profile, struct report_options options, size_t
         else
             output_abandon(&output);
     }
-    if (written && options.lines && methods_lack_il_maps(profile))
-        warn("no compiled method has a line or an IL offset: .NET 8 needs JITAGENT_LINES=1 while "
+    if (written && options.lines && methods_lack_il_maps(&view))
+        warn("most samples in methods have no line or IL offset: .NET 8 needs JITAGENT_LINES=1 "
+             "while "
              "it runs, and Mono AOT code has to be compiled with 'mono --debug --aot'");
     view_free(&view);
     return written;
