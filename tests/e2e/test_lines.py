@@ -34,12 +34,54 @@ def test_without_symbols_the_il_offset_is_shown(runtime, workloads, record, tmp_
     assert "warning" not in trace.result.stderr
 
 
+def test_merging_without_the_assembly_gives_a_warning(runtime, workloads, record, tmp_path):
+    program = copy_of(workloads, tmp_path)
+    trace = record(runtime.command(program, "lines", 0.2))
+    assert "warning" not in trace.result.stderr and HOT in trace.stacks("--lines").frames()
+    for damage, problem in [
+        (lambda: program.write_text("text"), "it is damaged"),
+        (lambda: program.write_text(""), "it can no longer be read"),
+        (program.unlink, "it was deleted"),
+    ]:
+        damage()
+        warnings = run(support.JITAGENT, "merge", trace.path).stderr
+        assert warnings.count(f"cannot take source lines from {program}: {problem}") == 1
+
+
+def test_assembly_loaded_from_bytes_is_not_missed(runtime, workloads, record, tmp_path):
+    source = tmp_path / "Loader.cs"
+    source.write_text(
+        "class Loader { static void Main(string[] path) {"
+        "  System.Reflection.Assembly.Load(System.IO.File.ReadAllBytes(path[0]))"
+        '    .EntryPoint.Invoke(null, new object[] { new[] { "lines", "0.2" } }); } }'
+    )
+    trace = record(runtime.command(support.mcs(source, tmp_path / "loader.exe"), workloads))
+    assert "warning" not in trace.result.stderr and trace.stacks().through("Names.Lines")
+
+
 def test_mono_aot_code_has_lines(mono, workloads, record, tmp_path):
     program = copy_of(workloads, tmp_path)
     run("mono", "--debug", "--aot", program)
     stacks = record(mono.command(program, "lines", 0.5)).stacks("--lines", "--tiers")
     expected = HOT.replace(" (W", " [AOT] (W")
     assert stacks.ending_in("Names.Lines").share(lambda stack: stack[-1] == expected) >= 0.95
+
+
+def test_mono_aot_code_without_lines_is_explained(mono, workloads, record, tmp_path):
+    program = copy_of(workloads, tmp_path)
+    run("mono", "--aot", program)
+    trace = record(mono.command(program, "lines", 0.5))
+    assert "Shop.Names.Lines(int)" in trace.stacks("--lines").frames()
+    assert trace.report("--lines").stderr.count("mono --debug --aot") == 1
+
+
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_missing_il_maps_are_explained(coreclr, workloads, record, wanted):
+    trace = record(coreclr.command(workloads, "lines", 0.3), env={"JITAGENT_LINES": wanted})
+    lacks_maps = coreclr.major == 8 and not wanted
+    assert (HOT not in trace.stacks("--lines").frames()) == lacks_maps
+    assert trace.report("--lines").stderr.count("JITAGENT_LINES=1") == lacks_maps
+    assert trace.report().stderr == ""
 
 
 def test_ready_to_run_code_has_il_offsets(coreclr, workloads, record):
@@ -104,6 +146,14 @@ def kinds_of(trace):
     kinds = {kind: float(share) for kind, share in re.findall(r"(\w[\w ]*) ([\d.]+)%", line)}
     assert sum(kinds.values()) == pytest.approx(100, abs=0.6)
     return kinds
+
+
+def test_stubs_are_known_without_write_xor_execute(coreclr, workloads, record):
+    settings = {"DOTNET_EnableWriteXorExecute": 0, "DOTNET_TieredPGO": 0}
+    stacks = record(coreclr.command(workloads, "dispatch"), env=settings).stacks()
+    stubs = stacks.through("Shop.Names.Dispatch").ending_in("[stub]")
+    assert stubs.share(lambda stack: stack[-2] == "Shop.Names.Dispatch(int)") >= 0.99
+    assert stacks.share(lambda stack: stack[-1] == "[unknown]") < 0.01
 
 
 def test_kinds_of_code(roslyn_trace, mcs_trace, record):

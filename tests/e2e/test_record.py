@@ -31,6 +31,16 @@ def test_command_keeps_its_signals_and_limits(record):
     assert record(command).result.stdout == run(*command).stdout
 
 
+def test_command_built_with_address_sanitizer(record, tmp_path):
+    source = tmp_path / "seven.c"
+    source.write_text("int main(void) { return 7; }")
+    run("gcc", "-fsanitize=address", source, "-o", tmp_path / "seven")
+    settings = {"ASAN_OPTIONS": "detect_leaks=0"}
+    assert record([tmp_path / "seven"], "-q", env=settings, status=7).result.stderr == ""
+    options = record(["printenv", "ASAN_OPTIONS"], env=settings).result.stdout
+    assert options == "verify_asan_link_order=0:detect_leaks=0\n"
+
+
 def test_command_killed_by_a_signal(record):
     assert record(["sh", "-c", "kill -KILL $$"], status=137).report().stdout
 
@@ -74,6 +84,25 @@ def test_duration_ends_the_command(record):
     trace = record([NATIVE, "spin", 60], "-d", 0.5)
     assert time.monotonic() - began < 30
     assert 100 < trace.stacks().through("spin").total() < 600
+
+
+@pytest.mark.parametrize("ending, options", [("", []), ("wait", ["-d", 1])])
+def test_children_left_running_are_named(record, ending, options):
+    script = f"sleep 0; for i in 1 2; do sleep 60 >/dev/null 2>&1 & echo $!; done; {ending}"
+    result = record(["sh", "-c", script], "-q", *options).result
+    pids = result.stdout.split()
+    states = [Path(f"/proc/{pid}/stat").read_text().split()[2] for pid in pids]
+    for pid in pids:
+        os.kill(int(pid), signal.SIGKILL)
+    (warning,) = result.stderr.splitlines()
+    assert "2 processes that the command started are still running" in warning
+    assert sorted(re.findall(r"sleep \(pid (\d+)\)", warning)) == sorted(pids)
+    assert "Z" not in states
+
+
+def test_children_that_end_with_the_command_are_not_named(record):
+    script = "sleep 60 & trap 'kill $!' TERM; wait"
+    assert record(["sh", "-c", script], "-q", "-d", 0.5).result.stderr == ""
 
 
 def wait_for_samples(trace):
@@ -183,6 +212,16 @@ def test_blocked_plugin_is_explained(coreclr, workloads, record, blocker):
 
 def test_dropped_preload_is_explained(runtime, workloads, record):
     trace = record(["env", "-i", *runtime.command(workloads, "split", 0.1)])
+    assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
+
+
+def test_runtime_that_is_still_starting_needs_no_explanation(record, tmp_path):
+    slow_starter = shutil.copy(NATIVE, tmp_path / "mono")
+    assert record([slow_starter, "spin", 60], "-q", "-d", 0.3).result.stderr == ""
+
+
+def test_dropped_preload_is_explained_when_time_is_up(mono, workloads, record):
+    trace = record(["env", "-i", *mono.command(workloads, "split", 60)], "-d", 1.5)
     assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
 
 
