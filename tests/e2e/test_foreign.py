@@ -308,6 +308,11 @@ def test_input_from_a_pipe(recording, tmp_path, command):
     assert stacks(recording).total() == 3
 
 
+def test_merging_a_pipe_needs_an_output():
+    result = run("bash", "-c", 'echo | "$0" merge /dev/stdin', JITAGENT, status=2)
+    assert "name the trace with -o" in result.stderr
+
+
 def test_perf_script_with_a_fault(tmp_path):
     path = tmp_path / "script.txt"
     path.write_text(SCRIPT + "\nthis line is not from perf at all\n")

@@ -2,6 +2,8 @@
 
 #include "tools/merge/merge.h"
 
+#include <sys/stat.h>
+
 static int run(const struct command *command, int count, char **arguments)
 {
     const char *output = NULL;
@@ -13,6 +15,9 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     char **operands = parse_arguments(command, entries, count, arguments, 1, 2);
+    struct stat input;
+    if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
+        usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
     char *usual_output = default_merge_output(operands[0]);
     struct merge_options options = {operands[0], operands[1], output ? output : usual_output};
     struct profile profile;

@@ -96,7 +96,7 @@ void mark_lines(struct symbolizer *symbolizer, const struct site *site, uint32_t
     struct profile *profile = symbolizer->profile;
     struct managed_source source = managed_source_of(symbolizer, site, code);
     size_t count = il_map_sort(source.offsets, source.count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; source.offsets && i < count; i++) {
         uint32_t il_offset = source.offsets[i].bytecode_offset;
         add_mark(profile, source.offsets[i].code_offset,
                  managed_position(symbolizer, &source, il_offset), il_offset);

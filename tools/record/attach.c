@@ -23,10 +23,9 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
     struct attachment *attachment = inspection->attachment;
     uint32_t pid;
     enum source_format format = source_format_of(base_name(mapping->path), &pid);
-    char **file = format == SOURCE_LOG       ? &attachment->log
-                  : format == SOURCE_JITDUMP ? &attachment->jitdump
-                                             : NULL;
-    if (file && !*file && pid == (uint32_t)attachment->pid)
+    bool names_code = format == SOURCE_LOG || format == SOURCE_JITDUMP;
+    char **file = format == SOURCE_LOG ? &attachment->log : &attachment->jitdump;
+    if (names_code && !*file && pid == (uint32_t)attachment->pid)
         *file = copy_string(mapping->path);
     const struct module *module =
         mapping->executable ? modules_get(&inspection->modules, mapping->path, NULL, 0) : NULL;
