@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -78,15 +79,23 @@ void owned_file_close(struct owned_file *file)
     file->descriptor = 0;
 }
 
+/* FIONREAD gives the size less the position, so one call tells both that the descriptor is ours and
+ * that nobody else has written to the file. */
+static bool is_as_we_left_it(const struct owned_file *file)
+{
+    int ahead = 0;
+    return file->descriptor > 0 && ioctl(file->descriptor, FIONREAD, &ahead) == 0 && ahead < 0 &&
+           ahead == (off_t)file->size - mark_of(file);
+}
+
 int owned_file_check(struct owned_file *file)
 {
     /* On some file systems, looking at a file makes the next write to it twice as dear. */
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    bool is_ours = has_own_descriptor(file);
-    if (is_ours && now - file->checked_at < NANOSECONDS_PER_MILLISECOND / 4)
+    if (now - file->checked_at < NANOSECONDS_PER_MILLISECOND / 4 && is_as_we_left_it(file))
         return 0;
     struct stat status = {0};
-    if (!is_ours || !is_file(file, file->descriptor, &status)) {
+    if (!has_own_descriptor(file) || !is_file(file, file->descriptor, &status)) {
         int descriptor = reopen(file, O_RDWR, &status);
         file->descriptor = LARGER(descriptor, 0);
         if (descriptor < 0)

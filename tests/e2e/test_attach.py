@@ -53,8 +53,14 @@ def test_attach_again_and_idle_in_between(coreclr, workloads, tmp_path):
         for name in ("first", "second"):
             trace = attach(server, tmp_path / name)
             check_named_and_whole(trace)
-            assert any("[ReadyToRun]" in frame for frame in trace.stacks("--tiers").frames())
             assert traces_of_agent(server.pid) == [] and len(logs_in(trace.path / "logs")) == 1
+
+
+def test_ready_to_run_code_is_named(coreclr, workloads, tmp_path):
+    """Without tiering, precompiled code is never replaced."""
+    with serving(coreclr, workloads, env={"DOTNET_TieredCompilation": 0}) as server:
+        frames = attach(server, tmp_path / "t").stacks("--tiers").frames()
+    assert any(name.startswith("System.") and "[ReadyToRun]" in name for name in frames)
 
 
 def test_more_attaches_than_the_runtime_has_slots(coreclr, workloads, tmp_path):
