@@ -10,6 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    DEFAULT_SIZE_LIMIT = 1 << 30,
+    SMALLEST_SIZE_LIMIT = 64 << 10,
+};
+
 struct word {
     const char *start;
     size_t length;
@@ -22,6 +27,7 @@ static const struct {
     {"perfmap", OUTPUT_PERF_MAP},
     {"jitdump", OUTPUT_JITDUMP},
     {"image", OUTPUT_IMAGE},
+    {"lttng", OUTPUT_LTTNG},
     {"none", 0},
 };
 
@@ -57,9 +63,9 @@ static void set_outputs(struct config *config, struct word list)
         while (i < COUNT_OF(output_names) && !word_is(word, output_names[i].name))
             i++;
         if (i == COUNT_OF(output_names)) {
-            warning(
-                "ignoring unknown output '%.*s'; the outputs are perfmap, jitdump, image and none",
-                (int)word.length, word.start);
+            warning("ignoring unknown output '%.*s'; the outputs are perfmap, jitdump, image, "
+                    "lttng and none",
+                    (int)word.length, word.start);
             continue;
         }
         outputs |= output_names[i].bit;
@@ -83,6 +89,40 @@ static void set_directory(struct config *config, struct word path)
     config->directory_is_default = false;
 }
 
+/* Reads "4096", "64K", "1 GB" or "2GiB"; every unit is a power of 1024. */
+static bool read_size(struct word text, uint64_t *size)
+{
+    size_t digits = 0;
+    for (*size = 0; digits < text.length && (unsigned)(text.start[digits] - '0') < 10; digits++) {
+        if (*size >= UINT64_MAX / 10)
+            return false;
+        *size = *size * 10 + (unsigned)(text.start[digits] - '0');
+    }
+    struct word rest = {text.start + digits, text.length - digits};
+    struct word unit;
+    if (!next_word(&rest, "", &unit) || word_is(unit, "b"))
+        return digits > 0;
+    static const char letters[] = "kmgt";
+    const char *letter = strchr(letters, *unit.start | 0x20);
+    struct word ending = {unit.start + 1, unit.length - 1};
+    if (!digits || !letter || (ending.length && !word_is(ending, "b") && !word_is(ending, "ib")))
+        return false;
+    return !__builtin_mul_overflow(*size, UINT64_C(1024) << (10 * (letter - letters)), size);
+}
+
+static void set_size_limit(struct config *config, struct word value)
+{
+    struct word word;
+    uint64_t size = 0;
+    if (!next_word(&value, "", &word))
+        return;
+    if (word_is(word, "none") || (read_size(word, &size) && (!size || size >= SMALLEST_SIZE_LIMIT)))
+        config->size_limit = size ? size : UINT64_MAX;
+    else
+        warning("ignoring the size limit '%.*s'; give 64K or more, such as 200M or 2G, or none",
+                (int)word.length, word.start);
+}
+
 static struct word variable(const char *name)
 {
     const char *value = secure_getenv(name);
@@ -96,6 +136,8 @@ void config_read_environment(struct config *config)
     config->outputs = OUTPUT_PERF_MAP;
     set_directory(config, variable("JITAGENT_DIR"));
     set_outputs(config, variable("JITAGENT_OUTPUT"));
+    config->size_limit = DEFAULT_SIZE_LIMIT;
+    set_size_limit(config, variable("JITAGENT_MAX_SIZE"));
     struct word lines = variable("JITAGENT_LINES");
     config->wants_lines = lines.length && !word_is(lines, "0");
 }
@@ -113,8 +155,11 @@ void config_apply_options(struct config *config, const char *options)
             set_directory(config, value);
         else if (has_value && word_is(key, "output"))
             set_outputs(config, value);
+        else if (has_value && word_is(key, "max-size"))
+            set_size_limit(config, value);
         else
-            warning("ignoring unknown option '%.*s'; the options are dir=PATH and output=a+b",
+            warning("ignoring unknown option '%.*s'; the options are dir=PATH, output=a+b and "
+                    "max-size=SIZE",
                     (int)option.length, option.start);
     }
 }

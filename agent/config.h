@@ -4,17 +4,20 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum output {
     OUTPUT_PERF_MAP = 1 << 0,
     OUTPUT_JITDUMP = 1 << 1,
     OUTPUT_IMAGE = 1 << 2,
+    OUTPUT_LTTNG = 1 << 3,
 };
 
 struct config {
     char directory[PATH_MAX]; /* absolute, because the host may change its own */
     bool directory_is_default;
     unsigned outputs;
+    uint64_t size_limit; /* of each file; UINT64_MAX for none */
     bool wants_lines;
     char runtime[16];
 };

@@ -11,6 +11,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+static uint64_t size_limit = UINT64_MAX;
+
+void owned_file_limit_size(uint64_t size)
+{
+    size_limit = size;
+}
+
+const char *owned_file_error(int result)
+{
+    return result == OWNED_FILE_AT_LIMIT ? "it has reached its size limit (JITAGENT_MAX_SIZE)"
+           : result == -ESTALE           ? "it was removed or changed"
+                                         : strerror(-result);
+}
+
 static int open_above_standard_streams(const char *path, int flags, mode_t mode)
 {
     int descriptor = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, mode);
@@ -108,9 +122,11 @@ int owned_file_check(struct owned_file *file)
     return 0;
 }
 
-/* Going past RLIMIT_FSIZE would raise SIGXFSZ in the host. */
 static int check_growth(struct owned_file *file, uint64_t size)
 {
+    if (size > size_limit)
+        return OWNED_FILE_AT_LIMIT;
+    /* Going past RLIMIT_FSIZE would raise SIGXFSZ in the host. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
         size > limit.rlim_cur)

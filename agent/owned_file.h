@@ -6,11 +6,14 @@
 #ifndef AGENT_OWNED_FILE_H
 #define AGENT_OWNED_FILE_H
 
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
+
+#define OWNED_FILE_AT_LIMIT (-EOVERFLOW)
 
 struct owned_file {
     char path[PATH_MAX];
@@ -20,6 +23,12 @@ struct owned_file {
     uint64_t size;       /* what we have written */
     uint64_t checked_at; /* when the file itself was last looked at */
 };
+
+/* No file grows beyond this from now on: it fails with OWNED_FILE_AT_LIMIT instead. */
+void owned_file_limit_size(uint64_t size);
+
+/* A failure of these functions, in words for a warning. */
+const char *owned_file_error(int result);
 
 /* Fails with -EEXIST if anything has that name, a dangling symlink included. */
 int owned_file_create(struct owned_file *file, const char *path, mode_t mode);

@@ -137,7 +137,7 @@ static void image_exit(void)
     int result = write_image(&replay, folder);
     if (result != 0)
         warning("cannot write %s: %s; 'jitagent image' makes it from the code log", folder,
-                strerror(-result));
+                owned_file_error(result));
     end_replay(&replay);
 }
 

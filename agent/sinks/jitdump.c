@@ -21,7 +21,7 @@ static bool is_writing;
 
 static void give_up(const char *path, int result)
 {
-    warning("cannot write %s: %s", path, strerror(-result));
+    warning("cannot write %s: %s", path, owned_file_error(result));
     owned_file_close(&file);
     is_writing = false;
 }

@@ -96,7 +96,8 @@ static void perf_map_code_load(const struct jitagent_code *code)
     owned_file_close(&file);
     if (result != -ESTALE)
         warning("cannot write %s: %s", path,
-                result == -EEXIST ? "it is a link or another user's file" : strerror(-result));
+                result == -EEXIST ? "it is a link or another user's file"
+                                  : owned_file_error(result));
 }
 
 static void perf_map_close(void)

@@ -1,0 +1,69 @@
+/* The file under this process's log: making it, growing it, and committing one record at a time.
+ * What the records say is up to the callers, who hold the agent's lock, except for `count_drop`.
+ * Functions return 0 or a negative errno value. */
+#ifndef AGENT_LOG_FILE_H
+#define AGENT_LOG_FILE_H
+
+#include "agent/config.h"
+#include "agent/include/jitagent.h"
+#include "agent/include/jitagent_log.h"
+
+/* A record that is being filled in. Its tid and time are this thread's and now; a caller may
+ * change them. One that is never committed leaves nothing behind. */
+struct log_draft {
+    struct jitagent_log_record *record;
+    char *end;
+};
+
+/* Starts a log. In a fork child it continues the one that the parent had open. */
+int log_file_open(const struct config *config);
+void log_file_close(void);
+
+/* Who this process is; valid after `log_file_open`, even if that failed. */
+const struct jitagent_log_identity *log_file_identity(void);
+
+/* Copies `fixed`, a multiple of eight bytes, and makes room for `variable_size` more. A failure
+ * has been reported and counted. */
+int log_file_begin(struct log_draft *draft, unsigned type, const void *fixed, size_t fixed_size,
+                   size_t variable_size);
+
+/* The same for a record that naming code can do without. It is refused once the log has three
+ * quarters of its size limit, so that events never crowd out code. The caller counts refusals. */
+int log_file_begin_event(struct log_draft *draft, unsigned type, const void *fixed,
+                         size_t fixed_size, size_t variable_size);
+
+int log_file_commit(struct log_draft *draft);
+
+/* A record that has only its fixed part. */
+int log_file_append(unsigned type, const void *fixed, size_t size);
+
+/* Call this for code whose record was refused. It ends what the log has in and near the range, in
+ * room kept for that, so that the new code is not taken for the code that was there before. */
+void log_file_disown(uint64_t address, uint64_t size);
+
+/* Without the lock the log may be closing, so the drop is only noted, until one with it. */
+void log_file_count_drop(bool has_lock);
+
+/* Lets the kernel do the copy, so that a bad address is an error and not a fault. */
+bool log_draft_add_safely(struct log_draft *draft, const void *data, size_t size);
+
+static inline void log_draft_add(struct log_draft *draft, const void *data, size_t size)
+{
+    if (size)
+        memcpy(draft->end, data, size);
+    draft->end += size;
+}
+
+/* What `log_draft_add_string` takes up. NULL is the empty string, and a long one is cut. */
+static inline size_t log_string_size(const char *string)
+{
+    return (string ? strnlen(string, JITAGENT_MAX_NAME) : 0) + 1;
+}
+
+static inline void log_draft_add_string(struct log_draft *draft, const char *string)
+{
+    log_draft_add(draft, string, log_string_size(string) - 1);
+    *draft->end++ = '\0';
+}
+
+#endif
