@@ -6,8 +6,8 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -DJITAGENT_VERSION='"$(VERSION)"'
-TOOL_PACKAGES := libelf libdw libzstd zlib capstone
-TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -liberty -lm
+TOOL_PACKAGES := libelf libdw libzstd zlib capstone libtraceevent libbpf libzip
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -liberty -lpfm -lm
 MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mono-2 2>/dev/null))
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -69,3 +69,5 @@ clean:
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 -include tests/targets.mk
+# Further libraries and programs bring their own rules, and add themselves to `all`.
+include $(sort $(wildcard */part.mk tests/parts/*.mk))

@@ -15,8 +15,13 @@ if command -v "${CC%% *}" >/dev/null; then
     need_header zlib.h zlib1g-dev
     need_header capstone/capstone.h libcapstone-dev
     need_header libiberty/demangle.h libiberty-dev
+    need_header traceevent/event-parse.h libtraceevent-dev
+    need_header bpf/bpf.h libbpf-dev
+    need_header perfmon/pfmlib.h libpfm4-dev
+    need_header zip.h libzip-dev
 else
     missing=" gcc libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libcapstone-dev libiberty-dev"
+    missing="$missing libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev"
 fi
 command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || missing="$missing pkg-config"
 

@@ -4,14 +4,18 @@ set -eu
 cd "$(dirname "$0")/.."
 
 files() {
-    find . -path ./build -prune -o -path ./.deps -prune -o -path ./.git -prune -o \
+    find . \( -path ./build -o -path ./.deps -o -path ./.git -o -name node_modules \) -prune -o \
         -type f -name "$1" -print
 }
 
 { files '*.c' && files '*.h'; } | xargs clang-format --dry-run -Werror
-{ files '*.sh' && echo .ci/run; } | xargs shellcheck
+files '*.sh' | xargs shellcheck
+shellcheck .ci/run
 black --quiet --check --diff tests
 flake8 tests
+for part in scripts/lint.d/*.sh; do
+    [ ! -e "$part" ] || sh -eu "$part"
+done
 # clang-tidy counts on stderr what it found in system headers; its findings go to stdout.
 # shellcheck disable=SC2086 # one word for each flag
 files '*.c' | xargs -P "$JOBS" -I '{}' clang-tidy --quiet '{}' -- $COMPILE_FLAGS 2>/dev/null

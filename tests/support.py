@@ -82,7 +82,10 @@ class Runtime:
             return ["mono", program, *arguments]
         configuration = BUILD / f"tests/{self.name}.runtimeconfig.json"
         framework = {"name": "Microsoft.NETCore.App", "version": f"{self.major}.0.0"}
-        configuration.write_text(json.dumps({"runtimeOptions": {"framework": framework}}))
+        if not configuration.exists():  # tests run side by side, so it appears whole
+            draft = configuration.with_suffix(f".{os.getpid()}")
+            draft.write_text(json.dumps({"runtimeOptions": {"framework": framework}}))
+            draft.rename(configuration)
         return [dotnet(self.major), "exec", "--runtimeconfig", configuration, program, *arguments]
 
 

@@ -8,7 +8,7 @@ SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanit
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(TEST_BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz_%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: setup demo test bench fuzz lint test-programs fuzzers sanitized
+.PHONY: setup demo test bench fuzz lint print-lint-flags test-programs fuzzers sanitized
 .SECONDARY:
 
 $(TEST_BUILD)/against_libunwind: EXTRA_LIBS := -lunwind-generic -lunwind
@@ -55,7 +55,7 @@ demo: setup
 test:
 	@scripts/setup.sh test
 	@$(MAKE) -s -j$(JOBS) test-programs sanitized
-	@BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+	@BUILD=$(BUILD) $(PYTHON) -m pytest -n $(JOBS) --dist loadfile $(TESTS)
 
 bench:
 	@scripts/setup.sh bench
@@ -68,6 +68,12 @@ fuzz:
 	@$(MAKE) -s -j$(JOBS) test-programs sanitized
 	@BUILD=$(BUILD) FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTHON) -m pytest tests/e2e/test_fuzz.py $(TESTS)
 
+# A part whose sources need more flags adds them here.
+LINT_FLAGS += $(subst ',,$(BASE_FLAGS)) $(MONO_FLAGS)
+
+print-lint-flags:
+	@echo '$(LINT_FLAGS)'
+
 lint:
 	@scripts/setup.sh lint
-	@COMPILE_FLAGS='$(subst ',,$(BASE_FLAGS)) $(MONO_FLAGS)' JOBS=$(JOBS) scripts/lint.sh
+	@COMPILE_FLAGS="$$($(MAKE) -s print-lint-flags)" JOBS=$(JOBS) scripts/lint.sh

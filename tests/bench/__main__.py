@@ -1,14 +1,15 @@
 """Runs the benchmarks whose names hold one of the arguments, or all. A miss is no failure."""
 
+import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import agent, image, measure, profiler
+from tests.bench import measure
 
 sys.stdout.reconfigure(line_buffering=True)
-for module in (agent, profiler, image):
-    for name, bench in vars(module).items():
+for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+    for name, bench in vars(importlib.import_module(f"tests.bench.{path.stem}")).items():
         if name.startswith("bench_") and any(word in name for word in sys.argv[1:] or [""]):
             with tempfile.TemporaryDirectory() as directory:
                 bench(Path(directory))

@@ -111,6 +111,8 @@ def unprivileged():
 
 
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     statistics = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (
         len(statistics.get(key, [])) for key in ("passed", "failed", "error", "skipped")

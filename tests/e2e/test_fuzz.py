@@ -1,6 +1,7 @@
 """Each fuzz target on seeds made from real files: briefly, or for FUZZ_SECONDS (`make fuzz`)."""
 
 import gzip
+import importlib
 import os
 import shutil
 
@@ -86,11 +87,17 @@ def elf_seeds(fixture, directory):
     yield (directory / "native").read_bytes()
 
 
+def seeds_of(target):
+    """The function above, or `seeds` in tests/e2e/seeds/TARGET.py."""
+    here = globals().get(f"{target}_seeds")
+    return here or importlib.import_module(f"tests.e2e.seeds.{target}").seeds
+
+
 @pytest.mark.parametrize("target", sorted(path.stem for path in ROOT.glob("tests/fuzz/*.c")))
 def test_fuzz(target, request, tmp_path):
     corpus = tmp_path / "corpus"
     corpus.mkdir()
-    for number, seed in enumerate(globals()[f"{target}_seeds"](request.getfixturevalue, tmp_path)):
+    for number, seed in enumerate(seeds_of(target)(request.getfixturevalue, tmp_path)):
         (corpus / str(number)).write_bytes(seed)
     for path in ROOT.glob(f"tests/data/fuzz/{target}-*"):
         shutil.copy(path, corpus)
