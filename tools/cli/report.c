@@ -4,7 +4,6 @@
 
 static int run(const struct command *command, int count, char **arguments)
 {
-    static const char *const views[] = {"cpu", NULL};
     struct report_options options = {0};
     const char *format = NULL;
     const char *view = NULL;
@@ -13,7 +12,8 @@ static int run(const struct command *command, int count, char **arguments)
     const char *min_percent = NULL;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT", "top (the default), callers, callees or folded", .text = &format},
-        {"view", 0, "VIEW", "what is measured: cpu", .text = &view},
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
+         .text = &view},
         {"output", 'o', "FILE", "write there instead of to stdout", .text = &output},
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
@@ -28,7 +28,7 @@ static int run(const struct command *command, int count, char **arguments)
     };
     char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
     size_t chosen_format = parse_choice(command, "format", format, report_formats);
-    parse_choice(command, "view", view, views);
+    options.view = (unsigned)parse_choice(command, "view", view, profile_view_names);
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
 

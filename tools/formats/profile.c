@@ -43,11 +43,14 @@ static const struct table {
     size_t offset;
     bool has_blank;
 } tables[] = {
-    TABLE(2, strings.bytes, false), TABLE(3, notes, false),       TABLE(4, events, true),
-    TABLE(5, modules, true),        TABLE(6, codes, true),        TABLE(7, positions, true),
-    TABLE(8, frames, true),         TABLE(9, stacks.nodes, true), TABLE(10, processes, true),
-    TABLE(11, threads, true),       TABLE(12, samples, false),    TABLE(13, bytes, false),
-    TABLE(14, marks, false),
+    TABLE(2, strings.bytes, false), TABLE(3, notes, false),
+    TABLE(4, events, true),         TABLE(5, modules, true),
+    TABLE(6, codes, true),          TABLE(7, positions, true),
+    TABLE(8, frames, true),         TABLE(9, stacks.nodes, true),
+    TABLE(10, processes, true),     TABLE(11, threads, true),
+    TABLE(12, samples, false),      TABLE(13, bytes, false),
+    TABLE(14, marks, false),        TABLE(15, runtime_events, false),
+    TABLE(16, fields, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -96,6 +99,15 @@ const char *code_kind_name(unsigned kind)
         [CODE_OTHER_JIT] = "other JIT code",
     };
     return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
+}
+
+const char *const profile_view_names[] = {"cpu", "off-cpu", "alloc", "exceptions", "locks", NULL};
+
+const char *profile_view_unit(enum profile_view view)
+{
+    static const char *const units[VIEW_COUNT] = {"samples", "microseconds", "bytes", "exceptions",
+                                                  "microseconds"};
+    return units[view];
 }
 
 static void write_section(FILE *file, ZSTD_CCtx *deflater, struct section_header header,
@@ -190,7 +202,7 @@ static bool read_section(struct profile *profile, struct cursor *bytes)
 
 static bool strings_are_in_range(const struct profile *profile)
 {
-    uint32_t highest = profile->summary.command;
+    uint64_t highest = profile->summary.command;
     vector_each (note, &profile->notes)
         highest = LARGER(highest, *note);
     vector_each (event, &profile->events)
@@ -206,6 +218,11 @@ static bool strings_are_in_range(const struct profile *profile)
         highest = LARGER(highest, process->name);
     vector_each (thread, &profile->threads)
         highest = LARGER(highest, thread->name);
+    vector_each (event, &profile->runtime_events)
+        highest = LARGER(highest, event->name);
+    vector_each (field, &profile->fields)
+        highest =
+            LARGER(LARGER(highest, field->name), field->type == FIELD_TEXT ? field->value : 0);
     return highest < strings_count(&profile->strings);
 }
 
@@ -230,6 +247,12 @@ static bool references_are_in_range(const struct profile *profile)
     vector_each (sample, &profile->samples)
         good &= sample->stack < profile->stacks.nodes.count &&
                 sample->thread < profile->threads.count && sample->event < profile->events.count;
+    vector_each (event, &profile->events)
+        good &= event->view < VIEW_COUNT;
+    vector_each (event, &profile->runtime_events)
+        good &= event->stack < profile->stacks.nodes.count &&
+                event->thread < profile->threads.count &&
+                (uint64_t)event->first_field + event->field_count <= profile->fields.count;
     return good;
 }
 

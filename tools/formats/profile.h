@@ -1,8 +1,9 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
- * notes, bytes and marks is blank and means "none". The structures are stored as they are, so they
- * have no implicit padding and only ever grow at the end. See docs/formats.md. */
+ * notes, bytes, marks, runtime events and fields is blank and means "none". The structures are
+ * stored as they are, so they have no implicit padding and only ever grow at the end. See
+ * docs/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 
@@ -39,9 +40,22 @@ struct profile_summary {
     uint32_t reserved;
 };
 
+/* What the samples of an event measure. */
+enum profile_view {
+    VIEW_CPU,        /* each sample counts once, whichever perf event took it */
+    VIEW_OFF_CPU,    /* a sample's period is nanoseconds */
+    VIEW_ALLOC,      /* bytes */
+    VIEW_EXCEPTIONS, /* exceptions */
+    VIEW_LOCKS,      /* nanoseconds */
+    VIEW_COUNT,
+};
+
 struct profile_event {
     uint32_t name;
     uint32_t frequency; /* samples a second that were asked for, or 0 */
+    uint32_t view;      /* enum profile_view */
+    uint32_t reserved;
+    uint64_t lost; /* its own samples, where they are not in the summary's count */
 };
 
 struct profile_module {
@@ -110,9 +124,34 @@ struct profile_sample {
     uint32_t thread;
     uint16_t event;
     uint16_t cpu;
-    uint8_t end;  /* enum stack_end */
-    uint8_t kind; /* enum code_kind: what the thread was busy with */
-    uint16_t reserved;
+    uint8_t end;      /* enum stack_end */
+    uint8_t kind;     /* enum code_kind: what the thread was busy with */
+    uint16_t repeats; /* how many more samples it stands for, because the timer overran */
+};
+
+/* Something that a runtime did, such as "gc" or "jit". They are in order of time. */
+struct profile_runtime_event {
+    uint64_t time;     /* of its start */
+    uint64_t duration; /* or 0 */
+    uint32_t thread;
+    uint32_t name;
+    uint32_t stack; /* as in a sample, or 0 */
+    uint32_t first_field, field_count;
+    uint32_t end; /* enum stack_end */
+};
+
+enum field_type {
+    FIELD_UNSIGNED,
+    FIELD_SIGNED,
+    FIELD_REAL, /* the bits of a double */
+    FIELD_TEXT,
+    FIELD_BOOLEAN,
+};
+
+struct profile_field {
+    uint64_t value;
+    uint32_t name;
+    uint32_t type; /* enum field_type */
 };
 
 struct profile {
@@ -130,6 +169,8 @@ struct profile {
     VECTOR(struct profile_sample) samples;
     VECTOR(uint8_t) bytes;
     VECTOR(struct profile_mark) marks;
+    VECTOR(struct profile_runtime_event) runtime_events;
+    VECTOR(struct profile_field) fields;
 };
 
 void profile_init(struct profile *profile);
@@ -146,6 +187,23 @@ static inline uint32_t profile_intern(struct profile *profile, const char *strin
 }
 
 const char *code_kind_name(unsigned kind);
+
+/* As `report --view` spells them, ending with NULL. */
+extern const char *const profile_view_names[VIEW_COUNT + 1];
+
+/* What the weights of a view count: "samples", "microseconds", "bytes" or "exceptions". */
+const char *profile_view_unit(enum profile_view view);
+
+static inline uint64_t profile_weight(const struct profile *profile,
+                                      const struct profile_sample *sample)
+{
+    switch (profile->events.items[sample->event].view) {
+    case VIEW_CPU: return 1 + (uint64_t)sample->repeats;
+    case VIEW_OFF_CPU:
+    case VIEW_LOCKS: return (sample->period + 500) / 1000;
+    default: return sample->period;
+    }
+}
 
 /* These print their errors. Every number in a profile that was read is known to be in range.
  * Whether or not reading succeeds, the profile is the caller's to free. */

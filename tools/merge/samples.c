@@ -298,8 +298,8 @@ void sample_merger_finish(struct sample_merger *merger)
     profile->summary.command = profile_intern(profile, merger->header.command);
     vector_each (event, &merger->header.events) {
         struct profile_event added = {
-            profile_intern(profile, event->name),
-            event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0,
+            .name = profile_intern(profile, event->name),
+            .frequency = event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0,
         };
         vector_push(&profile->events, added);
     }

@@ -113,7 +113,7 @@ static void open_sample(void *context, const struct script_sample *sample)
     uint32_t event = profile_intern(profile, sample->event);
     if (!word_map_get(&script->events, event) && profile->events.count < UINT16_MAX) {
         word_map_put(&script->events, event, profile->events.count);
-        vector_push(&profile->events, (struct profile_event){event, 0});
+        vector_push(&profile->events, (struct profile_event){.name = event});
     }
     struct thread *thread =
         machine_thread_at(&merger->machine, sample->pid, sample->tid, sample->time);

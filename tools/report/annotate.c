@@ -42,7 +42,8 @@ static bool weigh(struct weights *weights, const struct profile *profile,
     *weights =
         (struct weights){allocate(count, sizeof(uint64_t)), allocate(count, sizeof(uint64_t)), 0};
     vector_each (sample, &profile->samples) {
-        bool counts = is_valid && sample->event == event && chosen[sample->thread];
+        bool is_chosen = is_valid && sample->event == event && chosen[sample->thread];
+        uint64_t counts = is_chosen ? profile_weight(profile, sample) : 0;
         weights->self[sample->stack] += counts;
         weights->all += counts;
     }

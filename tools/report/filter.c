@@ -68,6 +68,26 @@ bool *choose_threads(const struct profile *profile, const struct report_options 
     return NULL;
 }
 
+static bool explain_missing_view(const struct profile *profile, enum profile_view view)
+{
+    static const char *const flags[VIEW_COUNT] = {
+        [VIEW_CPU] = "neither -e nor --sched", [VIEW_OFF_CPU] = "--off-cpu",
+        [VIEW_ALLOC] = "--events alloc",       [VIEW_EXCEPTIONS] = "--events exceptions",
+        [VIEW_LOCKS] = "--events locks",
+    };
+    if (view == VIEW_CPU && profile->samples.count == 0)
+        return true;
+    return fail("the profile has no %s view; record with %s", profile_view_names[view],
+                flags[view]);
+}
+
+/* "cycles" also finds "cycles:u". */
+static bool names_event(const char *wanted, const char *name)
+{
+    size_t length = strlen(wanted);
+    return strncmp(name, wanted, length) == 0 && (name[length] == '\0' || name[length] == ':');
+}
+
 bool choose_event(const struct profile *profile, const struct report_options *options,
                   uint16_t *event)
 {
@@ -80,14 +100,12 @@ bool choose_event(const struct profile *profile, const struct report_options *op
     *event = 0;
     for (size_t i = 1; i < profile->events.count; i++) {
         const char *name = profile_string(profile, profile->events.items[i].name);
-        size_t length = options->event ? strlen(options->event) : 0;
-        /* "cycles" also finds "cycles:u". */
-        bool is_wanted = options->event ? strncmp(name, options->event, length) == 0 &&
-                                              (name[length] == '\0' || name[length] == ':')
-                                        : counts[i] > 0;
-        if (is_wanted && !*event)
+        if (options->event ? !*event && names_event(options->event, name)
+                           : profile->events.items[i].view == options->view &&
+                                 (!*event || (counts[i] && !counts[*event])))
             *event = (uint16_t)i;
-        if (counts[i] && ++sampled)
+        if (counts[i] && (options->event || profile->events.items[i].view == options->view) &&
+            ++sampled)
             add_choice(&choices, name, (uint32_t)counts[i]);
     }
     free(counts);
@@ -96,5 +114,5 @@ bool choose_event(const struct profile *profile, const struct report_options *op
     if (!options->event && sampled > 1)
         inform("showing %s; choose another with --event: %s",
                profile_string(profile, profile->events.items[*event].name), choices.data);
-    return true;
+    return *event || explain_missing_view(profile, options->view);
 }

@@ -9,7 +9,8 @@ struct report_options {
     /* Comma lists of ids and names; NULL for all. */
     const char *processes;
     const char *threads;
-    const char *event;  /* NULL for the first that has samples */
+    unsigned view;      /* enum profile_view */
+    const char *event;  /* NULL for the view's first that has samples */
     const char *method; /* a substring that callers and callees start from, or NULL */
     bool lines;
     bool tiers;

@@ -5,6 +5,7 @@
 
 struct tally {
     uint64_t samples;
+    uint64_t repeats;
     uint64_t by_end[STACK_END_COUNT + 1];
     uint64_t by_kind[CODE_KIND_COUNT];
     uint64_t frames, named_frames;
@@ -21,6 +22,7 @@ static struct tally count_samples(const struct view *view)
         if (!view_has_sample(view, sample))
             continue;
         tally.samples++;
+        tally.repeats += sample->repeats;
         tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
         tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN]++;
         passing[sample->stack]++;
@@ -75,12 +77,21 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
         fputs(" of ", stream);
         print_name(stream, profile_string(profile, event->name), 0);
     }
-    if (event->frequency)
+    if (event->view != VIEW_CPU)
+        fprintf(stream, " for %llu %s", (unsigned long long)view->total,
+                profile_view_unit(event->view));
+    else if (event->frequency && percent(tally->repeats, tally->samples) >= 1)
+        fprintf(stream, " at %.0f Hz (weighed as %llu at %u Hz)",
+                (double)event->frequency * (double)tally->samples / (double)view->total,
+                (unsigned long long)view->total, event->frequency);
+    else if (event->frequency)
         fprintf(stream, " at %u Hz", event->frequency);
+    bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
+    uint64_t lost = event->lost + (is_from_kernel ? summary->lost_samples : 0);
     fprintf(stream, " in %.2f s, %llu lost",
             (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
-            (unsigned long long)summary->lost_samples);
-    if (percent(summary->lost_samples, summary->lost_samples + profile->samples.count) >= 1)
+            (unsigned long long)lost);
+    if (is_from_kernel && percent(lost, lost + profile->samples.count) >= 1)
         fputs(" (lower -F or --stack-size, or raise 'ulimit -l')", stream);
     fputc('\n', stream);
 }
@@ -141,7 +152,10 @@ void write_overview(FILE *stream, const struct view *view)
     if (tally.samples) {
         write_naming(stream, profile, &tally);
         write_stack_ends(stream, &tally);
-        write_kinds(stream, &tally);
+        if (view_kind(view) == VIEW_CPU)
+            write_kinds(stream, &tally);
+    } else if (view_kind(view) != VIEW_CPU) {
+        fputs("The program did none of this while it was recorded.\n", stream);
     } else {
         fputs("Nothing was sampled: the program hardly used the CPU. Record for longer, or raise "
               "-F.\n",

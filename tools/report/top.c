@@ -18,17 +18,21 @@ bool write_top(FILE *stream, const struct view *view)
     write_overview(stream, view);
     size_t count;
     struct name_weight *weights = view_weigh_names(view, &count);
+    static const char *const headings[VIEW_COUNT] = {"Samples", "Microseconds", "Bytes",
+                                                     "Exceptions", "Microseconds"};
+    int width = view_kind(view) == VIEW_CPU ? 8 : 13;
     if (count)
-        fprintf(stream, "\n%7s %7s %8s  %s\n", "Self", "Total", "Samples", "Method");
+        fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", width, headings[view_kind(view)],
+                "Method");
     size_t shown = 0;
     for (size_t i = 0; i < count && (!options->limit || shown < options->limit); i++) {
         const char *name = strings_at(&view->names, weights[i].name);
         if (options->method && !strstr(name, options->method))
             continue;
         shown++;
-        int used =
-            fprintf(stream, "%6.2f%% %6.2f%% %8llu  ", percent(weights[i].self, view->total),
-                    percent(weights[i].total, view->total), (unsigned long long)weights[i].self);
+        int used = fprintf(stream, "%6.2f%% %6.2f%% %*llu  ", percent(weights[i].self, view->total),
+                           percent(weights[i].total, view->total), width,
+                           (unsigned long long)weights[i].self);
         size_t room = room_after(options->width, (size_t)LARGER(used, 0));
         const char *module = module_of(view, weights[i].name);
         print_name(stream, name, room);

@@ -144,8 +144,9 @@ static void add_samples(struct view *view)
         uint32_t node = seen->node;
         while (view->self.count < view->tree.nodes.count)
             vector_push(&view->self, 0);
-        view->self.items[node]++;
-        view->total++;
+        uint64_t weight = profile_weight(profile, sample);
+        view->self.items[node] += weight;
+        view->total += weight;
     }
     free(seen_stacks);
     free(name_of_process);

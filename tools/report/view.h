@@ -32,6 +32,11 @@ static inline bool view_has_sample(const struct view *view, const struct profile
     return sample->event == view->event && view->thread_is_chosen[sample->thread];
 }
 
+static inline enum profile_view view_kind(const struct view *view)
+{
+    return view->profile->events.items[view->event].view;
+}
+
 /* False for the root and the processes. */
 static inline bool view_is_frame(const struct view *view, uint32_t node)
 {
