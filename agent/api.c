@@ -29,6 +29,12 @@ static bool is_on(const struct sink *sink)
     return config.outputs & sink->output;
 }
 
+#define TELL_SINKS(hook, ...)                                                                      \
+    for (size_t sink = 0; sink < COUNT_OF(sinks); sink++) {                                        \
+        if (is_on(sinks[sink]) && sinks[sink]->hook)                                               \
+            sinks[sink]->hook(__VA_ARGS__);                                                        \
+    }
+
 /* Files are made with the first record, so that a process that never compiles leaves none. */
 static void open_outputs(void)
 {
@@ -134,8 +140,10 @@ int jitagent_module_load(const struct jitagent_module *module)
     copy_argument(&own, sizeof own, (const size_t *)module);
     struct entry entry;
     int result = begin(&entry, own.id && own.name);
-    if (result == 0)
+    if (result == 0) {
         result = code_log_module_load(&own);
+        TELL_SINKS(module_load, &own);
+    }
     lock_leave(&entry);
     return result;
 }
@@ -144,8 +152,10 @@ int jitagent_module_unload(uint64_t id)
 {
     struct entry entry;
     int result = begin(&entry, id != 0);
-    if (result == 0)
+    if (result == 0) {
+        TELL_SINKS(module_unloading, id);
         result = code_log_module_unload(id);
+    }
     lock_leave(&entry);
     return result;
 }
@@ -159,10 +169,7 @@ int jitagent_code_load(const struct jitagent_code *code)
         begin(&entry, is_range(own.address, own.size) && own.name && lines_have_files(&own));
     if (result == 0) {
         result = code_log_code_load(&own);
-        for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-            if (is_on(sinks[i]) && sinks[i]->code_load)
-                sinks[i]->code_load(&own);
-        }
+        TELL_SINKS(code_load, &own);
     }
     lock_leave(&entry);
     return result;
@@ -182,12 +189,10 @@ int jitagent_code_unload(const void *address, size_t size)
 {
     struct entry entry;
     int result = begin(&entry, is_range(address, size));
-    for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++) {
-        if (is_on(sinks[i]) && sinks[i]->code_unloading)
-            sinks[i]->code_unloading(address, size);
-    }
-    if (result == 0)
+    if (result == 0) {
+        TELL_SINKS(code_unloading, address, size);
         result = code_log_code_unload(address, size);
+    }
     lock_leave(&entry);
     return result;
 }

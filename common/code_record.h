@@ -1,4 +1,4 @@
-/* One change to a process's JIT code, whichever kind of file told of it. */
+/* One change to a process's JIT code, whichever kind of file told of it; or a runtime event. */
 #ifndef COMMON_CODE_RECORD_H
 #define COMMON_CODE_RECORD_H
 
@@ -24,6 +24,9 @@ struct code_record {
     const struct jitagent_offset *offsets;
     const uint8_t *bytes; /* `code.size` of them, or NULL */
     struct cursor lines;  /* for `source_line_next` */
+
+    struct jitagent_log_event event; /* these two are for `event_record_read` */
+    struct cursor event_body;
 };
 
 struct source_line {

@@ -6,7 +6,7 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
 {
     *log = (struct log_reader){.bytes = bytes, .limit = UINT64_MAX};
     struct jitagent_log_header *header = &log->header;
-    cursor_copy(&bytes, header, sizeof *header);
+    cursor_copy(&bytes, header, JITAGENT_LOG_SHORTEST_HEADER);
     header->boot_id[sizeof header->boot_id - 1] = '\0';
     header->runtime[sizeof header->runtime - 1] = '\0';
     if (bytes.failed)
@@ -15,11 +15,13 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
         log->damage = "no code log starts";
     else if (header->version != JITAGENT_LOG_VERSION)
         log->damage = "a log that needs a newer jitagent starts";
-    else if (header->header_size < sizeof *header || header->header_size % 8 ||
+    else if (header->header_size < JITAGENT_LOG_SHORTEST_HEADER || header->header_size % 8 ||
              header->header_size > bytes.size || header->committed < header->header_size)
         log->damage = "damaged header";
     else
         log->bytes.at = header->header_size;
+    if (!log->damage && header->header_size >= sizeof *header)
+        cursor_copy(&bytes, header->dropped_events, sizeof header->dropped_events);
     return !log->damage;
 }
 
@@ -42,6 +44,11 @@ static bool parse_code(struct code_record *record, struct cursor *body, size_t f
 
 static bool parse_body(struct code_record *record, struct cursor *body, size_t fixed_size)
 {
+    if (record->type == JITAGENT_LOG_EVENT) {
+        cursor_copy_sized(body, &record->event, sizeof record->event, fixed_size);
+        record->event_body = cursor_from(body, body->at);
+        return true;
+    }
     if (record->type != JITAGENT_LOG_MODULE_LOAD && record->type != JITAGENT_LOG_MODULE_UNLOAD)
         return parse_code(record, body, fixed_size);
     cursor_copy_sized(body, &record->module, sizeof record->module, fixed_size);
@@ -77,8 +84,9 @@ bool log_reader_next(struct log_reader *log, struct code_record *record)
         body.at = sizeof head;
         *record = (struct code_record){.type = head.type, .time = head.time, .tid = head.tid};
         /* A later writer may add types, which an older reader can do without. */
-        bool is_known =
-            head.type >= JITAGENT_LOG_MODULE_LOAD && head.type < JITAGENT_LOG_TYPE_COUNT;
+        bool is_known = head.type >= JITAGENT_LOG_MODULE_LOAD &&
+                        head.type < JITAGENT_LOG_TYPE_COUNT &&
+                        (head.type != JITAGENT_LOG_EVENT || log->wants_events);
         if (is_known && (!parse_body(record, &body, head.fixed_size) || body.failed))
             return stop_at_damage(log, "malformed record");
         log->bytes.at += head.size;

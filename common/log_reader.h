@@ -8,6 +8,7 @@ struct log_reader {
     struct cursor bytes;
     struct jitagent_log_header header; /* as it was on opening */
     uint64_t limit;                    /* lower it to read only the start of the log */
+    bool wants_events;                 /* set it, or runtime events are passed over */
     const char *damage;                /* what is wrong at `bytes.at`, or NULL */
 };
 

@@ -32,7 +32,11 @@ struct jitagent_log_header {
     uint64_t pid_namespace;              /* the inode of /proc/self/ns/pid */
     char boot_id[40];
     char runtime[16];
+    /* The first logs end here. */
+    uint64_t dropped_events[8]; /* by enum jitagent_event_group; they are not in `dropped` */
 };
+
+#define JITAGENT_LOG_SHORTEST_HEADER offsetof(struct jitagent_log_header, dropped_events)
 
 enum jitagent_log_type {
     JITAGENT_LOG_MODULE_LOAD = 1,
@@ -41,6 +45,7 @@ enum jitagent_log_type {
     JITAGENT_LOG_CODE_UNLOAD = 4,
     JITAGENT_LOG_CODE_OFFSETS = 5,
     JITAGENT_LOG_CODE_BYTES = 6,
+    JITAGENT_LOG_EVENT = 7,
     JITAGENT_LOG_TYPE_COUNT,
 };
 
@@ -77,6 +82,18 @@ struct jitagent_log_code {
     uint32_t byte_count; /* `size`, or 0 where the code could not be read */
     uint32_t lines_size;
     uint32_t reserved;
+};
+
+/* Followed by `frame_count` addresses of eight bytes and by the fields. A field is a byte with its
+ * kind, its name, terminated, and its value: terminated text, or eight bytes. The record's own time
+ * is when the event was logged, and the frames are of that moment. */
+struct jitagent_log_event {
+    uint64_t start;
+    uint64_t duration;
+    uint16_t type;
+    uint16_t flags;
+    uint16_t frame_count;
+    uint16_t field_count;
 };
 
 /* `record` is a whole record of `size` bytes. */

@@ -5,6 +5,7 @@
 
 #include "agent/config.h"
 #include "agent/include/jitagent.h"
+#include "agent/include/jitagent_events.h"
 #include "agent/include/jitagent_log.h"
 
 struct sink {
@@ -15,6 +16,12 @@ struct sink {
     /* These are optional. */
     void (*code_load)(const struct jitagent_code *code);
     void (*code_unloading)(const void *address, size_t size);
+    void (*module_load)(const struct jitagent_module *module);
+    void (*module_unloading)(uint64_t id);
+    /* Its type is a known one, its start is set, and its fields have names and their text. */
+    void (*event)(const struct jitagent_event *event);
+    /* This one alone runs without the lock, on any number of threads, after `open`. */
+    void (*raw_event)(const struct jitagent_raw_event *event);
     void (*shutdown)(void); /* the last moment at which all code can be read */
     void (*exit)(void);
     void (*close)(void);
