@@ -1,0 +1,53 @@
+/* Turns what the user writes after -e into perf_event attributes, for record, stat and hist:
+ *
+ *     page-faults, cycles, dTLB-load-misses    the kernel's generic events, by perf's names
+ *     timer, dtlb_miss, l2cache_miss           portable names
+ *     sched:sched_switch, sched:*              tracepoints
+ *     INST_RETIRED:ANY_P, r01c2                this CPU's own events, by libpfm4's name or by code
+ *     msr/tsc/, cpu/event=0x3c,umask=1/        events of a unit in /sys/bus/event_source
+ *
+ * Each may end in modifiers: ":u" for user code only, ":k" for the kernel only, ":p" for less skid.
+ */
+#ifndef TOOLS_EVENTS_EVENT_H
+#define TOOLS_EVENTS_EVENT_H
+
+#include "tools/base/memory.h"
+
+#include <linux/perf_event.h>
+
+struct event {
+    char *name; /* as the user wrote it; of one tracepoint, if that was a pattern */
+    /* Only size, type, config*, exclude_user, exclude_kernel, exclude_hv and precise_ip are set. */
+    struct perf_event_attr attributes;
+    uint64_t default_period; /* events for each sample */
+    const char *stand_in;    /* what is counted instead, if this CPU lacks what the name says */
+    bool counts_nanoseconds;
+    bool needs_hardware;
+    bool has_chosen_levels; /* by :u or :k, which the caller must then not change */
+};
+
+/* All zeros is an empty list. */
+struct event_list {
+    VECTOR(struct event) all;
+};
+
+/* The values are the exit statuses to end with. */
+enum event_outcome {
+    EVENT_FOUND = 0,
+    EVENT_UNAVAILABLE = 1, /* the name could not be looked up, for want of tracefs */
+    EVENT_MISSPELT = 2,
+};
+
+/* Adds the events of a comma list, but none twice. It prints the error, with near names. Whether
+ * the kernel can count them is another question: see tools/events/open.h. */
+enum event_outcome events_parse(struct event_list *events, const char *list);
+
+/* Adds one event if it is known here, and prints nothing. */
+bool events_try(struct event_list *events, const char *name);
+
+void events_free(struct event_list *events);
+
+/* For --period and --sample-factor: `period`, or the default if that is 0, times `factor`. */
+uint64_t event_period(const struct event *event, uint64_t period, double factor);
+
+#endif

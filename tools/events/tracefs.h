@@ -1,0 +1,22 @@
+/* The kernel's descriptions of its tracepoints. If tracefs is not mounted and we may mount it, we
+ * do so without a mount point: nobody else sees that mount, and it ends with this process. */
+#ifndef TOOLS_EVENTS_TRACEFS_H
+#define TOOLS_EVENTS_TRACEFS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A descriptor of its root for openat, which stays ours; or -1. Prints nothing. */
+int tracefs_root(void);
+
+/* Why there is no root, with the next step; NULL if there is one. */
+const char *tracefs_problem(void);
+
+/* False after an error. */
+bool tracefs_require(void);
+
+/* A whole file such as "events/header_page", terminated, to be freed; or NULL, silently. `size`
+ * may be NULL. */
+char *tracefs_read(const char *path, size_t *size);
+
+#endif
