@@ -158,6 +158,11 @@ const struct jitagent_log_identity *log_file_identity(void)
     return &state.identity;
 }
 
+const char *log_file_path(void)
+{
+    return state.header ? state.file.path : NULL;
+}
+
 static void unmap(void)
 {
     if (state.window)

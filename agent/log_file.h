@@ -22,6 +22,9 @@ void log_file_close(void);
 /* Who this process is; valid after `log_file_open`, even if that failed. */
 const struct jitagent_log_identity *log_file_identity(void);
 
+/* For a sink that reads the log back. It only ever grows; NULL if there is none. */
+const char *log_file_path(void);
+
 /* Copies `fixed`, a multiple of eight bytes, and makes room for `variable_size` more. A failure
  * has been reported and counted. */
 int log_file_begin(struct log_draft *draft, unsigned type, const void *fixed, size_t fixed_size,
