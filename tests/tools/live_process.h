@@ -2,24 +2,19 @@
 #ifndef TESTS_TOOLS_LIVE_PROCESS_H
 #define TESTS_TOOLS_LIVE_PROCESS_H
 
-#include "tools/record/ring.h"
-#include "tools/record/running_process.h"
+#include "tools/record/made_records.h"
 #include "tools/space/machine.h"
 
 #include <stdio.h>
 
-static inline void apply_description(void *machine, struct cursor bytes)
+static inline void apply_description(void *machine, const struct perf_record *record)
 {
-    const struct perf_event_attr attributes = {.sample_type = RING_COMMON_FIELDS,
-                                               .sample_id_all = 1};
-    struct perf_record record;
-    if (perf_record_parse(&record, bytes, &attributes))
-        machine_apply(machine, &record);
+    machine_apply(machine, record);
 }
 
 static inline struct process *read_live_process(struct machine *machine, uint32_t pid)
 {
-    process_describe((pid_t)pid, 0, apply_description, machine);
+    make_process_records(&(struct record_maker){apply_description, machine, 0, 0}, (pid_t)pid);
     code_sources_scan(&machine->sources);
     return machine_thread_at(machine, pid, pid, UINT64_MAX)->process;
 }

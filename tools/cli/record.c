@@ -1,7 +1,6 @@
 #include "tools/cli/commands.h"
 
 #include "tools/merge/merge.h"
-#include "tools/record/perf_sampler.h"
 #include "tools/record/record.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -30,12 +29,12 @@ static int run(const struct command *command, int count, char **arguments)
     if (!pid == !options.command[0])
         usage_error(command, "%s; usage: %s",
                     pid ? "give a command or -p, not both" : "too few arguments", command->usage);
-    options.frequency = (unsigned)parse_number(command, "-F", frequency, 999, 1, 1e6);
+    options.sampling.frequency = (unsigned)parse_number(command, "-F", frequency, 999, 1, 1e6);
     options.duration =
         (uint64_t)(parse_number(command, "-d", duration, 0, 0.001, 1e9) * NANOSECONDS_PER_SECOND);
     uint64_t stack_bytes =
         (uint64_t)parse_number(command, "--stack-size", stack_size, LARGEST_STACK_COPY, 8, 65536);
-    options.stack_size = (uint32_t)SMALLER(align_up(stack_bytes, 8), LARGEST_STACK_COPY);
+    options.sampling.stack_size = (uint32_t)SMALLER(align_up(stack_bytes, 8), LARGEST_STACK_COPY);
 
     struct record_result result = record_command(&options);
     if (result.has_trace) {

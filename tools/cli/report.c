@@ -27,7 +27,8 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
-    size_t chosen_format = parse_choice(command, "format", format, report_formats);
+    size_t chosen_format = format ? parse_choice(command, "format", format, report_formats())
+                                  : report_format_for(output, NULL);
     options.view = (unsigned)parse_choice(command, "view", view, profile_view_names);
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);

@@ -50,7 +50,7 @@ static const struct table {
     TABLE(10, processes, true),     TABLE(11, threads, true),
     TABLE(12, samples, false),      TABLE(13, bytes, false),
     TABLE(14, marks, false),        TABLE(15, runtime_events, false),
-    TABLE(16, fields, false),
+    TABLE(16, fields, false),       TABLE(17, schedules, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -223,6 +223,8 @@ static bool strings_are_in_range(const struct profile *profile)
     vector_each (field, &profile->fields)
         highest =
             LARGER(LARGER(highest, field->name), field->type == FIELD_TEXT ? field->value : 0);
+    vector_each (sample, &profile->samples)
+        highest = LARGER(highest, sample->details);
     return highest < strings_count(&profile->strings);
 }
 
@@ -253,6 +255,8 @@ static bool references_are_in_range(const struct profile *profile)
         good &= event->stack < profile->stacks.nodes.count &&
                 event->thread < profile->threads.count &&
                 (uint64_t)event->first_field + event->field_count <= profile->fields.count;
+    vector_each (schedule, &profile->schedules)
+        good &= schedule->thread < profile->threads.count;
     return good;
 }
 

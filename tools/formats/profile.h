@@ -1,9 +1,9 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
- * notes, bytes, marks, runtime events and fields is blank and means "none". The structures are
- * stored as they are, so they have no implicit padding and only ever grow at the end. See
- * docs/formats.md. */
+ * notes, bytes, marks, runtime events, fields and schedules is blank and means "none". The
+ * structures are stored as they are, so they have no implicit padding and only ever grow at the
+ * end. See docs/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 
@@ -118,7 +118,7 @@ struct profile_thread {
 };
 
 struct profile_sample {
-    uint64_t time;
+    uint64_t time; /* for a wait, its start */
     uint64_t period;
     uint32_t stack; /* the node of its leaf; a node's label is a frame */
     uint32_t thread;
@@ -127,6 +127,19 @@ struct profile_sample {
     uint8_t end;      /* enum stack_end */
     uint8_t kind;     /* enum code_kind: what the thread was busy with */
     uint16_t repeats; /* how many more samples it stands for, because the timer overran */
+    uint32_t details; /* a tracepoint's fields */
+    uint32_t reserved;
+};
+
+/* What the scheduler did with a thread. Times are nanoseconds. */
+struct profile_schedule {
+    uint64_t running;
+    uint64_t waiting; /* runnable, but without a CPU */
+    uint64_t blocked;
+    uint64_t latency_sum, latency_max; /* from a wake-up to running */
+    uint64_t latency_max_time;
+    uint32_t thread;
+    uint32_t switches, wakeups, migrations;
 };
 
 /* Something that a runtime did, such as "gc" or "jit". They are in order of time. */
@@ -171,6 +184,7 @@ struct profile {
     VECTOR(struct profile_mark) marks;
     VECTOR(struct profile_runtime_event) runtime_events;
     VECTOR(struct profile_field) fields;
+    VECTOR(struct profile_schedule) schedules;
 };
 
 void profile_init(struct profile *profile);

@@ -4,10 +4,10 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/record/diagnostics_socket.h"
-#include "tools/record/launch.h"
-#include "tools/record/running_process.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
+#include "tools/target/libraries.h"
+#include "tools/target/running_process.h"
 
 #include <errno.h>
 #include <unistd.h>

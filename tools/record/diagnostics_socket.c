@@ -4,7 +4,7 @@
 #include "common/printable.h"
 #include "common/procfs.h"
 #include "tools/base/memory.h"
-#include "tools/record/running_process.h"
+#include "tools/target/running_process.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,14 +1,15 @@
 #include "tools/record/perf_sampler.h"
 
-#include "common/procfs.h"
 #include "tools/base/hash.h"
 #include "tools/base/message.h"
-#include "tools/record/running_process.h"
+#include "tools/record/for_stock_perf.h"
+#include "tools/record/made_records.h"
+#include "tools/record/ring.h"
 #include "tools/unwind/x86_64/arch.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,11 +24,23 @@ enum {
     SMALLEST_SIDE_RING = 64 << 10,
 };
 
-static long kernel_setting(const char *path)
-{
-    char value[32];
-    return procfs_read(path, value, sizeof value) ? strtol(value, NULL, 10) : 0;
-}
+struct perf_sampler {
+    struct sampler base;
+    struct perf_event_attr attributes; /* of the sampled event, as the kernel accepted them */
+    struct rings rings;
+    /* For each CPU the sampled event, then one that only reports mappings, forks and names. That
+     * one has a ring of its own, so that a flood of samples cannot push its records out. */
+    VECTOR(int) events;
+    VECTOR(uint64_t) ids;
+    VECTOR(struct pollfd) watched; /* a place for the caller's descriptor, then the events */
+    size_t ring_size;
+    VECTOR(int) cpus; /* of each pair of rings; the events of further threads write to them too */
+    struct word_map counting_events; /* by thread and CPU */
+    uint64_t lost_samples;
+    bool is_stopped;
+    perf_record_handler *handler; /* during a drain */
+    void *context;
+};
 
 static struct perf_event_attr sampled_event(unsigned frequency, uint32_t stack_size)
 {
@@ -47,7 +60,6 @@ static struct perf_event_attr sampled_event(unsigned frequency, uint32_t stack_s
         .sample_regs_user = ARCH_SAMPLED_REGISTERS,
         .sample_stack_user = stack_size,
         .read_format = FORMAT_LOST,
-        .inherit = 1,
         .exclude_hv = 1,
         .exclude_callchain_user = 1,
         .sample_id_all = 1,
@@ -105,7 +117,7 @@ static enum outcome add_event(struct perf_sampler *sampler, struct perf_event_at
         return NO_EVENT;
     uint64_t id = 0;
     ioctl(event, PERF_EVENT_IOC_ID, &id);
-    vector_push(&sampler->events, (struct pollfd){.fd = event, .events = POLLIN});
+    vector_push(&sampler->events, event);
     vector_push(&sampler->ids, id);
     if (ring_owner >= 0)
         return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring_owner) == 0 ? OPENED : NO_EVENT;
@@ -125,7 +137,7 @@ static enum outcome add_pair(struct perf_sampler *sampler, pid_t pid, int cpu, i
         outcome = add_event(sampler, &side, pid, cpu, side_size, side_owner);
     int cause = errno;
     for (; outcome != OPENED && sampler->events.count > count; sampler->ids.count--)
-        close(sampler->events.items[--sampler->events.count].fd);
+        close(sampler->events.items[--sampler->events.count]);
     errno = cause;
     return outcome;
 }
@@ -143,46 +155,27 @@ static enum outcome open_all(struct perf_sampler *sampler, pid_t pid, int cpus)
     return sampler->events.count ? OPENED : NO_EVENT;
 }
 
-static bool add_thread(struct perf_sampler *sampler, pid_t tid)
+static bool add_thread(void *context, pid_t tid)
 {
+    struct perf_sampler *sampler = context;
     for (size_t i = 0; i < sampler->cpus.count; i++) {
-        const struct pollfd *owners = &sampler->events.items[2 * i];
-        if (add_pair(sampler, tid, sampler->cpus.items[i], owners[0].fd, owners[1].fd) != OPENED)
-            return errno == ESRCH; /* it has ended */
+        const int *owners = &sampler->events.items[2 * i];
+        if (add_pair(sampler, tid, sampler->cpus.items[i], owners[0], owners[1]) != OPENED)
+            return errno == ESRCH || /* it has ended */
+                   fail("cannot sample thread %d: %s; each thread needs two descriptors for "
+                        "each CPU, so check 'ulimit -Hn'",
+                        tid, strerror(errno));
     }
     return true;
 }
 
-/* A new thread inherits the events only if its creator had them by then. So the list is read until
- * it has no new thread, and one that ends up with two sets has its samples sifted later. */
-static bool add_other_threads(struct perf_sampler *sampler, pid_t pid)
-{
-    const int most_rounds = 8;
-    struct word_map known = {0};
-    word_map_put(&known, (uint64_t)pid, true);
-    bool is_whole = true;
-    size_t count = 0;
-    for (int round = 0; is_whole && count < known.count && round < most_rounds; round++) {
-        struct thread_ids threads = {0};
-        count = known.count;
-        process_list_threads(pid, &threads);
-        for (size_t i = 0; is_whole && i < threads.all.count; i++) {
-            pid_t tid = threads.all.items[i];
-            is_whole = word_map_get(&known, (uint64_t)tid) || add_thread(sampler, tid) ||
-                       fail("cannot sample thread %d: %s; each thread needs two descriptors for "
-                            "each CPU, so check 'ulimit -Hn'",
-                            tid, strerror(errno));
-            word_map_put(&known, (uint64_t)tid, true);
-        }
-        vector_free(&threads.all);
-    }
-    word_map_free(&known);
-    return is_whole;
-}
-
-static bool explain_refusal(int cause)
+static bool explain_refusal(struct target target, int cause)
 {
     long paranoid = kernel_setting("/proc/sys/kernel/perf_event_paranoid");
+    if (cause == EACCES && target.kind == TARGET_MACHINE && paranoid > 0)
+        return fail("recording the whole machine needs root, CAP_PERFMON or 'sudo sysctl "
+                    "kernel.perf_event_paranoid=0' (it is %ld); -p PID and a command need neither",
+                    paranoid);
     if ((cause == EACCES || cause == EPERM) && paranoid > 2)
         return fail("perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "
                     "open it with 'sudo sysctl kernel.perf_event_paranoid=2'",
@@ -194,34 +187,36 @@ static bool explain_refusal(int cause)
     return fail("cannot open a perf event: %s", strerror(cause));
 }
 
-static void allow_many_descriptors(void)
+static void close_events(struct perf_sampler *sampler)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    rings_free(&sampler->rings);
+    vector_each (event, &sampler->events)
+        close(*event);
+    vector_free(&sampler->events);
+    vector_free(&sampler->ids);
+    vector_free(&sampler->cpus);
 }
 
-bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, bool is_running, unsigned frequency,
-                       uint32_t stack_size)
+static bool open_events(struct perf_sampler *sampler, struct target target)
 {
-    *sampler = (struct perf_sampler){.attributes = sampled_event(frequency, stack_size)};
-    sampler->attributes.disabled = sampler->attributes.enable_on_exec = !is_running;
+    const struct perf_event_attr *attributes = &sampler->attributes;
     allow_many_descriptors();
     int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-    size_t wanted = (size_t)(stack_size + 512) * sampler->attributes.sample_freq / RINGS_A_SECOND;
+    size_t wanted =
+        (size_t)(attributes->sample_stack_user + 512) * attributes->sample_freq / RINGS_A_SECOND;
     size_t size = LARGEST_RING;
     while (size > SMALLEST_RING && (size * 2 > wanted * 3 || size * (size_t)cpus > ALL_RINGS))
         size /= 2;
     /* An ordinary user's rings have to fit into the limit on locked memory. */
     for (;; size /= 2) {
         sampler->ring_size = size;
-        enum outcome outcome = open_all(sampler, pid, cpus);
+        enum outcome outcome = open_all(sampler, target.pid, cpus);
         if (outcome == OPENED)
-            return !is_running || add_other_threads(sampler, pid);
+            return target_each_further_thread(target, add_thread, sampler);
         int cause = errno;
-        perf_sampler_close(sampler);
+        close_events(sampler);
         if (outcome == NO_EVENT)
-            return explain_refusal(cause);
+            return explain_refusal(target, cause);
         if (size == SMALLEST_RING)
             return fail("cannot map the sample buffers: %s; raise 'ulimit -l' or "
                         "kernel.perf_event_mlock_kb",
@@ -229,23 +224,38 @@ bool perf_sampler_open(struct perf_sampler *sampler, pid_t pid, bool is_running,
     }
 }
 
-void perf_sampler_stop(struct perf_sampler *sampler)
+static void describe(struct sampler *base, struct perf_writer *writer, char *const command[])
 {
-    vector_each (event, &sampler->events)
-        ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+    const struct perf_sampler *sampler = (struct perf_sampler *)base;
+    struct perf_event_attr stored = sampler->attributes;
+    stored.sample_type = RING_COMMON_FIELDS | PERF_SAMPLE_CALLCHAIN;
+    stored.sample_regs_user = stored.sample_stack_user = 0;
+    stored.read_format = 0;
+    stored.exclude_callchain_user = 0;
+    stored.mmap = stored.mmap2 = stored.comm = stored.comm_exec = stored.task = 1;
+    perf_writer_add_event(writer, &stored, "cpu-clock", sampler->ids.items, sampler->ids.count);
+    perf_writer_begin(writer, command);
+    if (!stored.exclude_kernel)
+        write_kernel_mapping(writer, base->id);
 }
 
-void perf_sampler_close(struct perf_sampler *sampler)
+static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
 {
-    rings_free(&sampler->rings);
-    vector_each (event, &sampler->events)
-        close(event->fd);
-    vector_free(&sampler->events);
-    vector_free(&sampler->ids);
-    vector_free(&sampler->cpus);
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    sampler->watched.items[0].fd = descriptor;
+    poll(sampler->watched.items, sampler->watched.count, milliseconds);
+    /* An event hangs up when its thread and all that inherited it have ended. */
+    size_t live_events = 0;
+    for (size_t i = 1; i < sampler->watched.count; i++) {
+        struct pollfd *event = &sampler->watched.items[i];
+        if (event->revents & POLLHUP)
+            event->fd = -1;
+        live_events += event->fd >= 0;
+    }
+    return live_events > 0;
 }
 
-bool perf_sampler_takes_samples(const struct perf_sampler *sampler, uint64_t id)
+static bool takes_samples(const struct perf_sampler *sampler, uint64_t id)
 {
     for (size_t i = 0; i < sampler->ids.count; i += 2) {
         if (sampler->ids.items[i] == id)
@@ -254,14 +264,101 @@ bool perf_sampler_takes_samples(const struct perf_sampler *sampler, uint64_t id)
     return false;
 }
 
-uint64_t perf_sampler_lost(const struct perf_sampler *sampler)
+/* A thread that started during an attach may have two sets of events, and so may its children.
+ * On each CPU, the first event that samples it is the one that counts. */
+static bool is_second_copy(struct perf_sampler *sampler, const struct perf_record *record)
+{
+    if (sampler->events.count == 2 * sampler->cpus.count)
+        return false;
+    uint64_t key = word_of_pair(record->tid, record->cpu);
+    uint64_t id = perf_record_id(record->bytes, &sampler->attributes);
+    if (!word_map_get(&sampler->counting_events, key))
+        word_map_put(&sampler->counting_events, key, id);
+    return word_map_get(&sampler->counting_events, key) != id;
+}
+
+static void take_record(void *context, struct cursor bytes)
+{
+    struct perf_sampler *sampler = context;
+    struct perf_record record;
+    if (!perf_record_parse(&record, bytes, &sampler->attributes) ||
+        (record.type == PERF_RECORD_SAMPLE && is_second_copy(sampler, &record)))
+        return;
+    if (record.type == PERF_RECORD_LOST &&
+        !takes_samples(sampler, perf_record_id(bytes, &sampler->attributes))) {
+        sampler->base.lost_side_records += record.lost;
+        return;
+    }
+    for (size_t i = 0; record.type == PERF_RECORD_EXIT && i < sampler->cpus.count; i++)
+        word_map_remove(&sampler->counting_events,
+                        word_of_pair(record.tid, (uint32_t)sampler->cpus.items[i]));
+    sampler->lost_samples += record.lost;
+    sampler->handler(sampler->context, &record);
+}
+
+/* Every sample that was lost, also those that no record has told of yet; 0 before Linux 6.0. */
+static uint64_t count_lost(const struct perf_sampler *sampler)
 {
     uint64_t lost = 0;
     for (size_t i = 0; i < sampler->events.count; i += 2) {
         uint64_t count_and_lost[2];
-        if (read(sampler->events.items[i].fd, count_and_lost, sizeof count_and_lost) ==
+        if (read(sampler->events.items[i], count_and_lost, sizeof count_and_lost) ==
             sizeof count_and_lost)
             lost += count_and_lost[1];
     }
     return lost;
+}
+
+static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    sampler->handler = handler;
+    sampler->context = context;
+    rings_drain(&sampler->rings, time, take_record, sampler);
+    /* The kernel tells of a loss with the next record that fits, and at the end none comes. */
+    uint64_t lost = sampler->is_stopped ? count_lost(sampler) : 0;
+    if (lost > sampler->lost_samples)
+        make_lost_record(&(struct record_maker){handler, context, base->id, time},
+                         lost - sampler->lost_samples);
+}
+
+static void stop(struct sampler *base)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    vector_each (event, &sampler->events)
+        ioctl(*event, PERF_EVENT_IOC_DISABLE, 0);
+    sampler->is_stopped = true;
+}
+
+static void close_sampler(struct sampler *base)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    close_events(sampler);
+    vector_free(&sampler->watched);
+    word_map_free(&sampler->counting_events);
+    free(sampler);
+}
+
+struct sampler *perf_sampler_open(struct target target, const struct sampling_options *options)
+{
+    struct perf_sampler *sampler = allocate(1, sizeof *sampler);
+    sampler->base = (struct sampler){.describe = describe,
+                                     .wait = wait_for_records,
+                                     .drain = drain,
+                                     .stop = stop,
+                                     .close = close_sampler};
+    sampler->attributes = sampled_event(options->frequency, options->stack_size);
+    sampler->attributes.disabled = sampler->attributes.enable_on_exec =
+        target.kind == TARGET_COMMAND;
+    sampler->attributes.inherit = target.kind != TARGET_MACHINE;
+    sampler->attributes.exclude_idle = target.kind == TARGET_MACHINE;
+    if (!open_events(sampler, target)) {
+        close_sampler(&sampler->base);
+        return NULL;
+    }
+    sampler->base.id = sampler->ids.items[0];
+    vector_push(&sampler->watched, (struct pollfd){.events = POLLIN});
+    vector_each (event, &sampler->events)
+        vector_push(&sampler->watched, (struct pollfd){.fd = *event, .events = POLLIN});
+    return &sampler->base;
 }

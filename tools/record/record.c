@@ -3,23 +3,25 @@
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
 #include "tools/record/attach.h"
-#include "tools/record/launch.h"
+#include "tools/record/made_records.h"
+#include "tools/record/perf_sampler.h"
 #include "tools/record/recording.h"
-#include "tools/record/running_process.h"
 #include "tools/record/survivors.h"
+#include "tools/target/launch.h"
+#include "tools/target/libraries.h"
+#include "tools/target/running_process.h"
 
 #include <sys/stat.h>
 
 enum {
     POLL_MILLISECONDS = 250,
     FLUSH_MILLISECONDS = 500,
-    GRACE_MILLISECONDS = 3000,
 };
 
 struct session {
     struct launch launch;
     struct attachment attachment;
-    struct perf_sampler sampler;
+    struct sampler *sampler;
     struct recording *recording;
     struct strings warned;
 };
@@ -44,31 +46,23 @@ static uint64_t drain(struct session *session)
 {
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     code_sources_scan(&session->recording->machine.sources);
-    rings_drain(&session->sampler.rings, now, recording_take, session->recording);
+    session->sampler->drain(session->sampler, now, recording_take, session->recording);
     return now;
 }
 
 static enum ending sample_until_end(struct session *session, uint64_t duration)
 {
-    VECTOR(struct pollfd) watched = {0};
-    vector_push(&watched, (struct pollfd){.fd = session->launch.signals, .events = POLLIN});
-    vector_append(&watched, session->sampler.events.items, session->sampler.events.count);
+    struct sampler *sampler = session->sampler;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     uint64_t deadline = duration ? now + duration : UINT64_MAX;
     uint64_t flushed = now;
     enum ending ending = TIME_IS_UP;
     while (now < deadline) {
         uint64_t left = (deadline - now) / NANOSECONDS_PER_MILLISECOND + 1;
-        poll(watched.items, watched.count, (int)SMALLER(left, POLL_MILLISECONDS));
-        /* An event hangs up when its thread and all that inherited it have ended. */
-        size_t live_events = 0;
-        for (size_t i = 1; i < watched.count; i++) {
-            if (watched.items[i].revents & POLLHUP)
-                watched.items[i].fd = -1;
-            live_events += watched.items[i].fd >= 0;
-        }
-        bool interrupted = watched.items[0].revents && launch_take_signals(&session->launch);
-        if (interrupted || session->launch.has_ended || (session->attachment.pid && !live_events)) {
+        bool is_live =
+            sampler->wait(sampler, session->launch.signals, (int)SMALLER(left, POLL_MILLISECONDS));
+        bool interrupted = launch_take_signals(&session->launch);
+        if (interrupted || session->launch.has_ended || (!session->launch.pid && !is_live)) {
             ending = interrupted ? INTERRUPTED : COMMAND_ENDED;
             break;
         }
@@ -81,8 +75,7 @@ static enum ending sample_until_end(struct session *session, uint64_t duration)
             break;
         }
     }
-    vector_free(&watched);
-    perf_sampler_stop(&session->sampler);
+    sampler->stop(sampler);
     drain(session);
     return ending;
 }
@@ -91,34 +84,45 @@ static enum ending sample_until_end(struct session *session, uint64_t duration)
 static int see_command_off(struct launch *launch, enum ending ending)
 {
     /* A full disk is our trouble: the command runs on to its own end. */
-    while (ending == WRITE_FAILED && !launch_wait(launch, GRACE_MILLISECONDS)) {
+    while (ending == WRITE_FAILED && !launch_wait(launch, LAUNCH_GRACE_MILLISECONDS)) {
     }
     launch_take_signals(launch);
-    if (launch_wait(launch, ending == INTERRUPTED ? GRACE_MILLISECONDS : 0))
-        return launch->status;
-    kill(launch->pid, SIGTERM);
-    if (!launch_wait(launch, GRACE_MILLISECONDS))
-        warn("%s (pid %d) has not ended on SIGTERM and is left running", launch->name, launch->pid);
-    return ending == INTERRUPTED && launch->has_ended ? launch->status : 0;
+    bool was_in_time = launch->has_ended;
+    launch_ask_to_end(launch, ending == INTERRUPTED ? LAUNCH_GRACE_MILLISECONDS : 0);
+    return was_in_time || (ending == INTERRUPTED && launch->has_ended) ? launch->status : 0;
+}
+
+static bool preload_agent(struct variables *variables, const char *log_directory)
+{
+    variables_set(variables, "JITAGENT_DIR", log_directory);
+    /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
+    if (!getenv("JITAGENT_OUTPUT"))
+        variables_set(variables, "JITAGENT_OUTPUT", "none");
+    if (!getenv("JITAGENT_LINES"))
+        variables_set(variables, "JITAGENT_LINES", "1");
+    return variables_preload(variables, AGENT_LIBRARY);
 }
 
 static bool start_command(struct session *session, const struct record_options *options,
                           const char *trace, const char *log_directory)
 {
-    if (!launch_prepare(&session->launch, options->command,
-                        options->without_agent ? NULL : log_directory))
+    struct variables variables = {0};
+    bool is_held = (options->without_agent || preload_agent(&variables, log_directory)) &&
+                   launch_prepare(&session->launch, options->command, variables.entries.items);
+    variables_free(&variables);
+    if (!is_held)
         return false;
-    if (perf_sampler_open(&session->sampler, session->launch.pid, false, options->frequency,
-                          options->stack_size))
+    session->sampler =
+        perf_sampler_open((struct target){TARGET_COMMAND, session->launch.pid}, &options->sampling);
+    if (session->sampler)
         session->recording =
-            recording_begin(trace, log_directory, &session->sampler, options->command);
+            recording_begin(trace, log_directory, session->sampler, options->command);
     if (!session->recording)
         launch_cancel(&session->launch);
     else if (launch_release(&session->launch))
         return true;
     else
         recording_end(session->recording);
-    perf_sampler_close(&session->sampler);
     return false;
 }
 
@@ -132,15 +136,15 @@ static bool start_on_process(struct session *session, const struct record_option
         return false;
     *log_directory = attach_start(&session->attachment, own_logs, !options->without_agent);
     char **command = process_command_line(pid);
-    if (perf_sampler_open(&session->sampler, pid, true, options->frequency, options->stack_size))
+    session->sampler = perf_sampler_open((struct target){TARGET_PROCESS, pid}, &options->sampling);
+    if (session->sampler)
         session->recording = recording_begin(trace, *log_directory ? *log_directory : own_logs,
-                                             &session->sampler, command);
+                                             session->sampler, command);
     free(command);
-    if (!session->recording) {
-        perf_sampler_close(&session->sampler);
+    if (!session->recording)
         return false;
-    }
-    process_describe(pid, session->sampler.ids.items[0], recording_take, session->recording);
+    make_process_records(
+        &(struct record_maker){recording_take, session->recording, session->sampler->id, 0}, pid);
     inform("recording process %d%s", pid,
            options->duration ? "" : " until it ends or you press Ctrl-C");
     return true;
@@ -166,6 +170,8 @@ struct record_result record_command(const struct record_options *options)
                             result.log_directory ? result.log_directory : own_logs);
     free(own_logs);
     if (!result.has_trace) {
+        if (session.sampler)
+            session.sampler->close(session.sampler);
         attach_stop(&session.attachment);
         trace_claim_undo(&claim);
         return result;
@@ -179,7 +185,7 @@ struct record_result record_command(const struct record_options *options)
                      : survivors_find(&session.recording->machine, (uint32_t)session.launch.pid);
     bool written = recording_end(session.recording);
     divert_warnings(NULL, NULL);
-    perf_sampler_close(&session.sampler);
+    session.sampler->close(session.sampler);
     attach_stop(&session.attachment);
     result.status = options->pid ? 0 : see_command_off(&session.launch, ending);
     survivors_report(&survivors);

@@ -3,6 +3,8 @@
 #ifndef TOOLS_RECORD_RECORD_H
 #define TOOLS_RECORD_RECORD_H
 
+#include "tools/record/sampling_options.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -11,8 +13,7 @@ struct record_options {
     const char *output;
     char *const *command; /* NULL with a `pid` */
     pid_t pid;
-    unsigned frequency;
-    uint32_t stack_size;
+    struct sampling_options sampling;
     uint64_t duration; /* nanoseconds, or 0 */
     bool without_agent;
 };

@@ -3,29 +3,24 @@
 #ifndef TOOLS_RECORD_RECORDING_H
 #define TOOLS_RECORD_RECORDING_H
 
-#include "tools/formats/perf_writer.h"
-#include "tools/record/perf_sampler.h"
-#include "tools/unwind/unwinder.h"
+#include "tools/record/sampler.h"
+#include "tools/record/stored_sample.h"
 
 struct recording {
     const char *trace;
-    const struct perf_sampler *sampler;
+    struct sampler *sampler;
     struct perf_writer *writer;
     struct machine machine;
-    struct rules *rules;
-    struct walk walk;
-    uint64_t lost_samples;
-    uint64_t lost_side_records;
+    struct sample_store store;
     bool noted_blocker;
-    struct word_map counting_events; /* by thread and CPU */
 };
 
 /* Borrows `trace` and `sampler`. NULL after an error. */
 struct recording *recording_begin(const char *trace, const char *log_directory,
-                                  const struct perf_sampler *sampler, char *const command[]);
+                                  struct sampler *sampler, char *const command[]);
 
-/* A ring_handler. */
-void recording_take(void *context, struct cursor bytes);
+/* A perf_record_handler. */
+void recording_take(void *context, const struct perf_record *record);
 
 /* Frees the recording. False if some of it could not be written. */
 bool recording_end(struct recording *recording);

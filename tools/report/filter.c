@@ -111,8 +111,9 @@ bool choose_event(const struct profile *profile, const struct report_options *op
     free(counts);
     if (options->event && !*event)
         return fail("the profile has no event '%s'; it has: %s", options->event, choices.data);
-    if (!options->event && sampled > 1)
+    if (!options->event && sampled > 1 && !options->shows_all_events)
         inform("showing %s; choose another with --event: %s",
                profile_string(profile, profile->events.items[*event].name), choices.data);
-    return *event || explain_missing_view(profile, options->view);
+    return *event || (options->shows_all_events && options->view == VIEW_CPU) ||
+           explain_missing_view(profile, options->view);
 }

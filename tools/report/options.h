@@ -9,9 +9,10 @@ struct report_options {
     /* Comma lists of ids and names; NULL for all. */
     const char *processes;
     const char *threads;
-    unsigned view;      /* enum profile_view */
-    const char *event;  /* NULL for the view's first that has samples */
-    const char *method; /* a substring that callers and callees start from, or NULL */
+    unsigned view;         /* enum profile_view */
+    const char *event;     /* NULL for the view's first that has samples */
+    const char *method;    /* a substring that callers and callees start from, or NULL */
+    bool shows_all_events; /* the format does, so there is no choice to tell of */
     bool lines;
     bool tiers;
     size_t limit;       /* rows of `top`, roots of `callers`; 0 for all */

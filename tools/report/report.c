@@ -1,14 +1,45 @@
 #include "tools/report/report.h"
 
+#include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/report/formats.h"
 #include "tools/report/terminal.h"
 
-const char *const report_formats[] = {"top", "callers", "callees", "folded", NULL};
+static const struct format {
+    const char *name;
+    bool (*write)(FILE *, const struct view *);
+    const char *extensions[3]; /* of the files that get it unless another is asked for */
+    bool shows_all_events;
+} formats[] = {
+    {"top", .write = write_top},
+    {"callers", .write = write_callers},
+    {"callees", .write = write_callees},
+    {"folded", .write = write_folded, {".folded"}},
+};
 
-static bool (*const writers[])(FILE *, const struct view *) = {write_top, write_callers,
-                                                               write_callees, write_folded};
+const char *const *report_formats(void)
+{
+    static const char *names[COUNT_OF(formats) + 1];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i].name;
+    return names;
+}
+
+size_t report_format_for(const char *path, size_t *stem_length)
+{
+    for (size_t i = 0; path && i < COUNT_OF(formats); i++) {
+        const char *const *extensions = formats[i].extensions;
+        for (size_t j = 0; j < COUNT_OF(formats[i].extensions) && extensions[j]; j++) {
+            if (!ends_with(path, extensions[j]))
+                continue;
+            if (stem_length)
+                *stem_length = strlen(path) - strlen(extensions[j]);
+            return i;
+        }
+    }
+    return 0;
+}
 
 /* Goes by the samples in logged methods, since even a program that is all AOT code has a few
  * methods compiled, with maps. Stubs never have lines, and ReadyToRun code carries its own map. */
@@ -38,12 +69,13 @@ bool report(const struct profile *profile, struct report_options options, size_t
 {
     struct view view;
     struct output_file output;
+    options.shows_all_events = formats[format].shows_all_events;
     if (!view_build(&view, profile, &options))
         return false;
     bool written = output_open(&output, path);
     if (written) {
         options.width = terminal_width(output.stream);
-        written = writers[format](output.stream, &view);
+        written = formats[format].write(output.stream, &view);
         if (written)
             written = output_finish(&output);
         else

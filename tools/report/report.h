@@ -6,7 +6,11 @@
 #include "tools/report/options.h"
 
 /* The formats' names, ending with NULL. */
-extern const char *const report_formats[];
+const char *const *report_formats(void);
+
+/* The format that the extension of `path` asks for; 0, the default, if none does or it is NULL.
+ * With one, `stem_length` is set to the length of the path without it, unless that is NULL. */
+size_t report_format_for(const char *path, size_t *stem_length);
 
 /* `format` is an index into them, and `path` is NULL for stdout. */
 bool report(const struct profile *profile, struct report_options options, size_t format,

@@ -1,7 +1,5 @@
-#include "tools/record/launch.h"
+#include "tools/target/launch.h"
 
-#include "agent/plugins.h"
-#include "tools/base/files.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
 
@@ -13,54 +11,6 @@
 #include <unistd.h>
 
 static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
-
-char *find_library(const char *name)
-{
-    char *program = realpath("/proc/self/exe", NULL);
-    char *directory = path_directory(program ? program : ".");
-    char *expected = format_string("%s/../lib/%s", directory, name);
-    char *agent = realpath(expected, NULL);
-    if (!agent)
-        fail("cannot find %s: %s; build or install jitagent again", expected, strerror(errno));
-    free(expected);
-    free(directory);
-    free(program);
-    return agent;
-}
-
-static void append_to_variable(const char *name, const char *entry)
-{
-    const char *old = getenv(name);
-    char *value = old && *old ? format_string("%s:%s", old, entry) : copy_string(entry);
-    setenv(name, value, 1);
-    free(value);
-}
-
-static void prepend_to_variable(const char *name, const char *entry)
-{
-    const char *old = getenv(name);
-    char *value = old && *old ? format_string("%s:%s", entry, old) : copy_string(entry);
-    setenv(name, value, 1);
-    free(value);
-}
-
-static void preload_agent(const char *agent, const char *log_directory)
-{
-    /* LD_PRELOAD has no way to quote a blank, but the search path needs none. */
-    if (strchr(agent, ' ')) {
-        char *directory = path_directory(agent);
-        append_to_variable("LD_LIBRARY_PATH", directory);
-        free(directory);
-        agent = AGENT_LIBRARY;
-    }
-    append_to_variable("LD_PRELOAD", agent);
-    /* ASan exits if a library is loaded before its own. A later option, the user's, wins. */
-    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-    setenv("JITAGENT_DIR", log_directory, 1);
-    /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
-    setenv("JITAGENT_OUTPUT", "none", 0);
-    setenv("JITAGENT_LINES", "1", 0);
-}
 
 static _Noreturn void run_child(int channel, char *const command[])
 {
@@ -89,33 +39,27 @@ void launch_nothing(struct launch *launch)
     watch_signals(launch, NULL);
 }
 
-bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory)
+bool launch_prepare(struct launch *launch, char *const command[], char *const variables[])
 {
     *launch = (struct launch){.name = command[0]};
-    char *agent = log_directory ? find_library(AGENT_LIBRARY) : NULL;
-    if (log_directory && !agent)
-        return false;
     sigset_t original_mask;
     watch_signals(launch, &original_mask);
     void (*original_child_handler)(int) = signal(SIGCHLD, SIG_DFL);
 
     int ends[2];
     if (launch->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
-        (launch->pid = fork()) < 0) {
-        free(agent);
+        (launch->pid = fork()) < 0)
         return fail("cannot start %s: %s", command[0], strerror(errno));
-    }
     if (launch->pid == 0) {
         close(ends[0]);
-        if (agent)
-            preload_agent(agent, log_directory);
+        for (size_t i = 0; variables && variables[i]; i++)
+            putenv(variables[i]);
         signal(SIGCHLD, original_child_handler);
         sigprocmask(SIG_SETMASK, &original_mask, NULL);
         run_child(ends[1], command);
     }
     close(ends[1]);
     launch->channel = ends[0];
-    free(agent);
     return true;
 }
 
@@ -168,4 +112,14 @@ bool launch_wait(struct launch *launch, unsigned milliseconds)
         launch_take_signals(launch);
     }
     return launch->has_ended;
+}
+
+void launch_ask_to_end(struct launch *launch, unsigned patience)
+{
+    launch_take_signals(launch);
+    if (!launch->pid || launch_wait(launch, patience))
+        return;
+    kill(launch->pid, SIGTERM);
+    if (!launch_wait(launch, LAUNCH_GRACE_MILLISECONDS))
+        warn("%s (pid %d) has not ended on SIGTERM and is left running", launch->name, launch->pid);
 }

@@ -1,6 +1,6 @@
-/* Starts the command to be recorded, held just before its exec so that sampling misses nothing. */
-#ifndef TOOLS_RECORD_LAUNCH_H
-#define TOOLS_RECORD_LAUNCH_H
+/* Starts a command to be measured, held just before its exec so that no event is missed. */
+#ifndef TOOLS_TARGET_LAUNCH_H
+#define TOOLS_TARGET_LAUNCH_H
 
 #include <signal.h>
 #include <stdbool.h>
@@ -15,11 +15,12 @@ struct launch {
     int status; /* as a shell gives it */
 };
 
-/* With a `log_directory`, the agent is preloaded and writes there. From here on the signals that
- * would end the recorder are only noted; the command gets the dispositions that we started with. */
-bool launch_prepare(struct launch *launch, char *const command[], const char *log_directory);
+/* `variables` are NAME=VALUE entries for the command, ending with NULL; or NULL. From here on the
+ * signals that would end us are only noted; the command gets the dispositions that we started with.
+ */
+bool launch_prepare(struct launch *launch, char *const command[], char *const variables[]);
 
-/* For a recording without a command: only the signals are noted. */
+/* Without a command: only the signals are noted. */
 void launch_nothing(struct launch *launch);
 
 /* Lets the command run. False, after an error, if it could not be executed. */
@@ -35,7 +36,13 @@ bool launch_take_signals(struct launch *launch);
 /* Waits until the command has ended, at most that long, and returns whether it has. */
 bool launch_wait(struct launch *launch, unsigned milliseconds);
 
-/* The path of one of our libraries, to be freed; NULL after an error. */
-char *find_library(const char *name);
+/* For when the time is up or the user has had enough: gives the command `patience` milliseconds,
+ * then sends SIGTERM and waits a while. It is never killed; a warning tells if it is left running.
+ */
+void launch_ask_to_end(struct launch *launch, unsigned patience);
+
+enum {
+    LAUNCH_GRACE_MILLISECONDS = 3000
+};
 
 #endif

@@ -1,6 +1,6 @@
-/* What /proc tells of a process that was running before the recording began. */
-#ifndef TOOLS_RECORD_RUNNING_PROCESS_H
-#define TOOLS_RECORD_RUNNING_PROCESS_H
+/* What /proc tells of a running process. */
+#ifndef TOOLS_TARGET_RUNNING_PROCESS_H
+#define TOOLS_TARGET_RUNNING_PROCESS_H
 
 #include "tools/base/memory.h"
 #include "tools/formats/perf_record.h"
@@ -14,6 +14,12 @@ struct thread_ids {
 /* Adds the ids of its threads; none if it is gone. */
 void process_list_threads(pid_t pid, struct thread_ids *threads);
 
+/* Adds the id of every process that we can see. */
+void process_list_all(struct thread_ids *processes);
+
+/* Empty if the thread is gone. */
+void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity);
+
 /* Calls `handler` for each mapping, executable or not. False with errno set if they are closed to
  * us. */
 typedef void mapping_handler(void *context, const struct perf_mapping *mapping);
@@ -24,10 +30,5 @@ char *process_variable(pid_t pid, const char *name);
 
 /* Its arguments, ending with NULL, in one block for the caller to free. */
 char **process_command_line(pid_t pid);
-
-/* Hands over the records that the kernel would have written had we been there from its start:
- * names and mappings, without times, with the trailer of RING_COMMON_FIELDS and event `id`. */
-void process_describe(pid_t pid, uint64_t id, void (*handler)(void *context, struct cursor record),
-                      void *context);
 
 #endif

@@ -1,0 +1,128 @@
+#include "tools/record/made_records.h"
+
+#include "tools/record/ring.h"
+#include "tools/space/elf_file.h"
+#include "tools/target/running_process.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+/* The record is the header, `fields`, the string if there is one, and the trailer. */
+static void hand_over(const struct record_maker *maker, struct perf_event_header header, pid_t pid,
+                      pid_t tid, struct cursor fields, const char *string)
+{
+    static const struct perf_event_attr layout = {.sample_type = RING_COMMON_FIELDS,
+                                                  .sample_id_all = 1};
+    uint64_t words[(PATH_MAX + 256) / 8] = {0};
+    size_t length = string ? strnlen(string, PATH_MAX) : 0;
+    size_t trailer = 1 + (fields.size + (string ? align_up(length + 1, 8) : 0)) / 8;
+    header.size = (uint16_t)((trailer + 4) * 8);
+    memcpy(words, &header, sizeof header);
+    memcpy(words + 1, fields.data, fields.size);
+    memcpy((char *)(words + 1) + fields.size, string ? string : "", length);
+    words[trailer] = word_of_pair((uint32_t)tid, (uint32_t)pid);
+    words[trailer + 1] = maker->time;
+    words[trailer + 3] = maker->id;
+    struct perf_record record;
+    if (perf_record_parse(&record, cursor_over(words, header.size), &layout))
+        maker->handler(maker->context, &record);
+}
+
+void make_name_record(const struct record_maker *maker, pid_t pid, pid_t tid, const char *name,
+                      bool is_exec)
+{
+    const pid_t fields[] = {pid, tid};
+    struct perf_event_header header = {PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
+                                       0};
+    hand_over(maker, header, pid, tid, cursor_over(fields, sizeof fields), name);
+}
+
+void make_mapping_record(const struct record_maker *maker, pid_t pid,
+                         const struct perf_mapping *mapping)
+{
+    const struct build_id *build_id = &mapping->build_id;
+    struct {
+        pid_t pid, tid;
+        uint64_t start, size, offset;
+        uint32_t build_id_size;
+        uint8_t build_id[20];
+        uint32_t protection, flags;
+    } fields = {pid,
+                pid,
+                mapping->start,
+                mapping->size,
+                mapping->offset,
+                build_id->size,
+                {0},
+                PROT_READ | PROT_EXEC,
+                MAP_PRIVATE};
+    memcpy(fields.build_id, build_id->bytes, sizeof fields.build_id);
+    uint16_t misc = PERF_RECORD_MISC_USER | (build_id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
+    hand_over(maker, (struct perf_event_header){PERF_RECORD_MMAP2, misc, 0}, pid, pid,
+              cursor_over(&fields, sizeof fields), mapping->path);
+}
+
+static struct build_id build_id_of(const char *path)
+{
+    struct build_id build_id = {0};
+    struct mapped_file file;
+    if (mapped_file_open(&file, path)) {
+        struct elf_file *elf = elf_file_open(path, &file);
+        build_id = elf ? elf->build_id : build_id;
+        elf_file_close(elf);
+        mapped_file_close(&file);
+    }
+    return build_id;
+}
+
+void make_live_mapping_record(const struct record_maker *maker, pid_t pid,
+                              const struct perf_mapping *mapping)
+{
+    struct perf_mapping identified = *mapping;
+    if (mapping->path[0] == '/')
+        identified.build_id = build_id_of(mapping->path);
+    make_mapping_record(maker, pid, &identified);
+}
+
+void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid, pid_t tid,
+                      pid_t parent_pid, pid_t parent_tid)
+{
+    const struct {
+        pid_t pid, parent_pid, tid, parent_tid;
+        uint64_t time;
+    } fields = {pid, parent_pid, tid, parent_tid, maker->time};
+    hand_over(maker, (struct perf_event_header){type, 0, 0}, pid, tid,
+              cursor_over(&fields, sizeof fields), NULL);
+}
+
+void make_lost_record(const struct record_maker *maker, uint64_t count)
+{
+    const uint64_t fields[] = {maker->id, count};
+    hand_over(maker, (struct perf_event_header){PERF_RECORD_LOST, 0, 0}, 0, 0,
+              cursor_over(fields, sizeof fields), NULL);
+}
+
+struct described {
+    const struct record_maker *maker;
+    pid_t pid;
+};
+
+static void describe_mapping(void *context, const struct perf_mapping *mapping)
+{
+    const struct described *process = context;
+    if (mapping->executable)
+        make_live_mapping_record(process->maker, process->pid, mapping);
+}
+
+void make_process_records(const struct record_maker *maker, pid_t pid)
+{
+    struct thread_ids threads = {0};
+    process_list_threads(pid, &threads);
+    vector_each (tid, &threads.all) {
+        char name[64];
+        process_thread_name(pid, *tid, name, sizeof name);
+        make_name_record(maker, pid, *tid, name, false);
+    }
+    vector_free(&threads.all);
+    process_each_mapping(pid, describe_mapping, &(struct described){maker, pid});
+}

@@ -1,0 +1,23 @@
+/* Our own libraries, which lie in ../lib as seen from the running program. */
+#ifndef TOOLS_TARGET_LIBRARIES_H
+#define TOOLS_TARGET_LIBRARIES_H
+
+#include "tools/base/memory.h"
+
+/* The path of one, to be freed; NULL after an error. */
+char *find_library(const char *name);
+
+/* What a command gets in its environment over ours. All zeros is none. */
+struct variables {
+    VECTOR(char *) entries; /* NAME=VALUE, and then NULL unless there are none */
+};
+
+/* The value that the command would see, or NULL. */
+const char *variables_get(const struct variables *variables, const char *name);
+void variables_set(struct variables *variables, const char *name, const char *value);
+
+/* Has the command load that library before its own. False after an error. */
+bool variables_preload(struct variables *variables, const char *name);
+void variables_free(struct variables *variables);
+
+#endif

@@ -1,0 +1,101 @@
+#include "tools/target/running_process.h"
+
+#include "common/procfs.h"
+#include "tools/base/scan.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+static FILE *open_entry(pid_t pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return fopen(path, "re");
+}
+
+static void list_numbers(const char *path, struct thread_ids *ids)
+{
+    DIR *entries = opendir(path);
+    for (struct dirent *entry; entries && (entry = readdir(entries));) {
+        if (isdigit((unsigned char)entry->d_name[0]))
+            vector_push(&ids->all, (pid_t)strtol(entry->d_name, NULL, 10));
+    }
+    if (entries)
+        closedir(entries);
+}
+
+void process_list_threads(pid_t pid, struct thread_ids *threads)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_numbers(path, threads);
+}
+
+void process_list_all(struct thread_ids *processes)
+{
+    list_numbers("/proc", processes);
+}
+
+void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", pid, tid);
+    size_t length = procfs_read(path, name, capacity);
+    name[length - (length > 0)] = '\0';
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
+bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
+{
+    FILE *maps = open_entry(pid, "maps");
+    if (!maps)
+        return false;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        struct perf_mapping mapping = {0};
+        char *rest;
+        line[strcspn(line, "\n")] = '\0';
+        mapping.start = strtoull(line, &rest, 16);
+        mapping.size = strtoull(rest + 1, &rest, 16) - mapping.start;
+        mapping.executable = rest[3] == 'x';
+        mapping.offset = strtoull(rest + 6, &rest, 16);
+        const char *path = strpbrk(rest, "/[");
+        mapping.path = path ? path : PERF_ANONYMOUS_PATH;
+        handler(context, &mapping);
+    }
+    free(line);
+    fclose(maps);
+    return true;
+}
+
+char *process_variable(pid_t pid, const char *name)
+{
+    FILE *environment = open_entry(pid, "environ");
+    char *entry = NULL;
+    char *value = NULL;
+    for (size_t capacity = 0;
+         environment && !value && getdelim(&entry, &capacity, '\0', environment) > 0;) {
+        if (starts_with(entry, name) && entry[strlen(name)] == '=')
+            value = copy_string(entry + strlen(name) + 1);
+    }
+    free(entry);
+    if (environment)
+        fclose(environment);
+    return value;
+}
+
+char **process_command_line(pid_t pid)
+{
+    enum {
+        MOST_ARGUMENTS = 256,
+        TEXT_SIZE = 8192
+    };
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
+    char **arguments = allocate(1, (MOST_ARGUMENTS + 1) * sizeof *arguments + TEXT_SIZE);
+    char *text = (char *)(arguments + MOST_ARGUMENTS + 1);
+    size_t size = procfs_read(path, text, TEXT_SIZE);
+    for (size_t count = 0, at = 0; at < size && count < MOST_ARGUMENTS; at += strlen(text + at) + 1)
+        arguments[count++] = text + at;
+    return arguments;
+}
