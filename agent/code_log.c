@@ -1,7 +1,9 @@
 #include "agent/code_log.h"
 
+#include "agent/code_extras.h"
 #include "agent/log_file.h"
 #include "common/basics.h"
+#include "common/code_record.h"
 
 #include <errno.h>
 
@@ -48,6 +50,12 @@ int code_log_module_unload(uint64_t id)
     return log_file_append(JITAGENT_LOG_MODULE_UNLOAD, &id, sizeof id);
 }
 
+/* A jitdump's way to say "the same file again". */
+static const char *file_of_line(const struct jitagent_line *lines, uint32_t index)
+{
+    return index > 0 && lines[index].file == lines[index - 1].file ? "\xff" : lines[index].file;
+}
+
 int code_log_code_load(const struct jitagent_code *code)
 {
     struct jitagent_log_code fixed = {
@@ -65,13 +73,15 @@ int code_log_code_load(const struct jitagent_code *code)
     uint32_t line_count = 0;
     for (; code->lines && line_count < code->line_count && fixed.lines_size < MOST_LINE_BYTES;
          line_count++)
-        fixed.lines_size += 16 + (uint32_t)log_string_size(code->lines[line_count].file);
+        fixed.lines_size += 16 + (uint32_t)log_string_size(file_of_line(code->lines, line_count));
     size_t offsets_size = fixed.offset_count * sizeof *code->offsets;
+    struct extras_plan extras;
+    uint32_t extras_size = code_extras_plan(code, &extras);
     struct log_draft draft;
     int result =
         log_file_begin(&draft, JITAGENT_LOG_CODE_LOAD, &fixed, sizeof fixed,
                        offsets_size + log_string_size(code->name) + log_string_size(code->tier) +
-                           fixed.byte_count + fixed.lines_size);
+                           fixed.byte_count + fixed.lines_size + extras_size);
     if (result != 0) {
         log_file_disown(fixed.address, fixed.size);
         return result;
@@ -87,9 +97,21 @@ int code_log_code_load(const struct jitagent_code *code)
         const uint64_t address_and_line[] = {fixed.address + code->lines[i].code_offset,
                                              code->lines[i].line};
         log_draft_add(&draft, address_and_line, sizeof address_and_line);
-        log_draft_add_string(&draft, code->lines[i].file);
+        log_draft_add_string(&draft, file_of_line(code->lines, i));
     }
+    code_extras_write(&draft, code, &extras);
     return log_file_commit(&draft);
+}
+
+int code_log_code_move(const void *from, const void *to, size_t size)
+{
+    struct jitagent_log_code fixed = {
+        .address = (uintptr_t)to, .size = size, .method = (uintptr_t)from};
+    int result = log_file_append(CODE_RECORD_MOVE, &fixed,
+                                 offsetof(struct jitagent_log_code, compile_start));
+    if (result != 0)
+        log_file_disown(fixed.address, fixed.size);
+    return result;
 }
 
 int code_log_code_unload(const void *address, size_t size)

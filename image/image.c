@@ -29,6 +29,11 @@ static struct image_method *first_in(struct image *image, uint64_t start, uint64
     return lowest;
 }
 
+const struct image_method *image_find(struct image *image, uint64_t address)
+{
+    return first_in(image, address, address + 1);
+}
+
 #define image_each_in(method, image, start, end)                                                   \
     for (struct image_method * (method) = first_in(image, start, end); method;                     \
          (method) = first_in(image, image_method_end(method), end))

@@ -41,6 +41,9 @@ struct image {
 /* The image borrows what the record points to. Code stays in it until it is overwritten. */
 void image_apply(struct image *image, const struct code_record *record);
 
+/* The method that covers `address`, freed or not; or NULL. */
+const struct image_method *image_find(struct image *image, uint64_t address);
+
 /* Lists the methods that have bytes and gives each a unique symbol. */
 bool image_finish(struct image *image, bool with_freed);
 void image_free(struct image *image);

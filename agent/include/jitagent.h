@@ -6,7 +6,11 @@
  * in the code log, so a caller may ignore it.
  *
  * Structures begin with their own size. Zero one, set `struct_size` to its sizeof and fill in what
- * you know: programs built against an older header keep working as fields are added. */
+ * you know: programs built against an older header keep working as fields are added.
+ *
+ * Either link libjitagent.so, or define JITAGENT_OPTIONAL before including this file and link
+ * nothing. Each call then goes to the agent if it was preloaded, and otherwise does nothing and
+ * gives 0. See docs/adding-a-runtime.md. */
 #ifndef JITAGENT_H
 #define JITAGENT_H
 
@@ -19,11 +23,14 @@ extern "C" {
 
 #define JITAGENT_API __attribute__((visibility("default")))
 
+/* 2 added moves, inlined frames, unwind rules and runtime events. */
+#define JITAGENT_API_VERSION 2
+
 /* Longer names and paths are cut to this many bytes. */
 #define JITAGENT_MAX_NAME 16384
 /* Of larger code the range and name are logged, but not the bytes. */
 #define JITAGENT_MAX_CODE_BYTES (16u << 20)
-/* Further entries of a table of offsets are left out. */
+/* Further entries of a table of offsets are left out. So is any other table of more than 4 MB. */
 #define JITAGENT_MAX_OFFSETS (1u << 20)
 
 enum jitagent_kind {
@@ -32,6 +39,8 @@ enum jitagent_kind {
     JITAGENT_KIND_OPTIMIZED = 2,
     JITAGENT_KIND_PRECOMPILED = 3, /* compiled ahead of time and mapped from a file */
     JITAGENT_KIND_STUB = 4,        /* glue: trampolines, wrappers, thunks */
+    JITAGENT_KIND_INTERPRETED = 5, /* an interpreter, or a method's entry into one */
+    JITAGENT_KIND_RUNTIME = 6,     /* a routine of the runtime's own */
 };
 
 enum jitagent_code_flags {
@@ -40,6 +49,12 @@ enum jitagent_code_flags {
     /* On-stack replacement: the code is jumped to, and takes over the frame of the baseline code
      * that has the same `method` and keeps a frame pointer. */
     JITAGENT_CODE_OSR = 1 << 1,
+    /* Whenever the code makes a call, the frame pointer points at its frame, even if other code
+     * built that frame for it. */
+    JITAGENT_CODE_FRAME_POINTER = 1 << 2,
+    /* The runtime told of the code only after it could run. It also names the samples of the second
+     * before, where no other code was logged. */
+    JITAGENT_CODE_LATE = 1 << 3,
 };
 
 /* A unit that methods belong to, such as an assembly. */
@@ -66,6 +81,54 @@ struct jitagent_line {
     const char *file;
 };
 
+/* The code's own function, or one that was inlined into it. */
+struct jitagent_function {
+    const char *name;
+    const char *file; /* or NULL */
+};
+
+#define JITAGENT_NO_FRAME UINT32_MAX
+
+/* A line of a function. The frames of a code form a tree, whose roots are in its own function. */
+struct jitagent_frame {
+    uint32_t function; /* an index into `functions` */
+    uint32_t line;     /* or 0 */
+    uint32_t caller;   /* the earlier frame at which it was inlined, or JITAGENT_NO_FRAME */
+};
+
+/* Machine code from `code_offset` up to the next entry has this innermost frame. */
+struct jitagent_span {
+    uint32_t code_offset;
+    uint32_t frame; /* an index into `frames`, or JITAGENT_NO_FRAME */
+};
+
+/* Registers go by their DWARF numbers. These are x86-64's. */
+enum {
+    JITAGENT_FRAME_POINTER = 6,
+    JITAGENT_STACK_POINTER = 7,
+};
+
+enum jitagent_how {
+    JITAGENT_UNSTATED = 0,
+    JITAGENT_SUM = 1,    /* the register plus the offset */
+    JITAGENT_STORED = 2, /* the word of the stack at the register plus the offset */
+};
+
+/* Where a value of the caller's is, going by the registers of the code itself. */
+struct jitagent_value {
+    uint16_t how; /* enum jitagent_how */
+    uint16_t base;
+    int32_t offset;
+};
+
+/* How to get to the caller from `code_offset` up to the next entry. */
+struct jitagent_unwind_rule {
+    uint32_t code_offset;
+    struct jitagent_value stack_pointer;  /* after the return; unstated: read the code instead */
+    struct jitagent_value return_address; /* a sum has the offset 0, here and below */
+    struct jitagent_value frame_pointer;  /* unstated: it is still in its register */
+};
+
 struct jitagent_code {
     size_t struct_size;
     const void *address;
@@ -82,7 +145,25 @@ struct jitagent_code {
     const struct jitagent_offset *offsets; /* in any order */
     const struct jitagent_line *lines;     /* by rising offset */
     uint32_t line_count;
+
+    /* Lines with inlining. Profiles prefer them to `lines`; a jitdump has room only for those. */
+    const struct jitagent_function *functions;
+    const struct jitagent_frame *frames;
+    const struct jitagent_span *spans; /* by rising offset */
+    uint32_t function_count;
+    uint32_t frame_count;
+    uint32_t span_count;
+
+    /* Ordinary prologues and epilogues are understood without these. Rules come before CFI. */
+    uint32_t unwind_rule_count;
+    const struct jitagent_unwind_rule *unwind_rules; /* by rising offset */
+    const void *eh_frame; /* the code's FDEs and their CIEs, as in an .eh_frame section */
+    size_t eh_frame_size;
+    uint64_t eh_frame_address; /* what its relative pointers take for its address; 0: `eh_frame` */
 };
+
+/* The JITAGENT_API_VERSION of the agent, which ignores what later versions added; 0 without one. */
+JITAGENT_API unsigned jitagent_version(void);
 
 /* Names the runtime and applies `options` ("dir=D,output=a+b", or NULL) over the environment's.
  * It may be called again, but options count only until the first module or code is logged. */
@@ -112,6 +193,10 @@ JITAGENT_API int jitagent_code_load(const struct jitagent_code *code);
 JITAGENT_API int jitagent_code_offsets(const void *address, const struct jitagent_offset *offsets,
                                        size_t count);
 
+/* The code that was loaded at `from`, with this size, is now at `to`. Call this after the copy and
+ * before it runs there. It keeps its name, lines and rules, and replaces what it overlaps. */
+JITAGENT_API int jitagent_code_move(const void *from, const void *to, size_t size);
+
 /* Ends all code that overlaps the range. Call this before the memory is reused. */
 JITAGENT_API int jitagent_code_unload(const void *address, size_t size);
 
@@ -127,6 +212,51 @@ JITAGENT_API void jitagent_warn(const char *message);
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifdef JITAGENT_OPTIONAL
+#include <dlfcn.h>
+#include <errno.h>
+
+/* Looks a function up once. `cache` comes to point at itself if there is none. */
+static inline void *jitagent_find(const char *name, void **cache)
+{
+    void *found = __atomic_load_n(cache, __ATOMIC_RELAXED);
+    if (!found) {
+        int saved_errno = errno;
+        found = dlsym(NULL /* RTLD_DEFAULT */, name);
+        if (!found) {
+            dlerror();
+            found = (void *)cache;
+        }
+        __atomic_store_n(cache, found, __ATOMIC_RELAXED);
+        errno = saved_errno;
+    }
+    return found == (void *)cache ? NULL : found;
+}
+
+/* Without the agent, the arguments are not evaluated. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define JITAGENT_CALL(type, name, arguments)                                                       \
+    __extension__({                                                                                \
+        static void *jitagent_cache;                                                               \
+        void *jitagent_found = jitagent_find(#name, &jitagent_cache);                              \
+        jitagent_found ? ((__typeof__(&name))jitagent_found)arguments : (type)0;                   \
+    })
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define jitagent_version() JITAGENT_CALL(unsigned, jitagent_version, ())
+#define jitagent_start(...) JITAGENT_CALL(int, jitagent_start, (__VA_ARGS__))
+#define jitagent_wishes() JITAGENT_CALL(unsigned, jitagent_wishes, ())
+#define jitagent_module_load(...) JITAGENT_CALL(int, jitagent_module_load, (__VA_ARGS__))
+#define jitagent_module_unload(...) JITAGENT_CALL(int, jitagent_module_unload, (__VA_ARGS__))
+#define jitagent_code_load(...) JITAGENT_CALL(int, jitagent_code_load, (__VA_ARGS__))
+#define jitagent_code_offsets(...) JITAGENT_CALL(int, jitagent_code_offsets, (__VA_ARGS__))
+#define jitagent_code_move(...) JITAGENT_CALL(int, jitagent_code_move, (__VA_ARGS__))
+#define jitagent_code_unload(...) JITAGENT_CALL(int, jitagent_code_unload, (__VA_ARGS__))
+#define jitagent_stop() JITAGENT_CALL(void, jitagent_stop, ())
+#define jitagent_shutdown() JITAGENT_CALL(void, jitagent_shutdown, ())
+#define jitagent_warn(...) JITAGENT_CALL(void, jitagent_warn, (__VA_ARGS__))
 #endif
 
 #endif
