@@ -1,6 +1,7 @@
 #include "agent/config.h"
 
 #include "agent/warning.h"
+#include "common/event_names.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -75,6 +76,26 @@ static void set_outputs(struct config *config, struct word list)
         config->outputs = outputs;
 }
 
+static void set_events(struct config *config, struct word list)
+{
+    config->events = 0;
+    for (struct word word; next_word(&list, ",+", &word);) {
+        if (!event_groups_add(&config->events, word.start, word.length))
+            warning("ignoring unknown event group '%.*s'; the groups are " EVENT_GROUP_LIST,
+                    (int)word.length, word.start);
+    }
+}
+
+static void set_providers(struct config *config, struct word list)
+{
+    *config->providers = '\0';
+    if (list.length >= sizeof config->providers)
+        warning("ignoring a list of providers that is longer than %zu bytes",
+                sizeof config->providers - 1);
+    else if (list.length)
+        snprintf(config->providers, sizeof config->providers, "%.*s", (int)list.length, list.start);
+}
+
 static void set_directory(struct config *config, struct word path)
 {
     if (path.length == 0)
@@ -138,6 +159,8 @@ void config_read_environment(struct config *config)
     set_outputs(config, variable("JITAGENT_OUTPUT"));
     config->size_limit = DEFAULT_SIZE_LIMIT;
     set_size_limit(config, variable("JITAGENT_MAX_SIZE"));
+    set_events(config, variable("JITAGENT_EVENTS"));
+    set_providers(config, variable("JITAGENT_PROVIDERS"));
     struct word lines = variable("JITAGENT_LINES");
     config->wants_lines = lines.length && !word_is(lines, "0");
 }
@@ -155,10 +178,15 @@ void config_apply_options(struct config *config, const char *options)
             set_directory(config, value);
         else if (has_value && word_is(key, "output"))
             set_outputs(config, value);
+        else if (has_value && word_is(key, "events"))
+            set_events(config, value);
+        else if (has_value && word_is(key, "providers"))
+            set_providers(config, value);
         else if (has_value && word_is(key, "max-size"))
             set_size_limit(config, value);
         else
-            warning("ignoring unknown option '%.*s'; the options are dir=PATH, output=a+b and "
+            warning("ignoring unknown option '%.*s'; the options are dir=PATH, output=a+b, "
+                    "events=a+b, providers=LIST and "
                     "max-size=SIZE",
                     (int)option.length, option.start);
     }

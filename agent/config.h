@@ -18,6 +18,8 @@ struct config {
     bool directory_is_default;
     unsigned outputs;
     uint64_t size_limit; /* of each file; UINT64_MAX for none */
+    unsigned events;     /* a bit for each event group */
+    char providers[1024];
     bool wants_lines;
     char runtime[16];
 };

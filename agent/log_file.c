@@ -211,6 +211,13 @@ void log_file_count_drop(bool has_lock)
         state.header->dropped += atomic_exchange(&unrecorded, 0);
 }
 
+void log_file_count_dropped_events(unsigned group, uint64_t count)
+{
+    check_file(clock_now(CLOCK_MONOTONIC));
+    if (state.header && group < COUNT_OF(state.header->dropped_events))
+        state.header->dropped_events[group] += count;
+}
+
 static size_t record_size(size_t fixed_size, size_t variable_size)
 {
     return align_up(sizeof(struct jitagent_log_record) + fixed_size + variable_size, 8);

@@ -47,6 +47,8 @@ void log_file_disown(uint64_t address, uint64_t size);
 /* Without the lock the log may be closing, so the drop is only noted, until one with it. */
 void log_file_count_drop(bool has_lock);
 
+void log_file_count_dropped_events(unsigned group, uint64_t count);
+
 /* Lets the kernel do the copy, so that a bad address is an error and not a fault. */
 bool log_draft_add_safely(struct log_draft *draft, const void *data, size_t size);
 
