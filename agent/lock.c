@@ -1,72 +1,111 @@
+/* A plain futex: the mutexes of an old glibc are in a library that the host may not have loaded,
+ * and their timeouts follow the wall clock. */
 #include "agent/lock.h"
+
+#include "common/basics.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LONGEST_WAIT (2 * NANOSECONDS_PER_SECOND)
 
 enum {
     PAGE = 4096,
-    LONGEST_WAIT_SECONDS = 2,
+    FUTEX_WAIT_IN_PROCESS = 128, /* musl comes without the kernel's headers */
+    FUTEX_WAKE_IN_PROCESS = 129,
 };
 
-/* All zeros is an unlocked mutex in glibc and musl. The page is wiped in a fork child, so a fork
- * never has to wait for the lock and a child never inherits it held. */
+enum state {
+    FREE,
+    HELD,
+    AWAITED,
+};
+
+/* The page is wiped in a fork child, so a fork never has to wait for the lock and a child never
+ * inherits it held. */
 struct per_process {
-    pthread_mutex_t mutex;
+    atomic_int state;
+    atomic_uint turns; /* how often the lock was had */
+    _Atomic pthread_t holder;
     atomic_bool ready;
     atomic_bool stuck; /* a wait timed out; nobody waits again until the lock was had */
 };
 
 static struct per_process without_own_page;
-static struct per_process *process = &without_own_page;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct per_process *_Atomic chosen;
 
 static void wipe(void)
 {
-    memset(process, 0, sizeof *process);
+    memset(chosen, 0, sizeof *chosen);
 }
 
-static void set_up(void)
+static struct per_process *this_process(void)
 {
+    struct per_process *known = chosen;
+    if (known)
+        return known;
     void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page != MAP_FAILED)
-        process = page;
-    /* Before Linux 4.14 only a fork through libc is noticed. */
-    if (page == MAP_FAILED || madvise(page, PAGE, MADV_WIPEONFORK) != 0)
-        pthread_atfork(NULL, NULL, wipe);
+    bool is_wiped = page != MAP_FAILED && madvise(page, PAGE, MADV_WIPEONFORK) == 0;
+    if (!atomic_compare_exchange_strong(&chosen, &known,
+                                        page != MAP_FAILED ? page : &without_own_page)) {
+        if (page != MAP_FAILED)
+            munmap(page, PAGE);
+    } else if (!is_wiped) {
+        pthread_atfork(NULL, NULL,
+                       wipe); /* before Linux 4.14 only a fork through libc is noticed */
+    }
+    return chosen;
 }
 
-static bool wait_for_lock(void)
+static bool wait_for_lock(struct per_process *process)
 {
-    if (process->stuck)
+    /* The host's malloc, called by the agent, may itself compile something. */
+    if (process->stuck || pthread_equal(process->holder, pthread_self()))
         return false;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += LONGEST_WAIT_SECONDS;
-    if (pthread_mutex_timedlock(&process->mutex, &deadline) == 0)
-        return true;
-    process->stuck = true;
-    return false;
+    uint64_t deadline = clock_now(CLOCK_MONOTONIC) + LONGEST_WAIT;
+    unsigned turns = process->turns;
+    while (atomic_exchange(&process->state, AWAITED) != FREE) {
+        uint64_t now = clock_now(CLOCK_MONOTONIC);
+        if (now >= deadline) {
+            process->stuck = process->turns == turns;
+            return false;
+        }
+        struct timespec left = {(time_t)((deadline - now) / NANOSECONDS_PER_SECOND),
+                                (long)((deadline - now) % NANOSECONDS_PER_SECOND)};
+        syscall(SYS_futex, &process->state, FUTEX_WAIT_IN_PROCESS, AWAITED, &left);
+    }
+    return true;
 }
 
 bool lock_enter(struct entry *entry)
 {
     entry->saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &entry->cancel_state);
-    pthread_once(&once, set_up);
-    entry->locked = pthread_mutex_trylock(&process->mutex) == 0 || wait_for_lock();
-    if (entry->locked && process->stuck)
-        process->stuck = false;
-    return entry->locked;
+    struct per_process *process = this_process();
+    int expected = FREE;
+    entry->locked =
+        atomic_compare_exchange_strong(&process->state, &expected, HELD) || wait_for_lock(process);
+    if (!entry->locked)
+        return false;
+    atomic_store_explicit(&process->holder, pthread_self(), memory_order_relaxed);
+    atomic_store_explicit(&process->turns, process->turns + 1, memory_order_relaxed);
+    atomic_store_explicit(&process->stuck, false, memory_order_relaxed);
+    return true;
 }
 
 void lock_leave(const struct entry *entry)
 {
-    if (entry->locked)
-        pthread_mutex_unlock(&process->mutex);
+    struct per_process *process = chosen;
+    if (entry->locked) {
+        atomic_store_explicit(&process->holder, 0, memory_order_relaxed);
+        if (atomic_exchange(&process->state, FREE) == AWAITED)
+            syscall(SYS_futex, &process->state, FUTEX_WAKE_IN_PROCESS, 1);
+    }
     int ignored;
     pthread_setcancelstate(entry->cancel_state, &ignored);
     errno = entry->saved_errno;
@@ -74,10 +113,11 @@ void lock_leave(const struct entry *entry)
 
 bool lock_process_is_ready(void)
 {
-    return process->ready;
+    const struct per_process *process = chosen;
+    return process && process->ready;
 }
 
 void lock_mark_process_ready(bool is_ready)
 {
-    process->ready = is_ready;
+    this_process()->ready = is_ready;
 }

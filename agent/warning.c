@@ -1,7 +1,6 @@
 #include "agent/warning.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -35,7 +34,7 @@ static void write_without_signals(const char *line, size_t length)
     sigemptyset(&blocked);
     for (size_t i = 0; i < COUNT_OF(raised); i++)
         sigaddset(&blocked, raised[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    sigprocmask(SIG_BLOCK, &blocked, &previous);
     sigpending(&pending);
     if (write(STDERR_FILENO, line, length) < 0) {
         for (size_t i = 0; i < COUNT_OF(raised); i++) {
@@ -44,7 +43,7 @@ static void write_without_signals(const char *line, size_t length)
         }
         sigtimedwait(&blocked, NULL, &(struct timespec){0});
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    sigprocmask(SIG_SETMASK, &previous, NULL);
 }
 
 void warning(const char *format, ...)
