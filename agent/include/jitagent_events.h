@@ -104,6 +104,14 @@ struct jitagent_event_wishes {
 
 JITAGENT_API void jitagent_event_wishes(struct jitagent_event_wishes *wishes);
 
+/* `changed` is called, on any thread, when the wishes have changed. There is one such function. */
+JITAGENT_API void jitagent_event_watch(void (*changed)(void));
+
+/* For a recorder that attaches to a process whose agent is at work already. The events and
+ * providers in `options` are on, beside the process's own, until the next call; NULL ends them.
+ * Of its outputs, those that need no earlier code are turned on for good. */
+JITAGENT_API void jitagent_event_visit(const char *options);
+
 /* Ask this first, before paying for a stack or a name. It takes no lock. 0 means that there are too
  * many events of this type's group: this one has been counted as dropped and must be left out. */
 JITAGENT_API int jitagent_event_admit(uint32_t type);

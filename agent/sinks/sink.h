@@ -7,10 +7,12 @@
 #include "agent/include/jitagent.h"
 #include "agent/include/jitagent_events.h"
 #include "agent/include/jitagent_log.h"
+#include "common/text.h"
 
 struct sink {
     enum output output;
     unsigned wishes; /* enum jitagent_wish */
+    bool can_open_late; /* it may be turned on after code was logged */
     /* Called once in each process. A fork child finds its parent's state in the sink's statics. */
     void (*open)(const struct config *config, const struct jitagent_log_identity *process);
     /* These are optional. */
@@ -22,6 +24,8 @@ struct sink {
     void (*event)(const struct jitagent_event *event);
     /* This one alone runs without the lock, on any number of threads, after `open`. */
     void (*raw_event)(const struct jitagent_raw_event *event);
+    /* Adds the groups and providers that its reader wants just now. See `sink_demand_changed`. */
+    void (*demand)(unsigned *groups, struct text *providers);
     void (*shutdown)(void); /* the last moment at which all code can be read */
     void (*exit)(void);
     void (*close)(void);
@@ -30,6 +34,10 @@ struct sink {
 extern const struct sink perf_map_sink;
 extern const struct sink jitdump_sink;
 extern const struct sink image_sink;
+
+/* Has the runtime ask for `demand` again. Call it without the lock, from a thread of the agent's:
+ * it returns when the runtime has turned its events on or off. */
+void sink_demand_changed(void);
 
 /* Other tools print our names as they are, or split them at line ends. */
 static inline char plain_character(char character)
