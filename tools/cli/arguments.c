@@ -3,7 +3,9 @@
 #include "common/text.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
+#include "tools/base/spelling.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,23 +29,6 @@ void usage_error(const struct command *command, const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t length = strnlen(b, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1];
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t replaced = diagonal + (*a != b[j - 1]);
-            diagonal = row[j];
-            row[j] = SMALLER(replaced, SMALLER(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 const char *nearest_word(const char *word, const char *const choices[])
 {
     const char *nearest = NULL;
@@ -63,7 +48,8 @@ static _Noreturn void print_help(const struct command *command, const struct opt
     printf("Usage: %s\n\n%s.\n\nOptions:\n", command->usage, command->summary);
     for (const struct option_entry *option = options; option->name; option++) {
         int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        used += printf("--%s %s", option->name, option->value_name ? option->value_name : "");
+        used += printf(option->implied ? "--%s [%s]" : "--%s %s", option->name,
+                       option->value_name ? option->value_name : "");
         printf("%*s%s\n", LARGER(28 - used, 1), "", option->help);
     }
     printf("\nExamples:\n%s", command->examples);
@@ -85,22 +71,36 @@ static _Noreturn void reject_option(const struct command *command, const char *c
     usage_error(command, "unknown option --%s", word);
 }
 
+static void take_value(const struct option_entry *option, int count, char **arguments)
+{
+    const char *value = optarg;
+    if (!value && optind < count && isdigit((unsigned char)arguments[optind][0]))
+        value = arguments[optind++];
+    if (!value)
+        value = option->implied;
+    *option->text =
+        option->list && *option->text ? format_string("%s,%s", *option->text, value) : value;
+}
+
 char **parse_arguments(const struct command *command, const struct option_entry *options, int count,
                        char **arguments, size_t least_operands, size_t most_operands)
 {
     struct option table[MOST_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     const char *names[MOST_OPTIONS + 1] = {0};
-    char buffer[2 * MOST_OPTIONS + 8];
+    char buffer[3 * MOST_OPTIONS + 8];
     struct text letters = text_over(buffer, sizeof buffer);
     text_add(&letters, command->takes_command ? "+:h" : ":h");
     for (int i = 0; i < MOST_OPTIONS && options[i].name; i++) {
         const struct option_entry *option = &options[i];
         names[i] = option->name;
-        table[i + 1] = (struct option){option->name, option->text ? required_argument : no_argument,
-                                       NULL, option->letter ? option->letter : FIRST_LONG_CODE + i};
+        int value = option->implied ? optional_argument
+                    : option->text  ? required_argument
+                                    : no_argument;
+        table[i + 1] = (struct option){option->name, value, NULL,
+                                       option->letter ? option->letter : FIRST_LONG_CODE + i};
         if (option->letter) {
             text_add_char(&letters, option->letter);
-            text_add(&letters, option->text ? ":" : "");
+            text_add(&letters, option->implied ? "::" : option->text ? ":" : "");
         }
     }
     for (int code; (code = getopt_long(count, arguments, letters.data, table, NULL)) != -1;) {
@@ -112,7 +112,7 @@ char **parse_arguments(const struct command *command, const struct option_entry 
             reject_option(command, names, arguments[optind - 1]);
         for (size_t i = 0; names[i]; i++) {
             if (table[i + 1].val == code && options[i].text)
-                *options[i].text = optarg;
+                take_value(&options[i], count, arguments);
             else if (table[i + 1].val == code)
                 *options[i].flag = true;
         }

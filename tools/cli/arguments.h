@@ -20,6 +20,8 @@ struct option_entry {
     const char *help;
     const char **text;
     bool *flag;
+    bool list;           /* it may be given again, and `text` has the values with commas between */
+    const char *implied; /* its value is a number that may be left out, and is this one then */
 };
 
 struct command {
