@@ -77,14 +77,13 @@ static void read_command_line(struct perf_header *header, struct cursor *feature
 
 static void read_build_id(struct perf_header *header, struct cursor record)
 {
-    const uint16_t has_size = 1U << 15;
     struct perf_event_header head;
     struct perf_file_build_id entry;
     cursor_copy(&record, &head, sizeof head);
     cursor_u32(&record);
     cursor_copy(&record, entry.build_id.bytes, sizeof entry.build_id.bytes);
     uint8_t size = (uint8_t)cursor_u32(&record);
-    entry.build_id.size = head.misc & has_size ? SMALLER(size, 20) : 20;
+    entry.build_id.size = head.misc & PERF_BUILD_ID_HAS_SIZE ? SMALLER(size, 20) : 20;
     const char *path = cursor_string(&record);
     if (record.failed)
         return;
@@ -103,9 +102,16 @@ static void read_build_ids(struct perf_header *header, struct cursor *feature)
     }
 }
 
+void perf_header_set_tracing_data(struct perf_header *header, struct cursor data)
+{
+    if (!header->tracing_data.count && cursor_left(&data))
+        vector_append(&header->tracing_data, data.data, data.size);
+}
+
 static void apply_feature(struct perf_header *header, uint64_t number, struct cursor feature)
 {
     switch (number) {
+    case PERF_FEATURE_TRACING_DATA: perf_header_set_tracing_data(header, feature); break;
     case PERF_FEATURE_BUILD_ID: read_build_ids(header, &feature); break;
     case PERF_FEATURE_VERSION: {
         const char *version = read_string(&feature);
@@ -195,6 +201,7 @@ void perf_header_free(struct perf_header *header)
         free(entry->path);
     vector_free(&header->events);
     vector_free(&header->build_ids);
+    vector_free(&header->tracing_data);
     word_map_free(&header->event_of_id);
     free(header->command);
     free(header->host_name);

@@ -26,7 +26,8 @@ struct perf_header {
     char *host_name;
     char *kernel_release;
     char *architecture;
-    int64_t wall_clock_offset; /* wall time less record time, or 0 if unknown */
+    VECTOR(uint8_t) tracing_data; /* see tracing_data.h */
+    int64_t wall_clock_offset;    /* wall time less record time, or 0 if unknown */
 };
 
 /* Reads the header of the file form and returns its data section; a failed cursor on damage. */
@@ -34,6 +35,8 @@ struct cursor perf_header_read_file(struct perf_header *header, struct cursor fi
 
 /* Takes what it can use from one of the records that perf adds. */
 void perf_header_apply_record(struct perf_header *header, uint32_t type, struct cursor record);
+
+void perf_header_set_tracing_data(struct perf_header *header, struct cursor data);
 
 void perf_header_free(struct perf_header *header);
 

@@ -140,6 +140,9 @@ static void read_records(struct reader *reader, struct cursor *stream, bool is_i
         } else if (head.type == PERF_USER_FINISHED_ROUND) {
             release_until(reader, reader->newest_of_last_round);
             reader->newest_of_last_round = reader->newest_time;
+        } else if (head.type == PERF_USER_TRACING_DATA) {
+            perf_header_set_tracing_data(reader->header,
+                                         cursor_slice(stream, stream->at + head.size, attached));
         } else if (head.type != PERF_USER_COMPRESSED && head.type != PERF_USER_COMPRESSED_2) {
             perf_header_apply_record(reader->header, head.type, record);
             if (reader->header->own_version > PERF_OWN_VERSION)

@@ -18,6 +18,12 @@
 #define PERF_ANONYMOUS_PATH "//anon"
 #define PERF_MEMFD_PREFIX "/memfd:"
 
+/* The name under which perf keeps the kernel's mapping and build id. */
+#define PERF_KERNEL_PATH "[kernel.kallsyms]"
+
+/* The event whose samples are stacks that `record` read from threads while they were blocked. */
+#define PERF_BLOCKED_STACK_EVENT "blocked-stack"
+
 /* Records and header features that perf itself adds. */
 enum perf_user_record {
     PERF_USER_FIRST = 64,
@@ -33,6 +39,7 @@ enum perf_user_record {
 };
 
 enum perf_feature {
+    PERF_FEATURE_TRACING_DATA = 1,
     PERF_FEATURE_BUILD_ID = 2,
     PERF_FEATURE_HOST_NAME = 3,
     PERF_FEATURE_KERNEL_RELEASE = 4,
@@ -43,6 +50,9 @@ enum perf_feature {
     PERF_FEATURE_COMPRESSED = 27,
     PERF_FEATURE_CLOCK = 29,
 };
+
+/* In the misc field of a PERF_USER_BUILD_ID. */
+#define PERF_BUILD_ID_HAS_SIZE (1U << 15)
 
 struct build_id {
     uint8_t size;

@@ -114,6 +114,35 @@ void perf_writer_add_event(struct perf_writer *writer, const struct perf_event_a
     write_body(writer, PERF_USER_EVENT_UPDATE);
 }
 
+/* The data follows its record, and is not part of that record's size. */
+void perf_writer_add_tracing_data(struct perf_writer *writer, struct cursor data)
+{
+    const uint64_t zeros = 0;
+    size_t size = align_up(data.size, 8);
+    add_u32(writer, (uint32_t)size);
+    write_body(writer, PERF_USER_TRACING_DATA);
+    fwrite(data.data, 1, data.size, writer->file);
+    fwrite(&zeros, 1, size - data.size, writer->file);
+}
+
+void perf_writer_add_kernel_build_id(struct perf_writer *writer, const struct build_id *build_id)
+{
+    struct {
+        struct perf_event_header header;
+        int32_t pid;
+        uint8_t bytes[20];
+        uint32_t size;
+        char path[28];
+    } record = {
+        {PERF_USER_BUILD_ID, PERF_RECORD_MISC_KERNEL | PERF_BUILD_ID_HAS_SIZE, sizeof record},
+        -1,
+        .size = build_id->size,
+        .path = PERF_KERNEL_PATH,
+    };
+    memcpy(record.bytes, build_id->bytes, sizeof record.bytes);
+    fwrite(&record, sizeof record, 1, writer->file);
+}
+
 void perf_writer_begin(struct perf_writer *writer, char *const command[])
 {
     char version[32];

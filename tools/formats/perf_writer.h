@@ -10,6 +10,9 @@ struct perf_writer;
 struct perf_writer *perf_writer_create(const char *path);
 void perf_writer_add_event(struct perf_writer *writer, const struct perf_event_attr *attributes,
                            const char *name, const uint64_t *ids, size_t id_count);
+/* After the events, if there are tracepoints among them; see tracing_data.h. */
+void perf_writer_add_tracing_data(struct perf_writer *writer, struct cursor data);
+void perf_writer_add_kernel_build_id(struct perf_writer *writer, const struct build_id *build_id);
 void perf_writer_begin(struct perf_writer *writer, char *const command[]);
 
 /* Room for a record of up to 65535 bytes, whose header tells `commit` its size. */

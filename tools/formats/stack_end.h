@@ -18,6 +18,7 @@ enum stack_end {
     STACK_CHAIN_ENDED,
     STACK_NOT_STATED, /* it may be whole, so it is not marked as truncated */
     STACK_ON_SIGNAL_STACK,
+    STACK_NOT_SEEN,
     STACK_END_COUNT,
 };
 

@@ -26,6 +26,7 @@ struct sample_merger {
     struct word_map has_unknown_code; /* by profile process */
     char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
     struct strings explained;
+    const char *vmlinux; /* the kernel's ELF file, or NULL */
 };
 
 void sample_merger_init(struct sample_merger *merger, struct profile *profile);

@@ -1,0 +1,17 @@
+/* Names of kernel functions from the kernel's ELF file, for when /proc/kallsyms is not at hand. */
+#ifndef TOOLS_MERGE_VMLINUX_H
+#define TOOLS_MERGE_VMLINUX_H
+
+#include "tools/formats/perf_header.h"
+#include "tools/merge/symbolizer.h"
+
+/* Whether the file is a kernel with symbols; prints the error if not. */
+bool vmlinux_check(const char *path);
+
+/* Gives the symbolizer the file's functions, moved to `kernel_start`, which is where the recording
+ * had _text. Those of modules stay as it would have had them. A file that cannot be matched to
+ * the recording is not used, and a warning says why. */
+void vmlinux_use(struct symbolizer *symbolizer, const char *path, uint64_t kernel_start,
+                 const struct perf_header *header);
+
+#endif
