@@ -32,6 +32,7 @@ const struct plugin plugins[] = {
                  .only_if_set = 1},
             },
         .attaches_by_socket = 1,
+        .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
         .runtime_files = {"libcoreclr.so"},
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},

@@ -23,6 +23,14 @@ struct launch_setting {
     int only_if_set; /* a variant that overrides the plain variable when the user has set it */
 };
 
+/* How a running process is made to load its plugin. tools/record/attach.c has a function for each.
+ */
+enum attach_way {
+    ATTACH_NOT_POSSIBLE,
+    ATTACH_BY_DIAGNOSTICS_SOCKET, /* .NET's diagnostics protocol */
+    ATTACH_BY_HOTSPOT_SOCKET,     /* HotSpot's attach listener */
+};
+
 struct plugin {
     const char *title;   /* the runtime as users call it */
     const char *library; /* beside libjitagent.so */
@@ -32,6 +40,7 @@ struct plugin {
     const char *probe_symbol;
     struct launch_setting settings[3];
     int attaches_by_socket; /* a running process loads it through .NET's diagnostics protocol */
+    enum attach_way attach_way;
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */

@@ -1,0 +1,188 @@
+/* The JVM opens /tmp/.java_pidPID when it gets SIGQUIT while /tmp/.attach_pidPID exists. Otherwise
+ * that signal makes it print all its stacks on stdout, and it kills a process that has no handler.
+ * So it is sent once, and only to a JVM that is known to take it in the right way. */
+#include "tools/record/hotspot_socket.h"
+
+#include "common/text.h"
+#include "tools/base/mapped_file.h"
+#include "tools/base/memory.h"
+#include "tools/target/running_process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define DISABLING_OPTION "-XX:+DisableAttachMechanism"
+
+enum {
+    LISTENER_MILLISECONDS = 10000,
+    ANSWER_SECONDS = 30,
+    LONGEST_ARGUMENT = 1024,
+};
+
+struct jvm {
+    pid_t pid;
+    long own_pid; /* in its namespace */
+    bool catches_quit;
+    struct sockaddr_un socket;
+};
+
+static void read_status(struct jvm *jvm)
+{
+    char *path = format_string("/proc/%d/status", jvm->pid);
+    FILE *status = fopen(path, "re");
+    jvm->own_pid = jvm->pid;
+    for (char line[512]; status && fgets(line, sizeof line, status);) {
+        const char *last = strrchr(line, '\t');
+        if (last && starts_with(line, "NSpid:"))
+            jvm->own_pid = strtol(last, NULL, 10);
+        if (last && starts_with(line, "SigCgt:"))
+            jvm->catches_quit = strtoull(last, NULL, 16) >> (SIGQUIT - 1) & 1;
+    }
+    if (status)
+        fclose(status);
+    free(path);
+}
+
+/* The thread that answers signals is the last thing that a starting JVM needs for an attach. */
+static bool has_signal_thread(pid_t pid)
+{
+    char *pattern = format_string("/proc/%d/task/*/comm", pid);
+    glob_t found = {0};
+    bool has_it = false;
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc && !has_it; i++) {
+        char name[32] = "";
+        FILE *file = fopen(found.gl_pathv[i], "re");
+        has_it = file && fgets(name, sizeof name, file) && starts_with(name, "Signal Dispatch");
+        if (file)
+            fclose(file);
+    }
+    globfree(&found);
+    free(pattern);
+    return has_it;
+}
+
+/* The JVM's counters have a string whose first letter says whether it can be attached to, however
+ * that was set. Only padding lies between a counter's name and its value. */
+static bool counters_forbid_attach(const struct jvm *jvm)
+{
+    static const char name[] = "sun.rt.jvmCapabilities";
+    char *pattern = format_string("/proc/%d/root/tmp/hsperfdata_*/%ld", jvm->pid, jvm->own_pid);
+    glob_t found = {0};
+    struct mapped_file file;
+    bool forbids = false;
+    if (glob(pattern, 0, NULL, &found) == 0 && mapped_file_open(&file, found.gl_pathv[0])) {
+        struct cursor bytes = mapped_file_cursor(&file);
+        const uint8_t *entry =
+            bytes.size ? memmem(bytes.data, bytes.size, name, sizeof name) : NULL;
+        struct cursor value =
+            cursor_from(&bytes, entry ? (size_t)(entry - bytes.data) + sizeof name : bytes.size);
+        uint8_t first = 0;
+        while (!first && cursor_left(&value))
+            first = cursor_u8(&value);
+        forbids = first == '0';
+        mapped_file_close(&file);
+    }
+    globfree(&found);
+    free(pattern);
+    return forbids;
+}
+
+static bool options_forbid_attach(pid_t pid)
+{
+    static const char *const variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",
+                                            "_JAVA_OPTIONS"};
+    bool forbids = false;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        char *options = process_variable(pid, variables[i]);
+        forbids |= options && strstr(options, DISABLING_OPTION);
+        free(options);
+    }
+    char **words = process_command_line(pid);
+    for (char **word = words; word && *word; word++)
+        forbids |= ends_with(*word, DISABLING_OPTION);
+    free(words);
+    return forbids;
+}
+
+/* Anybody can make a socket of that name, so the peer has to prove to be the process. */
+static int connect_to(const struct jvm *jvm)
+{
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct timeval timeout = {.tv_sec = ANSWER_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    struct ucred peer = {0};
+    if (connect(connection, (const struct sockaddr *)&jvm->socket, sizeof jvm->socket) == 0 &&
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+        peer.pid == jvm->pid)
+        return connection;
+    close(connection);
+    return -1;
+}
+
+static char *start_listener(const struct jvm *jvm, int *connection)
+{
+    if (options_forbid_attach(jvm->pid) || counters_forbid_attach(jvm))
+        return copy_string("it was started with " DISABLING_OPTION);
+    if (!jvm->catches_quit || !has_signal_thread(jvm->pid))
+        return copy_string("it does not answer signals; if it is only starting, try again");
+    char *trigger = format_string("/proc/%d/root/tmp/.attach_pid%ld", jvm->pid, jvm->own_pid);
+    char *problem = NULL;
+    unlink(trigger); /* one that another user left would be ignored */
+    int file = open(trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0 || close(file) != 0 || kill(jvm->pid, SIGQUIT) != 0)
+        problem =
+            format_string("cannot ask for its socket through %s: %s", trigger, strerror(errno));
+    for (int waited = 0; !problem && (*connection = connect_to(jvm)) < 0; waited += 10) {
+        if (waited >= LISTENER_MILLISECONDS || kill(jvm->pid, 0) != 0)
+            problem = format_string("it did not open %s; is it stopped?", jvm->socket.sun_path);
+        nanosleep(&(struct timespec){.tv_nsec = 10 * NANOSECONDS_PER_MILLISECOND}, NULL);
+    }
+    if (file >= 0)
+        unlink(trigger);
+    free(trigger);
+    return problem;
+}
+
+/* The answer is a status line, and then "return code: N" or the reason for a refusal. */
+static char *ask_to_load(int connection, const char *library, const char *order)
+{
+    const char *const words[] = {"1", "load", library, "true", order};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        send(connection, words[i], strlen(words[i]) + 1, MSG_NOSIGNAL);
+    char answer[1024] = "";
+    if (recv(connection, answer, sizeof answer - 1, MSG_WAITALL) <= 0)
+        return copy_string("it did not answer on its attach socket; is it another user's?");
+    if (starts_with(answer, "0\nreturn code: 0"))
+        return NULL;
+    char *reason = strchr(answer, '\n') ? strchr(answer, '\n') + 1 : answer;
+    for (char *letter = reason; *letter; letter++) {
+        if (*letter == '\n')
+            *letter = letter[1] ? ' ' : '\0';
+    }
+    return format_string("it refused %s: %s", library, reason);
+}
+
+char *hotspot_load_agent(pid_t pid, const char *library, const char *order)
+{
+    if (strlen(library) > LONGEST_ARGUMENT || strlen(order) > LONGEST_ARGUMENT)
+        return copy_string("it takes no paths of more than 1024 bytes; choose a shorter one");
+    struct jvm jvm = {.pid = pid, .socket.sun_family = AF_UNIX};
+    read_status(&jvm);
+    snprintf(jvm.socket.sun_path, sizeof jvm.socket.sun_path, "/proc/%d/root/tmp/.java_pid%ld", pid,
+             jvm.own_pid);
+    int connection = connect_to(&jvm);
+    char *problem = connection < 0 ? start_listener(&jvm, &connection) : NULL;
+    if (problem)
+        return problem;
+    problem = ask_to_load(connection, library, order);
+    close(connection);
+    return problem;
+}

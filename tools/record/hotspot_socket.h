@@ -1,0 +1,11 @@
+/* Has a running HotSpot JVM load a JVMTI agent, through the socket that jcmd uses. */
+#ifndef TOOLS_RECORD_HOTSPOT_SOCKET_H
+#define TOOLS_RECORD_HOTSPOT_SOCKET_H
+
+#include <sys/types.h>
+
+/* `library` is a path as the process sees it, and `order` becomes the agent's options. Returns NULL
+ * or what went wrong, for the caller to free. */
+char *hotspot_load_agent(pid_t pid, const char *library, const char *order);
+
+#endif
