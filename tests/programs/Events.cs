@@ -13,6 +13,7 @@ class OrderRejected : Exception {
 }
 
 class Parcel<T> {
+#pragma warning disable 649 // two of them only take up room
     public T First, Second, Third, Fourth;
 }
 
