@@ -1,11 +1,14 @@
-/* The functions of jitagent.h: check the arguments, take the lock, feed the log and the sinks. */
+/* The functions of jitagent.h and jitagent_events.h: check the arguments, take the lock, feed the
+ * log and the sinks. */
 #include "agent/include/jitagent.h"
 
 #include "agent/code_log.h"
+#include "agent/event_log.h"
 #include "agent/lock.h"
 #include "agent/sinks/sink.h"
 #include "agent/warning.h"
 #include "common/cursor.h"
+#include "common/event_names.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -16,6 +19,8 @@ static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image
 static struct config config;
 static bool configured;
 static bool config_is_final;
+static struct config visitor; /* what an attached recorder wants beside it */
+static void (*_Atomic watcher)(void);
 
 static void configure(void)
 {
@@ -39,6 +44,8 @@ static bool is_on(const struct sink *sink)
 static void open_outputs(void)
 {
     configure();
+    if (config_is_final) /* in a fork child */
+        event_log_forget_drops();
     config_is_final = true;
     code_log_open(&config);
     for (size_t i = 0; i < COUNT_OF(sinks); i++) {
@@ -67,6 +74,7 @@ static int begin(struct entry *entry, bool arguments_are_valid)
         return drop(-EBUSY);
     if (!lock_process_is_ready())
         open_outputs();
+    event_log_store_drops();
     return arguments_are_valid ? 0 : drop(-EINVAL);
 }
 
@@ -110,6 +118,7 @@ void jitagent_stop(void)
     struct entry entry;
     if (lock_enter(&entry) && lock_process_is_ready()) {
         lock_mark_process_ready(false);
+        event_log_store_drops();
         code_log_close();
         for (size_t i = 0; i < COUNT_OF(sinks); i++) {
             if (is_on(sinks[i]) && sinks[i]->close)
@@ -197,6 +206,125 @@ int jitagent_code_unload(const void *address, size_t size)
     return result;
 }
 
+void jitagent_event_wishes(struct jitagent_event_wishes *wishes)
+{
+    struct jitagent_event_wishes own = {0};
+    struct text providers = text_over(own.providers, sizeof own.providers);
+    struct entry entry;
+    if (lock_enter(&entry)) {
+        configure();
+        own.groups = config.events | visitor.events;
+        for (size_t i = 0; i < COUNT_OF(sinks); i++)
+            own.wants_raw |= is_on(sinks[i]) && sinks[i]->raw_event;
+        if (lock_process_is_ready())
+            TELL_SINKS(demand, &own.groups, &providers);
+        const char *const lists[] = {config.providers, visitor.providers};
+        for (size_t i = 0; i < COUNT_OF(lists); i++) {
+            text_add(&providers, providers.length && *lists[i] ? "," : "");
+            text_add(&providers, lists[i]);
+        }
+    }
+    lock_leave(&entry);
+    own.struct_size = wishes ? wishes->struct_size : 0;
+    if (wishes)
+        memcpy(wishes, &own, SMALLER(own.struct_size, sizeof own));
+}
+
+void jitagent_event_watch(void (*changed)(void))
+{
+    struct entry entry;
+    bool locked = lock_enter(&entry);
+    /* An output knows what its reader wants only once it is open. */
+    for (size_t i = 0; locked && changed && i < COUNT_OF(sinks); i++) {
+        configure();
+        if (is_on(sinks[i]) && sinks[i]->demand && !lock_process_is_ready())
+            open_outputs();
+    }
+    watcher = changed;
+    lock_leave(&entry);
+}
+
+void sink_demand_changed(void)
+{
+    void (*changed)(void) = watcher;
+    if (changed)
+        changed();
+}
+
+void jitagent_event_visit(const char *options)
+{
+    struct entry entry;
+    if (begin(&entry, true) == 0) {
+        visitor = (struct config){0};
+        config_apply_options(&visitor, options ? options : "");
+        for (size_t i = 0; i < COUNT_OF(sinks); i++) {
+            if (!sinks[i]->can_open_late || is_on(sinks[i]) || !(visitor.outputs & sinks[i]->output))
+                continue;
+            sinks[i]->open(&config, code_log_identity());
+            config.outputs |= sinks[i]->output;
+        }
+    }
+    lock_leave(&entry);
+    sink_demand_changed();
+    errno = entry.saved_errno;
+}
+
+int jitagent_event_admit(uint32_t type)
+{
+    return event_type_is_known(type) && event_log_admit(event_type_group(type));
+}
+
+static bool fields_are_valid(const struct jitagent_event *event)
+{
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct jitagent_field *field = &event->fields[i];
+        if (!field->name || field->kind >= JITAGENT_FIELD_KIND_COUNT ||
+            (field->kind == JITAGENT_FIELD_TEXT && !field->text))
+            return false;
+    }
+    return true;
+}
+
+/* An event that is lost takes no name from any code, so it is counted apart from those. */
+int jitagent_event(const struct jitagent_event *event)
+{
+    static atomic_bool told_invalid;
+    struct jitagent_event own;
+    copy_argument(&own, sizeof own, (const size_t *)event);
+    own.start = own.start ? own.start : clock_now(CLOCK_MONOTONIC);
+    own.flags |= own.frame_count > JITAGENT_MAX_EVENT_FRAMES ? JITAGENT_EVENT_STACK_IS_CUT : 0;
+    own.frame_count = own.frames ? SMALLER(own.frame_count, JITAGENT_MAX_EVENT_FRAMES) : 0;
+    own.field_count = own.fields ? SMALLER(own.field_count, JITAGENT_MAX_EVENT_FIELDS) : 0;
+    if (!event_type_is_known(own.type) || !fields_are_valid(&own)) {
+        if (!atomic_exchange(&told_invalid, true))
+            jitagent_warn("ignoring an event of no known type, or with a field that is incomplete");
+        return -EINVAL;
+    }
+    struct entry entry;
+    int result = -EBUSY;
+    if (lock_enter(&entry)) {
+        if (!lock_process_is_ready())
+            open_outputs();
+        result = event_log_write(&own);
+        event_log_store_drops();
+        TELL_SINKS(event, &own);
+    } else {
+        event_log_count_drop(event_type_group(own.type));
+    }
+    lock_leave(&entry);
+    return result;
+}
+
+void jitagent_raw_event(const struct jitagent_raw_event *event)
+{
+    int saved_errno = errno;
+    struct jitagent_raw_event own;
+    copy_argument(&own, sizeof own, (const size_t *)event);
+    if (own.provider && lock_process_is_ready())
+        TELL_SINKS(raw_event, &own);
+    errno = saved_errno;
+}
+
 void jitagent_warn(const char *message)
 {
     int saved_errno = errno;
@@ -211,6 +339,8 @@ static void wind_down(bool is_exit)
     if (!lock_process_is_ready())
         return;
     bool locked = lock_enter(&entry);
+    if (locked)
+        event_log_store_drops();
     for (size_t i = 0; locked && i < COUNT_OF(sinks); i++) {
         if (is_on(sinks[i]) && sinks[i]->shutdown && !has_shut_down)
             sinks[i]->shutdown();

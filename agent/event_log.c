@@ -1,0 +1,94 @@
+#include "agent/event_log.h"
+
+#include "agent/log_file.h"
+#include "common/basics.h"
+#include "common/event_names.h"
+
+#include <stdatomic.h>
+
+/* Each group may log BURST events at once, and earns them back at EVENTS_PER_SECOND. */
+enum {
+    EVENTS_PER_SECOND = 2000,
+    BURST = 20000,
+};
+
+static struct {
+    _Atomic uint64_t paid_until; /* when the group will have its whole burst again */
+    _Atomic uint64_t dropped;
+} groups[JITAGENT_GROUP_COUNT];
+
+void event_log_count_drop(enum jitagent_event_group group)
+{
+    groups[group].dropped++;
+}
+
+bool event_log_admit(enum jitagent_event_group group)
+{
+    const uint64_t price = NANOSECONDS_PER_SECOND / EVENTS_PER_SECOND;
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    uint64_t paid_until = groups[group].paid_until;
+    while (paid_until < now + BURST * price) {
+        if (atomic_compare_exchange_weak(&groups[group].paid_until, &paid_until,
+                                         LARGER(paid_until, now) + price))
+            return true;
+    }
+    event_log_count_drop(group);
+    return false;
+}
+
+void event_log_store_drops(void)
+{
+    for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
+        if (groups[group].dropped)
+            log_file_count_dropped_events(group, atomic_exchange(&groups[group].dropped, 0));
+    }
+}
+
+void event_log_forget_drops(void)
+{
+    for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++)
+        groups[group].dropped = 0;
+}
+
+static size_t size_of_field(const struct jitagent_field *field)
+{
+    return 1 + log_string_size(field->name) +
+           (field->kind == JITAGENT_FIELD_TEXT ? log_string_size(field->text)
+                                               : sizeof field->number);
+}
+
+static void add_field(struct log_draft *draft, const struct jitagent_field *field)
+{
+    log_draft_add(draft, &(uint8_t){(uint8_t)field->kind}, 1);
+    log_draft_add_string(draft, field->name);
+    if (field->kind == JITAGENT_FIELD_TEXT)
+        log_draft_add_string(draft, field->text);
+    else
+        log_draft_add(draft, &field->number, sizeof field->number);
+}
+
+int event_log_write(const struct jitagent_event *event)
+{
+    const struct jitagent_log_event fixed = {
+        .start = event->start,
+        .duration = event->duration,
+        .type = (uint16_t)event->type,
+        .flags = (uint16_t)event->flags,
+        .frame_count = (uint16_t)event->frame_count,
+        .field_count = (uint16_t)event->field_count,
+    };
+    size_t frames_size = event->frame_count * sizeof *event->frames;
+    size_t size = frames_size;
+    for (uint32_t i = 0; i < event->field_count; i++)
+        size += size_of_field(&event->fields[i]);
+    struct log_draft draft;
+    int result = log_file_begin_event(&draft, JITAGENT_LOG_EVENT, &fixed, sizeof fixed, size);
+    if (result != 0) {
+        event_log_count_drop(event_type_group(event->type));
+        return result;
+    }
+    log_draft_add(&draft, event->frames, frames_size);
+    for (uint32_t i = 0; i < event->field_count; i++)
+        add_field(&draft, &event->fields[i]);
+    return log_file_commit(&draft);
+}

@@ -1,0 +1,22 @@
+/* Writes runtime events into the log, and keeps a flood of them out of it. */
+#ifndef AGENT_EVENT_LOG_H
+#define AGENT_EVENT_LOG_H
+
+#include "agent/include/jitagent_events.h"
+
+#include <stdbool.h>
+
+/* These two take no lock. A refusal is counted. */
+bool event_log_admit(enum jitagent_event_group group);
+void event_log_count_drop(enum jitagent_event_group group);
+
+/* For the rest the caller holds the agent's lock. */
+int event_log_write(const struct jitagent_event *event);
+
+/* Stores the drops that were counted since the last time in the log's header. */
+void event_log_store_drops(void);
+
+/* For a new log, which in a fork child must not count what the parent dropped. */
+void event_log_forget_drops(void);
+
+#endif
