@@ -5,6 +5,7 @@
 #include "agent/code_log.h"
 #include "agent/event_log.h"
 #include "agent/lock.h"
+#include "agent/moved_code.h"
 #include "agent/sinks/sink.h"
 #include "agent/warning.h"
 #include "common/cursor.h"
@@ -98,6 +99,11 @@ static bool lines_have_files(const struct jitagent_code *code)
             return false;
     }
     return true;
+}
+
+unsigned jitagent_version(void)
+{
+    return JITAGENT_API_VERSION;
 }
 
 int jitagent_start(const char *runtime, const char *options)
@@ -194,6 +200,22 @@ int jitagent_code_offsets(const void *address, const struct jitagent_offset *off
     return result;
 }
 
+int jitagent_code_move(const void *from, const void *to, size_t size)
+{
+    struct entry entry;
+    int result = begin(&entry, is_range(from, size) && is_range(to, size));
+    if (result == 0)
+        result = code_log_code_move(from, to, size);
+    bool is_wanted = false;
+    for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++)
+        is_wanted |= is_on(sinks[i]) && sinks[i]->code_load;
+    struct jitagent_code moved;
+    if (is_wanted && moved_code_describe(&config, to, size, &moved))
+        TELL_SINKS(code_load, &moved);
+    lock_leave(&entry);
+    return result;
+}
+
 int jitagent_code_unload(const void *address, size_t size)
 {
     struct entry entry;
@@ -258,7 +280,8 @@ void jitagent_event_visit(const char *options)
         visitor = (struct config){0};
         config_apply_options(&visitor, options ? options : "");
         for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-            if (!sinks[i]->can_open_late || is_on(sinks[i]) || !(visitor.outputs & sinks[i]->output))
+            if (!sinks[i]->can_open_late || is_on(sinks[i]) ||
+                !(visitor.outputs & sinks[i]->output))
                 continue;
             sinks[i]->open(&config, code_log_identity());
             config.outputs |= sinks[i]->output;

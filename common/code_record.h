@@ -6,8 +6,8 @@
 #include "agent/include/jitagent_log.h"
 #include "common/cursor.h"
 
-/* Only jitdumps have this type: the code at `code.method` is at `code.address` from now on. */
-#define CODE_RECORD_MOVE JITAGENT_LOG_TYPE_COUNT
+/* The code at `code.method` is at `code.address` from now on. */
+#define CODE_RECORD_MOVE JITAGENT_LOG_CODE_MOVE
 
 /* The pointers are into the file, and valid while it is open. */
 struct code_record {
@@ -24,6 +24,7 @@ struct code_record {
     const struct jitagent_offset *offsets;
     const uint8_t *bytes; /* `code.size` of them, or NULL */
     struct cursor lines;  /* for `source_line_next` */
+    struct cursor extras; /* for `code_extra` */
 
     struct jitagent_log_event event; /* these two are for `event_record_read` */
     struct cursor event_body;

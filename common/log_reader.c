@@ -38,6 +38,8 @@ static bool parse_code(struct code_record *record, struct cursor *body, size_t f
     record->bytes = code->byte_count ? cursor_take(body, code->byte_count) : NULL;
     record->lines = cursor_slice(body, body->at, code->lines_size);
     cursor_take(body, code->lines_size);
+    record->extras = cursor_slice(body, body->at, code->extras_size);
+    cursor_take(body, code->extras_size);
     return code->size && code->size <= UINT64_MAX - code->address &&
            (!code->byte_count || code->byte_count == code->size);
 }

@@ -123,4 +123,13 @@ JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
 }
 #endif
 
+#ifdef JITAGENT_OPTIONAL
+#define jitagent_event_watch(...) JITAGENT_CALL(void, jitagent_event_watch, (__VA_ARGS__))
+#define jitagent_event_visit(...) JITAGENT_CALL(void, jitagent_event_visit, (__VA_ARGS__))
+#define jitagent_event_admit(...) JITAGENT_CALL(int, jitagent_event_admit, (__VA_ARGS__))
+#define jitagent_event(...) JITAGENT_CALL(int, jitagent_event, (__VA_ARGS__))
+#define jitagent_raw_event(...) JITAGENT_CALL(void, jitagent_raw_event, (__VA_ARGS__))
+#define jitagent_event_wishes(...) JITAGENT_CALL(void, jitagent_event_wishes, (__VA_ARGS__))
+#endif
+
 #endif

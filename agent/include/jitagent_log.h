@@ -46,6 +46,7 @@ enum jitagent_log_type {
     JITAGENT_LOG_CODE_OFFSETS = 5,
     JITAGENT_LOG_CODE_BYTES = 6,
     JITAGENT_LOG_EVENT = 7,
+    JITAGENT_LOG_CODE_MOVE = 8,
     JITAGENT_LOG_TYPE_COUNT,
 };
 
@@ -68,7 +69,8 @@ struct jitagent_log_module {
 /* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated,
  * `byte_count` bytes of code, and `lines_size` bytes of lines laid out as in a jitdump. An unload
  * has only `address` and `size`. JITAGENT_LOG_CODE_OFFSETS has only the offsets, for the code at
- * `address`, and JITAGENT_LOG_CODE_BYTES only the bytes that its range holds by now. */
+ * `address`, and JITAGENT_LOG_CODE_BYTES only the bytes that its range holds by now. A move
+ * has `address`, `size`, and in `method` the address that the code has left. */
 struct jitagent_log_code {
     uint64_t address;
     uint64_t size;
@@ -81,7 +83,7 @@ struct jitagent_log_code {
     uint32_t offset_count;
     uint32_t byte_count; /* `size`, or 0 where the code could not be read */
     uint32_t lines_size;
-    uint32_t reserved;
+    uint32_t extras_size; /* of the tables behind the lines; see common/code_extras.h */
 };
 
 /* Followed by `frame_count` addresses of eight bytes and by the fields. A field is a byte with its
