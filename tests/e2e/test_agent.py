@@ -30,7 +30,7 @@ def exports(library):
 
 
 def test_exports_are_exactly_the_public_functions():
-    header = (BUILD.parent / "agent/include/jitagent.h").read_text()
+    header = "".join(map(Path.read_text, (BUILD.parent / "agent/include").glob("*.h")))
     assert exports(AGENT) == set(re.findall(r"JITAGENT_API \w+ (jitagent_\w+)\(", header))
     assert exports(BUILD / "lib/libjitagent-coreclr.so") == {"DllGetClassObject"}
     assert exports(BUILD / "lib/libmono-profiler-jitagent.so") == {
