@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -99,6 +100,9 @@ static int start_file(const struct config *config, struct jitagent_log_header *h
     int result = create_file(config);
     if (result != 0)
         return result;
+    /* Tells `jitagent clean`, in any container, that the log is in use. The lock lasts as long as
+     * a mapping does, even if the host closes the descriptor. */
+    flock(state.file.descriptor, LOCK_SH | LOCK_NB);
     header->process = state.identity;
     result = owned_file_append(&state.file, header, sizeof *header);
     if (result == 0) {

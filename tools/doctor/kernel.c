@@ -1,0 +1,214 @@
+/* What the kernel lets this user do. Each answer comes from trying it; the settings are read only
+ * to choose the remedy. */
+#include "tools/doctor/checks.h"
+
+#include "common/procfs.h"
+#include "tools/events/open.h"
+#include "tools/events/tracefs.h"
+#include "tools/target/target.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define SETTING(name) kernel_setting("/proc/sys/kernel/" name)
+
+enum {
+    DEFAULT_FREQUENCY = 999,
+    AMPLE_RING = 4 << 20, /* a sixteenth of a second of samples with their stacks */
+    AMPLE_THREADS = 500,
+};
+
+static int open_clock(pid_t pid, int cpu, bool with_kernel)
+{
+    const struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = NANOSECONDS_PER_MILLISECOND,
+        .disabled = 1,
+        .exclude_kernel = !with_kernel,
+        .exclude_hv = 1,
+    };
+    return event_open(&attributes, pid, cpu);
+}
+
+static int probe(pid_t pid, int cpu, bool with_kernel)
+{
+    int event = open_clock(pid, cpu, with_kernel);
+    return event < 0 ? errno : close(event);
+}
+
+int probe_sampling(pid_t pid)
+{
+    return probe(pid, -1, false);
+}
+
+static void remedy_by_paranoia(long enough)
+{
+    long paranoid = SETTING("perf_event_paranoid");
+    if (paranoid > enough)
+        remedy("run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld   (it is %ld)", enough,
+               paranoid);
+    else
+        remedy("a security policy refuses it; in a container, add '--cap-add PERFMON'");
+}
+
+static void check_version(void)
+{
+    struct utsname system = {0};
+    uname(&system);
+    char *rest;
+    long major = strtol(system.release, &rest, 10);
+    long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+    bool is_recent = major > 4 || (major == 4 && minor >= 14);
+    finding(is_recent ? FINE : LIMITED, "Linux %s on %s, as uid %u%s", system.release,
+            system.machine, geteuid(), is_recent ? "" : "; a fork that bypasses libc goes unseen");
+    if (!is_recent)
+        remedy("use Linux 4.14 or later");
+}
+
+static bool check_sampling(void)
+{
+    int cause = probe_sampling(0);
+    if (!cause) {
+        finding(FINE, "perf_event samples your own processes (kernel.perf_event_paranoid is %ld)",
+                SETTING("perf_event_paranoid"));
+        return true;
+    }
+    finding(LIMITED,
+            "perf_event_open is refused (%s): record falls back to the timer sampler, and stat, "
+            "hist, -a and --off-cpu do not work",
+            strerror(cause));
+    char status[8192];
+    procfs_read("/proc/self/status", status, sizeof status);
+    bool is_filtered = strstr(status, "\nSeccomp:\t2") != NULL;
+    /* The kernel's own refusal is EACCES. */
+    if (is_filtered && cause != EACCES)
+        remedy("a seccomp filter is in force; allow perf_event_open in its profile, or start the "
+               "container with '--cap-add PERFMON'");
+    else if (cause == ENOSYS)
+        remedy("use a kernel that is built with CONFIG_PERF_EVENTS");
+    else
+        remedy_by_paranoia(2);
+    return false;
+}
+
+static bool kernel_addresses_are_shown(void)
+{
+    FILE *symbols = fopen("/proc/kallsyms", "re");
+    char line[512];
+    bool is_shown = false;
+    /* Per-CPU symbols come first, and may be at zero. */
+    for (int i = 0; symbols && !is_shown && i < 2000 && fgets(line, sizeof line, symbols); i++)
+        is_shown = strtoull(line, NULL, 16) != 0;
+    if (symbols)
+        fclose(symbols);
+    return is_shown;
+}
+
+static void check_kernel_frames(void)
+{
+    if (probe(0, -1, true) != 0) {
+        finding(LIMITED, "stacks have no kernel frames, and time in the kernel is not sampled");
+        remedy_by_paranoia(1);
+    } else if (!kernel_addresses_are_shown()) {
+        finding(LIMITED, "kernel frames have no names: /proc/kallsyms hides its addresses");
+        if (SETTING("kptr_restrict") > 0)
+            remedy("sudo sysctl kernel.kptr_restrict=0   (it is %ld)", SETTING("kptr_restrict"));
+        else
+            remedy("run as root; in a container, add '--cap-add SYSLOG'");
+    } else {
+        finding(FINE, "kernel frames, with names");
+    }
+}
+
+static void check_whole_machine(void)
+{
+    bool works = probe(-1, LARGER(sched_getcpu(), 0), false) == 0;
+    finding(works ? FINE : LIMITED, "the whole machine (-a) %s be sampled",
+            works ? "can" : "cannot");
+    if (!works)
+        remedy_by_paranoia(0);
+}
+
+static void check_tracepoints(void)
+{
+    const char *problem = tracefs_problem();
+    finding(problem ? LIMITED : FINE, "%s",
+            problem ? "no tracepoints: hist and --sched do not work, and --off-cpu is less exact"
+                    : "tracepoints, for hist, --sched and --off-cpu");
+    if (problem)
+        remedy("%s", problem);
+}
+
+static void check_counters(void)
+{
+    bool works = has_hardware_counters();
+    finding(works ? FINE : LIMITED, "%s",
+            works
+                ? "hardware counters"
+                : "no hardware counters: cycles, instructions and cache events cannot be counted");
+    if (!works)
+        remedy("have the hypervisor pass them on (QEMU: '-cpu host,pmu=on'), or use bare metal; "
+               "record does not need them");
+}
+
+static void check_rate(void)
+{
+    long most = SETTING("perf_event_max_sample_rate");
+    if (most <= 0 || most >= DEFAULT_FREQUENCY) {
+        finding(FINE, "up to %ld samples a second", most);
+        return;
+    }
+    finding(LIMITED, "at most %ld samples a second, not the usual %d", most, DEFAULT_FREQUENCY);
+    remedy("sudo sysctl kernel.perf_event_max_sample_rate=10000");
+}
+
+static void check_locked_memory(long cpus)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    uint64_t for_each_cpu =
+        (uint64_t)SETTING("perf_event_mlock_kb") * 1024 + limit.rlim_cur / (uint64_t)cpus;
+    if (geteuid() == 0 || SETTING("perf_event_paranoid") < 0 || limit.rlim_cur == RLIM_INFINITY ||
+        for_each_cpu >= AMPLE_RING) {
+        finding(FINE, "enough locked memory for the sample buffers");
+        return;
+    }
+    finding(LIMITED, "the sample buffers get only %llu KB for each CPU, so samples may be lost",
+            (unsigned long long)for_each_cpu / 1024);
+    remedy("sudo sysctl kernel.perf_event_mlock_kb=%d   (or raise 'ulimit -l')",
+           3 * AMPLE_RING / 1024);
+}
+
+static void check_descriptors(long cpus)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    unsigned long long threads = limit.rlim_max / (2 * (uint64_t)cpus);
+    bool is_ample = threads >= AMPLE_THREADS;
+    finding(is_ample ? FINE : LIMITED, "descriptors for attaching to %s%llu threads",
+            is_ample ? "" : "only ", threads);
+    if (!is_ample)
+        remedy("sudo prlimit --pid $$ --nofile=%ld", 8 * AMPLE_THREADS * cpus);
+}
+
+void check_kernel(void)
+{
+    heading("Kernel and privileges");
+    check_version();
+    if (!check_sampling())
+        return;
+    long cpus = LARGER(sysconf(_SC_NPROCESSORS_CONF), 1);
+    check_kernel_frames();
+    check_whole_machine();
+    check_tracepoints();
+    check_counters();
+    check_rate();
+    check_locked_memory(cpus);
+    check_descriptors(cpus);
+}

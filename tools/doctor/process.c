@@ -1,0 +1,190 @@
+/* Whether `record -p` would work on a process. It is only looked at, through /proc. */
+#include "tools/doctor/checks.h"
+
+#include "common/procfs.h"
+#include "tools/base/scan.h"
+#include "tools/space/code_stream.h"
+#include "tools/space/module.h"
+#include "tools/target/running_process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct patient {
+    pid_t pid;
+    unsigned long inner_pid; /* as it knows itself */
+    char status[8192];
+    struct modules modules;
+    const struct plugin *runtime;
+    char *log;
+    bool has_jitdump;
+};
+
+/* The last number on a line of /proc/PID/status; 0 if there is no such line. */
+static unsigned long status_number(const struct patient *patient, const char *label)
+{
+    const char *line = strstr(patient->status, label);
+    const char *end = line ? strchrnul(line + 1, '\n') : NULL;
+    while (end && end > line && isdigit((unsigned char)end[-1]))
+        end--;
+    return end ? strtoul(end, NULL, 10) : 0;
+}
+
+static void note_mapping(void *context, const struct perf_mapping *mapping)
+{
+    struct patient *patient = context;
+    uint32_t pid;
+    enum source_format format = source_format_of(base_name(mapping->path), &pid);
+    if (format == SOURCE_LOG && pid == patient->inner_pid && !patient->log)
+        patient->log = copy_string(mapping->path);
+    patient->has_jitdump |= format == SOURCE_JITDUMP;
+    const struct module *module =
+        mapping->executable ? modules_get(&patient->modules, mapping->path, NULL, 0) : NULL;
+    if (module && module->role == ROLE_RUNTIME)
+        patient->runtime = module->plugin;
+}
+
+/* Whether the path, as the process sees it, is a file of that type. */
+static bool sees(const struct patient *patient, const char *path, mode_t type)
+{
+    char *outside = format_string("/proc/%d/root%s", patient->pid, path);
+    struct stat status;
+    bool is_there = lstat(outside, &status) == 0 && (status.st_mode & S_IFMT) == type;
+    free(outside);
+    return is_there;
+}
+
+static bool check_access(struct patient *patient)
+{
+    if (!process_each_mapping(patient->pid, note_mapping, patient)) {
+        finding(BROKEN, "its memory map is closed to you (%s); it runs as uid %lu", strerror(errno),
+                status_number(patient, "\nUid:"));
+        remedy("sudo jitagent record -p %d   (in a container, with '--cap-add SYS_PTRACE')",
+               patient->pid);
+        return false;
+    }
+    int cause = probe_sampling(patient->pid);
+    if (!cause) {
+        finding(FINE, "perf_event can sample it (threads: %lu)",
+                status_number(patient, "\nThreads:"));
+    } else {
+        finding(LIMITED, "perf_event cannot sample it: %s", strerror(cause));
+        remedy("sudo jitagent record -p %d, or start it with 'jitagent record -- COMMAND'",
+               patient->pid);
+    }
+    if (patient->inner_pid != (unsigned long)patient->pid)
+        finding(FINE, "it is in a container, where its pid is %lu", patient->inner_pid);
+    return true;
+}
+
+static void check_log(const struct patient *patient)
+{
+    if (!sees(patient, patient->log, S_IFREG)) {
+        finding(BROKEN, "its code log cannot be read: %s", patient->log);
+        remedy("start it again; keep JITAGENT_DIR out of the reach of whatever cleans /tmp");
+        return;
+    }
+    char *path = format_string("/proc/%d/root%s", patient->pid, patient->log);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct jitagent_log_header header = {0};
+    if (read(file, &header, sizeof header) > 0 && header.dropped) {
+        finding(LIMITED, "the agent has dropped %llu records from %s",
+                (unsigned long long)header.dropped, patient->log);
+        remedy("make room on that disk, and start it again with a higher JITAGENT_MAX_SIZE");
+    } else {
+        finding(FINE, "the agent is loaded, and writes %s", patient->log);
+    }
+    if (file >= 0)
+        close(file);
+    free(path);
+}
+
+static void check_diagnostics_socket(const struct patient *patient)
+{
+    char stat_path[64];
+    snprintf(stat_path, sizeof stat_path, "/proc/%d/stat", patient->pid);
+    char *directory = process_variable(patient->pid, "TMPDIR");
+    char *path = format_string("%s/dotnet-diagnostic-%lu-%llu-socket",
+                               directory && *directory ? directory : "/tmp", patient->inner_pid,
+                               (unsigned long long)procfs_start_ticks(stat_path));
+    if (sees(patient, path, S_IFSOCK)) {
+        finding(FINE, "record -p loads the plugin through %s", path);
+    } else {
+        finding(BROKEN, "it has no diagnostics socket at %s", path);
+        remedy("start it again with a writable TMPDIR that nothing cleans, and without "
+               "DOTNET_EnableDiagnostics_IPC=0; %s",
+               patient->runtime->hint);
+    }
+    free(path);
+    free(directory);
+}
+
+static void check_without_agent(const struct patient *patient)
+{
+    char *map = format_string("/tmp/perf-%lu.map", patient->inner_pid);
+    char *agent = own_library_path(AGENT_LIBRARY);
+    bool has_names = patient->has_jitdump || sees(patient, map, S_IFREG);
+    if (has_names)
+        finding(LIMITED, "it has no agent, so names come from its %s",
+                patient->has_jitdump ? "jitdump" : "perf map");
+    else
+        finding(BROKEN, "it has no agent and cannot be given one, so its code would have no names");
+    remedy("start it as: LD_PRELOAD=%s COMMAND", agent);
+    free(agent);
+    free(map);
+}
+
+static void check_names(const struct patient *patient)
+{
+    const struct plugin *runtime = patient->runtime;
+    if (runtime)
+        finding(FINE, "it runs %s", runtime->title);
+    if (patient->log)
+        check_log(patient);
+    else if (!runtime)
+        finding(FINE, "it runs no JIT that is known; its native code is named from its files");
+    else if (!check_blockers(runtime, patient->pid))
+        return;
+    else if (runtime->attach_way == ATTACH_BY_DIAGNOSTICS_SOCKET)
+        check_diagnostics_socket(patient);
+    else if (runtime->attach_way == ATTACH_NOT_POSSIBLE)
+        check_without_agent(patient);
+    else
+        finding(FINE, "record -p will ask it to load the plugin");
+}
+
+void check_process(pid_t pid)
+{
+    char name[64];
+    process_thread_name(pid, pid, name, sizeof name);
+    heading("Process %d%s%s", pid, *name ? ": " : "", name);
+    struct patient patient = {.pid = pid};
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    procfs_read(path, patient.status, sizeof patient.status);
+    if (!*patient.status ||
+        (strstr(patient.status, "\nState:\tZ") && status_number(&patient, "\nThreads:") < 2)) {
+        finding(BROKEN, "there is no such process");
+        remedy("find its pid with 'pgrep -a NAME', run where jitagent runs");
+        return;
+    }
+    if (status_number(&patient, "\nTgid:") != (unsigned long)pid) {
+        finding(BROKEN, "that is a thread");
+        remedy("use -p %lu, its process", status_number(&patient, "\nTgid:"));
+        return;
+    }
+    if (strstr(patient.status, "\nState:\tT")) {
+        finding(BROKEN, "it is stopped, so it would neither answer nor be sampled");
+        remedy("kill -CONT %d", pid);
+    }
+    patient.inner_pid = status_number(&patient, "\nNSpid:");
+    if (!patient.inner_pid)
+        patient.inner_pid = (unsigned long)pid;
+    if (check_access(&patient))
+        check_names(&patient);
+    modules_free(&patient.modules);
+    free(patient.log);
+}

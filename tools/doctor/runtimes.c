@@ -1,0 +1,147 @@
+/* The runtimes on PATH with their plugins, and LTTng. */
+#include "tools/doctor/checks.h"
+
+#include "tools/base/files.h"
+#include "tools/base/memory.h"
+#include "tools/base/scan.h"
+#include "tools/target/running_process.h"
+
+#include <unistd.h>
+
+#define LTTNG_PROVIDER "libjitagent-lttng.so"
+
+/* By the title in the table of plugins: a shell command that prints a line for each version. */
+static const struct {
+    const char *title;
+    const char *versions;
+    const char *build_package;
+    unsigned oldest; /* major version */
+} probes[] = {
+    {"Mono", "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'", "libmono-2.0-dev",
+     6},
+    {".NET",
+     "PATH=\"$PATH:${DOTNET_ROOT:-/usr/lib/dotnet}\" dotnet --list-runtimes | "
+     "sed -n 's/^Microsoft.NETCore.App \\([^ ]*\\).*/\\1/p'",
+     NULL, 8},
+    {"JVM", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", 0},
+    {"Node", "node --version | sed 's/^v//'", NULL, 0},
+    {"CPython", "python3 --version | sed 's/^Python //'", NULL, 0},
+};
+
+/* What one of our fixed commands prints, with its lines joined by commas; to be freed. */
+static char *output_of(const char *command)
+{
+    char buffer[1024];
+    struct text output = text_over(buffer, sizeof buffer);
+    char *quiet = format_string("unset LD_PRELOAD; { %s; } </dev/null 2>/dev/null", command);
+    FILE *lines = popen(quiet, "re"); // NOLINT(cert-env33-c): no outside text is in it
+    for (char line[256]; lines && fgets(line, sizeof line, lines);) {
+        text_add(&output, output.length ? ", " : "");
+        text_add(&output, trim_line(line, false));
+    }
+    if (lines)
+        pclose(lines);
+    free(quiet);
+    return copy_string(buffer);
+}
+
+bool check_blockers(const struct plugin *plugin, pid_t pid)
+{
+    bool is_free = true;
+    for (size_t i = 0; i < COUNT_OF(plugin->blockers) && plugin->blockers[i]; i++) {
+        const char *blocker = plugin->blockers[i];
+        char *name = format_string("%.*s", (int)strcspn(blocker, "="), blocker);
+        char *value = process_variable(pid ? pid : getpid(), name);
+        if (value && strcmp(value, blocker + strlen(name) + 1) == 0) {
+            finding(BROKEN, "%s keeps the %s plugin out, so its code would have no names", blocker,
+                    plugin->title);
+            remedy(pid ? "start it again without %s" : "unset %s", name);
+            is_free = false;
+        }
+        free(value);
+        free(name);
+    }
+    return is_free;
+}
+
+static bool has_library(const char *name)
+{
+    char *path = own_library_path(name);
+    bool is_there = access(path, R_OK) == 0;
+    free(path);
+    return is_there;
+}
+
+static void check_runtime(const struct plugin *plugin, size_t probe)
+{
+    char *versions = output_of(probes[probe].versions);
+    const char *package = probes[probe].build_package;
+    if (plugin->library && !has_library(plugin->library)) {
+        finding(*versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing", plugin->title,
+                *versions ? " " : "", versions, plugin->library);
+        if (package)
+            remedy("sudo apt-get install %s, then build and install jitagent again", package);
+        else
+            remedy("build and install jitagent again");
+    } else if (!*versions) {
+        finding(FINE, "%s is not on PATH; its plugin is ready", plugin->title);
+    } else if (strtoul(versions, NULL, 10) < probes[probe].oldest) {
+        finding(LIMITED, "%s %s: versions before %u are not supported", plugin->title, versions,
+                probes[probe].oldest);
+        remedy("run the program on %s %u or later", plugin->title, probes[probe].oldest);
+    } else {
+        finding(FINE, "%s %s", plugin->title, versions);
+    }
+    free(versions);
+}
+
+void check_runtimes(void)
+{
+    heading("Runtimes");
+    for (const struct plugin *plugin = plugins; plugin < plugins + plugin_count; plugin++) {
+        for (size_t i = 0; i < COUNT_OF(probes); i++) {
+            if (strstr(plugin->title, probes[i].title))
+                check_runtime(plugin, i);
+        }
+        check_blockers(plugin, 0);
+    }
+}
+
+/* Loading the provider would have it register with a session daemon, so ldd is asked instead. */
+static void check_provider(void)
+{
+    char *path = own_library_path(LTTNG_PROVIDER);
+    setenv("JITAGENT_DOCTOR_FILE", path, 1);
+    char *missing = output_of("ldd \"$JITAGENT_DOCTOR_FILE\" | awk '/not found/ { print $1 }'");
+    if (!has_library(LTTNG_PROVIDER)) {
+        finding(LIMITED, "JITAGENT_OUTPUT=lttng does nothing: " LTTNG_PROVIDER " was not built");
+        remedy("sudo apt-get install liblttng-ust-dev, then build and install jitagent again");
+    } else if (*missing) {
+        finding(LIMITED, "JITAGENT_OUTPUT=lttng does nothing: its provider lacks %s", missing);
+        remedy("sudo apt-get install liblttng-ust1");
+    } else {
+        finding(FINE, "the tracepoint provider, for JITAGENT_OUTPUT=lttng");
+    }
+    free(missing);
+    free(path);
+}
+
+static void check_program(const char *name, const char *purpose, const char *package)
+{
+    char *command = format_string("command -v %s", name);
+    char *path = output_of(command);
+    finding(*path ? FINE : LIMITED, "%s%s, %s", *path ? "" : "no ", *path ? path : name, purpose);
+    if (!*path)
+        remedy("sudo apt-get install %s", package);
+    free(path);
+    free(command);
+}
+
+void check_lttng(void)
+{
+    heading("LTTng (optional)");
+    check_provider();
+    check_program("lttng", "to make sessions", "lttng-tools");
+    check_program("lttng-sessiond", "to hold them", "lttng-tools");
+    check_program("babeltrace2", "to read their traces", "babeltrace2");
+}
