@@ -97,6 +97,7 @@ const char *code_kind_name(unsigned kind)
         [CODE_NATIVE] = "native",
         [CODE_KERNEL] = "kernel",
         [CODE_OTHER_JIT] = "other JIT code",
+        [CODE_INTERPRETED] = "interpreter",
     };
     return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
 }

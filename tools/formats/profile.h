@@ -22,6 +22,7 @@ enum code_kind {
     CODE_NATIVE,
     CODE_KERNEL,
     CODE_OTHER_JIT, /* compiled at run time, tier unknown */
+    CODE_INTERPRETED,
     CODE_KIND_COUNT,
 };
 
