@@ -33,9 +33,11 @@ static bool adopt(struct symbol_file *symbols, const char *path, void *bytes, si
 }
 
 /* `size` is 0 for anything but a regular file of a sensible size. */
-static int open_file(const char *path, size_t *size)
+static int open_file(const struct symbol_file *symbols, const char *path, size_t *size)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    int descriptor =
+        symbols->open ? symbols->open(symbols->context, path, flags) : open(path, flags);
     struct stat status;
     bool is_usable = descriptor >= 0 && fstat(descriptor, &status) == 0 &&
                      S_ISREG(status.st_mode) && status.st_size <= LARGEST_SYMBOL_FILE;
@@ -46,7 +48,7 @@ static int open_file(const char *path, size_t *size)
 static bool try_file(struct symbol_file *symbols, const char *path, const uint8_t guid[16])
 {
     size_t size;
-    int descriptor = open_file(path, &size);
+    int descriptor = open_file(symbols, path, &size);
     if (descriptor < 0)
         return false;
     void *bytes = size ? malloc(size) : NULL;
@@ -143,7 +145,7 @@ bool symbol_file_open_for(struct symbol_file *symbols, const char *assembly_path
     symbols->bytes = NULL;
     symbols->problem = NULL;
     size_t size;
-    int descriptor = open_file(assembly_path, &size);
+    int descriptor = open_file(symbols, assembly_path, &size);
     void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     bool is_gone = descriptor < 0 && errno == ENOENT;
     if (descriptor >= 0)

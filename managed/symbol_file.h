@@ -9,7 +9,12 @@
 
 #include <limits.h>
 
+/* Zero it first. */
 struct symbol_file {
+    /* Opens every file, if it is set: the paths may be those of another root. */
+    int (*open)(const void *context, const char *path, int flags);
+    const void *context;
+
     struct source_lines lines;
     void *bytes;         /* NULL unless `lines` is usable */
     char path[PATH_MAX]; /* of the symbols, or of the last file that was no good */

@@ -6,14 +6,14 @@ cd "$(dirname "$0")/.."
 target="${1:-}"
 build="gcc make libc6-dev pkg-config libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev
        libcapstone-dev libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev liblttng-ust-dev
-       libmono-2.0-dev"
+       libunwind-dev libmono-2.0-dev"
 runtimes="mono-runtime mono-mcs"
-tests="python3-pytest python3-pytest-xdist g++ binutils gdb clang libclang-rt-dev libunwind-dev
-       linux-perf bubblewrap"
+tests="python3-pytest python3-pytest-xdist g++ binutils gdb clang libclang-rt-dev linux-perf
+       bubblewrap"
 case "$target" in
 demo) wanted="$build $runtimes" ;;
 test | bench) wanted="$build $runtimes $tests" ;;
-lint) wanted="$build libunwind-dev clang-format clang-tidy shellcheck flake8 black" ;;
+lint) wanted="$build clang-format clang-tidy shellcheck flake8 black" ;;
 *)
     echo "usage: $0 demo|test|bench|lint" >&2
     exit 2

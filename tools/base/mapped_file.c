@@ -1,6 +1,7 @@
 #include "tools/base/mapped_file.h"
 
 #include "tools/base/range_map.h"
+#include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,7 +77,7 @@ static bool map_path(struct mapped_file *file, const char *path, bool follow)
 {
     *file = (struct mapped_file){0};
     /* Without O_NONBLOCK a FIFO would hang the open. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = path_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return false;
     bool mapped = map_descriptor(file, descriptor, follow);

@@ -186,6 +186,9 @@ struct profile {
     VECTOR(struct profile_runtime_event) runtime_events;
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_schedule) schedules;
+
+    /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
+    VECTOR(const struct root *) position_roots;
 };
 
 void profile_init(struct profile *profile);

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +58,24 @@ void trace_add_fact(const char *trace, const char *key, const char *value)
         return;
     fprintf(manifest, "%s %.*s\n", key, (int)strcspn(value, "\r\n"), value);
     fclose(manifest);
+}
+
+void trace_print_fact(const char *trace, const char *key, const char *format, ...)
+{
+    char value[PATH_MAX + 256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(value, sizeof value, format, arguments);
+    va_end(arguments);
+    trace_add_fact(trace, key, value);
+}
+
+uint64_t trace_number(const char *trace, const char *key)
+{
+    char *value = trace_fact(trace, key);
+    uint64_t number = value ? strtoull(value, NULL, 10) : 0;
+    free(value);
+    return number;
 }
 
 bool trace_is_one(const char *path)

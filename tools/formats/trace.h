@@ -12,6 +12,8 @@
 #define TRACE_PROFILE "profile"
 
 #define TRACE_FACT_BOOT "boot"
+#define TRACE_FACT_START "start"
+#define TRACE_FACT_END "end"
 #define TRACE_FACT_BLOCKER "blocker"
 #define TRACE_FACT_LOST_MAPPINGS "lost-mappings"
 #define TRACE_FACT_WARNING "warning"
@@ -40,5 +42,9 @@ char *trace_fact(const char *trace, const char *key);
 typedef void fact_handler(void *context, const char *value);
 void trace_each_fact(const char *trace, const char *key, fact_handler *handler, void *context);
 void trace_add_fact(const char *trace, const char *key, const char *value);
+void trace_print_fact(const char *trace, const char *key, const char *format, ...) PRINTF_LIKE(3);
+
+/* 0 if there is no such fact. */
+uint64_t trace_number(const char *trace, const char *key);
 
 #endif

@@ -124,7 +124,7 @@ bool export_images(const struct image_options *options)
                       : trace_is_one(options->input) ? path_join(options->input, TRACE_LOGS)
                                                      : copy_string(options->input);
     if (is_file) {
-        code_sources_add_file(&sources, options->input);
+        code_sources_add_file(&sources, options->input, 0);
     } else {
         code_sources_add_directory(&sources, directory);
         code_sources_scan(&sources);

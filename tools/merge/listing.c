@@ -29,8 +29,8 @@ static void add_targets(struct symbolizer *symbolizer, const struct process *pro
     }
 }
 
-void listing_add(struct symbolizer *symbolizer, const struct process *process,
-                 const struct site *site, uint64_t address, uint32_t frame)
+static void add_listing(struct symbolizer *symbolizer, const struct process *process,
+                        const struct site *site, uint64_t address, uint32_t frame)
 {
     struct profile *profile = symbolizer->profile;
     uint32_t number = profile->frames.items[frame].code;
@@ -51,6 +51,15 @@ void listing_add(struct symbolizer *symbolizer, const struct process *process,
     code->first_mark = (uint32_t)first_mark;
     code->mark_count = (uint32_t)(profile->marks.count - first_mark);
     vector_append(&profile->bytes, bytes.data, size);
+}
+
+void listing_add(struct symbolizer *symbolizer, const struct process *process,
+                 const struct site *site, uint64_t address, uint32_t frame)
+{
+    struct profile *profile = symbolizer->profile;
+    add_listing(symbolizer, process, site, address, frame);
+    while (profile->position_roots.count < profile->positions.count)
+        vector_push(&profile->position_roots, process->place.root);
 }
 
 /* The paths come from the profiled program, and a profile gets passed on. */
@@ -106,9 +115,16 @@ void listing_add_source_text(struct profile *profile, uint64_t wall_time)
     for (size_t first = 0, end; first < wanted.count; first = end) {
         uint32_t name = (uint32_t)(wanted.items[first].file_and_line >> 32);
         end = vector_count_at_most(&wanted, word_of_pair(name, UINT32_MAX));
+        const struct root *root = NULL;
+        for (size_t i = first; i < end && !root; i++) {
+            if (wanted.items[i].position < profile->position_roots.count)
+                root = profile->position_roots.items[wanted.items[i].position];
+        }
         struct mapped_file file;
-        if (!is_source_file(profile_string(profile, name)) ||
-            !mapped_file_open(&file, profile_string(profile, name)))
+        char *path = path_in_root(root, profile_string(profile, name));
+        bool is_open = is_source_file(path) && mapped_file_open(&file, path);
+        free(path);
+        if (!is_open)
             continue;
         if (nanoseconds_of(file.status.st_mtim) <= wall_time)
             add_text_from(profile, wanted.items + first, end - first, mapped_file_cursor(&file));

@@ -4,7 +4,8 @@
 
 #include "tools/merge/symbolizer.h"
 
-/* `frame` is what `address` at `site` became. Does nothing if its code has a listing already. */
+/* `frame` is what `address` at `site` became. Does nothing if its code has a listing already.
+ * Source files that were named since the last call are taken to be in that process's root. */
 void listing_add(struct symbolizer *symbolizer, const struct process *process,
                  const struct site *site, uint64_t address, uint32_t frame);
 

@@ -6,6 +6,7 @@
 #include "tools/formats/trace.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/script_samples.h"
+#include "tools/space/facts.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -46,6 +47,10 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     char *boot = trace_fact(trace, TRACE_FACT_BOOT);
     snprintf(machine->sources.boot_id, BOOT_ID_SIZE, "%s", boot ? boot : "");
     free(boot);
+    facts_apply(trace, machine);
+    machine->end_time = trace_number(trace, TRACE_FACT_END);
+    sample_merger_note_time(merger, trace_number(trace, TRACE_FACT_START));
+    sample_merger_note_time(merger, machine->end_time);
     char *kept = path_join(trace, TRACE_KERNEL_SYMBOLS);
     if (path_exists(kept))
         return kept;
@@ -80,6 +85,16 @@ static void take_record(void *context, const struct perf_record *record)
     }
 }
 
+/* The names of roots mean nothing to those who read the profile. */
+static void drop_root_names(struct profile *profile)
+{
+    vector_each (module, &profile->modules) {
+        char *path = copy_string(path_inside(profile_string(profile, module->path)));
+        module->path = profile_intern(profile, path);
+        free(path);
+    }
+}
+
 static bool read_samples(struct sample_merger *merger, const char *path, bool is_in_trace)
 {
     struct reading reading = {.merger = merger, .unassessed = is_in_trace ? NULL : path};
@@ -93,6 +108,7 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     mapped_file_close(&reading.file);
     if (was_read)
         sample_merger_finish(merger);
+    drop_root_names(merger->profile);
     return was_read;
 }
 
@@ -117,8 +133,11 @@ static bool keep_logs(const struct code_sources *sources, const char *trace)
     bool kept = true;
     const struct code_source *source;
     for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
-        for (; source && kept; source = source->next)
-            kept = !source->used || copy_into(logs, base_name(source->path), source->path);
+        for (; source && kept; source = source->next) {
+            char *name = code_source_file_name(source);
+            kept = !source->used || copy_into(logs, name, source->path);
+            free(name);
+        }
     }
     free(logs);
     return kept;

@@ -5,14 +5,32 @@
 #include "tools/base/message.h"
 
 #include <dirent.h>
+#include <fcntl.h>
+
+static bool add_directory(struct code_sources *sources, const char *path, bool has_only_logs)
+{
+    vector_each (known, &sources->directories) {
+        if (strcmp(known->path, path) == 0 && known->has_only_logs <= has_only_logs)
+            return false;
+    }
+    vector_push(&sources->directories, (struct source_directory){copy_string(path), has_only_logs});
+    sources->last_change = 0;
+    return true;
+}
 
 void code_sources_add_directory(struct code_sources *sources, const char *directory)
 {
-    vector_push(&sources->directories, copy_string(directory));
+    add_directory(sources, directory, sources->live);
+}
+
+bool code_sources_add_log_directory(struct code_sources *sources, const char *directory)
+{
+    return add_directory(sources, directory, true);
 }
 
 /* Returns false if the file is of no use. */
-static bool read_header(struct code_sources *sources, struct code_source *source)
+static bool read_header(struct code_sources *sources, struct code_source *source,
+                        uint32_t *pid_namespace)
 {
     struct code_stream *stream = code_stream_open(source->path, false);
     if (!stream)
@@ -21,39 +39,55 @@ static bool read_header(struct code_sources *sources, struct code_source *source
     bool is_this_boot =
         !*sources->boot_id || !*header->boot_id || strcmp(sources->boot_id, header->boot_id) == 0;
     source->pid = source->format == SOURCE_LOG ? header->process.pid : source->pid;
+    if (sources->pid_namespace && (uint32_t)header->pid_namespace != sources->pid_namespace)
+        *pid_namespace = (uint32_t)header->pid_namespace;
     source->created = source->format == SOURCE_LOG ? header->created : stream->dump.first_time;
     code_stream_release(stream);
     return is_this_boot;
 }
 
-void code_sources_add_file(struct code_sources *sources, const char *path)
+void code_sources_add_file(struct code_sources *sources, const char *path, uint32_t pid)
 {
     struct code_source source = {.path = (char *)path};
     source.format = source_format_of(base_name(path), &source.pid);
+    source.pid = pid ? pid : source.pid;
+    uint32_t pid_namespace = 0;
     if (source.format == SOURCE_NONE ||
-        (source.format != SOURCE_PERF_MAP && !read_header(sources, &source)))
+        (source.format != SOURCE_PERF_MAP && !read_header(sources, &source, &pid_namespace)))
         return;
+    uint64_t key = word_of_pair(pid_namespace, source.pid);
     source.path = copy_string(path);
-    source.next = pointer_map_get(&sources->by_pid, source.pid);
-    pointer_map_put(&sources->by_pid, source.pid, copy_bytes(&source, sizeof source));
+    source.next = pointer_map_get(&sources->by_pid, key);
+    pointer_map_put(&sources->by_pid, key, copy_bytes(&source, sizeof source));
 }
 
-static void scan_directory(struct code_sources *sources, const char *directory)
+char *code_source_file_name(const struct code_source *source)
 {
-    DIR *entries = opendir(directory);
+    uint32_t named_pid;
+    source_format_of(base_name(source->path), &named_pid);
+    if (source->format == SOURCE_LOG || named_pid == source->pid)
+        return copy_string(base_name(source->path));
+    return format_string(source->format == SOURCE_JITDUMP ? "jit-%u.dump" : "perf-%u.map",
+                         source->pid);
+}
+
+static void scan_directory(struct code_sources *sources, const struct source_directory *directory)
+{
+    int descriptor = path_open(directory->path, O_RDONLY | O_DIRECTORY);
+    DIR *entries = descriptor >= 0 ? fdopendir(descriptor) : NULL;
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
         uint32_t pid;
         enum source_format format = source_format_of(entry->d_name, &pid);
-        if (format == SOURCE_NONE || (sources->live && format != SOURCE_LOG) ||
+        if (format == SOURCE_NONE || (directory->has_only_logs && format != SOURCE_LOG) ||
             strings_find(&sources->seen, entry->d_name))
             continue;
-        char *path = path_join(directory, entry->d_name);
+        char *path = path_join(directory->path, entry->d_name);
         struct stat status;
-        if (sources->live && stat(path, &status) == 0 && status.st_size == 0) {
+        if (sources->live && path_status(path, &status) && status.st_size == 0) {
             sources->last_change = 0; /* its header is about to be written */
         } else {
             strings_intern(&sources->seen, entry->d_name);
-            code_sources_add_file(sources, path);
+            code_sources_add_file(sources, path, 0);
         }
         free(path);
     }
@@ -68,14 +102,14 @@ void code_sources_scan(struct code_sources *sources)
     uint64_t change = 0;
     vector_each (directory, &sources->directories) {
         struct stat status;
-        if (stat(*directory, &status) == 0)
+        if (path_status(directory->path, &status))
             change = LARGER(change, nanoseconds_of(status.st_mtim));
     }
     if (change == sources->last_change)
         return;
     sources->last_change = change + coarseness < clock_now(CLOCK_REALTIME) ? change : 0;
     vector_each (directory, &sources->directories)
-        scan_directory(sources, *directory);
+        scan_directory(sources, directory);
 }
 
 enum source_format code_sources_best_format(const struct code_sources *sources, uint32_t pid)
@@ -87,18 +121,58 @@ enum source_format code_sources_best_format(const struct code_sources *sources, 
     return best;
 }
 
-struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
-                                      uint64_t since, uint64_t until)
+/* A file that a container wrote speaks for no process outside it. */
+static struct code_source *newest_among(struct code_source *list, const struct root *root,
+                                        uint64_t since, uint64_t until)
 {
-    enum source_format best = code_sources_best_format(sources, pid);
     struct code_source *newest = NULL;
-    for (struct code_source *source = pointer_map_get(&sources->by_pid, pid); source;
-         source = source->next) {
+    enum source_format best = SOURCE_NONE;
+    for (struct code_source *source = list; source; source = source->next) {
+        const struct root *origin = path_root(source->path);
+        if ((origin && !root) || source->format < best)
+            continue;
+        newest = source->format > best ? NULL : newest;
+        best = source->format;
         bool fits = !source->created || (source->created >= since && source->created <= until);
-        if (source->format == best && fits && (!newest || source->created > newest->created))
+        if (fits && (!newest || source->created > newest->created))
             newest = source;
     }
     return newest;
+}
+
+struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
+                                      const struct place *place, uint64_t since, uint64_t until)
+{
+    struct code_source *logs =
+        place->pid_namespace ? pointer_map_get(&sources->by_pid,
+                                               word_of_pair(place->pid_namespace, place->inner_pid))
+                             : NULL;
+    return newest_among(logs ? logs : pointer_map_get(&sources->by_pid, pid), place->root, since,
+                        until);
+}
+
+void code_sources_prune(struct code_sources *sources,
+                        bool (*is_needed)(void *context, const struct code_source *), void *context)
+{
+    struct word_map old = sources->by_pid;
+    sources->by_pid = (struct word_map){0};
+    strings_free(&sources->seen);
+    for (const struct word_entry *slot = old.slots; slot < old.slots + old.capacity; slot++) {
+        for (struct code_source *next, *source = (void *)(uintptr_t)slot->value; source;
+             source = next) {
+            struct stat status;
+            next = source->next;
+            if (!path_status(source->path, &status) && !is_needed(context, source)) {
+                free(source->path);
+                free(source);
+                continue;
+            }
+            source->next = pointer_map_get(&sources->by_pid, slot->key);
+            pointer_map_put(&sources->by_pid, slot->key, source);
+            strings_intern(&sources->seen, base_name(source->path));
+        }
+    }
+    word_map_free(&old);
 }
 
 void code_sources_free(struct code_sources *sources)
@@ -113,7 +187,7 @@ void code_sources_free(struct code_sources *sources)
         }
     }
     vector_each (directory, &sources->directories)
-        free(*directory);
+        free(directory->path);
     vector_free(&sources->directories);
     word_map_free(&sources->by_pid);
     strings_free(&sources->seen);

@@ -5,39 +5,57 @@
 #include "common/procfs.h"
 #include "tools/base/strings.h"
 #include "tools/space/code_stream.h"
+#include "tools/space/place.h"
 
 /* A file that was found. */
 struct code_source {
     char *path;
-    uint32_t pid;
+    uint32_t pid; /* of a log, as its process knows it; otherwise as the recorder does */
     enum source_format format;
     uint64_t created;         /* 0 if its records have no monotonic times */
     bool used;                /* a process has read it */
     struct code_source *next; /* an older or newer one with the same pid */
 };
 
+struct source_directory {
+    char *path;
+    bool has_only_logs; /* only they tell for sure whose they are */
+};
+
 struct code_sources {
-    VECTOR(char *) directories;
+    VECTOR(struct source_directory) directories;
     bool live;                  /* the files are still being written */
     char boot_id[BOOT_ID_SIZE]; /* of the recording; logs from another boot are passed over */
-    struct word_map by_pid;     /* to the first of a list */
+    uint32_t pid_namespace;     /* of the recording, or 0 if all pids are taken to be its own */
+    struct word_map by_pid;     /* with the namespace if it is another; to the first of a list */
     struct strings seen;        /* file names */
     uint64_t last_change;
 };
 
 void code_sources_add_directory(struct code_sources *sources, const char *directory);
+/* For a directory that other processes share. False if it is known already. */
+bool code_sources_add_log_directory(struct code_sources *sources, const char *directory);
 void code_sources_free(struct code_sources *sources);
 
 /* Looks for new files. It is cheap when there are none. */
 void code_sources_scan(struct code_sources *sources);
 
-void code_sources_add_file(struct code_sources *sources, const char *path);
+/* `pid` is 0 for the one that the file names itself. */
+void code_sources_add_file(struct code_sources *sources, const char *path, uint32_t pid);
+
+/* The name under which a copy of the file is found again for its process; to be freed. */
+char *code_source_file_name(const struct code_source *source);
+
+/* Forgets the files that are gone, unless `is_needed` says otherwise. */
+void code_sources_prune(struct code_sources *sources,
+                        bool (*is_needed)(void *context, const struct code_source *),
+                        void *context);
 
 /* Of the files of `pid`, only those in the best format are used. */
 enum source_format code_sources_best_format(const struct code_sources *sources, uint32_t pid);
 
 /* The newest source of `pid` that was created in [since, until], or has no times; or NULL. */
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
-                                      uint64_t since, uint64_t until);
+                                      const struct place *place, uint64_t since, uint64_t until);
 
 #endif

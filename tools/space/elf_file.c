@@ -1,6 +1,7 @@
 #include "tools/space/elf_file.h"
 
 #include "tools/base/files.h"
+#include "tools/base/roots.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -174,13 +175,18 @@ Elf *elf_file_debug_elf(struct elf_file *file)
         if (roots[i])
             try_debug_file(file, format_string("%s/.build-id/%.2s/%s.debug", roots[i], id, id + 2));
     }
+    const struct root *root = path_root(file->path);
+    if (root)
+        try_debug_file(file, format_string("%s" SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
+                                           root->name, id, id + 2));
     GElf_Word checksum;
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &checksum);
     if (link && !strchr(link, '/')) {
         char *directory = path_directory(file->path);
         try_debug_file(file, path_join(directory, link));
         try_debug_file(file, format_string("%s/.debug/%s", directory, link));
-        try_debug_file(file, format_string(SYSTEM_DEBUG_DIRECTORY "%s/%s", directory, link));
+        try_debug_file(file, format_string("%s" SYSTEM_DEBUG_DIRECTORY "%s/%s",
+                                           root ? root->name : "", path_inside(directory), link));
         free(directory);
     }
     return file->debug_elf;
@@ -194,6 +200,9 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
         bool has_own = elf_section_named(file->elf, ".debug_info", &header) ||
                        elf_section_named(file->elf, ".debug_frame", &header);
         Elf *source = has_own ? file->elf : elf_file_debug_elf(file);
+        /* libdw would itself open the supplementary file that a container names, in our root. */
+        if (path_root(file->path) && elf_section_named(source, ".gnu_debugaltlink", &header))
+            source = NULL;
         file->dwarf = source ? dwarf_begin_elf(source, DWARF_C_READ, NULL) : NULL;
     }
     return file->dwarf;

@@ -8,13 +8,58 @@ enum {
     MOST_ANCESTORS = 64
 };
 
+static struct thread *start_thread(struct machine *machine, struct process *process, uint32_t tid);
+
+/* A log's paths are those that its process sees. `copy` holds the result if it is another. */
+static const struct code_record *in_own_root(struct machine *machine, const struct process *process,
+                                             const struct code_record *record,
+                                             struct code_record *copy)
+{
+    if (!process->place.root || record->type != JITAGENT_LOG_MODULE_LOAD)
+        return record;
+    char *path = path_in_root(process->place.root, record->path);
+    uint32_t number = *path ? strings_intern(&machine->rooted_names, path) : 0;
+    if (number > machine->rooted_paths.count)
+        vector_push(&machine->rooted_paths, path);
+    else
+        free(path);
+    *copy = *record;
+    copy->path = number ? machine->rooted_paths.items[number - 1] : "";
+    return copy;
+}
+
+/* A thread that has ended, or whose outer id we never learnt, gets an id of its own, so that it is
+ * not taken for another process's. */
+static struct thread *thread_in_log(struct machine *machine, struct process *process, uint32_t tid)
+{
+    const uint32_t no_real_tid = 1U << 30;
+    uint32_t pid_namespace = process->place.pid_namespace;
+    uint32_t outer = pid_namespace ? (uint32_t)word_map_get(&machine->outer_tids,
+                                                            word_of_pair(pid_namespace, tid))
+                                   : tid;
+    struct thread *thread = outer ? pointer_map_get(&machine->threads, outer) : NULL;
+    if (!outer || (thread && thread->process->pid != process->pid)) {
+        outer = tid | no_real_tid;
+        thread = pointer_map_get(&machine->threads, outer);
+    }
+    if (thread && (thread->process == process || !(outer & no_real_tid)))
+        return thread;
+    thread = start_thread(machine, process, outer);
+    thread->exited = true; /* no record will tell of its end */
+    process->live_threads--;
+    return thread;
+}
+
 static void replay_without_times(struct machine *machine, struct process *process,
                                  struct code_stream *stream)
 {
     size_t clashes = 0;
     char *place = NULL;
     for (const struct code_record *record; (record = code_stream_next(stream, UINT64_MAX));) {
-        if (jit_map_apply_timeless(&process->jit, record, stream, &machine->modules.last_id) &&
+        struct code_record copy;
+        if (record->type != JITAGENT_LOG_EVENT &&
+            jit_map_apply_timeless(&process->jit, in_own_root(machine, process, record, &copy),
+                                   stream, &machine->modules.last_id) &&
             !clashes++)
             place = code_stream_place(stream);
     }
@@ -36,10 +81,23 @@ static void replay(struct machine *machine, struct process *process, struct code
     if (process->is_timeless)
         replay_without_times(machine, process, stream);
     for (const struct code_record *record; (record = code_stream_next(stream, time));) {
-        jit_map_apply(&process->jit, record, stream, &machine->modules.last_id);
+        const struct machine_observer *observer = &machine->observer;
+        if (record->type == JITAGENT_LOG_EVENT) {
+            if (observer->event && stream == process->stream)
+                observer->event(observer->context, thread_in_log(machine, process, record->tid),
+                                record);
+            continue;
+        }
+        struct code_record copy;
+        jit_map_apply(&process->jit, in_own_root(machine, process, record, &copy), stream,
+                      &machine->modules.last_id);
         process->generation = ++machine->last_generation;
-        if (record->type == JITAGENT_LOG_CODE_LOAD && machine->observer.code_loaded)
-            machine->observer.code_loaded(machine->observer.context, process, record);
+        if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_loaded)
+            observer->code_loaded(observer->context, process, record);
+        if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
+            stream == process->stream)
+            observer->code_compiled(observer->context, thread_in_log(machine, process, record->tid),
+                                    record);
     }
 }
 
@@ -65,6 +123,8 @@ static void switch_source(struct machine *machine, struct process *process,
     process->is_timeless = machine->is_timeless || !source->created;
     process->generation = ++machine->last_generation;
     process->stream = code_stream_open(source->path, machine->sources.live);
+    if (process->stream)
+        process->stream->log.wants_events = machine->observer.event != NULL;
     if (has_inherited)
         return;
     jit_map_clear(&process->jit);
@@ -76,8 +136,9 @@ static void catch_up(struct machine *machine, struct process *process, uint64_t 
 {
     struct code_source *source =
         machine->is_timeless
-            ? code_sources_find(&machine->sources, process->pid, 0, UINT64_MAX)
-            : code_sources_find(&machine->sources, process->pid, process->start_time, time);
+            ? code_sources_find(&machine->sources, process->pid, &process->place, 0, UINT64_MAX)
+            : code_sources_find(&machine->sources, process->pid, &process->place,
+                                process->start_time, time);
     if (source && source != process->source)
         switch_source(machine, process, source);
     if (process->stream)
@@ -107,22 +168,43 @@ static void end_process(struct machine *machine, struct process *process, uint64
     release_process(process);
 }
 
-static struct process *start_process(struct machine *machine, uint32_t pid, uint64_t time)
+static uint64_t place_key(uint32_t pid, uint64_t time)
+{
+    return hash_word(time) ^ pid;
+}
+
+void machine_expect_place(struct machine *machine, uint32_t pid, uint64_t time, struct place place)
+{
+    free(pointer_map_get(&machine->places, place_key(pid, time)));
+    pointer_map_put(&machine->places, place_key(pid, time), copy_bytes(&place, sizeof place));
+}
+
+/* It lives at `place` unless the recorder saw it elsewhere. */
+static struct process *start_process(struct machine *machine, uint32_t pid, uint64_t time,
+                                     struct place place)
 {
     end_process(machine, pointer_map_get(&machine->processes, pid), time);
     struct process *process = allocate(1, sizeof *process);
+    struct place *expected = pointer_map_get(&machine->places, place_key(pid, time));
+    word_map_remove(&machine->places, place_key(pid, time));
+    process->place = expected ? *expected : place;
+    free(expected);
     process->references = 1;
     process->pid = pid;
     process->start_time = time;
     process->generation = ++machine->last_generation;
     pointer_map_put(&machine->processes, pid, process);
+    if (pid == 0)
+        snprintf(process->name, sizeof process->name, "swapper");
+    if (machine->observer.process_started)
+        machine->observer.process_started(machine->observer.context, process);
     return process;
 }
 
 static struct process *get_process(struct machine *machine, uint32_t pid)
 {
     struct process *process = pointer_map_get(&machine->processes, pid);
-    return process ? process : start_process(machine, pid, 0);
+    return process ? process : start_process(machine, pid, 0, (struct place){0});
 }
 
 static void forget_thread(struct machine *machine, uint32_t tid)
@@ -174,8 +256,10 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
     /* perf makes up a fork, without a time, for each process that was already running. */
     bool is_real = record->time && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
     if (record->pid != record->parent_pid && is_real) {
-        struct process *child = start_process(machine, record->pid, record->time);
         struct process *parent = pointer_map_get(&machine->processes, record->parent_pid);
+        struct place place = parent ? parent->place : (struct place){0};
+        place.inner_pid = 0;
+        struct process *child = start_process(machine, record->pid, record->time, place);
         if (parent) {
             catch_up(machine, parent, record->time);
             range_map_copy(&child->mappings, &parent->mappings);
@@ -208,10 +292,12 @@ static void apply_exit(struct machine *machine, const struct perf_record *record
 static void apply_name(struct machine *machine, const struct perf_record *record)
 {
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    const struct process *before = pointer_map_get(&machine->processes, record->pid);
+    struct place place = before ? before->place : (struct place){0};
     struct thread *thread =
-        is_exec
-            ? start_thread(machine, start_process(machine, record->pid, record->time), record->tid)
-            : get_thread(machine, record->pid, record->tid);
+        is_exec ? start_thread(machine, start_process(machine, record->pid, record->time, place),
+                               record->tid)
+                : get_thread(machine, record->pid, record->tid);
     snprintf(thread->name, sizeof thread->name, "%s", record->name);
     /* A process keeps the name that it was started under, whatever its main thread is called. */
     struct process *process = thread->process;
@@ -248,7 +334,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
     struct process *process = get_process(machine, record->pid);
     uint64_t wall_time = machine_wall_time(machine, record->time);
     struct module *module =
-        modules_get(&machine->modules, mapping->path, &mapping->build_id, wall_time);
+        modules_get_in(&machine->modules, process->place.root, mapping, wall_time);
     struct range added = {mapping->start, mapping->start + mapping->size, module,
                           mapping->start - mapping->offset};
     bool is_new = true;
@@ -270,6 +356,8 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
             jit_map_remove(&process->jit, added.start, added.end);
     }
     note_role(machine, process, module);
+    if (!module->is_memory && machine->observer.file_mapped)
+        machine->observer.file_mapped(machine->observer.context, process, module);
 }
 
 void machine_apply(struct machine *machine, const struct perf_record *record)
@@ -291,6 +379,8 @@ void machine_finish(struct machine *machine)
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));)
         vector_push(&left, process);
     vector_each (each, &left) {
+        if (machine->end_time)
+            catch_up(machine, *each, machine->end_time);
         /* A later log with this pid may be another process's, so only the open one is read on. */
         while ((*each)->stream && code_stream_next((*each)->stream, UINT64_MAX)) {
         }
@@ -302,12 +392,22 @@ void machine_finish(struct machine *machine)
 void machine_free(struct machine *machine)
 {
     machine->observer = (struct machine_observer){0};
+    machine->end_time = 0;
     machine_finish(machine);
     struct thread *thread;
     for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
         release_process(thread->process);
         free(thread);
     }
+    struct place *place;
+    for (size_t position = 0; (place = pointer_map_next(&machine->places, &position));)
+        free(place);
+    vector_each (path, &machine->rooted_paths)
+        free(*path);
+    vector_free(&machine->rooted_paths);
+    strings_free(&machine->rooted_names);
+    word_map_free(&machine->places);
+    word_map_free(&machine->outer_tids);
     word_map_free(&machine->threads);
     word_map_free(&machine->processes);
     code_sources_free(&machine->sources);

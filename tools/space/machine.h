@@ -21,6 +21,7 @@ struct process {
     char name[THREAD_NAME_SIZE];
     uint64_t start_time; /* of the fork or the exec; 0 if that was before the recording */
     bool was_forked;
+    struct place place;
     struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
     struct jit_map jit;
     uint32_t generation; /* a number that no other state of any process's memory has had */
@@ -50,6 +51,11 @@ struct thread {
 struct machine_observer {
     void *context;
     void (*code_loaded)(void *context, const struct process *, const struct code_record *);
+    /* Not for code that a fork child inherits. */
+    void (*code_compiled)(void *context, struct thread *, const struct code_record *);
+    void (*event)(void *context, struct thread *, const struct code_record *);
+    void (*process_started)(void *context, struct process *);
+    void (*file_mapped)(void *context, const struct process *, const struct module *);
     void (*runtime_mapped)(void *context, const struct process *);
     void (*process_ending)(void *context, const struct process *);
 };
@@ -60,8 +66,12 @@ struct machine {
     struct code_sources sources;
     struct machine_observer observer;
     int64_t wall_clock_offset;
-    uint64_t latest_wall_time; /* stands in for the time of a record where there is no offset */
-    bool is_timeless;          /* the records' times are not CLOCK_MONOTONIC */
+    uint64_t latest_wall_time;  /* stands in for the time of a record where there is no offset */
+    bool is_timeless;           /* the records' times are not CLOCK_MONOTONIC */
+    bool is_whole;              /* the recording is of every process, whoever started it */
+    uint64_t end_time;          /* of the recording, or 0 */
+    struct word_map places;     /* of the processes that are still to start; see facts.h */
+    struct word_map outer_tids; /* by PID namespace and inner tid */
 
     uint32_t last_generation;
     struct word_map processes;
@@ -69,6 +79,8 @@ struct machine {
     /* A thread can be sampled after its exit record, so the last ones are kept. */
     uint32_t recently_exited[256];
     size_t exit_count;
+    struct strings rooted_names;
+    VECTOR(char *) rooted_paths; /* the same, where they do not move */
 };
 
 /* Where an address lies: in logged code or, failing that, in a module. */
@@ -85,10 +97,13 @@ void machine_apply(struct machine *machine, const struct perf_record *record);
 struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid,
                                  uint64_t time);
 
+/* Says where the image of `pid` that starts at `time` will live. */
+void machine_expect_place(struct machine *machine, uint32_t pid, uint64_t time, struct place place);
+
 /* The wall time of a record's time, or a later one; 0 if nothing is known. */
 uint64_t machine_wall_time(const struct machine *machine, uint64_t time);
 
-/* Ends every process that is left. */
+/* Ends every process that is left, with its log replayed up to `end_time`. */
 void machine_finish(struct machine *machine);
 void machine_free(struct machine *machine);
 

@@ -1,6 +1,7 @@
 #include "tools/space/managed_lines.h"
 
 #include "tools/base/message.h"
+#include "tools/base/roots.h"
 
 /* Of several entries for one place, the last statement is the one that has code there. */
 uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint64_t code_offset)
@@ -17,10 +18,20 @@ uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint6
     return best ? best->bytecode_offset : JITAGENT_NO_BYTECODE;
 }
 
+static int open_in_root(const void *root, const char *path, int flags)
+{
+    char *rooted = path_in_root(root, path);
+    int descriptor = path_open(rooted, flags);
+    free(rooted);
+    return descriptor;
+}
+
 static struct symbol_file *open_symbols(const char *path, const uint8_t mvid[16])
 {
     struct symbol_file *symbols = allocate(1, sizeof *symbols);
-    if (symbol_file_open_for(symbols, path, mvid))
+    symbols->open = open_in_root;
+    symbols->context = path_root(path);
+    if (symbol_file_open_for(symbols, path_inside(path), mvid))
         return symbols;
     if (symbols->problem)
         warn("cannot take source lines from %s: %s", symbols->path, symbols->problem);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -66,7 +67,8 @@ struct module *modules_get(struct modules *modules, const char *path,
         memcpy(wanted.build_id.bytes, build_id->bytes, wanted.build_id.size = build_id->size);
     /* Without a build id, only the time of its last change can tell that a file is another. */
     struct stat status;
-    if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' && stat(path, &status) == 0) {
+    if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' &&
+        path_status(path, &status)) {
         wanted.change_time = nanoseconds_of(status.st_ctim);
         wanted.changed_since_mapped = wall_time && wanted.change_time > wall_time;
     }
@@ -84,6 +86,15 @@ struct module *modules_get(struct modules *modules, const char *path,
     find_role(module);
     vector_push(&modules->all, module);
     hash_index_add(&modules->index, hash, (uint32_t)modules->all.count);
+    return module;
+}
+
+struct module *modules_get_in(struct modules *modules, const struct root *root,
+                              const struct perf_mapping *mapping, uint64_t wall_time)
+{
+    char *path = path_in_root(is_memory(mapping->path) ? NULL : root, mapping->path);
+    struct module *module = modules_get(modules, path, &mapping->build_id, wall_time);
+    free(path);
     return module;
 }
 
@@ -132,10 +143,12 @@ static const struct metadata *find_assembly(void *context, const char *name)
     struct module *found = NULL;
     vector_each (module, &referrer->owner->all) {
         if (strcmp((*module)->name, file_name) == 0 &&
+            path_root((*module)->path) == path_root(beside) &&
             (!found || strcmp((*module)->path, beside) == 0))
             found = *module;
     }
-    if (!found && !strchr(name, '/') && path_exists(beside))
+    struct stat status;
+    if (!found && !strchr(name, '/') && path_status(beside, &status))
         found = modules_get(referrer->owner, beside, NULL, 0);
     free(file_name);
     free(directory);
@@ -200,6 +213,15 @@ static const char *read_contents(struct module *module)
                                   elf_file_exports(module->elf, plugins[i].precompiled_symbol);
     module->is_precompiled |= module->assembly != NULL;
     return module->elf || module->assembly ? NULL : "it is neither ELF nor a .NET assembly";
+}
+
+char *module_path_for_later(const struct module *module)
+{
+    struct stat status;
+    bool is_another = module->changed_since_mapped ||
+                      (module->change_time && path_status(module->path, &status) &&
+                       nanoseconds_of(status.st_ctim) != module->change_time);
+    return format_string("%s%s", path_inside(module->path), is_another ? DELETED_SUFFIX : "");
 }
 
 bool module_open(struct module *module)

@@ -6,6 +6,7 @@
 #include "agent/plugins.h"
 #include "managed/ready_to_run.h"
 #include "tools/base/hash.h"
+#include "tools/base/roots.h"
 #include "tools/space/elf_symbols.h"
 
 enum module_role {
@@ -61,9 +62,16 @@ struct modules {
 /* `wall_time` is when the mapping was made, or 0 if that is not known. */
 struct module *modules_get(struct modules *modules, const char *path,
                            const struct build_id *build_id, uint64_t wall_time);
+/* The same for what a process in `root` has mapped. */
+struct module *modules_get_in(struct modules *modules, const struct root *root,
+                              const struct perf_mapping *mapping, uint64_t wall_time);
 /* Stands for anonymous memory that a runtime keeps its stubs in. */
 struct module *modules_get_anonymous_stubs(struct modules *modules);
 void modules_free(struct modules *modules);
+
+/* Its path for a record without a time: marked as deleted if another file is there by now. The
+ * caller frees it. */
+char *module_path_for_later(const struct module *module);
 
 /* False for memory, and, after one warning, for a file that is gone or no longer the same. */
 bool module_open(struct module *module);
