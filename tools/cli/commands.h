@@ -12,6 +12,8 @@ extern const struct command merge_command_entry;
 extern const struct command report_command_entry;
 extern const struct command annotate_command_entry;
 extern const struct command image_command_entry;
+extern const struct command doctor_command_entry;
+extern const struct command clean_command_entry;
 
 // clang-format off
 #define SAMPLE_FILTER_OPTIONS(options) \

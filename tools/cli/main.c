@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &record_command_entry,   &merge_command_entry, &report_command_entry,
-    &annotate_command_entry, &image_command_entry,
+    &record_command_entry, &merge_command_entry,  &report_command_entry, &annotate_command_entry,
+    &image_command_entry,  &doctor_command_entry, &clean_command_entry,
 };
 
 static void print_commands(FILE *stream)
