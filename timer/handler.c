@@ -1,0 +1,129 @@
+#include "timer/handler.h"
+
+#include "common/basics.h"
+#include "timer/threads.h"
+#include "timer/x86_64.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define TIMER_SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
+
+enum {
+    SIGNAL_FRAME_SIZE_ENTRY = 51, /* AT_MINSIGSTKSZ, since Linux 5.14 */
+    USUAL_SIGNAL_FRAME = 4096,
+    OWN_FRAMES = 1024,
+};
+
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+static signal_handler *_Atomic displaced;
+
+/* Another thread's stack and a coroutine's have no known end, so there the kernel does the reading.
+ */
+static size_t copy_stack(struct session *session, const struct sampled_thread *thread,
+                         uintptr_t pointer, void *copy)
+{
+    size_t size = session->settings.stack_size;
+    if (pointer >= thread->stack_start && pointer < thread->stack_end) {
+        size = SMALLER(size, thread->stack_end - pointer);
+        memcpy(copy, (void *)pointer, size);
+        return size;
+    }
+    struct iovec to = {copy, size};
+    struct iovec from = {(void *)pointer, size};
+    long copied = syscall(SYS_process_vm_readv, thread->tid, &to, 1L, &from, 1L, 0L);
+    if (copied < 0 && errno != EFAULT)
+        session_count(session, TIMER_UNREAD_STACKS);
+    return (size_t)LARGER(copied, 0);
+}
+
+static void write_sample(struct session *session, struct sampled_thread *thread, uint32_t overruns,
+                         const ucontext_t *context)
+{
+    struct timer_slot *slot = session_claim(session, TIMER_SAMPLE, thread->tid);
+    if (!slot) {
+        session_count(session, TIMER_LOST_SAMPLES);
+        return;
+    }
+    struct timer_record *record = &slot->record;
+    record->overruns = overruns;
+    record->cpu = (uint32_t)sched_getcpu();
+    syscall(SYS_prctl, PR_GET_NAME, record->name);
+    uintptr_t pointer = copy_registers(context, record->registers);
+    record->size = (uint32_t)copy_stack(session, thread, pointer, slot->data);
+    thread->was_sampled = true;
+    atomic_store(&session->has_new_samples, true);
+    session_commit(session, slot);
+}
+
+/* A cancelled thread runs its cleanup from in there, which must not have all signals blocked. */
+static void pass_on(int number, siginfo_t *info, ucontext_t *context)
+{
+    signal_handler *handler = atomic_load(&displaced);
+    uint64_t mask;
+    memcpy(&mask, &context->uc_sigmask, sizeof mask);
+    mask |= TIMER_SIGNAL_BIT;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if ((uintptr_t)handler == (uintptr_t)SIG_DFL) {
+        set_action(number, &(struct kernel_action){0}, NULL);
+        syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), number);
+    } else if ((uintptr_t)handler != (uintptr_t)SIG_IGN) {
+        handler(number, info, context);
+    }
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    struct sampled_thread *thread =
+        info->si_code == SI_TIMER ? thread_of_value(info->si_value.sival_ptr) : NULL;
+    if (!thread) {
+        pass_on(number, info, context);
+        return;
+    }
+    int saved_errno = errno;
+    struct session *session = session_acquire();
+    if (!session || thread->token != session->settings.token)
+        thread_stop_timer(thread);
+    else if (atomic_load(&thread->timer))
+        write_sample(session, thread, (uint32_t)info->si_overrun, context);
+    if (session)
+        session_release();
+    errno = saved_errno;
+}
+
+bool handler_install(void)
+{
+    struct kernel_action old;
+    if (!set_action(TIMER_SIGNAL, NULL, &old))
+        return false;
+    if (old.handler == on_signal)
+        return true;
+    atomic_store(&displaced, old.handler);
+    /* Go asks for the alternate stack, because its own are tiny. No other handler may run in ours:
+     * one that jumped out or stopped the thread for a collection would keep the slot. */
+    const struct kernel_action action = {
+        .handler = on_signal,
+        .flags = SA_SIGINFO | SA_RESTART | ACTION_HAS_RESTORER | (old.flags & SA_ONSTACK),
+        .restorer = return_from_signal,
+        .mask = UINT64_MAX,
+    };
+    return set_action(TIMER_SIGNAL, &action, NULL);
+}
+
+void handler_unblock(void)
+{
+    const uint64_t ours = TIMER_SIGNAL_BIT;
+    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
+}
+
+size_t handler_stack_need(void)
+{
+    size_t frame = getauxval(SIGNAL_FRAME_SIZE_ENTRY);
+    return align_up(LARGER(frame, USUAL_SIGNAL_FRAME) + OWN_FRAMES, 4096);
+}

@@ -1,0 +1,29 @@
+#include "timer/next.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+static struct next_functions functions;
+
+#define FIND(member, name) (functions.member = (__typeof__(functions.member))dlsym(RTLD_NEXT, name))
+
+/* Another library's constructor may get here before ours. */
+const struct next_functions *next(void)
+{
+    static atomic_bool are_found;
+    if (atomic_load(&are_found))
+        return &functions;
+    FIND(thrd_create, "thrd_create"); /* first, since a later success clears dlerror */
+    FIND(pthread_create, "pthread_create");
+    FIND(pthread_cancel, "pthread_cancel");
+    FIND(dlclose, "dlclose");
+    FIND(execve, "execve");
+    FIND(execv, "execv");
+    FIND(execvp, "execvp");
+    FIND(execvpe, "execvpe");
+    FIND(fexecve, "fexecve");
+    FIND(exit_at_once, "_exit");
+    atomic_store(&are_found, true);
+    return &functions;
+}

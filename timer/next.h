@@ -1,0 +1,23 @@
+/* The functions that this library stands in front of. They are looked up early, because some are
+ * called where the loader must not run, as after a vfork. */
+#ifndef TIMER_NEXT_H
+#define TIMER_NEXT_H
+
+#include <pthread.h>
+
+struct next_functions {
+    int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+    int (*thrd_create)(pthread_t *, int (*)(void *), void *);
+    int (*pthread_cancel)(pthread_t);
+    int (*dlclose)(void *);
+    int (*execve)(const char *, char *const[], char *const[]);
+    int (*execv)(const char *, char *const[]);
+    int (*execvp)(const char *, char *const[]);
+    int (*execvpe)(const char *, char *const[], char *const[]);
+    int (*fexecve)(int, char *const[], char *const[]);
+    void (*exit_at_once)(int);
+};
+
+const struct next_functions *next(void);
+
+#endif

@@ -1,0 +1,245 @@
+/* What the library does in LD_PRELOAD: it gives a timer to the main thread, to each thread that the
+ * program creates and to each fork child. It makes no thread and keeps no descriptor. The kernel
+ * deletes the timers on exec, and the next program loads the library anew. */
+#include "common/basics.h"
+#include "common/text.h"
+#include "timer/handler.h"
+#include "timer/next.h"
+#include "timer/threads.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <threads.h>
+#include <unistd.h>
+
+enum {
+    SMALL_STACK = 256 << 10,
+    SMALLEST_GIVEN_STACK = 64 << 10,
+    SURE_MAIN_STACK = 8 << 20,
+    THREAD_DESCRIPTOR = 8192, /* at most this much of a stack lies above pthread_self() */
+    OUTERMOST_FRAMES = 2048,  /* and at most this much of it is used above our first frame */
+};
+
+static uint64_t launch_token; /* 0 unless the process was started in a recording */
+static pthread_key_t own_entry;
+
+static pid_t own_tid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+/* A later attach finds its threads by itself. */
+static struct session *acquire_launch_session(void)
+{
+    struct session *session = session_acquire();
+    if (session && session->settings.token != launch_token) {
+        session_release();
+        return NULL;
+    }
+    return session;
+}
+
+static void start_sampling(struct sampled_thread *thread)
+{
+    struct session *session = acquire_launch_session();
+    if (pthread_setspecific(own_entry, thread) != 0)
+        thread_finish(thread);
+    else if (session)
+        thread_start_timer(thread, session, own_tid());
+    if (session)
+        session_release();
+}
+
+static void on_thread_end(void *thread)
+{
+    thread_finish(thread);
+}
+
+static void on_fork_child(void)
+{
+    int saved_errno = errno;
+    struct sampled_thread *thread = pthread_getspecific(own_entry);
+    threads_forget_all_but(thread);
+    struct session *session = session_follow_fork() ? acquire_launch_session() : NULL;
+    if (session) {
+        session_note(session, TIMER_FORK, session->pid);
+        if (thread)
+            thread_start_timer(thread, session, session->pid);
+        session_release();
+    }
+    errno = saved_errno;
+}
+
+/* The kernel put the random bytes above the first frame, and maps nothing else this close below. */
+static void find_main_stack(struct sampled_thread *thread)
+{
+    struct rlimit limit;
+    uintptr_t end = getauxval(AT_RANDOM);
+    if (!end || getrlimit(RLIMIT_STACK, &limit) != 0)
+        return;
+    thread->stack_start = end - SMALLER(limit.rlim_cur, SURE_MAIN_STACK);
+    thread->stack_end = end;
+}
+
+/* Shells replace getenv with a function that does not work this early. */
+static const char *ring_address(void)
+{
+    for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
+        if (starts_with(*entry, TIMER_VARIABLE "="))
+            return *entry + sizeof TIMER_VARIABLE;
+    }
+    return NULL;
+}
+
+static void join_recording(void)
+{
+    const char *address = ring_address();
+    /* An attach loads us on another thread, in a process that may have inherited the variable. */
+    if (!address || own_tid() != getpid() || session_join(address) != TIMER_STARTED)
+        return;
+    struct session *session = session_acquire();
+    if (!session)
+        return;
+    struct sampled_thread *thread = thread_take();
+    if (thread && pthread_key_create(&own_entry, on_thread_end) == 0 &&
+        pthread_atfork(NULL, NULL, on_fork_child) == 0 && handler_install()) {
+        launch_token = session->settings.token;
+        session_note(session, TIMER_EXEC, session->pid);
+        session_note_mappings(true);
+        find_main_stack(thread);
+        handler_unblock();
+        start_sampling(thread);
+    }
+    session_release();
+}
+
+/* Another library's constructor may create a thread before ours has run. */
+__attribute__((constructor)) static void start_once(void)
+{
+    static atomic_bool has_started;
+    if (atomic_exchange(&has_started, true))
+        return;
+    int saved_errno = errno;
+    next();
+    join_recording();
+    errno = saved_errno;
+}
+
+struct routine {
+    void *(*function)(void *);
+    void *argument;
+};
+
+/* The creator has left the size of the stack in `stack_end`. The thread's descriptor is at the top
+ * of that stack, in glibc and in musl. */
+__attribute__((noinline)) static struct routine begin_thread(struct sampled_thread *thread)
+{
+    int saved_errno = errno;
+    struct routine routine = {thread->routine, thread->argument};
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t top = (uintptr_t)pthread_self();
+    size_t size = thread->stack_end;
+    bool is_known = top > frame && top - frame < size;
+    thread->stack_start = is_known ? top + THREAD_DESCRIPTOR - size : 0;
+    thread->stack_end = is_known ? SMALLER(top, frame + OUTERMOST_FRAMES) : 0;
+    handler_unblock();
+    start_sampling(thread);
+    errno = saved_errno;
+    return routine;
+}
+
+/* These end in a tail call, so that they are in no stack. */
+static void *run_thread(void *thread)
+{
+    struct routine routine = begin_thread(thread);
+    return routine.function(routine.argument);
+}
+
+static int run_standard_thread(void *thread)
+{
+    struct routine routine = begin_thread(thread);
+    return ((thrd_start_t)(void (*)(void))routine.function)(routine.argument);
+}
+
+/* Notes the stack's size, and adds the room that a sample takes to a small one. False if the
+ * program has laid out a small stack itself. */
+static bool prepare_stack(struct sampled_thread *thread, pthread_attr_t *attributes)
+{
+    void *start = NULL;
+    size_t size = 0;
+    /* Without a given stack, musl fails and glibc tells of one that ends at 0. */
+    bool is_given = pthread_attr_getstack(attributes, &start, &size) == 0 &&
+                    (uintptr_t)start + size != 0;
+    pthread_attr_getstacksize(attributes, &size);
+    thread->stack_end = size;
+    if (is_given)
+        return size >= SMALLEST_GIVEN_STACK;
+    if (size < SMALL_STACK)
+        pthread_attr_setstacksize(attributes, size + handler_stack_need());
+    return true;
+}
+
+/* NULL if the thread is to run without a timer. */
+static struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes)
+{
+    start_once();
+    struct session *session = acquire_launch_session();
+    if (!session)
+        return NULL;
+    struct sampled_thread *thread = thread_take();
+    if (!thread) {
+        session_count(session, TIMER_THREADS_WITHOUT_TIMER);
+    } else if (prepare_stack(thread, attributes)) {
+        thread->routine = routine.function;
+        thread->argument = routine.argument;
+    } else {
+        session_count(session, TIMER_THREADS_WITHOUT_ROOM);
+        thread_finish(thread);
+        thread = NULL;
+    }
+    session_release();
+    return thread;
+}
+
+EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                            void *(*function)(void *), void *argument)
+{
+    /* A copy borrows what the original points to, and so is not destroyed. */
+    pthread_attr_t own;
+    if (attributes)
+        own = *attributes;
+    else
+        pthread_attr_init(&own);
+    struct sampled_thread *thread = prepare_thread((struct routine){function, argument}, &own);
+    if (!thread)
+        return next()->pthread_create(handle, attributes, function, argument);
+    int error = next()->pthread_create(handle, attributes ? &own : NULL, run_thread, thread);
+    if (error)
+        thread_finish(thread);
+    return error;
+}
+
+EXPORTED int thrd_create(thrd_t *handle, thrd_start_t function, void *argument)
+{
+    pthread_attr_t usual;
+    pthread_attr_init(&usual);
+    struct routine routine = {(void *(*)(void *))(void (*)(void))function, argument};
+    struct sampled_thread *thread = prepare_thread(routine, &usual);
+    if (!thread)
+        return next()->thrd_create(handle, function, argument);
+    int result = next()->thrd_create(handle, run_standard_thread, thread);
+    if (result != thrd_success)
+        thread_finish(thread);
+    return result;
+}
+
+/* The first call makes glibc set its own handler. */
+EXPORTED int pthread_cancel(pthread_t handle)
+{
+    int error = next()->pthread_cancel(handle);
+    if (launch_token)
+        handler_install();
+    return error;
+}

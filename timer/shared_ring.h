@@ -1,0 +1,117 @@
+/* The memory that the timer library shares with `record`: one ring of slots for all processes.
+ *
+ * Slots have one size and are claimed one by one, so a writer that is killed or stopped half-way
+ * holds up nobody. Only the pages that were written to take memory. It is System V shared memory,
+ * which needs no file and no descriptor in the host and goes away with its last user. */
+#ifndef TIMER_SHARED_RING_H
+#define TIMER_SHARED_RING_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TIMER_LIBRARY "libjitagent-timer.so"
+
+/* "SEGMENT:TOKEN" in decimal. An attach carries the same text. */
+#define TIMER_VARIABLE "JITAGENT_TIMER"
+
+enum {
+    TIMER_RING_VERSION = 1,
+    TIMER_MOST_SLOTS = 12288,
+    TIMER_SLOT_SIZE = 68 << 10,
+    TIMER_DATA_SIZE = 64 << 10,
+    TIMER_REGISTER_COUNT = 17,
+    TIMER_NAME_SIZE = 16,
+};
+
+/* A slot that is being written has the writer's pid as its state. */
+enum {
+    TIMER_SLOT_FREE = 0,
+    TIMER_SLOT_READY = -1,
+};
+
+enum timer_record_type {
+    TIMER_SAMPLE = 1,  /* the data is the stack */
+    TIMER_EXEC,
+    TIMER_FORK,
+    TIMER_MAPPINGS,    /* the data is executable lines of /proc/self/maps; more may follow */
+    TIMER_THREAD_EXIT, /* only of a thread that was sampled */
+};
+
+/* What the library counts, for `record` to tell. */
+enum timer_trouble {
+    TIMER_LOST_SAMPLES,
+    TIMER_LOST_NOTES,
+    TIMER_THREADS_WITHOUT_TIMER,
+    TIMER_THREADS_WITHOUT_ROOM,
+    TIMER_FOREIGN_PROCESSES,
+    TIMER_UNREAD_STACKS,
+    TIMER_TROUBLE_COUNT,
+};
+
+enum timer_answer {
+    TIMER_NO_ANSWER,
+    TIMER_STARTED,
+    TIMER_BUSY,
+    TIMER_FAILED,
+};
+
+struct timer_record {
+    uint32_t type;
+    uint32_t size; /* of the data */
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t image; /* a number for each fork, exec and attach */
+    uint32_t parent_pid;
+    uint32_t cpu;
+    uint32_t overruns;
+    uint64_t time;
+    char name[TIMER_NAME_SIZE];               /* of the thread */
+    uint64_t registers[TIMER_REGISTER_COUNT]; /* in the order of a perf sample */
+};
+
+struct timer_slot {
+    struct timer_record record;
+    uint8_t data[TIMER_DATA_SIZE];
+};
+
+struct timer_settings {
+    uint64_t token; /* tells this ring from a later segment with the same number */
+    uint32_t version;
+    uint32_t stack_size;
+    uint64_t period; /* nanoseconds of CPU time */
+    uint64_t pid_namespace;
+    int32_t recorder;
+    /* All other records have slots of their own, after these, so that samples cannot push them out.
+     */
+    uint32_t sample_slots;
+    uint32_t note_slots;
+};
+
+struct timer_ring {
+    struct timer_settings settings;
+    atomic_uint is_closed;
+    atomic_uint answer; /* to an attach */
+    atomic_uint last_image;
+    /* Where to look for a free slot. `record` winds these back, so the same pages are used again.
+     */
+    atomic_uint next_sample;
+    atomic_uint next_note;
+    _Atomic uint64_t troubles[TIMER_TROUBLE_COUNT];
+    atomic_int states[TIMER_MOST_SLOTS];
+};
+
+_Static_assert(sizeof(struct timer_ring) <= TIMER_SLOT_SIZE, "it lies in front of the first slot");
+_Static_assert(sizeof(struct timer_slot) <= TIMER_SLOT_SIZE, "slots do not overlap");
+
+static inline size_t timer_ring_size(const struct timer_settings *settings)
+{
+    return (1 + (size_t)settings->sample_slots + settings->note_slots) * TIMER_SLOT_SIZE;
+}
+
+static inline struct timer_slot *timer_ring_slot(struct timer_ring *ring, uint32_t number)
+{
+    return (struct timer_slot *)((char *)ring + (1 + (size_t)number) * TIMER_SLOT_SIZE);
+}
+
+#endif

@@ -1,0 +1,156 @@
+#include "timer/watcher.h"
+
+#include "common/basics.h"
+#include "timer/handler.h"
+#include "timer/next.h"
+#include "timer/threads.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    SCAN_MILLISECONDS = 10,
+    SCAN_TIME_SHARE = 100, /* it rests this many times as long as a scan takes */
+    LONGEST_REST_MILLISECONDS = 200,
+    ENDING_MILLISECONDS = 1000,
+    WATCHER_STACK = 256 << 10,
+    MOST_WATCHED = 32768,
+};
+
+struct watched {
+    pid_t tid;
+    bool is_listed;
+    struct sampled_thread *thread;
+};
+
+static struct watched watched[MOST_WATCHED]; /* in order of tid */
+static size_t watched_count;
+static _Atomic pid_t watching_process; /* a fork child has no watcher */
+
+static size_t position_of(pid_t tid)
+{
+    size_t low = 0;
+    for (size_t high = watched_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (watched[middle].tid < tid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void watch_thread(struct session *session, pid_t tid)
+{
+    size_t position = position_of(tid);
+    struct watched *entry = &watched[position];
+    if (position < watched_count && entry->tid == tid) {
+        entry->is_listed = true;
+        return;
+    }
+    struct sampled_thread *thread = watched_count < MOST_WATCHED ? thread_take() : NULL;
+    if (!thread)
+        return;
+    memmove(entry + 1, entry, (watched_count++ - position) * sizeof *entry);
+    *entry = (struct watched){tid, true, thread};
+    thread_start_timer(thread, session, tid);
+}
+
+/* A listing can skip a thread while others end, so one that is missing is asked for. */
+static void forget_ended(const struct session *session)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < watched_count; i++) {
+        if (watched[i].is_listed || syscall(SYS_tgkill, session->pid, watched[i].tid, 0) == 0)
+            watched[kept++] = (struct watched){watched[i].tid, false, watched[i].thread};
+        else
+            thread_finish(watched[i].thread);
+    }
+    watched_count = kept;
+}
+
+static bool scan(struct session *session)
+{
+    DIR *tasks = handler_install() ? opendir("/proc/self/task") : NULL;
+    if (!tasks)
+        return false;
+    pid_t self = (pid_t)syscall(SYS_gettid);
+    for (struct dirent *entry; (entry = readdir(tasks));) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (tid > 0 && tid != self)
+            watch_thread(session, tid);
+    }
+    closedir(tasks);
+    forget_ended(session);
+    return true;
+}
+
+static void rest(uint64_t milliseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = (long)(milliseconds * NANOSECONDS_PER_MILLISECOND)},
+              NULL);
+}
+
+/* The handler stays, since a signal may still be on its way. */
+static void *watch(void *unused)
+{
+    prctl(PR_SET_NAME, "jitagent-timer");
+    for (struct session *session; (session = session_acquire());) {
+        uint64_t began = clock_now(CLOCK_THREAD_CPUTIME_ID);
+        unsigned none = TIMER_NO_ANSWER;
+        unsigned answer = scan(session) ? TIMER_STARTED : TIMER_FAILED;
+        atomic_compare_exchange_strong(&session->ring->answer, &none, answer);
+        session_check_recorder(session);
+        session_release();
+        uint64_t fair = (clock_now(CLOCK_THREAD_CPUTIME_ID) - began) * SCAN_TIME_SHARE /
+                        NANOSECONDS_PER_MILLISECOND;
+        rest(SMALLER(LARGER(fair, SCAN_MILLISECONDS), LONGEST_REST_MILLISECONDS));
+    }
+    while (watched_count)
+        thread_finish(watched[--watched_count].thread);
+    session_leave();
+    atomic_store(&watching_process, 0);
+    return unused;
+}
+
+static bool create_watcher(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, WATCHER_STACK);
+    sigset_t all;
+    sigset_t original;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &original);
+    pthread_t handle;
+    int error = next()->pthread_create(&handle, &attributes, watch, NULL);
+    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+void watcher_start(const char *address)
+{
+    /* The last recording may only just have ended. */
+    for (int waited = 0; atomic_load(&watching_process) == getpid(); waited++) {
+        if (waited == ENDING_MILLISECONDS) {
+            session_refuse(address);
+            return;
+        }
+        rest(1);
+    }
+    if (session_join(address) != TIMER_STARTED)
+        return;
+    watched_count = 0;
+    atomic_store(&watching_process, getpid());
+    if (create_watcher())
+        return;
+    atomic_store(&watching_process, 0);
+    session_leave();
+}

@@ -1,0 +1,9 @@
+/* Samples a process that the library was loaded into late. There it cannot see threads being
+ * created, so a thread of its own looks for them until the recording is over. */
+#ifndef TIMER_WATCHER_H
+#define TIMER_WATCHER_H
+
+/* `address` is as in TIMER_VARIABLE. The answer is left in the ring. One caller at a time. */
+void watcher_start(const char *address);
+
+#endif

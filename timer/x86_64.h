@@ -1,0 +1,53 @@
+/* All that the signal handler knows of x86-64. */
+#ifndef TIMER_X86_64_H
+#define TIMER_X86_64_H
+
+#include "timer/shared_ring.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum {
+    ACTION_HAS_RESTORER = 0x04000000
+};
+
+struct kernel_action {
+    void (*handler)(int number, siginfo_t *info, void *context);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static inline bool set_action(int number, const struct kernel_action *action,
+                              struct kernel_action *old)
+{
+    return syscall(SYS_rt_sigaction, number, action, old, sizeof action->mask) == 0;
+}
+
+/* Unwinders know a signal frame by exactly these bytes, if no unwind information covers the one
+ * before them. gdb also wants the name. */
+void return_from_signal(void) __asm__("__restore_rt");
+__asm__(".pushsection .text.restore_rt, \"ax\"\n"
+        "nop\n"
+        ".type __restore_rt, @function\n"
+        "__restore_rt: movq $15, %rax\n"
+        "syscall\n"
+        ".size __restore_rt, . - __restore_rt\n"
+        ".popsection");
+
+/* Returns the stack pointer. */
+static inline uintptr_t copy_registers(const ucontext_t *context,
+                                       uint64_t registers[TIMER_REGISTER_COUNT])
+{
+    static const uint8_t order[TIMER_REGISTER_COUNT] = {
+        REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
+        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    for (size_t i = 0; i < TIMER_REGISTER_COUNT; i++)
+        registers[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+#endif
