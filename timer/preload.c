@@ -170,8 +170,8 @@ static bool prepare_stack(struct sampled_thread *thread, pthread_attr_t *attribu
     void *start = NULL;
     size_t size = 0;
     /* Without a given stack, musl fails and glibc tells of one that ends at 0. */
-    bool is_given = pthread_attr_getstack(attributes, &start, &size) == 0 &&
-                    (uintptr_t)start + size != 0;
+    bool is_given =
+        pthread_attr_getstack(attributes, &start, &size) == 0 && (uintptr_t)start + size != 0;
     pthread_attr_getstacksize(attributes, &size);
     thread->stack_end = size;
     if (is_given)

@@ -31,7 +31,7 @@ enum {
 };
 
 enum timer_record_type {
-    TIMER_SAMPLE = 1,  /* the data is the stack */
+    TIMER_SAMPLE = 1, /* the data is the stack */
     TIMER_EXEC,
     TIMER_FORK,
     TIMER_MAPPINGS,    /* the data is executable lines of /proc/self/maps; more may follow */

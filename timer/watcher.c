@@ -30,7 +30,8 @@ struct watched {
 
 static struct watched watched[MOST_WATCHED]; /* in order of tid */
 static size_t watched_count;
-static _Atomic pid_t watching_process; /* a fork child has no watcher */
+static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER; /* never held over a wait */
+static _Atomic pid_t watching_process;                           /* a fork child has no watcher */
 
 static size_t position_of(pid_t tid)
 {
@@ -82,11 +83,16 @@ static bool scan(struct session *session)
     pid_t self = (pid_t)syscall(SYS_gettid);
     for (struct dirent *entry; (entry = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (tid > 0 && tid != self)
-            watch_thread(session, tid);
+        if (tid <= 0 || tid == self)
+            continue;
+        pthread_mutex_lock(&watched_lock);
+        watch_thread(session, tid);
+        pthread_mutex_unlock(&watched_lock);
     }
     closedir(tasks);
+    pthread_mutex_lock(&watched_lock);
     forget_ended(session);
+    pthread_mutex_unlock(&watched_lock);
     return true;
 }
 
@@ -111,8 +117,10 @@ static void *watch(void *unused)
                         NANOSECONDS_PER_MILLISECOND;
         rest(SMALLER(LARGER(fair, SCAN_MILLISECONDS), LONGEST_REST_MILLISECONDS));
     }
+    pthread_mutex_lock(&watched_lock);
     while (watched_count)
         thread_finish(watched[--watched_count].thread);
+    pthread_mutex_unlock(&watched_lock);
     session_leave();
     atomic_store(&watching_process, 0);
     return unused;
@@ -148,9 +156,23 @@ void watcher_start(const char *address)
     if (session_join(address) != TIMER_STARTED)
         return;
     watched_count = 0;
-    atomic_store(&watching_process, getpid());
-    if (create_watcher())
+    bool has_handler = handler_install();
+    atomic_store(&watching_process, has_handler ? getpid() : 0);
+    if (has_handler && create_watcher())
         return;
     atomic_store(&watching_process, 0);
     session_leave();
+}
+
+/* It does not wait for the lock, because the next scan will do. */
+void watcher_add_thread(pid_t tid)
+{
+    if (atomic_load(&watching_process) != getpid() || pthread_mutex_trylock(&watched_lock) != 0)
+        return;
+    struct session *session = session_acquire();
+    if (session) {
+        watch_thread(session, tid);
+        session_release();
+    }
+    pthread_mutex_unlock(&watched_lock);
 }

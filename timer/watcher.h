@@ -3,7 +3,12 @@
 #ifndef TIMER_WATCHER_H
 #define TIMER_WATCHER_H
 
+#include <sys/types.h>
+
 /* `address` is as in TIMER_VARIABLE. The answer is left in the ring. One caller at a time. */
 void watcher_start(const char *address);
+
+/* For a thread that is known to have started, which might end before it is found. */
+void watcher_add_thread(pid_t tid);
 
 #endif

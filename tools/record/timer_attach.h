@@ -1,0 +1,14 @@
+/* Gets the timer library into a running process. Both functions are false after an error. */
+#ifndef TOOLS_RECORD_TIMER_ATTACH_H
+#define TOOLS_RECORD_TIMER_ATTACH_H
+
+#include "agent/plugins.h"
+#include "tools/record/timer_ring.h"
+
+/* Whether that can be done at all. It sets the user that the process runs as. */
+bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user);
+
+/* Returns once the threads of `reader->only_pid` have their timers. */
+bool timer_attach(struct timer_reader *reader);
+
+#endif

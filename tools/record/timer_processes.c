@@ -1,0 +1,225 @@
+#include "tools/record/timer_processes.h"
+
+#include "tools/unwind/x86_64/arch.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+_Static_assert((int)TIMER_REGISTER_COUNT == (int)REGISTER_COUNT, "a sample has them all");
+
+/* Announces the thread if it is new, and its name if that is. */
+static void note_thread(struct timer_process *process, const struct record_maker *maker,
+                        const struct timer_record *record, bool is_exec)
+{
+    char name[TIMER_NAME_SIZE + 1] = "";
+    memcpy(name, record->name, TIMER_NAME_SIZE);
+    pid_t pid = (pid_t)process->pid;
+    pid_t tid = is_exec ? pid : (pid_t)record->tid;
+    uint64_t known = word_map_get(&process->threads, (uint32_t)tid);
+    uint64_t hash = hash_bytes(name, strlen(name)) | 1;
+    if (!known && tid != pid)
+        make_task_record(maker, PERF_RECORD_FORK, pid, tid, pid, pid);
+    if (known == hash)
+        return;
+    make_name_record(maker, pid, tid, name, is_exec);
+    word_map_put(&process->threads, (uint32_t)tid, hash);
+}
+
+static void end_thread(struct timer_process *process, const struct record_maker *maker,
+                       uint32_t tid)
+{
+    pid_t pid = (pid_t)process->pid;
+    make_task_record(maker, PERF_RECORD_EXIT, pid, (pid_t)tid, pid, pid);
+}
+
+static void free_process(struct timer_process *process)
+{
+    word_map_free(&process->threads);
+    range_map_free(&process->mappings);
+    free(process);
+}
+
+/* The first thread lives on through an exec. */
+static void end_image(struct timer_processes *processes, struct timer_process *process,
+                      const struct record_maker *maker, bool is_exec)
+{
+    for (size_t i = 0; i < process->threads.capacity; i++) {
+        const struct word_entry *thread = &process->threads.slots[i];
+        if (thread->value && thread->key != process->pid)
+            end_thread(process, maker, (uint32_t)thread->key);
+    }
+    if (!is_exec)
+        end_thread(process, maker, process->pid);
+    word_map_remove(&processes->by_pid, process->pid);
+    free_process(process);
+}
+
+struct timer_process *timer_processes_find(struct timer_processes *processes,
+                                           const struct record_maker *maker,
+                                           const struct timer_record *record)
+{
+    struct timer_process *old = pointer_map_get(&processes->by_pid, record->pid);
+    if (old && record->image <= old->image)
+        return record->image == old->image ? old : NULL;
+    /* An image whose first record was lost begins with its first sample. */
+    bool is_fork = record->type == TIMER_FORK;
+    if ((!is_fork && record->type != TIMER_EXEC && record->type != TIMER_SAMPLE) ||
+        (pid_t)record->pid <= 0)
+        return NULL;
+    bool is_new_pid = !old || is_fork;
+    if (old)
+        end_image(processes, old, maker, !is_fork);
+    const struct timer_process *parent = pointer_map_get(&processes->by_pid, record->parent_pid);
+    struct timer_process *process = allocate(1, sizeof *process);
+    process->pid = record->pid;
+    process->image = record->image;
+    pointer_map_put(&processes->by_pid, record->pid, process);
+    if (parent && is_new_pid)
+        make_task_record(maker, PERF_RECORD_FORK, (pid_t)record->pid, (pid_t)record->pid,
+                         (pid_t)parent->pid, (pid_t)parent->pid);
+    if (parent && is_fork)
+        range_map_copy(&process->mappings, &parent->mappings);
+    /* The child of a parent that is gone has inherited nothing that we know of. */
+    note_thread(process, maker, record, !processes->were_running && !(parent && is_fork));
+    return process;
+}
+
+static void take_sample(struct timer_processes *processes, const struct record_maker *maker,
+                        const struct timer_record *record, struct cursor stack)
+{
+    const size_t pc_index = 8;
+    uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
+    processes->sampled_time += period;
+    const struct {
+        struct perf_event_header header;
+        uint64_t id, ip;
+        uint32_t pid, tid;
+        uint64_t time, cpu, period;
+    } bytes = {
+        .header = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof bytes},
+        .id = maker->id,
+        .ip = record->registers[pc_index],
+        .pid = record->pid,
+        .tid = record->tid,
+        .time = maker->time,
+        .cpu = record->cpu,
+        .period = period,
+    };
+    const struct perf_record sample = {
+        .bytes = cursor_over(&bytes, sizeof bytes),
+        .type = PERF_RECORD_SAMPLE,
+        .misc = PERF_RECORD_MISC_USER,
+        .pid = record->pid,
+        .tid = record->tid,
+        .cpu = record->cpu,
+        .time = maker->time,
+        .sample =
+            {
+                .ip = bytes.ip,
+                .period = period,
+                .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                .register_mask = ARCH_SAMPLED_REGISTERS,
+                .registers = cursor_over(record->registers, sizeof record->registers),
+                .stack = stack,
+            },
+    };
+    maker->handler(maker->context, &sample);
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
+static bool parse_mapping(const char *line, struct perf_mapping *mapping)
+{
+    char *rest;
+    *mapping = (struct perf_mapping){.start = strtoull(line, &rest, 16), .executable = true};
+    uint64_t end = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
+    if (end <= mapping->start || strnlen(rest, 6) < 6 || rest[3] != 'x')
+        return false;
+    mapping->size = end - mapping->start;
+    mapping->offset = strtoull(rest + 6, &rest, 16);
+    const char *path = strpbrk(rest, "/[");
+    mapping->path = path ? path : PERF_ANONYMOUS_PATH;
+    return true;
+}
+
+/* The record bears the time of a sample before the mapping was seen. A file that was written in
+ * between must not pass for changed under the program, and one that was written since must. */
+static void announce_mapping(struct record_maker maker, pid_t pid,
+                             const struct perf_mapping *mapping, uint64_t seen)
+{
+    struct stat status;
+    uint64_t boot = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+    if (stat(mapping->path, &status) != 0 || nanoseconds_of(status.st_ctim) > boot + seen) {
+        make_mapping_record(&maker, pid, mapping);
+        return;
+    }
+    if (nanoseconds_of(status.st_ctim) > boot + maker.time)
+        maker.time = seen;
+    make_live_mapping_record(&maker, pid, mapping);
+}
+
+/* A file that was deleted is still the same mapping, so its inode counts and its path does not. */
+static void take_mapping(struct timer_process *process, const struct record_maker *maker,
+                         const char *line, uint64_t time)
+{
+    struct perf_mapping mapping;
+    if (!parse_mapping(line, &mapping))
+        return;
+    struct range added = {mapping.start, mapping.start + mapping.size, NULL,
+                          hash_bytes(line, strcspn(line, "/["))};
+    const struct range *known = range_map_find(&process->mappings, added.start);
+    if (known && known->extra == added.extra)
+        return;
+    for (struct range old; range_map_take(&process->mappings, added.start, added.end, &old);) {
+    }
+    range_map_insert(&process->mappings, added);
+    announce_mapping(*maker, (pid_t)process->pid, &mapping, time);
+}
+
+static void take_mappings(struct timer_process *process, const struct record_maker *maker,
+                          struct cursor text, uint64_t time)
+{
+    char line[PATH_MAX + 256];
+    for (const uint8_t *end;
+         cursor_left(&text) && (end = memchr(text.data + text.at, '\n', cursor_left(&text)));) {
+        size_t length = (size_t)(end - text.data) - text.at;
+        const uint8_t *start = cursor_take(&text, length + 1);
+        if (length >= sizeof line)
+            continue;
+        memcpy(line, start, length);
+        line[length] = '\0';
+        take_mapping(process, maker, line, time);
+    }
+}
+
+void timer_processes_take(struct timer_processes *processes, const struct record_maker *maker,
+                          const struct timer_record *record, struct cursor data)
+{
+    struct timer_process *process = timer_processes_find(processes, maker, record);
+    if (!process)
+        return;
+    switch (record->type) {
+    case TIMER_SAMPLE:
+        note_thread(process, maker, record, false);
+        take_sample(processes, maker, record, data);
+        break;
+    case TIMER_MAPPINGS: take_mappings(process, maker, data, record->time); break;
+    case TIMER_THREAD_EXIT:
+        /* The first thread stands for the process, whose other threads may be unannounced. */
+        if (record->tid != record->pid && word_map_get(&process->threads, record->tid)) {
+            end_thread(process, maker, record->tid);
+            word_map_remove(&process->threads, record->tid);
+        }
+        break;
+    case TIMER_PROCESS_EXIT: end_image(processes, process, maker, false); break;
+    default: break;
+    }
+}
+
+void timer_processes_free(struct timer_processes *processes)
+{
+    struct timer_process *process;
+    for (size_t position = 0; (process = pointer_map_next(&processes->by_pid, &position));)
+        free_process(process);
+    word_map_free(&processes->by_pid);
+}

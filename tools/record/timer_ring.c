@@ -1,0 +1,299 @@
+#include "tools/record/timer_ring.h"
+
+#include "common/procfs.h"
+#include "tools/base/message.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SLOTS_FOR_A_CPU = 128,
+    FEWEST_SAMPLE_SLOTS = 512,
+    MOST_SAMPLE_SLOTS = TIMER_MOST_SLOTS / 3 * 2,
+    NO_SLOT = -1,
+};
+
+struct timer_entry {
+    struct timer_record record;
+    size_t order;
+    int slot;
+    char *text; /* the data, without a slot */
+    bool is_done;
+};
+
+static struct timer_settings choose_settings(uint64_t period, uint32_t stack_size)
+{
+    uint32_t slots = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) * SLOTS_FOR_A_CPU;
+    slots = SMALLER(LARGER(slots, FEWEST_SAMPLE_SLOTS), MOST_SAMPLE_SLOTS);
+    struct stat namespace = {0};
+    stat("/proc/self/ns/pid", &namespace);
+    uint64_t token;
+    if (getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token)
+        token = hash_word(clock_now(CLOCK_REALTIME));
+    return (struct timer_settings){
+        .token = token | 1,
+        .version = TIMER_RING_VERSION,
+        .stack_size = SMALLER(stack_size, TIMER_DATA_SIZE),
+        .period = period,
+        .pid_namespace = namespace.st_ino,
+        .recorder = getpid(),
+        .sample_slots = slots,
+        .note_slots = slots / 2,
+    };
+}
+
+static bool give_to(int segment, uid_t user)
+{
+    struct shmid_ds status;
+    if (shmctl(segment, IPC_STAT, &status) != 0)
+        return false;
+    status.shm_perm.uid = user;
+    return shmctl(segment, IPC_SET, &status) == 0;
+}
+
+bool timer_reader_open(struct timer_reader *reader, uint64_t period, uint32_t stack_size,
+                       uid_t user)
+{
+    reader->settings = choose_settings(period, stack_size);
+    reader->processes.period = period;
+    size_t size = timer_ring_size(&reader->settings);
+    reader->segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+    void *ring = reader->segment < 0 ? NULL : shmat(reader->segment, NULL, 0);
+    reader->ring = (intptr_t)ring == -1 ? NULL : ring;
+    int cause = errno;
+    /* Linux lets others attach to a removed segment, and frees it after the last of them. */
+    if (reader->segment >= 0)
+        shmctl(reader->segment, IPC_RMID, NULL);
+    if (!reader->ring || (user != geteuid() && !give_to(reader->segment, user)))
+        return fail("cannot make the timer sampler's %zu MB of shared memory: %s; see 'ipcs -lm' "
+                    "for the limits",
+                    size >> 20, strerror(reader->ring ? errno : cause));
+    reader->ring->settings = reader->settings;
+    return true;
+}
+
+void timer_reader_close(struct timer_reader *reader)
+{
+    if (reader->ring) {
+        atomic_store(&reader->ring->is_closed, true);
+        shmdt(reader->ring);
+    }
+    vector_each (entry, &reader->pending)
+        free(entry->text);
+    vector_free(&reader->pending);
+    timer_processes_free(&reader->processes);
+}
+
+char *timer_reader_address(const struct timer_reader *reader)
+{
+    return format_string("%d:%llu", reader->segment, (unsigned long long)reader->settings.token);
+}
+
+bool timer_reader_has_writers(const struct timer_reader *reader)
+{
+    struct shmid_ds status;
+    return shmctl(reader->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+}
+
+static uint32_t slot_count(const struct timer_reader *reader)
+{
+    return reader->settings.sample_slots + reader->settings.note_slots;
+}
+
+static void add_entry(struct timer_reader *reader, struct timer_record record, int slot, char *text)
+{
+    struct timer_entry entry = {record, reader->pending.count, slot, text, false};
+    vector_push(&reader->pending, entry);
+}
+
+static bool is_gone(pid_t pid)
+{
+    return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+void timer_reader_find_exits(struct timer_reader *reader)
+{
+    struct timer_process *process;
+    for (size_t position = 0; (process = pointer_map_next(&reader->processes.by_pid, &position));) {
+        if (process->has_exit_pending || !is_gone((pid_t)process->pid))
+            continue;
+        process->has_exit_pending = true;
+        struct timer_record exit = {TIMER_PROCESS_EXIT, .pid = process->pid,
+                                    .image = process->image, .time = clock_now(CLOCK_MONOTONIC)};
+        add_entry(reader, exit, NO_SLOT, NULL);
+    }
+    for (uint32_t i = 0; i < slot_count(reader); i++) {
+        int writer = atomic_load(&reader->ring->states[i]);
+        if (writer > 0 && is_gone(writer))
+            atomic_compare_exchange_strong(&reader->ring->states[i], &writer, TIMER_SLOT_FREE);
+    }
+}
+
+static void collect(struct timer_reader *reader)
+{
+    for (uint32_t i = 0; i < slot_count(reader); i++) {
+        if (reader->is_pending[i] || atomic_load(&reader->ring->states[i]) != TIMER_SLOT_READY)
+            continue;
+        struct timer_record record = timer_ring_slot(reader->ring, i)->record;
+        record.size = SMALLER(record.size, TIMER_DATA_SIZE);
+        /* A process in a time namespace of its own may be far ahead. */
+        record.time = SMALLER(record.time, clock_now(CLOCK_MONOTONIC));
+        if (reader->only_pid && record.pid != (uint32_t)reader->only_pid)
+            record.pid = 0;
+        reader->is_pending[i] = true;
+        add_entry(reader, record, (int)i, NULL);
+    }
+}
+
+/* The sizes of its code and its writable memory, which are cheaper to read than its mappings. */
+static uint64_t summarise_memory(const struct timer_record *sample)
+{
+    char path[64];
+    char status[4096];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/status", sample->pid, sample->tid);
+    procfs_read(path, status, sizeof status);
+    const char *start = strstr(status, "VmData:");
+    const char *end = start ? strstr(start, "VmPTE:") : NULL;
+    return end ? hash_bytes(start, (size_t)(end - start)) : 0;
+}
+
+/* Only a process that still has the ring can still be the one that was sampled. */
+static char *read_mappings(const struct timer_reader *reader, uint32_t pid, uint32_t tid)
+{
+    char text[64];
+    snprintf(text, sizeof text, "/proc/%u/task/%u/maps", pid, tid);
+    FILE *maps = fopen(text, "re");
+    if (!maps)
+        return NULL;
+    char *all = NULL;
+    size_t capacity = 0;
+    bool is_read = getdelim(&all, &capacity, '\0', maps) > 0;
+    fclose(maps);
+    if (is_read && (reader->only_pid || strstr(all, " /SYSV00000000 (deleted)\n")))
+        return all;
+    free(all);
+    return NULL;
+}
+
+static void look_at_mappings(struct timer_reader *reader, struct timer_record sample)
+{
+    struct timer_process *process = pointer_map_get(&reader->processes.by_pid, sample.pid);
+    /* Code can take the place of as much other code, so a summary is good for only a second. */
+    uint64_t time = clock_now(CLOCK_MONOTONIC);
+    uint64_t summary = summarise_memory(&sample);
+    summary += summary ? time / NANOSECONDS_PER_SECOND : 0;
+    bool is_known = process && process->image == sample.image;
+    if (is_known && summary && summary == process->memory_summary)
+        return;
+    /* The sampled thread may have ended, and so may the first one. */
+    char *text = read_mappings(reader, sample.pid, sample.tid);
+    text = text ? text : read_mappings(reader, sample.pid, sample.pid);
+    if (!text)
+        return;
+    if (is_known)
+        process->memory_summary = summary;
+    struct timer_record record = {TIMER_MAPPINGS, (uint32_t)strlen(text), .pid = sample.pid,
+                                  .image = sample.image, .time = time};
+    add_entry(reader, record, NO_SLOT, text);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct timer_entry *a = left;
+    const struct timer_entry *b = right;
+    return a->record.time != b->record.time ? COMPARE(a->record.time, b->record.time)
+                                            : COMPARE(a->order, b->order);
+}
+
+/* Goes to /proc for each image whose last word is a sample. */
+static void complete_mappings(struct timer_reader *reader)
+{
+    struct word_map settled = {0};
+    vector_sort(&reader->pending, compare_entries);
+    for (size_t i = reader->pending.count; i-- > 0;) {
+        struct timer_record record = reader->pending.items[i].record;
+        if ((record.type != TIMER_SAMPLE && record.type != TIMER_MAPPINGS) ||
+            word_map_get(&settled, record.image))
+            continue;
+        word_map_put(&settled, record.image, true);
+        if (record.type == TIMER_SAMPLE)
+            look_at_mappings(reader, record);
+    }
+    word_map_free(&settled);
+}
+
+static void hand_over(struct timer_reader *reader, const struct record_maker *maker,
+                      struct timer_entry *entry)
+{
+    const void *data = entry->slot == NO_SLOT
+                           ? (const void *)entry->text
+                           : timer_ring_slot(reader->ring, (uint32_t)entry->slot)->data;
+    timer_processes_take(&reader->processes, maker, &entry->record,
+                         cursor_over(data, entry->record.size));
+    entry->is_done = true;
+    free(entry->text);
+    if (entry->slot == NO_SLOT)
+        return;
+    reader->is_pending[entry->slot] = false;
+    atomic_store(&reader->ring->states[entry->slot], TIMER_SLOT_FREE);
+    /* The process has unloaded something, so the same sizes no longer mean the same code. */
+    struct timer_process *process = pointer_map_get(&reader->processes.by_pid, entry->record.pid);
+    if (process && entry->record.type == TIMER_MAPPINGS)
+        process->memory_summary = 0;
+}
+
+/* Hands over, ahead of its time, the first list of mappings after the sample. */
+static void bring_mappings_forward(struct timer_reader *reader, const struct record_maker *maker,
+                                   struct timer_entry *sample, uint64_t drain_time)
+{
+    struct timer_process *process =
+        timer_processes_find(&reader->processes, maker, &sample->record);
+    if (!process || sample->record.time <= process->mappings_time)
+        return;
+    uint64_t time = 0;
+    for (struct timer_entry *entry = sample + 1;
+         entry < reader->pending.items + reader->pending.count; entry++) {
+        const struct timer_record *record = &entry->record;
+        if (time && record->time != time)
+            break;
+        if (record->type == TIMER_MAPPINGS && record->pid == process->pid &&
+            record->image == process->image && !entry->is_done) {
+            time = record->time;
+            hand_over(reader, maker, entry);
+        }
+    }
+    process->mappings_time = time ? time : drain_time;
+}
+
+void timer_reader_drain(struct timer_reader *reader, struct record_maker maker)
+{
+    uint64_t drain_time = maker.time;
+    collect(reader);
+    complete_mappings(reader);
+    /* A library may have been unloaded just before /proc was read. */
+    collect(reader);
+    vector_sort(&reader->pending, compare_entries);
+    vector_each (entry, &reader->pending) {
+        if (entry->is_done || entry->record.time > drain_time)
+            continue;
+        /* A sample is late if its thread was held up in the handler, with its code still there. */
+        maker.time = reader->last_time = LARGER(reader->last_time, entry->record.time);
+        if (entry->record.type == TIMER_SAMPLE)
+            bring_mappings_forward(reader, &maker, entry, drain_time);
+        hand_over(reader, &maker, entry);
+    }
+    size_t kept = 0;
+    vector_each (entry, &reader->pending) {
+        entry->order = kept;
+        if (!entry->is_done)
+            reader->pending.items[kept++] = *entry;
+    }
+    reader->pending.count = kept;
+    atomic_store(&reader->ring->next_sample, 0);
+    atomic_store(&reader->ring->next_note, 0);
+}
