@@ -2,6 +2,7 @@
  * This runs in every process that inherits the variable, so it makes no file and no thread. */
 #include "agent/plugins.h"
 #include "agent/warning.h"
+#include "common/libc.h"
 #include "common/text.h"
 
 #include <dlfcn.h>
@@ -111,7 +112,8 @@ __attribute__((constructor)) static void on_load(void)
     warning_init();
     /* Loaded as a plugin's dependency, we are in a running process whose environment is in use. */
     const char *preload = value_of("LD_PRELOAD");
-    if (preload && strstr(preload, "libjitagent") && !getauxval(AT_SECURE))
+    if (preload && strstr(preload, "libjitagent") && !getauxval(AT_SECURE) &&
+        libc_can_load_libraries())
         turn_on_plugins();
     errno = saved_errno;
 }
