@@ -24,6 +24,9 @@
 /* The event whose samples are stacks that `record` read from threads while they were blocked. */
 #define PERF_BLOCKED_STACK_EVENT "blocked-stack"
 
+/* The event of the timer sampler, which works without perf_event. */
+#define PERF_TIMER_EVENT "cpu-timer"
+
 /* Records and header features that perf itself adds. */
 enum perf_user_record {
     PERF_USER_FIRST = 64,

@@ -1,29 +1,52 @@
 #include "tools/record/stored_sample.h"
 
 enum {
-    WORDS_BEFORE_CHAIN = 7 /* the header and RING_COMMON_FIELDS */
+    WORDS_BEFORE_CHAIN = 7, /* the header and RING_COMMON_FIELDS */
+    LONGEST_KERNEL_CHAIN = 1024,
+    LARGEST_RAW = 16 << 10,
 };
 
-static void write_sample(struct perf_writer *writer, const struct perf_record *record,
-                         const struct walk *walk)
+/* These two return where the next field starts. */
+static uint64_t *add_chain(uint64_t *field, struct cursor from_kernel, const struct walk *walk)
 {
-    const size_t longest_kernel_chain = 1024;
-    uint64_t *words = perf_writer_reserve(writer);
-    memcpy(words, record->bytes.data, WORDS_BEFORE_CHAIN * sizeof *words);
-    uint64_t *chain = words + WORDS_BEFORE_CHAIN + 1;
-    size_t length = SMALLER(record->sample.chain.size / sizeof *chain, longest_kernel_chain);
-    if (length)
-        memcpy(chain, record->sample.chain.data, length * sizeof *chain);
+    uint64_t *chain = field + 1;
+    size_t length = SMALLER(from_kernel.size / sizeof *chain, LONGEST_KERNEL_CHAIN);
+    if (from_kernel.data)
+        memcpy(chain, from_kernel.data, length * sizeof *chain);
     if (walk->count || walk->end != STACK_WHOLE)
         chain[length++] = PERF_CONTEXT_USER;
     memcpy(chain + length, walk->addresses, walk->count * sizeof *chain);
     length += walk->count;
     if (walk->end != STACK_WHOLE)
         chain[length++] = walk->end;
-    chain[-1] = length;
-    struct perf_event_header header = {
-        PERF_RECORD_SAMPLE, record->misc,
-        (uint16_t)((size_t)(chain + length - words) * sizeof *chain)};
+    *field = length;
+    return chain + length;
+}
+
+static uint64_t *add_raw(uint64_t *field, struct cursor raw)
+{
+    size_t copied = SMALLER(raw.size, LARGEST_RAW);
+    size_t words = align_up(sizeof(uint32_t) + copied, sizeof *field) / sizeof *field;
+    uint32_t size = (uint32_t)(words * sizeof *field - sizeof size);
+    field[words - 1] = 0;
+    memcpy(field, &size, sizeof size);
+    memcpy((char *)field + sizeof size, raw.data, copied);
+    return field + words;
+}
+
+static void write_sample(struct perf_writer *writer, const struct perf_record *record,
+                         const struct walk *walk)
+{
+    const struct perf_sample *sample = &record->sample;
+    uint64_t *words = perf_writer_reserve(writer);
+    memcpy(words, record->bytes.data, WORDS_BEFORE_CHAIN * sizeof *words);
+    uint64_t *end = words + WORDS_BEFORE_CHAIN;
+    if (sample->chain.data || sample->register_abi)
+        end = add_chain(end, sample->chain, walk);
+    if (sample->raw.data)
+        end = add_raw(end, sample->raw);
+    struct perf_event_header header = {PERF_RECORD_SAMPLE, record->misc,
+                                       (uint16_t)((size_t)(end - words) * sizeof *end)};
     memcpy(words, &header, sizeof header);
     perf_writer_commit(writer);
 }

@@ -1,4 +1,5 @@
-/* Unwinds a sample, and writes it with its call chain in place of its registers and stack. */
+/* Unwinds a sample, and writes it with its call chain in place of its registers and stack.
+ * A sample that has neither a chain nor registers is written without one. */
 #ifndef TOOLS_RECORD_STORED_SAMPLE_H
 #define TOOLS_RECORD_STORED_SAMPLE_H
 

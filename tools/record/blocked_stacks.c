@@ -1,0 +1,143 @@
+#include "tools/record/blocked_stacks.h"
+
+#include "common/procfs.h"
+#include "tools/base/message.h"
+#include "tools/target/running_process.h"
+#include "tools/unwind/x86_64/arch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/uio.h>
+
+enum {
+    MOST_COPIES = 64
+};
+
+enum progress {
+    NOT_WANTED = 1,
+    UNREAD,
+    READ,
+};
+
+static void set_progress(struct blocked_stacks *stacks, uint32_t pid, uint32_t tid,
+                         enum progress progress)
+{
+    word_map_put(&stacks->blocked, tid, word_of_pair(pid, progress));
+    if (progress == UNREAD)
+        vector_push(&stacks->unread, tid);
+}
+
+void blocked_stacks_follow(struct blocked_stacks *stacks, const struct perf_record *record)
+{
+    const uint16_t direction = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    bool is_switch = record->type == PERF_RECORD_SWITCH;
+    if (is_switch && (record->misc & direction) == PERF_RECORD_MISC_SWITCH_OUT)
+        set_progress(stacks, record->pid, record->tid,
+                     stacks->reads_every_wait ? UNREAD : NOT_WANTED);
+    else if (is_switch || record->type == PERF_RECORD_EXIT)
+        word_map_remove(&stacks->blocked, record->tid);
+}
+
+void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid)
+{
+    for (size_t i = 0; i < stacks->blocked.capacity; i++) {
+        struct word_entry *entry = &stacks->blocked.slots[i];
+        if (!entry->value)
+            continue;
+        entry->value = word_of_pair((uint32_t)(entry->value >> 32), UNREAD);
+        vector_push(&stacks->unread, (uint32_t)entry->key);
+    }
+    struct thread_ids threads = {0};
+    if (pid > 0)
+        process_list_threads(pid, &threads);
+    vector_each (tid, &threads.all)
+        set_progress(stacks, (uint32_t)pid, (uint32_t)*tid, UNREAD);
+    vector_free(&threads.all);
+}
+
+/* The file says "running", or ends with the stack pointer and the instruction. */
+static bool read_position(struct stack_copy *copy)
+{
+    char path[64];
+    char text[256];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/syscall", copy->pid, copy->tid);
+    procfs_read(path, text, sizeof text);
+    for (size_t i = COUNT_OF(copy->stack_and_pc); i-- > 0;) {
+        char *last = strrchr(text, ' ');
+        if (!last)
+            return false;
+        copy->stack_and_pc[i] = strtoull(last, NULL, 16);
+        *last = '\0';
+    }
+    return copy->stack_and_pc[0] != 0;
+}
+
+static bool read_stack(struct stack_copy *copy, size_t size)
+{
+    struct iovec ours = {allocate_raw(size), size};
+    struct iovec theirs = {(void *)(uintptr_t)copy->stack_and_pc[0], size};
+    ssize_t count = process_vm_readv((pid_t)copy->tid, &ours, 1, &theirs, 1, 0);
+    copy->stack = cursor_over(ours.iov_base, (size_t)LARGER(count, 0));
+    return count > 0;
+}
+
+static void free_copies(struct blocked_stacks *stacks)
+{
+    vector_each (copy, &stacks->copies)
+        free((void *)copy->stack.data);
+    stacks->copies.count = 0;
+}
+
+void blocked_stacks_read(struct blocked_stacks *stacks)
+{
+    free_copies(stacks);
+    while (stacks->unread.count && stacks->copies.count < MOST_COPIES) {
+        struct stack_copy copy = {.tid = stacks->unread.items[--stacks->unread.count]};
+        uint64_t known = word_map_get(&stacks->blocked, copy.tid);
+        if ((uint32_t)known != UNREAD)
+            continue;
+        copy.pid = (uint32_t)(known >> 32);
+        set_progress(stacks, copy.pid, copy.tid, READ);
+        errno = 0;
+        if (read_position(&copy) && read_stack(&copy, stacks->stack_size)) {
+            copy.time = clock_now(CLOCK_MONOTONIC);
+            vector_push(&stacks->copies, copy);
+            continue;
+        }
+        /* A thread that is just ending gives EACCES. */
+        if (errno == EPERM && !stacks->was_refused) {
+            warn("the stacks of blocked threads are closed to us (kernel.yama.ptrace_scope, or a "
+                 "container's rules), so some waits have none; start the program under record, or "
+                 "record as root");
+            stacks->was_refused = true;
+        }
+        free((void *)copy.stack.data);
+    }
+}
+
+bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct stack_copy *copy,
+                            struct perf_record *record)
+{
+    *record = (struct perf_record){
+        .type = PERF_RECORD_SAMPLE,
+        .misc = PERF_RECORD_MISC_USER,
+        .pid = copy->pid,
+        .tid = copy->tid,
+        .time = copy->time,
+        .sample = {.ip = copy->stack_and_pc[1],
+                   .period = 1,
+                   .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                   .register_mask = 0x180,
+                   .registers = cursor_over(copy->stack_and_pc, sizeof copy->stack_and_pc),
+                   .stack = copy->stack},
+    };
+    return (uint32_t)word_map_get(&stacks->blocked, copy->tid) == READ;
+}
+
+void blocked_stacks_free(struct blocked_stacks *stacks)
+{
+    free_copies(stacks);
+    vector_free(&stacks->copies);
+    vector_free(&stacks->unread);
+    word_map_free(&stacks->blocked);
+}

@@ -1,0 +1,23 @@
+/* What `record` changes on request for as long as it samples: its own priority, and the kernel's
+ * limit on the sample rate. */
+#ifndef TOOLS_RECORD_BORROWED_SETTINGS_H
+#define TOOLS_RECORD_BORROWED_SETTINGS_H
+
+#include "tools/record/sampling_options.h"
+
+#include <sched.h>
+
+/* All zeros has changed nothing. */
+struct borrowed_settings {
+    bool is_realtime;
+    int policy; /* what we had before */
+    struct sched_param parameters;
+    pid_t keeper; /* the child that puts the limit back */
+    int keeper_pipe;
+};
+
+/* False after an error. Return them either way. */
+bool settings_borrow(struct borrowed_settings *settings, const struct sampling_options *options);
+void settings_return(struct borrowed_settings *settings);
+
+#endif

@@ -1,0 +1,38 @@
+/* Turns the sampling options into the perf events to open on each CPU. */
+#ifndef TOOLS_RECORD_SAMPLING_PLAN_H
+#define TOOLS_RECORD_SAMPLING_PLAN_H
+
+#include "tools/events/event.h"
+#include "tools/record/sampling_options.h"
+#include "tools/target/target.h"
+
+/* Each CPU has a ring of each kind in use, so that a flood in one pushes nothing out of another. */
+enum ring_kind {
+    RING_SAMPLES,
+    RING_MAPPINGS, /* and forks, exits and names */
+    RING_SWITCHES,
+    RING_KINDS,
+};
+
+struct planned_event {
+    struct event event; /* with complete attributes */
+    enum ring_kind ring;
+    bool needs_kernel;  /* in user code alone it would never fire */
+    const char *filter; /* of a tracepoint, or NULL; it only saves work */
+};
+
+struct sampling_plan {
+    VECTOR(struct planned_event) events; /* those that take samples come first */
+    size_t ring_size;                    /* for samples; a power of two */
+    bool has_chosen_ring_size;
+    uint32_t stack_size;
+    bool has_switch_records;
+    bool has_switch_stacks;
+};
+
+/* False after an error. Free the plan either way. */
+bool sampling_plan_make(struct sampling_plan *plan, struct target target,
+                        const struct sampling_options *options);
+void sampling_plan_free(struct sampling_plan *plan);
+
+#endif
