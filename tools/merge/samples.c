@@ -3,22 +3,21 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/merge/listing.h"
+#include "tools/merge/vmlinux.h"
 
 struct compilations {
     VECTOR(struct compilation) in_order;
 };
 
-static void note_compilation(void *context, const struct process *process,
-                             const struct code_record *record)
+static void note_compilation(void *context, struct thread *thread, const struct code_record *record)
 {
     struct sample_merger *merger = context;
-    (void)process;
     if (!record->code.compile_start)
         return;
-    struct compilations *list = pointer_map_get(&merger->compilations, record->tid);
+    struct compilations *list = pointer_map_get(&merger->compilations, thread->tid);
     if (!list) {
         list = allocate(1, sizeof *list);
-        pointer_map_put(&merger->compilations, record->tid, list);
+        pointer_map_put(&merger->compilations, thread->tid, list);
     }
     vector_push(&list->in_order, (struct compilation){record->time, record->code.compile_start});
 }
@@ -43,6 +42,9 @@ static void explain_missing_agent(void *context, const struct process *process)
     struct sample_merger *merger = context;
     if (!process->runtime || process->source || process->jit.code.blocks.count)
         return;
+    /* `record` itself tells of the processes that it did not start. */
+    if (merger->machine.is_whole || (merger->header.own_version && !process->start_time))
+        return;
     /* A plugin that never saw code compiled, as under `mono --version`, writes no log, and a
      * process that outlives the recording may not have come as far as loading the plugin. */
     bool may_be_starting = process->live_threads && !merger->blocker;
@@ -61,9 +63,10 @@ static void explain_missing_agent(void *context, const struct process *process)
 void sample_merger_init(struct sample_merger *merger, struct profile *profile)
 {
     merger->profile = profile;
-    merger->machine.observer = (struct machine_observer){merger, .code_loaded = note_compilation,
+    merger->machine.observer = (struct machine_observer){merger, .code_compiled = note_compilation,
                                                          .process_ending = explain_missing_agent};
     symbolizer_init(&merger->symbolizer, profile);
+    merger->schedule = schedule_create(merger);
 }
 
 static uint32_t name_number(struct profile *profile, uint32_t known, const char *name)
@@ -72,8 +75,9 @@ static uint32_t name_number(struct profile *profile, uint32_t known, const char 
                                                              : profile_intern(profile, name);
 }
 
-static uint32_t thread_number(struct profile *profile, struct thread *thread)
+uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *thread)
 {
+    struct profile *profile = merger->profile;
     struct process *process = thread->process;
     if (!process->tag) {
         process->tag = (uint32_t)profile->processes.count;
@@ -143,11 +147,20 @@ static bool chain_reaches_root(struct sample_merger *merger, const struct proces
            rules_find(rules_of(merger), process, outermost)->rule.type == RULE_ROOT;
 }
 
+static const struct perf_event_attr *attributes_of(const struct sample_merger *merger,
+                                                   const struct perf_record *record)
+{
+    return &merger->header.events.items[record->event].attributes;
+}
+
 static void find_user_stack(struct sample_merger *merger, const struct process *process,
                             const struct perf_record *record)
 {
     struct walk *walk = &merger->walk;
-    if (merger->header.own_version) {
+    const struct perf_event_attr *attributes = attributes_of(merger, record);
+    /* Only the kernel's own chains, which `record` takes for --call-graph fp, have a limit. */
+    if (merger->header.own_version && (attributes->sample_type & PERF_SAMPLE_CALLCHAIN) &&
+        !attributes->sample_max_stack) {
         bool has_mark = walk->count && walk->addresses[walk->count - 1] < STACK_END_LIMIT;
         walk->end = has_mark ? (enum stack_end)walk->addresses[--walk->count] : STACK_WHOLE;
     } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
@@ -177,19 +190,21 @@ static uint32_t resolve(struct sample_merger *merger, const struct process *proc
 
 /* A frame-pointer chain runs on into garbage where a function keeps no frame pointer, so a stack
  * is cut at its first return address outside code. */
-static void add_user_frames(struct sample_merger *merger, const struct process *process)
+static void add_user_frames(struct sample_merger *merger, const struct process *process,
+                            size_t first_caller)
 {
     struct walk *walk = &merger->walk;
     struct frame_cache *cache = &merger->cache;
     frame_cache_grow_if_crowded(cache);
-    for (size_t i = 1; i < walk->count; i++)
+    for (size_t i = first_caller; i < walk->count; i++)
         __builtin_prefetch(frame_cache_slot(cache, process->generation, walk->addresses[i] - 1));
     for (size_t i = 0; i < walk->count; i++) {
-        uint64_t address = walk->addresses[i] - (i > 0);
-        uint32_t frame = i > 0 ? frame_cache_get(cache, process->generation, address) : 0;
-        if (!frame && (frame = resolve(merger, process, address)) && i > 0)
+        bool is_caller = i >= first_caller;
+        uint64_t address = walk->addresses[i] - is_caller;
+        uint32_t frame = is_caller ? frame_cache_get(cache, process->generation, address) : 0;
+        if (!frame && (frame = resolve(merger, process, address)) && is_caller)
             frame_cache_put(cache, process->generation, address, frame);
-        if (!frame && i > 0) {
+        if (!frame && is_caller) {
             walk->count = i;
             walk->end = walk->end == STACK_WHOLE ? STACK_BAD_RETURN_ADDRESS : walk->end;
             return;
@@ -199,53 +214,153 @@ static void add_user_frames(struct sample_merger *merger, const struct process *
     }
 }
 
-void sample_merger_add(struct sample_merger *merger, struct thread *thread,
-                       struct profile_sample sample)
+/* Gives the sample its thread, and `frames` as its stack. */
+static void complete_sample(struct sample_merger *merger, struct thread *thread,
+                            struct profile_sample *sample)
 {
     struct profile *profile = merger->profile;
     if (merger->frames.count == 0) {
         uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
         vector_push(&merger->frames, unknown);
     }
-    sample.thread = thread_number(profile, thread);
-    sample.stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
-    sample.kind =
+    sample->thread = sample_merger_thread(merger, thread);
+    sample->stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
+    sample->kind =
         (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
-    vector_push(&profile->samples, sample);
     merger->frames.count = 0;
+}
+
+void sample_merger_add(struct sample_merger *merger, struct thread *thread,
+                       struct profile_sample sample)
+{
+    complete_sample(merger, thread, &sample);
+    vector_push(&merger->profile->samples, sample);
+}
+
+uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
+                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
+                             uint8_t *end)
+{
+    struct walk *walk = &merger->walk;
+    walk->count = SMALLER(count, MOST_FRAMES);
+    walk->end = count > MOST_FRAMES ? STACK_TOO_DEEP : (enum stack_end)(*end);
+    for (size_t i = 0; i < walk->count; i++)
+        walk->addresses[i] = return_addresses[i];
+    if (leaf_frame)
+        vector_push(&merger->frames, leaf_frame);
+    sample_merger_thread(merger, thread);
+    add_user_frames(merger, thread->process, 0);
+    *end = (uint8_t)walk->end;
+    struct profile_sample sample;
+    complete_sample(merger, thread, &sample);
+    return sample.stack;
+}
+
+/* The period of the timer sampler's event includes the ticks that its signal was late for. */
+static uint16_t repeats_of(const struct perf_file_event *event, uint64_t period)
+{
+    uint64_t frequency = event->attributes.freq ? event->attributes.sample_freq : 0;
+    uint64_t tick = frequency ? NANOSECONDS_PER_SECOND / frequency : 0;
+    if (!tick || period / 2 < tick || strcmp(event->name, PERF_TIMER_EVENT) != 0)
+        return 0;
+    return (uint16_t)SMALLER(period / tick - 1, UINT16_MAX);
 }
 
 static void take_sample(struct sample_merger *merger, const struct perf_record *record)
 {
+    const struct perf_file_event *event = &merger->header.events.items[record->event];
     struct thread *thread =
         machine_thread_at(&merger->machine, record->pid, record->tid, record->time);
-    thread_number(merger->profile, thread);
+    sample_merger_thread(merger, thread);
     split_chain(merger, record);
     find_user_stack(merger, thread->process, record);
-    add_user_frames(merger, thread->process);
+    add_user_frames(merger, thread->process, 1);
     if (merger->walk.end == STACK_CHAIN_ENDED &&
         chain_reaches_root(merger, thread->process, record))
         merger->walk.end = STACK_WHOLE;
-    sample_merger_add(merger, thread,
-                      (struct profile_sample){
-                          .time = record->time,
-                          .period = record->sample.period,
-                          .event = (uint16_t)(record->event + 1),
-                          .cpu = (uint16_t)record->cpu,
-                          .end = (uint8_t)merger->walk.end,
-                      });
+    struct profile_sample sample = {
+        .time = record->time,
+        .period = record->sample.period,
+        .event = merger->event_numbers.items[record->event],
+        .cpu = (uint16_t)record->cpu,
+        .end = (uint8_t)merger->walk.end,
+        .repeats = repeats_of(event, record->sample.period),
+    };
+    if (record->sample.raw.size && event->attributes.type == PERF_TYPE_TRACEPOINT)
+        sample.details =
+            tracepoint_details(merger->tracepoints, event->attributes.config, record->sample.raw);
+    complete_sample(merger, thread, &sample);
+    if (sample.event)
+        vector_push(&merger->profile->samples, sample);
+    schedule_take_sample(merger->schedule, record, &sample);
+}
+
+static void take_kernel_mapping(struct sample_merger *merger, uint64_t start)
+{
+    /* The symbols that a trace keeps are known to be of its own boot. */
+    if (!merger->header.own_version)
+        merger->symbolizer.kernel_start = start;
+    if (merger->vmlinux)
+        vmlinux_use(&merger->symbolizer, merger->vmlinux, start, &merger->header);
+    merger->vmlinux = NULL;
 }
 
 /* Stock perf keeps the build ids in its header and not with the mappings. */
 static void take_mapping(struct sample_merger *merger, struct perf_record record)
 {
-    if (!merger->header.own_version && starts_with(record.mapping.path, "[kernel.kallsyms]"))
-        merger->symbolizer.kernel_start = record.mapping.offset;
+    if (starts_with(record.mapping.path, PERF_KERNEL_PATH))
+        take_kernel_mapping(merger, record.mapping.offset);
     vector_each (known, &merger->header.build_ids) {
         if (!record.mapping.build_id.size && strcmp(known->path, record.mapping.path) == 0)
             record.mapping.build_id = known->build_id;
     }
     machine_apply(&merger->machine, &record);
+}
+
+/* In pipe form, perf leaves a tracepoint's name to the tracing data. */
+static void prepare_tracepoint(struct sample_merger *merger, struct perf_file_event *event)
+{
+    const struct perf_header *header = &merger->header;
+    if (!merger->tracepoints)
+        merger->tracepoints =
+            tracepoints_open(cursor_over(header->tracing_data.items, header->tracing_data.count),
+                             &merger->symbolizer);
+    char *name = tracepoint_name(merger->tracepoints, event->attributes.config);
+    if (name && !strchr(event->name, ':')) {
+        free(event->name);
+        event->name = name;
+    } else {
+        free(name);
+    }
+}
+
+/* The header is filled in as the file is read. Names may come later, so they wait for the end. */
+static void add_new_events(struct sample_merger *merger)
+{
+    struct profile *profile = merger->profile;
+    for (size_t i = merger->event_numbers.count; i < merger->header.events.count; i++) {
+        struct perf_file_event *event = &merger->header.events.items[i];
+        if (event->attributes.type == PERF_TYPE_TRACEPOINT)
+            prepare_tracepoint(merger, event);
+        schedule_add_event(merger->schedule, i);
+        bool is_shown = strcmp(event->name, PERF_BLOCKED_STACK_EVENT) != 0;
+        vector_push(&merger->event_numbers, is_shown ? (uint16_t)profile->events.count : 0);
+        if (is_shown)
+            vector_push(&profile->events, (struct profile_event){0});
+    }
+}
+
+static void name_events(struct sample_merger *merger)
+{
+    for (size_t i = 0; i < merger->event_numbers.count; i++) {
+        const struct perf_file_event *event = &merger->header.events.items[i];
+        if (!merger->event_numbers.items[i])
+            continue;
+        struct profile_event *named =
+            &merger->profile->events.items[merger->event_numbers.items[i]];
+        named->name = profile_intern(merger->profile, event->name);
+        named->frequency = event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0;
+    }
 }
 
 void sample_merger_note_time(struct sample_merger *merger, uint64_t time)
@@ -262,12 +377,15 @@ void sample_merger_take(void *context, const struct perf_record *record)
     sample_merger_note_time(merger, record->time);
     merger->profile->summary.lost_samples += record->lost;
     merger->machine.wall_clock_offset = merger->header.wall_clock_offset;
-    if (record->type == PERF_RECORD_SAMPLE)
+    add_new_events(merger);
+    if (record->type == PERF_RECORD_SAMPLE) {
         take_sample(merger, record);
-    else if (record->mapping.path)
+    } else if (record->mapping.path) {
         take_mapping(merger, *record);
-    else
+    } else {
+        schedule_take_record(merger->schedule, record);
         machine_apply(&merger->machine, record);
+    }
 }
 
 /* Mono's compiler is in the same stripped file as the rest of it, so only the time tells. */
@@ -289,6 +407,11 @@ static void charge_compilations(struct sample_merger *merger)
 void sample_merger_finish(struct sample_merger *merger)
 {
     struct profile *profile = merger->profile;
+    add_new_events(merger);
+    name_events(merger);
+    if (merger->vmlinux && merger->symbolizer.tried_kernel_symbols)
+        take_kernel_mapping(merger, 0);
+    schedule_finish(merger->schedule);
     machine_finish(&merger->machine);
     hash_index_free(&profile->stacks.index);
     if (!merger->machine.is_timeless)
@@ -296,13 +419,6 @@ void sample_merger_finish(struct sample_merger *merger)
     listing_add_source_text(profile,
                             machine_wall_time(&merger->machine, profile->summary.start_time));
     profile->summary.command = profile_intern(profile, merger->header.command);
-    vector_each (event, &merger->header.events) {
-        struct profile_event added = {
-            .name = profile_intern(profile, event->name),
-            .frequency = event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0,
-        };
-        vector_push(&profile->events, added);
-    }
 }
 
 void sample_merger_free(struct sample_merger *merger)
@@ -315,6 +431,9 @@ void sample_merger_free(struct sample_merger *merger)
     word_map_free(&merger->compilations);
     word_map_free(&merger->has_unknown_code);
     strings_free(&merger->explained);
+    schedule_free(merger->schedule);
+    tracepoints_close(merger->tracepoints);
+    vector_free(&merger->event_numbers);
     symbolizer_free(&merger->symbolizer);
     machine_free(&merger->machine);
     perf_header_free(&merger->header);

@@ -4,7 +4,9 @@
 
 #include "tools/formats/perf_header.h"
 #include "tools/merge/frame_cache.h"
+#include "tools/merge/schedule.h"
 #include "tools/merge/symbolizer.h"
+#include "tools/merge/tracepoints.h"
 #include "tools/unwind/unwinder.h"
 
 struct compilation {
@@ -26,7 +28,10 @@ struct sample_merger {
     struct word_map has_unknown_code; /* by profile process */
     char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
     struct strings explained;
-    const char *vmlinux; /* the kernel's ELF file, or NULL */
+    const char *vmlinux;             /* the kernel's ELF file, or NULL */
+    VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */
+    struct tracepoints *tracepoints; /* NULL unless it has one */
+    struct schedule *schedule;
 };
 
 void sample_merger_init(struct sample_merger *merger, struct profile *profile);
@@ -37,6 +42,15 @@ void sample_merger_take(void *context, const struct perf_record *record);
 /* For other readers: adds a sample whose stack is `frames`, and empties those. */
 void sample_merger_add(struct sample_merger *merger, struct thread *thread,
                        struct profile_sample sample);
+
+/* The node of a stack that is given leaf first, with `leaf_frame` inside it unless that is 0. `end`
+ * is an enum stack_end, and changes if the stack has to be cut. Call it only between samples. */
+uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
+                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
+                             uint8_t *end);
+
+/* The thread's number in the profile, with its names brought up to date. */
+uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *thread);
 void sample_merger_note_time(struct sample_merger *merger, uint64_t time);
 
 /* Completes the profile once all records are in. */

@@ -66,6 +66,10 @@ static void add_frame(void *context, const struct script_frame *frame)
         script->sample.end = STACK_TOO_DEEP;
         return;
     }
+    if (strcmp(frame->symbol, "[truncated]") == 0) { /* from `report --format perf-script` */
+        script->sample.end = STACK_CHAIN_ENDED;
+        return;
+    }
     struct site site;
     bool is_logged =
         !*frame->symbol &&

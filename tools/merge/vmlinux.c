@@ -126,6 +126,8 @@ void vmlinux_use(struct symbolizer *symbolizer, const char *path, uint64_t kerne
              path);
         return;
     }
+    if (symbolizer->tried_kernel_symbols)
+        return;
     struct vmlinux vmlinux;
     if (open_vmlinux(&vmlinux, path) && is_recorded_kernel(&vmlinux, header)) {
         add_functions(&symbolizer->kernel_symbols, &vmlinux, kernel_start - vmlinux.text);

@@ -1,0 +1,344 @@
+/* In a PID namespace a thread has two numbers: records give the recorder's, and the fields of
+ * tracepoints the kernel's own. Tasks go by the kind that the switches give. */
+#include "tools/merge/schedule.h"
+
+#include "common/text.h"
+#include "tools/base/message.h"
+#include "tools/merge/samples.h"
+#include "tools/merge/task_clock.h"
+
+enum {
+    /* In the prev_state of sched_switch. */
+    STATES_OF_WAITING = 0xff,
+    STATES_OF_DEATH = 0x30,
+    COMM_SIZE = 16,
+};
+
+enum meaning {
+    TELLS_NOTHING,
+    TELLS_SWITCH,       /* sched_switch */
+    TELLS_SWITCH_STACK, /* the software event, which has no fields */
+    TELLS_BLOCKED_STACK,
+    TELLS_WAKE,
+    TELLS_MIGRATE,
+};
+
+struct source {
+    enum meaning meaning;
+    struct raw_field current, subject, subject_name, state, next, next_name;
+};
+
+struct task {
+    uint32_t id;
+    uint32_t thread;            /* the profile's, or 0 while that is not known */
+    char name[COMM_SIZE + 1];   /* for a thread that only tracepoints tell of */
+    struct profile_sample wait; /* the stack of its wait, if `wait.stack` is set */
+    struct task_clock clock;
+};
+
+struct schedule {
+    struct sample_merger *merger;
+    VECTOR(struct source) sources; /* for each of the header's events */
+    bool has_switch_records;
+    bool has_switch_stacks;
+    bool is_in_namespace;
+    struct word_map tasks;  /* by id */
+    struct word_map on_cpu; /* by CPU: the task that the last switch there went to, plus one */
+    uint64_t first_switch;
+    uint64_t switches;
+    uint64_t gaps; /* switches from another task than that one */
+    VECTOR(struct profile_sample) waits;
+};
+
+struct schedule *schedule_create(struct sample_merger *merger)
+{
+    struct schedule *schedule = allocate(1, sizeof *schedule);
+    schedule->merger = merger;
+    return schedule;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    if (!schedule)
+        return;
+    struct task *task;
+    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+        free(task);
+    word_map_free(&schedule->tasks);
+    word_map_free(&schedule->on_cpu);
+    vector_free(&schedule->sources);
+    vector_free(&schedule->waits);
+    free(schedule);
+}
+
+static struct source source_of_tracepoint(const struct tracepoints *tracepoints, uint64_t id)
+{
+    static const struct {
+        const char *name;
+        enum meaning meaning;
+    } known[] = {
+        {"sched:sched_switch", TELLS_SWITCH},        {"sched:sched_waking", TELLS_WAKE},
+        {"sched:sched_wakeup", TELLS_WAKE},          {"sched:sched_wakeup_new", TELLS_WAKE},
+        {"sched:sched_migrate_task", TELLS_MIGRATE},
+    };
+    struct source source = {0};
+    char *name = tracepoint_name(tracepoints, id);
+    for (size_t i = 0; name && i < COUNT_OF(known); i++) {
+        if (strcmp(name, known[i].name) == 0)
+            source.meaning = known[i].meaning;
+    }
+    free(name);
+    bool is_switch = source.meaning == TELLS_SWITCH;
+    source.current = tracepoint_field(tracepoints, id, "common_pid");
+    source.subject = tracepoint_field(tracepoints, id, is_switch ? "prev_pid" : "pid");
+    source.subject_name = tracepoint_field(tracepoints, id, is_switch ? "prev_comm" : "comm");
+    source.state = tracepoint_field(tracepoints, id, "prev_state");
+    source.next = tracepoint_field(tracepoints, id, "next_pid");
+    source.next_name = tracepoint_field(tracepoints, id, "next_comm");
+    return source;
+}
+
+void schedule_add_event(struct schedule *schedule, size_t event)
+{
+    const struct sample_merger *merger = schedule->merger;
+    const struct perf_file_event *added = &merger->header.events.items[event];
+    const struct perf_event_attr *attributes = &added->attributes;
+    struct source source = {0};
+    if (attributes->type == PERF_TYPE_TRACEPOINT && merger->tracepoints)
+        source = source_of_tracepoint(merger->tracepoints, attributes->config);
+    else if (strcmp(added->name, PERF_BLOCKED_STACK_EVENT) == 0)
+        source.meaning = TELLS_BLOCKED_STACK;
+    else if (attributes->type == PERF_TYPE_SOFTWARE &&
+             attributes->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+        source.meaning = TELLS_SWITCH_STACK;
+    /* Every tenth switch, say, makes no schedule. */
+    if (source.meaning != TELLS_BLOCKED_STACK &&
+        (attributes->freq || attributes->sample_period > 1))
+        source.meaning = TELLS_NOTHING;
+    schedule->has_switch_records |= attributes->context_switch;
+    schedule->has_switch_stacks |=
+        source.meaning == TELLS_SWITCH || source.meaning == TELLS_SWITCH_STACK;
+    vector_push(&schedule->sources, source);
+}
+
+/* NULL for the idle task, and for a thread that has no number any more. */
+static struct task *get_task(struct schedule *schedule, uint32_t id)
+{
+    if (id == 0 || id == UINT32_MAX)
+        return NULL;
+    struct task *task = pointer_map_get(&schedule->tasks, id);
+    if (!task) {
+        task = allocate(1, sizeof *task);
+        task->id = id;
+        pointer_map_put(&schedule->tasks, id, task);
+    }
+    return task;
+}
+
+static struct task *task_in_fields(struct schedule *schedule, struct raw_field id,
+                                   struct raw_field name, struct cursor raw)
+{
+    struct task *task = get_task(schedule, (uint32_t)raw_field_number(id, raw));
+    struct cursor text = raw_field_bytes(name, raw);
+    if (task && !task->thread)
+        cursor_copy_sized(&text, task->name, COMM_SIZE, text.size);
+    return task;
+}
+
+static uint32_t thread_of(struct schedule *schedule, struct task *task)
+{
+    if (task->thread)
+        return task->thread;
+    struct profile *profile = schedule->merger->profile;
+    struct thread *thread = pointer_map_get(&schedule->merger->machine.threads, task->id);
+    if (thread && !schedule->is_in_namespace)
+        return task->thread = sample_merger_thread(schedule->merger, thread);
+    uint32_t name = profile_intern(profile, task->name);
+    uint32_t process = (uint32_t)profile->processes.count;
+    vector_push(&profile->processes, (struct profile_process){.pid = task->id, .name = name});
+    vector_push(&profile->threads,
+                (struct profile_thread){.process = process, .tid = task->id, .name = name});
+    return task->thread = (uint32_t)profile->threads.count - 1;
+}
+
+/* Every wait ends in these functions. Without them, its leaf says what it waited for. */
+static uint32_t without_scheduler(const struct profile *profile, uint32_t stack)
+{
+    for (const struct tree_node *nodes = profile->stacks.nodes.items; nodes[stack].parent;
+         stack = nodes[stack].parent) {
+        const struct profile_code *code =
+            &profile->codes.items[profile->frames.items[nodes[stack].label].code];
+        const char *name = profile_string(profile, code->name);
+        if (code->kind != CODE_KERNEL ||
+            (strcmp(name, "schedule") != 0 && strcmp(name, "__schedule") != 0 &&
+             !ends_with(name, "_sched_switch")))
+            break;
+    }
+    return stack;
+}
+
+static void end_wait(struct schedule *schedule, struct task *task, uint64_t time, uint64_t length)
+{
+    struct profile_sample wait = task->wait;
+    task->wait.stack = 0;
+    if (!length)
+        return;
+    if (!wait.stack) {
+        uint32_t unknown = symbolize_nowhere(&schedule->merger->symbolizer);
+        wait = (struct profile_sample){
+            .stack = tree_add_path(&schedule->merger->profile->stacks, &unknown, 1),
+            .end = STACK_NOT_SEEN,
+        };
+    }
+    wait.stack = without_scheduler(schedule->merger->profile, wait.stack);
+    wait.time = time - length;
+    wait.period = length;
+    wait.thread = thread_of(schedule, task);
+    wait.details = 0;
+    vector_push(&schedule->waits, wait);
+}
+
+static void enter(struct schedule *schedule, struct task *task, uint64_t time)
+{
+    end_wait(schedule, task, time, task_clock_enter(&task->clock, time));
+}
+
+/* The task is freed, but stays in the map. */
+static void close_task(struct schedule *schedule, struct task *task, uint64_t time)
+{
+    end_wait(schedule, task, time, task_clock_stop(&task->clock, time));
+    struct profile_schedule totals = task->clock.totals;
+    if (totals.running || totals.waiting || totals.blocked) {
+        totals.thread = thread_of(schedule, task);
+        vector_push(&schedule->merger->profile->schedules, totals);
+    }
+    free(task);
+}
+
+static void end_task(struct schedule *schedule, struct task *task, uint64_t time)
+{
+    word_map_remove(&schedule->tasks, task->id);
+    close_task(schedule, task, time);
+}
+
+static void take_switch(struct schedule *schedule, const struct source *source,
+                        const struct perf_record *record, const struct profile_sample *sample)
+{
+    struct cursor raw = record->sample.raw;
+    struct task *task = task_in_fields(schedule, source->subject, source->subject_name, raw);
+    uint64_t expected = word_map_get(&schedule->on_cpu, record->cpu);
+    if (!schedule->switches++)
+        schedule->first_switch = record->time;
+    schedule->gaps += expected && expected - 1 != (task ? task->id : 0);
+    if (task) {
+        uint64_t state = raw_field_number(source->state, raw);
+        if (!expected) /* it has had this CPU from the start */
+            task_clock_enter(&task->clock, LARGER(schedule->first_switch, task->clock.since));
+        task_clock_leave(&task->clock, record->time, state & STATES_OF_WAITING);
+        task->wait = *sample;
+        if (state & STATES_OF_DEATH)
+            end_task(schedule, task, record->time);
+    }
+    struct task *next = task_in_fields(schedule, source->next, source->next_name, raw);
+    word_map_put(&schedule->on_cpu, record->cpu, (next ? next->id : 0) + UINT64_C(1));
+    if (next)
+        enter(schedule, next, record->time);
+}
+
+/* Returns the task that the sample was taken in, if that can be told. */
+static struct task *identify(struct schedule *schedule, const struct source *source,
+                             const struct perf_record *record, const struct profile_sample *sample)
+{
+    if (record->tid == UINT32_MAX)
+        return NULL;
+    uint32_t id = (uint32_t)raw_field_number(source->current, record->sample.raw);
+    schedule->is_in_namespace |= id && id != record->tid;
+    struct task *task = get_task(schedule, schedule->has_switch_records ? record->tid : id);
+    if (task && record->tid)
+        task->thread = sample->thread;
+    return task;
+}
+
+void schedule_take_sample(struct schedule *schedule, const struct perf_record *record,
+                          const struct profile_sample *sample)
+{
+    const struct source *source = &schedule->sources.items[record->event];
+    if (source->meaning == TELLS_NOTHING)
+        return;
+    struct task *task = identify(schedule, source, record, sample);
+    if (source->meaning == TELLS_WAKE || source->meaning == TELLS_MIGRATE) {
+        if (schedule->has_switch_records && schedule->is_in_namespace)
+            return;
+        task = task_in_fields(schedule, source->subject, source->subject_name, record->sample.raw);
+        if (task && source->meaning == TELLS_WAKE)
+            task_clock_wake(&task->clock, record->time);
+        else if (task)
+            task->clock.totals.migrations++;
+    } else if (source->meaning == TELLS_SWITCH && !schedule->has_switch_records) {
+        take_switch(schedule, source, record, sample);
+    } else if (task) {
+        task->wait = *sample;
+        if (source->meaning == TELLS_BLOCKED_STACK && task->clock.state == TASK_UNSEEN)
+            task_clock_leave(&task->clock, record->time, true);
+    }
+}
+
+void schedule_take_record(struct schedule *schedule, const struct perf_record *record)
+{
+    if (!schedule->has_switch_records)
+        return;
+    struct task *task = pointer_map_get(&schedule->tasks, record->tid);
+    if (record->type == PERF_RECORD_EXIT && task)
+        end_task(schedule, task, record->time);
+    if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
+        return;
+    struct thread *thread =
+        machine_thread_at(&schedule->merger->machine, record->pid, record->tid, record->time);
+    if (thread->exited || !(task = get_task(schedule, record->tid)))
+        return;
+    task->thread = sample_merger_thread(schedule->merger, thread);
+    if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+        task_clock_leave(&task->clock, record->time,
+                         !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT));
+    else
+        enter(schedule, task, record->time);
+}
+
+static void explain_missing_stacks(const struct schedule *schedule)
+{
+    double all = 0;
+    double unseen = 0;
+    vector_each (wait, &schedule->waits) {
+        all += (double)wait->period;
+        unseen += wait->end == STACK_NOT_SEEN ? (double)wait->period : 0;
+    }
+    warn("the scheduler's switches were not sampled, so off-CPU stacks have no kernel frames, and "
+         "short waits (%.1f%% of the blocked time) no stack at all; record --off-cpu as root or "
+         "with kernel.perf_event_paranoid=1 to get both",
+         all > 0 ? 100 * unseen / all : 0);
+}
+
+void schedule_finish(struct schedule *schedule)
+{
+    struct profile *profile = schedule->merger->profile;
+    /* The tracepoint in one process shows its threads leaving, but hardly ever coming back. */
+    if (!schedule->has_switch_records && schedule->gaps * 2 >= schedule->switches) {
+        profile->schedules.count = 0;
+        return;
+    }
+    struct task *task;
+    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+        close_task(schedule, task, profile->summary.end_time);
+    word_map_free(&schedule->tasks);
+    if (!schedule->has_switch_stacks)
+        explain_missing_stacks(schedule);
+
+    uint16_t event = (uint16_t)profile->events.count;
+    struct profile_event added = {.name = profile_intern(profile, "off-cpu"), .view = VIEW_OFF_CPU};
+    vector_push(&profile->events, added);
+    vector_sort(&schedule->waits, compare_first_word);
+    vector_each (wait, &schedule->waits) {
+        wait->event = event;
+        vector_push(&profile->samples, *wait);
+    }
+}

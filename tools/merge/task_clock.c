@@ -1,0 +1,64 @@
+#include "tools/merge/task_clock.h"
+
+static uint64_t elapsed(uint64_t since, uint64_t time)
+{
+    return time > since ? time - since : 0;
+}
+
+static void charge(struct task_clock *clock, uint64_t time)
+{
+    uint64_t length = elapsed(clock->since, time);
+    if (clock->state == TASK_RUNNING)
+        clock->totals.running += length;
+    else if (clock->state == TASK_BLOCKED)
+        clock->totals.blocked += length;
+    else if (clock->state != TASK_UNSEEN)
+        clock->totals.waiting += length;
+}
+
+void task_clock_leave(struct task_clock *clock, uint64_t time, bool is_blocking)
+{
+    if (clock->state == TASK_RUNNING)
+        charge(clock, time);
+    clock->totals.switches++;
+    clock->state = is_blocking ? TASK_BLOCKED : TASK_PREEMPTED;
+    clock->since = time;
+    clock->blocked_at = is_blocking ? time : 0;
+}
+
+/* The kernel tells of a wake-up twice, and also wakes threads that have not left the CPU yet. */
+void task_clock_wake(struct task_clock *clock, uint64_t time)
+{
+    if (clock->state != TASK_BLOCKED && clock->state != TASK_UNSEEN)
+        return;
+    charge(clock, time);
+    clock->state = TASK_WOKEN;
+    clock->since = time;
+}
+
+uint64_t task_clock_stop(struct task_clock *clock, uint64_t time)
+{
+    uint64_t wait = clock->blocked_at ? elapsed(clock->blocked_at, time) : 0;
+    charge(clock, time);
+    clock->state = TASK_UNSEEN;
+    clock->blocked_at = 0;
+    return wait;
+}
+
+uint64_t task_clock_enter(struct task_clock *clock, uint64_t time)
+{
+    struct profile_schedule *totals = &clock->totals;
+    if (clock->state == TASK_WOKEN) {
+        uint64_t latency = elapsed(clock->since, time);
+        totals->wakeups++;
+        totals->latency_sum += latency;
+        if (latency >= totals->latency_max) {
+            totals->latency_max = latency;
+            totals->latency_max_time = clock->since;
+        }
+    }
+    uint64_t wait = clock->state == TASK_RUNNING ? 0 : task_clock_stop(clock, time);
+    clock->state = TASK_RUNNING;
+    clock->since = time;
+    return wait;
+}
