@@ -15,15 +15,15 @@
 #include <unistd.h>
 
 enum {
-    SMALLEST_WINDOW = 64 << 10,
+    SMALLEST_WINDOW = 16 << 10,
     LARGEST_WINDOW = 1 << 20,
     MOST_EXECS = 10000,
     POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
     CHECK_INTERVAL = 250000,   /* nanoseconds */
 
     /* A log that has stopped growing disowns memory by the region, and in the end all of it. */
-    REGION_SIZE = 64 << 10,
-    MOST_DISOWNED = 256,
+    REGION_SIZE = 256 << 10,
+    MOST_DISOWNED = 128,
     UNLOAD_SIZE = sizeof(struct jitagent_log_record) + 2 * sizeof(uint64_t),
     KEPT_ROOM = MOST_DISOWNED * UNLOAD_SIZE,
 };
@@ -204,15 +204,21 @@ static void check_file(uint64_t now)
         stop_growing(-ESTALE);
 }
 
+static atomic_uint_fast64_t unrecorded_drops;
+
+static void record_drops(void)
+{
+    if (unrecorded_drops && state.header)
+        state.header->dropped += atomic_exchange(&unrecorded_drops, 0);
+}
+
 void log_file_count_drop(bool has_lock)
 {
-    static atomic_uint_fast64_t unrecorded;
-    unrecorded++;
+    unrecorded_drops++;
     if (!has_lock)
         return;
     check_file(clock_now(CLOCK_MONOTONIC));
-    if (state.header)
-        state.header->dropped += atomic_exchange(&unrecorded, 0);
+    record_drops();
 }
 
 void log_file_count_dropped_events(unsigned group, uint64_t count)
@@ -249,6 +255,7 @@ static int begin(struct log_draft *draft, unsigned type, const void *fixed, size
         return -E2BIG;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     check_file(now);
+    record_drops();
     if (!state.failure &&
         state.committed + size + KEPT_ROOM > state.window_offset + state.window_size) {
         int result = move_window(size + KEPT_ROOM);
@@ -328,9 +335,8 @@ void log_file_disown(uint64_t address, uint64_t size)
 
 bool log_draft_add_safely(struct log_draft *draft, const void *data, size_t size)
 {
-    off_t offset = (off_t)state.window_offset + (draft->end - state.window);
-    if (owned_file_check(&state.file) != 0 ||
-        pwrite(state.file.descriptor, data, size, offset) != (ssize_t)size)
+    uint64_t offset = state.window_offset + (uint64_t)(draft->end - state.window);
+    if (owned_file_overwrite(&state.file, offset, data, size) != 0)
         return false;
     draft->end += size;
     return true;

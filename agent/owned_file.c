@@ -126,7 +126,7 @@ static int check_growth(struct owned_file *file, uint64_t size)
 {
     if (size > size_limit)
         return OWNED_FILE_AT_LIMIT;
-    /* Going past RLIMIT_FSIZE would raise SIGXFSZ in the host. */
+    /* A write past RLIMIT_FSIZE raises SIGXFSZ in the host, even inside the file. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
         size > limit.rlim_cur)
@@ -148,6 +148,14 @@ int owned_file_append(struct owned_file *file, const void *data, size_t size)
     if (written > 0 && ftruncate(file->descriptor, (off_t)file->size) != 0)
         return -errno;
     return result;
+}
+
+int owned_file_overwrite(struct owned_file *file, uint64_t offset, const void *data, size_t size)
+{
+    int result = check_growth(file, offset + size);
+    if (result != 0)
+        return result;
+    return pwrite(file->descriptor, data, size, (off_t)offset) == (ssize_t)size ? 0 : -EFAULT;
 }
 
 int owned_file_reserve(struct owned_file *file, uint64_t size)

@@ -41,6 +41,9 @@ int owned_file_check(struct owned_file *file);
 /* Appends all of `data` or nothing. */
 int owned_file_append(struct owned_file *file, const void *data, size_t size);
 
+/* Writes over a part of the file that exists. */
+int owned_file_overwrite(struct owned_file *file, uint64_t offset, const void *data, size_t size);
+
 /* Grows the file to `size` with its blocks allocated, so that a full disk is an error here and
  * not a SIGBUS in a mapping later. */
 int owned_file_reserve(struct owned_file *file, uint64_t size);

@@ -6,77 +6,28 @@
 
 #include "agent/code_log.h"
 #include "agent/owned_file.h"
+#include "agent/replay.h"
 #include "agent/warning.h"
-#include "common/log_reader.h"
-#include "image/image.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    MOST_MAPPINGS = 16, /* of the log and those of its ancestors */
     PATH_SIZE = PATH_MAX + 128,
 };
 
 static const struct config *settings;
 static struct jitagent_log_identity own;
 
-struct replay {
-    struct image image;
-    struct cursor mappings[MOST_MAPPINGS];
-    size_t mapping_count;
-};
-
-static struct cursor map_log(struct replay *replay, const struct jitagent_log_identity *process)
-{
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "%s/" JITAGENT_LOG_NAME_FORMAT, settings->directory, process->pid,
-             (unsigned long long)process->start_ticks, process->exec_count);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat status = {0};
-    void *bytes = MAP_FAILED;
-    if (descriptor >= 0 && replay->mapping_count < MOST_MAPPINGS && fstat(descriptor, &status) == 0)
-        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (bytes == MAP_FAILED)
-        return (struct cursor){.failed = true};
-    return replay->mappings[replay->mapping_count++] = cursor_over(bytes, (size_t)status.st_size);
-}
-
-/* A fork child's log brings its ancestors' code along. */
-static bool replay_log(struct replay *replay, const struct jitagent_log_identity *process,
-                       uint64_t limit)
-{
-    struct log_reader log;
-    if (!log_reader_open(&log, map_log(replay, process)))
-        return false;
-    if (log.header.parent.pid)
-        replay_log(replay, &log.header.parent, log.header.parent_committed);
-    log.limit = limit;
-    for (struct code_record record; log_reader_next(&log, &record);)
-        image_apply(&replay->image, &record);
-    return true;
-}
-
-static void end_replay(struct replay *replay)
-{
-    image_free(&replay->image);
-    for (size_t i = 0; i < replay->mapping_count; i++)
-        munmap((void *)replay->mappings[i].data, replay->mappings[i].size);
-}
-
 static void image_shutdown(void)
 {
     struct replay replay = {0};
     const struct image *image = &replay.image;
-    bool is_listed = replay_log(&replay, &own, UINT64_MAX) && image_finish(&replay.image, false);
+    bool is_listed = replay_log(&replay, settings->directory, &own) && image_finish(&replay.image, false);
     for (size_t i = 0; is_listed && i < image->count; i++)
         code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
                             image->methods[i]->record.code.size);
-    end_replay(&replay);
+    replay_end(&replay);
 }
 
 struct text_file {
@@ -117,7 +68,7 @@ static int write_file(const char *folder, const char *name, const struct image *
 static int write_image(struct replay *replay, const char *folder)
 {
     struct image *image = &replay->image;
-    if (!replay_log(replay, &own, UINT64_MAX))
+    if (!replay_log(replay, settings->directory, &own))
         return 0; /* there is no log, and that has been said */
     if (!image_finish(image, true))
         return -ENOMEM;
@@ -138,7 +89,7 @@ static void image_exit(void)
     if (result != 0)
         warning("cannot write %s: %s; 'jitagent image' makes it from the code log", folder,
                 owned_file_error(result));
-    end_replay(&replay);
+    replay_end(&replay);
 }
 
 static void image_open(const struct config *config, const struct jitagent_log_identity *process)
