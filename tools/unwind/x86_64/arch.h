@@ -25,6 +25,9 @@ enum {
 /* For perf_event_attr.sample_regs_user: the general registers and the instruction pointer. */
 #define ARCH_SAMPLED_REGISTERS UINT64_C(0xff01ff)
 
+/* Only the stack pointer and the instruction pointer, in that order. */
+#define ARCH_STACK_AND_PC_REGISTERS UINT64_C(0x180)
+
 struct registers {
     uint64_t values[REGISTER_COUNT];
     uint32_t known; /* a bit for each */
