@@ -3,7 +3,6 @@
 #include "agent/code_extras.h"
 #include "agent/log_file.h"
 #include "common/basics.h"
-#include "common/code_record.h"
 
 #include <errno.h>
 
@@ -76,12 +75,12 @@ int code_log_code_load(const struct jitagent_code *code)
         fixed.lines_size += 16 + (uint32_t)log_string_size(file_of_line(code->lines, line_count));
     size_t offsets_size = fixed.offset_count * sizeof *code->offsets;
     struct extras_plan extras;
-    uint32_t extras_size = code_extras_plan(code, &extras);
+    fixed.extras_size = code_extras_plan(code, &extras);
     struct log_draft draft;
     int result =
         log_file_begin(&draft, JITAGENT_LOG_CODE_LOAD, &fixed, sizeof fixed,
                        offsets_size + log_string_size(code->name) + log_string_size(code->tier) +
-                           fixed.byte_count + fixed.lines_size + extras_size);
+                           fixed.byte_count + fixed.lines_size + fixed.extras_size);
     if (result != 0) {
         log_file_disown(fixed.address, fixed.size);
         return result;
@@ -107,7 +106,7 @@ int code_log_code_move(const void *from, const void *to, size_t size)
 {
     struct jitagent_log_code fixed = {
         .address = (uintptr_t)to, .size = size, .method = (uintptr_t)from};
-    int result = log_file_append(CODE_RECORD_MOVE, &fixed,
+    int result = log_file_append(JITAGENT_LOG_CODE_MOVE, &fixed,
                                  offsetof(struct jitagent_log_code, compile_start));
     if (result != 0)
         log_file_disown(fixed.address, fixed.size);

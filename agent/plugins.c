@@ -42,6 +42,24 @@ const struct plugin plugins[] = {
         .hint = "DOTNET_EnableDiagnostics=0 and DOTNET_EnableDiagnostics_Profiler=0, in the "
                 "environment or in runtimeconfig.json, keep profilers out",
     },
+    {
+        .title = "Java",
+        .library = "libjitagent-jvm.so",
+        .probe_symbol = "JLI_Launch",
+        .attach_way = ATTACH_BY_HOTSPOT_SOCKET,
+        .runtime_files = {"libjvm.so"},
+        .support_files = {"libjli.so", "libjimage.so"},
+        .hint = "a program that starts the JVM without the JDK's launcher must give it "
+                "-agentpath: with the path of that library",
+    },
+    {
+        .title = "Node",
+        .library = "libjitagent-node.so",
+        .probe_symbol = "node_module_register",
+        .runtime_files = {"node", "nodejs", "libnode.so*"},
+        .linked_symbols = "Builtins_",
+        .hint = "the program has to export V8's API, as the usual builds of Node do",
+    },
 };
 
 const size_t plugin_count = COUNT_OF(plugins);

@@ -50,6 +50,9 @@ struct plugin {
      * none, anonymous memory takes its place. */
     const char *stub_memory;
     const char *precompiled_symbol; /* an ELF file that exports this holds precompiled methods */
+    /* The start of the names of its file's symbols that are generated code, which follows
+     * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
+    const char *linked_symbols;
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */

@@ -1,6 +1,7 @@
 #include "tools/merge/source_positions.h"
 
 #include "managed/il_map.h"
+#include "tools/merge/inlined_frames.h"
 
 /* What a managed method's lines are worked out from. */
 struct managed_source {
@@ -76,6 +77,8 @@ void locate_frame(struct symbolizer *symbolizer, const struct site *site,
     frame->il_offset = il_offset_at(source.offsets, source.count, frame->offset);
     if (source.count)
         frame->position = managed_position(symbolizer, &source, frame->il_offset);
+    else if (site->code && has_inlined_frames(site->code))
+        frame->position = inlined_frames_find(&symbolizer->positions, site->code, frame->offset);
     else if (site->code)
         frame->position = logged_position(symbolizer, site->code, frame->offset);
     else
@@ -103,10 +106,16 @@ void mark_lines(struct symbolizer *symbolizer, const struct site *site, uint32_t
     }
     free(source.offsets);
 
+    if (site->code && !count && has_inlined_frames(site->code)) {
+        inlined_frames_mark(&symbolizer->positions, site->code);
+        return;
+    }
+
     struct cursor logged = site->code && !count ? site->code->lines : (struct cursor){0};
     for (struct source_line line = {0}; site->code && source_line_next(&logged, &line);)
         add_mark(profile, line.address - site->code->first_address,
-                 positions_add(&symbolizer->positions, NULL, line.file, line.line, 0),
+                 line.line ? positions_add(&symbolizer->positions, NULL, line.file, line.line, 0)
+                           : 0,
                  NO_IL_OFFSET);
 
     struct native_lines *lines = native_lines_of(symbolizer, site);

@@ -88,7 +88,8 @@ static struct profile_frame jit_frame(struct symbolizer *symbolizer, const struc
     static const enum code_kind kinds[] = {
         [JITAGENT_KIND_UNKNOWN] = CODE_OTHER_JIT,   [JITAGENT_KIND_BASELINE] = CODE_BASELINE,
         [JITAGENT_KIND_OPTIMIZED] = CODE_OPTIMIZED, [JITAGENT_KIND_PRECOMPILED] = CODE_PRECOMPILED,
-        [JITAGENT_KIND_STUB] = CODE_STUB,
+        [JITAGENT_KIND_STUB] = CODE_STUB,           [JITAGENT_KIND_INTERPRETED] = CODE_INTERPRETED,
+        [JITAGENT_KIND_RUNTIME] = CODE_RUNTIME,
     };
     const struct jit_code *jit = site->code;
     const struct jit_module *module = jit->module;

@@ -7,6 +7,8 @@
 
 #include <errno.h>
 
+#define LATEST_NOTICE NANOSECONDS_PER_SECOND
+
 enum {
     RELEASE_STEP = 8 << 20
 };
@@ -91,12 +93,41 @@ static bool read_record(struct code_stream *stream, struct code_record *record)
     return false;
 }
 
+static bool is_late_load(const struct code_record *record)
+{
+    return record->type == JITAGENT_LOG_CODE_LOAD && record->code.flags & JITAGENT_CODE_LATE;
+}
+
+/* `peeked` is later than `time`. */
+static const struct code_record *next_preview(struct code_stream *stream, uint64_t time)
+{
+    struct code_record *preview = &stream->preview;
+    if (stream->ahead.bytes.at < stream->log.bytes.at) {
+        stream->ahead = stream->log;
+        *preview = stream->peeked;
+        stream->has_preview = true;
+    }
+    while (stream->has_preview || log_reader_next(&stream->ahead, preview)) {
+        stream->has_preview = preview->time > time + LATEST_NOTICE;
+        if (stream->has_preview)
+            break;
+        if (is_late_load(preview) && preview->time > time) {
+            preview->type = CODE_RECORD_PREVIEW;
+            return preview;
+        }
+    }
+    return NULL;
+}
+
 const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time)
 {
     if (!stream->has_peeked)
         stream->has_peeked = read_record(stream, &stream->peeked);
-    if (!stream->has_peeked || stream->peeked.time > time)
+    if (!stream->has_peeked)
         return NULL;
+    stream->has_late_code |= is_late_load(&stream->peeked);
+    if (stream->peeked.time > time)
+        return stream->has_late_code ? next_preview(stream, time) : NULL;
     stream->has_peeked = false;
     /* Keeps a long log from counting as memory of ours. */
     if (stream->log.bytes.at > stream->released + RELEASE_STEP) {

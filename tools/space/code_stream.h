@@ -15,6 +15,9 @@ enum source_format {
     SOURCE_LOG,
 };
 
+/* A preview of a load with JITAGENT_CODE_LATE, which comes again as itself at its own time. */
+#define CODE_RECORD_PREVIEW ((enum jitagent_log_type)0x100)
+
 /* Code keeps its names and bytes in the file, so it holds a reference. */
 struct code_stream {
     unsigned references;
@@ -26,6 +29,10 @@ struct code_stream {
     struct perf_map map;
     bool has_peeked;
     struct code_record peeked;
+    bool has_late_code;
+    struct log_reader ahead; /* reads on for previews */
+    bool has_preview;
+    struct code_record preview;
     bool told_of_damage;
     size_t released;
 };
@@ -39,7 +46,7 @@ struct code_stream *code_stream_open(const char *path, bool live);
 /* The part of its parent's log that a fork child inherits; NULL if there is none. */
 struct code_stream *code_stream_open_parent(const struct code_stream *child);
 
-/* The next record if it is not later than `time`; valid until the next call. */
+/* The next record if it is not later than `time`, or a preview; valid until the next call. */
 const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time);
 
 /* Where the last record stands, as ":LINE" or " at offset N"; the caller frees it. */

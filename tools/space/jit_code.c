@@ -46,6 +46,7 @@ static void load_code(struct jit_map *map, const struct code_record *record,
         .first_address = logged->address,
         .size = logged->size,
         .lines = record->lines,
+        .extras = record->extras,
         .method = logged->method,
         .load_time = record->time,
         .name = record->name,
@@ -60,11 +61,22 @@ static void load_code(struct jit_map *map, const struct code_record *record,
     insert(map, code);
 }
 
+/* A name lies in its record, so the same pointer means the same record. */
+static bool was_previewed(const struct jit_map *map, const struct code_record *record)
+{
+    const struct jit_code *code =
+        record->code.flags & JITAGENT_CODE_LATE ? jit_map_find(map, record->code.address) : NULL;
+    return code && code->name == record->name && code->address == record->code.address;
+}
+
 static void move_code(struct jit_map *map, const struct code_record *record, uint32_t id)
 {
     const struct range *old = range_map_find(&map->code, record->code.method);
-    if (!old || old->end - old->start != record->code.size)
+    if (!old || old->end - old->start != record->code.size) {
+        /* Whatever has moved here, it is not what was here before. */
+        jit_map_remove(map, record->code.address, record->code.address + record->code.size);
         return;
+    }
     struct jit_code *code = old->value;
     struct jit_code moved = *code;
     moved.id = id;
@@ -116,7 +128,12 @@ void jit_map_apply(struct jit_map *map, const struct code_record *record,
             code->offset_count = record->code.offset_count;
         }
     } else if (record->type == JITAGENT_LOG_CODE_LOAD) {
-        load_code(map, record, stream, ++*last_id);
+        if (!was_previewed(map, record))
+            load_code(map, record, stream, ++*last_id);
+    } else if (record->type == CODE_RECORD_PREVIEW) {
+        const struct jit_code *next = jit_map_next(map, record->code.address);
+        if (!next || next->address >= record->code.address + record->code.size)
+            load_code(map, record, stream, ++*last_id);
     } else if (record->type == JITAGENT_LOG_CODE_UNLOAD) {
         jit_map_remove(map, record->code.address, record->code.address + record->code.size);
     } else if (record->type == CODE_RECORD_MOVE) {

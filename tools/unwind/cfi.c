@@ -170,3 +170,48 @@ struct rule cfi_rule(struct elf_file *file, uint64_t address)
     struct rule rule = rule_from(elf_file_eh_frame(file), address);
     return rule.type != RULE_NONE ? rule : rule_from(elf_file_debug_frame(file), address);
 }
+
+/* libdw takes its information only from an ELF file, so the section is wrapped in one. */
+struct rule cfi_rule_in_section(struct cursor section, uint64_t section_address, uint64_t address)
+{
+    static const char names[] = "\0.eh_frame";
+    struct wrapping {
+        Elf64_Ehdr header;
+        Elf64_Shdr sections[3];
+        char names[16];
+    } head = {
+        .header =
+            {
+                .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+                            EV_CURRENT},
+                .e_type = ET_EXEC,
+                .e_machine = ARCH_ELF_MACHINE,
+                .e_version = EV_CURRENT,
+                .e_shoff = offsetof(struct wrapping, sections),
+                .e_ehsize = sizeof head.header,
+                .e_shentsize = sizeof *head.sections,
+                .e_shnum = COUNT_OF(head.sections),
+                .e_shstrndx = 1,
+            },
+        .sections[1] = {.sh_type = SHT_STRTAB,
+                        .sh_offset = offsetof(struct wrapping, names),
+                        .sh_size = sizeof names},
+        .sections[2] = {.sh_name = 1,
+                        .sh_type = SHT_PROGBITS,
+                        .sh_addr = section_address,
+                        .sh_offset = sizeof head,
+                        .sh_size = section.size},
+    };
+    memcpy(head.names, names, sizeof names);
+    char *image = allocate(1, sizeof head + section.size);
+    memcpy(image, &head, sizeof head);
+    memcpy(image + sizeof head, section.data, section.size);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(image, sizeof head + section.size);
+    Dwarf_CFI *information = elf ? dwarf_getcfi_elf(elf) : NULL;
+    struct rule rule = rule_from(information, address);
+    dwarf_cfi_end(information);
+    elf_end(elf);
+    free(image);
+    return rule;
+}

@@ -8,4 +8,7 @@
 /* RULE_NONE if there is none for the address, or if it is damaged or beyond our rules. */
 struct rule cfi_rule(struct elf_file *file, uint64_t address);
 
+/* The same from a bare .eh_frame, which is not empty, as a JIT makes one. */
+struct rule cfi_rule_in_section(struct cursor section, uint64_t section_address, uint64_t address);
+
 #endif

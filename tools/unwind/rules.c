@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/unwind/cfi.h"
+#include "tools/unwind/stated_rules.h"
 #include "tools/unwind/x86_64/arch.h"
 #include "tools/unwind/x86_64/frame_analysis.h"
 
@@ -54,6 +55,19 @@ static struct rule rule_from_bytes(struct rules *rules, const struct module *mod
     return frame_table_rule(*table, address - start);
 }
 
+static struct rule linked_rule(struct frame_table **table, struct cursor code,
+                               struct frame_entry entry, uint64_t offset)
+{
+    /* No instruction starts at the last byte of a call, so this is a caller's frame. */
+    struct cursor before = cursor_slice(&code, 0, offset + 1);
+    if (!before.failed && arch_ends_with_call(before))
+        return arch_frame_pointer_rule();
+    if (!*table)
+        *table = frame_table_build(code, entry);
+    struct rule rule = frame_table_rule(*table, offset);
+    return rule.type == RULE_NONE ? (struct rule){.type = RULE_STUB} : rule;
+}
+
 static int32_t baseline_frame_size(const struct process *process, const struct jit_code *osr)
 {
     const struct jit_code *baseline = NULL;
@@ -79,11 +93,17 @@ static struct rule jit_rule(struct rules *rules, const struct process *process,
                             const struct site *site)
 {
     const struct jit_code *code = site->code;
+    struct rule rule = stated_rule(code, site->offset);
+    if (rule.type != RULE_NONE)
+        return rule;
     if (!code->bytes)
         return (struct rule){.type = RULE_FRAME_POINTER};
     struct frame_table **table = table_slot(rules, word_of_pair(code->id, 0));
     struct cursor bytes = cursor_over(code->bytes, code->size);
-    struct frame_entry entry = {.is_osr = code->flags & JITAGENT_CODE_OSR};
+    struct frame_entry entry = {.is_osr = code->flags & JITAGENT_CODE_OSR,
+                                .is_linked_at_calls = code->flags & JITAGENT_CODE_FRAME_POINTER};
+    if (entry.is_linked_at_calls)
+        return linked_rule(table, bytes, entry, site->offset);
     if (!*table) {
         *table = frame_table_build(bytes, entry);
         if (entry.is_osr && !frame_table_frame_size(*table)) {
@@ -109,11 +129,16 @@ static struct rule assembly_rule(struct rules *rules, const struct module *modul
                            rva);
 }
 
+static struct cursor bytes_of_symbol(const struct module *module, const struct elf_symbol *symbol)
+{
+    struct cursor code = elf_file_bytes_at(module->elf, symbol->address);
+    return cursor_slice(&code, 0, symbol->size);
+}
+
 static struct rule symbol_rule(struct rules *rules, const struct module *module,
                                const struct elf_symbol *symbol, uint64_t address)
 {
-    struct cursor code = elf_file_bytes_at(module->elf, symbol->address);
-    return rule_from_bytes(rules, module, symbol->address, cursor_slice(&code, 0, symbol->size),
+    return rule_from_bytes(rules, module, symbol->address, bytes_of_symbol(module, symbol),
                            address);
 }
 
@@ -130,6 +155,13 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
         module->is_precompiled ? module_symbol_at(module, address) : NULL;
     if (symbol)
         return symbol_rule(rules, module, symbol, address);
+    const char *linked = module->plugin ? module->plugin->linked_symbols : NULL;
+    symbol = linked ? module_symbol_at(module, address) : NULL;
+    if (symbol && starts_with(symbol->name, linked))
+        return linked_rule(table_slot(rules, word_of_pair(module->id, (uint32_t)symbol->address)),
+                           bytes_of_symbol(module, symbol),
+                           (struct frame_entry){.is_linked_at_calls = true},
+                           address - symbol->address);
     struct rule rule = cfi_rule(file, address);
     if (rule.type != RULE_NONE)
         return rule;
@@ -159,6 +191,9 @@ static void look_up(struct rules *rules, const struct process *process, const st
     if (site->code) {
         found->rule = jit_rule(rules, process, site);
         bytes = cursor_over(site->code->bytes, site->code->size);
+        /* An interpreter pushes the addresses that it wants to go on at. */
+        if (site->code->kind == JITAGENT_KIND_INTERPRETED && has_stated_rules(site->code))
+            return;
     } else if (module->is_memory) {
         found->rule.type = module->role == ROLE_STUBS ? RULE_STUB : RULE_FRAME_POINTER;
     } else if (!module_open(module)) {

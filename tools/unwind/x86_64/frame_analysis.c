@@ -5,7 +5,10 @@
  *   like a function. Otherwise it is a switch case or a handler, and has the frame of the body.
  * - Code entered with more than a return address on the stack: OSR methods, and Mono's trampolines.
  *   It pops more than it pushed, and a second pass starts that much deeper.
- * - A loop that probes a large frame page by page. What the epilogue pops tells its total. */
+ * - A loop that probes a large frame page by page. What the epilogue pops tells its total.
+ *
+ * Code that is linked at calls (V8's) has frames built by other code and moves its return address
+ * about. Its callers need no stack pointer, so it is enough to follow rbp and that address. */
 #include "tools/unwind/x86_64/frame_analysis.h"
 
 #include "tools/base/memory.h"
@@ -20,11 +23,12 @@ enum {
     LARGEST_FRAME = 1 << 28,
 };
 
-/* Each member is a distance below the CFA. */
+/* The first three are distances below the CFA. */
 struct frame {
     int32_t rsp;
     int32_t rbp;       /* known only while rbp is the frame pointer */
     int32_t saved_rbp; /* 0 while the register still holds the caller's value */
+    int32_t carrier;   /* one more than the register that holds the return address, or 0 */
 };
 
 struct state {
@@ -52,6 +56,7 @@ struct pending {
 struct analysis {
     struct cursor code;
     bool is_osr;
+    bool is_linked_at_calls;
     uint32_t *frame_at; /* for each byte, 0 or its frame's number plus one */
     VECTOR(struct frame) frames;
     VECTOR(struct pending) pending;
@@ -63,7 +68,11 @@ struct analysis {
     int32_t loop_excess;           /* what it allocates beyond its first round */
 };
 
-static const struct frame entry_frame = {WORD, UNKNOWN, 0};
+static const struct frame entry_frame = {WORD, UNKNOWN, 0, 0};
+static const struct frame linked_frame = {UNKNOWN, 2 * WORD, 2 * WORD, 0};
+
+/* By the number in the encoding. */
+static const uint8_t dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
 
 static int32_t moved(int32_t distance, int64_t upwards)
 {
@@ -134,6 +143,23 @@ static void execute(const struct analysis *analysis, struct state *state,
         frame->saved_rbp = slot;
 }
 
+/* Returns false if the instruction is left to `execute`. */
+static bool execute_linked(struct frame *frame, const struct instruction *instruction)
+{
+    if (instruction->flow == FLOW_CALL && frame->rbp == UNKNOWN) {
+        *frame = linked_frame;
+    } else if (frame->carrier) {
+        if (instruction->effect == EFFECT_PUSH && instruction->source + 1 == frame->carrier)
+            *frame = entry_frame;
+    } else if (instruction->effect == EFFECT_POP && frame->rsp == WORD &&
+               instruction->target != ENCODED_NONE) {
+        *frame = (struct frame){UNKNOWN, UNKNOWN, 0, instruction->target + 1};
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void mark(struct analysis *analysis, uint32_t offset, uint32_t length, struct frame frame)
 {
     size_t count = analysis->frames.count;
@@ -186,7 +212,8 @@ static void follow_block(struct analysis *analysis, uint32_t offset, struct stat
            decode_at(analysis, offset, &instruction)) {
         mark(analysis, offset, instruction.length, state.frame);
         offset += instruction.length;
-        if (instruction.effect > EFFECT_PADDING) {
+        bool is_done = analysis->is_linked_at_calls && execute_linked(&state.frame, &instruction);
+        if (!is_done && instruction.effect > EFFECT_PADDING) {
             execute(analysis, &state, &instruction);
             if (state.frame.rsp != UNKNOWN && !analysis->in_funclet)
                 analysis->shallowest = SMALLER(analysis->shallowest, state.frame.rsp);
@@ -235,7 +262,7 @@ static void follow_unreached(struct analysis *analysis)
             mark(analysis, offset, first.length, analysis->body);
             continue;
         }
-        if (opens_funclet(analysis, offset, &first)) {
+        if (!analysis->is_linked_at_calls && opens_funclet(analysis, offset, &first)) {
             analysis->in_funclet = true;
             analysis->body = entry_frame;
         }
@@ -252,7 +279,7 @@ static int32_t run_pass(struct analysis *analysis, int32_t entry_depth, int32_t 
     analysis->shallowest = WORD;
     analysis->body = entry_frame;
     /* OSR code starts with the baseline's frame pointer, and takes the body's frame from later. */
-    struct frame entry = {entry_depth, UNKNOWN, 0};
+    struct frame entry = {entry_depth, UNKNOWN, 0, 0};
     if (analysis->is_osr)
         entry.rbp = entry.saved_rbp = 2 * WORD;
     follow(analysis, 0, entry);
@@ -265,7 +292,7 @@ static int32_t run_pass(struct analysis *analysis, int32_t entry_depth, int32_t 
 
 static struct frame_table *collect_rows(const struct analysis *analysis, int32_t frame_size)
 {
-    const struct frame unknown = {UNKNOWN, UNKNOWN, 0};
+    const struct frame unknown = {UNKNOWN, UNKNOWN, 0, 0};
     VECTOR(struct row) rows = {0};
     uint32_t previous = UINT32_MAX;
     for (uint32_t offset = 0; offset < analysis->code.size; offset++) {
@@ -290,14 +317,18 @@ static struct frame_table *collect_rows(const struct analysis *analysis, int32_t
 
 struct frame_table *frame_table_build(struct cursor code, struct frame_entry entry)
 {
-    struct analysis analysis = {.code = code, .is_osr = entry.is_osr};
+    struct analysis analysis = {
+        .code = code, .is_osr = entry.is_osr, .is_linked_at_calls = entry.is_linked_at_calls};
     if (code.failed || code.size > LARGEST_CODE)
         analysis.code.size = 0;
     vector_reserve(&analysis.frames, 1);
     analysis.frame_at = allocate_raw(analysis.code.size * sizeof *analysis.frame_at);
     int32_t frame_size;
-    int32_t excess = run_pass(&analysis, WORD, &frame_size);
-    if (analysis.loop_end && !entry.is_osr) {
+    bool inherits_link = entry.is_linked_at_calls && entry.is_osr;
+    int32_t excess = run_pass(&analysis, inherits_link ? UNKNOWN : WORD, &frame_size);
+    if (entry.is_linked_at_calls) {
+        analysis.loop_end = 0;
+    } else if (analysis.loop_end && !entry.is_osr) {
         analysis.loop_excess = excess ? excess : UNKNOWN;
         run_pass(&analysis, WORD, &frame_size);
     } else if (excess) {
@@ -329,6 +360,12 @@ struct rule frame_table_rule(const struct frame_table *table, uint64_t offset)
         return (struct rule){.type = RULE_NONE};
     struct frame frame = table->rows[low].frame;
     struct rule rule = arch_frameless_rule(0);
+    if (frame.carrier) {
+        rule.cfa_offset = 0;
+        rule.saved[TRACKED_RETURN_ADDRESS] =
+            (struct saved){0, SAVED_IN_REGISTER, dwarf_numbers[frame.carrier - 1]};
+        return rule;
+    }
     rule.cfa_register = frame.rbp != UNKNOWN ? REGISTER_FRAME : REGISTER_STACK;
     rule.cfa_offset = frame.rbp != UNKNOWN ? frame.rbp : frame.rsp;
     if (rule.cfa_offset < WORD)

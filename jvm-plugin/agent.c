@@ -1,0 +1,183 @@
+/* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with an order.
+ * It may be loaded any number of times, and has one JVMTI environment for all of them. */
+#include "agent/include/jitagent.h"
+#include "agent/plugins.h"
+#include "common/basics.h"
+#include "common/text.h"
+#include "jvm-plugin/compiled_methods.h"
+#include "jvm-plugin/interpreter.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum {
+    LONGEST_WAIT_MILLISECONDS = 2000
+};
+
+static jvmtiEnv *environment;
+static bool stays_on; /* it was not started by a recorder */
+static atomic_bool is_on;
+static atomic_uint callbacks_under_way;
+
+/* A callback that went on after a stop would start a new log. `leave` must follow in any case. */
+static bool enter(void)
+{
+    callbacks_under_way++;
+    return is_on;
+}
+
+static void leave(void)
+{
+    callbacks_under_way--;
+}
+
+static void JNICALL method_loaded(jvmtiEnv *jvmti, jmethodID method, jint size, const void *address,
+                                  jint map_length, const jvmtiAddrLocationMap *map,
+                                  const void *records)
+{
+    (void)map_length;
+    (void)map;
+    if (enter() && size > 0)
+        compiled_methods_load(jvmti, method, address, (size_t)size, records);
+    leave();
+}
+
+static void JNICALL method_unloaded(jvmtiEnv *jvmti, jmethodID method, const void *address)
+{
+    (void)jvmti;
+    (void)method;
+    if (enter())
+        jitagent_code_unload(address, 1);
+    leave();
+}
+
+static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void *address,
+                                   jint size)
+{
+    (void)jvmti;
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = address,
+        .size = (size_t)size,
+        .name = name,
+        .kind = JITAGENT_KIND_STUB,
+        .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE,
+    };
+    if (enter() && size > 0) {
+        if (strcmp(name, "Interpreter") == 0)
+            interpreter_load(code);
+        else
+            jitagent_code_load(&code);
+    }
+    leave();
+}
+
+/* No events are sent for the methods that are compiled while the JVM starts. */
+static void JNICALL jvm_started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+    (void)jni;
+    (void)thread;
+    (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+}
+
+static void switch_events(jvmtiEventMode mode)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
+                                        JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
+                                        JVMTI_EVENT_COMPILED_METHOD_LOAD};
+    is_on = mode == JVMTI_ENABLE;
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        (*environment)->SetEventNotificationMode(environment, mode, events[i], NULL);
+}
+
+/* Other JVMs describe their code and build their frames in other ways. */
+static bool is_hotspot(jvmtiEnv *jvmti)
+{
+    char *name = NULL;
+    (*jvmti)->GetSystemProperty(jvmti, "java.vm.name", &name);
+    bool is_known = name && (strstr(name, "Server VM") || strstr(name, "Client VM"));
+    char message[256];
+    snprintf(message, sizeof message, "Java code will have no names: \"%.100s\" is not HotSpot",
+             name ? name : "this JVM");
+    if (!is_known)
+        jitagent_warn(message);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)name);
+    return is_known;
+}
+
+static bool connect_to(JavaVM *vm)
+{
+    static const jvmtiCapabilities capabilities = {
+        .can_generate_compiled_method_load_events = 1,
+        .can_get_source_file_name = 1,
+        .can_get_line_numbers = 1,
+    };
+    static const jvmtiEventCallbacks callbacks = {
+        .VMInit = jvm_started,
+        .CompiledMethodLoad = method_loaded,
+        .CompiledMethodUnload = method_unloaded,
+        .DynamicCodeGenerated = stub_generated,
+    };
+    /* Later JDKs only add callbacks, which an earlier one need not be told of. */
+    const jint callbacks_size = offsetof(jvmtiEventCallbacks, DataDumpRequest);
+    jvmtiEnv *jvmti = NULL;
+    if (environment)
+        return true;
+    bool has_jvmti = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) == JNI_OK;
+    if (has_jvmti && is_hotspot(jvmti)) {
+        has_jvmti = (*jvmti)->AddCapabilities(jvmti, &capabilities) == 0 &&
+                    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, callbacks_size) == 0;
+        environment = has_jvmti ? jvmti : NULL;
+    }
+    if (!has_jvmti)
+        jitagent_warn("Java code will have no names: this JVM does not report compiled methods");
+    if (jvmti && !environment)
+        (*jvmti)->DisposeEnvironment(jvmti);
+    return environment != NULL;
+}
+
+static void start(const char *options)
+{
+    jitagent_start("jvm", options);
+    switch_events(JVMTI_ENABLE);
+}
+
+static void stop(void)
+{
+    switch_events(JVMTI_DISABLE);
+    for (int waited = 0; callbacks_under_way && waited < LONGEST_WAIT_MILLISECONDS; waited++)
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
+    compiled_methods_forget();
+    jitagent_stop();
+}
+
+/* A failure here would end the JVM, so there is none. */
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    stays_on = connect_to(vm);
+    if (stays_on)
+        start(options);
+    return JNI_OK;
+}
+
+/* Options that are no order come from jcmd's JVMTI.agent_load. */
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    const char *order = options ? options : "";
+    if (!connect_to(vm))
+        return JNI_ERR;
+    if (stays_on)
+        return JNI_OK;
+    /* A recorder that was killed has left it on. */
+    if (is_on)
+        stop();
+    if (strcmp(order, PLUGIN_ATTACH_STOP) == 0)
+        return JNI_OK;
+    stays_on = !starts_with(order, PLUGIN_ATTACH_START);
+    start(stays_on ? order : order + strlen(PLUGIN_ATTACH_START));
+    (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    return JNI_OK;
+}

@@ -1,0 +1,181 @@
+/* HotSpot gives a stack of methods and bytecode offsets for many addresses of the code. Each stands
+ * for the instructions that end at its address, so a call's is that of its return address. */
+#include "jvm-plugin/compiled_methods.h"
+
+#include "agent/include/jitagent.h"
+#include "common/basics.h"
+#include "jvm-plugin/methods.h"
+
+#include <jvmticmlr.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+enum {
+    MOST_KEPT_METHODS = 1 << 16, /* classes are unloaded without notice */
+    DEEPEST_INLINING = 128,
+};
+
+/* The JVM's service thread and the thread of an attach may both be here. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct tables {
+    jvmtiEnv *jvmti;
+    uint64_t serial;
+    struct jitagent_code *code;
+    struct jitagent_function *functions;
+    struct jitagent_frame *frames;
+    struct jitagent_span *spans;
+    /* The stack of the last address, outermost first. The next mostly shares its outer frames. */
+    struct level {
+        jmethodID id;
+        jint bytecode_offset;
+        uint32_t frame;
+    } levels[DEEPEST_INLINING];
+    jint depth;
+};
+
+static bool take_lock(void)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    return pthread_mutex_timedlock(&lock, &deadline) == 0;
+}
+
+static const jvmtiCompiledMethodLoadInlineRecord *find_inline_record(const void *records)
+{
+    const jvmtiCompiledMethodLoadRecordHeader *record = records;
+    while (record && (record->kind != JVMTI_CMLR_INLINE_INFO ||
+                      record->majorinfoversion != JVMTI_CMLR_MAJOR_VERSION_1))
+        record = record->next;
+    return (const void *)record;
+}
+
+static uint32_t add_frame(struct tables *tables, jmethodID id, jint bytecode_offset,
+                          uint32_t caller)
+{
+    static struct java_method unknown = {.name = "[unknown]"};
+    struct jitagent_code *code = tables->code;
+    struct java_method *method = methods_find(tables->jvmti, id);
+    method = method ? method : &unknown;
+    if (method->last_user != tables->serial) {
+        method->last_user = tables->serial;
+        method->index = code->function_count++;
+        tables->functions[method->index] = (struct jitagent_function){method->name, method->file};
+    }
+    struct jitagent_frame frame = {method->index, java_method_line(method, bytecode_offset),
+                                   caller};
+    const struct jitagent_frame *last = tables->frames + code->frame_count - 1;
+    if (!code->frame_count || last->function != frame.function || last->line != frame.line ||
+        last->caller != frame.caller)
+        tables->frames[code->frame_count++] = frame;
+    return code->frame_count - 1;
+}
+
+/* Returns the innermost frame. */
+static uint32_t add_stack(struct tables *tables, const PCStackInfo *stack)
+{
+    uint32_t frame = JITAGENT_NO_FRAME;
+    if (stack->numstackframes > DEEPEST_INLINING)
+        return frame;
+    for (jint depth = 0; depth < stack->numstackframes; depth++) {
+        jmethodID id = stack->methods[stack->numstackframes - 1 - depth];
+        jint offset = stack->bcis[stack->numstackframes - 1 - depth];
+        struct level *level = &tables->levels[depth];
+        if (depth >= tables->depth || level->id != id || level->bytecode_offset != offset) {
+            *level = (struct level){id, offset, add_frame(tables, id, offset, frame)};
+            tables->depth = depth + 1;
+        }
+        frame = level->frame;
+    }
+    return frame;
+}
+
+static void add_span(struct tables *tables, uint32_t offset, uint32_t frame)
+{
+    struct jitagent_code *code = tables->code;
+    if (!code->span_count || tables->spans[code->span_count - 1].frame != frame)
+        tables->spans[code->span_count++] = (struct jitagent_span){offset, frame};
+}
+
+static void add_spans(struct tables *tables, const jvmtiCompiledMethodLoadInlineRecord *record)
+{
+    size_t most_frames = 1;
+    for (jint i = 0; i < record->numpcs; i++)
+        most_frames += (size_t)record->pcinfo[i].numstackframes;
+    struct jitagent_code *code = tables->code;
+    code->functions = tables->functions = malloc(most_frames * sizeof *tables->functions);
+    code->frames = tables->frames = malloc(most_frames * sizeof *tables->frames);
+    code->spans = tables->spans = malloc(((size_t)record->numpcs + 1) * sizeof *tables->spans);
+    if (!tables->functions || !tables->frames || !tables->spans)
+        return;
+    uint32_t start = 0;
+    for (const PCStackInfo *stack = record->pcinfo; stack < record->pcinfo + record->numpcs;
+         stack++) {
+        uintptr_t end = (uintptr_t)stack->pc - (uintptr_t)code->address;
+        if (end <= start || end > code->size)
+            continue;
+        add_span(tables, start, add_stack(tables, stack));
+        start = (uint32_t)end;
+    }
+    add_span(tables, start, JITAGENT_NO_FRAME);
+}
+
+/* For a jitdump: the innermost line of each span. The caller frees them. */
+static struct jitagent_line *flatten(struct jitagent_code *code)
+{
+    struct jitagent_line *lines = code->span_count ? calloc(code->span_count, sizeof *lines) : NULL;
+    for (uint32_t i = 0; lines && i < code->span_count; i++) {
+        struct jitagent_span span = code->spans[i];
+        if (span.frame == JITAGENT_NO_FRAME || !code->frames[span.frame].line)
+            continue;
+        struct jitagent_frame frame = code->frames[span.frame];
+        lines[code->line_count++] = (struct jitagent_line){span.code_offset, frame.line,
+                                                           code->functions[frame.function].file};
+    }
+    code->lines = lines;
+    return lines;
+}
+
+void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, size_t size,
+                           const void *records)
+{
+    static uint64_t last_serial;
+    /* The event is queued when the method is installed, and another thread sends it. */
+    struct jitagent_code code = {
+        .struct_size = sizeof code,
+        .address = address,
+        .size = size,
+        .name = "",
+        .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE,
+        .method = (uintptr_t)id,
+    };
+    if (!take_lock()) {
+        jitagent_code_load(&code);
+        return;
+    }
+    if (methods_count() > MOST_KEPT_METHODS)
+        methods_forget();
+    const struct java_method *method = methods_find(jvmti, id);
+    code.name = method ? method->name : "";
+    struct tables tables = {.jvmti = jvmti, .serial = ++last_serial, .code = &code};
+    const jvmtiCompiledMethodLoadInlineRecord *record = find_inline_record(records);
+    if (record && record->numpcs > 0)
+        add_spans(&tables, record);
+    struct jitagent_line *lines = jitagent_wishes() & JITAGENT_WANTS_LINES ? flatten(&code) : NULL;
+    jitagent_code_load(&code);
+    pthread_mutex_unlock(&lock);
+    free(lines);
+    free(tables.functions);
+    free(tables.frames);
+    free(tables.spans);
+}
+
+void compiled_methods_forget(void)
+{
+    if (!take_lock())
+        return;
+    methods_forget();
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,14 @@
+/* Logs a method that HotSpot has compiled, with the methods that were inlined into it. */
+#ifndef JVM_PLUGIN_COMPILED_METHODS_H
+#define JVM_PLUGIN_COMPILED_METHODS_H
+
+#include <jvmti.h>
+
+/* `records` is the `compile_info` of the event. */
+void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, size_t size,
+                           const void *records);
+
+/* Frees all that is kept between methods. */
+void compiled_methods_forget(void);
+
+#endif

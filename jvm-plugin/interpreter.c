@@ -1,0 +1,137 @@
+/* An interpreted frame is linked through rbp. It grows its caller's frame to make room for locals,
+ * so the word below the saved rbp holds the stack pointer that the caller expects; a compiled
+ * caller is found only through that. Until the frame is built it is in r13, and after it is left in
+ * rbx.
+ *
+ * No JDK promises this, so it is not taken from the version: the instructions that build and leave
+ * such a frame have to be found in the interpreter itself. */
+#include "jvm-plugin/interpreter.h"
+
+#include "common/basics.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define BUILD_FRAME "\x50\x55\x48\x8b\xec\x41\x55" /* push rax; push rbp; mov rbp, rsp; push r13   \
+                                                    */
+#define TAKE_RETURN_ADDRESS "\x58\x4c\x8d\x74\xcc\xf8" /* pop rax; lea r14, [rsp + rcx * 8 - 8] */
+#define ENTER_METHOD "\x48\x8b\x53\x08\x0f\xb7\x4a"    /* mov rdx, [rbx + 8]; movzx ecx, ... */
+#define LEAVE "\xc9"
+#define RESTORE_STACK "\x41\x5d\x48\x8b\xe3" /* pop r13; mov rsp, rbx */
+#define RETURN "\x41\xff\xe5"                /* jmp r13 */
+#define LENGTH(pattern) (sizeof(pattern) - 1)
+
+enum {
+    RAX = 0,
+    RBX = 3,
+    RBP = JITAGENT_FRAME_POINTER,
+    RSP = JITAGENT_STACK_POINTER,
+    R13 = 13,
+    MOST_RULES = 256,
+    RULES_FOR_ENTRY = 6,
+    LONGEST_ENTRY = 256,
+    LONGEST_EXIT = 64,
+    LONGEST_GAP = 9, /* from `leave` to the next pattern */
+};
+
+struct scan {
+    const char *code;
+    size_t size;
+    struct jitagent_unwind_rule rules[MOST_RULES];
+    uint32_t count;
+};
+
+static struct jitagent_value stored(uint16_t base, int32_t offset)
+{
+    return (struct jitagent_value){JITAGENT_STORED, base, offset};
+}
+
+static struct jitagent_value held_in(uint16_t base)
+{
+    return (struct jitagent_value){JITAGENT_SUM, base, 0};
+}
+
+/* For where rbp is the caller's. */
+static void add_frameless(struct scan *scan, size_t offset, uint16_t stack_pointer,
+                          struct jitagent_value return_address)
+{
+    scan->rules[scan->count++] = (struct jitagent_unwind_rule){
+        (uint32_t)offset, held_in(stack_pointer), return_address, {0}};
+}
+
+static void add_framed(struct scan *scan, size_t offset, struct jitagent_value stack_pointer)
+{
+    scan->rules[scan->count++] = (struct jitagent_unwind_rule){(uint32_t)offset, stack_pointer,
+                                                               stored(RBP, 8), stored(RBP, 0)};
+}
+
+/* The first match that starts in [from, to), or `to`. */
+static size_t find(const struct scan *scan, size_t from, size_t to, const char *pattern)
+{
+    size_t length = strlen(pattern);
+    size_t end = SMALLER(to + length - 1, scan->size);
+    const char *found = from < end ? memmem(scan->code + from, end - from, pattern, length) : NULL;
+    return found ? (size_t)(found - scan->code) : to;
+}
+
+static void add_entry(struct scan *scan, size_t earliest, size_t build)
+{
+    earliest = LARGER(earliest, build - SMALLER(build, LONGEST_ENTRY));
+    size_t take = find(scan, earliest, build, TAKE_RETURN_ADDRESS);
+    size_t enter = find(scan, earliest, take, ENTER_METHOD);
+    if (take < build) {
+        add_frameless(scan, enter, R13, stored(RSP, 0));
+        add_frameless(scan, take + 1, R13, held_in(RAX));
+    }
+    add_frameless(scan, build, R13, held_in(RAX));
+    add_framed(scan, build + 5, held_in(R13));
+    add_framed(scan, build + LENGTH(BUILD_FRAME), stored(RBP, -8));
+}
+
+static void add_exit(struct scan *scan, size_t earliest, size_t restore)
+{
+    size_t leave =
+        find(scan, LARGER(earliest, restore - SMALLER(restore, LONGEST_GAP)), restore, LEAVE);
+    size_t jump = find(scan, restore, restore + LONGEST_EXIT, RETURN);
+    if (leave == restore || jump == restore + LONGEST_EXIT)
+        return;
+    add_frameless(scan, leave + LENGTH(LEAVE), RBX, stored(RSP, 0));
+    add_frameless(scan, restore + 2, RBX, held_in(R13));
+    add_framed(scan, jump + LENGTH(RETURN), stored(RBP, -8));
+}
+
+/* False if the interpreter builds no such frames. */
+static bool find_rules(struct scan *scan)
+{
+    size_t build = find(scan, 0, scan->size, BUILD_FRAME);
+    size_t leave = find(scan, 0, scan->size, RESTORE_STACK);
+    if (build == scan->size || leave == scan->size)
+        return false;
+    add_framed(scan, 0, stored(RBP, -8));
+    while (SMALLER(build, leave) < scan->size && scan->count + RULES_FOR_ENTRY <= MOST_RULES) {
+        size_t earliest = scan->rules[scan->count - 1].code_offset;
+        if (build < leave) {
+            if (build >= earliest)
+                add_entry(scan, earliest, build);
+            build = find(scan, build + 1, scan->size, BUILD_FRAME);
+        } else {
+            if (leave >= earliest)
+                add_exit(scan, earliest, leave);
+            leave = find(scan, leave + 1, scan->size, RESTORE_STACK);
+        }
+    }
+    return true;
+}
+
+void interpreter_load(struct jitagent_code code)
+{
+    struct scan scan = {.code = code.address, .size = code.size};
+    if (!find_rules(&scan))
+        jitagent_warn("this JVM's interpreter is not known, so stacks will end at interpreted "
+                      "frames; those of OpenJDK 17 to 25 are");
+    code.name = "[interpreted Java]";
+    code.kind = JITAGENT_KIND_INTERPRETED;
+    code.unwind_rules = scan.rules;
+    code.unwind_rule_count = scan.count;
+    jitagent_code_load(&code);
+}

@@ -1,0 +1,11 @@
+/* HotSpot's interpreter is one piece of code for all methods. This logs it with its unwind rules.
+ */
+#ifndef JVM_PLUGIN_INTERPRETER_H
+#define JVM_PLUGIN_INTERPRETER_H
+
+#include "agent/include/jitagent.h"
+
+/* `code` has the range and the flags. */
+void interpreter_load(struct jitagent_code code);
+
+#endif

@@ -1,0 +1,13 @@
+# The JVM plugin is built if a JDK's headers are found. It works with the other JDKs too.
+JDK_INCLUDE ?= $(patsubst %/jvmticmlr.h,%,$(firstword $(wildcard \
+    $(addsuffix /include/jvmticmlr.h,$(JAVA_HOME) /usr/lib/jvm/* .deps/openjdk*/lib/jvm))))
+JVM_FLAGS := $(if $(JDK_INCLUDE),-isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux)
+LINT_FLAGS += $(JVM_FLAGS)
+
+all: $(if $(JDK_INCLUDE),$(BUILD)/lib/libjitagent-jvm.so)
+
+$(BUILD)/obj/jvm-plugin/%.o: BASE_FLAGS += $(JVM_FLAGS) -include packaging/old_glibc.h
+
+$(BUILD)/lib/libjitagent-jvm.so: \
+    $(call objects,$(call sources,jvm-plugin) common/import_hook.c) $(AGENT)
+	$(link_plugin) -Wl,-z,defs

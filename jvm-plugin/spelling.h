@@ -1,0 +1,15 @@
+/* Java's names as its source spells them, from the JVM's descriptors. */
+#ifndef JVM_PLUGIN_SPELLING_H
+#define JVM_PLUGIN_SPELLING_H
+
+#include "common/text.h"
+
+/* "Ljava/util/Arrays;", "fill" and "([Ljava/lang/Object;I)V" give
+ * "java.util.Arrays.fill(Object[], int)". */
+void spell_java_method(struct text *text, const char *holder, const char *name,
+                       const char *descriptor);
+
+/* "Ljava/util/Arrays;" and "Arrays.java" give "java/util/Arrays.java". */
+void spell_java_file(struct text *text, const char *holder, const char *file);
+
+#endif
