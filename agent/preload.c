@@ -1,6 +1,7 @@
 /* What LD_PRELOAD=libjitagent.so does: turn on each plugin in the way that its row asks for.
  * This runs in every process that inherits the variable, so it makes no file and no thread. */
 #include "agent/plugins.h"
+#include "agent/symbol_probe.h"
 #include "agent/warning.h"
 #include "common/libc.h"
 #include "common/text.h"
@@ -100,7 +101,8 @@ static void turn_on_plugins(void)
         text_add(&path, plugin->library);
         for (size_t i = 0; i < COUNT_OF(plugin->settings) && plugin->settings[i].variable; i++)
             apply_setting(&plugin->settings[i], library);
-        if (plugin->probe_symbol && dlsym(RTLD_DEFAULT, plugin->probe_symbol))
+        if (plugin->probe_symbol && symbol_may_exist(plugin->probe_symbol) &&
+            dlsym(RTLD_DEFAULT, plugin->probe_symbol))
             load_plugin(plugin, library);
     }
     dlerror(); /* a failed probe must not show in the host's next dlerror */
