@@ -59,6 +59,9 @@ struct code_stream *code_stream_open(const char *path, bool live)
     else
         log_reader_open(&stream->log,
                         cursor_over(file->data, live ? file->mapped_size : file->size));
+    /* Its process may still be writing, beyond what is mapped here. */
+    if (!live && stream->format == SOURCE_LOG)
+        stream->log.limit = stream->log.header.committed;
     if (is_open && !tell_of_damage(stream, "ignoring it"))
         return stream;
     code_stream_release(stream);
