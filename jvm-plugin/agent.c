@@ -66,6 +66,8 @@ static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void
     if (enter() && size > 0) {
         if (strcmp(name, "Interpreter") == 0)
             interpreter_load(code);
+        else if (starts_with(name, "I2C/C2I adapters"))
+            interpreter_load_adapters(code);
         else
             jitagent_code_load(&code);
     }

@@ -148,7 +148,7 @@ void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, s
         .address = address,
         .size = size,
         .name = "",
-        .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE,
+        .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE | JITAGENT_CODE_ONE_FRAME,
         .method = (uintptr_t)id,
     };
     if (!take_lock()) {

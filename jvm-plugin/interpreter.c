@@ -12,13 +12,21 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define BUILD_FRAME "\x50\x55\x48\x8b\xec\x41\x55" /* push rax; push rbp; mov rbp, rsp; push r13   \
-                                                    */
+#define BUILD_FRAME                                                                                \
+    "\x50\x55\x48\x8b\xec\x41\x55" /* push rax; push rbp; mov rbp, rsp; push r13                   \
+                                    */
 #define TAKE_RETURN_ADDRESS "\x58\x4c\x8d\x74\xcc\xf8" /* pop rax; lea r14, [rsp + rcx * 8 - 8] */
 #define ENTER_METHOD "\x48\x8b\x53\x08\x0f\xb7\x4a"    /* mov rdx, [rbx + 8]; movzx ecx, ... */
 #define LEAVE "\xc9"
 #define RESTORE_STACK "\x41\x5d\x48\x8b\xe3" /* pop r13; mov rsp, rbx */
 #define RETURN "\x41\xff\xe5"                /* jmp r13 */
+
+#define ALIGN_AND_RETURN "\x48\x83\xe4\xf0\x50"   /* and rsp, -16; push rax */
+#define SAVE_STACK "\x4c\x8b\xec\x48\x8b\x04\x24" /* mov r13, rsp; mov rax, [rsp] */
+#define OLD_C2I "\x49\x8b\xe5\x58\x4c\x8b\xec"    /* mov rsp, r13; pop rax; mov r13, rsp */
+#define NEW_C2I                                                                                    \
+    "\x49\x8b\xe5\x4c\x8d\x6c\x24\x08\x58" /* mov rsp, r13; lea r13, [rsp + 8]; pop rax */
+
 #define LENGTH(pattern) (sizeof(pattern) - 1)
 
 enum {
@@ -131,6 +139,45 @@ void interpreter_load(struct jitagent_code code)
                       "frames; those of OpenJDK 17 to 25 are");
     code.name = "[interpreted Java]";
     code.kind = JITAGENT_KIND_INTERPRETED;
+    code.unwind_rules = scan.rules;
+    code.unwind_rule_count = scan.count;
+    jitagent_code_load(&code);
+}
+
+static void add_above(struct scan *scan, size_t offset, uint16_t base)
+{
+    scan->rules[scan->count++] = (struct jitagent_unwind_rule){
+        (uint32_t)offset, {JITAGENT_SUM, base, 8}, stored(base, 0), {0}};
+}
+
+/* The adapter into compiled code comes first and the one into the interpreter last. Both move the
+ * return address, and the second may first call the JVM to patch its caller. */
+static void find_adapter_rules(struct scan *scan)
+{
+    size_t size = scan->size;
+    size_t aligned = find(scan, 0, size, ALIGN_AND_RETURN);
+    size_t saved = find(scan, aligned, size, SAVE_STACK);
+    size_t old_way = find(scan, saved, size, OLD_C2I);
+    size_t new_way = find(scan, saved, size, NEW_C2I);
+    if (SMALLER(old_way, new_way) == size)
+        return;
+    add_above(scan, 0, RSP);
+    add_frameless(scan, 4, RSP, held_in(RAX));
+    add_above(scan, aligned + LENGTH(ALIGN_AND_RETURN), RSP);
+    add_above(scan, saved + 3, R13);
+    add_above(scan, SMALLER(old_way, new_way) + 3, RSP);
+    if (old_way < size)
+        add_frameless(scan, old_way + 4, RSP, held_in(RAX));
+    size_t taken = old_way < size ? old_way + LENGTH(OLD_C2I) : new_way + LENGTH(NEW_C2I);
+    add_frameless(scan, taken, R13, held_in(RAX));
+    add_frameless(scan, taken + 5, R13, stored(RSP, 0)); /* behind sub rsp and a store of rax */
+}
+
+void interpreter_load_adapters(struct jitagent_code code)
+{
+    struct scan scan = {.code = code.address, .size = code.size};
+    find_adapter_rules(&scan);
+    code.name = "I2C/C2I adapters";
     code.unwind_rules = scan.rules;
     code.unwind_rule_count = scan.count;
     jitagent_code_load(&code);

@@ -8,4 +8,7 @@
 /* `code` has the range and the flags. */
 void interpreter_load(struct jitagent_code code);
 
+/* The same for the stubs through which interpreted and compiled code call each other. */
+void interpreter_load_adapters(struct jitagent_code code);
+
 #endif

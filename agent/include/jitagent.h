@@ -55,6 +55,9 @@ enum jitagent_code_flags {
     /* The runtime told of the code only after it could run. It also names the samples of the second
      * before, where no other code was logged. */
     JITAGENT_CODE_LATE = 1 << 3,
+    /* All handlers and patched code run in the one frame that the first prologue builds. A further
+     * entry starts with a probe of the stack. */
+    JITAGENT_CODE_ONE_FRAME = 1 << 4,
 };
 
 /* A unit that methods belong to, such as an assembly. */

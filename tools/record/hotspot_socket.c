@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "tools/base/mapped_file.h"
 #include "tools/base/memory.h"
+#include "tools/base/roots.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -28,8 +29,11 @@ enum {
 struct jvm {
     pid_t pid;
     long own_pid; /* in its namespace */
+    uid_t user;
     bool catches_quit;
-    struct sockaddr_un socket;
+    bool is_stopped;
+    char *temporary; /* its /tmp, for `path_open` */
+    int directory;   /* the same */
 };
 
 static void read_status(struct jvm *jvm)
@@ -41,6 +45,10 @@ static void read_status(struct jvm *jvm)
         const char *last = strrchr(line, '\t');
         if (last && starts_with(line, "NSpid:"))
             jvm->own_pid = strtol(last, NULL, 10);
+        if (last && starts_with(line, "Uid:"))
+            jvm->user = (uid_t)strtoul(last, NULL, 10);
+        if (last && starts_with(line, "State:"))
+            jvm->is_stopped = last[1] == 'T' || last[1] == 't';
         if (last && starts_with(line, "SigCgt:"))
             jvm->catches_quit = strtoull(last, NULL, 16) >> (SIGQUIT - 1) & 1;
     }
@@ -73,11 +81,18 @@ static bool has_signal_thread(pid_t pid)
 static bool counters_forbid_attach(const struct jvm *jvm)
 {
     static const char name[] = "sun.rt.jvmCapabilities";
-    char *pattern = format_string("/proc/%d/root/tmp/hsperfdata_*/%ld", jvm->pid, jvm->own_pid);
+    char *pattern = format_string("/proc/self/fd/%d/hsperfdata_*", jvm->directory);
     glob_t found = {0};
-    struct mapped_file file;
+    glob(pattern, 0, NULL, &found);
     bool forbids = false;
-    if (glob(pattern, 0, NULL, &found) == 0 && mapped_file_open(&file, found.gl_pathv[0])) {
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char *path =
+            format_string("%s/%s/%ld", jvm->temporary, base_name(found.gl_pathv[i]), jvm->own_pid);
+        struct mapped_file file;
+        bool is_open = mapped_file_open(&file, path);
+        free(path);
+        if (!is_open)
+            continue;
         struct cursor bytes = mapped_file_cursor(&file);
         const uint8_t *entry =
             bytes.size ? memmem(bytes.data, bytes.size, name, sizeof name) : NULL;
@@ -86,7 +101,7 @@ static bool counters_forbid_attach(const struct jvm *jvm)
         uint8_t first = 0;
         while (!first && cursor_left(&value))
             first = cursor_u8(&value);
-        forbids = first == '0';
+        forbids |= first == '0';
         mapped_file_close(&file);
     }
     globfree(&found);
@@ -114,39 +129,58 @@ static bool options_forbid_attach(pid_t pid)
 /* Anybody can make a socket of that name, so the peer has to prove to be the process. */
 static int connect_to(const struct jvm *jvm)
 {
+    char *path = format_string("%s/.java_pid%ld", jvm->temporary, jvm->own_pid);
+    int place = path_open(path, O_PATH);
+    free(path);
+    if (place < 0)
+        return -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", place);
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct timeval timeout = {.tv_sec = ANSWER_SECONDS};
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     struct ucred peer = {0};
-    if (connect(connection, (const struct sockaddr *)&jvm->socket, sizeof jvm->socket) == 0 &&
-        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-        peer.pid == jvm->pid)
+    bool is_connected =
+        connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0;
+    close(place);
+    if (is_connected && peer.pid == jvm->pid)
         return connection;
     close(connection);
     return -1;
+}
+
+/* The file has to be the JVM's user's, since root outside a user namespace is nobody inside. */
+static bool make_trigger(const struct jvm *jvm, const char *name)
+{
+    unlinkat(jvm->directory, name, 0);
+    int file = openat(jvm->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool is_made = file >= 0 && fchown(file, jvm->user, (gid_t)-1) == 0;
+    if (file >= 0)
+        close(file);
+    return is_made;
 }
 
 static char *start_listener(const struct jvm *jvm, int *connection)
 {
     if (options_forbid_attach(jvm->pid) || counters_forbid_attach(jvm))
         return copy_string("it was started with " DISABLING_OPTION);
+    if (jvm->is_stopped)
+        return copy_string("it is stopped; let it run, and try again");
     if (!jvm->catches_quit || !has_signal_thread(jvm->pid))
         return copy_string("it does not answer signals; if it is only starting, try again");
-    char *trigger = format_string("/proc/%d/root/tmp/.attach_pid%ld", jvm->pid, jvm->own_pid);
+    char *trigger = format_string(".attach_pid%ld", jvm->own_pid);
     char *problem = NULL;
-    unlink(trigger); /* one that another user left would be ignored */
-    int file = open(trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0 || close(file) != 0 || kill(jvm->pid, SIGQUIT) != 0)
-        problem =
-            format_string("cannot ask for its socket through %s: %s", trigger, strerror(errno));
+    if (!make_trigger(jvm, trigger) || kill(jvm->pid, SIGQUIT) != 0)
+        problem = format_string("cannot ask for its socket through /tmp/%s: %s", trigger,
+                                strerror(errno));
     for (int waited = 0; !problem && (*connection = connect_to(jvm)) < 0; waited += 10) {
         if (waited >= LISTENER_MILLISECONDS || kill(jvm->pid, 0) != 0)
-            problem = format_string("it did not open %s; is it stopped?", jvm->socket.sun_path);
+            problem = format_string("it did not open /tmp/.java_pid%ld", jvm->own_pid);
         nanosleep(&(struct timespec){.tv_nsec = 10 * NANOSECONDS_PER_MILLISECOND}, NULL);
     }
-    if (file >= 0)
-        unlink(trigger);
+    unlinkat(jvm->directory, trigger, 0);
     free(trigger);
     return problem;
 }
@@ -174,15 +208,19 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *order)
 {
     if (strlen(library) > LONGEST_ARGUMENT || strlen(order) > LONGEST_ARGUMENT)
         return copy_string("it takes no paths of more than 1024 bytes; choose a shorter one");
-    struct jvm jvm = {.pid = pid, .socket.sun_family = AF_UNIX};
+    const struct root *root = NULL;
+    if (!root_of_process(pid, &root))
+        return copy_string("it has ended, or is another user's");
+    struct jvm jvm = {.pid = pid, .temporary = path_in_root(root, "/tmp")};
     read_status(&jvm);
-    snprintf(jvm.socket.sun_path, sizeof jvm.socket.sun_path, "/proc/%d/root/tmp/.java_pid%ld", pid,
-             jvm.own_pid);
+    jvm.directory = path_open(jvm.temporary, O_PATH | O_DIRECTORY);
     int connection = connect_to(&jvm);
     char *problem = connection < 0 ? start_listener(&jvm, &connection) : NULL;
-    if (problem)
-        return problem;
-    problem = ask_to_load(connection, library, order);
-    close(connection);
+    if (!problem) {
+        problem = ask_to_load(connection, library, order);
+        close(connection);
+    }
+    close(jvm.directory);
+    free(jvm.temporary);
     return problem;
 }

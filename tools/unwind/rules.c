@@ -101,7 +101,8 @@ static struct rule jit_rule(struct rules *rules, const struct process *process,
     struct frame_table **table = table_slot(rules, word_of_pair(code->id, 0));
     struct cursor bytes = cursor_over(code->bytes, code->size);
     struct frame_entry entry = {.is_osr = code->flags & JITAGENT_CODE_OSR,
-                                .is_linked_at_calls = code->flags & JITAGENT_CODE_FRAME_POINTER};
+                                .is_linked_at_calls = code->flags & JITAGENT_CODE_FRAME_POINTER,
+                                .has_one_frame = code->flags & JITAGENT_CODE_ONE_FRAME};
     if (entry.is_linked_at_calls)
         return linked_rule(table, bytes, entry, site->offset);
     if (!*table) {

@@ -57,6 +57,7 @@ struct analysis {
     struct cursor code;
     bool is_osr;
     bool is_linked_at_calls;
+    bool has_one_frame;
     uint32_t *frame_at; /* for each byte, 0 or its frame's number plus one */
     VECTOR(struct frame) frames;
     VECTOR(struct pending) pending;
@@ -173,6 +174,8 @@ static void mark(struct analysis *analysis, uint32_t offset, uint32_t length, st
 
 static void note_body(struct analysis *analysis, struct frame frame)
 {
+    if (analysis->has_one_frame && analysis->body.rsp != WORD)
+        return;
     bool has_pointer = frame.rbp != UNKNOWN;
     bool had_pointer = analysis->body.rbp != UNKNOWN;
     if (has_pointer != had_pointer ? has_pointer : !has_pointer && frame.rsp > analysis->body.rsp)
@@ -252,14 +255,30 @@ static bool opens_funclet(const struct analysis *analysis, uint32_t offset,
            (uint64_t)((int64_t)next + second.length + second.distance) >= analysis->code.size;
 }
 
+/* mov %eax, -N(%rsp) */
+static bool probes_stack(const uint8_t *bytes, const struct instruction *instruction)
+{
+    return instruction->length == 7 && memcmp(bytes, "\x89\x84\x24", 3) == 0 && bytes[6] == 0xff;
+}
+
 static void follow_unreached(struct analysis *analysis)
 {
     for (uint32_t offset = 0; offset < analysis->code.size; offset++) {
         struct instruction first;
+        /* Where a jump was written over an instruction that is yet to be patched, zeros are left.
+         */
+        bool is_leftover = analysis->has_one_frame && analysis->code.data[offset] == 0;
+        if (is_leftover)
+            mark(analysis, offset, 1, analysis->body);
         if (analysis->frame_at[offset] || !decode_at(analysis, offset, &first))
             continue;
         if (first.effect == EFFECT_PADDING || first.flow == FLOW_TRAP) {
             mark(analysis, offset, first.length, analysis->body);
+            continue;
+        }
+        if (analysis->has_one_frame) {
+            bool is_entry = probes_stack(analysis->code.data + offset, &first);
+            follow(analysis, offset, is_entry ? entry_frame : analysis->body);
             continue;
         }
         if (!analysis->is_linked_at_calls && opens_funclet(analysis, offset, &first)) {
@@ -317,8 +336,10 @@ static struct frame_table *collect_rows(const struct analysis *analysis, int32_t
 
 struct frame_table *frame_table_build(struct cursor code, struct frame_entry entry)
 {
-    struct analysis analysis = {
-        .code = code, .is_osr = entry.is_osr, .is_linked_at_calls = entry.is_linked_at_calls};
+    struct analysis analysis = {.code = code,
+                                .is_osr = entry.is_osr,
+                                .is_linked_at_calls = entry.is_linked_at_calls,
+                                .has_one_frame = entry.has_one_frame};
     if (code.failed || code.size > LARGEST_CODE)
         analysis.code.size = 0;
     vector_reserve(&analysis.frames, 1);
@@ -326,7 +347,7 @@ struct frame_table *frame_table_build(struct cursor code, struct frame_entry ent
     int32_t frame_size;
     bool inherits_link = entry.is_linked_at_calls && entry.is_osr;
     int32_t excess = run_pass(&analysis, inherits_link ? UNKNOWN : WORD, &frame_size);
-    if (entry.is_linked_at_calls) {
+    if (entry.is_linked_at_calls || entry.has_one_frame) {
         analysis.loop_end = 0;
     } else if (analysis.loop_end && !entry.is_osr) {
         analysis.loop_excess = excess ? excess : UNKNOWN;

@@ -13,6 +13,7 @@ struct frame_entry {
     /* That version's `frame_table_frame_size`, or 0. Only code without an epilogue needs it. */
     int32_t inherited_size;
     bool is_linked_at_calls; /* see JITAGENT_CODE_FRAME_POINTER */
+    bool has_one_frame;      /* see JITAGENT_CODE_ONE_FRAME */
 };
 
 /* The table is one block for the caller to free. */
