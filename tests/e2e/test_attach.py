@@ -128,14 +128,6 @@ def test_ends_with_the_process_or_on_a_signal(tmp_path, ending):
     assert stacks.share(lambda stack: stack[1] != "[truncated]") >= 0.99 and stacks.total() < 1600
 
 
-def test_private_tmp_is_refused(tmp_path):
-    script = "mount -t tmpfs none /tmp && echo ready && exec cat"
-    with start("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", script) as program:
-        assert program.stdout.readline() == "ready\n"
-        result = run(JITAGENT, "record", "-p", program.pid, cwd=tmp_path, status=1)
-    assert f"nsenter -a -t {program.pid}" in result.stderr and list(tmp_path.iterdir()) == []
-
-
 def test_no_such_process(tmp_path):
     result = run(JITAGENT, "record", "-p", 2**31 - 2, cwd=tmp_path, status=1)
     assert "no process" in result.stderr and list(tmp_path.iterdir()) == []

@@ -348,14 +348,18 @@ namespace Shop
     // Does the same kinds of work for as long as its standard input is open.
     public static class Server
     {
-        static void Start(string name, Action action)
+        static volatile bool done;
+
+        static Thread Start(string name, Action action)
         {
-            new Thread(() => action()) { Name = name, IsBackground = true }.Start();
+            var thread = new Thread(() => action()) { Name = name };
+            thread.Start();
+            return thread;
         }
 
         static void Churn()
         {
-            for (int i = 0; ; i++)
+            for (int i = 0; !done; i++)
             {
                 var thread = new Thread(() => Clock.Sink += Reuse.MakeDynamic("Passing")(1000000)) { Name = "passing" };
                 thread.Start();
@@ -367,16 +371,17 @@ namespace Shop
         static void Work()
         {
             Func<int, long> early = Reuse.MakeDynamic("Early");
-            for (; ; ) Clock.Sink += early(2000000) + Stacks.Sort(2000) + Names.Lines(500000);
+            while (!done) Clock.Sink += early(2000000) + Stacks.Sort(2000) + Names.Lines(500000);
         }
 
         public static void Run()
         {
-            Start("worker", Work);
-            Start("churn", Churn);
+            Thread[] threads = { Start("worker", Work), Start("churn", Churn) };
             Thread.Sleep(300);
             Console.WriteLine("ready");
             Console.In.ReadLine();
+            done = true; // Mono can crash when it shuts down under threads that still compile
+            foreach (var thread in threads) thread.Join();
             Console.WriteLine("done");
         }
     }

@@ -1,62 +1,165 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/files.h"
+#include "tools/base/message.h"
+#include "tools/cli/sampling_arguments.h"
 #include "tools/merge/merge.h"
 #include "tools/record/record.h"
+#include "tools/report/report.h"
+
+enum {
+    DEFAULT_WINDOWS_KEPT = 10
+};
+
+/* What becomes of a trace once it is recorded. */
+struct completion {
+    const char *report_path; /* or NULL */
+    size_t format;
+    const char *vmlinux;
+    bool is_quiet;
+};
+
+static bool merge_in_place(const struct completion *completion, const char *trace,
+                           struct profile *profile)
+{
+    return merge(
+        &(struct merge_options){.input = trace, .output = trace, .vmlinux = completion->vmlinux},
+        profile);
+}
+
+static bool complete_trace(const struct completion *completion, const char *trace)
+{
+    struct profile profile;
+    bool is_complete = merge_in_place(completion, trace, &profile);
+    if (is_complete && completion->report_path)
+        is_complete = report(&profile, (struct report_options){0}, completion->format,
+                             completion->report_path);
+    if (is_complete && !completion->is_quiet) {
+        print_summary(&profile, trace);
+        if (completion->report_path)
+            inform("wrote %s", completion->report_path);
+    }
+    profile_free(&profile);
+    return is_complete;
+}
+
+static bool complete_window(void *context, const char *trace)
+{
+    const struct completion *completion = context;
+    struct profile profile;
+    bool is_complete = merge_in_place(completion, trace, &profile);
+    if (is_complete && !completion->is_quiet)
+        inform("%s: %zu samples, %llu lost", trace, profile.samples.count,
+               (unsigned long long)profile.summary.lost_samples);
+    profile_free(&profile);
+    return is_complete;
+}
+
+static uint64_t parse_seconds(const struct command *command, const char *option, const char *text,
+                              double least)
+{
+    return (uint64_t)(parse_number(command, option, text, 0, least, 1e9) * NANOSECONDS_PER_SECOND);
+}
+
+static void check_target(const struct command *command, const struct record_options *options)
+{
+    if (options->pid && (options->command[0] || options->whole_machine))
+        usage_error(command, "give %s or -p, not both; usage: %s",
+                    options->whole_machine ? "-a" : "a command", command->usage);
+    if (!options->pid && !options->command[0] && !options->whole_machine)
+        usage_error(command, "too few arguments; usage: %s", command->usage);
+    if (options->attaches_to_all && (!options->whole_machine || options->without_agent))
+        usage_error(command,
+                    "--attach goes with -a, and not with --no-agent; -p attaches by itself");
+    if (options->events && options->without_agent)
+        usage_error(command, "--events needs the agent, so not --no-agent");
+}
+
+/* False after an error. */
+static bool choose_sampler(const struct command *command, struct record_options *options,
+                           const char *name)
+{
+    if (!sampler_choice_parse(&options->sampler, name))
+        usage_error(command, "--sampler is auto, perf or timer, not '%s'", name);
+    const char *perf_option = options->whole_machine   ? "-a"
+                              : options->without_agent ? "--no-agent"
+                                                       : sampling_needs_perf(&options->sampling);
+    if (options->sampler == SAMPLER_TIMER && perf_option)
+        usage_error(command, "%s needs perf_event, so not --sampler timer", perf_option);
+    return sampler_choice_settle(&options->sampler, perf_option);
+}
 
 static int run(const struct command *command, int count, char **arguments)
 {
     struct record_options options = {.output = DEFAULT_TRACE};
-    const char *frequency = NULL;
+    struct completion completion = {0};
+    struct sampling_arguments sampling = {0};
     const char *duration = NULL;
-    const char *stack_size = NULL;
     const char *pid = NULL;
-    bool quiet = false;
+    const char *sampler = NULL;
+    const char *every = NULL;
+    const char *keep = NULL;
     const struct option_entry entries[] = {
-        {"output", 'o', "TRACE", "the trace directory (" DEFAULT_TRACE ")",
+        {"output", 'o', "TRACE",
+         "the trace directory (" DEFAULT_TRACE "), or a report such as X.html",
          .text = &options.output},
         {"pid", 'p', "PID", "sample this running process instead of a command", .text = &pid},
-        {"frequency", 'F', "HZ", "samples for each second of CPU time (999)", .text = &frequency},
+        {"all", 'a', NULL, "sample the whole machine, and load nothing into it",
+         .flag = &options.whole_machine},
+        {"attach", 0, NULL, "with -a: load the plugin into each runtime that allows it",
+         .flag = &options.attaches_to_all},
         {"duration", 'd', "SECONDS", "stop after this long, and end the command with SIGTERM",
          .text = &duration},
-        {"stack-size", 0, "BYTES", "how much of each stack to read (65528, the most)",
-         .text = &stack_size},
+        {"every", 0, "SECONDS", "write a trace of its own for each such window", .text = &every},
+        {"keep", 0, "N", "with --every: keep only the newest windows (10)", .text = &keep},
+        {"events", 0, "LIST",
+         "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all",
+         .text = &options.events, .list = true},
+        {"sampler", 0, "KIND", "perf, timer, or auto: the timer where perf_event is refused",
+         .text = &sampler},
+        SAMPLING_OPTIONS(sampling),
         {"no-agent", 0, NULL, "load nothing into the program", .flag = &options.without_agent},
-        {"quiet", 'q', NULL, "print no summary", .flag = &quiet},
+        {"quiet", 'q', NULL, "print no summary", .flag = &completion.is_quiet},
         {0},
     };
     options.command = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
     options.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
-    if (!pid == !options.command[0])
-        usage_error(command, "%s; usage: %s",
-                    pid ? "give a command or -p, not both" : "too few arguments", command->usage);
-    options.sampling.frequency = (unsigned)parse_number(command, "-F", frequency, 999, 1, 1e6);
-    options.duration =
-        (uint64_t)(parse_number(command, "-d", duration, 0, 0.001, 1e9) * NANOSECONDS_PER_SECOND);
-    uint64_t stack_bytes =
-        (uint64_t)parse_number(command, "--stack-size", stack_size, LARGEST_STACK_COPY, 8, 65536);
-    options.sampling.stack_size = (uint32_t)SMALLER(align_up(stack_bytes, 8), LARGEST_STACK_COPY);
+    check_target(command, &options);
+    options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
+    completion.vmlinux = sampling.vmlinux;
+    options.duration = parse_seconds(command, "-d", duration, 0.001);
+    options.windows = (struct window_options){
+        parse_seconds(command, "--every", every, 0.1),
+        (unsigned)parse_number(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1e6),
+        complete_window, &completion};
+    size_t stem_length = 0;
+    completion.format = report_format_for(options.output, &stem_length);
+    if (keep && !every)
+        usage_error(command, "--keep goes with --every");
+    if (every && completion.format)
+        usage_error(command, "with --every, -o is the directory for the windows");
+    if (!choose_sampler(command, &options, sampler))
+        return EXIT_FAILED;
 
+    char *trace = completion.format ? format_string("%.*s.trace", (int)stem_length, options.output)
+                                    : copy_string(options.output);
+    completion.report_path = completion.format ? options.output : NULL;
+    options.output = trace;
     struct record_result result = record_command(&options);
-    if (result.has_trace) {
-        struct profile profile;
-        struct merge_options merging = {options.output, result.log_directory, options.output};
-        if (!merge(&merging, &profile))
-            result.status = result.status ? result.status : EXIT_FAILED;
-        else if (!quiet)
-            print_summary(&profile, options.output);
-        profile_free(&profile);
-    }
-    free(result.log_directory);
+    if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
+        result.status = EXIT_FAILED;
+    free(trace);
     return result.status;
 }
 
 const struct command record_command_entry = {
     .name = "record",
-    .summary = "Sample a command or a process, with its threads and children, into a trace",
-    .usage = "jitagent record [OPTIONS] (-- COMMAND... | -p PID)",
+    .summary = "Sample a command, a process or the whole machine into a trace",
+    .usage = "jitagent record [OPTIONS] (-- COMMAND... | -p PID | -a [--attach] [--sched])",
     .examples = "  jitagent record -- dotnet app.dll\n"
                 "  jitagent record -p 4242 -d 30\n"
-                "  jitagent record -o startup.trace -d 10 -- mono server.exe\n",
+                "  jitagent record -o startup.html -d 10 -- mono server.exe\n"
+                "  jitagent record -a --attach --every 60 --keep 30\n",
     .run = run,
     .takes_command = true,
 };

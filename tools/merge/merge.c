@@ -211,6 +211,10 @@ static bool check_inputs(const struct merge_options *options)
     char *samples = path_join(options->input, TRACE_SAMPLES);
     bool has_samples = path_exists(samples);
     free(samples);
+    if (!has_samples && trace_is_one(options->input))
+        return fail("%s has no " TRACE_SAMPLES
+                    " of its own; if it was recorded with --every, name one of its windows",
+                    options->input);
     if (!has_samples)
         return fail("%s has no " TRACE_SAMPLES "; make a trace with 'jitagent record'",
                     options->input);
@@ -232,6 +236,7 @@ bool merge(const struct merge_options *options, struct profile *profile)
                                ? take_surroundings(merger, options->input)
                                : copy_string(LIVE_KERNEL_SYMBOLS);
     merger->symbolizer.kernel_symbols_path = kernel_symbols;
+    merger->vmlinux = options->vmlinux;
     if (options->directory)
         code_sources_add_directory(&merger->machine.sources, options->directory);
 

@@ -4,13 +4,20 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/record/diagnostics_socket.h"
+#include "tools/record/hotspot_socket.h"
+#include "tools/record/lent_libraries.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
-#include "tools/target/libraries.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
+
+static char *(*const senders[])(pid_t pid, const char *library, const char *order) = {
+    [ATTACH_BY_DIAGNOSTICS_SOCKET] = diagnostics_load_profiler,
+    [ATTACH_BY_HOTSPOT_SOCKET] = hotspot_load_agent,
+};
 
 struct inspection {
     struct attachment *attachment;
@@ -22,15 +29,23 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
     struct inspection *inspection = context;
     struct attachment *attachment = inspection->attachment;
     uint32_t pid;
-    enum source_format format = source_format_of(base_name(mapping->path), &pid);
-    bool names_code = format == SOURCE_LOG || format == SOURCE_JITDUMP;
-    char **file = format == SOURCE_LOG ? &attachment->log : &attachment->jitdump;
-    if (names_code && !*file && pid == (uint32_t)attachment->pid)
-        *file = copy_string(mapping->path);
+    if (!attachment->log && source_format_of(base_name(mapping->path), &pid) == SOURCE_LOG)
+        attachment->log = path_in_root(attachment->root, mapping->path);
+    if (!mapping->executable)
+        return;
+    /* The loader knows a library by the path that it had, even if the file is gone by now. */
+    struct perf_mapping loaded = *mapping;
+    size_t length = strlen(mapping->path) -
+                    (ends_with(mapping->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
+    char *path = format_string("%.*s", (int)length, mapping->path);
+    loaded.path = path;
     const struct module *module =
-        mapping->executable ? modules_get(&inspection->modules, mapping->path, NULL, 0) : NULL;
-    if (module && module->role == ROLE_RUNTIME)
+        modules_get_in(&inspection->modules, attachment->root, &loaded, 0);
+    if (module->role == ROLE_RUNTIME)
         attachment->runtime = module->plugin;
+    if (module->role == ROLE_PLUGIN && !attachment->library)
+        attachment->library = copy_string(path);
+    free(path);
 }
 
 static bool read_mappings(struct attachment *attachment)
@@ -45,90 +60,82 @@ static bool read_mappings(struct attachment *attachment)
     return is_readable;
 }
 
-static bool status_of(pid_t pid, const char *entry, struct stat *status)
-{
-    char *path = format_string("/proc/%d/%s", pid, entry);
-    bool found = stat(path, status) == 0;
-    free(path);
-    return found;
-}
-
-static bool shares(pid_t pid, const char *entry)
-{
-    struct stat theirs;
-    struct stat ours;
-    return !status_of(pid, entry, &theirs) || !status_of(getpid(), entry, &ours) ||
-           (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino);
-}
-
 bool attach_inspect(struct attachment *attachment, pid_t pid)
 {
     *attachment = (struct attachment){.pid = pid};
-    if (!read_mappings(attachment))
-        return errno == ENOENT
-                   ? fail("there is no process %d", pid)
-                   : fail("cannot look into process %d: %s; record it as its user or as root", pid,
-                          strerror(errno));
-    /* Its paths and pids would mean other things to us. */
-    if (!shares(pid, "root") || !shares(pid, "ns/pid") || !shares(pid, "root/tmp"))
-        return fail(
-            "process %d is in a container or has a /tmp of its own; run jitagent in there, for "
-            "example with 'nsenter -a -t %d'",
-            pid, pid);
-    return true;
+    root_of_process(pid, &attachment->root);
+    return read_mappings(attachment);
 }
 
-static void load_plugin(struct attachment *attachment, const char *log_directory)
+/* Another user could not write into our trace. NULL leaves the choice to the agent. */
+static char *choose_log_directory(const struct attachment *attachment, const char *ours)
 {
-    /* Another user could not write into our trace, and the option list has no quoting. */
-    struct stat status;
-    bool can_write = status_of(attachment->pid, ".", &status) && status.st_uid == geteuid() &&
-                     !strchr(log_directory, ',');
-    char *order = format_string(PLUGIN_ATTACH_START "output=none%s%s", can_write ? ",dir=" : "",
-                                can_write ? log_directory : "");
-    char *library = find_library(attachment->runtime->library);
-    char *problem = library ? diagnostics_load_profiler(attachment->pid, library, order) : NULL;
-    if (problem)
-        warn("cannot attach to %s in process %d: %s", attachment->runtime->title, attachment->pid,
-             problem);
-    if (library && !problem)
-        attachment->loaded_library = copy_string(library);
-    read_mappings(attachment);
-    free(problem);
-    free(library);
-    free(order);
-}
-
-char *attach_start(struct attachment *attachment, const char *log_directory, bool may_load)
-{
-    const struct plugin *runtime = attachment->runtime;
-    /* A log may be what a killed recorder left running, and a preloaded plugin ignores the order.
-     */
-    if (runtime && runtime->attaches_by_socket && may_load)
-        load_plugin(attachment, log_directory);
-    if (attachment->log || attachment->jitdump)
-        return path_directory(attachment->log ? attachment->log : attachment->jitdump);
-    char *map = format_string("/tmp/perf-%d.map", attachment->pid);
-    char *directory = path_exists(map) ? path_directory(map) : NULL;
-    char *agent = runtime && !directory && may_load ? find_library(AGENT_LIBRARY) : NULL;
-    if (agent)
-        warn(
-            "the %s code in process %d will have no names; start it as 'LD_PRELOAD=%s COMMAND' and "
-            "attach again",
-            runtime->title, attachment->pid, agent);
-    free(agent);
-    free(map);
+    struct process_ids ids;
+    char *directory = NULL;
+    if (!attachment->root && process_read_ids(attachment->pid, &ids) && ids.uid == geteuid())
+        directory = copy_string(ours);
+    else if (library_is_lent(attachment->library))
+        directory = path_directory(attachment->library);
+    if (directory && strchr(directory, ',')) { /* the option list has no quoting */
+        free(directory);
+        directory = NULL;
+    }
     return directory;
 }
 
-void attach_stop(struct attachment *attachment)
+/* A log may be what a killed recorder left running, and a preloaded plugin keeps its own. */
+void attach_start(struct attachment *attachment, const char *log_directory, const char *options)
+{
+    const struct plugin *runtime = attachment->runtime;
+    if (!attachment->library)
+        attachment->library = lend_library(attachment->pid, runtime->library);
+    if (!attachment->library)
+        return;
+    char *directory = choose_log_directory(attachment, log_directory);
+    char *order = format_string(PLUGIN_ATTACH_START "%s%s%s", options, directory ? ",dir=" : "",
+                                directory ? directory : "");
+    char *problem = senders[runtime->attach_way](attachment->pid, attachment->library, order);
+    if (problem)
+        warn("cannot attach to %s in process %d: %s", runtime->title, attachment->pid, problem);
+    attachment->is_started = !problem;
+    char *earlier_log = copy_string(attachment->log ? attachment->log : "");
+    read_mappings(attachment);
+    attachment->log_is_ours =
+        attachment->is_started && attachment->log && strcmp(attachment->log, earlier_log) != 0;
+    free(earlier_log);
+    free(problem);
+    free(order);
+    free(directory);
+}
+
+static void fetch_log(const char *log, const char *log_directory)
+{
+    char *copy = path_join(log_directory, base_name(log));
+    char *directory = path_directory(log);
+    struct mapped_file file;
+    if (!path_exists(copy) && mapped_file_open(&file, log)) {
+        int holder = write_whole_file(copy, file.data, file.size)
+                         ? path_open(directory, O_PATH | O_DIRECTORY)
+                         : -1;
+        if (holder >= 0) {
+            unlinkat(holder, base_name(log), 0);
+            close(holder);
+        }
+        mapped_file_close(&file);
+    }
+    free(directory);
+    free(copy);
+}
+
+void attach_stop(struct attachment *attachment, const char *log_directory)
 {
     /* A process that has ended meanwhile needs no telling. */
-    if (attachment->loaded_library)
-        free(diagnostics_load_profiler(attachment->pid, attachment->loaded_library,
-                                       PLUGIN_ATTACH_STOP));
-    free(attachment->loaded_library);
+    if (attachment->is_started)
+        free(senders[attachment->runtime->attach_way](attachment->pid, attachment->library,
+                                                      PLUGIN_ATTACH_STOP));
+    if (attachment->log_is_ours)
+        fetch_log(attachment->log, log_directory);
+    free(attachment->library);
     free(attachment->log);
-    free(attachment->jitdump);
     *attachment = (struct attachment){0};
 }

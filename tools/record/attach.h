@@ -1,29 +1,34 @@
-/* Gets the JIT code of a running process named: by its agent if it has one, by loading the plugin
- * where its runtime allows that, or by the perf map or jitdump that it writes itself. */
+/* Has a running process load its runtime's plugin, where the runtime allows that. */
 #ifndef TOOLS_RECORD_ATTACH_H
 #define TOOLS_RECORD_ATTACH_H
 
 #include "agent/plugins.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
+#include "tools/base/roots.h"
 
 struct attachment {
     pid_t pid;
+    const struct root *root;
     const struct plugin *runtime; /* or NULL */
+    char *library;                /* its plugin, as it sees it, once it has that */
     char *log;                    /* the code log that it has mapped, or NULL */
-    char *jitdump;
-    char *loaded_library; /* the plugin, if we had it loaded */
+    bool is_started;
+    bool log_is_ours; /* it exists only because we asked */
 };
 
-/* False, after an error, if the process cannot be recorded at all. */
+/* False with errno set if the process is gone or closed to us. */
 bool attach_inspect(struct attachment *attachment, pid_t pid);
 
-/* Loads the plugin if need be, and has it write to `log_directory` if it can. It warns if the code
- * will have no names. Returns the directory that has them, to be freed; or NULL. */
-char *attach_start(struct attachment *attachment, const char *log_directory, bool may_load);
+static inline bool attach_is_possible(const struct attachment *attachment)
+{
+    return attachment->runtime && attachment->runtime->attach_way != ATTACH_NOT_POSSIBLE;
+}
 
-/* Leaves a plugin that we started idle. */
-void attach_stop(struct attachment *attachment);
+/* Loads the plugin with the agent's `options`, and has it write to `log_directory` if it can. A
+ * failure is a warning. */
+void attach_start(struct attachment *attachment, const char *log_directory, const char *options);
+
+/* Leaves a plugin that we started idle, and moves its log to `log_directory` if that is elsewhere.
+ * Frees what the attachment holds. */
+void attach_stop(struct attachment *attachment, const char *log_directory);
 
 #endif

@@ -4,12 +4,13 @@
 #include "common/printable.h"
 #include "common/procfs.h"
 #include "tools/base/memory.h"
+#include "tools/base/roots.h"
+#include "tools/target/process_socket.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define MAGIC "DOTNET_IPC_V1"
@@ -65,40 +66,35 @@ static struct message attach_request(const char *library, const char *order)
     return message;
 }
 
-/* Anybody can make a socket of that name, so the peer has to prove to be the process. */
-static int connect_to(pid_t pid, struct sockaddr_un *address)
+static char *socket_path(pid_t pid)
 {
     char stat_path[64];
     snprintf(stat_path, sizeof stat_path, "/proc/%d/stat", pid);
+    const struct root *root = NULL;
+    struct process_ids ids;
+    root_of_process(pid, &root);
+    process_read_ids(pid, &ids);
     char *directory = process_variable(pid, "TMPDIR");
-    snprintf(address->sun_path, sizeof address->sun_path, "%s/dotnet-diagnostic-%d-%llu-socket",
-             directory && *directory ? directory : "/tmp", pid,
-             (unsigned long long)procfs_start_ticks(stat_path));
+    char *path = format_string("%s%s/dotnet-diagnostic-%d-%llu-socket", root ? root->name : "",
+                               directory && directory[0] == '/' ? directory : "/tmp", ids.inner_pid,
+                               (unsigned long long)procfs_start_ticks(stat_path));
     free(directory);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    struct ucred peer = {0};
-    bool is_connected =
-        connect(connection, (struct sockaddr *)address, sizeof *address) == 0 &&
-        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0;
-    if (is_connected && peer.pid == pid)
-        return connection;
-    int cause = is_connected ? EPERM : errno;
-    close(connection);
-    errno = cause;
-    return -1;
+    return path;
 }
 
 char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int connection = connect_to(pid, &address);
-    if (connection < 0)
-        return format_string(
-            "cannot connect to %s: %s; DOTNET_EnableDiagnostics=0 turns that socket off",
-            address.sun_path, strerror(errno));
+    char *path = socket_path(pid);
+    int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
+    char *problem =
+        connection >= 0
+            ? NULL
+            : format_string(
+                  "cannot connect to %s: %s; DOTNET_EnableDiagnostics=0 turns that socket off",
+                  path, strerror(errno));
+    free(path);
+    if (problem)
+        return problem;
     struct message request = attach_request(library, order);
     uint8_t reply[HEADER_SIZE + 4];
     bool answered = send(connection, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) > 0 &&
@@ -112,6 +108,7 @@ char *diagnostics_load_profiler(pid_t pid, const char *library, const char *orde
     /* A plugin that is there already takes the order and declines a second slot. */
     if (result == 0 || result == PROFILER_DECLINED)
         return NULL;
-    return format_string("the runtime refused %s with error 0x%08x; can its user read that file?",
+    return format_string("the runtime refused %s with error 0x%08x; can its user read that file, "
+                         "and is it built for the process's C library?",
                          library, result);
 }

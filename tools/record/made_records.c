@@ -1,5 +1,6 @@
 #include "tools/record/made_records.h"
 
+#include "tools/base/roots.h"
 #include "tools/record/ring.h"
 #include "tools/space/elf_file.h"
 #include "tools/target/running_process.h"
@@ -57,7 +58,8 @@ void make_mapping_record(const struct record_maker *maker, pid_t pid,
                 PROT_READ | PROT_EXEC,
                 MAP_PRIVATE};
     memcpy(fields.build_id, build_id->bytes, sizeof fields.build_id);
-    uint16_t misc = PERF_RECORD_MISC_USER | (build_id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
+    uint16_t misc = PERF_RECORD_MISC_USER | MAPPING_WAS_FOUND_LATE |
+                    (build_id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
     hand_over(maker, (struct perf_event_header){PERF_RECORD_MMAP2, misc, 0}, pid, pid,
               cursor_over(&fields, sizeof fields), mapping->path);
 }
@@ -75,13 +77,24 @@ static struct build_id build_id_of(const char *path)
     return build_id;
 }
 
+static void make_mapping_record_in(const struct record_maker *maker, pid_t pid,
+                                   const struct root *root, const struct perf_mapping *mapping)
+{
+    struct perf_mapping identified = *mapping;
+    if (mapping->path[0] == '/') {
+        char *path = path_in_root(root, mapping->path);
+        identified.build_id = build_id_of(path);
+        free(path);
+    }
+    make_mapping_record(maker, pid, &identified);
+}
+
 void make_live_mapping_record(const struct record_maker *maker, pid_t pid,
                               const struct perf_mapping *mapping)
 {
-    struct perf_mapping identified = *mapping;
-    if (mapping->path[0] == '/')
-        identified.build_id = build_id_of(mapping->path);
-    make_mapping_record(maker, pid, &identified);
+    const struct root *root = NULL;
+    root_of_process(pid, &root);
+    make_mapping_record_in(maker, pid, root, mapping);
 }
 
 void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid, pid_t tid,
@@ -105,13 +118,14 @@ void make_lost_record(const struct record_maker *maker, uint64_t count)
 struct described {
     const struct record_maker *maker;
     pid_t pid;
+    const struct root *root;
 };
 
 static void describe_mapping(void *context, const struct perf_mapping *mapping)
 {
     const struct described *process = context;
     if (mapping->executable)
-        make_live_mapping_record(process->maker, process->pid, mapping);
+        make_mapping_record_in(process->maker, process->pid, process->root, mapping);
 }
 
 void make_process_records(const struct record_maker *maker, pid_t pid)
@@ -124,5 +138,42 @@ void make_process_records(const struct record_maker *maker, pid_t pid)
         make_name_record(maker, pid, *tid, name, false);
     }
     vector_free(&threads.all);
-    process_each_mapping(pid, describe_mapping, &(struct described){maker, pid});
+    struct described process = {maker, pid, NULL};
+    if (root_of_process(pid, &process.root))
+        process_each_mapping(pid, describe_mapping, &process);
+}
+
+static void make_mapping_records(const struct record_maker *maker, const struct process *process)
+{
+    const struct range *range;
+    for (uint64_t at = 0; (range = range_map_first_ending_after(&process->mappings, at));
+         at = range->end) {
+        const struct module *module = range->value;
+        char *path = module_path_for_later(module);
+        make_mapping_record(maker, (pid_t)process->pid,
+                            &(struct perf_mapping){.start = range->start,
+                                                   .size = range->end - range->start,
+                                                   .offset = range->start - range->extra,
+                                                   .build_id = module->build_id,
+                                                   .path = path});
+        free(path);
+    }
+}
+
+void make_machine_records(const struct record_maker *maker, const struct machine *machine)
+{
+    /* The first name of its main thread becomes that of a process. */
+    const struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+        if (process->live_threads) {
+            make_name_record(maker, (pid_t)process->pid, (pid_t)process->pid, process->name, false);
+            make_mapping_records(maker, process);
+        }
+    }
+    const struct thread *thread;
+    for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
+        if (!thread->exited)
+            make_name_record(maker, (pid_t)thread->process->pid, (pid_t)thread->tid, thread->name,
+                             false);
+    }
 }

@@ -3,6 +3,7 @@
 #define TOOLS_RECORD_MADE_RECORDS_H
 
 #include "tools/formats/perf_reader.h"
+#include "tools/space/machine.h"
 
 #include <sys/types.h>
 
@@ -33,5 +34,8 @@ void make_lost_record(const struct record_maker *maker, uint64_t count);
 
 /* The names of a running process's threads and its executable mappings, from /proc. */
 void make_process_records(const struct record_maker *maker, pid_t pid);
+
+/* The same for every process that is alive in `machine`, which the handler must leave alone. */
+void make_machine_records(const struct record_maker *maker, const struct machine *machine);
 
 #endif

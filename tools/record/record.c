@@ -2,16 +2,17 @@
 
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
+#include "tools/record/agent_settings.h"
 #include "tools/record/attach.h"
-#include "tools/record/made_records.h"
+#include "tools/record/idle_sampler.h"
 #include "tools/record/perf_sampler.h"
-#include "tools/record/recording.h"
 #include "tools/record/survivors.h"
+#include "tools/record/timer_sampler.h"
 #include "tools/target/launch.h"
-#include "tools/target/libraries.h"
 #include "tools/target/running_process.h"
 
-#include <sys/stat.h>
+#include <errno.h>
+#include <unistd.h>
 
 enum {
     POLL_MILLISECONDS = 250,
@@ -19,11 +20,17 @@ enum {
 };
 
 struct session {
+    const struct record_options *options;
+    const char *directory;
+    char *logs;
+    char **command_line; /* of a running process */
+    uint64_t start_time;
     struct launch launch;
-    struct attachment attachment;
+    bool is_held; /* the command waits to be released */
+    VECTOR(struct attachment) attachments;
     struct sampler *sampler;
     struct recording *recording;
-    struct strings warned;
+    struct windows windows;
 };
 
 enum ending {
@@ -33,51 +40,192 @@ enum ending {
     WRITE_FAILED,
 };
 
-/* The terminal is the command's while it runs, so warnings wait in the trace for the summary. */
-static void keep_warning(void *context, const char *message)
+static bool has_command(const struct record_options *options)
 {
-    struct session *session = context;
-    if (!strings_find(&session->warned, message))
-        trace_add_fact(session->recording->trace, TRACE_FACT_WARNING, message);
-    strings_intern(&session->warned, message);
+    return options->command && options->command[0];
 }
 
-static uint64_t drain(struct session *session)
+static bool hold_command(struct session *session)
 {
-    uint64_t now = clock_now(CLOCK_MONOTONIC);
-    code_sources_scan(&session->recording->machine.sources);
-    session->sampler->drain(session->sampler, now, recording_take, session->recording);
-    return now;
+    const struct record_options *options = session->options;
+    struct variables variables = {0};
+    bool is_ready =
+        options->without_agent || agent_settings_for_launch(&variables, options, session->logs);
+    if (is_ready && options->sampler == SAMPLER_TIMER && !options->without_samples)
+        is_ready = (session->sampler = timer_sampler_for_command(&variables, &options->sampling));
+    session->is_held =
+        is_ready && launch_prepare(&session->launch, options->command, variables.entries.items);
+    variables_free(&variables);
+    return session->is_held;
 }
 
-static enum ending sample_until_end(struct session *session, uint64_t duration)
+static bool inspect_process(struct session *session, pid_t pid)
 {
-    struct sampler *sampler = session->sampler;
+    struct attachment attachment;
+    if (!attach_inspect(&attachment, pid))
+        return errno == ENOENT
+                   ? fail("there is no process %d", pid)
+                   : fail("cannot look into process %d: %s; record it as its user or as root", pid,
+                          strerror(errno));
+    vector_push(&session->attachments, attachment);
+    session->command_line = process_command_line(pid);
+    if (session->options->events && attachment.runtime && !attach_is_possible(&attachment))
+        warn("%s logs only the events that JITAGENT_EVENTS named when it started",
+             attachment.runtime->title);
+    return true;
+}
+
+static void inspect_all_processes(struct session *session)
+{
+    struct thread_ids processes = {0};
+    process_list_all(&processes);
+    vector_each (pid, &processes.all) {
+        struct attachment attachment;
+        if (attach_inspect(&attachment, *pid))
+            vector_push(&session->attachments, attachment);
+    }
+    vector_free(&processes.all);
+}
+
+static void load_plugins(struct session *session)
+{
+    char *settings = agent_settings_for_attach(session->options);
+    vector_each (attachment, &session->attachments) {
+        if (attach_is_possible(attachment) && !session->options->without_agent)
+            attach_start(attachment, session->logs, settings);
+    }
+    free(settings);
+}
+
+static struct sampler *open_sampler(const struct session *session)
+{
+    const struct record_options *options = session->options;
+    struct target target = options->whole_machine ? (struct target){TARGET_MACHINE, -1}
+                           : options->pid         ? (struct target){TARGET_PROCESS, options->pid}
+                                          : (struct target){TARGET_COMMAND, session->launch.pid};
+    if (options->without_samples)
+        return idle_sampler_open(target);
+    if (options->sampler == SAMPLER_TIMER && options->pid)
+        return timer_sampler_for_process(options->pid, session->attachments.items[0].runtime,
+                                         &options->sampling);
+    return perf_sampler_open(target, &options->sampling);
+}
+
+static bool begin_recording(struct session *session)
+{
+    const struct record_options *options = session->options;
+    session->start_time = clock_now(CLOCK_MONOTONIC);
+    if (!session->sampler && !(session->sampler = open_sampler(session)))
+        return false;
+    static char *const no_command[] = {NULL};
+    char *const *command = has_command(options) ? options->command : session->command_line;
+    session->recording = recording_create(session->sampler, command ? command : no_command,
+                                          session->logs, options->whole_machine);
+    const char *chosen = getenv("JITAGENT_DIR");
+    if (has_command(options) && chosen && *chosen) {
+        char *directory = path_absolute(chosen);
+        code_sources_add_log_directory(&session->recording->machine.sources, directory);
+        free(directory);
+    }
+    session->windows =
+        (struct windows){.options = &options->windows, .directory = session->directory};
+    return options->windows.length
+               ? windows_begin(&session->windows, session->recording, session->start_time)
+               : recording_begin_trace(session->recording, session->directory, session->start_time);
+}
+
+static void take_in_running_process(struct session *session, pid_t pid)
+{
+    recording_add_process(session->recording, pid);
+    const struct plugin *unnamed =
+        finder_unnamed_runtime(&session->recording->finder, (uint32_t)pid);
+    bool is_coming = session->attachments.items[0].library != NULL;
+    char *agent = unnamed && !is_coming && !session->options->without_agent
+                      ? find_library(AGENT_LIBRARY)
+                      : NULL;
+    if (agent)
+        warn(
+            "the %s code in process %d will have no names; start it as 'LD_PRELOAD=%s COMMAND' and "
+            "attach again",
+            unnamed->title, pid, agent);
+    free(agent);
+}
+
+/* The code comes first and the mappings last, so that no sample lacks either. */
+static bool start(struct session *session)
+{
+    const struct record_options *options = session->options;
+    if (!has_command(options))
+        launch_nothing(&session->launch);
+    else if (!hold_command(session))
+        return false;
+    if (options->pid && !inspect_process(session, options->pid))
+        return false;
+    if (options->attaches_to_all)
+        inspect_all_processes(session);
+    load_plugins(session);
+    if (!begin_recording(session))
+        return false;
+    if (options->whole_machine)
+        recording_add_all_processes(session->recording);
+    else if (options->pid)
+        take_in_running_process(session, options->pid);
+    if (options->on_started)
+        options->on_started(options->context);
+    if (session->is_held) {
+        session->is_held = false;
+        return launch_release(&session->launch);
+    }
+    if (options->pid)
+        inform("recording process %d%s", options->pid,
+               options->duration ? "" : " until it ends or you press Ctrl-C");
+    else
+        inform("recording the whole machine%s", options->duration ? "" : " until you press Ctrl-C");
+    return true;
+}
+
+static int milliseconds_until(uint64_t time, uint64_t now)
+{
+    uint64_t left = time > now ? (time - now) / NANOSECONDS_PER_MILLISECOND + 1 : 0;
+    return (int)SMALLER(left, POLL_MILLISECONDS);
+}
+
+static enum ending sample_until_end(struct session *session)
+{
+    const struct record_options *options = session->options;
+    struct recording *recording = session->recording;
+    struct launch *launch = &session->launch;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    uint64_t deadline = duration ? now + duration : UINT64_MAX;
+    uint64_t deadline = options->duration ? now + options->duration : UINT64_MAX;
     uint64_t flushed = now;
-    enum ending ending = TIME_IS_UP;
     while (now < deadline) {
-        uint64_t left = (deadline - now) / NANOSECONDS_PER_MILLISECOND + 1;
-        bool is_live =
-            sampler->wait(sampler, session->launch.signals, (int)SMALLER(left, POLL_MILLISECONDS));
-        bool interrupted = launch_take_signals(&session->launch);
-        if (interrupted || session->launch.has_ended || (!session->launch.pid && !is_live)) {
-            ending = interrupted ? INTERRUPTED : COMMAND_ENDED;
-            break;
-        }
-        now = drain(session);
+        uint64_t turn = session->windows.next_turn > now ? session->windows.next_turn : UINT64_MAX;
+        bool is_live = session->sampler->wait(session->sampler, launch->signals,
+                                              milliseconds_until(SMALLER(deadline, turn), now));
+        if (launch_take_signals(launch))
+            return INTERRUPTED;
+        if (launch->pid ? launch->has_ended : !is_live)
+            return COMMAND_ENDED;
+        now = recording_drain(recording);
+        /* A last window of a few milliseconds would only push out a whole one. */
+        bool has_more = now + options->windows.length / 4 < deadline;
+        if (options->windows.length && has_more && !windows_turn(&session->windows, recording, now))
+            return WRITE_FAILED;
         if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
             continue;
         flushed = now;
-        if (!perf_writer_flush(session->recording->writer)) {
-            ending = WRITE_FAILED;
-            break;
-        }
+        if (!perf_writer_flush(recording->writer))
+            return WRITE_FAILED;
     }
-    sampler->stop(sampler);
-    drain(session);
-    return ending;
+    return TIME_IS_UP;
+}
+
+/* False if some of it could not be written. */
+static bool end_recording(struct session *session)
+{
+    struct recording *recording = session->recording;
+    session->sampler->stop(session->sampler);
+    return recording->writer && recording_end_trace(recording, recording_drain(recording));
 }
 
 /* The command is asked to end, but never killed. Returns the status to exit with. */
@@ -92,62 +240,37 @@ static int see_command_off(struct launch *launch, enum ending ending)
     return was_in_time || (ending == INTERRUPTED && launch->has_ended) ? launch->status : 0;
 }
 
-static bool preload_agent(struct variables *variables, const char *log_directory)
+static void let_go(struct session *session)
 {
-    variables_set(variables, "JITAGENT_DIR", log_directory);
-    /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
-    if (!getenv("JITAGENT_OUTPUT"))
-        variables_set(variables, "JITAGENT_OUTPUT", "none");
-    if (!getenv("JITAGENT_LINES"))
-        variables_set(variables, "JITAGENT_LINES", "1");
-    return variables_preload(variables, AGENT_LIBRARY);
-}
-
-static bool start_command(struct session *session, const struct record_options *options,
-                          const char *trace, const char *log_directory)
-{
-    struct variables variables = {0};
-    bool is_held = (options->without_agent || preload_agent(&variables, log_directory)) &&
-                   launch_prepare(&session->launch, options->command, variables.entries.items);
-    variables_free(&variables);
-    if (!is_held)
-        return false;
-    session->sampler =
-        perf_sampler_open((struct target){TARGET_COMMAND, session->launch.pid}, &options->sampling);
-    if (session->sampler)
-        session->recording =
-            recording_begin(trace, log_directory, session->sampler, options->command);
-    if (!session->recording)
+    if (session->is_held)
         launch_cancel(&session->launch);
-    else if (launch_release(&session->launch))
-        return true;
-    else
-        recording_end(session->recording);
-    return false;
+    if (session->sampler)
+        session->sampler->close(session->sampler);
+    vector_each (attachment, &session->attachments)
+        attach_stop(attachment, session->logs);
+    vector_free(&session->attachments);
 }
 
-/* The code comes first and the mappings last, so that no sample lacks either. */
-static bool start_on_process(struct session *session, const struct record_options *options,
-                             const char *trace, const char *own_logs, char **log_directory)
+static int run(struct session *session)
 {
-    pid_t pid = options->pid;
-    launch_nothing(&session->launch);
-    if (!attach_inspect(&session->attachment, pid))
-        return false;
-    *log_directory = attach_start(&session->attachment, own_logs, !options->without_agent);
-    char **command = process_command_line(pid);
-    session->sampler = perf_sampler_open((struct target){TARGET_PROCESS, pid}, &options->sampling);
-    if (session->sampler)
-        session->recording = recording_begin(trace, *log_directory ? *log_directory : own_logs,
-                                             session->sampler, command);
-    free(command);
-    if (!session->recording)
-        return false;
-    make_process_records(
-        &(struct record_maker){recording_take, session->recording, session->sampler->id, 0}, pid);
-    inform("recording process %d%s", pid,
-           options->duration ? "" : " until it ends or you press Ctrl-C");
-    return true;
+    const struct record_options *options = session->options;
+    divert_warnings(recording_keep_warning, session->recording);
+    enum ending ending = sample_until_end(session);
+    bool written = end_recording(session);
+    divert_warnings(NULL, NULL);
+    /* What was running before the recording is expected to go on. */
+    struct survivors survivors = {0};
+    if (!options->pid && !options->whole_machine)
+        survivors = survivors_find(&session->recording->machine, (uint32_t)session->launch.pid);
+    if (options->on_stopping)
+        options->on_stopping(options->context);
+    windows_wait(&session->windows);
+    let_go(session);
+    int status = session->launch.pid ? see_command_off(&session->launch, ending) : 0;
+    survivors_report(&survivors);
+    if (options->windows.length && written)
+        written = windows_finish(&session->windows, session->recording);
+    return status ? status : !written;
 }
 
 struct record_result record_command(const struct record_options *options)
@@ -156,42 +279,23 @@ struct record_result record_command(const struct record_options *options)
     struct trace_claim claim;
     if (!trace_claim(&claim, options->output))
         return result;
-    char *own_logs = path_join(claim.path, TRACE_LOGS);
-    mkdir(own_logs, 0700);
-    const char *chosen = getenv("JITAGENT_DIR");
-    if (chosen && *chosen && !options->pid)
-        result.log_directory = path_absolute(chosen);
-
-    struct session session = {0};
-    result.has_trace =
-        options->pid
-            ? start_on_process(&session, options, claim.path, own_logs, &result.log_directory)
-            : start_command(&session, options, claim.path,
-                            result.log_directory ? result.log_directory : own_logs);
-    free(own_logs);
-    if (!result.has_trace) {
-        if (session.sampler)
-            session.sampler->close(session.sampler);
-        attach_stop(&session.attachment);
+    struct session session = {
+        .options = options, .directory = claim.path, .logs = path_join(claim.path, TRACE_LOGS)};
+    mkdir(session.logs, 0700);
+    result.has_trace = start(&session);
+    if (result.has_trace) {
+        trace_claim_keep(&claim);
+        result.status = run(&session);
+    } else {
+        let_go(&session);
+        if (session.windows.count && session.recording->trace)
+            remove_tree(session.recording->trace);
         trace_claim_undo(&claim);
-        return result;
     }
-    trace_claim_keep(&claim);
-    divert_warnings(keep_warning, &session);
-    enum ending ending = sample_until_end(&session, options->duration);
-    /* What was running before the recording is expected to go on. */
-    struct survivors survivors =
-        options->pid ? (struct survivors){0}
-                     : survivors_find(&session.recording->machine, (uint32_t)session.launch.pid);
-    bool written = recording_end(session.recording);
-    divert_warnings(NULL, NULL);
-    session.sampler->close(session.sampler);
-    attach_stop(&session.attachment);
-    result.status = options->pid ? 0 : see_command_off(&session.launch, ending);
-    survivors_report(&survivors);
-    if (!written && result.status == 0)
-        result.status = 1;
-    strings_free(&session.warned);
+    if (session.recording)
+        recording_free(session.recording);
+    free(session.command_line);
+    free(session.logs);
     free(claim.path);
     return result;
 }

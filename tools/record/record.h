@@ -1,27 +1,39 @@
-/* The record stage: samples a command or a running process, and leaves a trace that is not merged
- * yet. */
+/* The record stage: samples a command, a running process or the whole machine, and leaves a trace
+ * that is not merged yet. */
 #ifndef TOOLS_RECORD_RECORD_H
 #define TOOLS_RECORD_RECORD_H
 
 #include "tools/record/sampling_options.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "tools/record/timer_choice.h"
+#include "tools/record/windows.h"
 
 struct record_options {
     const char *output;
-    char *const *command; /* NULL with a `pid` */
+    /* With `whole_machine`, a command is optional and only says how long to record. */
+    char *const *command;
     pid_t pid;
-    struct sampling_options sampling;
+    bool whole_machine;
+    bool attaches_to_all;
     uint64_t duration; /* nanoseconds, or 0 */
+    struct window_options windows;
+
+    enum sampler_choice sampler; /* anything but SAMPLER_TIMER is perf_event */
+    struct sampling_options sampling;
+    bool without_samples;
+
     bool without_agent;
+    const char *events; /* comma lists for the agent, over those in our environment; or NULL */
+    const char *agent_outputs;
+
+    /* Optional: once sampling runs, and after it has stopped but before any plugin is told so. */
+    void (*on_started)(void *context);
+    void (*on_stopping)(void *context);
+    void *context;
 };
 
 struct record_result {
     bool has_trace;
-    int status;          /* what `record` should exit with */
-    char *log_directory; /* where the logs are if not in the trace, to be freed; or NULL */
+    int status; /* what `record` should exit with */
 };
 
 struct record_result record_command(const struct record_options *options);

@@ -3,33 +3,8 @@
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
 #include "tools/record/for_stock_perf.h"
+#include "tools/record/made_records.h"
 #include "tools/target/running_process.h"
-
-static bool environment_has(uint32_t pid, const char *entry)
-{
-    const char *wanted = strchr(entry, '=') + 1;
-    char *name = format_string("%.*s", (int)(wanted - 1 - entry), entry);
-    char *theirs = process_variable((pid_t)pid, name);
-    /* A process that is gone already most likely had our own. */
-    const char *value = theirs ? theirs : getenv(name);
-    bool found = value && strcmp(value, wanted) == 0;
-    free(theirs);
-    free(name);
-    return found;
-}
-
-/* Only now can we see why a plugin will not load; merge explains it later. */
-static void note_blocker(void *context, const struct process *process)
-{
-    struct recording *recording = context;
-    const struct plugin *plugin = process->runtime;
-    for (size_t i = 0; i < COUNT_OF(plugin->blockers) && plugin->blockers[i]; i++) {
-        if (!recording->noted_blocker && environment_has(process->pid, plugin->blockers[i])) {
-            trace_add_fact(recording->trace, TRACE_FACT_BLOCKER, plugin->blockers[i]);
-            recording->noted_blocker = true;
-        }
-    }
-}
 
 static bool save_surroundings(const char *trace)
 {
@@ -43,54 +18,159 @@ static bool save_surroundings(const char *trace)
     return saved;
 }
 
-struct recording *recording_begin(const char *trace, const char *log_directory,
-                                  struct sampler *sampler, char *const command[])
+/* The terminal is the command's while it runs, so warnings wait in the trace for the summary. */
+void recording_keep_warning(void *context, const char *message)
 {
-    char *path = path_join(trace, TRACE_SAMPLES);
-    struct perf_writer *writer = save_surroundings(trace) ? perf_writer_create(path) : NULL;
-    free(path);
-    if (!writer)
-        return NULL;
-    sampler->describe(sampler, writer, command);
+    struct recording *recording = context;
+    if (!strings_find(&recording->warned, message))
+        trace_add_fact(recording->trace, TRACE_FACT_WARNING, message);
+    strings_intern(&recording->warned, message);
+}
 
+struct recording *recording_create(struct sampler *sampler, char *const command[],
+                                   const char *log_directory, bool is_whole_machine)
+{
     struct recording *recording = allocate(1, sizeof *recording);
-    recording->trace = trace;
     recording->sampler = sampler;
-    recording->writer = writer;
+    recording->command = command;
     struct machine *machine = &recording->machine;
-    machine->observer = (struct machine_observer){recording, .runtime_mapped = note_blocker};
+    machine->is_whole = is_whole_machine;
     machine->wall_clock_offset = (int64_t)(clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC));
     machine->sources.live = true;
     procfs_boot_id(machine->sources.boot_id);
     code_sources_add_directory(&machine->sources, log_directory);
+    finder_init(&recording->finder, machine);
     return recording;
 }
 
-void recording_take(void *context, const struct perf_record *record)
+static void write_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
-    if (record->type == PERF_RECORD_SAMPLE) {
-        store_sample(&recording->store, &recording->machine, recording->writer, record);
-        return;
-    }
-    machine_apply(&recording->machine, record);
+    if (record->type == PERF_RECORD_FORK || (record->type == PERF_RECORD_COMM && !record->time))
+        finder_note_thread(&recording->finder, record->pid, record->tid);
     if (record->mapping.path)
         write_mapping(recording->writer, record);
     else
         perf_writer_add(recording->writer, record->bytes);
 }
 
-bool recording_end(struct recording *recording)
+static void apply_record(void *context, const struct perf_record *record)
 {
-    if (recording->sampler->lost_side_records) {
-        char *count =
-            format_string("%llu", (unsigned long long)recording->sampler->lost_side_records);
-        trace_add_fact(recording->trace, TRACE_FACT_LOST_MAPPINGS, count);
-        free(count);
-    }
+    struct recording *recording = context;
+    machine_apply(&recording->machine, record);
+    write_record(recording, record);
+}
+
+static void take_record(void *context, const struct perf_record *record)
+{
+    struct recording *recording = context;
+    bool changes_process = record->mapping.path || record->type == PERF_RECORD_COMM ||
+                           record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+    if (record->type == PERF_RECORD_SAMPLE)
+        store_sample(&recording->store, &recording->machine, recording->writer, record);
+    else if (record->pid || !changes_process) /* 0 stands for all outside our PID namespace */
+        apply_record(recording, record);
+}
+
+bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time)
+{
+    char *path = path_join(trace, TRACE_SAMPLES);
+    recording->writer = save_surroundings(trace) ? perf_writer_create(path) : NULL;
+    free(path);
+    if (!recording->writer)
+        return false;
+    free(recording->trace);
+    recording->trace = copy_string(trace);
+    trace_print_fact(trace, TRACE_FACT_START, "%llu", (unsigned long long)time);
+    recording->sampler->describe(recording->sampler, recording->writer, recording->command);
+    finder_begin_trace(&recording->finder, recording->trace);
+    make_machine_records(&(struct record_maker){write_record, recording, recording->sampler->id, 0},
+                         &recording->machine);
+    return true;
+}
+
+void recording_add_process(struct recording *recording, pid_t pid)
+{
+    make_process_records(&(struct record_maker){apply_record, recording, recording->sampler->id, 0},
+                         pid);
+    finder_seek_log(&recording->finder, (uint32_t)pid);
+}
+
+void recording_add_all_processes(struct recording *recording)
+{
+    const uint32_t first_pid_namespace = 0xeffffffc;
+    if (recording->machine.sources.pid_namespace != first_pid_namespace)
+        make_name_record(&(struct record_maker){apply_record, recording, recording->sampler->id, 0},
+                         0, 0, "[outside]", false);
+    struct thread_ids processes = {0};
+    process_list_all(&processes);
+    vector_each (pid, &processes.all)
+        recording_add_process(recording, *pid);
+    vector_free(&processes.all);
+}
+
+uint64_t recording_drain(struct recording *recording)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    code_sources_scan(&recording->machine.sources);
+    recording->sampler->drain(recording->sampler, now, take_record, recording);
+    return now;
+}
+
+bool recording_end_trace(struct recording *recording, uint64_t time)
+{
+    uint64_t *lost = &recording->sampler->lost_side_records;
+    if (*lost)
+        trace_print_fact(recording->trace, TRACE_FACT_LOST_MAPPINGS, "%llu",
+                         (unsigned long long)*lost);
+    *lost = 0;
+    finder_end_trace(&recording->finder);
+    trace_print_fact(recording->trace, TRACE_FACT_END, "%llu", (unsigned long long)time);
+    strings_free(&recording->warned);
     bool written = perf_writer_close(recording->writer);
-    machine_free(&recording->machine);
-    sample_store_forget(&recording->store);
-    free(recording);
+    recording->writer = NULL;
     return written;
+}
+
+static bool uses_root(void *context, const struct root *root)
+{
+    const struct machine *machine = context;
+    const struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+        if (process->place.root == root)
+            return true;
+    }
+    return false;
+}
+
+static bool uses_source(void *context, const struct code_source *source)
+{
+    const struct machine *machine = context;
+    const struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+        if (process->source == source)
+            return true;
+    }
+    return false;
+}
+
+void recording_forget_the_past(struct recording *recording)
+{
+    sample_store_forget(&recording->store);
+    roots_release(uses_root, &recording->machine);
+    code_sources_prune(&recording->machine.sources, uses_source, &recording->machine);
+}
+
+void recording_free(struct recording *recording)
+{
+    if (recording->writer)
+        perf_writer_close(recording->writer);
+    divert_warnings(discard_warning, NULL); /* the merge has them too */
+    machine_free(&recording->machine);
+    divert_warnings(NULL, NULL);
+    finder_free(&recording->finder);
+    sample_store_forget(&recording->store);
+    strings_free(&recording->warned);
+    free(recording->trace);
+    free(recording);
 }

@@ -1,28 +1,45 @@
-/* Turns the kernel's records into a trace: follows the address spaces, unwinds each sample, and
- * writes it with its call chain in place of its registers and stack. */
+/* Turns a sampler's records into a trace, or into several in a row: follows the address spaces,
+ * unwinds each sample, and writes it with its call chain in place of its registers and stack. */
 #ifndef TOOLS_RECORD_RECORDING_H
 #define TOOLS_RECORD_RECORDING_H
 
+#include "tools/record/finder.h"
 #include "tools/record/sampler.h"
 #include "tools/record/stored_sample.h"
 
 struct recording {
-    const char *trace;
     struct sampler *sampler;
-    struct perf_writer *writer;
+    char *const *command;
     struct machine machine;
+    struct finder finder;
     struct sample_store store;
-    bool noted_blocker;
+
+    char *trace;                /* the current one, or the last */
+    struct perf_writer *writer; /* NULL between traces */
+    struct strings warned;
 };
 
-/* Borrows `trace` and `sampler`. NULL after an error. */
-struct recording *recording_begin(const char *trace, const char *log_directory,
-                                  struct sampler *sampler, char *const command[]);
+/* Borrows `sampler` and `command`. */
+struct recording *recording_create(struct sampler *sampler, char *const command[],
+                                   const char *log_directory, bool is_whole_machine);
+void recording_free(struct recording *recording);
 
-/* A perf_record_handler. */
-void recording_take(void *context, const struct perf_record *record);
+/* A trace begins with all that it needs to know of the processes that are alive. These are false
+ * after an error. */
+bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time);
+bool recording_end_trace(struct recording *recording, uint64_t time);
 
-/* Frees the recording. False if some of it could not be written. */
-bool recording_end(struct recording *recording);
+/* Takes in what was running before the sampler was opened. */
+void recording_add_process(struct recording *recording, pid_t pid);
+void recording_add_all_processes(struct recording *recording);
+
+/* Takes in the sampler's records up to now, and returns that time. */
+uint64_t recording_drain(struct recording *recording);
+
+/* Frees what only the traces that have ended needed. */
+void recording_forget_the_past(struct recording *recording);
+
+/* A warning_handler. */
+void recording_keep_warning(void *context, const char *message);
 
 #endif

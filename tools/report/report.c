@@ -4,6 +4,8 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/report/formats.h"
+#include "tools/report/perf_script.h"
+#include "tools/report/schedule.h"
 #include "tools/report/terminal.h"
 
 static const struct format {
@@ -16,6 +18,9 @@ static const struct format {
     {"callers", .write = write_callers},
     {"callees", .write = write_callees},
     {"folded", .write = write_folded, {".folded"}},
+    {"perf-script", .write = write_perf_script, .shows_all_events = true},
+    {"perfview", .write = write_perfview, {".data.txt"}, .shows_all_events = true},
+    {"sched", .write = write_schedule, .shows_all_events = true},
 };
 
 const char *const *report_formats(void)
@@ -93,10 +98,23 @@ void report_summary(const struct profile *profile)
 {
     const size_t usual_width = 160;
     size_t width = terminal_width(stderr);
-    struct report_options options = {.limit = 8, .width = width ? width : usual_width};
+    struct report_options options = {
+        .shows_all_events = true, .limit = 8, .width = width ? width : usual_width};
     struct view view;
     if (!view_build(&view, profile, &options))
         return;
     write_top(stderr, &view);
     view_free(&view);
+    bool has_view[VIEW_COUNT] = {0};
+    vector_each (event, &profile->events)
+        has_view[event->view] = true;
+    const char *before = "\nAlso recorded: ";
+    for (size_t i = VIEW_CPU + 1; i < VIEW_COUNT; i++) {
+        if (has_view[i])
+            fprintf(stderr, "%s--view %s", before, profile_view_names[i]);
+        before = has_view[i] ? ", " : before;
+    }
+    if (profile->schedules.count)
+        fprintf(stderr, "%s--format sched", before);
+    fputs(profile->schedules.count || before[0] == ',' ? "\n" : "", stderr);
 }

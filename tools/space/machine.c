@@ -92,8 +92,6 @@ static void replay(struct machine *machine, struct process *process, struct code
         jit_map_apply(&process->jit, in_own_root(machine, process, record, &copy), stream,
                       &machine->modules.last_id);
         process->generation = ++machine->last_generation;
-        if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_loaded)
-            observer->code_loaded(observer->context, process, record);
         if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
             stream == process->stream)
             observer->code_compiled(observer->context, thread_in_log(machine, process, record->tid),
@@ -301,7 +299,7 @@ static void apply_name(struct machine *machine, const struct perf_record *record
     snprintf(thread->name, sizeof thread->name, "%s", record->name);
     /* A process keeps the name that it was started under, whatever its main thread is called. */
     struct process *process = thread->process;
-    if (record->pid == record->tid && (!*process->name || process->was_forked))
+    if (record->pid == record->tid && (!*process->name || process->was_forked || !record->pid))
         memcpy(process->name, thread->name, sizeof process->name);
 }
 
@@ -350,7 +348,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
     range_map_insert(&process->mappings, added);
     process->generation = ++machine->last_generation;
     /* mprotect reports memory again with its code still in it, but a new file replaces the code. */
-    if (is_new && !module->is_memory && record->time) {
+    if (is_new && !module->is_memory && record->time && !(record->misc & MAPPING_WAS_FOUND_LATE)) {
         catch_up(machine, process, record->time);
         if (!process->is_timeless)
             jit_map_remove(&process->jit, added.start, added.end);

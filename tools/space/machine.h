@@ -9,6 +9,10 @@
 #include "tools/space/jit_code.h"
 #include "tools/space/module.h"
 
+/* In the `misc` of a mapping that was found after the fact, when code may be logged in it already.
+ */
+#define MAPPING_WAS_FOUND_LATE (1 << 11)
+
 enum {
     THREAD_NAME_SIZE = 64
 };
@@ -50,7 +54,6 @@ struct thread {
 /* All of these are optional. */
 struct machine_observer {
     void *context;
-    void (*code_loaded)(void *context, const struct process *, const struct code_record *);
     /* Not for code that a fork child inherits. */
     void (*code_compiled)(void *context, struct thread *, const struct code_record *);
     void (*event)(void *context, struct thread *, const struct code_record *);

@@ -10,7 +10,6 @@
 #include <sys/auxv.h>
 
 #define VDSO_PATH "[vdso]"
-#define DELETED_SUFFIX " (deleted)"
 
 static bool matches_any(const char *const patterns[], size_t count, const char *name)
 {

@@ -9,6 +9,9 @@
 #include "tools/base/roots.h"
 #include "tools/space/elf_symbols.h"
 
+/* What the kernel adds to the path of a mapped file that is gone. */
+#define DELETED_SUFFIX " (deleted)"
+
 enum module_role {
     ROLE_NONE,
     ROLE_RUNTIME,

@@ -95,8 +95,9 @@ bool launch_take_signals(struct launch *launch)
             kill(launch->pid, (int)received.ssi_signo);
     }
     int status;
-    if (launch->pid && !launch->has_ended &&
-        waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
+    if (launch->reap ? launch->reap(launch->reap_context, launch->pid, &status)
+                     : launch->pid && !launch->has_ended &&
+                           waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
         launch->has_ended = true;
         launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }

@@ -13,6 +13,10 @@ struct launch {
     int signals; /* readable when a signal or the child's end is waiting */
     bool has_ended;
     int status; /* as a shell gives it */
+    /* For a caller that traces the command, and so has to do all waiting itself: called without
+     * blocking, it returns true with the status of waitpid once the command has ended. Or NULL. */
+    bool (*reap)(void *context, pid_t pid, int *status);
+    void *reap_context;
 };
 
 /* `variables` are NAME=VALUE entries for the command, ending with NULL; or NULL. From here on the

@@ -4,7 +4,10 @@
 #include "tools/base/scan.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static FILE *open_entry(pid_t pid, const char *name)
 {
@@ -44,12 +47,83 @@ void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity)
     name[length - (length > 0)] = '\0';
 }
 
+static uint32_t namespace_of(pid_t pid, const char *kind)
+{
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/ns/%s", pid, kind);
+    return stat(path, &status) == 0 ? (uint32_t)status.st_ino : 0;
+}
+
+uint32_t process_pid_namespace(pid_t pid)
+{
+    return namespace_of(pid, "pid");
+}
+
+/* Of a line of numbers, the one at `index`, or else the last. */
+static unsigned long number_in(const char *line, size_t index)
+{
+    unsigned long number = 0;
+    for (char *end; index-- != SIZE_MAX && line[strspn(line, " \t")] != '\n' && *line; line = end) {
+        number = strtoul(line, &end, 10);
+        if (end == line)
+            break;
+    }
+    return number;
+}
+
+bool process_read_ids(pid_t pid, struct process_ids *ids)
+{
+    FILE *status = open_entry(pid, "status");
+    *ids = (struct process_ids){.uid = (uid_t)-1, .inner_pid = pid};
+    char *line = NULL;
+    for (size_t capacity = 0; status && getline(&line, &capacity, status) > 0;) {
+        if (starts_with(line, "Uid:"))
+            ids->uid = (uid_t)number_in(line + 4, 1);
+        else if (starts_with(line, "Gid:"))
+            ids->gid = (gid_t)number_in(line + 4, 1);
+        else if (starts_with(line, "NSpid:"))
+            ids->inner_pid = (pid_t)number_in(line + 6, INT_MAX);
+    }
+    free(line);
+    if (status)
+        fclose(status);
+    return ids->uid != (uid_t)-1;
+}
+
+/* "INNER OUTER COUNT", where OUTER is ours unless the namespace is. */
+uid_t process_inner_uid(pid_t pid, uid_t uid)
+{
+    bool is_ours = namespace_of(pid, "user") == namespace_of(getpid(), "user");
+    FILE *map = is_ours ? NULL : open_entry(pid, "uid_map");
+    uid_t inner = uid;
+    for (char line[128]; map && fgets(line, sizeof line, map);) {
+        if (uid - number_in(line, 1) < number_in(line, 2))
+            inner = (uid_t)(uid - number_in(line, 1) + number_in(line, 0));
+    }
+    if (map)
+        fclose(map);
+    return inner;
+}
+
+/* The kernel shows us paths from our root, or from the top of the process's mounts. After a chroot
+ * they begin with that of its own root. */
+static void read_root(pid_t pid, char root[PATH_MAX])
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/root", pid);
+    ssize_t length = readlink(path, root, PATH_MAX - 1);
+    root[length > 1 ? length : 0] = '\0';
+}
+
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
 bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
 {
     FILE *maps = open_entry(pid, "maps");
     if (!maps)
         return false;
+    char root[PATH_MAX];
+    read_root(pid, root);
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
         struct perf_mapping mapping = {0};
@@ -60,6 +134,8 @@ bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
         mapping.executable = rest[3] == 'x';
         mapping.offset = strtoull(rest + 6, &rest, 16);
         const char *path = strpbrk(rest, "/[");
+        if (path && starts_with(path, root) && path[strlen(root)] == '/')
+            path += strlen(root);
         mapping.path = path ? path : PERF_ANONYMOUS_PATH;
         handler(context, &mapping);
     }

@@ -20,8 +20,23 @@ void process_list_all(struct thread_ids *processes);
 /* Empty if the thread is gone. */
 void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity);
 
-/* Calls `handler` for each mapping, executable or not. False with errno set if they are closed to
- * us. */
+/* The inode of the PID namespace that it is in; 0 if it is gone. */
+uint32_t process_pid_namespace(pid_t pid);
+
+struct process_ids {
+    uid_t uid; /* effective, as we see them */
+    gid_t gid;
+    pid_t inner_pid; /* as it sees itself */
+};
+
+/* `pid` may be that of any thread. False if it is gone. */
+bool process_read_ids(pid_t pid, struct process_ids *ids);
+
+/* What the process calls that user. */
+uid_t process_inner_uid(pid_t pid, uid_t uid);
+
+/* Calls `handler` for each mapping, executable or not, with its path as the process sees it. False
+ * with errno set if they are closed to us. */
 typedef void mapping_handler(void *context, const struct perf_mapping *mapping);
 bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context);
 

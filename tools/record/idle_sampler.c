@@ -1,0 +1,63 @@
+#include "tools/record/idle_sampler.h"
+
+#include "tools/base/roots.h"
+#include "tools/record/ring.h"
+
+#include <poll.h>
+
+struct idle_sampler {
+    struct sampler base;
+    struct target target;
+};
+
+static void describe(struct sampler *sampler, struct perf_writer *writer, char *const command[])
+{
+    const struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .sample_type = RING_COMMON_FIELDS,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    perf_writer_add_event(writer, &attributes, "dummy", &sampler->id, 1);
+    perf_writer_begin(writer, command);
+}
+
+static bool wait_for_end(struct sampler *base, int descriptor, int milliseconds)
+{
+    const struct target *target = &((struct idle_sampler *)base)->target;
+    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, milliseconds);
+    const struct root *root;
+    return target->kind != TARGET_PROCESS || root_of_process(target->pid, &root);
+}
+
+static void drain(struct sampler *sampler, uint64_t time, perf_record_handler *handler,
+                  void *context)
+{
+    (void)sampler, (void)time, (void)handler, (void)context;
+}
+
+static void stop(struct sampler *sampler)
+{
+    (void)sampler;
+}
+
+static void close_sampler(struct sampler *sampler)
+{
+    free(sampler);
+}
+
+struct sampler *idle_sampler_open(struct target target)
+{
+    struct idle_sampler *sampler = allocate(1, sizeof *sampler);
+    sampler->base = (struct sampler){.id = 1,
+                                     .describe = describe,
+                                     .wait = wait_for_end,
+                                     .drain = drain,
+                                     .stop = stop,
+                                     .close = close_sampler};
+    sampler->target = target;
+    return &sampler->base;
+}

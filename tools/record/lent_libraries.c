@@ -1,0 +1,171 @@
+#include "tools/record/lent_libraries.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/base/hash.h"
+#include "tools/base/mapped_file.h"
+#include "tools/base/message.h"
+#include "tools/base/roots.h"
+#include "tools/target/libraries.h"
+#include "tools/target/running_process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/fsuid.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define DIRECTORY_PREFIX "/.jitagent-"
+
+struct library {
+    char *name;
+    struct mapped_file file;
+};
+
+struct libraries {
+    VECTOR(struct library) all;
+    uint64_t hash;
+};
+
+static struct libraries read_libraries(const char *one_of_them)
+{
+    struct libraries libraries = {0};
+    char *directory = path_directory(one_of_them);
+    DIR *entries = opendir(directory);
+    for (struct dirent *entry; entries && (entry = readdir(entries));) {
+        char *path = path_join(directory, entry->d_name);
+        struct mapped_file file;
+        if (fnmatch("lib*jitagent*.so", entry->d_name, 0) == 0 && mapped_file_open(&file, path)) {
+            libraries.hash += hash_bytes(file.data, file.size);
+            vector_push(&libraries.all, (struct library){copy_string(entry->d_name), file});
+        }
+        free(path);
+    }
+    if (entries)
+        closedir(entries);
+    free(directory);
+    return libraries;
+}
+
+/* With the process's ids we can do no harm that it could not do itself, and a file system of its
+ * user namespace takes no others. Without the privilege nothing changes. */
+static void act_as(uid_t uid, gid_t gid)
+{
+    setfsgid(gid);
+    setfsuid(uid);
+}
+
+static bool sees_same_file(const struct root *root, const char *path, const struct stat *ours)
+{
+    char *rooted = path_in_root(root, path);
+    int descriptor = path_open(rooted, O_RDONLY | O_NONBLOCK);
+    struct stat theirs;
+    bool is_same = descriptor >= 0 && fstat(descriptor, &theirs) == 0 &&
+                   theirs.st_dev == ours->st_dev && theirs.st_ino == ours->st_ino;
+    if (descriptor >= 0)
+        close(descriptor);
+    free(rooted);
+    return is_same;
+}
+
+static bool copy_library(int directory, const struct library *library)
+{
+    struct stat status;
+    if (fstatat(directory, library->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (size_t)status.st_size == library->file.size)
+        return true;
+    char *draft = format_string("%s.%d", library->name, getpid());
+    int copy = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
+    bool is_copied =
+        copy >= 0 &&
+        write(copy, library->file.data, library->file.size) == (ssize_t)library->file.size &&
+        renameat(directory, draft, directory, library->name) == 0;
+    if (copy >= 0)
+        close(copy);
+    if (!is_copied)
+        unlinkat(directory, draft, 0);
+    free(draft);
+    return is_copied;
+}
+
+/* `name` can be foreseen, so a directory that is there already has to be the process's alone. */
+static bool copy_all(const struct libraries *libraries, const struct root *root,
+                     const char *parent_path, const char *name, uid_t uid)
+{
+    char *rooted = path_in_root(root, parent_path);
+    int parent = path_open(rooted, O_PATH | O_DIRECTORY);
+    free(rooted);
+    if (parent < 0)
+        return false;
+    struct statvfs volume;
+    int directory = -1;
+    if (fstatvfs(parent, &volume) == 0 && !(volume.f_flag & ST_NOEXEC) &&
+        (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
+        directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    close(parent);
+    struct stat status;
+    bool is_copied = directory >= 0 && fstat(directory, &status) == 0 && status.st_uid == uid &&
+                     !(status.st_mode & 077);
+    vector_each (library, &libraries->all)
+        is_copied = is_copied && copy_library(directory, library);
+    if (directory >= 0)
+        close(directory);
+    return is_copied;
+}
+
+static char *lend_copy(pid_t pid, const struct root *root, const struct process_ids *ids,
+                       const char *ours)
+{
+    struct libraries libraries = read_libraries(ours);
+    char *chosen = process_variable(pid, "TMPDIR");
+    const char *parents[] = {chosen, "/tmp", "/var/tmp", "/dev/shm", "/run"};
+    char *name = format_string(DIRECTORY_PREFIX "%u-%08x", ids->uid, (uint32_t)libraries.hash);
+    char *lent = NULL;
+    act_as(ids->uid, ids->gid);
+    for (size_t i = 0; i < COUNT_OF(parents) && !lent; i++) {
+        if (parents[i] && parents[i][0] == '/' &&
+            copy_all(&libraries, root, parents[i], name + 1, ids->uid))
+            lent = format_string("%s%s/%s", parents[i], name, base_name(ours));
+    }
+    act_as(geteuid(), getegid());
+    if (!lent)
+        warn("process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
+             "/run are full, read-only or noexec; mount that directory at the same path for it",
+             pid, ours);
+    vector_each (library, &libraries.all) {
+        mapped_file_close(&library->file);
+        free(library->name);
+    }
+    vector_free(&libraries.all);
+    free(name);
+    free(chosen);
+    return lent;
+}
+
+char *lend_library(pid_t pid, const char *name)
+{
+    char *ours = find_library(name);
+    const struct root *root;
+    struct process_ids ids;
+    struct stat status;
+    if (!ours || stat(ours, &status) != 0 || !root_of_process(pid, &root) ||
+        !process_read_ids(pid, &ids)) {
+        free(ours);
+        return NULL;
+    }
+    act_as(ids.uid, ids.gid);
+    bool is_readable = sees_same_file(root, ours, &status);
+    act_as(geteuid(), getegid());
+    if (is_readable)
+        return ours;
+    char *lent = lend_copy(pid, root, &ids, ours);
+    free(ours);
+    return lent;
+}
+
+bool library_is_lent(const char *path)
+{
+    return strstr(path, DIRECTORY_PREFIX) != NULL;
+}

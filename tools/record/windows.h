@@ -1,0 +1,36 @@
+/* A long recording as a row of traces, of which only the newest are kept. */
+#ifndef TOOLS_RECORD_WINDOWS_H
+#define TOOLS_RECORD_WINDOWS_H
+
+#include "tools/record/recording.h"
+
+struct window_options {
+    uint64_t length; /* nanoseconds; 0 for a recording in one piece */
+    unsigned keep;
+    /* Merges a window. It runs in a process of its own, so that sampling goes on. */
+    bool (*complete)(void *context, const char *trace);
+    void *context;
+};
+
+struct windows {
+    const struct window_options *options;
+    const char *directory; /* has the windows, and the logs while they are being written */
+    unsigned count;
+    uint64_t next_turn;
+    pid_t completer; /* or 0 */
+    bool has_failed;
+};
+
+/* Begins a window at `time`. These two are false after an error. */
+bool windows_begin(struct windows *windows, struct recording *recording, uint64_t time);
+
+/* Ends the window and begins the next if that is due. All records up to `time` were taken in. */
+bool windows_turn(struct windows *windows, struct recording *recording, uint64_t time);
+
+/* Waits for the window that is being completed, if there is one. */
+void windows_wait(struct windows *windows);
+
+/* Completes the last window, whose trace has ended. False if any could not be completed. */
+bool windows_finish(struct windows *windows, struct recording *recording);
+
+#endif
