@@ -134,6 +134,10 @@ class Stacks(Counter):
             stacks[tuple(frames.split(";"))] += int(weight)
         return stacks
 
+    def __repr__(self):
+        heaviest = "".join(f"\n{';'.join(s)[-300:]} {weight}" for s, weight in self.most_common(8))
+        return f"{self.total()} in {len(self)} stacks:{heaviest}"
+
     def where(self, condition):
         return Stacks({stack: weight for stack, weight in self.items() if condition(stack)})
 
