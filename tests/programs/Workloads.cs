@@ -16,10 +16,15 @@ namespace Shop
     {
         public static long Sink;
 
+        [DllImport("libc")] static extern long clock();
+
+        // On a busy machine it makes up for the CPU time that it did not get.
         public static void RunFor(double seconds, Action action)
         {
-            for (var watch = Stopwatch.StartNew(); watch.Elapsed.TotalSeconds < seconds;)
-                action();
+            double end = clock() / 1e6 + seconds;
+            for (int round = 0; round < 6 && seconds > 0; round++, seconds = end - clock() / 1e6)
+                for (var watch = Stopwatch.StartNew(); watch.Elapsed.TotalSeconds < seconds;)
+                    action();
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
