@@ -15,16 +15,16 @@ enum {
 struct completion {
     const char *report_path; /* or NULL */
     size_t format;
-    const char *vmlinux;
+    struct merge_options merging;
     bool is_quiet;
 };
 
 static bool merge_in_place(const struct completion *completion, const char *trace,
                            struct profile *profile)
 {
-    return merge(
-        &(struct merge_options){.input = trace, .output = trace, .vmlinux = completion->vmlinux},
-        profile);
+    struct merge_options merging = completion->merging;
+    merging.input = merging.output = trace;
+    return merge(&merging, profile);
 }
 
 static bool complete_trace(const struct completion *completion, const char *trace)
@@ -126,7 +126,6 @@ static int run(const struct command *command, int count, char **arguments)
     options.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
     check_target(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
-    completion.vmlinux = sampling.vmlinux;
     options.duration = parse_seconds(command, "-d", duration, 0.001);
     options.windows = (struct window_options){
         parse_seconds(command, "--every", every, 0.1),
