@@ -12,6 +12,7 @@ enum {
 
 static warning_handler *diverted;
 static void *diverted_context;
+static FILE *copy;
 
 #define FORMAT_INTO(buffer, format)                                                                \
     do {                                                                                           \
@@ -21,8 +22,24 @@ static void *diverted_context;
         va_end(arguments);                                                                         \
     } while (0)
 
+static void write_to_log(const char *label, const char *message)
+{
+    char when[16] = "";
+    struct tm parts;
+    time_t now = time(NULL);
+    if (!copy)
+        return;
+    if (gmtime_r(&now, &parts))
+        strftime(when, sizeof when, "%T", &parts);
+    char *safe = escape_for_terminal(message);
+    fprintf(copy, "%s %s%s\n", when, label, safe);
+    fflush(copy);
+    free(safe);
+}
+
 static void print(const char *label, const char *message)
 {
+    write_to_log(label, message);
     char *safe = escape_for_terminal(message);
     fprintf(stderr, "jitagent: %s%s\n", label, safe);
     free(safe);
@@ -51,6 +68,18 @@ void inform(const char *format, ...)
     char message[LONGEST_MESSAGE];
     FORMAT_INTO(message, format);
     print("", message);
+}
+
+void copy_messages_to(FILE *log)
+{
+    copy = log;
+}
+
+void add_to_log(const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    FORMAT_INTO(message, format);
+    write_to_log("", message);
 }
 
 void divert_warnings(warning_handler *handler, void *context)

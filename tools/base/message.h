@@ -5,6 +5,7 @@
 #include "common/basics.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 /* Names the cause and, where there is one, the next step. Returns false for the caller to pass on.
  */
@@ -14,6 +15,12 @@ bool fail(const char *format, ...) PRINTF_LIKE(1);
 void warn(const char *format, ...) PRINTF_LIKE(1);
 
 void inform(const char *format, ...) PRINTF_LIKE(1);
+
+/* Also writes every message, with the time, to `log`; NULL ends that. */
+void copy_messages_to(FILE *log);
+
+/* For that log alone. */
+void add_to_log(const char *format, ...) PRINTF_LIKE(1);
 
 /* Sends warnings to `handler` instead of stderr; NULL puts that back. */
 typedef void warning_handler(void *context, const char *message);

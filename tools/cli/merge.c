@@ -1,6 +1,7 @@
 #include "tools/cli/commands.h"
 
-#include "tools/merge/merge.h"
+#include "tools/cli/archives.h"
+#include "tools/formats/archive.h"
 
 #include <sys/stat.h>
 
@@ -21,7 +22,7 @@ static int run(const struct command *command, int count, char **arguments)
     char *usual_output = default_merge_output(operands[0]);
     struct merge_options options = {operands[0], operands[1], output ? output : usual_output};
     struct profile profile;
-    bool merged = merge(&options, &profile);
+    bool merged = (path_is_archive(options.input) ? merge_archive : merge)(&options, &profile);
     if (merged && !quiet)
         print_summary(&profile, options.output);
     profile_free(&profile);
@@ -34,6 +35,7 @@ const struct command merge_command_entry = {
     .summary = "Join samples and symbols into a self-contained profile",
     .usage = "jitagent-merge TRACE [DIR] [-o OUT]",
     .examples = "  jitagent-merge jitagent.trace\n"
-                "  jitagent-merge perf.data /tmp/jitagent-$(id -u) -o app.trace\n",
+                "  jitagent-merge perf.data /tmp/jitagent-$(id -u) -o app.trace\n"
+                "  jitagent-merge app.trace.zip\n",
     .run = run,
 };

@@ -1,15 +1,19 @@
 #include "tools/cli/commands.h"
 
+#include "common/text.h"
 #include "tools/base/escape.h"
 #include "tools/base/files.h"
+#include "tools/cli/archives.h"
+#include "tools/formats/archive.h"
 #include "tools/formats/trace.h"
-#include "tools/merge/merge.h"
 #include "tools/report/report.h"
 
 #include <sys/stat.h>
 
 char *default_merge_output(const char *input)
 {
+    if (ends_with(input, ARCHIVE_SUFFIX) && path_is_archive(input))
+        return format_string("%.*s", (int)(strlen(input) - strlen(".zip")), input);
     return path_is_directory(input) ? copy_string(input) : format_string("%s.trace", input);
 }
 
@@ -28,13 +32,12 @@ bool load_profile(struct profile *profile, const char *input)
     char *trace = default_merge_output(input);
     char *path = path_join(trace, TRACE_PROFILE);
     bool loaded;
-    if (is_merged(input, path)) {
-        loaded = profile_read(profile, path);
-        for (size_t i = 0; loaded && i < profile->notes.count; i++)
-            warn("%s", profile_string(profile, profile->notes.items[i]));
-    } else {
+    if (path_is_archive(input))
+        loaded = merge_archive(&(struct merge_options){.input = input}, profile);
+    else if (is_merged(input, path))
+        loaded = read_profile_with_notes(profile, path);
+    else
         loaded = merge(&(struct merge_options){.input = input}, profile);
-    }
     free(path);
     free(trace);
     return loaded;

@@ -1,0 +1,96 @@
+#include "tools/base/janitor.h"
+
+#include "tools/base/files.h"
+#include "tools/base/memory.h"
+#include "tools/base/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Whoever reads our output must see its end when we end, so the janitor keeps none of it open. */
+static _Noreturn void stand_by(int line, void (*tidy)(const void *context), const void *context)
+{
+    setsid();
+    dup2(line, STDIN_FILENO);
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    closefrom(STDERR_FILENO + 1);
+    char byte;
+    while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) {
+    }
+    tidy(context);
+    _exit(0);
+}
+
+bool janitor_hire(struct janitor *janitor, void (*tidy)(const void *context), const void *context)
+{
+    int ends[2];
+    *janitor = (struct janitor){0};
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail("cannot make a pipe: %s", strerror(errno));
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0)
+        stand_by(ends[0], tidy, context);
+    int cause = errno;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(ends[0]);
+    if (pid < 0) {
+        close(ends[1]);
+        return fail("cannot start a process: %s", strerror(cause));
+    }
+    *janitor = (struct janitor){pid, ends[1]};
+    return true;
+}
+
+void janitor_dismiss(struct janitor *janitor)
+{
+    if (!janitor->pid)
+        return;
+    kill(janitor->pid, SIGKILL);
+    while (waitpid(janitor->pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+    close(janitor->line);
+    *janitor = (struct janitor){0};
+}
+
+const char *temporary_directory(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
+}
+
+static void remove_scratch(const void *path)
+{
+    remove_tree(path);
+}
+
+bool scratch_make(struct scratch *scratch)
+{
+    char *parent = path_absolute(temporary_directory());
+    *scratch = (struct scratch){.path = path_join(parent, "jitagent-XXXXXX")};
+    free(parent);
+    if (mkdtemp(scratch->path))
+        return janitor_hire(&scratch->janitor, remove_scratch, scratch->path);
+    fail("cannot make a directory in %s: %s; TMPDIR chooses another place", temporary_directory(),
+         strerror(errno));
+    free(scratch->path);
+    scratch->path = NULL;
+    return false;
+}
+
+void scratch_remove(struct scratch *scratch)
+{
+    if (scratch->path)
+        remove_tree(scratch->path);
+    janitor_dismiss(&scratch->janitor);
+    free(scratch->path);
+    scratch->path = NULL;
+}
