@@ -1,6 +1,5 @@
 #include "tools/report/view.h"
 
-#include "common/text.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/filter.h"
 #include "tools/report/terminal.h"
@@ -38,19 +37,17 @@ static uint32_t add_name(struct view *view, const char *name, uint32_t code)
     return number;
 }
 
-static void add_place(struct text *name, const struct profile *profile,
-                      const struct profile_frame *frame, const struct profile_position *position)
+void add_source_place(struct text *text, const struct profile *profile,
+                      const struct profile_position *position, uint32_t il_offset)
 {
     if (position->line) {
-        text_add(name, " (");
-        text_add(name, source_file_name(profile_string(profile, position->file)));
-        text_add_char(name, ':');
-        text_add_number(name, position->line, 10);
-        text_add_char(name, ')');
-    } else if (frame->il_offset != NO_IL_OFFSET) {
+        text_add(text, source_file_name(profile_string(profile, position->file)));
+        text_add_char(text, ':');
+        text_add_number(text, position->line, 10);
+    } else if (il_offset != NO_IL_OFFSET) {
         char offset[24];
-        snprintf(offset, sizeof offset, " (IL_%04x)", frame->il_offset);
-        text_add(name, offset);
+        snprintf(offset, sizeof offset, "IL_%04x", il_offset);
+        text_add(text, offset);
     }
 }
 
@@ -67,8 +64,11 @@ static uint32_t name_of(struct view *view, const struct profile_frame *frame,
         text_add(&name, profile_string(profile, code->tier));
         text_add_char(&name, ']');
     }
-    if (view->options->lines)
-        add_place(&name, profile, frame, position);
+    if (view->options->lines && (position->line || frame->il_offset != NO_IL_OFFSET)) {
+        text_add(&name, " (");
+        add_source_place(&name, profile, position, frame->il_offset);
+        text_add_char(&name, ')');
+    }
     if (code->kind == CODE_KERNEL)
         text_add(&name, "_[k]");
     return add_name(view, name.length ? name.data : "[unknown]", frame->code);
@@ -78,13 +78,15 @@ static struct frame_names name_frame(struct builder *builder, const struct profi
 {
     struct view *view = builder->view;
     const struct profile_position *positions = view->profile->positions.items;
-    if (!view->options->lines) {
+    const struct profile_position *position = &positions[frame->position];
+    bool has_inlined =
+        position->caller && always_shows_inlined(&view->profile->codes.items[frame->code]);
+    if (!view->options->lines && !has_inlined) {
         uint32_t *name = &builder->name_of_code[frame->code];
         if (!*name)
             *name = name_of(view, frame, &(struct profile_position){0});
         return (struct frame_names){*name, 0};
     }
-    const struct profile_position *position = &positions[frame->position];
     struct frame_names names = {name_of(view, frame, position),
                                 (uint32_t)builder->outer_names.count};
     while (position->caller) {
@@ -142,6 +144,7 @@ static void add_samples(struct view *view)
             *seen = (struct seen_stack){root,
                                         node_of_sample(&builder, sample, name_of_process[process])};
         uint32_t node = seen->node;
+        view->node_of_sample[sample - profile->samples.items] = node;
         while (view->self.count < view->tree.nodes.count)
             vector_push(&view->self, 0);
         uint64_t weight = profile_weight(profile, sample);
@@ -167,6 +170,7 @@ bool view_build(struct view *view, const struct profile *profile,
         return false;
     }
     tree_init(&view->tree);
+    view->node_of_sample = allocate(profile->samples.count, sizeof *view->node_of_sample);
     vector_push(&view->self, 0);
     view->truncated = add_name(view, TRUNCATED_NAME, 0);
     add_samples(view);
@@ -176,6 +180,7 @@ bool view_build(struct view *view, const struct profile *profile,
 void view_free(struct view *view)
 {
     free(view->thread_is_chosen);
+    free(view->node_of_sample);
     tree_free(&view->tree);
     strings_free(&view->names);
     vector_free(&view->code_of_name);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_VIEW_H
 #define TOOLS_REPORT_VIEW_H
 
+#include "common/text.h"
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"
 
@@ -13,11 +14,13 @@ struct view {
     uint16_t event;
     bool *thread_is_chosen;
 
-    /* The root's children are processes; below them come frames, outermost first. */
+    /* The root's children are processes; below them come frames, outermost first. So the stack of
+     * a sample is the labels from its node up through the parents. */
     struct tree tree;
     struct strings names;          /* of the nodes' labels */
     VECTOR(uint32_t) code_of_name; /* a code that has it; 0 if it is in several modules */
     VECTOR(uint64_t) self;         /* weight, for each node */
+    uint32_t *node_of_sample;      /* the leaf of each of the profile's; 0 if it is not chosen */
     uint64_t total;
     uint32_t truncated; /* the label of TRUNCATED_NAME */
 };
@@ -42,6 +45,17 @@ static inline bool view_is_frame(const struct view *view, uint32_t node)
 {
     return view->tree.nodes.items[node].parent != 0;
 }
+
+/* Whether the functions that were inlined into a code are frames even without --lines. In a JIT's
+ * code most methods are, and a profile without them would blame their callers. */
+static inline bool always_shows_inlined(const struct profile_code *code)
+{
+    return code->flags & CODE_IS_MANAGED;
+}
+
+/* Adds "File.cs:12", or "IL_001a" without a line, or nothing without either. */
+void add_source_place(struct text *text, const struct profile *profile,
+                      const struct profile_position *position, uint32_t il_offset);
 
 /* Weights for each name. Recursion counts once towards `total`. */
 struct name_weight {

@@ -1,0 +1,242 @@
+#include "tools/report/diff/comparison.h"
+
+#include "tools/base/message.h"
+
+#include <math.h>
+
+static const struct profile_event *event_of(const struct run *run)
+{
+    return &run->view->profile->events.items[run->view->event];
+}
+
+static const char *event_name(const struct run *run)
+{
+    return profile_string(run->view->profile, event_of(run)->name);
+}
+
+/* Drops "+0x1a2b" and "/0x00007f1a", which the next build or run would not repeat: the offsets in
+ * a module without symbols, and the addresses in the names of a JVM's hidden classes. */
+static void drop_addresses(char *name)
+{
+    char *end = name;
+    for (const char *at = name; *at;) {
+        bool may_start = (*at == '+' || *at == '/') && at[1] == '0' && at[2] == 'x';
+        size_t digits = may_start ? strspn(at + 3, "0123456789abcdef") : 0;
+        if (digits) {
+            at += 3 + digits;
+            /* "$$Lambda$14/0x..." is also numbered in order of first use. */
+            char *number = end;
+            while (number > name && number[-1] >= '0' && number[-1] <= '9')
+                number--;
+            if (number - name >= 9 && memcmp(number - 9, "$$Lambda$", 9) == 0)
+                end = number - 1;
+        } else {
+            *end++ = *at++;
+        }
+    }
+    *end = '\0';
+}
+
+struct matched_name {
+    uint32_t number;
+    bool is_module; /* it stands for all of a module's unnamed functions */
+};
+
+static struct matched_name match_name(struct comparison *comparison, const char *name)
+{
+    char *plain = copy_string(name);
+    drop_addresses(plain);
+    struct matched_name matched = {strings_intern(&comparison->names, plain),
+                                   name[0] == '[' && strcmp(name, plain) != 0};
+    free(plain);
+    return matched;
+}
+
+/* Processes are left out, since a new build may well have a new name. */
+static void add_run(struct comparison *comparison, struct run *run)
+{
+    const struct view *view = run->view;
+    const struct tree_node *nodes = view->tree.nodes.items;
+    struct matched_name *names = allocate(strings_count(&view->names), sizeof *names);
+    uint32_t *node_for = allocate(view->tree.nodes.count, sizeof *node_for);
+    VECTOR(uint32_t) path = {0};
+    for (size_t i = 0; i < view->profile->samples.count; i++) {
+        uint32_t leaf = view->node_of_sample[i];
+        if (!leaf)
+            continue;
+        path.count = 0;
+        for (uint32_t node = leaf; !node_for[leaf] && view_is_frame(view, node);
+             node = nodes[node].parent) {
+            struct matched_name *name = &names[nodes[node].label];
+            if (!name->number)
+                *name = match_name(comparison, strings_at(&view->names, nodes[node].label));
+            if (!name->is_module || !path.count || path.items[path.count - 1] != name->number)
+                vector_push(&path, name->number);
+        }
+        if (path.count)
+            node_for[leaf] = tree_add_path(&comparison->tree, path.items, path.count);
+        while (run->own.count < comparison->tree.nodes.count)
+            vector_push(&run->own, (struct tally){0});
+        const struct profile_sample *sample = &view->profile->samples.items[i];
+        double weight = (double)profile_weight(view->profile, sample);
+        /* One record may count many exceptions, but each happened by itself. */
+        double squares = view_kind(view) == VIEW_EXCEPTIONS ? weight : weight * weight;
+        run->own.items[node_for[leaf]].weight += weight;
+        run->own.items[node_for[leaf]].squares += squares;
+        run->whole.weight += weight * run->scale;
+        run->whole.squares += squares * run->scale * run->scale;
+        run->samples++;
+    }
+    vector_free(&path);
+    free(node_for);
+    free(names);
+}
+
+static void tally_methods(struct comparison *comparison, int index)
+{
+    const struct run *run = &comparison->runs[index];
+    const struct tree_node *nodes = comparison->tree.nodes.items;
+    uint32_t *counted_for = allocate(comparison->changes.count, sizeof *counted_for);
+    for (uint32_t leaf = 1; leaf < run->own.count; leaf++) {
+        struct tally own = run->own.items[leaf];
+        for (uint32_t node = own.weight > 0 ? leaf : 0; node;
+             node = comparison->by_total ? nodes[node].parent : 0) {
+            uint32_t name = nodes[node].label;
+            if (counted_for[name] == leaf)
+                continue;
+            counted_for[name] = leaf;
+            struct tally *sum = &comparison->changes.items[name].tallies[index];
+            sum->weight += own.weight * run->scale;
+            sum->squares += own.squares * run->scale * run->scale;
+        }
+    }
+    free(counted_for);
+}
+
+/* Samples are taken as independent, so a sum of weights varies by the sum of their squares. For
+ * equal weights, the test of shares is the usual one of two proportions. viewer/diff-page.js
+ * repeats this for each stack. */
+static void judge(const struct comparison *comparison, struct change *change)
+{
+    const struct tally *parts = change->tallies;
+    const struct tally wholes[] = {comparison->runs[BEFORE].whole, comparison->runs[AFTER].whole};
+    double growth = parts[AFTER].weight - parts[BEFORE].weight;
+    double shift = growth / wholes[BEFORE].weight;
+    double variance =
+        (parts[BEFORE].squares + parts[AFTER].squares) / pow(wholes[BEFORE].weight, 2);
+    bool is_displaced = false;
+    if (!comparison->absolute) {
+        shift = parts[AFTER].weight / wholes[AFTER].weight -
+                parts[BEFORE].weight / wholes[BEFORE].weight;
+        double share = (parts[BEFORE].weight + parts[AFTER].weight) /
+                       (wholes[BEFORE].weight + wholes[AFTER].weight);
+        variance = 0;
+        for (int i = 0; i < RUN_COUNT; i++)
+            variance += (pow(1 - share, 2) * parts[i].squares +
+                         pow(share, 2) * fmax(wholes[i].squares - parts[i].squares, 0)) /
+                        pow(wholes[i].weight, 2);
+        /* When one method gets faster, the share of every other rises. Such a method weighs
+         * nearer to what it did than to what would have kept its share. */
+        double whole_growth = wholes[AFTER].weight / wholes[BEFORE].weight - 1;
+        is_displaced = fabs(growth) < fabs(whole_growth) * parts[BEFORE].weight / 2;
+    }
+    change->points = 100 * shift;
+    change->margin = 100 * fmax(comparison->limit * sqrt(variance), 1e-9);
+    change->verdict = fabs(change->points) <= change->margin ? VERDICT_NOISE
+                      : is_displaced                         ? VERDICT_DISPLACED
+                                                             : VERDICT_CHANGED;
+}
+
+/* Among many methods some are far off by chance, so the limit rises with their number: a run
+ * compared with its like then shows a false change less than once in a hundred times. */
+static double choose_limit(const struct comparison *comparison)
+{
+    const double least_limit = 3;
+    const double false_alarms = 0.05;
+    size_t tested = 1;
+    vector_each (change, &comparison->changes) {
+        double weight = change->tallies[BEFORE].weight + change->tallies[AFTER].weight;
+        double squares = change->tallies[BEFORE].squares + change->tallies[AFTER].squares;
+        tested += weight * weight > least_limit * least_limit * squares;
+    }
+    return fmax(least_limit, sqrt(2 * log((double)tested / false_alarms)));
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left;
+    const struct change *b = right;
+    /* A method and the one that it displaces differ only by rounding; the cause comes first. */
+    return fabs(fabs(a->points) - fabs(b->points)) > 1e-9
+               ? COMPARE(fabs(b->points), fabs(a->points))
+           : a->verdict != b->verdict ? COMPARE(a->verdict, b->verdict)
+           : a->points != b->points   ? COMPARE(b->points, a->points)
+                                      : COMPARE(a->name, b->name);
+}
+
+static void find_changes(struct comparison *comparison)
+{
+    for (uint32_t name = 0; name < strings_count(&comparison->names); name++)
+        vector_push(&comparison->changes, (struct change){.name = name});
+    for (int i = 0; i < RUN_COUNT; i++)
+        tally_methods(comparison, i);
+    comparison->limit = choose_limit(comparison);
+    uint32_t truncated = strings_find(&comparison->names, TRUNCATED_NAME);
+    size_t kept = 0;
+    vector_each (change, &comparison->changes) {
+        judge(comparison, change);
+        bool was_seen = change->tallies[BEFORE].weight + change->tallies[AFTER].weight > 0;
+        if (was_seen && change->name != truncated)
+            comparison->changes.items[kept++] = *change;
+    }
+    comparison->changes.count = kept;
+    vector_sort(&comparison->changes, compare_changes);
+}
+
+/* Samples at a known rate are time, so the runs need not have been sampled alike. */
+static void choose_unit(struct comparison *comparison)
+{
+    struct run *runs = comparison->runs;
+    enum profile_view view = view_kind(runs[BEFORE].view);
+    bool are_times =
+        view == VIEW_CPU && event_of(&runs[BEFORE])->frequency && event_of(&runs[AFTER])->frequency;
+    comparison->unit = are_times ? "microseconds" : profile_view_unit(view);
+    for (int i = 0; i < RUN_COUNT; i++)
+        runs[i].scale = are_times ? 1e6 / event_of(&runs[i])->frequency : 1;
+    if (!are_times && strcmp(event_name(&runs[BEFORE]), event_name(&runs[AFTER])) != 0)
+        warn("%s has samples of '%s' and %s of '%s'; choose one with --event", runs[BEFORE].name,
+             event_name(&runs[BEFORE]), runs[AFTER].name, event_name(&runs[AFTER]));
+}
+
+bool compare_runs(struct comparison *comparison)
+{
+    tree_init(&comparison->tree);
+    for (const struct run *run = comparison->runs; run < comparison->runs + RUN_COUNT; run++) {
+        if (!run->view->total)
+            return fail("%s has no samples in its %s view, so there is nothing to compare; record "
+                        "for longer",
+                        run->name, profile_view_names[view_kind(run->view)]);
+    }
+    choose_unit(comparison);
+    for (int i = 0; i < RUN_COUNT; i++)
+        add_run(comparison, &comparison->runs[i]);
+    find_changes(comparison);
+    return true;
+}
+
+bool wholes_differ(const struct comparison *comparison)
+{
+    struct tally before = comparison->runs[BEFORE].whole;
+    struct tally after = comparison->runs[AFTER].whole;
+    return fabs(after.weight - before.weight) >
+           comparison->limit * sqrt(before.squares + after.squares);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    for (int i = 0; i < RUN_COUNT; i++)
+        vector_free(&comparison->runs[i].own);
+    tree_free(&comparison->tree);
+    strings_free(&comparison->names);
+    vector_free(&comparison->changes);
+}

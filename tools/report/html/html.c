@@ -1,0 +1,212 @@
+#include "tools/report/html/html.h"
+
+#include "tools/formats/stack_end.h"
+#include "tools/report/html/listings.h"
+#include "tools/report/html/page.h"
+
+struct writer {
+    const struct view *view;
+    const struct profile *profile;
+    struct pack data;
+    struct page_stacks stacks;
+    uint64_t last_time;
+};
+
+struct timed {
+    uint64_t time;
+    size_t index;
+};
+
+/* Threads keep the profile's numbers, but those that were left out give nothing away. */
+static void add_threads(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    FILE *head = writer->data.head;
+    bool *is_used = allocate(profile->processes.count, sizeof *is_used);
+    fputs("\"threads\":[", head);
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread =
+            &profile->threads.items[writer->view->thread_is_chosen[i] ? i : 0];
+        is_used[thread->process] = true;
+        fprintf(head, "%s{\"process\":%u,\"tid\":%u,\"name\":", i ? "," : "", thread->process,
+                thread->tid);
+        pack_write_text(&writer->data, profile_string(profile, thread->name));
+        fputc('}', head);
+    }
+    fputs("],\"processes\":[", head);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct profile_process *process = &profile->processes.items[is_used[i] ? i : 0];
+        fprintf(head, "%s{\"pid\":%u,\"name\":", i ? "," : "", process->pid);
+        pack_write_text(&writer->data, profile_string(profile, process->name));
+        fputc('}', head);
+    }
+    fputs("],", head);
+    free(is_used);
+}
+
+static void add_samples(struct writer *writer, size_t event, size_t view_index)
+{
+    const struct profile *profile = writer->profile;
+    VECTOR(struct timed) order = {0};
+    bool is_sorted = true;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        if (sample->event != event || !writer->stacks.node_of_sample[i])
+            continue;
+        uint64_t time = page_time(profile, sample->time);
+        is_sorted &= !order.count || order.items[order.count - 1].time <= time;
+        vector_push(&order, (struct timed){time, i});
+    }
+    if (!is_sorted)
+        vector_sort(&order, compare_first_word);
+
+    char name[32];
+    snprintf(name, sizeof name, "samples%zu", view_index);
+    struct pack_table table =
+        pack_add_table(&writer->data, name, "step node thread weight kind end");
+    uint64_t time = 0;
+    vector_each (each, &order) {
+        const struct profile_sample *sample = &profile->samples.items[each->index];
+        pack_add_row(table, each->time - time, writer->stacks.node_of_sample[each->index],
+                     sample->thread, profile_weight(profile, sample),
+                     sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN,
+                     SMALLER(sample->end, STACK_END_COUNT));
+        time = each->time;
+    }
+    writer->last_time = LARGER(writer->last_time, time);
+    vector_free(&order);
+}
+
+static void describe_view(struct writer *writer, const struct profile_event *event)
+{
+    const struct profile *profile = writer->profile;
+    bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
+    uint64_t lost = event->lost + (is_from_kernel ? profile->summary.lost_samples : 0);
+    fprintf(writer->data.head,
+            "{\"kind\":\"%s\",\"unit\":\"%s\",\"frequency\":%u,\"lost\":%llu,\"event\":",
+            profile_view_names[event->view], profile_view_unit(event->view),
+            event->view == VIEW_CPU ? event->frequency : 0, (unsigned long long)lost);
+    pack_write_text(&writer->data, profile_string(profile, event->name));
+    fputc('}', writer->data.head);
+}
+
+/* A view that was recorded but stayed empty is shown, since that is an answer too. Events without
+ * samples that only serve the recorder are not. */
+static void add_views(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    bool *is_shown = allocate(profile->events.count, sizeof *is_shown);
+    vector_each (sample, &profile->samples)
+        is_shown[sample->event] = true;
+    is_shown[writer->view->event] = true;
+    size_t count = 0;
+    size_t first = 0;
+    fputs("\"views\":[", writer->data.head);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (!is_shown[i] && profile->events.items[i].view == VIEW_CPU)
+            continue;
+        first = i == writer->view->event ? count : first;
+        fputs(count ? "," : "", writer->data.head);
+        describe_view(writer, &profile->events.items[i]);
+        add_samples(writer, i, count++);
+    }
+    fprintf(writer->data.head, "],\"firstView\":%zu,", first);
+    free(is_shown);
+}
+
+/* Returns its length. A collection in the background lasts longer than it pauses the program. */
+static uint64_t describe_marker(struct text *text, const struct profile *profile,
+                                const struct profile_runtime_event *event)
+{
+    static const char *const shown[] = {"generation", "kind", "reason", "method", "name", "tier"};
+    uint64_t duration = event->duration;
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct profile_field *field = &profile->fields.items[event->first_field + i];
+        const char *name = profile_string(profile, field->name);
+        if (field->type == FIELD_UNSIGNED && strcmp(name, "pause") == 0)
+            duration = field->value;
+        for (size_t j = 0; j < COUNT_OF(shown); j++) {
+            if (strcmp(name, shown[j]) != 0)
+                continue;
+            text_add(text, text->length ? ", " : "");
+            if (field->type == FIELD_TEXT) {
+                text_add(text, profile_string(profile, (uint32_t)field->value));
+            } else {
+                text_add(text, name);
+                text_add_char(text, ' ');
+                text_add_number(text, field->value, 10);
+            }
+        }
+    }
+    return duration;
+}
+
+/* A pause stops a whole process, whichever of its threads logged it. */
+static void add_markers(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    bool *is_chosen = allocate(profile->processes.count, sizeof *is_chosen);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        is_chosen[profile->threads.items[i].process] |= writer->view->thread_is_chosen[i];
+    struct pack_table table =
+        pack_add_table(&writer->data, "marker", "step duration process name text");
+    uint64_t time = 0;
+    vector_each (event, &profile->runtime_events) {
+        const char *name = profile_string(profile, event->name);
+        uint32_t process = profile->threads.items[event->thread].process;
+        if ((strcmp(name, "gc") != 0 && strcmp(name, "jit") != 0) || !is_chosen[process] ||
+            event->time + event->duration < profile->summary.start_time)
+            continue;
+        char buffer[200];
+        struct text text = text_over(buffer, sizeof buffer);
+        uint64_t duration = describe_marker(&text, profile, event);
+        uint64_t start = LARGER(page_time(profile, event->time), time);
+        uint32_t name_number = pack_string(&writer->data, name);
+        pack_add_row(table, start - time, (duration + 500) / 1000, process, name_number,
+                     pack_string(&writer->data, text.data));
+        time = start;
+    }
+    free(is_chosen);
+}
+
+static void add_summary(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct report_options *options = writer->view->options;
+    FILE *head = writer->data.head;
+    uint64_t end = LARGER(writer->last_time, page_time(profile, profile->summary.end_time));
+    fprintf(head,
+            "\"duration\":%llu,\"lines\":%s,\"tiers\":%s,\"command\":", (unsigned long long)end + 1,
+            options->lines ? "true" : "false", options->tiers ? "true" : "false");
+    pack_write_text(&writer->data, profile_string(profile, profile->summary.command));
+    fputs(",\"notes\":[", head);
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        fputs(i ? "," : "", head);
+        pack_write_text(&writer->data, profile_string(profile, profile->notes.items[i]));
+    }
+    fputs("],\"stackEnds\":[", head);
+    for (unsigned reason = 0; reason <= STACK_END_COUNT; reason++) {
+        fputs(reason ? "," : "", head);
+        pack_write_text(&writer->data, stack_end_explanation(reason));
+    }
+    fputs("],", head);
+}
+
+bool write_html(FILE *stream, const struct view *view)
+{
+    struct writer writer = {.view = view, .profile = view->profile};
+    struct pack listings;
+    pack_init(&writer.data);
+    pack_init(&listings);
+    page_stacks_build(&writer.stacks, &writer.data, view);
+    add_threads(&writer);
+    add_views(&writer);
+    add_markers(&writer);
+    add_summary(&writer);
+    pack_add_listings(&listings, view->profile, &writer.stacks);
+    bool written = write_page(stream, &writer.data, &listings);
+    page_stacks_free(&writer.stacks);
+    pack_free(&listings);
+    pack_free(&writer.data);
+    return written;
+}

@@ -1,0 +1,108 @@
+// The boxes of a flame graph. A box finds its children only when they are asked for, so the cost
+// of a picture follows what is visible and not the size of the profile.
+
+/** @import { CallTree, Labels, Weights } from "./calls.js" */
+
+/** @typedef {{tree: CallTree, labels: Labels, weights: Weights, inverted: boolean}} Graph */
+
+export class Box {
+    /**
+     * @param {Graph} graph
+     * @param {Box | null} parent
+     * @param {number} label
+     */
+    constructor(graph, parent, label) {
+        this.graph = graph;
+        this.parent = parent;
+        this.label = label;
+        /** @type {number} */
+        this.depth = parent ? parent.depth + 1 : 0;
+        this.total = parent ? 0 : graph.weights.total[0];
+        /** The tree's nodes that it stands for. @type {number[]} */
+        this.nodes = parent ? [] : [0];
+        /** If inverted, the leaf that each of them was reached from. @type {number[]} */
+        this.leaves = [];
+        /** @type {Box[] | null} */
+        this.found = null;
+    }
+
+    get name() {
+        return this.parent ? this.graph.labels.text[this.label] : "all";
+    }
+
+    /** Heaviest first. */
+    get children() {
+        return (this.found ??= this.findChildren());
+    }
+
+    /** The weight of the stacks that end here. */
+    get self() {
+        return Math.max(this.total - this.children.reduce((sum, box) => sum + box.total, 0), 0);
+    }
+
+    /** The boxes from the root to this one. */
+    get path() {
+        /** @type {Box[]} */
+        const boxes = [this];
+        for (let box = this.parent; box; box = box.parent) boxes.push(box);
+        return boxes.reverse();
+    }
+
+    findChildren() {
+        const { tree, labels, weights, inverted } = this.graph;
+        /** @type {Map<number, Box>} */
+        const boxes = new Map();
+        /** @type {(node: number, weight: number) => Box} */
+        const add = (node, weight) => {
+            const label = labels.ofNode[node];
+            let box = boxes.get(label);
+            if (!box) boxes.set(label, (box = new Box(this.graph, this, label)));
+            box.total += weight;
+            box.nodes.push(node);
+            return box;
+        };
+        /** @type {(node: number, leaf: number) => void} */
+        const climb = (node, leaf) => {
+            node = tree.shown(labels, node);
+            if (node) add(node, weights.self[leaf]).leaves.push(leaf);
+        };
+        if (!inverted) {
+            for (const node of this.nodes)
+                tree.eachChild(labels, weights, node, (child) => add(child, weights.total[child]));
+        } else if (this.parent) {
+            this.nodes.forEach((node, i) => climb(tree.parent[node], this.leaves[i]));
+        } else {
+            for (let leaf = 1; leaf < tree.count; leaf++) if (weights.self[leaf]) climb(leaf, leaf);
+        }
+        return [...boxes.values()].sort((a, b) => b.total - a.total || a.label - b.label);
+    }
+
+    /**
+     * What the same stacks weigh by another measure.
+     * @param {Weights} weights
+     * @param {number} i the index of one of `nodes`
+     */
+    weightAt(weights, i) {
+        return this.leaves.length ? weights.self[this.leaves[i]] : weights.total[this.nodes[i]];
+    }
+
+    /** @param {Weights} weights */
+    sum(weights) {
+        return this.nodes.reduce((sum, _, i) => sum + this.weightAt(weights, i), 0);
+    }
+
+    /**
+     * Follows labels downwards, as far as they lead.
+     * @param {number[]} labels
+     */
+    descend(labels) {
+        /** @type {Box} */
+        let box = this;
+        for (const label of labels) {
+            const child = box.children.find((each) => each.label === label);
+            if (!child) break;
+            box = child;
+        }
+        return box;
+    }
+}

@@ -1,0 +1,377 @@
+// The page of `jitagent diff`: one flame graph over the stacks of two runs, red where the later
+// one spends more, blue where it spends less, and grey where sampling noise could explain it.
+
+import { Box } from "./boxes.js";
+import { CallTree } from "./calls.js";
+import { button, byId, fill, make, remembered, swatch } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { clipName, formatAmount, formatShare, shortName } from "./format.js";
+import { fact, showTitle } from "./header.js";
+import { findNeighbours, panelHeading, section } from "./method.js";
+import { readTable } from "./profile.js";
+import { Store } from "./state.js";
+import { nameCell } from "./table.js";
+
+/** @import { Labels, Weights } from "./calls.js" */
+/** @import { Scene } from "./explorer.js" */
+/** @import { Unit } from "./format.js" */
+/** @import { Pack } from "./pack.js" */
+/** @import { State } from "./state.js" */
+/** @import { TableColumn } from "./table.js" */
+/** @import { Palette } from "./theme.js" */
+
+/**
+ * @typedef {object} DiffHead
+ * @property {Unit} unit
+ * @property {boolean} absolute
+ * @property {boolean} total
+ * @property {number} limit in standard deviations
+ * @property {{name: string, command: string, scale: number}[]} runs `scale` turns a weight into
+ *     the unit
+ */
+
+/** @typedef {{weight: number, squares: number}} Tally */
+/** @typedef {{points: number, verdict: "changed" | "noise" | "displaced", tallies: Tally[]}} Change */
+
+const RUN_NAMES = ["Before", "After"];
+const VERDICTS = { changed: "", noise: "noise", displaced: "share only" };
+
+export class DiffPage {
+    /** @param {Pack} pack */
+    constructor(pack) {
+        /** @type {DiffHead} */
+        const head = (this.head = pack.head);
+        const tree = (this.tree = new CallTree(pack));
+        const names = pack.column("frame.name");
+        const ofNode = tree.frame.map((frame) => names[frame]);
+        const markers = new Set([pack.strings.indexOf("[truncated]")]);
+        /** @type {Labels} */
+        this.labels = { ofNode, someFrame: new Uint32Array(), text: pack.strings, markers };
+        this.runs = head.runs.map(({ scale }, i) => {
+            const { weight, squares } = readTable(pack, `run${i}`, ["weight", "squares"]);
+            return {
+                weights: tree.weigh(Float64Array.from(weight, (value) => value * scale)),
+                squares: tree.weigh(Float64Array.from(squares, (value) => value * scale ** 2)),
+            };
+        });
+        this.wholes = this.runs.map((run) => ({
+            weight: run.weights.total[0],
+            squares: run.squares.total[0],
+        }));
+        const [before, after] = this.runs.map((run) => run.weights);
+        const balance = head.absolute ? 1 : after.total[0] / before.total[0];
+        /** What the boxes' widths may follow. Only in `both` has every stack a box. */
+        this.widths = {
+            both: tree.weigh(
+                after.self.map((weight, node) => (weight + balance * before.self[node]) / 2),
+            ),
+            before,
+            after,
+        };
+        this.store = new Store({ widths: "both" });
+        this.explorer = new Explorer(this.store, tree, [], this.stage.bind(this));
+        this.wholeGraph = remembered(
+            (/** @type {boolean} */ inverted) =>
+                new Box(
+                    { tree, labels: this.labels, weights: this.widths.both, inverted },
+                    null,
+                    0,
+                ),
+        );
+        this.tableOnce = remembered(this.table.bind(this));
+        this.panelOnce = remembered(this.showPanel.bind(this));
+        /** @type {WeakMap<Box, Change>} */
+        this.knownChanges = new WeakMap();
+        this.showHead();
+    }
+
+    /**
+     * The same test as `judge` in tools/report/diff/comparison.c, which explains it.
+     * @param {Tally[]} tallies before and after
+     * @returns {Change}
+     */
+    judge(tallies) {
+        const { wholes, head } = this;
+        const [before, after] = tallies;
+        const growth = after.weight - before.weight;
+        const hasGrown = growth ** 2 > head.limit ** 2 * (before.squares + after.squares);
+        if (head.absolute)
+            return {
+                points: (100 * growth) / wholes[0].weight,
+                verdict: hasGrown ? "changed" : "noise",
+                tallies,
+            };
+        const shift = after.weight / wholes[1].weight - before.weight / wholes[0].weight;
+        const share = (before.weight + after.weight) / (wholes[0].weight + wholes[1].weight);
+        const [first, second] = tallies.map(
+            ({ squares }, i) =>
+                ((1 - share) ** 2 * squares + share ** 2 * (wholes[i].squares - squares)) /
+                wholes[i].weight ** 2,
+        );
+        const hasShifted =
+            Math.abs(shift) > 1e-9 && shift ** 2 > head.limit ** 2 * (first + second);
+        const wholeGrowth = wholes[1].weight / wholes[0].weight - 1;
+        const isDisplaced = Math.abs(growth) < (Math.abs(wholeGrowth) * before.weight) / 2;
+        return {
+            points: 100 * shift,
+            verdict: !hasShifted ? "noise" : isDisplaced ? "displaced" : "changed",
+            tallies,
+        };
+    }
+
+    /** @param {(weights: Weights) => number} measure */
+    compare(measure) {
+        return this.judge(
+            this.runs.map((run) => ({
+                weight: measure(run.weights),
+                squares: measure(run.squares),
+            })),
+        );
+    }
+
+    /** @param {Box} box */
+    changeOf(box) {
+        let change = this.knownChanges.get(box);
+        if (change) return change;
+        // The box holds only the stacks that have a width; its twin holds those of both runs.
+        const labels = box.path.slice(1).map((each) => each.label);
+        const twin = this.wholeGraph(box.graph.inverted).descend(labels);
+        this.knownChanges.set(box, (change = this.compare((weights) => twin.sum(weights))));
+        return change;
+    }
+
+    /**
+     * Stronger colours are larger changes, as a part of the box's own size.
+     * @param {Change} change
+     * @param {Palette} palette
+     */
+    colourOf({ points, verdict, tallies }, palette) {
+        if (verdict !== "changed") return palette.plain;
+        const [before, after] = tallies.map(
+            ({ weight }, i) => weight / this.wholes[this.head.absolute ? 0 : i].weight,
+        );
+        const part = Math.abs(after - before) / Math.max(before, after);
+        return palette[points > 0 ? "more" : "less"][part > 0.5 ? 2 : part > 0.2 ? 1 : 0];
+    }
+
+    /** @param {Change} change */
+    changeText({ points, verdict }) {
+        const text = `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(2)}%`;
+        const className = verdict !== "changed" ? "muted" : points > 0 ? "more" : "less";
+        return make(
+            "span",
+            className,
+            VERDICTS[verdict] && make("small", {}, `${VERDICTS[verdict]} `),
+            text,
+        );
+    }
+
+    /**
+     * @param {Change} change
+     * @param {number} i of a run
+     */
+    shareCell({ tallies }, i) {
+        const title = formatAmount(tallies[i].weight, this.head.unit);
+        return make(
+            "td",
+            { className: "number", title },
+            formatShare(tallies[i].weight, this.wholes[i].weight),
+        );
+    }
+
+    /** @param {Box} box */
+    describe(box) {
+        const change = this.changeOf(box);
+        const lines = change.tallies.map(({ weight }, i) =>
+            make(
+                "div",
+                {},
+                `${RUN_NAMES[i]} `,
+                make("b", {}, formatShare(weight, this.wholes[i].weight)),
+                ` (${formatAmount(weight, this.head.unit)})`,
+            ),
+        );
+        return [
+            make("div", "name", clipName(box.name)),
+            ...lines,
+            make("div", {}, "Change ", this.changeText(change)),
+        ];
+    }
+
+    table() {
+        const { labels, tree } = this;
+        const sums = new Map(
+            this.runs.flatMap(Object.values).map((each) => [each, tree.weighLabels(labels, each)]),
+        );
+        /** @type {(key: "self" | "total", title: string) => TableColumn[]} */
+        const columnsOf = (key, title) => {
+            const changes = labels.text.map((_, label) =>
+                this.compare((weights) => sums.get(weights)?.[key][label] ?? 0),
+            );
+            const shares = RUN_NAMES.map((name, i) => ({
+                key: `${key}${name}`,
+                title: name,
+                className: "total",
+                value: (/** @type {number} */ label) => changes[label].tallies[i].weight,
+                cell: (/** @type {number} */ label) => this.shareCell(changes[label], i),
+            }));
+            return [
+                {
+                    key,
+                    title,
+                    className: "change",
+                    value: (label) => Math.abs(changes[label].points),
+                    cell: (label) => make("td", "number", this.changeText(changes[label])),
+                },
+                ...shares,
+            ];
+        };
+        /** @type {TableColumn} */
+        const names = {
+            key: "name",
+            title: "Method",
+            value: (label) => shortName(labels.text[label]).toLowerCase(),
+            cell: (label) => nameCell(labels.text[label]),
+        };
+        return {
+            columns: [
+                ...columnsOf("self", "Change of self"),
+                ...columnsOf("total", "Change of total"),
+                names,
+            ],
+            labels: [...labels.text.keys()].filter((label) => label && !labels.markers.has(label)),
+            firstSort: this.head.total ? "total" : "self",
+        };
+    }
+
+    /** @param {string} method */
+    showPanel(method) {
+        const { tree, labels, store } = this;
+        byId("panel").hidden = !method;
+        if (!method) return;
+        const nodes = tree.nodesOf(labels, this.widths.both, labels.text.indexOf(method));
+        /** @type {Map<Weights, ReturnType<typeof findNeighbours>>} */
+        const sums = new Map(
+            this.runs
+                .flatMap(Object.values)
+                .map((each) => [each, findNeighbours(tree, labels, each, nodes)]),
+        );
+        const all = findNeighbours(tree, labels, this.widths.both, nodes);
+        const sections = /** @type {const} */ (["Callers", "Callees"]).map((title) => {
+            const byLabel = new Map(
+                [...sums].map(([weights, found]) => [
+                    weights,
+                    new Map(found[title].map((group) => [group.key, group.total])),
+                ]),
+            );
+            const rows = all[title]
+                .filter(({ key }) => key)
+                .map(({ key }) => ({
+                    name: labels.text[key],
+                    change: this.compare((weights) => byLabel.get(weights)?.get(key) ?? 0),
+                }))
+                .sort((a, b) => Math.abs(b.change.points) - Math.abs(a.change.points));
+            return section(title, [...RUN_NAMES, "Change"], rows, ({ name, change }) =>
+                make(
+                    "tr",
+                    { onclick: () => store.set({ method: name }) },
+                    make(
+                        "td",
+                        "name",
+                        make(
+                            "button",
+                            { className: "plain", title: clipName(name) },
+                            shortName(name),
+                        ),
+                    ),
+                    this.shareCell(change, 0),
+                    this.shareCell(change, 1),
+                    make("td", "number", this.changeText(change)),
+                ),
+            );
+        });
+        const [self, total] = /** @type {const} */ (["self", "total"]).map((key) =>
+            this.changeText(
+                this.compare(
+                    (weights) => tree.group(labels, weights, nodes, () => 0)[0]?.[key] ?? 0,
+                ),
+            ),
+        );
+        fill(byId("panel"), [
+            panelHeading(
+                method,
+                () => store.set({ method: "" }),
+                "Self ",
+                self,
+                " · Total ",
+                total,
+            ),
+            ...sections,
+        ]);
+    }
+
+    showHead() {
+        const { runs, unit, absolute } = this.head;
+        showTitle(
+            `${runs[0].name} → ${runs[1].name}`,
+            runs.map((run) => run.command).join("\n"),
+            [],
+        );
+        const growth = this.wholes[1].weight - this.wholes[0].weight;
+        fill(byId("facts"), [
+            ...runs.map((run, i) =>
+                fact(
+                    formatAmount(this.wholes[i].weight, unit),
+                    RUN_NAMES[i].toLowerCase(),
+                    clipName(run.command),
+                ),
+            ),
+            fact(
+                `${growth < 0 ? "−" : "+"}${formatShare(Math.abs(growth), this.wholes[0].weight)}`,
+                "in all",
+            ),
+        ]);
+        /** @type {(text: string, ...colours: string[]) => HTMLElement} */
+        const entry = (text, ...colours) =>
+            make("span", {}, ...colours.map((name) => swatch(`var(--${name})`)), text);
+        fill(byId("legend"), [
+            entry("More than before", "more-1", "more-2", "more-3"),
+            entry("Less than before", "less-1", "less-2", "less-3"),
+            entry(absolute ? "Noise" : "Noise, or only its share moved", "plain"),
+        ]);
+        byId("selection").textContent = absolute
+            ? "Changes are parts of the earlier run's total"
+            : "Changes are in points of each run's total";
+    }
+
+    /**
+     * @param {State} state
+     * @param {Palette} palette
+     * @returns {Scene}
+     */
+    stage(state, palette) {
+        const choices = Object.entries(this.widths);
+        const [chosen, weights] = choices.find(([key]) => key === state.widths) ?? choices[0];
+        fill(
+            byId("views"),
+            choices.map(([key]) =>
+                button(
+                    `Widths of ${key}`,
+                    "",
+                    () => this.store.set({ widths: key }),
+                    key === chosen,
+                ),
+            ),
+        );
+        this.panelOnce(state.method);
+        return {
+            labels: this.labels,
+            weights,
+            stripes: (box) => [{ colour: this.colourOf(this.changeOf(box), palette), share: 1 }],
+            describe: (box) => this.describe(box),
+            table: () => this.tableOnce(),
+            methodOf: (label) => this.labels.text[label],
+            emptiness: [],
+        };
+    }
+}

@@ -1,0 +1,293 @@
+// What the page of a profile and the page of a difference share: the flame graph and the table,
+// with their toolbar, search, breadcrumbs and keys.
+
+import { Box } from "./boxes.js";
+import { button, byId, fill, hideTooltip, remembered } from "./dom.js";
+import { Flame } from "./flame.js";
+import { clipName, formatShare, shortName } from "./format.js";
+import { parseNumbers } from "./state.js";
+import { MethodTable } from "./table.js";
+import { applyTheme } from "./theme.js";
+
+/** @import { CallTree, Labels, Weights } from "./calls.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Stripe } from "./flame.js" */
+/** @import { State, Store } from "./state.js" */
+/** @import { TableContent } from "./table.js" */
+/** @import { Palette } from "./theme.js" */
+
+/**
+ * What a page shows in the current state.
+ * @typedef {object} Scene
+ * @property {Labels} labels
+ * @property {Weights} weights
+ * @property {(box: Box) => Stripe[]} stripes
+ * @property {(box: Box) => Child[]} describe
+ * @property {() => TableContent} table
+ * @property {(label: number) => string} methodOf
+ * @property {Child[]} emptiness why there is nothing to show, if that is so
+ */
+
+/**
+ * @typedef {object} Toggle
+ * @property {string} text
+ * @property {string} title
+ * @property {string} key
+ * @property {"inverted" | "flipped" | "lines" | "tiers" | "addresses" | "managed"} flag
+ */
+
+/** @type {Toggle[]} */
+const GRAPH_TOGGLES = [
+    { text: "Inverted", title: "Start from where the time is spent", key: "i", flag: "inverted" },
+    { text: "Flip", title: "Put the root at the bottom", key: "u", flag: "flipped" },
+];
+
+/**
+ * A search is text in any case, or a regular expression between slashes.
+ * @param {Labels} labels
+ * @param {string} search
+ */
+function findMatches(labels, search) {
+    if (!search) return null;
+    const source = /^\/(.+)\/$/.exec(search)?.[1];
+    try {
+        const pattern = source ?? search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+        const expression = new RegExp(pattern, source ? "" : "i");
+        return Uint8Array.from(labels.text, (text, label) => +(label > 0 && expression.test(text)));
+    } catch {
+        return null;
+    }
+}
+
+export class Explorer {
+    /**
+     * @param {Store} store
+     * @param {CallTree} tree
+     * @param {Toggle[]} toggles the page's own
+     * @param {(state: State, palette: Palette) => Scene} stage draws the rest of the page
+     */
+    constructor(store, tree, toggles, stage) {
+        this.store = store;
+        this.tree = tree;
+        this.toggles = [...GRAPH_TOGGLES, ...toggles];
+        this.stage = stage;
+        /** @type {Scene | null} */
+        this.scene = null;
+        /** @type {Box | null} */
+        this.zoomed = null;
+        /** The page's own keys. @type {Record<string, () => void>} */
+        this.keys = {};
+        this.search = /** @type {HTMLInputElement} */ (byId("search"));
+        this.prefersDark = matchMedia("(prefers-color-scheme: dark)");
+        this.flame = new Flame(
+            (box) => this.zoom(box),
+            (box) => this.inspect(box),
+        );
+        this.table = new MethodTable(store, (label) =>
+            store.set({ method: this.scene?.methodOf(label), version: "" }),
+        );
+        this.palette = remembered(applyTheme);
+        this.matches = remembered(findMatches);
+        this.matchedWeight = remembered(tree.weighMatches.bind(tree));
+        this.showTable = remembered(this.table.show.bind(this.table));
+        this.root = remembered(
+            /** @type {(labels: Labels, weights: Weights, inverted: boolean) => Box} */
+            (labels, weights, inverted) => new Box({ tree, labels, weights, inverted }, null, 0),
+        );
+
+        this.tabButtons = Object.entries({ flame: "Flame graph", methods: "Methods" }).map(
+            ([tab, text]) => ({
+                tab,
+                element: button(text, `Key: ${tab[0]}`, () => store.set({ tab })),
+            }),
+        );
+        this.toggleButtons = this.toggles.map((toggle) =>
+            button(toggle.text, `${toggle.title} (${toggle.key})`, () => this.toggle(toggle)),
+        );
+        fill(
+            byId("tabs"),
+            this.tabButtons.map((each) => each.element),
+        );
+        fill(byId("toggles"), this.toggleButtons);
+        this.search.oninput = () => store.set({ search: this.search.value }, "amend");
+        byId("theme").onclick = () =>
+            store.set({ theme: this.isDark() ? "light" : "dark" }, "amend");
+        byId("help-button").onclick = () => this.showHelp();
+        byId("inspect").onclick = () => this.inspect(this.flame.cursor ?? this.zoomed);
+        addEventListener("keydown", (event) => this.press(event));
+        this.prefersDark.onchange = store.onChange = () => this.render();
+    }
+
+    isDark() {
+        const { theme } = this.store.state;
+        return theme ? theme === "dark" : this.prefersDark.matches;
+    }
+
+    showHelp() {
+        /** @type {HTMLDialogElement} */ (byId("help")).showModal();
+    }
+
+    /** @param {Toggle} toggle */
+    toggle({ flag }) {
+        const zoom = flag === "flipped" ? this.store.state.zoom : "";
+        this.store.set({ [flag]: !this.store.state[flag], zoom });
+    }
+
+    /** @param {Box | null | undefined} box */
+    isMethod(box) {
+        return !!box?.parent && !box.graph.labels.markers.has(box.label);
+    }
+
+    /**
+     * An open panel of details follows the zoom.
+     * @param {Box | null | undefined} box
+     */
+    zoom(box) {
+        if (!box) return;
+        const labels = box.path.slice(1).map((each) => each.label);
+        const follows = this.store.state.method && this.isMethod(box);
+        const details = follows ? { method: this.scene?.methodOf(box.label), version: "" } : {};
+        this.store.set({ zoom: labels.join("."), ...details });
+    }
+
+    /** @param {Box | null} box */
+    inspect(box) {
+        if (box && this.isMethod(box))
+            this.store.set({ method: this.scene?.methodOf(box.label), version: "" });
+    }
+
+    /** Undoes one kind of choice at a time. */
+    escape() {
+        const keys = /** @type {const} */ ([
+            "method",
+            "search",
+            "kind",
+            "zoom",
+            "range",
+            "threads",
+        ]);
+        const key = keys.find((each) => this.store.state[each]);
+        this.flame.cursor = null;
+        this.store.set(key ? { [key]: "" } : {});
+    }
+
+    /** @param {KeyboardEvent} event */
+    press(event) {
+        if (event.ctrlKey || event.metaKey || event.altKey || byId("help").matches("[open]"))
+            return;
+        const { store, flame } = this;
+        const inGraph = store.state.tab !== "methods";
+        /** @type {Record<string, () => void>} */
+        let actions = {
+            ...this.keys,
+            ...Object.fromEntries(this.toggles.map((each) => [each.key, () => this.toggle(each)])),
+            "/": () => this.search.select(),
+            "?": () => this.showHelp(),
+            f: () => store.set({ tab: "flame" }),
+            m: () => store.set({ tab: "methods" }),
+            Escape: () => this.escape(),
+            ArrowUp: () => this.table.move(-1),
+            ArrowDown: () => this.table.move(1),
+        };
+        if (inGraph) {
+            for (const key of ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"])
+                actions[key] = () => {
+                    this.flame.scroller.focus();
+                    flame.moveCursor(key);
+                };
+            actions.n = () => flame.nextMatch(1);
+            actions.N = () => flame.nextMatch(-1);
+            actions.d = () => this.inspect(flame.cursor ?? flame.hovered ?? this.zoomed);
+            actions.Backspace = () => this.zoom(this.zoomed?.parent);
+            actions[0] = () => store.set({ zoom: "" });
+            if (!(event.target instanceof HTMLButtonElement))
+                actions.Enter = () => this.zoom(flame.cursor);
+        }
+        if (event.target === this.search) {
+            actions = {
+                Escape: () => {
+                    this.search.blur();
+                    store.set({ search: "" }, "amend");
+                },
+                Enter: () => {
+                    this.search.blur();
+                    if (inGraph) flame.nextMatch(1);
+                    else this.table.move(1);
+                },
+            };
+        }
+        if (!Object.hasOwn(actions, event.key)) return;
+        event.preventDefault();
+        hideTooltip();
+        actions[event.key]();
+    }
+
+    /** @param {Box} zoomed */
+    showBreadcrumbs(zoomed) {
+        const path = zoomed.path;
+        const kept = 5;
+        const crumbs = path.map((box, i) =>
+            i === 0 || i >= path.length - kept
+                ? button(shortName(box.name), clipName(box.name), () => this.zoom(box))
+                : i === path.length - kept - 1 &&
+                  button(`${i} more`, "Zoom out to the last of them", () => this.zoom(box)),
+        );
+        fill(byId("breadcrumbs"), crumbs);
+        byId("zoom-share").textContent = zoomed.parent
+            ? `${formatShare(zoomed.total, path[0].total)} of all`
+            : "Click a frame to zoom, right-click for its details";
+        byId("inspect").hidden = !this.isMethod(zoomed);
+    }
+
+    /**
+     * @param {Scene} scene
+     * @param {State} state
+     */
+    showSearch({ labels, weights }, { search }) {
+        const matches = this.matches(labels, search);
+        if (this.search.value !== search) this.search.value = search;
+        const weight = matches ? this.matchedWeight(labels, weights, matches) : 0;
+        const outcome = matches
+            ? `${formatShare(weight, weights.total[0])} matched`
+            : "Not a regular expression";
+        byId("matched").textContent = search ? outcome : "";
+        return matches;
+    }
+
+    render() {
+        const { state } = this.store;
+        const palette = this.palette(this.isDark());
+        const scene = (this.scene = this.stage(state, palette));
+        const isEmpty = !scene.weights.total[0];
+        const inGraph = state.tab !== "methods";
+        byId("theme").textContent = palette.dark ? "Light" : "Dark";
+        for (const { tab, element } of this.tabButtons)
+            element.ariaPressed = String((tab === "flame") === inGraph);
+        this.toggles.forEach((toggle, i) => {
+            this.toggleButtons[i].ariaPressed = String(state[toggle.flag]);
+            this.toggleButtons[i].hidden = !inGraph && GRAPH_TOGGLES.includes(toggle);
+        });
+        byId("empty").hidden = !isEmpty;
+        byId("graph").hidden = isEmpty || !inGraph;
+        byId("methods").hidden = isEmpty || inGraph;
+        const matches = this.showSearch(scene, state);
+        if (isEmpty) {
+            fill(byId("empty"), scene.emptiness);
+        } else if (inGraph) {
+            const root = this.root(scene.labels, scene.weights, state.inverted);
+            const { stripes, describe } = scene;
+            this.zoomed = root.descend(parseNumbers(state.zoom));
+            this.showBreadcrumbs(this.zoomed);
+            this.flame.show(this.zoomed, {
+                palette,
+                flipped: state.flipped,
+                matches,
+                stripes,
+                describe,
+            });
+        } else {
+            this.showTable(scene.table(), state.sort, matches);
+            this.table.mark((label) => scene.methodOf(label) === state.method);
+        }
+    }
+}

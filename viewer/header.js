@@ -1,0 +1,129 @@
+// The head of a profile's page: what was recorded, how far it can be trusted, and its views.
+
+import { button, byId, fill, make } from "./dom.js";
+import { clipName, formatCount, formatTime } from "./format.js";
+import { ROLE } from "./profile.js";
+import { countValues } from "./samples.js";
+
+/** @import { Profile } from "./profile.js" */
+/** @import { Samples, View } from "./samples.js" */
+/** @import { Store } from "./state.js" */
+
+const VIEW_TITLES = {
+    cpu: "CPU",
+    "off-cpu": "Off-CPU",
+    alloc: "Allocations",
+    exceptions: "Exceptions",
+    locks: "Locks",
+};
+
+/**
+ * Rounds down, so that 100% means all.
+ * @param {number} part
+ * @param {number} whole
+ */
+function flooredShare(part, whole) {
+    return `${(Math.floor((1000 * part) / whole) / 10).toFixed(1)}%`;
+}
+
+/**
+ * @param {string} value
+ * @param {string} name
+ * @param {string} [title]
+ * @param {boolean} [isWorrying]
+ */
+export function fact(value, name, title = "", isWorrying = false) {
+    const className = isWorrying ? "fact worrying" : "fact";
+    return make("span", { className, title }, make("b", {}, value), ` ${name}`);
+}
+
+/** @param {string} command */
+function withoutDirectories(command) {
+    return clipName(command).replace(/(?<=^|[\s:=])\/(?:[^\s/]+\/)+(?=\S)/g, "");
+}
+
+/**
+ * @param {string} title
+ * @param {string} whole what the title is short for
+ * @param {string[]} notes
+ */
+export function showTitle(title, whole, notes) {
+    document.title = `${title.slice(0, 100)} - jitagent`;
+    byId("command").textContent = clipName(title);
+    byId("command").title = clipName(whole);
+    byId("notes").hidden = !notes.length;
+    fill(byId("notes"), [
+        make("summary", {}, notes.length === 1 ? "1 warning" : `${notes.length} warnings`),
+        make("div", {}, ...notes.slice(0, 200).map((note) => make("p", {}, clipName(note)))),
+    ]);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Samples} samples
+ */
+function namedFact({ tree, frames, codes, strings }, samples) {
+    const { total } = tree.weigh(countValues(samples.node, tree.count));
+    const unnamedByModule = new Float64Array(strings.length);
+    let [all, unnamed] = [0, 0];
+    for (let node = 1; node < tree.count; node++) {
+        const frame = tree.frame[node];
+        if (frames.role[frame] !== ROLE.own) continue;
+        all += total[node];
+        if (!codes.unnamed[frames.code[frame]]) continue;
+        unnamed += total[node];
+        unnamedByModule[codes.module[frames.code[frame]]] += total[node];
+    }
+    const modules = strings.filter((_, module) => module && unnamedByModule[module] >= all / 100);
+    const title = modules.length ? `No symbols in ${clipName(modules.join(", "))}` : "";
+    return all > 0 && fact(flooredShare(all - unnamed, all), "of frames named", title);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Samples} samples
+ */
+function wholeFact({ head }, samples) {
+    const counts = countValues(samples.end, head.stackEnds.length);
+    const reasons = head.stackEnds.flatMap((explanation, end) =>
+        end && counts[end] ? [`${formatCount(counts[end])}: ${explanation}`] : [],
+    );
+    const share = flooredShare(counts[0], samples.count);
+    return fact(share, "of stacks whole", reasons.join("\n"), counts[0] < 0.9 * samples.count);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Samples} samples
+ * @param {Store} store
+ */
+export function showHeader(profile, samples, store) {
+    const { head } = profile;
+    const { view, count } = samples;
+    showTitle(withoutDirectories(head.command) || "Profile", head.command, head.notes);
+    const rate = view.frequency ? ` at ${view.frequency} Hz` : "";
+    fill(byId("facts"), [
+        fact(formatTime(head.duration - 1), "recorded"),
+        fact(formatCount(count), `samples${rate}`, clipName(view.event)),
+        fact(
+            formatCount(view.lost),
+            "lost",
+            "Samples that were taken but not stored",
+            view.lost > count / 100,
+        ),
+        count > 0 && namedFact(profile, samples),
+        count > 0 && wholeFact(profile, samples),
+    ]);
+    /** @param {View} each */
+    const titleOf = (each) =>
+        each.key === each.kind ? VIEW_TITLES[each.kind] : clipName(each.event);
+    const buttons = head.views.map((each) =>
+        button(
+            titleOf(each),
+            `${clipName(each.event)} (v)`,
+            () => store.set({ view: each.key, zoom: "", kind: "" }),
+            each === view,
+        ),
+    );
+    fill(byId("views"), buttons);
+}

@@ -1,0 +1,315 @@
+// The page of `jitagent report`: turns the state into a selection of samples, and shows that.
+
+import { barCell, button, byId, fill, make, remembered, swatch } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import {
+    clipName,
+    formatAmount,
+    formatShare,
+    formatTime,
+    formatWeight,
+    shortName,
+} from "./format.js";
+import { showHeader } from "./header.js";
+import { showMethod } from "./method.js";
+import { Profile, ROLE } from "./profile.js";
+import { Samples } from "./samples.js";
+import { parseNumbers, parseRange, Store } from "./state.js";
+import { nameCell } from "./table.js";
+import { kindColour, kindNumber, KINDS } from "./theme.js";
+import { Timeline } from "./timeline.js";
+
+/** @import { Box } from "./boxes.js" */
+/** @import { Labels, Weights } from "./calls.js" */
+/** @import { Scene, Toggle } from "./explorer.js" */
+/** @import { Pack } from "./pack.js" */
+/** @import { Filter } from "./samples.js" */
+/** @import { State } from "./state.js" */
+/** @import { TableColumn } from "./table.js" */
+/** @import { Palette } from "./theme.js" */
+
+/** @typedef {{samples: Samples, filter: Filter, weights: Weights, byKind: Float64Array}} Chosen */
+
+/** @type {Toggle[]} */
+const PROFILE_TOGGLES = [
+    { text: "Lines", title: "Split methods by source line", key: "l", flag: "lines" },
+    { text: "Tiers", title: "Split methods by tier", key: "t", flag: "tiers" },
+    {
+        text: "Addresses",
+        title: "Show each function of a module that has no symbols",
+        key: "a",
+        flag: "addresses",
+    },
+    {
+        text: "Managed only",
+        title: "Count other code towards the method that called it",
+        key: "o",
+        flag: "managed",
+    },
+];
+
+export class ProfilePage {
+    /** @param {Pack} pack */
+    constructor(pack) {
+        const profile = (this.profile = new Profile(pack));
+        const { views, firstView, lines, tiers } = profile.head;
+        const store = (this.store = new Store({ view: views[firstView].key, lines, tiers }));
+        this.kindsPresent = new Set(
+            profile.kindOfFrame.filter(
+                (_, frame) => profile.frames.role[frame] !== ROLE.inlinedDetail,
+            ),
+        );
+        this.hasInlinedDetails = profile.frames.role.includes(ROLE.inlinedDetail);
+        this.timeline = new Timeline(store, profile);
+        this.explorer = new Explorer(store, profile.tree, PROFILE_TOGGLES, this.stage.bind(this));
+        this.explorer.keys.v = () =>
+            store.set({
+                view: views[(this.viewIndex() + 1) % views.length].key,
+                zoom: "",
+                kind: "",
+            });
+        this.samplesOf = remembered((/** @type {number} */ index) => new Samples(pack, index));
+        this.chooseOnce = remembered(this.choose.bind(this));
+        this.tableOnce = remembered(this.table.bind(this));
+        this.headerOnce = remembered(showHeader);
+        this.legendOnce = remembered(this.showLegend.bind(this));
+        this.panelOnce = remembered(this.showPanel.bind(this));
+        /** @type {WeakMap<Box, {kind: number, share: number}[]>} */
+        this.knownKinds = new WeakMap();
+    }
+
+    viewIndex() {
+        const { views } = this.profile.head;
+        return Math.max(
+            views.findIndex((view) => view.key === this.store.state.view),
+            0,
+        );
+    }
+
+    /**
+     * @param {Samples} samples
+     * @param {string} range
+     * @param {string} threadList
+     * @returns {Chosen}
+     */
+    choose(samples, range, threadList) {
+        const { tree, head } = this.profile;
+        const threads = threadList ? new Uint8Array(head.threads.length) : null;
+        if (threads) for (const thread of parseNumbers(threadList)) threads[thread] = 1;
+        const filter = { range: parseRange(range), threads };
+        const { self, byKind } = samples.select(filter, tree.count);
+        return { samples, filter, byKind, weights: tree.weigh(self) };
+    }
+
+    /**
+     * A method's box may hold several of its tiers.
+     * @param {Box} box
+     */
+    kindsOf(box) {
+        let kinds = this.knownKinds.get(box);
+        if (kinds) return kinds;
+        const { kindOfFrame, tree } = this.profile;
+        /** @type {number[]} */
+        const sums = [];
+        box.nodes.forEach((node, i) => {
+            const kind = kindOfFrame[tree.frame[node]];
+            sums[kind] = (sums[kind] ?? 0) + box.weightAt(box.graph.weights, i);
+        });
+        kinds = sums.flatMap((sum, kind) => ({ kind, share: sum / box.total }));
+        this.knownKinds.set(box, kinds);
+        return kinds;
+    }
+
+    /**
+     * @param {Box} box
+     * @param {Chosen} chosen
+     */
+    describe(box, { samples, weights }) {
+        const { frames, codes, strings, tree } = this.profile;
+        /** @type {(name: string, weight: number) => HTMLElement} */
+        const line = (name, weight) =>
+            make(
+                "div",
+                {},
+                `${name} `,
+                make("b", {}, formatShare(weight, weights.total[0])),
+                ` (${formatAmount(weight, samples.view.unit)})`,
+            );
+        const kinds = this.kindsOf(box).filter(({ kind }) => KINDS[kind].name);
+        const module = strings[codes.module[frames.code[tree.frame[box.nodes[0]]]]];
+        const isLeaf = box.graph.inverted && box.depth === 1;
+        return [
+            make("div", "name", clipName(box.name)),
+            line(isLeaf ? "Self" : "Total", box.total),
+            !box.graph.inverted && box.self >= 0.5 && line("Self", box.self),
+            ...kinds.map(({ kind, share }) =>
+                make(
+                    "div",
+                    {},
+                    swatch(kindColour(kind)),
+                    KINDS[kind].name,
+                    kinds.length > 1 && ` ${formatShare(share, 1)}`,
+                ),
+            ),
+            module && make("div", "muted", clipName(module)),
+        ];
+    }
+
+    /**
+     * @param {Labels} labels
+     * @param {Chosen} chosen
+     */
+    table(labels, { samples, weights }) {
+        const { tree, frames, codes, strings, kindOfFrame } = this.profile;
+        const sums = tree.weighLabels(labels, weights);
+        const byKind = new Float32Array(labels.text.length * KINDS.length);
+        for (let node = 1; node < tree.count; node++) {
+            const frame = tree.frame[node];
+            byKind[labels.ofNode[node] * KINDS.length + kindOfFrame[frame]] += weights.total[node];
+        }
+        /** @param {number} label */
+        const colourOf = (label) => {
+            const own = byKind.subarray(label * KINDS.length, (label + 1) * KINDS.length);
+            return kindColour(own.indexOf(Math.max(...own)));
+        };
+        /** @param {number} label */
+        const moduleOf = (label) =>
+            clipName(strings[codes.module[frames.code[labels.someFrame[label]]]]);
+        /** @type {(key: "self" | "total", title: string) => TableColumn} */
+        const weightColumn = (key, title) => ({
+            key,
+            title,
+            className: "amount",
+            value: (label) => sums[key][label],
+            cell: (label) => {
+                const weight = sums[key][label];
+                const cell = barCell("", weight / weights.total[0]);
+                fill(cell, [
+                    make("span", "muted", formatWeight(weight, samples.view.unit)),
+                    make("span", {}, formatShare(weight, weights.total[0])),
+                ]);
+                return cell;
+            },
+        });
+        /** @type {TableColumn[]} */
+        const columns = [
+            weightColumn("self", "Self"),
+            weightColumn("total", "Total"),
+            {
+                key: "name",
+                title: "Method",
+                value: (label) => shortName(labels.text[label]).toLowerCase(),
+                cell: (label) => nameCell(labels.text[label], swatch(colourOf(label))),
+            },
+            {
+                key: "module",
+                title: "Module",
+                className: "module",
+                value: moduleOf,
+                cell: (label) => make("td", "name muted module", moduleOf(label)),
+            },
+        ];
+        const listed = [...labels.text.keys()].filter(
+            (label) => label && sums.total[label] && !labels.markers.has(label),
+        );
+        listed.sort((a, b) => sums.total[b] - sums.total[a]);
+        return { columns, labels: listed, firstSort: "self" };
+    }
+
+    /**
+     * @param {Chosen} chosen
+     * @param {string} stressed the key of a kind
+     * @param {boolean} lines
+     */
+    showLegend({ byKind, weights, filter, samples }, stressed, lines) {
+        const entries = KINDS.map(({ key, name }, kind) => {
+            const isDetail = key === "inlined" && lines && this.hasInlinedDetails;
+            if (!name || !(this.kindsPresent.has(kind) || byKind[kind] || isDetail)) return null;
+            const onclick = () => this.store.set({ kind: key === stressed ? "" : key }, "amend");
+            const title = "What the threads were busy with. Click to see only this colour";
+            const entry = button(name, title, onclick, key === stressed);
+            entry.prepend(swatch(kindColour(kind)));
+            if (byKind[kind])
+                entry.append(
+                    make(
+                        "span",
+                        "muted",
+                        ` ${((100 * byKind[kind]) / weights.total[0]).toFixed(1)}%`,
+                    ),
+                );
+            return entry;
+        });
+        fill(byId("legend"), entries);
+        const threadCount = filter.threads?.reduce((a, b) => a + b, 0);
+        byId("selection").textContent = [
+            formatAmount(weights.total[0], samples.view.unit),
+            filter.range && `from ${filter.range.map(formatTime).join(" to ")}`,
+            threadCount && `in ${threadCount} of the threads`,
+        ]
+            .filter(Boolean)
+            .join(" ");
+    }
+
+    /**
+     * @param {Chosen} chosen
+     * @param {Labels} labels
+     * @param {Palette} palette
+     * @param {string} method
+     * @param {string} _version
+     */
+    showPanel({ samples, filter, weights }, labels, palette, method, _version) {
+        const open = (/** @type {string} */ name) => this.store.set({ method: name, version: "" });
+        byId("panel").hidden = !method;
+        if (method)
+            showMethod(
+                { profile: this.profile, samples, filter, weights, labels, palette, open },
+                this.store,
+            );
+    }
+
+    /** @param {Samples} samples */
+    explainEmptiness({ count, view }) {
+        if (count) {
+            const clear = () => this.store.set({ range: "", span: "", threads: "" });
+            return [make("h2", {}, "No samples in this selection"), button("Show all", "", clear)];
+        }
+        const reason =
+            view.kind === "cpu"
+                ? "The program hardly used the CPU while it was recorded. Record for longer, raise -F, or add --off-cpu to see where it waits."
+                : "The program did none of this while it was recorded.";
+        return [make("h2", {}, "Nothing was sampled"), make("p", {}, reason)];
+    }
+
+    /**
+     * @param {State} state
+     * @param {Palette} palette
+     * @returns {Scene}
+     */
+    stage(state, palette) {
+        const { profile } = this;
+        const samples = this.samplesOf(this.viewIndex());
+        const chosen = this.chooseOnce(samples, state.range, state.threads);
+        const { lines, tiers, addresses, managed } = state;
+        const naming = { lines, tiers, details: lines, addresses, managed };
+        const labels = profile.labels(naming);
+        const methods = profile.labels({ ...naming, lines: false, tiers: false });
+        const stressed = kindNumber(state.kind);
+        this.headerOnce(profile, samples, this.store);
+        this.legendOnce(chosen, state.kind, lines);
+        this.panelOnce(chosen, methods, palette, state.method, state.version);
+        this.timeline.show(samples, palette, state);
+        return {
+            labels,
+            weights: chosen.weights,
+            stripes: (box) =>
+                this.kindsOf(box).map(({ kind, share }) => ({
+                    colour: stressed < 0 || kind === stressed ? palette.kinds[kind] : palette.plain,
+                    share,
+                })),
+            describe: (box) => this.describe(box, chosen),
+            table: () => this.tableOnce(labels, chosen),
+            methodOf: (label) => profile.methodOf(labels.someFrame[label], naming),
+            emptiness: this.explainEmptiness(samples),
+        };
+    }
+}
