@@ -43,8 +43,8 @@ static void forget(struct suggestions *suggestions)
 
 void suggestions_offer(struct suggestions *suggestions, const char *spelling, const char *candidate)
 {
-    char word[LONGEST_WORD + 1];
-    char other[LONGEST_WORD + 1];
+    char word[LONGEST_WORD + 1] = "";
+    char other[LONGEST_WORD + 1] = "";
     fold(word, suggestions->word);
     fold(other, spelling);
     size_t length = strlen(word);
