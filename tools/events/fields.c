@@ -11,9 +11,9 @@ static unsigned size_if_signed(const char *type)
         const char *type;
         unsigned size;
     } signed_types[] = {
-        {"int", 4},   {"pid_t", 4}, {"clockid_t", 4}, {"key_t", 4},  {"key_serial_t", 4},
-        {"mqd_t", 4}, {"__s32", 4}, {"timer_t", 4},   {"long", 8},   {"off_t", 8},
-        {"loff_t", 8}, {"ssize_t", 8},
+        {"int", 4},          {"pid_t", 4}, {"clockid_t", 4}, {"key_t", 4},
+        {"key_serial_t", 4}, {"mqd_t", 4}, {"__s32", 4},     {"timer_t", 4},
+        {"long", 8},         {"off_t", 8}, {"loff_t", 8},    {"ssize_t", 8},
     };
     type += starts_with(type, "const ") ? strlen("const ") : 0;
     for (size_t i = 0; i < COUNT_OF(signed_types); i++) {
@@ -33,8 +33,9 @@ static void add_fields(struct fields *fields, const struct tep_format_field *par
             .size = (unsigned)parsed->size,
             .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
         };
-        field.is_number = !(parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) &&
-                          (field.size == 1 || field.size == 2 || field.size == 4 || field.size == 8);
+        field.is_number =
+            !(parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) &&
+            (field.size == 1 || field.size == 2 || field.size == 4 || field.size == 8);
         if (field.size == 8 && !field.is_signed)
             field.signed_argument_size = size_if_signed(field.type);
         vector_push(&fields->all, field);

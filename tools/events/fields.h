@@ -27,7 +27,8 @@ void fields_free(struct fields *fields);
 
 const struct field *fields_find(const struct fields *fields, const char *name);
 
-/* For an unknown name: the near ones and all there are, to follow a message. The caller frees it. */
+/* For an unknown name: the near ones and all there are, to follow a message. The caller frees it.
+ */
 char *fields_advice(const struct fields *fields, const char *name);
 
 #endif

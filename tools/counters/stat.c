@@ -1,0 +1,120 @@
+#include "tools/counters/stat.h"
+
+#include "tools/base/message.h"
+#include "tools/counters/descendants.h"
+#include "tools/counters/real_target.h"
+#include "tools/counters/stat_output.h"
+#include "tools/events/open.h"
+
+struct session {
+    const struct stat_options *options;
+    struct watch watch;
+    struct stat_rows rows;
+    struct stat_output output;
+    struct real_target real;
+    struct descendants descendants;
+};
+
+static bool start_counting(struct session *session)
+{
+    const struct stat_options *options = session->options;
+    struct target target = session->watch.target;
+    bool is_command = target.kind == TARGET_COMMAND;
+    session->real =
+        (struct real_target){.name = options->real_target, .counters = &session->rows.counters};
+    if (!options->real_target && !counters_open(&session->rows.counters, target))
+        return false;
+    if (options->real_target &&
+        !(is_command ? real_target_follow(&session->real, &session->watch.launch)
+                     : real_target_search(&session->real, target.pid)))
+        return false;
+    if (!options->persists)
+        return !is_command || descendants_follow(&session->descendants, target);
+    /* Processes that were there before us have inherited nothing from the launcher. */
+    vector_each (pid, &session->real.found) {
+        if (!descendants_follow(&session->descendants, (struct target){TARGET_PROCESS, *pid}))
+            return false;
+    }
+    return descendants_follow(&session->descendants, target);
+}
+
+static uint64_t read_rows(struct session *session)
+{
+    struct stat_rows *rows = &session->rows;
+    for (size_t i = 0; i < rows->all.count; i++)
+        rows->all.items[i].now = counter_read(&rows->counters.all.items[i]);
+    return watch_elapsed(&session->watch);
+}
+
+static bool has_something_to_count(const struct session *session)
+{
+    return !session->real.name || session->real.found.count;
+}
+
+static enum watch_ending report_intervals(struct session *session)
+{
+    struct watch *watch = &session->watch;
+    uint64_t interval = session->options->interval;
+    for (uint64_t next = interval;;) {
+        int last = session->options->persists ? descendants_left(&session->descendants) : -1;
+        enum watch_ending ending = watch_wait(watch, next, last);
+        if (ending != WATCH_GOES_ON || session->real.has_failed)
+            return session->real.has_failed ? WATCH_FAILED : ending;
+        if (watch_elapsed(watch) < next)
+            continue;
+        uint64_t now = read_rows(session);
+        next = (now / interval + 1) * interval;
+        if (has_something_to_count(session))
+            stat_print_interval(&session->output, now);
+        if (!watch_flush(watch))
+            return WATCH_FAILED;
+    }
+}
+
+static bool report_end(struct session *session, enum watch_ending ending)
+{
+    bool has_survivors =
+        ending == WATCH_TARGET_ENDED && descendants_left(&session->descendants) >= 0;
+    if (!has_something_to_count(session))
+        return real_target_explain_absence(
+            &session->real,
+            has_survivors ? "; some are still running, and --persist waits for them" : "");
+    counters_stop(&session->rows.counters);
+    uint64_t now = read_rows(session);
+    /* In a table, a single interval would only repeat the totals. */
+    if (session->output.as_json || session->output.printed_until)
+        stat_print_interval(&session->output, now);
+    stat_print_totals(&session->output, now);
+    if (!watch_flush(&session->watch))
+        return false;
+    if (has_survivors)
+        inform("%s has left processes running; --persist goes on counting them",
+               session->watch.launch.name);
+    return true;
+}
+
+int stat_run(const struct stat_options *options)
+{
+    struct session session = {.options = options};
+    int status = EXIT_FAILURE;
+    if (events_check(&options->events) &&
+        stat_rows_plan(&session.rows, &options->events, options->splits_kernel)) {
+        enum watch_ending ending = WATCH_FAILED;
+        if (watch_prepare(&session.watch, &options->watch) && start_counting(&session) &&
+            watch_start(&session.watch)) {
+            session.output = (struct stat_output){
+                .rows = &session.rows,
+                .stream = session.watch.output,
+                .as_json = options->watch.as_json,
+            };
+            ending = report_intervals(&session);
+        }
+        bool is_reported = ending != WATCH_FAILED && report_end(&session, ending);
+        status = watch_finish(&session.watch, ending);
+        status = is_reported ? status : EXIT_FAILURE;
+    }
+    descendants_close(&session.descendants);
+    real_target_free(&session.real);
+    stat_rows_free(&session.rows);
+    return status;
+}
