@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image_sink};
+static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image_sink, &lttng_sink};
 
 static struct config config;
 static bool configured;

@@ -9,7 +9,6 @@
 #include "coreclr-plugin/profiling_api.h"
 #include "managed/line_table.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum event_id {
@@ -70,13 +69,11 @@ uint64_t code_events_start(void)
            (wishes & JITAGENT_WANTS_PRECOMPILED ? PRECOMPILED_KEYWORD : 0);
 }
 
-void on_module_load(uintptr_t module, uintptr_t assembly)
+void name_module(struct module_names *names, uintptr_t module, uintptr_t assembly)
 {
     uint16_t wide[PATH_MAX] = {0};
-    char name_buffer[512];
-    char path_buffer[PATH_MAX];
-    struct text name = text_over(name_buffer, sizeof name_buffer);
-    struct text path = text_over(path_buffer, sizeof path_buffer);
+    struct text name = text_over(names->assembly, sizeof names->assembly);
+    struct text path = text_over(names->path, sizeof names->path);
     const uint8_t *base;
     uint32_t flags = 0;
     struct cursor utf16 = cursor_over(wide, sizeof wide);
@@ -85,9 +82,14 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
     utf16 = cursor_over(wide, sizeof wide);
     if (get_assembly_name(assembly, wide, COUNT_OF(wide)) >= 0)
         text_add_utf16(&name, &utf16);
+}
 
+void on_module_load(uintptr_t module, uintptr_t assembly)
+{
+    struct module_names names;
+    name_module(&names, module, assembly);
     struct jitagent_module loaded = {
-        .struct_size = sizeof loaded, .id = module, .name = name.data, .path = path.data};
+        .struct_size = sizeof loaded, .id = module, .name = names.assembly, .path = names.path};
     struct metadata metadata;
     if (open_module_metadata(module, &metadata))
         metadata_mvid(&metadata, loaded.guid);

@@ -4,6 +4,15 @@
 
 #include "common/cursor.h"
 
+#include <limits.h>
+
+struct module_names {
+    char assembly[512];
+    char path[PATH_MAX]; /* empty if it is not from a file */
+};
+
+void name_module(struct module_names *names, uintptr_t module, uintptr_t assembly);
+
 /* Returns the keywords of Microsoft-Windows-DotNETRuntime that the settings call for. */
 uint64_t code_events_start(void);
 

@@ -3,6 +3,7 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
 
@@ -53,8 +54,10 @@ static void log_modules(void)
     for (uintptr_t module; next_module(modules, &module);) {
         pthread_mutex_lock(&lock);
         uintptr_t assembly = may_touch(module) ? assembly_of_module(module) : 0;
-        if (assembly)
+        if (assembly) {
             on_module_load(module, assembly);
+            event_sources_find_in(module);
+        }
         pthread_mutex_unlock(&lock);
     }
     release_object(modules);

@@ -67,6 +67,13 @@ static void add_argument(void *context, uint32_t index, struct text *text)
     add_class(text, instance->definition.arguments[index], instance->depth, instance->complete);
 }
 
+bool name_class(struct text *name, uintptr_t type)
+{
+    bool complete = true;
+    add_class(name, type, 0, &complete);
+    return complete;
+}
+
 static void spell_arguments(struct type_arguments *spelt, struct instance *instance)
 {
     struct argument_source arguments = arguments_of(instance);
@@ -110,25 +117,6 @@ bool name_from_metadata(struct text *name, uintptr_t function, struct cursor str
                                     .type_arguments = &type_arguments,
                                     .method_arguments = &method_arguments};
     return complete && method_name_from_metadata(name, method.definition.token, &scope);
-}
-
-void text_add_utf16(struct text *text, struct cursor *utf16)
-{
-    for (uint32_t point; (point = cursor_u16(utf16)) != 0;) {
-        struct cursor ahead = *utf16;
-        uint32_t low = cursor_u16(&ahead);
-        if ((point & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00) {
-            point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
-            *utf16 = ahead;
-        } else if ((point & 0xf800) == 0xd800) {
-            point = 0xfffd;
-        }
-        static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-        unsigned more = (unsigned)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-        text_add_char(text, (char)(leads[more] | point >> 6 * more));
-        while (more--)
-            text_add_char(text, (char)(0x80 | (point >> 6 * more & 0x3f)));
-    }
 }
 
 static void add_placeholder(void *context, uint32_t index, struct text *text)
@@ -179,4 +167,13 @@ void name_function(struct text *name, uintptr_t function, struct cursor strings,
 {
     if (is_dynamic || !name_from_metadata(name, function, strings))
         name_from_event(name, &strings, is_dynamic);
+}
+
+void name_provider(char name[PROVIDER_NAME_SIZE], uintptr_t provider)
+{
+    uint16_t wide[PROVIDER_NAME_SIZE];
+    struct cursor utf16 = cursor_over(wide, sizeof wide);
+    struct text text = text_over(name, PROVIDER_NAME_SIZE);
+    if (get_provider_name(provider, wide, COUNT_OF(wide)) >= 0)
+        text_add_utf16(&text, &utf16);
 }

@@ -5,8 +5,10 @@
 #ifndef CORECLR_PLUGIN_NAMES_H
 #define CORECLR_PLUGIN_NAMES_H
 
+#include "coreclr-plugin/profiling_api.h"
 #include "managed/method_name.h"
 #include "managed/pe.h"
+#include "common/utf16.h"
 
 /* False for a module that exists only as Reflection.Emit's tables. */
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata);
@@ -18,7 +20,9 @@ void name_function(struct text *name, uintptr_t function, struct cursor strings,
 /* The same from metadata alone. False where there is none to read; `name` is then untouched. */
 bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings);
 
-/* Reads terminated UTF-16 and adds it as UTF-8. */
-void text_add_utf16(struct text *text, struct cursor *utf16);
+/* False if part of it is of an emitted assembly, which has no metadata to read. */
+bool name_class(struct text *name, uintptr_t type);
+
+void name_provider(char name[PROVIDER_NAME_SIZE], uintptr_t provider);
 
 #endif

@@ -7,6 +7,8 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/event_sources.h"
+#include "coreclr-plugin/runtime_events.h"
 #include "coreclr-plugin/session.h"
 
 #include <errno.h>
@@ -91,6 +93,7 @@ static hresult module_attached(void *self, uintptr_t module, uintptr_t assembly)
     int saved_errno = errno;
     (void)self;
     on_module_load(module, assembly);
+    runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_LOAD, module);
     errno = saved_errno;
     return RESULT_OK;
 }
@@ -99,18 +102,54 @@ static hresult module_unload_started(void *self, uintptr_t module)
 {
     int saved_errno = errno;
     (void)self;
+    runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_UNLOAD, module);
     on_module_unload(module);
+    errno = saved_errno;
+    return RESULT_OK;
+}
+
+static hresult thread_assigned(void *self, uintptr_t thread, uint32_t tid)
+{
+    (void)self, (void)thread;
+    runtime_events_thread(JITAGENT_EVENT_THREAD_START, tid);
+    return RESULT_OK;
+}
+
+static hresult thread_destroyed(void *self, uintptr_t thread)
+{
+    (void)self;
+    runtime_events_thread(JITAGENT_EVENT_THREAD_END, tid_of_thread(thread));
+    return RESULT_OK;
+}
+
+static hresult provider_created(void *self, uintptr_t provider)
+{
+    int saved_errno = errno;
+    (void)self;
+    event_sources_note(provider);
     errno = saved_errno;
     return RESULT_OK;
 }
 
 static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint32_t version,
                                uint32_t metadata_size, const void *metadata, uint32_t size,
-                               const void *payload)
+                               const void *payload, const uint8_t *activity,
+                               const uint8_t *related_activity)
 {
     int saved_errno = errno;
-    (void)self, (void)provider, (void)version, (void)metadata_size, (void)metadata;
-    on_runtime_event(id, cursor_over(payload, size));
+    (void)self;
+    struct jitagent_raw_event event = {
+        .struct_size = sizeof event,
+        .id = id,
+        .version = version,
+        .payload = payload,
+        .metadata = metadata,
+        .payload_size = size,
+        .metadata_size = metadata_size,
+        .activity = activity,
+        .related_activity = related_activity,
+    };
+    runtime_events_take(provider, &event);
     errno = saved_errno;
     return RESULT_OK;
 }
@@ -129,9 +168,12 @@ static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_INITIALIZE] = (com_slot)initialize,
     [CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY] = (com_slot)module_attached,
     [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
+    [CALLBACK_THREAD_DESTROYED] = (com_slot)thread_destroyed,
+    [CALLBACK_THREAD_ASSIGNED] = (com_slot)thread_assigned,
     [CALLBACK_INITIALIZE_FOR_ATTACH] = (com_slot)initialize_for_attach,
     [CALLBACK_ATTACH_COMPLETE] = (com_slot)attach_complete,
     [CALLBACK_EVENT_DELIVERED] = (com_slot)event_delivered,
+    [CALLBACK_PROVIDER_CREATED] = (com_slot)provider_created,
     [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)load_as_notification_only,
 };
 

@@ -33,20 +33,33 @@ enum callback_slot {
     CALLBACK_INITIALIZE = 3,
     CALLBACK_MODULE_UNLOAD_STARTED = 15,
     CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY = 17,
+    CALLBACK_THREAD_DESTROYED = 30,
+    CALLBACK_THREAD_ASSIGNED = 31,
     CALLBACK_INITIALIZE_FOR_ATTACH = 80,
     CALLBACK_ATTACH_COMPLETE = 81,
     CALLBACK_EVENT_DELIVERED = 95,
+    CALLBACK_PROVIDER_CREATED = 96,
     CALLBACK_LOAD_AS_NOTIFICATION_ONLY = 97,
     CALLBACK_SLOT_COUNT = 98, /* ICorProfilerCallback11 */
 };
 
 enum {
     MONITOR_MODULE_LOADS = 0x4,
+    MONITOR_MANAGED_THREADS = 0x200,
+    ENABLE_STACK_SNAPSHOT = 0x10000000,
     HIGH_MONITOR_EVENT_PIPE = 0x80,
 
     MODULE_ON_DISK = 0x1,
     MODULE_DYNAMIC = 0x4,
     MODULE_FLAT_LAYOUT = 0x20,
+};
+
+#define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+
+enum {
+    LEVEL_INFORMATIONAL = 4,
+    LEVEL_VERBOSE = 5,
+    PROVIDER_NAME_SIZE = 256,
 };
 
 struct provider_config {
@@ -160,6 +173,40 @@ static inline hresult start_event_session(const struct provider_config *provider
 static inline hresult stop_event_session(uint64_t session)
 {
     return COM_CALL(runtime_info, 103, (void *, uint64_t), session);
+}
+
+static inline hresult get_provider_name(uintptr_t provider, uint16_t *name, uint32_t capacity)
+{
+    uint32_t length;
+    return COM_CALL(runtime_info, 105, (void *, uintptr_t, uint32_t, uint32_t *, uint16_t *),
+                    provider, capacity, &length, name);
+}
+
+/* The kernel's id of a managed thread, or 0. */
+static inline uint32_t tid_of_thread(uintptr_t thread)
+{
+    uint32_t tid = 0;
+    return COM_CALL(runtime_info, 12, (void *, uintptr_t, uint32_t *), thread, &tid) >= 0 ? tid : 0;
+}
+
+/* The start of the CONTEXT of x86-64. */
+struct register_context {
+    uint8_t before[0x98];
+    uint64_t sp;
+    uint64_t bp;
+};
+
+/* `function` is 0 for a run of native frames. A result other than RESULT_OK ends the walk. */
+typedef hresult frame_callback(uintptr_t function, uintptr_t ip, uintptr_t frame,
+                               uint32_t context_size, const struct register_context *context,
+                               void *data);
+
+static inline hresult walk_own_stack(frame_callback *callback, void *data)
+{
+    const uint32_t with_registers = 1;
+    return COM_CALL(runtime_info, 36,
+                    (void *, uintptr_t, frame_callback *, uint32_t, void *, void *, uint32_t), 0,
+                    callback, with_registers, data, NULL, 0);
 }
 
 static inline void initialize_current_thread(void)

@@ -3,6 +3,7 @@
 #include "common/basics.h"
 #include "managed/runtime_spelling.h"
 
+#include <mono/metadata/class.h>
 #include <mono/metadata/debug-helpers.h>
 #include <mono/metadata/image.h>
 #include <mono/metadata/loader.h>
@@ -54,6 +55,14 @@ enum method_role name_method(struct text *name, MonoMethod *method)
     method_name_compose(name, &parts);
     mono_free(full);
     return role;
+}
+
+void name_class(struct text *name, MonoClass *type)
+{
+    char *theirs = mono_type_full_name(mono_class_get_type(type));
+    if (theirs)
+        respell_types(name, theirs, strlen(theirs));
+    mono_free(theirs);
 }
 
 void name_trampoline(struct text *name, MonoProfilerCodeBufferType type, const void *data)

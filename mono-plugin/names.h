@@ -13,6 +13,7 @@ enum method_role {
 };
 
 enum method_role name_method(struct text *name, MonoMethod *method);
+void name_class(struct text *name, MonoClass *type);
 void name_trampoline(struct text *name, MonoProfilerCodeBufferType type, const void *data);
 
 /* Leaves `guid` alone for a dynamic image. */

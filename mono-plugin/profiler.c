@@ -4,8 +4,8 @@
 #include "common/basics.h"
 #include "mono-plugin/code_events.h"
 #include "mono-plugin/il_maps.h"
+#include "mono-plugin/runtime_events.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 EXPORTED void mono_profiler_init_jitagent(const char *description);
@@ -13,14 +13,14 @@ EXPORTED void jitagent_plugin_preload(void);
 
 static void start(const char *options)
 {
-    static bool subscribed;
+    static MonoProfilerHandle handle;
     jitagent_start("mono", options);
-    if (subscribed)
-        return;
-    subscribed = true;
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
-    code_events_subscribe(handle);
-    il_maps_subscribe(handle);
+    if (!handle) {
+        handle = mono_profiler_create(NULL);
+        code_events_subscribe(handle);
+        il_maps_subscribe(handle);
+    }
+    runtime_events_subscribe(handle);
 }
 
 /* `description` is "jitagent" or "jitagent:OPTIONS". */

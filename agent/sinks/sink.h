@@ -34,6 +34,7 @@ struct sink {
 extern const struct sink perf_map_sink;
 extern const struct sink jitdump_sink;
 extern const struct sink image_sink;
+extern const struct sink lttng_sink;
 
 /* Has the runtime ask for `demand` again. Call it without the lock, from a thread of the agent's:
  * it returns when the runtime has turned its events on or off. */

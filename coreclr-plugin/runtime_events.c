@@ -1,0 +1,184 @@
+/* Ids and payloads are those of the runtime's ClrEtwAll.man. A payload only grows at its end. */
+#include "coreclr-plugin/runtime_events.h"
+
+#include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/gc_events.h"
+#include "coreclr-plugin/names.h"
+#include "managed/event_payload.h"
+#include "managed/runtime_spelling.h"
+#include "plugin-events/allocations.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum event_id {
+    EVENT_ALLOCATION_TICK = 10,
+    EVENT_WORKER_START = 50,
+    EVENT_WORKER_STOP = 51,
+    EVENT_POOL_ADJUSTMENT = 55,
+    EVENT_EXCEPTION_THROWN = 80,
+    EVENT_CONTENTION_STOP = 91,
+};
+
+enum {
+    TEXT_SIZE = 1024
+};
+
+static atomic_bool passes_on;
+
+void runtime_events_pass_on(bool is_wanted)
+{
+    passes_on = is_wanted;
+}
+
+static void add_type_of_event(struct text *type, struct cursor *payload)
+{
+    char buffer[TEXT_SIZE];
+    struct text theirs = text_over(buffer, sizeof buffer);
+    text_add_utf16(&theirs, payload);
+    respell_types(type, theirs.data, theirs.length);
+}
+
+static void log_allocation(struct cursor payload, uint64_t bytes)
+{
+    char buffer[TEXT_SIZE];
+    struct text type = text_over(buffer, sizeof buffer);
+    uintptr_t type_id = cursor_u64(&payload);
+    add_type_of_event(&type, &payload);
+    char own_buffer[TEXT_SIZE];
+    struct text own = text_over(own_buffer, sizeof own_buffer);
+    bool has_own_name = type_id && name_class(&own, type_id);
+    cursor_take(&payload, 12); /* the heap and the address */
+    emit_with_stack(EVENT_OF(JITAGENT_EVENT_ALLOC,
+                             text_field("type", has_own_name ? own.data : type.data),
+                             number_field("size", cursor_u64(&payload)),
+                             number_field("bytes", bytes)));
+}
+
+/* It comes with the object that completes each 100 KB. */
+static void on_allocation_tick(struct cursor payload)
+{
+    static _Thread_local struct allocation_sampler sampler;
+    cursor_take(&payload, 10); /* a shorter amount, the kind of heap and the runtime's instance */
+    if (!emit_wants(JITAGENT_GROUP_ALLOC) ||
+        !allocation_sampler_count(&sampler, cursor_u64(&payload)))
+        return;
+    uint64_t bytes = allocation_sampler_take(&sampler);
+    if (bytes && emit_admit(JITAGENT_EVENT_ALLOC))
+        log_allocation(payload, bytes);
+}
+
+static void on_exception(struct cursor payload)
+{
+    if (!emit_admit(JITAGENT_EVENT_EXCEPTION))
+        return;
+    char buffers[2][TEXT_SIZE];
+    struct text type = text_over(buffers[0], sizeof buffers[0]);
+    struct text message = text_over(buffers[1], sizeof buffers[1]);
+    add_type_of_event(&type, &payload);
+    text_add_utf16(&message, &payload);
+    if (strcmp(message.data, "NULL") == 0) /* the runtime's word for none */
+        text_cut(&message, 0);
+    emit_with_stack(EVENT_OF(JITAGENT_EVENT_EXCEPTION, text_field("type", type.data),
+                             text_field("message", message.data)));
+}
+
+static void on_contention_stop(struct cursor payload)
+{
+    double nanoseconds;
+    cursor_take(&payload, 3); /* the flags and the runtime's instance */
+    cursor_copy(&payload, &nanoseconds, sizeof nanoseconds);
+    if (nanoseconds >= 1 && nanoseconds < 1e18)
+        emit_lock_wait((uint64_t)nanoseconds);
+}
+
+static void on_worker(const char *action, struct cursor payload)
+{
+    if (emit_admit(JITAGENT_EVENT_THREAD_POOL))
+        emit(EVENT_OF(JITAGENT_EVENT_THREAD_POOL, text_field("action", action),
+                      number_field("workers", cursor_u32(&payload))),
+             NULL);
+}
+
+static void on_pool_adjustment(struct cursor payload)
+{
+    static const char *const reasons[] = {
+        "warmup",       "initializing", "random move",      "climbing move",        "change point",
+        "stabilizing",  "starvation",   "thread timed out", "cooperative blocking",
+    };
+    cursor_u64(&payload); /* the throughput */
+    uint32_t workers = cursor_u32(&payload);
+    uint32_t reason = cursor_u32(&payload);
+    if (emit_admit(JITAGENT_EVENT_THREAD_POOL))
+        emit(EVENT_OF(JITAGENT_EVENT_THREAD_POOL, text_field("action", "adjust"),
+                      number_field("workers", workers),
+                      text_field("reason", reason < COUNT_OF(reasons) ? reasons[reason] : "other")),
+             NULL);
+}
+
+static void on_event_of_runtime(uint32_t id, struct cursor payload)
+{
+    switch (id) {
+    case EVENT_ALLOCATION_TICK: on_allocation_tick(payload); break;
+    case EVENT_WORKER_START: on_worker("start", payload); break;
+    case EVENT_WORKER_STOP: on_worker("stop", payload); break;
+    case EVENT_POOL_ADJUSTMENT: on_pool_adjustment(payload); break;
+    case EVENT_EXCEPTION_THROWN: on_exception(payload); break;
+    case EVENT_CONTENTION_STOP: on_contention_stop(payload); break;
+    default:
+        gc_events_take(id, payload);
+        on_runtime_event(id, payload);
+    }
+}
+
+/* A source is on only because it was asked for, by its group or by its name. */
+static void on_event_of_source(const struct jitagent_raw_event *raw)
+{
+    struct event_payload *read =
+        jitagent_event_admit(JITAGENT_EVENT_EVENTSOURCE) ? malloc(sizeof *read) : NULL;
+    if (!read)
+        return;
+    event_payload_read(read, raw);
+    emit_with_stack((struct jitagent_event){
+        .type = JITAGENT_EVENT_EVENTSOURCE, .fields = read->fields, .field_count = read->count});
+    free(read);
+}
+
+void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
+{
+    static _Atomic uintptr_t runtime_provider; /* it lives as long as the runtime */
+    char name[PROVIDER_NAME_SIZE];
+    bool is_runtime = provider == runtime_provider;
+    if (!is_runtime) {
+        name_provider(name, provider);
+        is_runtime = strcmp(name, RUNTIME_PROVIDER) == 0;
+        if (is_runtime)
+            runtime_provider = provider;
+    }
+    event->provider = is_runtime ? RUNTIME_PROVIDER : name;
+    if (passes_on)
+        jitagent_raw_event(event);
+    if (is_runtime)
+        on_event_of_runtime(event->id, cursor_over(event->payload, event->payload_size));
+    else if (!starts_with(name, RUNTIME_PROVIDER) && !starts_with(name, "Microsoft-DotNETCore-"))
+        on_event_of_source(event);
+}
+
+void runtime_events_assembly(enum jitagent_event_type type, uintptr_t module)
+{
+    if (!emit_admit(type))
+        return;
+    struct module_names names;
+    name_module(&names, module, assembly_of_module(module));
+    struct jitagent_field name = text_field("name", names.assembly);
+    if (type == JITAGENT_EVENT_ASSEMBLY_LOAD)
+        emit_with_stack(EVENT_OF(type, name, text_field("path", names.path)));
+    else
+        emit(EVENT_OF(type, name), NULL);
+}
+
+void runtime_events_thread(enum jitagent_event_type type, uint32_t tid)
+{
+    if (tid && emit_admit(type))
+        emit(EVENT_OF(type, number_field("thread", tid)), NULL);
+}

@@ -1,0 +1,14 @@
+/* The EventSources that an assembly defines, from its metadata. */
+#ifndef MANAGED_SOURCE_CLASSES_H
+#define MANAGED_SOURCE_CLASSES_H
+
+#include "common/text.h"
+#include "managed/metadata.h"
+
+/* Adds the name in the arguments of an [EventSource]. Without one, the source has its class's. */
+bool source_name_from_attribute(struct text *name, struct cursor arguments);
+
+/* Tells the name of each class that has that attribute or derives straight from EventSource. */
+void source_classes_each(const struct metadata *metadata, void (*found)(const char *name));
+
+#endif

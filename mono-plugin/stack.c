@@ -1,0 +1,105 @@
+/* Only Mono's plain walker knows where an exception was thrown. It gives a method and an offset
+ * for each frame, but neither the address of the code, of which a method may have several, nor any
+ * register. The return address is on the stack, though: it is the next word there that points at
+ * that offset of that method. Where it lies also tells where the frame is. */
+#include "mono-plugin/stack.h"
+
+#include "plugin-events/native_frames.h"
+
+#include <mono/metadata/appdomain.h>
+#include <mono/metadata/class.h>
+#include <mono/metadata/loader.h>
+#include <stdatomic.h>
+#include <string.h>
+
+struct walk {
+    struct event_stack *stack;
+    const uint64_t *next; /* the first word of the stack that no frame has accounted for */
+    const uint64_t *end;
+    const uint8_t *wrapper; /* the code of the last frame, if native code may have called it */
+};
+
+static atomic_bool may_walk;
+
+void stack_allow_walks(bool is_allowed)
+{
+    may_walk = is_allowed;
+}
+
+/* The walker names an instance of a generic method, whose code may be shared with others. */
+static bool is_same_method(MonoMethod *a, MonoMethod *b)
+{
+    return a == b ||
+           (mono_method_get_token(a) && mono_method_get_token(a) == mono_method_get_token(b) &&
+            mono_class_get_image(mono_method_get_class(a)) ==
+                mono_class_get_image(mono_method_get_class(b)));
+}
+
+/* The offset is one less than that of a return address, except at a fault. */
+static const uint8_t *code_of(uint64_t word, MonoMethod *method, uint32_t offset)
+{
+    const uint64_t alignment = 8;
+    const uint64_t lowest_code = 1 << 16;
+    uint64_t start = (word - offset) & ~(alignment - 1);
+    if (word - offset - start > 1 || word < lowest_code + offset)
+        return NULL;
+    MonoJitInfo *info = mono_jit_info_table_find(mono_domain_get(), (void *)start);
+    return info && mono_jit_info_get_code_start(info) == (void *)start &&
+                   is_same_method(mono_jit_info_get_method(info), method)
+               ? (const uint8_t *)start
+               : NULL;
+}
+
+/* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
+static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, uint64_t limit)
+{
+    static const uint8_t link[] = {0x55, 0x48, 0x8b, 0xec};
+    bool has_link = memcmp(walk->wrapper, link, sizeof link) == 0;
+    const uint8_t *code = walk->wrapper + (has_link ? sizeof link : 0);
+    if (code[0] != 0x48 || (code[1] != 0x83 && code[1] != 0x81) || code[2] != 0xec)
+        return;
+    uint32_t size = 0;
+    memcpy(&size, code + 3, code[1] == 0x83 ? 1 : 4);
+    uintptr_t slot = (uintptr_t)sp + size + (has_link ? 8 : 0);
+    struct frame_registers caller = {thread_stack_word(slot), slot + 8,
+                                     has_link ? thread_stack_word(slot - 8) : 0};
+    native_frames_add(walk->stack, caller, limit);
+}
+
+static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
+                          mono_bool is_managed, void *data)
+{
+    struct walk *walk = data;
+    struct event_stack *stack = walk->stack;
+    (void)il_offset;
+    if (!is_managed && !stack->count) /* the wrappers on the way to us */
+        return false;
+    const uint64_t *sp = walk->next;
+    const uint8_t *code = NULL;
+    while (!code && method && walk->next < walk->end)
+        code = code_of(*walk->next++, method, (uint32_t)offset);
+    stack->is_cut |= !code;
+    if (!code)
+        return true;
+    if (walk->wrapper)
+        add_callers_of_wrapper(walk, sp, (uintptr_t)walk->next);
+    walk->wrapper = is_managed ? NULL : code;
+    return !event_stack_add(stack, (uintptr_t)code + (uint32_t)offset + 1);
+}
+
+void add_own_frames(struct event_stack *stack)
+{
+    if (!may_walk || !mono_domain_get())
+        return;
+    struct stack_bounds bounds = thread_stack_bounds();
+    /* `stack` may be on the stack, and still hold the addresses of an earlier walk. */
+    uintptr_t start = (uintptr_t)__builtin_frame_address(0);
+    if (start < (uintptr_t)stack && (uintptr_t)stack < bounds.high)
+        start = (uintptr_t)(stack + 1);
+    struct walk walk = {stack, (const uint64_t *)start, (const uint64_t *)bounds.high, NULL};
+    if (start < bounds.low)
+        walk.end = walk.next;
+    mono_stack_walk_no_il(on_frame, &walk);
+    if (walk.wrapper && !stack->is_cut)
+        add_callers_of_wrapper(&walk, walk.next, UP_TO_THE_ROOT);
+}

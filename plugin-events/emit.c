@@ -1,0 +1,64 @@
+#include "plugin-events/emit.h"
+
+#include "plugin-events/native_frames.h"
+
+#include <stdatomic.h>
+
+static atomic_uint wanted_groups;
+
+void emit_set_groups(unsigned groups)
+{
+    if (groups)
+        native_frames_prepare();
+    wanted_groups = groups;
+}
+
+bool emit_wants(enum jitagent_event_group group)
+{
+    return event_groups_have(wanted_groups, group);
+}
+
+bool emit_admit(enum jitagent_event_type type)
+{
+    return emit_wants(event_type_group(type)) && jitagent_event_admit(type);
+}
+
+void emit(struct jitagent_event event, const struct event_stack *stack)
+{
+    event.struct_size = sizeof event;
+    if (stack) {
+        event.frames = stack->frames;
+        event.frame_count = stack->count;
+        event.flags |= stack->is_cut ? JITAGENT_EVENT_STACK_IS_CUT : 0;
+    }
+    jitagent_event(&event);
+}
+
+void take_stack(struct event_stack *stack)
+{
+    /* A program may throw just because its stack is nearly used up. */
+    const uintptr_t room_for_a_walk = 48 << 10;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    stack->count = 0;
+    stack->is_cut = here - thread_stack_bounds().low < room_for_a_walk;
+    if (!stack->is_cut)
+        add_own_frames(stack);
+}
+
+void emit_with_stack(struct jitagent_event event)
+{
+    struct event_stack stack;
+    event.start = event.start ? event.start : clock_now(CLOCK_MONOTONIC);
+    take_stack(&stack);
+    emit(event, &stack);
+}
+
+void emit_lock_wait(uint64_t duration)
+{
+    /* A thread cannot flood us with long waits, and they are the ones that matter. */
+    const uint64_t long_wait = 10 * NANOSECONDS_PER_MILLISECOND;
+    if (duration >= long_wait ? emit_wants(JITAGENT_GROUP_LOCKS) : emit_admit(JITAGENT_EVENT_LOCK))
+        emit_with_stack((struct jitagent_event){.type = JITAGENT_EVENT_LOCK,
+                                                .start = clock_now(CLOCK_MONOTONIC) - duration,
+                                                .duration = duration});
+}

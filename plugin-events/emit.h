@@ -1,0 +1,63 @@
+/* Shorthands for a plugin that tells the agent of a runtime event. */
+#ifndef PLUGIN_EVENTS_EMIT_H
+#define PLUGIN_EVENTS_EMIT_H
+
+#include "common/basics.h"
+#include "common/event_names.h"
+
+/* Return addresses, innermost first. */
+struct event_stack {
+    uint32_t count;
+    bool is_cut;
+    uint64_t frames[JITAGENT_MAX_EVENT_FRAMES];
+};
+
+/* False once the stack is full. */
+static inline bool event_stack_add(struct event_stack *stack, uint64_t return_address)
+{
+    bool fits = stack->count < COUNT_OF(stack->frames);
+    if (fits)
+        stack->frames[stack->count++] = return_address;
+    stack->is_cut |= !fits;
+    return fits;
+}
+
+/* Each plugin defines this: it adds the calling thread's frames. */
+void add_own_frames(struct event_stack *stack);
+
+/* Fills in the calling thread's stack, if there is room on it for the walk. */
+void take_stack(struct event_stack *stack);
+
+static inline struct jitagent_field number_field(const char *name, uint64_t number)
+{
+    return (struct jitagent_field){name, JITAGENT_FIELD_UNSIGNED, .number = number};
+}
+
+static inline struct jitagent_field text_field(const char *name, const char *text)
+{
+    return (struct jitagent_field){name, JITAGENT_FIELD_TEXT, .text = text ? text : ""};
+}
+
+/* An instant with these fields, of which there is at least one. */
+#define EVENT_OF(event_type, ...)                                                                  \
+    ((struct jitagent_event){                                                                      \
+        .type = (event_type),                                                                      \
+        .fields = (struct jitagent_field[]){__VA_ARGS__},                                          \
+        .field_count = COUNT_OF(((struct jitagent_field[]){__VA_ARGS__})),                         \
+    })
+
+/* The groups that are on. Whoever sets them is about to turn the runtime's hooks on or off. */
+void emit_set_groups(unsigned groups);
+bool emit_wants(enum jitagent_event_group group);
+
+/* Whether an event of this type is wanted and admitted. Ask before working out its fields. */
+bool emit_admit(enum jitagent_event_type type);
+
+/* `stack` may be NULL. */
+void emit(struct jitagent_event event, const struct event_stack *stack);
+void emit_with_stack(struct jitagent_event event);
+
+/* The calling thread has just waited this long for a lock. */
+void emit_lock_wait(uint64_t duration);
+
+#endif

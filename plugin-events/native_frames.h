@@ -1,0 +1,34 @@
+/* The native frames that a runtime's own walker passes over: those between managed ones, and those
+ * from the outermost managed frame to the root. They come from libunwind, if it is installed. */
+#ifndef PLUGIN_EVENTS_NATIVE_FRAMES_H
+#define PLUGIN_EVENTS_NATIVE_FRAMES_H
+
+#include "plugin-events/emit.h"
+
+struct stack_bounds {
+    uintptr_t low;
+    uintptr_t high;
+};
+
+/* Of the calling thread; zeros if they cannot be had. */
+struct stack_bounds thread_stack_bounds(void);
+
+/* Reads a word of the calling thread's stack, above the caller's frame; 0 anywhere else. */
+uint64_t thread_stack_word(uintptr_t address);
+
+/* A frame as it is when a call returns to it. */
+struct frame_registers {
+    uint64_t ip;
+    uint64_t sp;
+    uint64_t bp;
+};
+
+#define UP_TO_THE_ROOT UINT64_MAX
+
+/* Loads libunwind. Call it outside the runtime's callbacks. */
+void native_frames_prepare(void);
+
+/* Adds `frame` and its callers, as far as they are in libraries and their sp is below `limit`. */
+void native_frames_add(struct event_stack *stack, struct frame_registers frame, uint64_t limit);
+
+#endif
