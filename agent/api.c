@@ -49,6 +49,8 @@ static void open_outputs(void)
         event_log_forget_drops();
     config_is_final = true;
     code_log_open(&config);
+    if (config.events)
+        event_log_note_groups(config.events);
     for (size_t i = 0; i < COUNT_OF(sinks); i++) {
         if (is_on(sinks[i]))
             sinks[i]->open(&config, code_log_identity());
@@ -277,8 +279,11 @@ void jitagent_event_visit(const char *options)
 {
     struct entry entry;
     if (begin(&entry, true) == 0) {
+        unsigned earlier_groups = visitor.events;
         visitor = (struct config){0};
         config_apply_options(&visitor, options ? options : "");
+        if (visitor.events != earlier_groups)
+            event_log_note_groups(config.events | visitor.events);
         for (size_t i = 0; i < COUNT_OF(sinks); i++) {
             if (!sinks[i]->can_open_late || is_on(sinks[i]) ||
                 !(visitor.outputs & sinks[i]->output))

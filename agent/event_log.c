@@ -92,3 +92,10 @@ int event_log_write(const struct jitagent_event *event)
         add_field(&draft, &event->fields[i]);
     return log_file_commit(&draft);
 }
+
+void event_log_note_groups(unsigned groups_on)
+{
+    const struct jitagent_log_event fixed = {.type = JITAGENT_LOG_GROUPS_ARE_ON,
+                                             .flags = (uint16_t)groups_on};
+    log_file_append(JITAGENT_LOG_EVENT, &fixed, sizeof fixed);
+}

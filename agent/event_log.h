@@ -13,6 +13,8 @@ void event_log_count_drop(enum jitagent_event_group group);
 /* For the rest the caller holds the agent's lock. */
 int event_log_write(const struct jitagent_event *event);
 
+void event_log_note_groups(unsigned groups_on);
+
 /* Stores the drops that were counted since the last time in the log's header. */
 void event_log_store_drops(void);
 

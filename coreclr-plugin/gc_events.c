@@ -31,11 +31,20 @@ static _Thread_local struct {
 static void on_start(struct cursor payload)
 {
     static const char *const reasons[] = {
-        "allocation",       "induced",          "low memory",
-        "empty",            "large allocation", "out of space",
-        "out of large space", "induced, not forced", "internal",
-        "induced by low memory", "induced, compacting", "low memory of the host",
-        "provisional full", "low memory of the host, blocking",
+        "allocation",
+        "induced",
+        "low memory",
+        "empty",
+        "large allocation",
+        "out of space",
+        "out of large space",
+        "induced, not forced",
+        "internal",
+        "induced by low memory",
+        "induced, compacting",
+        "low memory of the host",
+        "provisional full",
+        "low memory of the host, blocking",
     };
     struct collection collection = {.number = cursor_u32(&payload)};
     collection.generation = cursor_u32(&payload);

@@ -7,6 +7,7 @@
 #include "managed/event_payload.h"
 #include "managed/runtime_spelling.h"
 #include "plugin-events/allocations.h"
+#include "plugin-events/emit.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -49,10 +50,9 @@ static void log_allocation(struct cursor payload, uint64_t bytes)
     struct text own = text_over(own_buffer, sizeof own_buffer);
     bool has_own_name = type_id && name_class(&own, type_id);
     cursor_take(&payload, 12); /* the heap and the address */
-    emit_with_stack(EVENT_OF(JITAGENT_EVENT_ALLOC,
-                             text_field("type", has_own_name ? own.data : type.data),
-                             number_field("size", cursor_u64(&payload)),
-                             number_field("bytes", bytes)));
+    emit_with_stack(
+        EVENT_OF(JITAGENT_EVENT_ALLOC, text_field("type", has_own_name ? own.data : type.data),
+                 number_field("size", cursor_u64(&payload)), number_field("bytes", bytes)));
 }
 
 /* It comes with the object that completes each 100 KB. */
@@ -103,8 +103,8 @@ static void on_worker(const char *action, struct cursor payload)
 static void on_pool_adjustment(struct cursor payload)
 {
     static const char *const reasons[] = {
-        "warmup",       "initializing", "random move",      "climbing move",        "change point",
-        "stabilizing",  "starvation",   "thread timed out", "cooperative blocking",
+        "warmup",      "initializing", "random move",      "climbing move",        "change point",
+        "stabilizing", "starvation",   "thread timed out", "cooperative blocking",
     };
     cursor_u64(&payload); /* the throughput */
     uint32_t workers = cursor_u32(&payload);
@@ -125,9 +125,7 @@ static void on_event_of_runtime(uint32_t id, struct cursor payload)
     case EVENT_POOL_ADJUSTMENT: on_pool_adjustment(payload); break;
     case EVENT_EXCEPTION_THROWN: on_exception(payload); break;
     case EVENT_CONTENTION_STOP: on_contention_stop(payload); break;
-    default:
-        gc_events_take(id, payload);
-        on_runtime_event(id, payload);
+    default: gc_events_take(id, payload); on_runtime_event(id, payload);
     }
 }
 

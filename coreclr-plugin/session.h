@@ -10,7 +10,8 @@
 hresult session_start_for_good(void);
 
 /* Carries out what a recorder sent with an attach: PLUGIN_ATTACH_START and the agent's options, or
- * PLUGIN_ATTACH_STOP. In a process that started with us, only runtime events change. It waits a bounded time for that to be done. */
+ * PLUGIN_ATTACH_STOP. In a process that started with us, only runtime events change. It waits a
+ * bounded time for that to be done. */
 void session_obey(const char *order);
 
 #endif

@@ -65,7 +65,8 @@ void source_classes_each(const struct metadata *metadata, void (*found)(const ch
     for (uint32_t row = 1; row <= metadata->layouts[TABLE_TYPE_DEF].rows; row++) {
         uint32_t type = token_of(TABLE_TYPE_DEF, row);
         uint32_t base = metadata_cell(metadata, type, 3);
-        bool derives = (base & 3) == IN_TYPE_REF && is_tracing_type(metadata, base >> 2, "EventSource");
+        bool derives =
+            (base & 3) == IN_TYPE_REF && is_tracing_type(metadata, base >> 2, "EventSource");
         uint32_t attribute = find_attribute(metadata, type);
         if ((metadata_cell(metadata, type, 0) & is_abstract) || (!derives && !attribute))
             continue;

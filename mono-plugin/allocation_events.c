@@ -36,5 +36,6 @@ void allocation_events_subscribe(MonoProfilerHandle handle, bool is_wanted)
     static bool is_possible;
     if (is_wanted && !is_possible)
         is_possible = mono_profiler_enable_allocations();
-    mono_profiler_set_gc_allocation_callback(handle, is_wanted && is_possible ? on_allocation : NULL);
+    mono_profiler_set_gc_allocation_callback(handle,
+                                             is_wanted && is_possible ? on_allocation : NULL);
 }

@@ -71,7 +71,8 @@ static uint32_t id_of(MonoMethod *method)
     uint32_t id = 1;
     void *position = NULL;
     for (MonoMethod *each;
-         (each = mono_class_get_methods(mono_method_get_class(method), &position)) && each != method;)
+         (each = mono_class_get_methods(mono_method_get_class(method), &position)) &&
+         each != method;)
         id += method_writes_event(each);
     return id;
 }

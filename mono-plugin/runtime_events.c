@@ -87,7 +87,8 @@ static void on_assembly_loaded(MonoProfiler *profiler, MonoAssembly *assembly)
     if (image && emit_admit(JITAGENT_EVENT_ASSEMBLY_LOAD))
         emit_with_stack(EVENT_OF(
             JITAGENT_EVENT_ASSEMBLY_LOAD, text_field("name", mono_image_get_name(image)),
-            text_field("path", mono_image_is_dynamic(image) ? "" : mono_image_get_filename(image))));
+            text_field("path",
+                       mono_image_is_dynamic(image) ? "" : mono_image_get_filename(image))));
     errno = saved_errno;
 }
 
@@ -96,7 +97,8 @@ static void on_assembly_unloading(MonoProfiler *profiler, MonoAssembly *assembly
     MonoImage *image = mono_assembly_get_image(assembly);
     (void)profiler;
     if (image && emit_admit(JITAGENT_EVENT_ASSEMBLY_UNLOAD))
-        emit(EVENT_OF(JITAGENT_EVENT_ASSEMBLY_UNLOAD, text_field("name", mono_image_get_name(image))),
+        emit(EVENT_OF(JITAGENT_EVENT_ASSEMBLY_UNLOAD,
+                      text_field("name", mono_image_get_name(image))),
              NULL);
 }
 
@@ -117,7 +119,8 @@ static void log_worker(bool has_started)
     unsigned count = has_started ? ++workers : --workers;
     thread.is_worker = has_started;
     if (emit_admit(JITAGENT_EVENT_THREAD_POOL))
-        emit(EVENT_OF(JITAGENT_EVENT_THREAD_POOL, text_field("action", has_started ? "start" : "stop"),
+        emit(EVENT_OF(JITAGENT_EVENT_THREAD_POOL,
+                      text_field("action", has_started ? "start" : "stop"),
                       number_field("workers", count)),
              NULL);
 }

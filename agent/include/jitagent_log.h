@@ -98,6 +98,10 @@ struct jitagent_log_event {
     uint16_t field_count;
 };
 
+/* An event of this type tells that the groups in its `flags` are on from now on, so that a reader
+ * knows the difference between no exceptions and nobody looking. */
+#define JITAGENT_LOG_GROUPS_ARE_ON 0
+
 /* `record` is a whole record of `size` bytes. */
 static inline uint32_t jitagent_log_checksum(const void *record, size_t size)
 {

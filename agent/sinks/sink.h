@@ -11,7 +11,7 @@
 
 struct sink {
     enum output output;
-    unsigned wishes; /* enum jitagent_wish */
+    unsigned wishes;    /* enum jitagent_wish */
     bool can_open_late; /* it may be turned on after code was logged */
     /* Called once in each process. A fork child finds its parent's state in the sink's statics. */
     void (*open)(const struct config *config, const struct jitagent_log_identity *process);

@@ -1,0 +1,20 @@
+#include "tools/formats/event_list.h"
+
+#include "common/event_names.h"
+#include "tools/base/memory.h"
+
+#define SEPARATORS ",+ \t\r\n"
+
+char *event_list_check(const char *list)
+{
+    unsigned groups = 0;
+    if (!list[strspn(list, SEPARATORS)])
+        return copy_string("--events names no group; the groups are " EVENT_GROUP_LIST);
+    for (size_t length; *(list += strspn(list, SEPARATORS)); list += length) {
+        length = strcspn(list, SEPARATORS);
+        if (!event_groups_add(&groups, list, length))
+            return format_string("unknown event group '%.*s'; the groups are " EVENT_GROUP_LIST,
+                                 (int)length, list);
+    }
+    return NULL;
+}

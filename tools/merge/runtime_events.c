@@ -1,0 +1,208 @@
+#include "tools/merge/runtime_events.h"
+
+#include "common/event_names.h"
+#include "common/event_record.h"
+#include "tools/base/message.h"
+#include "tools/merge/samples.h"
+
+static const enum profile_view views[JITAGENT_GROUP_COUNT] = {
+    [JITAGENT_GROUP_EXCEPTIONS] = VIEW_EXCEPTIONS,
+    [JITAGENT_GROUP_LOCKS] = VIEW_LOCKS,
+    [JITAGENT_GROUP_ALLOC] = VIEW_ALLOC,
+};
+
+struct runtime_events {
+    struct sample_merger *merger;
+    VECTOR(struct profile_sample) samples; /* `event` is the group until the end */
+    struct word_map type_frames;           /* by the number of the type's name */
+    struct word_map earlier_groups;        /* by pid: those that were on as the recording began */
+    unsigned groups;                       /* that were on in some process */
+    uint64_t dropped[JITAGENT_GROUP_COUNT];
+};
+
+struct runtime_events *runtime_events_create(struct sample_merger *merger)
+{
+    struct runtime_events *events = allocate(1, sizeof *events);
+    events->merger = merger;
+    return events;
+}
+
+/* A log may be older than the recording. */
+static bool is_too_early(const struct runtime_events *events, const struct code_record *record)
+{
+    return record->time < events->merger->profile->summary.start_time;
+}
+
+static void add_field(struct profile *profile, const struct jitagent_field *field)
+{
+    static const enum field_type types[JITAGENT_FIELD_KIND_COUNT] = {
+        [JITAGENT_FIELD_UNSIGNED] = FIELD_UNSIGNED, [JITAGENT_FIELD_SIGNED] = FIELD_SIGNED,
+        [JITAGENT_FIELD_REAL] = FIELD_REAL,         [JITAGENT_FIELD_BOOLEAN] = FIELD_BOOLEAN,
+        [JITAGENT_FIELD_TEXT] = FIELD_TEXT,
+    };
+    struct profile_field added = {field->number, profile_intern(profile, field->name),
+                                  types[field->kind]};
+    if (field->kind == JITAGENT_FIELD_TEXT)
+        added.value = profile_intern(profile, field->text);
+    vector_push(&profile->fields, added);
+}
+
+static struct profile_runtime_event *add_event(struct runtime_events *events, struct thread *thread,
+                                               const char *name, const struct jitagent_event *event)
+{
+    struct profile *profile = events->merger->profile;
+    struct profile_runtime_event added = {
+        .time = event->start,
+        .duration = event->duration,
+        .thread = sample_merger_thread(events->merger, thread),
+        .name = profile_intern(profile, name),
+        .first_field = (uint32_t)profile->fields.count,
+        .field_count = event->field_count,
+    };
+    for (uint32_t i = 0; i < event->field_count; i++)
+        add_field(profile, &event->fields[i]);
+    vector_push(&profile->runtime_events, added);
+    return &profile->runtime_events.items[profile->runtime_events.count - 1];
+}
+
+/* A frame that is only a name. 0 for an event without a type. */
+static uint32_t frame_of_type(struct runtime_events *events, const char *type)
+{
+    struct profile *profile = events->merger->profile;
+    uint32_t name = profile_intern(profile, type);
+    uint32_t frame = (uint32_t)word_map_get(&events->type_frames, name);
+    if (frame || !*type)
+        return frame;
+    frame = (uint32_t)profile->frames.count;
+    vector_push(&profile->frames, (struct profile_frame){.code = (uint32_t)profile->codes.count,
+                                                         .il_offset = NO_IL_OFFSET});
+    vector_push(&profile->codes, (struct profile_code){.name = name});
+    word_map_put(&events->type_frames, name, frame);
+    return frame;
+}
+
+static uint8_t end_of_stack(const struct jitagent_event *event)
+{
+    return event->flags & JITAGENT_EVENT_STACK_IS_CUT ? STACK_CHAIN_ENDED : STACK_WHOLE;
+}
+
+static void add_sample(struct runtime_events *events, struct thread *thread,
+                       const struct jitagent_event *event,
+                       const struct profile_runtime_event *added)
+{
+    const struct profile *profile = events->merger->profile;
+    struct profile_sample sample = {
+        .time = event->start,
+        .period = event->type == JITAGENT_EVENT_ALLOC  ? event_number(event, "bytes")
+                  : event->type == JITAGENT_EVENT_LOCK ? event->duration
+                                                       : 1,
+        .thread = added->thread,
+        .event = (uint16_t)event_type_group(event->type),
+        .end = event->frame_count ? end_of_stack(event) : STACK_CHAIN_ENDED,
+    };
+    uint32_t innermost = profile->stacks.nodes.items[added->stack].label;
+    sample.kind = (uint8_t)profile->codes.items[profile->frames.items[innermost].code].kind;
+    sample.stack =
+        sample_merger_stack(events->merger, thread, event->frames, event->frame_count,
+                            frame_of_type(events, event_text(event, "type")), &sample.end);
+    vector_push(&events->samples, sample);
+}
+
+void runtime_events_take(struct runtime_events *events, struct thread *thread,
+                         const struct code_record *record)
+{
+    if (record->event.type == JITAGENT_LOG_GROUPS_ARE_ON) {
+        if (is_too_early(events, record))
+            word_map_put(&events->earlier_groups, thread->process->pid, record->event.flags);
+        else
+            events->groups |= record->event.flags;
+        return;
+    }
+    if (is_too_early(events, record) || !event_type_is_known(record->event.type))
+        return;
+    struct event_record read;
+    if (!event_record_read(&read, record)) {
+        warn("the log of process %u has malformed events, which are left out",
+             thread->process->pid);
+        return;
+    }
+    const struct jitagent_event *event = &read.event;
+    struct profile_runtime_event *added =
+        add_event(events, thread, event_type_name(event->type), event);
+    uint8_t end = end_of_stack(event);
+    if (event->frame_count)
+        added->stack =
+            sample_merger_stack(events->merger, thread, event->frames, event->frame_count, 0, &end);
+    added->end = end;
+    events->groups |= 1u << event_type_group(event->type);
+    if (views[event_type_group(event->type)])
+        add_sample(events, thread, event, added);
+}
+
+void runtime_events_take_compilation(struct runtime_events *events, struct thread *thread,
+                                     const struct code_record *record)
+{
+    uint64_t start = record->code.compile_start;
+    if (!start || start > record->time || is_too_early(events, record))
+        return;
+    const struct jitagent_field fields[] = {
+        {"method", JITAGENT_FIELD_TEXT, .text = record->name},
+        {"tier", JITAGENT_FIELD_TEXT, .text = record->tier},
+        {"size", JITAGENT_FIELD_UNSIGNED, .number = record->code.size},
+    };
+    add_event(events, thread, "jit",
+              &(struct jitagent_event){.start = start,
+                                       .duration = record->time - start,
+                                       .fields = fields,
+                                       .field_count = COUNT_OF(fields)});
+}
+
+void runtime_events_end_process(struct runtime_events *events, const struct process *process)
+{
+    events->groups |= (unsigned)word_map_get(&events->earlier_groups, process->pid);
+    word_map_remove(&events->earlier_groups, process->pid);
+    if (!process->stream || process->stream->format != SOURCE_LOG)
+        return;
+    /* The header counts since the log began, and a reader cannot tell when they were dropped. */
+    const struct jitagent_log_header *header = &process->stream->log.header;
+    bool is_older = header->created < events->merger->profile->summary.start_time;
+    for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
+        uint64_t count = header->dropped_events[group];
+        events->dropped[group] += is_older ? 0 : count;
+        if (count)
+            warn(
+                "%llu events of the group '%s' were dropped in process %u%s: they came faster than "
+                "they may be logged, or its log was full",
+                (unsigned long long)count, event_group_name(group), process->pid,
+                is_older ? " since its log began" : "");
+    }
+}
+
+void runtime_events_finish(struct runtime_events *events)
+{
+    struct profile *profile = events->merger->profile;
+    uint16_t numbers[JITAGENT_GROUP_COUNT] = {0};
+    for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
+        if (!views[group] || !(event_groups_have(events->groups, group) || events->dropped[group]))
+            continue;
+        struct profile_event added = {.name = profile_intern(profile, event_group_name(group)),
+                                      .view = views[group],
+                                      .lost = events->dropped[group]};
+        numbers[group] = (uint16_t)profile->events.count;
+        vector_push(&profile->events, added);
+    }
+    vector_sort(&events->samples, compare_first_word);
+    vector_each (sample, &events->samples) {
+        sample->event = numbers[sample->event];
+        vector_push(&profile->samples, *sample);
+    }
+    vector_sort(&profile->runtime_events, compare_first_word);
+}
+
+void runtime_events_free(struct runtime_events *events)
+{
+    vector_free(&events->samples);
+    word_map_free(&events->type_frames);
+    word_map_free(&events->earlier_groups);
+    free(events);
+}

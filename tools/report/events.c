@@ -1,0 +1,227 @@
+#include "tools/report/events.h"
+
+#include "common/event_names.h"
+#include "tools/base/files.h"
+#include "tools/base/json.h"
+#include "tools/formats/stack_end.h"
+#include "tools/report/filter.h"
+#include "tools/report/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+#define JIT_EVENT "jit"
+#define SEPARATORS ",+ "
+
+enum {
+    FIELDS_BEFORE_PAYLOAD = 3 /* of an EventSource's event */
+};
+
+static bool is_word(const char *word, size_t length, const char *name)
+{
+    return strlen(name) == length && strncasecmp(word, name, length) == 0;
+}
+
+/* The bit of each type that a word stands for; bit 0 is for compilations. */
+static unsigned types_of_word(const char *word, size_t length)
+{
+    unsigned groups = 0;
+    unsigned types = is_word(word, length, JIT_EVENT) || is_word(word, length, "all");
+    event_groups_add(&groups, word, length);
+    for (unsigned type = JITAGENT_EVENT_GC; event_type_is_known(type); type++) {
+        if (is_word(word, length, event_type_name(type)) ||
+            event_groups_have(groups, event_type_group(type)))
+            types |= 1u << type;
+    }
+    return types;
+}
+
+char *events_unknown_name(const char *list)
+{
+    for (size_t length; *(list += strspn(list, SEPARATORS)); list += length) {
+        length = strcspn(list, SEPARATORS);
+        if (!types_of_word(list, length))
+            return format_string("%.*s", (int)length, list);
+    }
+    return NULL;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    for (size_t length; *(list += strspn(list, SEPARATORS)); list += length) {
+        length = strcspn(list, SEPARATORS);
+        unsigned types = types_of_word(list, length);
+        for (unsigned type = 0; type < JITAGENT_EVENT_TYPE_COUNT; type++) {
+            if ((types >> type & 1) && strcmp(name, type ? event_type_name(type) : JIT_EVENT) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+const struct profile_field *event_field(const struct profile *profile,
+                                        const struct profile_runtime_event *event, const char *name)
+{
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct profile_field *field = &profile->fields.items[event->first_field + i];
+        if (strcmp(profile_string(profile, field->name), name) == 0)
+            return field;
+    }
+    return NULL;
+}
+
+/* With as few digits as give the same number back. JSON has no word for the others. */
+static void write_real(FILE *stream, uint64_t bits)
+{
+    double real;
+    char digits[32];
+    memcpy(&real, &bits, sizeof real);
+    snprintf(digits, sizeof digits, "%.15g", real);
+    if (strtod(digits, NULL) != real)
+        snprintf(digits, sizeof digits, "%.17g", real);
+    fputs(isfinite(real) ? digits
+          : isnan(real)  ? "\"NaN\""
+          : real > 0     ? "\"Infinity\""
+                         : "\"-Infinity\"",
+          stream);
+}
+
+static void write_value(FILE *stream, const struct profile *profile,
+                        const struct profile_field *field)
+{
+    switch (field->type) {
+    case FIELD_SIGNED: fprintf(stream, "%" PRId64, (int64_t)field->value); break;
+    case FIELD_REAL: write_real(stream, field->value); break;
+    case FIELD_BOOLEAN: fputs(field->value ? "true" : "false", stream); break;
+    case FIELD_TEXT:
+        json_write_string(stream, profile_string(profile, (uint32_t)field->value));
+        break;
+    default: fprintf(stream, "%" PRIu64, field->value);
+    }
+}
+
+static const char *name_of_node(const struct profile *profile, uint32_t node)
+{
+    const struct profile_frame *frame =
+        &profile->frames.items[profile->stacks.nodes.items[node].label];
+    return profile_string(profile, profile->codes.items[frame->code].name);
+}
+
+static void write_json_stack(FILE *stream, const struct profile *profile,
+                             const struct profile_runtime_event *event)
+{
+    fputs(",\"stack\":[", stream);
+    for (uint32_t node = event->stack; node; node = profile->stacks.nodes.items[node].parent) {
+        fputs(node == event->stack ? "" : ",", stream);
+        json_write_string(stream, name_of_node(profile, node));
+    }
+    fputs(stack_is_truncated(event->end) ? ",\"[truncated]\"]" : "]", stream);
+}
+
+/* The program names the fields of its own events, so those get an object of their own. */
+static void write_json(FILE *stream, const struct profile *profile,
+                       const struct profile_runtime_event *event)
+{
+    const struct profile_thread *thread = &profile->threads.items[event->thread];
+    const char *name = profile_string(profile, event->name);
+    fprintf(stream, "{\"time\":%" PRIu64 ",\"pid\":%u,\"tid\":%u,\"event\":", event->time,
+            profile->processes.items[thread->process].pid, thread->tid);
+    json_write_string(stream, name);
+    if (event->duration)
+        fprintf(stream, ",\"duration\":%" PRIu64, event->duration);
+    bool has_payload = event->field_count > FIELDS_BEFORE_PAYLOAD &&
+                       strcmp(name, event_type_name(JITAGENT_EVENT_EVENTSOURCE)) == 0;
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct profile_field *field = &profile->fields.items[event->first_field + i];
+        fputs(has_payload && i == FIELDS_BEFORE_PAYLOAD ? ",\"payload\":{" : ",", stream);
+        json_write_string(stream, profile_string(profile, field->name));
+        fputc(':', stream);
+        write_value(stream, profile, field);
+    }
+    fputs(has_payload ? "}" : "", stream);
+    if (event->stack)
+        write_json_stack(stream, profile, event);
+    fputs("}\n", stream);
+}
+
+static void write_frame(FILE *stream, const struct profile *profile, uint32_t node)
+{
+    const struct profile_frame *frame =
+        &profile->frames.items[profile->stacks.nodes.items[node].label];
+    const struct profile_position *position = &profile->positions.items[frame->position];
+    print_name(stream, name_of_node(profile, node), 0);
+    if (!position->line)
+        return;
+    fputs(" (", stream);
+    print_name(stream, source_file_name(profile_string(profile, position->file)), 0);
+    fprintf(stream, ":%u)", position->line);
+}
+
+static void write_line(FILE *stream, const struct profile *profile,
+                       const struct profile_runtime_event *event, bool with_stack)
+{
+    const struct profile_thread *thread = &profile->threads.items[event->thread];
+    char duration[32] = "";
+    if (event->duration)
+        snprintf(duration, sizeof duration, "%.3f", (double)event->duration / 1e6);
+    fprintf(stream, "%11.6f %7u %7u %10s  ",
+            (double)(int64_t)(event->time - profile->summary.start_time) / 1e9,
+            profile->processes.items[thread->process].pid, thread->tid, duration);
+    print_name(stream, profile_string(profile, event->name), 0);
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct profile_field *field = &profile->fields.items[event->first_field + i];
+        fputc(' ', stream);
+        print_name(stream, profile_string(profile, field->name), 0);
+        fputc('=', stream);
+        write_value(stream, profile, field);
+    }
+    for (uint32_t node = event->stack; node;
+         node = with_stack ? profile->stacks.nodes.items[node].parent : 0) {
+        fputs(with_stack ? "\n\t" : " in ", stream);
+        write_frame(stream, profile, node);
+    }
+    fputs(with_stack && stack_is_truncated(event->end) ? "\n\t[truncated]\n" : "\n", stream);
+}
+
+static void write_events(FILE *stream, const struct chosen_events *events, enum events_form form)
+{
+    bool has_list =
+        events->in_order.count && (form == EVENTS_AS_LIST || form == EVENTS_WITH_STACKS);
+    if (has_list)
+        fprintf(stream, "%11s %7s %7s %10s  %s\n", "seconds", "pid", "tid", "took ms", "event");
+    vector_each (event, &events->in_order) {
+        if (ferror(stream))
+            return;
+        if (form == EVENTS_AS_JSON)
+            write_json(stream, events->profile, *event);
+        else if (has_list)
+            write_line(stream, events->profile, *event, form == EVENTS_WITH_STACKS);
+    }
+    fputs(has_list ? "\n" : "", stream);
+    if (form != EVENTS_AS_JSON)
+        write_events_summary(stream, events);
+}
+
+bool report_events(const struct profile *profile, const struct report_options *options,
+                   enum events_form form, const char *path)
+{
+    bool *thread_is_chosen = choose_threads(profile, options);
+    if (!thread_is_chosen)
+        return false;
+    struct chosen_events events = {.profile = profile};
+    vector_each (event, &profile->runtime_events) {
+        if (thread_is_chosen[event->thread] &&
+            (!options->event || is_listed(options->event, profile_string(profile, event->name))))
+            vector_push(&events.in_order, event);
+    }
+    struct output_file output;
+    bool written = output_open(&output, path);
+    if (written) {
+        write_events(output.stream, &events, form);
+        written = output_finish(&output);
+    }
+    vector_free(&events.in_order);
+    free(thread_is_chosen);
+    return written;
+}
