@@ -20,7 +20,8 @@ static int run(const struct command *command, int count, char **arguments)
     if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
     char *usual_output = default_merge_output(operands[0]);
-    struct merge_options options = {operands[0], operands[1], output ? output : usual_output};
+    struct merge_options options = {
+        .input = operands[0], .directory = operands[1], .output = output ? output : usual_output};
     struct profile profile;
     bool merged = (path_is_archive(options.input) ? merge_archive : merge)(&options, &profile);
     if (merged && !quiet)
