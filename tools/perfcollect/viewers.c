@@ -1,0 +1,184 @@
+#include "tools/perfcollect/viewers.h"
+
+#include "common/text.h"
+#include "tools/base/files.h"
+#include "tools/base/message.h"
+#include "tools/formats/trace.h"
+#include "tools/perfcollect/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    LIVE_MILLISECONDS = 100,
+    READER_HAS_LEFT = 128 + SIGPIPE,
+};
+
+const char *find_babeltrace(void)
+{
+    static const char *const names[] = {"babeltrace2", "babeltrace"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (program_is_installed(names[i]))
+            return names[i];
+    }
+    fail("babeltrace2, which prints LTTng's events, is not installed; run 'jitagent-perfcollect "
+         "install'");
+    return NULL;
+}
+
+bool view_with_babeltrace(struct archive *archive)
+{
+    if (!(archive->parts & PART_LTTNG))
+        return fail("%s has no LTTng events; its " ARCHIVE_LOG " tells why", archive->zip.path);
+    const char *babeltrace = find_babeltrace();
+    if (!babeltrace || !archive_unpack(archive, PART_LTTNG, NULL))
+        return false;
+    const char *const plain[] = {babeltrace, archive->scratch.path, NULL};
+    const char *const paged[] = {
+        "sh", "-c", "\"$0\" \"$1\" | ${PAGER:-more}", babeltrace, archive->scratch.path, NULL};
+    int status = program_run(isatty(STDOUT_FILENO) ? paged : plain, false);
+    return status == 0 || status == READER_HAS_LEFT ||
+           fail("%s cannot read the events of %s", babeltrace, archive->zip.path);
+}
+
+/* The caller frees it with globfree. */
+static glob_t files_in(const char *directory, const char *pattern)
+{
+    VECTOR(char) escaped = {0};
+    for (; *directory; directory++) {
+        vector_push(&escaped, '\\');
+        vector_push(&escaped, *directory);
+    }
+    vector_push(&escaped, '/');
+    vector_append(&escaped, pattern, strlen(pattern) + 1);
+    glob_t files = {0};
+    glob(escaped.items, 0, NULL, &files);
+    vector_free(&escaped);
+    return files;
+}
+
+struct lent_maps {
+    VECTOR(char *) paths;
+    struct janitor janitor;
+};
+
+static void take_maps_back(const void *context)
+{
+    const struct lent_maps *maps = context;
+    vector_each (path, &maps->paths)
+        unlink(*path);
+}
+
+/* perf looks for maps in /tmp alone. One that is there belongs to somebody else, and stays. */
+static void lend_maps(struct lent_maps *maps, const char *folder)
+{
+    glob_t files = files_in(folder, "perf-*.map");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        char *path = path_join("/tmp", base_name(files.gl_pathv[i]));
+        FILE *copy = fopen(path, "wxe");
+        struct mapped_file map;
+        if (!copy) {
+            warn("perf will not get the archive's map, and may show wrong names: %s: %s", path,
+                 strerror(errno));
+            free(path);
+            continue;
+        }
+        fchmod(fileno(copy), 0600);
+        if (mapped_file_open(&map, files.gl_pathv[i]) && map.size)
+            fwrite(map.data, 1, map.size, copy);
+        mapped_file_close(&map);
+        fclose(copy);
+        vector_push(&maps->paths, path);
+    }
+    globfree(&files);
+    janitor_hire(&maps->janitor, take_maps_back, maps);
+}
+
+/* A cache of its own keeps the archive's files out of the user's ~/.debug. */
+static void fill_cache(const char *cache, const char *folder)
+{
+    glob_t files = files_in(folder, ARCHIVE_DEBUG_INFO "/*");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const char *const words[] = {"perf",  "--buildid-dir",   cache, "buildid-cache",
+                                     "--add", files.gl_pathv[i], NULL};
+        char *output;
+        program_run_quietly(words, 0, &output);
+        free(output);
+    }
+    globfree(&files);
+}
+
+bool view_with_perf(struct archive *archive, const char *graph_type, const char *processes,
+                    const char *options)
+{
+    if (!(archive->parts & PART_SAMPLES))
+        return fail("%s has no " TRACE_SAMPLES " for perf; leave out -perfopt", archive->zip.path);
+    if (!archive_unpack(archive, PART_SAMPLES | PART_MAPS | PART_DEBUG_INFO, NULL))
+        return false;
+    const char *folder = archive->scratch.path;
+    char *cache = path_join(folder, "cache");
+    char *samples = path_join(folder, TRACE_SAMPLES);
+    char *graph = format_string("graph,0.5,%s", graph_type);
+    char *own_options = copy_string(options);
+    const char *const start[] = {"perf", "--buildid-dir", cache,     "report", "-i", samples, "-n",
+                                 "-g",   graph,           "--comms", processes};
+    VECTOR(const char *) words = {0};
+    vector_append(&words, start, COUNT_OF(start) - (processes ? 0 : 2));
+    char *rest = NULL;
+    for (char *word = strtok_r(own_options, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        vector_push(&words, word);
+    vector_push(&words, NULL);
+
+    struct lent_maps maps = {0};
+    fill_cache(cache, folder);
+    lend_maps(&maps, folder);
+    int status = program_run(words.items, false);
+    take_maps_back(&maps);
+    janitor_dismiss(&maps.janitor);
+
+    vector_each (path, &maps.paths)
+        free(*path);
+    vector_free(&maps.paths);
+    vector_free(&words);
+    free(own_options);
+    free(graph);
+    free(samples);
+    free(cache);
+    return status == 0 || status == READER_HAS_LEFT ||
+           fail("perf report has failed with -perfopt '%s'", options);
+}
+
+static bool reader_has_left(int milliseconds)
+{
+    return poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, milliseconds) > 0;
+}
+
+/* LTTng's own live mode needs a relay daemon, whose ports any local user may read from. Closing the
+ * trace a few times a second needs nothing. */
+bool view_live(struct lttng_session *session, const atomic_bool *is_over)
+{
+    const char *babeltrace = find_babeltrace();
+    char *chunks = path_join(session->directory, "archives");
+    bool is_well = babeltrace != NULL;
+    for (bool is_last = false; is_well && !is_last && !reader_has_left(LIVE_MILLISECONDS);) {
+        is_last = *is_over;
+        is_well = lttng_session_rotate(session) ||
+                  fail("the LTTng session has ended: %s", session->problem);
+        if (is_well && lttng_trace_has_events(chunks)) {
+            int status =
+                program_run((const char *[]){babeltrace, "--no-delta", chunks, NULL}, true);
+            is_well = status == 0 || status == READER_HAS_LEFT ||
+                      fail("%s cannot read LTTng's events", babeltrace);
+        }
+        glob_t files = files_in(chunks, "*");
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            remove_tree(files.gl_pathv[i]);
+        globfree(&files);
+    }
+    free(chunks);
+    return is_well;
+}
