@@ -21,7 +21,7 @@ TOOL_SOURCES := $(filter-out tools/cli/% %/line_table.c,$(call sources,tools com
 AGENT := $(BUILD)/lib/libjitagent.so
 PLUGINS := $(BUILD)/lib/libjitagent-coreclr.so \
            $(if $(MONO_FLAGS),$(BUILD)/lib/libmono-profiler-jitagent.so)
-TOOLS := $(BUILD)/bin/jitagent $(BUILD)/bin/jitagent-merge
+TOOLS := $(BUILD)/bin/jitagent $(BUILD)/bin/jitagent-merge $(BUILD)/bin/jitagent-perfcollect
 
 .PHONY: all clean prerequisites
 all: $(AGENT) $(PLUGINS) $(TOOLS)
@@ -61,7 +61,7 @@ $(BUILD)/bin/jitagent: $(call objects,$(call sources,tools/cli)) $(BUILD)/tools.
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
-$(BUILD)/bin/jitagent-merge: $(BUILD)/bin/jitagent
+$(BUILD)/bin/jitagent-merge $(BUILD)/bin/jitagent-perfcollect: $(BUILD)/bin/jitagent
 	ln -sf jitagent $@
 
 clean:

@@ -11,7 +11,12 @@ extern const struct command record_command_entry;
 extern const struct command merge_command_entry;
 extern const struct command report_command_entry;
 extern const struct command annotate_command_entry;
+extern const struct command diff_command_entry;
+extern const struct command events_command_entry;
 extern const struct command image_command_entry;
+extern const struct command list_command_entry;
+extern const struct command hist_command_entry;
+extern const struct command stat_command_entry;
 extern const struct command doctor_command_entry;
 extern const struct command clean_command_entry;
 

@@ -2,13 +2,15 @@
 #include "tools/cli/commands.h"
 
 #include "common/text.h"
+#include "tools/cli/perfcollect.h"
 
 #include <signal.h>
 #include <stdio.h>
 
 static const struct command *const commands[] = {
-    &record_command_entry, &merge_command_entry,  &report_command_entry, &annotate_command_entry,
-    &image_command_entry,  &doctor_command_entry, &clean_command_entry,
+    &record_command_entry, &merge_command_entry, &report_command_entry, &annotate_command_entry,
+    &events_command_entry, &diff_command_entry,  &image_command_entry,  &stat_command_entry,
+    &hist_command_entry,   &list_command_entry,  &doctor_command_entry, &clean_command_entry,
 };
 
 static void print_commands(FILE *stream)
@@ -33,21 +35,23 @@ static int run(const char *name, int count, char **arguments)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         names[i] = commands[i]->name;
     const struct command *command = commands[parse_choice(NULL, "command", name, names)];
+    return command->run(command, count, arguments);
+}
+
+int main(int count, char **arguments)
+{
     static const int raised_by_writes[] = {SIGPIPE, SIGXFSZ};
     for (size_t i = 0; i < COUNT_OF(raised_by_writes); i++) {
         struct sigaction action;
         if (sigaction(raised_by_writes[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
             sigaction(raised_by_writes[i], &(struct sigaction){.sa_handler = let_write_fail}, NULL);
     }
-    return command->run(command, count, arguments);
-}
-
-int main(int count, char **arguments)
-{
     if (count == 2 && strcmp(arguments[1], "--version") == 0)
         return puts("jitagent " JITAGENT_VERSION) < 0;
     if (count > 0 && strcmp(base_name(arguments[0]), "jitagent-merge") == 0)
         return run("merge", count, arguments);
+    if (count > 0 && strcmp(base_name(arguments[0]), "jitagent-perfcollect") == 0)
+        return perfcollect_main(count, arguments);
     if (count < 2) {
         print_commands(stderr);
         return EXIT_USAGE;

@@ -3,6 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/cli/sampling_arguments.h"
+#include "tools/formats/event_list.h"
 #include "tools/merge/merge.h"
 #include "tools/record/record.h"
 #include "tools/report/report.h"
@@ -15,16 +16,16 @@ enum {
 struct completion {
     const char *report_path; /* or NULL */
     size_t format;
-    struct merge_options merging;
+    const char *vmlinux;
     bool is_quiet;
 };
 
 static bool merge_in_place(const struct completion *completion, const char *trace,
                            struct profile *profile)
 {
-    struct merge_options merging = completion->merging;
-    merging.input = merging.output = trace;
-    return merge(&merging, profile);
+    return merge(
+        &(struct merge_options){.input = trace, .output = trace, .vmlinux = completion->vmlinux},
+        profile);
 }
 
 static bool complete_trace(const struct completion *completion, const char *trace)
@@ -71,6 +72,9 @@ static void check_target(const struct command *command, const struct record_opti
     if (options->attaches_to_all && (!options->whole_machine || options->without_agent))
         usage_error(command,
                     "--attach goes with -a, and not with --no-agent; -p attaches by itself");
+    char *problem = options->events ? event_list_check(options->events) : NULL;
+    if (problem)
+        usage_error(command, "%s", problem);
     if (options->events && options->without_agent)
         usage_error(command, "--events needs the agent, so not --no-agent");
 }
@@ -126,6 +130,7 @@ static int run(const struct command *command, int count, char **arguments)
     options.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
     check_target(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
+    completion.vmlinux = sampling.vmlinux;
     options.duration = parse_seconds(command, "-d", duration, 0.001);
     options.windows = (struct window_options){
         parse_seconds(command, "--every", every, 0.1),

@@ -11,7 +11,9 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *min_percent = NULL;
     const struct option_entry entries[] = {
-        {"format", 'f', "FORMAT", "top (the default), callers, callees or folded", .text = &format},
+        {"format", 'f', "FORMAT",
+         "top (the default), callers, callees, folded, html, perf-script, perfview or sched",
+         .text = &format},
         {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
          .text = &view},
         {"output", 'o', "FILE", "write there instead of to stdout", .text = &output},

@@ -236,6 +236,7 @@ bool merge(const struct merge_options *options, struct profile *profile)
                                ? take_surroundings(merger, options->input)
                                : copy_string(LIVE_KERNEL_SYMBOLS);
     merger->symbolizer.kernel_symbols_path = kernel_symbols;
+    merger->vmlinux = options->vmlinux;
     if (options->directory)
         code_sources_add_directory(&merger->machine.sources, options->directory);
 

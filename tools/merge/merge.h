@@ -8,6 +8,7 @@ struct merge_options {
     const char *input;     /* a trace directory, a perf.data or perf script text */
     const char *directory; /* code logs, jitdumps and perf maps, or NULL */
     const char *output;    /* the trace directory to write, which may be `input`; NULL for none */
+    const char *vmlinux;   /* has the kernel's symbols; or NULL */
 };
 
 /* Its warnings are printed and kept as the profile's notes. Whether or not it succeeds, the

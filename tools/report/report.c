@@ -4,6 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/report/formats.h"
+#include "tools/report/html/html.h"
 #include "tools/report/perf_script.h"
 #include "tools/report/schedule.h"
 #include "tools/report/terminal.h"
@@ -18,6 +19,7 @@ static const struct format {
     {"callers", .write = write_callers},
     {"callees", .write = write_callees},
     {"folded", .write = write_folded, {".folded"}},
+    {"html", .write = write_html, {".html", ".htm"}, .shows_all_events = true},
     {"perf-script", .write = write_perf_script, .shows_all_events = true},
     {"perfview", .write = write_perfview, {".data.txt"}, .shows_all_events = true},
     {"sched", .write = write_schedule, .shows_all_events = true},

@@ -82,6 +82,10 @@ bool process_read_ids(pid_t pid, struct process_ids *ids)
             ids->uid = (uid_t)number_in(line + 4, 1);
         else if (starts_with(line, "Gid:"))
             ids->gid = (gid_t)number_in(line + 4, 1);
+        else if (starts_with(line, "Tgid:"))
+            ids->process = (pid_t)number_in(line + 5, 0);
+        else if (starts_with(line, "PPid:"))
+            ids->parent = (pid_t)number_in(line + 5, 0);
         else if (starts_with(line, "NSpid:"))
             ids->inner_pid = (pid_t)number_in(line + 6, INT_MAX);
     }

@@ -27,6 +27,8 @@ struct process_ids {
     uid_t uid; /* effective, as we see them */
     gid_t gid;
     pid_t inner_pid; /* as it sees itself */
+    pid_t process;   /* that this thread belongs to */
+    pid_t parent;
 };
 
 /* `pid` may be that of any thread. False if it is gone. */
