@@ -99,7 +99,7 @@ bool tracing_data_read(struct cursor data, const struct tracing_data_handler *ha
         read_formats(&data, cursor_string(&data), handler);
     take_sized(&data, 4);
     struct cursor strings = take_sized(&data, 4);
-    if (!strings.failed)
+    if (!strings.failed && handler->strings)
         handler->strings(handler->context, strings);
     return !data.failed;
 }

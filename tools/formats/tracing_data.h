@@ -16,7 +16,7 @@ struct cursor tracing_data_collect(tracefs_reader *read_file, const char *const 
 struct tracing_data_handler {
     void *context;
     void (*format)(void *context, const char *system, struct cursor text);
-    void (*strings)(void *context, struct cursor text); /* the kernel's printk_formats */
+    void (*strings)(void *context, struct cursor text); /* the kernel's printk_formats; optional */
 };
 
 /* False if the data is cut or damaged; what came before that was handed over. */

@@ -288,7 +288,7 @@ static void take_sample(struct sample_merger *merger, const struct perf_record *
     };
     if (record->sample.raw.size && event->attributes.type == PERF_TYPE_TRACEPOINT)
         sample.details =
-            tracepoint_details(merger->tracepoints, event->attributes.config, record->sample.raw);
+            tracepoint_keep(merger->tracepoints, event->attributes.config, record->sample.raw);
     complete_sample(merger, thread, &sample);
     if (sample.event)
         vector_push(&merger->profile->samples, sample);
@@ -317,14 +317,16 @@ static void take_mapping(struct sample_merger *merger, struct perf_record record
     machine_apply(&merger->machine, &record);
 }
 
+static struct cursor tracing_data_of(const struct perf_header *header)
+{
+    return cursor_over(header->tracing_data.items, header->tracing_data.count);
+}
+
 /* In pipe form, perf leaves a tracepoint's name to the tracing data. */
 static void prepare_tracepoint(struct sample_merger *merger, struct perf_file_event *event)
 {
-    const struct perf_header *header = &merger->header;
     if (!merger->tracepoints)
-        merger->tracepoints =
-            tracepoints_open(cursor_over(header->tracing_data.items, header->tracing_data.count),
-                             &merger->symbolizer);
+        merger->tracepoints = tracepoints_open(tracing_data_of(&merger->header));
     char *name = tracepoint_name(merger->tracepoints, event->attributes.config);
     if (name && !strchr(event->name, ':')) {
         free(event->name);
@@ -411,6 +413,7 @@ void sample_merger_finish(struct sample_merger *merger)
     name_events(merger);
     if (merger->vmlinux && merger->symbolizer.tried_kernel_symbols)
         take_kernel_mapping(merger, 0);
+    tracepoints_finish(merger->tracepoints, tracing_data_of(&merger->header), &merger->symbolizer);
     schedule_finish(merger->schedule);
     machine_finish(&merger->machine);
     hash_index_free(&profile->stacks.index);

@@ -1,74 +1,58 @@
 #include "tools/merge/tracepoints.h"
 
 #include "tools/base/message.h"
+#include "tools/base/scan.h"
 #include "tools/formats/tracing_data.h"
-
-#include <limits.h>
-#include <traceevent/event-parse.h>
+#include "tools/merge/tracepoint_text.h"
 
 enum {
     COMMON_FIELDS_SIZE = 8,
-    LARGEST_RAW = 1 << 16,
-    /* libtraceevent trusts the 16-bit places and sizes in a sample, so it reads from a copy with
-     * room for the worst of them. */
-    COPY_SIZE = 4 * LARGEST_RAW,
+    LARGEST_FORMAT = 1 << 20,
+};
+
+struct format {
+    char *system;
+    char *text;
 };
 
 struct tracepoints {
-    struct tep_handle *formats;
-    struct symbolizer *symbolizer;
-    struct trace_seq printed;
-    struct word_map details; /* by the hash of a sample's fields, since most come up many times */
-    uint8_t copy[COPY_SIZE];
+    VECTOR(struct format) formats;
+    struct word_map format_of_id; /* plus one */
+    /* Most samples repeat an earlier one's fields, so each distinct set is kept only once. */
+    VECTOR(uint8_t) kept;
+    struct word_map number_of_hash;
 };
 
-static char *terminated(struct cursor text)
+/* The number that follows the first `key` in `text`, or 0. */
+static uint64_t number_after(const char *text, const char *key)
 {
-    return format_string("%.*s", (int)SMALLER(text.size, INT_MAX), (const char *)text.data);
+    const char *at = strstr(text, key);
+    uint64_t value = 0;
+    if (at && (at += strlen(key)))
+        scan_decimal(&at, &value);
+    return value;
 }
 
 static void add_format(void *context, const char *system, struct cursor text)
 {
     struct tracepoints *tracepoints = context;
-    char *copy = terminated(text);
-    tep_parse_event(tracepoints->formats, copy, strlen(copy), system);
-    free(copy);
+    struct format format = {
+        copy_string(system),
+        format_string("%.*s", (int)SMALLER(text.size, LARGEST_FORMAT), (const char *)text.data),
+    };
+    vector_push(&tracepoints->formats, format);
+    if (starts_with(format.text, "name: "))
+        word_map_put(&tracepoints->format_of_id, number_after(format.text, "\nID: "),
+                     tracepoints->formats.count);
 }
 
-static void add_strings(void *context, struct cursor text)
-{
-    struct tracepoints *tracepoints = context;
-    char *copy = terminated(text);
-    tep_parse_printk_formats(tracepoints->formats, copy);
-    free(copy);
-}
-
-static char *name_function(void *context, unsigned long long *address, char **module)
-{
-    struct symbolizer *symbolizer = context;
-    const struct profile *profile = symbolizer->profile;
-    uint32_t frame = symbolize_kernel(symbolizer, *address);
-    const struct profile_code *code = &profile->codes.items[profile->frames.items[frame].code];
-    *module = NULL;
-    if (code->flags & CODE_IS_UNNAMED)
-        return NULL;
-    *address = code->address;
-    return (char *)profile_string(profile, code->name);
-}
-
-struct tracepoints *tracepoints_open(struct cursor tracing_data, struct symbolizer *symbolizer)
+struct tracepoints *tracepoints_open(struct cursor tracing_data)
 {
     struct tracepoints *tracepoints = allocate(1, sizeof *tracepoints);
-    tep_set_loglevel(TEP_LOG_NONE);
-    tracepoints->formats = tep_alloc();
-    tracepoints->symbolizer = symbolizer;
-    trace_seq_init(&tracepoints->printed);
-    tep_set_long_size(tracepoints->formats, sizeof(long));
-    tep_set_function_resolver(tracepoints->formats, name_function, symbolizer);
-    if (!tracing_data_read(tracing_data,
-                           &(struct tracing_data_handler){tracepoints, add_format, add_strings}))
+    if (!tracing_data_read(tracing_data, &(struct tracing_data_handler){.context = tracepoints,
+                                                                        .format = add_format}))
         warn("the recording's descriptions of its tracepoints are missing or damaged, so some "
-             "samples have no fields");
+             "samples may have no fields");
     return tracepoints;
 }
 
@@ -76,70 +60,81 @@ void tracepoints_close(struct tracepoints *tracepoints)
 {
     if (!tracepoints)
         return;
-    tep_free(tracepoints->formats);
-    trace_seq_destroy(&tracepoints->printed);
-    word_map_free(&tracepoints->details);
+    vector_each (format, &tracepoints->formats) {
+        free(format->system);
+        free(format->text);
+    }
+    vector_free(&tracepoints->formats);
+    vector_free(&tracepoints->kept);
+    word_map_free(&tracepoints->format_of_id);
+    word_map_free(&tracepoints->number_of_hash);
     free(tracepoints);
 }
 
-static struct tep_event *find(const struct tracepoints *tracepoints, uint64_t id)
+static const struct format *find(const struct tracepoints *tracepoints, uint64_t id)
 {
-    return id <= UINT16_MAX ? tep_find_event(tracepoints->formats, (int)id) : NULL;
+    uint64_t number = word_map_get(&tracepoints->format_of_id, id);
+    return number ? &tracepoints->formats.items[number - 1] : NULL;
 }
 
 char *tracepoint_name(const struct tracepoints *tracepoints, uint64_t id)
 {
-    const struct tep_event *event = find(tracepoints, id);
-    return event ? format_string("%s:%s", event->system, event->name) : NULL;
+    const struct format *format = find(tracepoints, id);
+    if (!format)
+        return NULL;
+    const char *name = format->text + strlen("name: ");
+    return format_string("%s:%.*s", format->system, (int)strcspn(name, "\n"), name);
 }
 
-static bool fields_fit(const struct tep_format_field *field, size_t size)
-{
-    for (; field; field = field->next) {
-        if (field->offset < 0 || field->size < 0 ||
-            (size_t)field->offset + (size_t)field->size > size)
-            return false;
-    }
-    return true;
-}
-
-static uint32_t print_fields(struct tracepoints *tracepoints, uint64_t id, struct cursor raw)
-{
-    const struct tep_event *event = find(tracepoints, id);
-    if (!event || !fields_fit(event->format.common_fields, raw.size) ||
-        !fields_fit(event->format.fields, raw.size))
-        return 0;
-    struct trace_seq *printed = &tracepoints->printed;
-    struct tep_record record = {.data = tracepoints->copy, .size = (int)raw.size};
-    memcpy(tracepoints->copy, raw.data, raw.size);
-    trace_seq_reset(printed);
-    tep_print_event(tracepoints->formats, printed, &record, "%s", TEP_PRINT_INFO);
-    trace_seq_terminate(printed);
-    memset(tracepoints->copy, 0, raw.size);
-    return profile_intern(tracepoints->symbolizer->profile, printed->buffer);
-}
-
-uint32_t tracepoint_details(struct tracepoints *tracepoints, uint64_t id, struct cursor raw)
+uint32_t tracepoint_keep(struct tracepoints *tracepoints, uint64_t id, struct cursor raw)
 {
     struct cursor head = raw;
-    if (raw.size < COMMON_FIELDS_SIZE || raw.size > LARGEST_RAW || cursor_u16(&head) != id)
+    if (raw.size < COMMON_FIELDS_SIZE || raw.size > UINT16_MAX || cursor_u16(&head) != id ||
+        !find(tracepoints, id))
         return 0;
-    uint64_t key = hash_bytes(raw.data + COMMON_FIELDS_SIZE, raw.size - COMMON_FIELDS_SIZE) + id;
-    uint32_t details = (uint32_t)word_map_get(&tracepoints->details, key);
-    if (!details && (details = print_fields(tracepoints, id, raw)))
-        word_map_put(&tracepoints->details, key, details);
-    return details;
+    struct word_map *numbers = &tracepoints->number_of_hash;
+    uint64_t hash = hash_bytes(raw.data + COMMON_FIELDS_SIZE, raw.size - COMMON_FIELDS_SIZE) + id;
+    if (!word_map_get(numbers, hash)) {
+        uint32_t size = (uint32_t)raw.size;
+        vector_append(&tracepoints->kept, &size, sizeof size);
+        vector_append(&tracepoints->kept, raw.data, raw.size);
+        word_map_put(numbers, hash, numbers->count + 1);
+    }
+    return (uint32_t)word_map_get(numbers, hash);
 }
 
+void tracepoints_finish(struct tracepoints *tracepoints, struct cursor tracing_data,
+                        struct symbolizer *symbolizer)
+{
+    size_t count = tracepoints ? tracepoints->number_of_hash.count : 0;
+    if (!count)
+        return;
+    uint32_t *strings = allocate(count + 1, sizeof *strings);
+    struct cursor kept = cursor_over(tracepoints->kept.items, tracepoints->kept.count);
+    if (tracepoint_text_print(tracing_data, kept, count, symbolizer, strings + 1) < count)
+        warn("libtraceevent failed on the recording's tracepoints, so some samples have no fields");
+    vector_each (sample, &symbolizer->profile->samples)
+        sample->details = strings[sample->details];
+    free(strings);
+}
+
+/* Its line is "field:TYPE NAME[LENGTH]; offset:N; size:N; signed:N;". */
 struct raw_field tracepoint_field(const struct tracepoints *tracepoints, uint64_t id,
                                   const char *name)
 {
-    struct tep_event *event = find(tracepoints, id);
-    const struct tep_format_field *field = event ? tep_find_any_field(event, name) : NULL;
-    if (!field)
-        return (struct raw_field){0};
-    return (struct raw_field){(uint32_t)field->offset, (uint32_t)field->size,
-                              field->flags & TEP_FIELD_IS_DYNAMIC};
+    const struct format *format = find(tracepoints, id);
+    size_t length = strlen(name);
+    for (const char *line = format ? format->text : ""; (line = strstr(line, "\tfield:")); line++) {
+        const char *end = line + strcspn(line, ";\n");
+        if (end[-1] == ']')
+            end = memrchr(line, '[', (size_t)(end - line));
+        if (end && (size_t)(end - line) > length && *(end - length - 1) == ' ' &&
+            memcmp(end - length, name, length) == 0)
+            return (struct raw_field){(uint32_t)number_after(end, "offset:"),
+                                      (uint32_t)number_after(end, "size:"),
+                                      starts_with(line, "\tfield:__data_loc")};
+    }
+    return (struct raw_field){0};
 }
 
 struct cursor raw_field_bytes(struct raw_field field, struct cursor raw)

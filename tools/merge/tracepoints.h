@@ -6,9 +6,8 @@
 
 struct tracepoints;
 
-/* Warns about damage, and keeps what it could read. The symbolizer names kernel functions in
- * fields, and its profile gets the strings. */
-struct tracepoints *tracepoints_open(struct cursor tracing_data, struct symbolizer *symbolizer);
+/* Warns about damage, and keeps what it could read. */
+struct tracepoints *tracepoints_open(struct cursor tracing_data);
 void tracepoints_close(struct tracepoints *tracepoints);
 
 /* Below, `id` is the config of the tracepoint's event. */
@@ -16,8 +15,12 @@ void tracepoints_close(struct tracepoints *tracepoints);
 /* "SYSTEM:NAME", for the caller to free; NULL if the tracepoint is not described. */
 char *tracepoint_name(const struct tracepoints *tracepoints, uint64_t id);
 
-/* The profile's string with the fields as the kernel would print them, or 0. */
-uint32_t tracepoint_details(struct tracepoints *tracepoints, uint64_t id, struct cursor raw);
+/* What a sample has as its `details` until `tracepoints_finish`; 0 if the bytes do not fit. */
+uint32_t tracepoint_keep(struct tracepoints *tracepoints, uint64_t id, struct cursor raw);
+
+/* Turns the `details` of the profile's samples into their text. */
+void tracepoints_finish(struct tracepoints *tracepoints, struct cursor tracing_data,
+                        struct symbolizer *symbolizer);
 
 /* Its size is 0 if there is no such field. */
 struct raw_field {
