@@ -127,7 +127,7 @@ bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct st
         .sample = {.ip = copy->stack_and_pc[1],
                    .period = 1,
                    .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                   .register_mask = 0x180,
+                   .register_mask = ARCH_STACK_AND_PC_REGISTERS,
                    .registers = cursor_over(copy->stack_and_pc, sizeof copy->stack_and_pc),
                    .stack = copy->stack},
     };

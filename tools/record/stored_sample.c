@@ -1,5 +1,7 @@
 #include "tools/record/stored_sample.h"
 
+#include "tools/record/frame_pointer.h"
+
 enum {
     WORDS_BEFORE_CHAIN = 7, /* the header and RING_COMMON_FIELDS */
     LONGEST_KERNEL_CHAIN = 1024,
@@ -58,7 +60,10 @@ void store_sample(struct sample_store *store, struct machine *machine, struct pe
         store->rules = rules_create();
     const struct thread *thread =
         machine_thread_at(machine, record->pid, record->tid, record->time);
-    unwind_sample(store->rules, thread->process, &record->sample, &store->walk);
+    if (record->sample.register_mask == ARCH_STACK_AND_PC_REGISTERS)
+        unwind_without_frame_pointer(store->rules, thread->process, &record->sample, &store->walk);
+    else
+        unwind_sample(store->rules, thread->process, &record->sample, &store->walk);
     write_sample(writer, record, &store->walk);
 }
 

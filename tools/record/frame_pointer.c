@@ -1,0 +1,52 @@
+#include "tools/record/frame_pointer.h"
+
+#include "tools/unwind/x86_64/frame_analysis.h"
+
+static struct cursor function_at(const struct process *process, uint64_t address)
+{
+    struct site site;
+    uint64_t start;
+    uint64_t size;
+    if (!process_find(process, address, &site))
+        return (struct cursor){.failed = true};
+    if (site.code)
+        return cursor_over(site.code->bytes, site.code->bytes ? site.code->size : 0);
+    const struct elf_file *file = site.module->elf;
+    if (!file || !elf_file_address_of_offset(file, site.offset, &address) ||
+        !elf_file_function_at(file, address, &start, &size))
+        return (struct cursor){.failed = true};
+    struct cursor code = elf_file_bytes_at(file, start);
+    return cursor_slice(&code, 0, size);
+}
+
+/* `stuck` are the registers of the frame that the walk could not leave. 0 if it cannot be told. */
+static uint64_t frame_pointer_of(struct rules *rules, const struct process *process,
+                                 const struct registers *stuck)
+{
+    uint64_t call = stuck->values[REGISTER_PC] - 1;
+    const struct found_rule *found = rules_find(rules, process, call);
+    if (!found || found->rule.cfa_register != REGISTER_FRAME)
+        return 0;
+    struct frame_table *table = frame_table_build(function_at(process, call), (struct frame_entry){0});
+    int32_t size = frame_table_frame_size(table);
+    free(table);
+    if (size < found->rule.cfa_offset)
+        return 0;
+    return stuck->values[REGISTER_STACK] + (uint64_t)(size - found->rule.cfa_offset);
+}
+
+void unwind_without_frame_pointer(struct rules *rules, const struct process *process,
+                                  const struct perf_sample *sample, struct walk *walk)
+{
+    struct registers first = {0};
+    arch_registers_of_sample(sample, &first);
+    struct registers registers = first;
+    unwind(rules, process, &registers, sample->stack, walk);
+    if (walk->end != STACK_UNKNOWN_REGISTER ||
+        !(first.values[REGISTER_FRAME] = frame_pointer_of(rules, process, &registers)))
+        return;
+    first.known |= 1U << REGISTER_FRAME;
+    unwind(rules, process, &first, sample->stack, walk);
+    if (walk->end != STACK_WHOLE)
+        unwind_sample(rules, process, sample, walk);
+}
