@@ -1,8 +1,8 @@
 #include "tools/merge/samples.h"
 
 #include "common/text.h"
-#include "tools/base/message.h"
 #include "tools/merge/listing.h"
+#include "tools/merge/missing_agent.h"
 #include "tools/merge/vmlinux.h"
 
 struct compilations {
@@ -14,6 +14,7 @@ static void note_compilation(void *context, struct thread *thread, const struct 
     struct sample_merger *merger = context;
     if (!record->code.compile_start)
         return;
+    runtime_events_take_compilation(merger->runtime_events, thread, record);
     struct compilations *list = pointer_map_get(&merger->compilations, thread->tid);
     if (!list) {
         list = allocate(1, sizeof *list);
@@ -22,51 +23,28 @@ static void note_compilation(void *context, struct thread *thread, const struct 
     vector_push(&list->in_order, (struct compilation){record->time, record->code.compile_start});
 }
 
-static char *reason_for_missing_agent(const struct sample_merger *merger,
-                                      const struct process *process)
-{
-    if (process->has_plugin)
-        return copy_string("the agent was there but its code log is not; give merge the directory "
-                           "that JITAGENT_DIR named, and check that the process could write to it");
-    if (!process->has_agent)
-        return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
-                           "such as sudo or 'env -i' may have dropped the variable");
-    if (merger->blocker)
-        return format_string("%s keeps profilers out; unset it", merger->blocker);
-    return format_string("%s was not loaded; %s", process->runtime->library,
-                         process->runtime->hint);
-}
-
-static void explain_missing_agent(void *context, const struct process *process)
+static void take_event(void *context, struct thread *thread, const struct code_record *record)
 {
     struct sample_merger *merger = context;
-    if (!process->runtime || process->source || process->jit.code.blocks.count)
-        return;
-    /* `record` itself tells of the processes that it did not start. */
-    if (merger->machine.is_whole || (merger->header.own_version && !process->start_time))
-        return;
-    /* A plugin that never saw code compiled, as under `mono --version`, writes no log, and a
-     * process that outlives the recording may not have come as far as loading the plugin. */
-    bool may_be_starting = process->live_threads && !merger->blocker;
-    if ((process->has_plugin || may_be_starting) &&
-        !word_map_get(&merger->has_unknown_code, process->tag))
-        return;
-    char *reason = reason_for_missing_agent(merger, process);
-    if (!strings_find(&merger->explained, reason))
-        warn("%s ran in %s (pid %u), but the agent never came up in it, so its compiled code has "
-             "no names: %s",
-             process->runtime->title, process->name, process->pid, reason);
-    strings_intern(&merger->explained, reason);
-    free(reason);
+    runtime_events_take(merger->runtime_events, thread, record);
+}
+
+static void end_process(void *context, const struct process *process)
+{
+    struct sample_merger *merger = context;
+    explain_missing_agent(merger, process);
+    runtime_events_end_process(merger->runtime_events, process);
 }
 
 void sample_merger_init(struct sample_merger *merger, struct profile *profile)
 {
     merger->profile = profile;
-    merger->machine.observer = (struct machine_observer){merger, .code_compiled = note_compilation,
-                                                         .process_ending = explain_missing_agent};
+    merger->machine.observer =
+        (struct machine_observer){merger, .code_compiled = note_compilation, .event = take_event,
+                                  .process_ending = end_process};
     symbolizer_init(&merger->symbolizer, profile);
     merger->schedule = schedule_create(merger);
+    merger->runtime_events = runtime_events_create(merger);
 }
 
 static uint32_t name_number(struct profile *profile, uint32_t known, const char *name)
@@ -416,6 +394,7 @@ void sample_merger_finish(struct sample_merger *merger)
     tracepoints_finish(merger->tracepoints, tracing_data_of(&merger->header), &merger->symbolizer);
     schedule_finish(merger->schedule);
     machine_finish(&merger->machine);
+    runtime_events_finish(merger->runtime_events);
     hash_index_free(&profile->stacks.index);
     if (!merger->machine.is_timeless)
         charge_compilations(merger);
@@ -435,6 +414,7 @@ void sample_merger_free(struct sample_merger *merger)
     word_map_free(&merger->has_unknown_code);
     strings_free(&merger->explained);
     schedule_free(merger->schedule);
+    runtime_events_free(merger->runtime_events);
     tracepoints_close(merger->tracepoints);
     vector_free(&merger->event_numbers);
     symbolizer_free(&merger->symbolizer);

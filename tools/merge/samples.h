@@ -4,6 +4,7 @@
 
 #include "tools/formats/perf_header.h"
 #include "tools/merge/frame_cache.h"
+#include "tools/merge/runtime_events.h"
 #include "tools/merge/schedule.h"
 #include "tools/merge/symbolizer.h"
 #include "tools/merge/tracepoints.h"
@@ -32,6 +33,7 @@ struct sample_merger {
     VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */
     struct tracepoints *tracepoints; /* NULL unless it has one */
     struct schedule *schedule;
+    struct runtime_events *runtime_events;
 };
 
 void sample_merger_init(struct sample_merger *merger, struct profile *profile);

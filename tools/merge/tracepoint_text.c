@@ -56,7 +56,8 @@ static void print_all(FILE *output, struct cursor tracing_data, struct cursor sa
     struct tep_handle *formats = tep_alloc();
     tep_set_long_size(formats, sizeof(long));
     tep_set_function_resolver(formats, name_function, symbolizer);
-    tracing_data_read(tracing_data, &(struct tracing_data_handler){formats, add_format, add_strings});
+    tracing_data_read(tracing_data,
+                      &(struct tracing_data_handler){formats, add_format, add_strings});
     struct trace_seq text;
     trace_seq_init(&text);
     while (cursor_left(&samples)) {

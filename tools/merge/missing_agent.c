@@ -1,0 +1,40 @@
+#include "tools/merge/missing_agent.h"
+
+#include "tools/base/message.h"
+
+static char *reason_for_missing_agent(const struct sample_merger *merger,
+                                      const struct process *process)
+{
+    if (process->has_plugin)
+        return copy_string("the agent was there but its code log is not; give merge the directory "
+                           "that JITAGENT_DIR named, and check that the process could write to it");
+    if (!process->has_agent)
+        return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
+                           "such as sudo or 'env -i' may have dropped the variable");
+    if (merger->blocker)
+        return format_string("%s keeps profilers out; unset it", merger->blocker);
+    return format_string("%s was not loaded; %s", process->runtime->library,
+                         process->runtime->hint);
+}
+
+void explain_missing_agent(struct sample_merger *merger, const struct process *process)
+{
+    if (!process->runtime || process->source || process->jit.code.blocks.count)
+        return;
+    /* `record` itself tells of the processes that it did not start. */
+    if (merger->machine.is_whole || (merger->header.own_version && !process->start_time))
+        return;
+    /* A plugin that never saw code compiled, as under `mono --version`, writes no log, and a
+     * process that outlives the recording may not have come as far as loading the plugin. */
+    bool may_be_starting = process->live_threads && !merger->blocker;
+    if ((process->has_plugin || may_be_starting) &&
+        !word_map_get(&merger->has_unknown_code, process->tag))
+        return;
+    char *reason = reason_for_missing_agent(merger, process);
+    if (!strings_find(&merger->explained, reason))
+        warn("%s ran in %s (pid %u), but the agent never came up in it, so its compiled code has "
+             "no names: %s",
+             process->runtime->title, process->name, process->pid, reason);
+    strings_intern(&merger->explained, reason);
+    free(reason);
+}
