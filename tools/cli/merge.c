@@ -1,17 +1,21 @@
 #include "tools/cli/commands.h"
 
 #include "tools/cli/archives.h"
+#include "tools/cli/sampling_arguments.h"
 #include "tools/formats/archive.h"
+#include "tools/merge/vmlinux.h"
 
 #include <sys/stat.h>
 
 static int run(const struct command *command, int count, char **arguments)
 {
     const char *output = NULL;
+    const char *vmlinux = NULL;
     bool quiet = false;
     const struct option_entry entries[] = {
         {"output", 'o', "OUT", "the trace directory to write (TRACE, or FILE.trace for a file)",
          .text = &output},
+        VMLINUX_OPTION(vmlinux),
         {"quiet", 'q', NULL, "print no summary", .flag = &quiet},
         {0},
     };
@@ -19,9 +23,13 @@ static int run(const struct command *command, int count, char **arguments)
     struct stat input;
     if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
+    if (vmlinux && !vmlinux_check(vmlinux))
+        return EXIT_FAILED;
     char *usual_output = default_merge_output(operands[0]);
-    struct merge_options options = {
-        .input = operands[0], .directory = operands[1], .output = output ? output : usual_output};
+    struct merge_options options = {.input = operands[0],
+                                    .directory = operands[1],
+                                    .output = output ? output : usual_output,
+                                    .vmlinux = vmlinux};
     struct profile profile;
     bool merged = (path_is_archive(options.input) ? merge_archive : merge)(&options, &profile);
     if (merged && !quiet)
