@@ -82,6 +82,11 @@ void code_store(struct code *code, int source, unsigned size, int base, int offs
     emit(code, BPF_STX | memory_access(size), base, source, offset, 0);
 }
 
+void code_add_atomically(struct code *code, int source, int address)
+{
+    emit(code, BPF_STX | BPF_XADD | BPF_DW, address, source, 0, BPF_ADD);
+}
+
 bool code_load_field(struct code *code, const struct field *field)
 {
     /* For programs, the kernel puts a pointer in the place of the fields that all records share. */

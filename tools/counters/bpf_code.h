@@ -37,6 +37,9 @@ void code_extend(struct code *code, int target, unsigned size, bool is_signed);
 void code_load(struct code *code, int target, unsigned size, int base, int offset);
 void code_store(struct code *code, int source, unsigned size, int base, int offset);
 
+/* To the 64-bit word that `address` points at. */
+void code_add_atomically(struct code *code, int source, int address);
+
 /* The field's value goes to register 0. False if programs cannot read that field. */
 bool code_load_field(struct code *code, const struct field *field);
 

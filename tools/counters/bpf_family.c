@@ -1,6 +1,6 @@
 #include "tools/counters/bpf_family.h"
 
-#include "tools/counters/process_tree.h"
+#include "tools/target/running_process.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -177,9 +177,10 @@ static bool find_namespace(struct family *family)
         char *path = format_string("/proc/%d/ns/pid", family->target.pid);
         int result = stat(path, &status);
         free(path);
-        if (result != 0)
+        struct process_ids ids;
+        if (result != 0 || !process_read_ids(family->target.pid, &ids))
             return false;
-        family->pid_in_namespace = process_innermost_id(family->target.pid);
+        family->pid_in_namespace = ids.inner_pid;
     }
     /* The kernel compares it with its own form of device numbers. */
     family->namespace_device = (uint64_t)major(status.st_dev) << 20 | minor(status.st_dev);

@@ -50,11 +50,10 @@ static void count_value(struct code *code, const struct histogram *histogram, in
     code_label found = code_new_label(code);
     search(code, buckets->points.items, first, buckets->points.count, is_signed, found);
     code_place(code, found);
-    /* The kernel never runs a program twice at once on a CPU, so this need not be atomic. */
+    /* Atomic although the count is this CPU's own: at a system call a program may be preempted. */
     code_look_up(code, counts, end);
-    code_load(code, BPF_REG_1, sizeof(uint64_t), BPF_REG_0, 0);
-    code_with_number(code, BPF_ADD, BPF_REG_1, 1);
-    code_store(code, BPF_REG_1, sizeof(uint64_t), BPF_REG_0, 0);
+    code_with_number(code, BPF_MOV, BPF_REG_1, 1);
+    code_add_atomically(code, BPF_REG_1, BPF_REG_0);
 }
 
 static char *find_inexpressible(const struct histogram *histogram)

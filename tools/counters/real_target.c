@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "tools/base/message.h"
-#include "tools/counters/process_tree.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -95,8 +94,10 @@ bool real_target_follow(struct real_target *real, struct launch *launch)
 /* One below another of that name is taken too: it has inherited no counter, being older. */
 static bool descends_from(pid_t pid, pid_t ancestor)
 {
-    for (int depth = 0; pid && pid != ancestor && depth < DEEPEST_ANCESTRY; depth++)
-        pid = process_parent(pid);
+    struct process_ids ids;
+    for (int depth = 0; pid != ancestor && depth < DEEPEST_ANCESTRY && process_read_ids(pid, &ids);
+         depth++)
+        pid = ids.parent;
     return pid == ancestor;
 }
 

@@ -1,7 +1,7 @@
 #include "tools/counters/watch.h"
 
 #include "tools/base/message.h"
-#include "tools/counters/process_tree.h"
+#include "tools/target/running_process.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -23,9 +23,10 @@ bool watch_prepare(struct watch *watch, const struct watch_options *options)
     watch->target = (struct target){TARGET_MACHINE, -1};
     if (!options->pid)
         return true;
-    watch->target = (struct target){TARGET_PROCESS, process_of_thread(options->pid)};
-    if (!watch->target.pid)
+    struct process_ids ids;
+    if (!process_read_ids(options->pid, &ids))
         return fail("there is no process %d", options->pid);
+    watch->target = (struct target){TARGET_PROCESS, ids.process};
     if (watch->target.pid != options->pid)
         inform("%d is a thread; counting all of process %d", options->pid, watch->target.pid);
     watch->process = (int)syscall(SYS_pidfd_open, watch->target.pid, 0);
@@ -63,7 +64,7 @@ static bool has_target_ended(const struct watch *watch)
 {
     if (watch->target.kind != TARGET_PROCESS)
         return watch->launch.has_ended;
-    return watch->process >= 0 ? is_ready(watch->process) : !process_of_thread(watch->target.pid);
+    return watch->process >= 0 ? is_ready(watch->process) : kill(watch->target.pid, 0) != 0;
 }
 
 enum watch_ending watch_wait(struct watch *watch, uint64_t until, int last)
