@@ -31,7 +31,6 @@ const struct plugin plugins[] = {
                  .list_separator = ';',
                  .only_if_set = 1},
             },
-        .attaches_by_socket = 1,
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
         .runtime_files = {"libcoreclr.so"},
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},

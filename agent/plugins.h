@@ -39,7 +39,6 @@ struct plugin {
      * by setting variables, or both. */
     const char *probe_symbol;
     struct launch_setting settings[3];
-    int attaches_by_socket; /* a running process loads it through .NET's diagnostics protocol */
     enum attach_way attach_way;
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */

@@ -56,3 +56,11 @@ def tsc_compile(node, directory, classes):
     source = directory / "large.ts"
     source.write_text("".join(body.replace("@", str(number)) for number in range(classes)))
     return [node, TSC, "--target", "es2017", "--lib", "es2017", source]
+
+
+def check_shares(stacks, names):
+    """Of the samples in any of the three functions, each has its share within five points."""
+    totals = [stacks.through(name).total() for name in names]
+    assert sum(totals) > 1000, totals
+    for total, expected in zip(totals, (0.6, 0.3, 0.1)):
+        assert abs(total / sum(totals) - expected) <= 0.05, totals

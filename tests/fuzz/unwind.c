@@ -21,7 +21,7 @@ static void fuzz(struct cursor input)
     struct code_stream stream = {.references = 1};
     struct code_record record = {
         .type = JITAGENT_LOG_CODE_LOAD,
-        .code = {CODE_ADDRESS, half, .flags = input.size % 2 ? JITAGENT_CODE_OSR : 0},
+        .code = {CODE_ADDRESS, half, .flags = (uint16_t)(input.size % 16 * 2)},
         .bytes = input.data,
     };
     struct process process = {0};

@@ -95,3 +95,37 @@ TEST(a_stack_switch_has_no_rule)
     static const char *const rows[][2] = {{"488b27", "s8"}, {"ffe0", "none"}};
     check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
 }
+
+TEST(one_frame_with_a_site_to_patch_and_a_second_entry)
+{
+    static const char *const rows[][2] = {
+        {"55", "s8"},             /* push rbp */
+        {"4883ec10", "s16/16"},   /* sub rsp, 16 */
+        {"7400", "s32/16"},       /* je to the next */
+        {"57", "s32/16"},         /* push rdi */
+        {"ffd0", "s40/16"},       /* call rax */
+        {"5f", "s40/16"},         /* pop rdi */
+        {"e900100000", "s32/16"}, /* jmp to the stub that patches this */
+        {"000000", "s32/16"},     /* the rest of what it replaced */
+        {"50", "s32/16"},         /* push rax */
+        {"ffe0", "s40/16"},       /* jmp rax */
+        {"89842400c0feff", "s8"}, /* mov [rsp-0x14000], eax */
+        {"55", "s8"},             /* push rbp */
+        {"f4", "s16/16"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){.has_one_frame = true});
+}
+
+TEST(a_frame_that_a_call_builds_and_a_return_address_that_moves)
+{
+    static const char *const rows[][2] = {
+        {"ffd0", "s8"},       /* call rax */
+        {"488be5", "b16/16"}, /* mov rsp, rbp */
+        {"5d", "b16/16"},     /* pop rbp */
+        {"59", "s8"},         /* pop rcx */
+        {"488d24c4", "s0"},   /* lea rsp, [rsp+rax*8] */
+        {"51", "s0"},         /* push rcx */
+        {"c3", "s8"},
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){.is_linked_at_calls = true});
+}

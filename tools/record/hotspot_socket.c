@@ -7,6 +7,7 @@
 #include "tools/base/mapped_file.h"
 #include "tools/base/memory.h"
 #include "tools/base/roots.h"
+#include "tools/target/process_socket.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -15,7 +16,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define DISABLING_OPTION "-XX:+DisableAttachMechanism"
@@ -126,29 +126,12 @@ static bool options_forbid_attach(pid_t pid)
     return forbids;
 }
 
-/* Anybody can make a socket of that name, so the peer has to prove to be the process. */
 static int connect_to(const struct jvm *jvm)
 {
     char *path = format_string("%s/.java_pid%ld", jvm->temporary, jvm->own_pid);
-    int place = path_open(path, O_PATH);
+    int connection = connect_to_process(jvm->pid, path, ANSWER_SECONDS);
     free(path);
-    if (place < 0)
-        return -1;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", place);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct timeval timeout = {.tv_sec = ANSWER_SECONDS};
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    struct ucred peer = {0};
-    bool is_connected =
-        connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
-        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0;
-    close(place);
-    if (is_connected && peer.pid == jvm->pid)
-        return connection;
-    close(connection);
-    return -1;
+    return connection;
 }
 
 /* The file has to be the JVM's user's, since root outside a user namespace is nobody inside. */

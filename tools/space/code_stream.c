@@ -62,6 +62,7 @@ struct code_stream *code_stream_open(const char *path, bool live)
     /* Its process may still be writing, beyond what is mapped here. */
     if (!live && stream->format == SOURCE_LOG)
         stream->log.limit = stream->log.header.committed;
+    stream->untold_drops = live ? 0 : stream->log.header.dropped;
     if (is_open && !tell_of_damage(stream, "ignoring it"))
         return stream;
     code_stream_release(stream);
@@ -78,8 +79,10 @@ struct code_stream *code_stream_open_parent(const struct code_stream *child)
         format_string("%s/" JITAGENT_LOG_NAME_FORMAT, directory, header->parent.pid,
                       (unsigned long long)header->parent.start_ticks, header->parent.exec_count);
     struct code_stream *parent = code_stream_open(path, false);
-    if (parent)
+    if (parent) {
         parent->log.limit = header->parent_committed;
+        parent->untold_drops = 0;
+    }
     free(path);
     free(directory);
     return parent;
@@ -93,6 +96,11 @@ static bool read_record(struct code_stream *stream, struct code_record *record)
                                          : log_reader_next(&stream->log, record))
         return true;
     tell_of_damage(stream, "later code has no name, or that of the code whose address it took");
+    if (stream->untold_drops)
+        warn("%s: the agent dropped %llu records, so some code has no name; its own message says "
+             "why, such as JITAGENT_MAX_SIZE or a full disk",
+             stream->path, (unsigned long long)stream->untold_drops);
+    stream->untold_drops = 0;
     return false;
 }
 

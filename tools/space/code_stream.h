@@ -34,6 +34,7 @@ struct code_stream {
     bool has_preview;
     struct code_record preview;
     bool told_of_damage;
+    uint64_t untold_drops;
     size_t released;
 };
 

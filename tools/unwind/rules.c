@@ -208,6 +208,13 @@ static void look_up(struct rules *rules, const struct process *process, const st
     if (before.failed)
         return;
     found->call = arch_ends_with_call(before) ? CALL_SEEN : CALL_ABSENT;
+    /* A frame that is to be deoptimised has its return address changed to a stub in its code. */
+    unsigned flags = site->code && found->call == CALL_ABSENT ? site->code->flags : 0;
+    if (flags & JITAGENT_CODE_FRAME_POINTER)
+        found->call = CALL_ABSENT_IN_CHAIN;
+    else if (flags & JITAGENT_CODE_ONE_FRAME &&
+             arch_starts_with_call(cursor_from(&bytes, site->offset + 1)))
+        found->call = CALL_UNSEEN;
     /* musl gives its signal trampoline no information. */
     if (found->call == CALL_ABSENT && found->rule.type != RULE_STEP &&
         arch_returns_from_signal(cursor_from(&bytes, site->offset + 1)))

@@ -10,6 +10,7 @@ enum call_evidence {
     CALL_UNSEEN, /* the code's bytes are not to be had */
     CALL_SEEN,
     CALL_ABSENT,
+    CALL_ABSENT_IN_CHAIN, /* which is in order if a frame pointer has led here */
 };
 
 struct found_rule {

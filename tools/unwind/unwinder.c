@@ -146,10 +146,18 @@ static bool resume_at_fault(const struct walker *walker, const struct rule *rule
                                 walker->registers);
 }
 
+static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointer)
+{
+    if (found->call == CALL_ABSENT_IN_CHAIN)
+        return !came_by_frame_pointer;
+    return found->call == CALL_ABSENT && found->rule.type != RULE_SIGNAL;
+}
+
 static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
 {
     bool was_interrupted = true;
     bool needs_call = false;
+    bool came_by_frame_pointer = false;
     bool has_left_copy = false;
     while (walk->count < MOST_FRAMES) {
         uint64_t pc = walker->registers->values[REGISTER_PC];
@@ -159,7 +167,7 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
             walk->addresses[walk->count++] = pc;
             return STACK_UNMAPPED_CODE;
         }
-        if (!found || (needs_call && found->call == CALL_ABSENT && found->rule.type != RULE_SIGNAL))
+        if (!found || (needs_call && lacks_call(found, came_by_frame_pointer)))
             return STACK_BAD_RETURN_ADDRESS;
         struct rule rule = found->rule;
         bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
@@ -177,6 +185,7 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         if (problem != STACK_WHOLE)
             return problem;
         was_interrupted = rule.type == RULE_SIGNAL;
+        came_by_frame_pointer = rule.type == RULE_STEP && rule.cfa_register == REGISTER_FRAME;
         needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
         was_interrupted = was_interrupted || resume_at_fault(walker, &rule);
     }

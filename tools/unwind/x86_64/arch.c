@@ -98,6 +98,13 @@ bool arch_ends_with_call(struct cursor code)
     return false;
 }
 
+bool arch_starts_with_call(struct cursor code)
+{
+    struct instruction instruction;
+    return cursor_left(&code) && instruction_decode(&instruction, code.data, code.size) &&
+           instruction.flow == FLOW_CALL;
+}
+
 bool arch_returns_from_signal(struct cursor code)
 {
     /* mov $15, %rax; syscall */

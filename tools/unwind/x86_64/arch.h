@@ -49,8 +49,10 @@ bool arch_signal_switched_stacks(struct cursor frame, uint64_t frame_address);
 bool arch_resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
                           struct registers *registers);
 
-/* Whether `code` ends with a call instruction, and whether it starts with rt_sigreturn. */
+/* Whether `code` ends or starts with a call instruction, and whether it starts with rt_sigreturn.
+ */
 bool arch_ends_with_call(struct cursor code);
+bool arch_starts_with_call(struct cursor code);
 bool arch_returns_from_signal(struct cursor code);
 
 /* For a function that has pushed `slots` words and nothing else, and for one with a frame chain. */

@@ -1,0 +1,19 @@
+# These link no agent. The example is built as its header says, apart from the warnings.
+$(TEST_BUILD)/tiny-jit: examples/tiny-jit/tiny_jit.c agent/include/jitagent.h
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -I agent/include $< -o $@
+
+$(TEST_BUILD)/stating_jit: tests/programs/stating_jit.c agent/include/jitagent.h
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -O2 -fno-ipa-cp -no-pie $< -pthread -ldl -o $@
+
+$(TEST_BUILD)/strange_runtimes: tests/programs/strange_runtimes.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(JVM_FLAGS) $(WARNINGS) -rdynamic $< -ldl -o $@
+
+$(TEST_BUILD)/unit $(TEST_BUILD)/fuzz_runtime_names: \
+    $(call objects,jvm-plugin/spelling.c node-plugin/names.c)
+
+test-programs: $(addprefix $(TEST_BUILD)/,tiny-jit stating_jit $(if $(JDK_INCLUDE),strange_runtimes))
+
+LINT_FLAGS += -Iagent/include
