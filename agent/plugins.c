@@ -33,6 +33,7 @@ const struct plugin plugins[] = {
             },
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
         .runtime_files = {"libcoreclr.so"},
+        .runtime_symbol = "DotNetRuntimeInfo", /* a single-file app */
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
@@ -56,6 +57,7 @@ const struct plugin plugins[] = {
         .library = "libjitagent-node.so",
         .probe_symbol = "node_module_register",
         .runtime_files = {"node", "nodejs", "libnode.so*"},
+        .runtime_symbol = "node_module_register", /* a single executable application */
         .linked_symbols = "Builtins_",
         .hint = "the program has to export V8's API, as the usual builds of Node do",
     },

@@ -43,6 +43,7 @@ struct plugin {
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */
+    const char *runtime_symbol;    /* and so does a program of any name that exports this */
     const char *support_files[3];  /* also count as time in the runtime */
     const char *compiler_files[2]; /* count as time in the JIT compiler */
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
