@@ -1,7 +1,7 @@
 #include "mono-plugin/event_sources.h"
 
 #include "managed/source_classes.h"
-#include "plugin-events/emit.h"
+#include "mono-plugin/stack.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/attrdefs.h>
@@ -87,7 +87,9 @@ void event_sources_log(MonoMethod *method)
     if (!source_name_from_attribute(
             &provider, find_attribute(mono_custom_attrs_from_class(type), "EventSourceAttribute")))
         text_add(&provider, mono_class_get_name(type));
-    emit_with_stack(EVENT_OF(JITAGENT_EVENT_EVENTSOURCE, text_field("provider", provider.data),
+    struct event_stack stack;
+    take_stack_at_entry(&stack);
+    emit(EVENT_OF(JITAGENT_EVENT_EVENTSOURCE, text_field("provider", provider.data),
                              text_field("name", mono_method_get_name(method)),
-                             number_field("id", id_of(method))));
+                             number_field("id", id_of(method))), &stack);
 }

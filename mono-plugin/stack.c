@@ -11,6 +11,7 @@
 #include <mono/metadata/loader.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <ucontext.h>
 
 struct walk {
     struct event_stack *stack;
@@ -87,6 +88,12 @@ static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
     return !event_stack_add(stack, (uintptr_t)code + (uint32_t)offset + 1);
 }
 
+static void add_root(const struct walk *walk)
+{
+    if (walk->wrapper && !walk->stack->is_cut)
+        add_callers_of_wrapper(walk, walk->next, UP_TO_THE_ROOT);
+}
+
 void add_own_frames(struct event_stack *stack)
 {
     if (!may_walk || !mono_domain_get())
@@ -100,6 +107,31 @@ void add_own_frames(struct event_stack *stack)
     if (start < bounds.low)
         walk.end = walk.next;
     mono_stack_walk_no_il(on_frame, &walk);
-    if (walk.wrapper && !stack->is_cut)
-        add_callers_of_wrapper(&walk, walk.next, UP_TO_THE_ROOT);
+    add_root(&walk);
+}
+
+/* Wrappers have no token. */
+static mono_bool on_frame_from_context(MonoMethod *method, MonoDomain *domain, void *code, int offset,
+                                       void *data)
+{
+    const struct walk *walk = data;
+    (void)domain, (void)code;
+    return on_frame(method, offset, 0, !walk->stack->count || (method && mono_method_get_token(method)), data);
+}
+
+void take_stack_at_entry(struct event_stack *stack)
+{
+    struct frame_registers caller;
+    if (!event_stack_begin(stack) || !may_walk || !native_frames_find_caller(&caller) ||
+        !thread_stack_word(caller.sp - 8))
+        return;
+    ucontext_t context = {0};
+    context.uc_mcontext.gregs[REG_RIP] = (greg_t)caller.ip - 1;
+    context.uc_mcontext.gregs[REG_RSP] = (greg_t)caller.sp;
+    context.uc_mcontext.gregs[REG_RBP] = (greg_t)caller.bp;
+    context.uc_mcontext.fpregs = &context.__fpregs_mem;
+    struct walk walk = {stack, (const uint64_t *)caller.sp - 1,
+                        (const uint64_t *)thread_stack_bounds().high, NULL};
+    mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);
+    add_root(&walk);
 }

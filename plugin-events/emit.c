@@ -34,14 +34,19 @@ void emit(struct jitagent_event event, const struct event_stack *stack)
     jitagent_event(&event);
 }
 
-void take_stack(struct event_stack *stack)
+bool event_stack_begin(struct event_stack *stack)
 {
     /* A program may throw just because its stack is nearly used up. */
     const uintptr_t room_for_a_walk = 48 << 10;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     stack->count = 0;
     stack->is_cut = here - thread_stack_bounds().low < room_for_a_walk;
-    if (!stack->is_cut)
+    return !stack->is_cut;
+}
+
+void take_stack(struct event_stack *stack)
+{
+    if (event_stack_begin(stack))
         add_own_frames(stack);
 }
 

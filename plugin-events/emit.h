@@ -25,7 +25,10 @@ static inline bool event_stack_add(struct event_stack *stack, uint64_t return_ad
 /* Each plugin defines this: it adds the calling thread's frames. */
 void add_own_frames(struct event_stack *stack);
 
-/* Fills in the calling thread's stack, if there is room on it for the walk. */
+/* Empties `stack`. False, with `stack` cut, if the thread's own has no room left for a walk. */
+bool event_stack_begin(struct event_stack *stack);
+
+/* Fills in the calling thread's stack. */
 void take_stack(struct event_stack *stack);
 
 static inline struct jitagent_field number_field(const char *name, uint64_t number)

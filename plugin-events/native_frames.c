@@ -176,6 +176,34 @@ void native_frames_prepare(void)
     pthread_once(&once, load);
 }
 
+/* Without a rule libunwind guesses, and a wrong caller is worse than none. */
+static bool step(unw_cursor_t *cursor, const struct walk *walk, struct frame_registers *frame)
+{
+    return unwinder.step(cursor) > 0 && !walk->lacks_rule &&
+           unwinder.get_register(cursor, UNW_REG_IP, &frame->ip) == 0 &&
+           unwinder.get_register(cursor, UNW_REG_SP, &frame->sp) == 0;
+}
+
+__attribute__((noinline)) static struct frame_registers registers_of_caller(void)
+{
+    const uint64_t *link = __builtin_frame_address(0);
+    return (struct frame_registers){link[1], (uintptr_t)(link + 2), link[0]};
+}
+
+bool native_frames_find_caller(struct frame_registers *frame)
+{
+    struct walk walk = {.first = *frame = registers_of_caller()};
+    struct segment code = {0};
+    unw_cursor_t cursor;
+    if (!unwinder.space || unwinder.start(&cursor, unwinder.space, &walk) < 0)
+        return false;
+    for (int count = 0; count < LONGEST_RUN && step(&cursor, &walk, frame); count++) {
+        if (!is_in_library(&code, frame->ip, PF_X))
+            return unwinder.get_register(&cursor, UNW_X86_64_RBP, &frame->bp) == 0;
+    }
+    return false;
+}
+
 static bool add_remembered_root(struct event_stack *stack, struct frame_registers frame)
 {
     bool is_same = root.count && root.frames[0].sp == frame.sp;
@@ -204,10 +232,7 @@ void native_frames_add(struct event_stack *stack, struct frame_registers frame, 
             root.frames[count].sp = frame.sp;
         }
         count++;
-        /* Without a rule libunwind guesses, and a wrong caller is worse than none. */
-        if (unwinder.step(&cursor) <= 0 || walk.lacks_rule ||
-            unwinder.get_register(&cursor, UNW_REG_IP, &frame.ip) < 0 ||
-            unwinder.get_register(&cursor, UNW_REG_SP, &frame.sp) < 0)
+        if (!step(&cursor, &walk, &frame))
             break;
     }
     if (is_root)
@@ -223,6 +248,12 @@ void native_frames_prepare(void)
 void native_frames_add(struct event_stack *stack, struct frame_registers frame, uint64_t limit)
 {
     (void)stack, (void)frame, (void)limit;
+}
+
+bool native_frames_find_caller(struct frame_registers *frame)
+{
+    (void)frame;
+    return false;
 }
 
 #endif

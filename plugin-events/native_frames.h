@@ -31,4 +31,7 @@ void native_frames_prepare(void);
 /* Adds `frame` and its callers, as far as they are in libraries and their sp is below `limit`. */
 void native_frames_add(struct event_stack *stack, struct frame_registers frame, uint64_t limit);
 
+/* Finds the calling thread's innermost frame that is in no library. */
+bool native_frames_find_caller(struct frame_registers *frame);
+
 #endif

@@ -1,0 +1,5 @@
+$(TEST_BUILD)/libmono-profiler-empty.so: tests/programs/empty_allocations.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(MONO_FLAGS) $(WARNINGS) -O2 -shared -fPIC $< -o $@
+
+test-programs: $(if $(MONO_FLAGS),$(TEST_BUILD)/libmono-profiler-empty.so)
