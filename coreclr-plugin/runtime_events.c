@@ -40,32 +40,24 @@ static void add_type_of_event(struct text *type, struct cursor *payload)
     respell_types(type, theirs.data, theirs.length);
 }
 
-static void log_allocation(struct cursor payload, uint64_t bytes)
-{
-    char buffer[TEXT_SIZE];
-    struct text type = text_over(buffer, sizeof buffer);
-    uintptr_t type_id = cursor_u64(&payload);
-    add_type_of_event(&type, &payload);
-    char own_buffer[TEXT_SIZE];
-    struct text own = text_over(own_buffer, sizeof own_buffer);
-    bool has_own_name = type_id && name_class(&own, type_id);
-    cursor_take(&payload, 12); /* the heap and the address */
-    emit_with_stack(
-        EVENT_OF(JITAGENT_EVENT_ALLOC, text_field("type", has_own_name ? own.data : type.data),
-                 number_field("size", cursor_u64(&payload)), number_field("bytes", bytes)));
-}
-
 /* It comes with the object that completes each 100 KB. */
 static void on_allocation_tick(struct cursor payload)
 {
     static _Thread_local struct allocation_sampler sampler;
-    cursor_take(&payload, 10); /* a shorter amount, the kind of heap and the runtime's instance */
-    if (!emit_wants(JITAGENT_GROUP_ALLOC) ||
-        !allocation_sampler_count(&sampler, cursor_u64(&payload)))
+    if (!emit_wants(JITAGENT_GROUP_ALLOC))
         return;
-    uint64_t bytes = allocation_sampler_take(&sampler);
-    if (bytes && emit_admit(JITAGENT_EVENT_ALLOC))
-        log_allocation(payload, bytes);
+    cursor_take(&payload, 10); /* a shorter amount, the kind of heap and the runtime's instance */
+    uint64_t bytes = allocation_sampler_count(&sampler, cursor_u64(&payload));
+    if (!bytes || !emit_admit(JITAGENT_EVENT_ALLOC))
+        return;
+    char buffer[TEXT_SIZE];
+    struct text type = text_over(buffer, sizeof buffer);
+    cursor_u64(&payload); /* the type's id */
+    add_type_of_event(&type, &payload);
+    cursor_take(&payload, 12); /* the heap and the address */
+    uint64_t size = cursor_u64(&payload);
+    emit_with_stack(EVENT_OF(JITAGENT_EVENT_ALLOC, text_field("type", type.data),
+                             number_field("size", size), number_field("bytes", bytes)));
 }
 
 static void on_exception(struct cursor payload)

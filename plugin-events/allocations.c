@@ -7,7 +7,7 @@
 enum {
     NARROWEST_GAP = 100 << 10, /* CoreCLR tells of no more than that */
     WIDEST_GAP = 64 << 20,
-    SAMPLES_PER_SECOND = 300,
+    SAMPLES_PER_SECOND = 100,
     SAMPLES_PER_ROUND = 32,
 };
 
@@ -31,28 +31,29 @@ static void adjust_gap(void)
     round_start = now;
 }
 
-static uint64_t random_below(struct allocation_sampler *sampler, uint64_t limit)
+uint64_t allocation_sampler_random(struct allocation_sampler *sampler, uint64_t limit)
 {
+    if (!sampler->random)
+        sampler->random = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15);
     sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
     return (sampler->random >> 32) % limit;
 }
 
-uint64_t allocation_sampler_take(struct allocation_sampler *sampler)
+uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t size)
 {
     uint64_t mean = mean_gap;
     /* A thread starts anywhere in a gap, or those that allocate little would never be seen. */
     if (!sampler->gap) {
-        sampler->random = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15);
         sampler->gap = mean;
-        sampler->left += (int64_t)random_below(sampler, mean);
-        if (sampler->left >= 0)
-            return 0;
+        sampler->left = (int64_t)allocation_sampler_random(sampler, mean);
     }
+    if ((sampler->left -= (int64_t)size) >= 0)
+        return 0;
     uint64_t whole_gaps = (uint64_t)-sampler->left / mean * mean;
     uint64_t bytes = sampler->gap + whole_gaps;
     sampler->left += (int64_t)whole_gaps;
     for (;;) {
-        sampler->gap = mean / 2 + random_below(sampler, mean);
+        sampler->gap = mean / 2 + allocation_sampler_random(sampler, mean);
         sampler->left += (int64_t)sampler->gap;
         if (sampler->left >= 0)
             break;

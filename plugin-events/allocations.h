@@ -6,7 +6,6 @@
 #ifndef PLUGIN_EVENTS_ALLOCATIONS_H
 #define PLUGIN_EVENTS_ALLOCATIONS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* One for each thread, all zeros at first. */
@@ -16,13 +15,10 @@ struct allocation_sampler {
     uint64_t random;
 };
 
-/* If this is true, call `allocation_sampler_take`. */
-static inline bool allocation_sampler_count(struct allocation_sampler *sampler, uint64_t bytes)
-{
-    return (sampler->left -= (int64_t)bytes) < 0;
-}
+/* The bytes that an allocation of this size stands for; 0 if it is not a sample. */
+uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t size);
 
-/* The bytes that the allocation stands for; 0 if it is not a sample after all. */
-uint64_t allocation_sampler_take(struct allocation_sampler *sampler);
+/* A number below `limit`, which fits 32 bits. */
+uint64_t allocation_sampler_random(struct allocation_sampler *sampler, uint64_t limit);
 
 #endif
