@@ -1,6 +1,7 @@
-/* Asking Mono for the size of every object would add a tenth to the cost of allocating. Small
- * objects lie side by side in the nursery and large ones far from it. So of the objects near the
- * last small one, only one in about 32 is measured, and it counts for those that were not. */
+/* Asking Mono for the size of every object would add a tenth to the cost of allocating, and so
+ * would merely reaching a thread-local counter from a library. Small objects lie side by side in
+ * the nursery and large ones far from it. So in a block of memory that is known for small objects,
+ * a hash of the address picks one in 16 to be measured, and it counts for the others. */
 #include "mono-plugin/allocation_events.h"
 
 #include "mono-plugin/names.h"
@@ -9,19 +10,18 @@
 
 #include <errno.h>
 #include <mono/metadata/object.h>
+#include <stdatomic.h>
 
 enum {
-    NEIGHBOURHOOD_BITS = 19,
+    BLOCK_BITS = 19,
+    BLOCK_COUNT = 1024,
+    PICK_BITS = 4,
     LARGEST_SMALL_OBJECT = 8000,
-    MEAN_STRIDE = 32,
 };
 
-static _Thread_local struct allocating_thread {
-    uintptr_t neighbourhood;
-    uint32_t countdown;
-    uint32_t stride; /* what the countdown began with */
-    struct allocation_sampler sampler;
-} own;
+static _Atomic uintptr_t small_blocks[BLOCK_COUNT]; /* each by its own number */
+/* It changes with each sample, because a loop's objects come back to the same addresses. */
+static _Atomic uint64_t salt;
 
 static void log_allocation(MonoObject *object, uint64_t size, uint64_t bytes)
 {
@@ -34,30 +34,34 @@ static void log_allocation(MonoObject *object, uint64_t size, uint64_t bytes)
     errno = saved_errno;
 }
 
-__attribute__((noinline)) static void measure(struct allocating_thread *thread, MonoObject *object)
+static _Atomic uintptr_t *entry_of(uintptr_t block)
 {
-    uintptr_t neighbourhood = (uintptr_t)object >> NEIGHBOURHOOD_BITS;
+    return &small_blocks[block % BLOCK_COUNT];
+}
+
+__attribute__((noinline)) static void measure(MonoObject *object, bool is_picked)
+{
+    static _Thread_local struct allocation_sampler sampler;
+    uintptr_t block = (uintptr_t)object >> BLOCK_BITS;
     uint64_t size = align_up(mono_object_get_size(object), 8);
-    uint64_t count = neighbourhood == thread->neighbourhood ? thread->stride : 1;
-    if (!thread->countdown) {
-        /* A fixed stride would always meet the same object of a loop. */
-        thread->stride =
-            MEAN_STRIDE / 2 + (uint32_t)allocation_sampler_random(&thread->sampler, MEAN_STRIDE);
-        thread->countdown = thread->stride;
-    }
-    if (size <= LARGEST_SMALL_OBJECT)
-        thread->neighbourhood = neighbourhood;
-    uint64_t bytes = allocation_sampler_count(&thread->sampler, size * count);
-    if (bytes && emit_admit(JITAGENT_EVENT_ALLOC))
-        log_allocation(object, size, bytes);
+    if (is_picked != (size <= LARGEST_SMALL_OBJECT))
+        *entry_of(block) = is_picked ? 0 : block;
+    uint64_t bytes = allocation_sampler_count(&sampler, size << (is_picked ? PICK_BITS : 0));
+    if (!bytes || !emit_admit(JITAGENT_EVENT_ALLOC))
+        return;
+    salt = sampler.random;
+    log_allocation(object, size, bytes);
 }
 
 static void on_allocation(MonoProfiler *profiler, MonoObject *object)
 {
-    struct allocating_thread *thread = &own;
+    uintptr_t block = (uintptr_t)object >> BLOCK_BITS;
+    uint64_t hash = ((uintptr_t)object ^ salt) * UINT64_C(0x9e3779b97f4a7c15);
     (void)profiler;
-    if ((uintptr_t)object >> NEIGHBOURHOOD_BITS != thread->neighbourhood || !--thread->countdown)
-        measure(thread, object);
+    if (*entry_of(block) != block)
+        measure(object, false);
+    else if (hash >> (64 - PICK_BITS) == 0)
+        measure(object, true);
 }
 
 void allocation_events_subscribe(MonoProfilerHandle handle, bool is_wanted)

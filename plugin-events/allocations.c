@@ -31,7 +31,7 @@ static void adjust_gap(void)
     round_start = now;
 }
 
-uint64_t allocation_sampler_random(struct allocation_sampler *sampler, uint64_t limit)
+static uint64_t random_below(struct allocation_sampler *sampler, uint64_t limit)
 {
     if (!sampler->random)
         sampler->random = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15);
@@ -45,7 +45,7 @@ uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t s
     /* A thread starts anywhere in a gap, or those that allocate little would never be seen. */
     if (!sampler->gap) {
         sampler->gap = mean;
-        sampler->left = (int64_t)allocation_sampler_random(sampler, mean);
+        sampler->left = (int64_t)random_below(sampler, mean);
     }
     if ((sampler->left -= (int64_t)size) >= 0)
         return 0;
@@ -53,7 +53,7 @@ uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t s
     uint64_t bytes = sampler->gap + whole_gaps;
     sampler->left += (int64_t)whole_gaps;
     for (;;) {
-        sampler->gap = mean / 2 + allocation_sampler_random(sampler, mean);
+        sampler->gap = mean / 2 + random_below(sampler, mean);
         sampler->left += (int64_t)sampler->gap;
         if (sampler->left >= 0)
             break;

@@ -18,7 +18,4 @@ struct allocation_sampler {
 /* The bytes that an allocation of this size stands for; 0 if it is not a sample. */
 uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t size);
 
-/* A number below `limit`, which fits 32 bits. */
-uint64_t allocation_sampler_random(struct allocation_sampler *sampler, uint64_t limit);
-
 #endif
