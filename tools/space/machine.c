@@ -1,147 +1,8 @@
 #include "tools/space/machine.h"
 
-#include "tools/base/message.h"
+#include "tools/space/replay.h"
 
 #include <stdio.h>
-
-enum {
-    MOST_ANCESTORS = 64
-};
-
-static struct thread *start_thread(struct machine *machine, struct process *process, uint32_t tid);
-
-/* A log's paths are those that its process sees. `copy` holds the result if it is another. */
-static const struct code_record *in_own_root(struct machine *machine, const struct process *process,
-                                             const struct code_record *record,
-                                             struct code_record *copy)
-{
-    if (!process->place.root || record->type != JITAGENT_LOG_MODULE_LOAD)
-        return record;
-    char *path = path_in_root(process->place.root, record->path);
-    uint32_t number = *path ? strings_intern(&machine->rooted_names, path) : 0;
-    if (number > machine->rooted_paths.count)
-        vector_push(&machine->rooted_paths, path);
-    else
-        free(path);
-    *copy = *record;
-    copy->path = number ? machine->rooted_paths.items[number - 1] : "";
-    return copy;
-}
-
-/* A thread that has ended, or whose outer id we never learnt, gets an id of its own, so that it is
- * not taken for another process's. */
-static struct thread *thread_in_log(struct machine *machine, struct process *process, uint32_t tid)
-{
-    const uint32_t no_real_tid = 1U << 30;
-    uint32_t pid_namespace = process->place.pid_namespace;
-    uint32_t outer = pid_namespace ? (uint32_t)word_map_get(&machine->outer_tids,
-                                                            word_of_pair(pid_namespace, tid))
-                                   : tid;
-    struct thread *thread = outer ? pointer_map_get(&machine->threads, outer) : NULL;
-    if (!outer || (thread && thread->process->pid != process->pid)) {
-        outer = tid | no_real_tid;
-        thread = pointer_map_get(&machine->threads, outer);
-    }
-    if (thread && (thread->process == process || !(outer & no_real_tid)))
-        return thread;
-    thread = start_thread(machine, process, outer);
-    thread->exited = true; /* no record will tell of its end */
-    process->live_threads--;
-    return thread;
-}
-
-static void replay_without_times(struct machine *machine, struct process *process,
-                                 struct code_stream *stream)
-{
-    size_t clashes = 0;
-    char *place = NULL;
-    for (const struct code_record *record; (record = code_stream_next(stream, UINT64_MAX));) {
-        struct code_record copy;
-        if (record->type != JITAGENT_LOG_EVENT &&
-            jit_map_apply_timeless(&process->jit, in_own_root(machine, process, record, &copy),
-                                   stream, &machine->modules.last_id) &&
-            !clashes++)
-            place = code_stream_place(stream);
-    }
-    if (place)
-        warn("%s%s: this overlaps earlier code, as %zu entries do in all. %s, so which of them ran "
-             "is "
-             "ambiguous and their samples are [unknown]",
-             stream->path, place, clashes,
-             stream->format == SOURCE_PERF_MAP ? "A perf map has no times"
-             : machine->is_timeless
-                 ? "The recording's clock is not known to be monotonic (perf record -k mono)"
-                 : "The file's clock is not monotonic");
-    free(place);
-}
-
-static void replay(struct machine *machine, struct process *process, struct code_stream *stream,
-                   uint64_t time)
-{
-    if (process->is_timeless)
-        replay_without_times(machine, process, stream);
-    for (const struct code_record *record; (record = code_stream_next(stream, time));) {
-        const struct machine_observer *observer = &machine->observer;
-        if (record->type == JITAGENT_LOG_EVENT) {
-            if (observer->event && stream == process->stream)
-                observer->event(observer->context, thread_in_log(machine, process, record->tid),
-                                record);
-            continue;
-        }
-        struct code_record copy;
-        jit_map_apply(&process->jit, in_own_root(machine, process, record, &copy), stream,
-                      &machine->modules.last_id);
-        process->generation = ++machine->last_generation;
-        if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
-            stream == process->stream)
-            observer->code_compiled(observer->context, thread_in_log(machine, process, record->tid),
-                                    record);
-    }
-}
-
-static void replay_ancestors(struct machine *machine, struct process *process,
-                             const struct code_stream *child, unsigned depth)
-{
-    struct code_stream *parent = depth < MOST_ANCESTORS ? code_stream_open_parent(child) : NULL;
-    if (!parent)
-        return;
-    replay_ancestors(machine, process, parent, depth + 1);
-    replay(machine, process, parent, UINT64_MAX);
-    code_stream_release(parent);
-}
-
-static void switch_source(struct machine *machine, struct process *process,
-                          struct code_source *source)
-{
-    /* A fork that we saw has already given the child its parent's code. */
-    bool has_inherited = process->was_forked && !process->source;
-    code_stream_release(process->stream);
-    source->used = true;
-    process->source = source;
-    process->is_timeless = machine->is_timeless || !source->created;
-    process->generation = ++machine->last_generation;
-    process->stream = code_stream_open(source->path, machine->sources.live);
-    if (process->stream)
-        process->stream->log.wants_events = machine->observer.event != NULL;
-    if (has_inherited)
-        return;
-    jit_map_clear(&process->jit);
-    if (process->stream)
-        replay_ancestors(machine, process, process->stream, 0);
-}
-
-static void catch_up(struct machine *machine, struct process *process, uint64_t time)
-{
-    struct code_source *source =
-        machine->is_timeless
-            ? code_sources_find(&machine->sources, process->pid, &process->place, 0, UINT64_MAX)
-            : code_sources_find(&machine->sources, process->pid, &process->place,
-                                process->start_time, time);
-    if (source && source != process->source)
-        switch_source(machine, process, source);
-    if (process->stream)
-        replay(machine, process, process->stream, time);
-}
 
 static void release_process(struct process *process)
 {
@@ -154,7 +15,7 @@ static void end_process(struct machine *machine, struct process *process, uint64
     if (!process || pointer_map_get(&machine->processes, process->pid) != process)
         return;
     /* The rest of the log names no sample, but damage in it is still worth a warning. */
-    catch_up(machine, process, time);
+    replay_until(machine, process, time);
     if (machine->observer.process_ending)
         machine->observer.process_ending(machine->observer.context, process);
     jit_map_clear(&process->jit);
@@ -216,7 +77,7 @@ static void forget_thread(struct machine *machine, uint32_t tid)
     free(thread);
 }
 
-static struct thread *start_thread(struct machine *machine, struct process *process, uint32_t tid)
+struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid)
 {
     process->references++;
     forget_thread(machine, tid);
@@ -234,14 +95,14 @@ static struct thread *get_thread(struct machine *machine, uint32_t pid, uint32_t
     struct thread *thread = pointer_map_get(&machine->threads, tid);
     if (thread && thread->process->pid == pid)
         return thread;
-    return start_thread(machine, get_process(machine, pid), tid);
+    return machine_start_thread(machine, get_process(machine, pid), tid);
 }
 
 struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid, uint64_t time)
 {
     struct thread *thread = get_thread(machine, pid, tid);
     if (pointer_map_get(&machine->processes, pid) == thread->process)
-        catch_up(machine, thread->process, time);
+        replay_until(machine, thread->process, time);
     return thread;
 }
 
@@ -259,14 +120,15 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
         place.inner_pid = 0;
         struct process *child = start_process(machine, record->pid, record->time, place);
         if (parent) {
-            catch_up(machine, parent, record->time);
+            replay_until(machine, parent, record->time);
             range_map_copy(&child->mappings, &parent->mappings);
             jit_map_copy(&child->jit, &parent->jit);
             memcpy(child->name, parent->name, sizeof child->name);
             child->was_forked = true;
         }
     }
-    struct thread *thread = start_thread(machine, get_process(machine, record->pid), record->tid);
+    struct thread *thread =
+        machine_start_thread(machine, get_process(machine, record->pid), record->tid);
     if (*name)
         memcpy(thread->name, name, sizeof name);
 }
@@ -293,8 +155,9 @@ static void apply_name(struct machine *machine, const struct perf_record *record
     const struct process *before = pointer_map_get(&machine->processes, record->pid);
     struct place place = before ? before->place : (struct place){0};
     struct thread *thread =
-        is_exec ? start_thread(machine, start_process(machine, record->pid, record->time, place),
-                               record->tid)
+        is_exec ? machine_start_thread(machine,
+                                       start_process(machine, record->pid, record->time, place),
+                                       record->tid)
                 : get_thread(machine, record->pid, record->tid);
     snprintf(thread->name, sizeof thread->name, "%s", record->name);
     /* A process keeps the name that it was started under, whatever its main thread is called. */
@@ -305,6 +168,8 @@ static void apply_name(struct machine *machine, const struct perf_record *record
 
 static void note_role(struct machine *machine, struct process *process, const struct module *module)
 {
+    if (module->parts.count)
+        process->bundle = module;
     process->has_agent |= module->role == ROLE_AGENT;
     process->has_plugin |= module->role == ROLE_PLUGIN;
     process->has_stub_memory |= module->role == ROLE_STUBS;
@@ -349,7 +214,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
     process->generation = ++machine->last_generation;
     /* mprotect reports memory again with its code still in it, but a new file replaces the code. */
     if (is_new && !module->is_memory && record->time && !(record->misc & MAPPING_WAS_FOUND_LATE)) {
-        catch_up(machine, process, record->time);
+        replay_until(machine, process, record->time);
         if (!process->is_timeless)
             jit_map_remove(&process->jit, added.start, added.end);
     }
@@ -378,7 +243,7 @@ void machine_finish(struct machine *machine)
         vector_push(&left, process);
     vector_each (each, &left) {
         if (machine->end_time)
-            catch_up(machine, *each, machine->end_time);
+            replay_until(machine, *each, machine->end_time);
         /* A later log with this pid may be another process's, so only the open one is read on. */
         while ((*each)->stream && code_stream_next((*each)->stream, UINT64_MAX)) {
         }
@@ -418,6 +283,10 @@ bool process_find_mapped(const struct process *process, uint64_t address, struct
     if (!mapping)
         return false;
     *site = (struct site){.module = mapping->value, .offset = address - mapping->extra};
+    struct module *part =
+        site->module->parts.count ? module_part_at(site->module, site->offset) : NULL;
+    if (part)
+        *site = (struct site){.module = part, .offset = site->offset - part->part_offset};
     if (site->module->is_anonymous && process->anonymous_stubs && !process->has_stub_memory)
         site->module = process->anonymous_stubs;
     return true;

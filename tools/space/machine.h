@@ -35,6 +35,7 @@ struct process {
 
     /* What it has mapped itself. */
     const struct plugin *runtime;
+    const struct module *bundle; /* the single-file app that it runs, or NULL */
     bool has_agent;
     bool has_plugin;
     bool has_stub_memory;
@@ -99,6 +100,9 @@ void machine_apply(struct machine *machine, const struct perf_record *record);
 /* The thread of a sample, with its process's code brought up to `time`. */
 struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t tid,
                                  uint64_t time);
+
+/* Takes the place of any earlier thread with that id. */
+struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid);
 
 /* Says where the image of `pid` that starts at `time` will live. */
 void machine_expect_place(struct machine *machine, uint32_t pid, uint64_t time, struct place place);

@@ -1,7 +1,14 @@
 #include "tools/space/managed_lines.h"
 
+#include "tools/base/files.h"
+#include "tools/base/mapped_file.h"
 #include "tools/base/message.h"
 #include "tools/base/roots.h"
+#include "tools/formats/bundle.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Of several entries for one place, the last statement is the one that has code there. */
 uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint64_t code_offset)
@@ -18,10 +25,51 @@ uint32_t il_offset_at(const struct jitagent_offset *offsets, size_t count, uint6
     return best ? best->bytecode_offset : JITAGENT_NO_BYTECODE;
 }
 
+struct wanted_part {
+    const struct mapped_file *bundle;
+    const char *name;
+    int copy;
+};
+
+static void copy_if_wanted(void *context, const struct bundle_entry *entry)
+{
+    struct wanted_part *wanted = context;
+    if (wanted->copy >= 0 || entry->name.size != strlen(wanted->name) ||
+        memcmp(entry->name.data, wanted->name, entry->name.size) != 0)
+        return;
+    wanted->copy = memfd_create("part", MFD_CLOEXEC);
+    if (wanted->copy >= 0 &&
+        pwrite(wanted->copy, wanted->bundle->data + entry->offset, entry->size, 0) < 0) {
+        close(wanted->copy);
+        wanted->copy = -1;
+    }
+}
+
+/* PROGRAM/NAME is a file in a single-file app, or else, as a PDB is, beside it. */
+static int open_part(const char *path, int flags)
+{
+    char *program = path_directory(path);
+    char *directory = path_directory(program);
+    char *beside = path_join(directory, base_name(path));
+    struct mapped_file bundle;
+    struct wanted_part wanted = {&bundle, base_name(path), -1};
+    if (mapped_file_open(&bundle, program)) {
+        bundle_each_entry(mapped_file_cursor(&bundle), copy_if_wanted, &wanted);
+        mapped_file_close(&bundle);
+    }
+    int descriptor = wanted.copy >= 0 ? wanted.copy : path_open(beside, flags);
+    free(beside);
+    free(directory);
+    free(program);
+    return descriptor;
+}
+
 static int open_in_root(const void *root, const char *path, int flags)
 {
     char *rooted = path_in_root(root, path);
     int descriptor = path_open(rooted, flags);
+    if (descriptor < 0 && errno == ENOTDIR)
+        descriptor = open_part(rooted, flags);
     free(rooted);
     return descriptor;
 }

@@ -4,6 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/base/roots.h"
+#include "tools/formats/bundle.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -58,6 +59,79 @@ static bool is_same(const struct module *a, const struct module *b)
            memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
 }
 
+static struct module *add_module(struct modules *modules, const struct module *model,
+                                 const char *path)
+{
+    struct module *module = copy_bytes(model, sizeof *model);
+    module->id = ++modules->last_id;
+    module->path = copy_string(path);
+    module->name = strcmp(path, VDSO_PATH) == 0 ? "vdso" : base_name(module->path);
+    module->is_anonymous = starts_with(path, "//anon");
+    find_role(module);
+    vector_push(&modules->all, module);
+    hash_index_add(&modules->index, (uint32_t)hash_bytes(path, strlen(path)),
+                   (uint32_t)modules->all.count);
+    return module;
+}
+
+static void add_part(void *context, const struct bundle_entry *entry)
+{
+    struct module *whole = context;
+    char *path = format_string("%s/%.*s", whole->path, (int)entry->name.size, entry->name.data);
+    struct module model = {.owner = whole->owner,
+                           .whole = whole,
+                           .part_offset = entry->offset,
+                           .part_size = entry->size};
+    struct module *part = ends_with(path, ".dll") ? add_module(whole->owner, &model, path) : NULL;
+    if (part)
+        vector_push(&whole->parts, part);
+    free(path);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    return COMPARE((*(struct module *const *)left)->part_offset,
+                   (*(struct module *const *)right)->part_offset);
+}
+
+/* A program may have a runtime linked in, or assemblies appended, whatever it is called. */
+static void look_into_program(struct module *module)
+{
+    struct mapped_file file;
+    if (module->is_memory || module->role != ROLE_NONE || module->path[0] != '/' ||
+        strstr(module->name, ".so") || ends_with(module->name, ".dll") ||
+        !mapped_file_open(&file, module->path))
+        return;
+    struct elf_file *elf = elf_file_open(module->path, &file);
+    for (size_t i = 0; elf && i < plugin_count && !module->plugin; i++) {
+        if (plugins[i].runtime_symbol && elf_file_exports(elf, plugins[i].runtime_symbol)) {
+            module->role = ROLE_RUNTIME;
+            module->plugin = &plugins[i];
+        }
+    }
+    if (elf &&
+        elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize < file.size)
+        bundle_each_entry(mapped_file_cursor(&file), add_part, module);
+    vector_sort(&module->parts, compare_parts);
+    elf_file_close(elf);
+    mapped_file_close(&file);
+}
+
+struct module *module_part_at(const struct module *module, uint64_t offset)
+{
+    for (size_t low = 0, high = module->parts.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        struct module *part = module->parts.items[middle];
+        if (offset < part->part_offset)
+            high = middle;
+        else if (offset - part->part_offset >= part->part_size)
+            low = middle + 1;
+        else
+            return part;
+    }
+    return NULL;
+}
+
 struct module *modules_get(struct modules *modules, const char *path,
                            const struct build_id *build_id, uint64_t wall_time)
 {
@@ -77,14 +151,12 @@ struct module *modules_get(struct modules *modules, const char *path,
         if (is_same(modules->all.items[number - 1], &wanted))
             return modules->all.items[number - 1];
     }
-    struct module *module = copy_bytes(&wanted, sizeof wanted);
-    module->id = ++modules->last_id;
-    module->path = copy_string(path);
-    module->name = strcmp(path, VDSO_PATH) == 0 ? "vdso" : base_name(module->path);
-    module->is_anonymous = starts_with(path, "//anon");
-    find_role(module);
-    vector_push(&modules->all, module);
-    hash_index_add(&modules->index, hash, (uint32_t)modules->all.count);
+    struct module *module = add_module(modules, &wanted, path);
+    look_into_program(module);
+    /* All apps that were made from one host have its build id. */
+    if (module->parts.count && wall_time && path_status(path, &status) &&
+        nanoseconds_of(status.st_ctim) > wall_time)
+        module->has_other_parts = true;
     return module;
 }
 
@@ -114,7 +186,7 @@ static void close_contents(struct module *module)
     module->elf = NULL;
     if (module->file.mapped_size)
         mapped_file_close(&module->file);
-    else
+    else if (!module->whole)
         free(module->file.data);
     module->file = (struct mapped_file){0};
 }
@@ -124,6 +196,7 @@ void modules_free(struct modules *modules)
     vector_each (module, &modules->all) {
         close_contents(*module);
         vector_free(&(*module)->symbols.sorted);
+        vector_free(&(*module)->parts);
         free((*module)->path);
         free(*module);
     }
@@ -179,6 +252,14 @@ struct cursor own_vdso(void)
 
 static bool map_contents(struct module *module)
 {
+    if (module->whole) {
+        struct cursor whole = module_open(module->whole) ? mapped_file_cursor(&module->whole->file)
+                                                         : (struct cursor){0};
+        struct cursor part = cursor_slice(&whole, module->part_offset, module->part_size);
+        module->file = (struct mapped_file){.data = (uint8_t *)part.data, .size = part.size};
+        errno = ENOENT;
+        return !part.failed;
+    }
     if (strcmp(module->path, VDSO_PATH) != 0)
         return mapped_file_open(&module->file, module->path);
     if (module->owner->vdso_path)
@@ -196,6 +277,8 @@ static const char *read_contents(struct module *module)
         return "it was deleted";
     if (!map_contents(module))
         return errno == ENOENT ? "it was deleted, or is on another machine" : strerror(errno);
+    if (module->whole && module->whole->has_other_parts)
+        return "it has changed since it was mapped";
     if (module->owner->is_from_elsewhere && !module->build_id.size)
         return "the recording is from another machine and has no build id for it";
     if (module->changed_since_mapped ||

@@ -43,6 +43,12 @@ struct module {
     uint64_t change_time;
     bool changed_since_mapped;
 
+    /* A single-file app has its assemblies inside, as modules called PROGRAM/NAME.dll. */
+    VECTOR(struct module *) parts; /* by offset */
+    bool has_other_parts;          /* than it had when it was mapped */
+    struct module *whole;
+    uint64_t part_offset, part_size;
+
     struct modules *owner;
     bool opened;
     struct mapped_file file;
@@ -71,6 +77,9 @@ struct module *modules_get_in(struct modules *modules, const struct root *root,
 /* Stands for anonymous memory that a runtime keeps its stubs in. */
 struct module *modules_get_anonymous_stubs(struct modules *modules);
 void modules_free(struct modules *modules);
+
+/* The part of a single-file app that has this offset, or NULL. */
+struct module *module_part_at(const struct module *module, uint64_t offset);
 
 /* Its path for a record without a time: marked as deleted if another file is there by now. The
  * caller frees it. */

@@ -1,0 +1,143 @@
+#include "tools/space/replay.h"
+
+#include "tools/base/message.h"
+
+enum {
+    MOST_ANCESTORS = 64
+};
+
+/* A log's paths are those that its process sees, and an assembly in a single-file app has none.
+ * `copy` holds the result if it is another. */
+static const struct code_record *in_own_root(struct machine *machine, const struct process *process,
+                                             const struct code_record *record,
+                                             struct code_record *copy)
+{
+    if (record->type != JITAGENT_LOG_MODULE_LOAD || (!process->place.root && !process->bundle))
+        return record;
+    char *path = process->bundle && record->path[0] != '/'
+                     ? format_string("%s/%s.dll", process->bundle->path, record->name)
+                     : path_in_root(process->place.root, record->path);
+    uint32_t number = *path ? strings_intern(&machine->rooted_names, path) : 0;
+    if (number > machine->rooted_paths.count)
+        vector_push(&machine->rooted_paths, path);
+    else
+        free(path);
+    *copy = *record;
+    copy->path = number ? machine->rooted_paths.items[number - 1] : "";
+    return copy;
+}
+
+/* A thread that has ended, or whose outer id we never learnt, gets an id of its own, so that it is
+ * not taken for another process's. */
+static struct thread *thread_in_log(struct machine *machine, struct process *process, uint32_t tid)
+{
+    const uint32_t no_real_tid = 1U << 30;
+    uint32_t pid_namespace = process->place.pid_namespace;
+    uint32_t outer = pid_namespace ? (uint32_t)word_map_get(&machine->outer_tids,
+                                                            word_of_pair(pid_namespace, tid))
+                                   : tid;
+    struct thread *thread = outer ? pointer_map_get(&machine->threads, outer) : NULL;
+    if (!outer || (thread && thread->process->pid != process->pid)) {
+        outer = tid | no_real_tid;
+        thread = pointer_map_get(&machine->threads, outer);
+    }
+    if (thread && (thread->process == process || !(outer & no_real_tid)))
+        return thread;
+    thread = machine_start_thread(machine, process, outer);
+    thread->exited = true; /* no record will tell of its end */
+    process->live_threads--;
+    return thread;
+}
+
+static void replay_without_times(struct machine *machine, struct process *process,
+                                 struct code_stream *stream)
+{
+    size_t clashes = 0;
+    char *place = NULL;
+    for (const struct code_record *record; (record = code_stream_next(stream, UINT64_MAX));) {
+        struct code_record copy;
+        if (record->type != JITAGENT_LOG_EVENT &&
+            jit_map_apply_timeless(&process->jit, in_own_root(machine, process, record, &copy),
+                                   stream, &machine->modules.last_id) &&
+            !clashes++)
+            place = code_stream_place(stream);
+    }
+    if (place)
+        warn("%s%s: this overlaps earlier code, as %zu entries do in all. %s, so which of them ran "
+             "is "
+             "ambiguous and their samples are [unknown]",
+             stream->path, place, clashes,
+             stream->format == SOURCE_PERF_MAP ? "A perf map has no times"
+             : machine->is_timeless
+                 ? "The recording's clock is not known to be monotonic (perf record -k mono)"
+                 : "The file's clock is not monotonic");
+    free(place);
+}
+
+static void replay(struct machine *machine, struct process *process, struct code_stream *stream,
+                   uint64_t time)
+{
+    if (process->is_timeless)
+        replay_without_times(machine, process, stream);
+    for (const struct code_record *record; (record = code_stream_next(stream, time));) {
+        const struct machine_observer *observer = &machine->observer;
+        if (record->type == JITAGENT_LOG_EVENT) {
+            if (observer->event && stream == process->stream)
+                observer->event(observer->context, thread_in_log(machine, process, record->tid),
+                                record);
+            continue;
+        }
+        struct code_record copy;
+        jit_map_apply(&process->jit, in_own_root(machine, process, record, &copy), stream,
+                      &machine->modules.last_id);
+        process->generation = ++machine->last_generation;
+        if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
+            stream == process->stream)
+            observer->code_compiled(observer->context, thread_in_log(machine, process, record->tid),
+                                    record);
+    }
+}
+
+static void replay_ancestors(struct machine *machine, struct process *process,
+                             const struct code_stream *child, unsigned depth)
+{
+    struct code_stream *parent = depth < MOST_ANCESTORS ? code_stream_open_parent(child) : NULL;
+    if (!parent)
+        return;
+    replay_ancestors(machine, process, parent, depth + 1);
+    replay(machine, process, parent, UINT64_MAX);
+    code_stream_release(parent);
+}
+
+static void switch_source(struct machine *machine, struct process *process,
+                          struct code_source *source)
+{
+    /* A fork that we saw has already given the child its parent's code. */
+    bool has_inherited = process->was_forked && !process->source;
+    code_stream_release(process->stream);
+    source->used = true;
+    process->source = source;
+    process->is_timeless = machine->is_timeless || !source->created;
+    process->generation = ++machine->last_generation;
+    process->stream = code_stream_open(source->path, machine->sources.live);
+    if (process->stream)
+        process->stream->log.wants_events = machine->observer.event != NULL;
+    if (has_inherited)
+        return;
+    jit_map_clear(&process->jit);
+    if (process->stream)
+        replay_ancestors(machine, process, process->stream, 0);
+}
+
+void replay_until(struct machine *machine, struct process *process, uint64_t time)
+{
+    struct code_source *source =
+        machine->is_timeless
+            ? code_sources_find(&machine->sources, process->pid, &process->place, 0, UINT64_MAX)
+            : code_sources_find(&machine->sources, process->pid, &process->place,
+                                process->start_time, time);
+    if (source && source != process->source)
+        switch_source(machine, process, source);
+    if (process->stream)
+        replay(machine, process, process->stream, time);
+}
