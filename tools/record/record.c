@@ -170,6 +170,8 @@ static bool start(struct session *session)
         recording_add_all_processes(session->recording);
     else if (options->pid)
         take_in_running_process(session, options->pid);
+    if (session->sampler->start)
+        session->sampler->start(session->sampler);
     if (options->on_started)
         options->on_started(options->context);
     if (session->is_held) {

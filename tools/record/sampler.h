@@ -13,6 +13,9 @@ struct sampler {
     /* Starts a perf.data with its events. A recording in windows has several. */
     void (*describe)(struct sampler *sampler, struct perf_writer *writer, char *const command[]);
 
+    /* Optional: `record` has read what was there before, and will drain from now on. */
+    void (*start)(struct sampler *sampler);
+
     /* Returns when records pile up, `descriptor` is readable or the time is over. False once
      * everything that it sampled has ended. */
     bool (*wait)(struct sampler *sampler, int descriptor, int milliseconds);

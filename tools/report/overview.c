@@ -92,7 +92,7 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
             (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
             (unsigned long long)lost);
     if (is_from_kernel && percent(lost, lost + profile->samples.count) >= 1)
-        fputs(" (lower -F or --stack-size, or raise 'ulimit -l')", stream);
+        fputs(" (lower -F or --stack-size, or raise --buffer-size and 'ulimit -l')", stream);
     fputc('\n', stream);
 }
 
