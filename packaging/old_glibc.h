@@ -22,40 +22,42 @@
 
 /* These moved into libc from libdl and libpthread, and got a new version for it. Every runtime
  * loads those two, but a shell need not, and the agent is preloaded there as well. So the
- * references are weak, and code that runs in any process asks `libc_can_load_libraries` first. */
-#define MOVED(name, version) __asm__(".weak " #name "\n.symver " #name "," #name "@GLIBC_" version)
-MOVED(dladdr, "2.2.5");
-MOVED(dladdr1, "2.3.3");
-MOVED(dlclose, "2.2.5");
-MOVED(dlerror, "2.2.5");
-MOVED(dlinfo, "2.3.3");
-MOVED(dlopen, "2.2.5");
-MOVED(dlsym, "2.2.5");
-MOVED(dlvsym, "2.2.5");
-MOVED(pthread_attr_getstack, "2.2.5");
-MOVED(pthread_attr_setstacksize, "2.2.5");
-MOVED(pthread_condattr_setclock, "2.3.3");
-MOVED(pthread_create, "2.2.5");
-MOVED(pthread_detach, "2.2.5");
-MOVED(pthread_getattr_np, "2.2.5");
-MOVED(pthread_getname_np, "2.12");
-MOVED(pthread_getspecific, "2.2.5");
-MOVED(pthread_join, "2.2.5");
-MOVED(pthread_key_create, "2.2.5");
-MOVED(pthread_mutex_timedlock, "2.2.5");
-MOVED(pthread_mutex_trylock, "2.2.5");
-MOVED(pthread_once, "2.2.5");
-MOVED(pthread_rwlock_rdlock, "2.2.5");
-MOVED(pthread_rwlock_unlock, "2.2.5");
-MOVED(pthread_rwlock_wrlock, "2.2.5");
-MOVED(pthread_setname_np, "2.12");
-MOVED(pthread_setspecific, "2.2.5");
-MOVED(pthread_sigmask, "2.2.5");
-MOVED(pthread_timedjoin_np, "2.3.3");
-MOVED(sem_init, "2.2.5");
-MOVED(sem_post, "2.2.5");
-MOVED(sem_timedwait, "2.2.5");
-MOVED(sem_wait, "2.2.5");
+ * references are weak, and code that runs in any process asks `libc_can_load_libraries` first.
+ * They name no version, because an old loader would insist on finding that in libc itself. */
+#define MOVED(name) __asm__(".weak " #name "\n.symver " #name "," #name "@")
+MOVED(dladdr);
+MOVED(dladdr1);
+MOVED(dlclose);
+MOVED(dlerror);
+MOVED(dlinfo);
+MOVED(dlopen);
+MOVED(dlsym);
+MOVED(dlvsym);
+MOVED(pthread_attr_getstack);
+MOVED(pthread_attr_getstacksize);
+MOVED(pthread_attr_setstacksize);
+MOVED(pthread_condattr_setclock);
+MOVED(pthread_create);
+MOVED(pthread_detach);
+MOVED(pthread_getattr_np);
+MOVED(pthread_getname_np);
+MOVED(pthread_getspecific);
+MOVED(pthread_join);
+MOVED(pthread_key_create);
+MOVED(pthread_mutex_timedlock);
+MOVED(pthread_mutex_trylock);
+MOVED(pthread_once);
+MOVED(pthread_rwlock_rdlock);
+MOVED(pthread_rwlock_unlock);
+MOVED(pthread_rwlock_wrlock);
+MOVED(pthread_setname_np);
+MOVED(pthread_setspecific);
+MOVED(pthread_sigmask);
+MOVED(pthread_timedjoin_np);
+MOVED(sem_init);
+MOVED(sem_post);
+MOVED(sem_timedwait);
+MOVED(sem_wait);
 #undef MOVED
 
 /* From 2.38 the headers choose variants that also read "0b101", which nothing here needs. */

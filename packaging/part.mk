@@ -20,9 +20,9 @@ dist:
 deb: all
 	@packaging/deb.sh
 
-# Only what goes into a .NET or Mono process, which needs none of the tools' libraries.
+# Only what goes into .NET and Mono processes, which needs none of the tools' libraries.
 agent:
-	@$(MAKE) --no-print-directory -o prerequisites $(AGENT) $(PLUGINS)
+	@$(MAKE) --no-print-directory -o prerequisites $(AGENT) $(PLUGINS) $(TIMER_LIBRARY)
 
 # Headers that musl-gcc hides, such as zlib.h, are looked for after its own.
 musl:
@@ -32,7 +32,7 @@ musl:
 	    CPPFLAGS="-idirafter /usr/include -idirafter /usr/include/$$($(CC) -print-multiarch)"
 
 # These run in containers whose glibc is older than the one they were built with.
-IN_PROCESS_FOLDERS := agent common image managed coreclr-plugin mono-plugin
+IN_PROCESS_FOLDERS := agent common image managed plugin-events coreclr-plugin mono-plugin
 $(foreach folder,$(IN_PROCESS_FOLDERS),$(BUILD)/obj/$(folder)/%.o): \
     BASE_FLAGS += -include packaging/old_glibc.h
 $(call objects,$(call sources,$(IN_PROCESS_FOLDERS))): packaging/old_glibc.h
