@@ -9,9 +9,11 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SETTING(name) kernel_setting("/proc/sys/kernel/" name)
@@ -42,9 +44,19 @@ static int probe(pid_t pid, int cpu, bool with_kernel)
     return event < 0 ? errno : close(event);
 }
 
+/* A child does the asking, since a seccomp filter may answer with SIGSYS. */
 int probe_sampling(pid_t pid)
 {
-    return probe(pid, -1, false);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        _exit(probe(pid, -1, false));
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
 static void remedy_by_paranoia(long enough)

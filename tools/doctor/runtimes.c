@@ -23,7 +23,7 @@ static const struct {
      "PATH=\"$PATH:${DOTNET_ROOT:-/usr/lib/dotnet}\" dotnet --list-runtimes | "
      "sed -n 's/^Microsoft.NETCore.App \\([^ ]*\\).*/\\1/p'",
      NULL, 8},
-    {"JVM", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", 0},
+    {"Java", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", 0},
     {"Node", "node --version | sed 's/^v//'", NULL, 0},
     {"CPython", "python3 --version | sed 's/^Python //'", NULL, 0},
 };
