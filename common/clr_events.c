@@ -106,8 +106,7 @@ static const struct clr_event public_events[] = {
     {"ContentionStart", 81, 1, 4, CLR_CONTENTION,
      "ContentionFlags:u8 ClrInstanceID:u16 | LockID:u64 AssociatedObjectID:u64 "
      "LockOwnerThreadID:u64"},
-    {"CLRStackWalk", 82, 0, 4, CLR_STACK,
-     "ClrInstanceID:u16 Reserved1:u8 Reserved2:u8 FrameCount:u32 Stack:q0"},
+    {"CLRStackWalk", 82, 0, 4, CLR_STACK, "*"},
     {"AppDomainMemAllocated", 83, 0, 4, CLR_RESOURCES,
      "AppDomainID:u64 Allocated:u64 ClrInstanceID:u16"},
     {"AppDomainMemSurvived", 84, 0, 4, CLR_RESOURCES,

@@ -5,7 +5,7 @@
 #include "tools/merge/merge.h"
 
 /* Like `merge`, for an input that is an archive. One of ours gives the profile that it holds, since
- * its binaries may be gone, unless there is a directory of further logs. */
+ * its binaries may be gone, unless there are further logs or kernel symbols. */
 bool merge_archive(const struct merge_options *options, struct profile *profile);
 
 /* Reads a stored profile and repeats the warnings of its merge. */
