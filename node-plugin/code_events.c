@@ -6,9 +6,11 @@
 #include "node-plugin/names.h"
 #include "node-plugin/positions.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
-static bool wants_lines;
+static atomic_bool wants_lines;
+static _Thread_local bool is_enumerating;
 
 static void add_code(const struct v8_event *event)
 {
@@ -20,7 +22,7 @@ static void add_code(const struct v8_event *event)
         .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_FRAME_POINTER,
     };
     /* WebAssembly is compiled by other threads, and reported at the next interrupt. */
-    if (event->code_type == V8_WASM_CODE)
+    if (is_enumerating || event->code_type == V8_WASM_CODE)
         code.flags |= JITAGENT_CODE_LATE;
     struct text name = text_over(buffer, sizeof buffer);
     describe_v8_code(&code, &name, event->name.text, event->name.length);
@@ -49,5 +51,7 @@ static void handle(struct v8_event *event)
 void code_events_subscribe(void *isolate)
 {
     wants_lines = v8.line_of_offset && jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
+    is_enumerating = true;
     v8.set_event_handler(isolate, V8_ENUMERATE_EXISTING, handle);
+    is_enumerating = false;
 }

@@ -62,4 +62,7 @@ void jitagent_plugin_preload(void)
     }
     jitagent_start("node", NULL);
     flags_set();
+    /* This opens the log, so that the code of Node's own start can be named afterwards. */
+    struct jitagent_module module = {.struct_size = sizeof module, .id = 1, .name = "V8"};
+    jitagent_module_load(&module);
 }

@@ -35,7 +35,7 @@ def javac_compile(java, directory, classes):
       List<T> items = new ArrayList<>(); Map<String, Integer> seen = new HashMap<>();
       int count(int n) { int s = 0; for (int k = 0; k < n; k++) {
         switch (k % 4) { case 0 -> s += k; case 1 -> s ^= @; default -> s--; } } return s; }
-      List<T> above(T v) { return items.stream().filter(q -> q.compareTo(v) > 0).sorted().toList(); }
+      List<T> over(T v) { return items.stream().filter(q -> q.compareTo(v) > 0).sorted().toList(); }
       String describe(String n) {
         try { return n + seen.get(n) + items.stream().mapToInt(q -> q.hashCode() + @).sum(); }
         catch (RuntimeException e) { return e.getMessage(); } finally { seen.clear(); } } }"""

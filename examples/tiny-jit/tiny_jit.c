@@ -6,7 +6,6 @@
  *
  * `function NAME` starts a function, `spin N` burns N rounds, and `call NAME` and `inline NAME` run
  * an earlier function. The last function is the program. */
-#define _GNU_SOURCE 1
 #define JITAGENT_OPTIONAL
 #include <jitagent.h>
 

@@ -1,0 +1,105 @@
+"""The Node plugin, on the system's Node and on 24."""
+
+import re
+
+import pytest
+
+from tests import jits, support
+from tests.code_log import logs_in
+from tests.e2e.conftest import require
+from tests.jits import NODE_PROGRAM, check_shares
+from tests.support import AGENT, BUILD, line_of, run, take_perf_map
+
+CODE_MOVE = 8
+NAMES = [
+    f"{name} {NODE_PROGRAM}:{line_of(NODE_PROGRAM, f'function {name}(')}:"
+    for name in ("six", "three", "one")
+]
+
+
+@pytest.fixture(scope="module", params=["node", "node24"])
+def node(request):
+    require(jits.find_node(request.param), request.param)
+    return jits.find_node(request.param)
+
+
+@pytest.fixture(scope="module")
+def shares(node, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("shares")
+    return support.record(directory / "trace", [node, NODE_PROGRAM, "shares", 1500], cwd=directory)
+
+
+def test_six_three_one_with_whole_stacks(shares):
+    stacks = shares.stacks()
+    check_shares(stacks, NAMES)
+    assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    assert stacks.through(NAMES[0]).share(lambda s: any("Module._load" in f for f in s)) >= 0.99
+
+
+def test_tiers_and_lines(shares):
+    place = f" [TurboFan] (shares.js:{line_of(NODE_PROGRAM, 'the loop of six')})"
+    stacks = shares.stacks("--tiers", "--lines").ending_in(NAMES[0])
+    assert stacks.share(lambda s: s[-1].endswith(place)) > 0.8
+    assert any(frame.endswith("[Ignition]") for frame in stacks.frames())
+
+
+def test_nothing_is_left_in_the_working_directory(shares):
+    assert [path.name for path in shares.path.parent.iterdir()] == ["trace"]
+
+
+def test_a_worker_is_named(node, record):
+    stacks = record([node, NODE_PROGRAM, "worker", 300]).stacks().ending_in(NAMES[0])
+    assert stacks.share(lambda s: any("Worker::Run" in frame for frame in s)) > 0.95
+
+
+def test_code_that_the_collector_moves_and_frees(node, record):
+    options = [
+        "--expose-gc",
+        "--stress-compaction",
+        "--always-sparkplug",
+        "--no-opt",
+        "--no-maglev",
+    ]
+    if run(node, "--no-maglev", "-e", "", status=None).returncode:
+        options.pop()
+    trace = record([node, *options, NODE_PROGRAM, "churn", 15], "-F", 2999)
+    (log,) = logs_in(trace.path / "logs")
+    assert len(log.of_type(CODE_MOVE)) > 100
+    pairs = [
+        re.findall(r"calle[er]_(\d+)", ";".join(stack))
+        for stack in trace.stacks().through("callee_").elements()
+    ]
+    pairs = [pair for pair in pairs if len(pair) != 1]
+    assert len(pairs) > 100 and all(caller == callee for caller, callee in pairs)
+    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+
+
+def test_tsc_is_named(node, tmp_path, record):
+    require(jits.TSC.exists(), "tsc")
+    trace = record(jits.tsc_compile(node, tmp_path, 10), cwd=tmp_path)
+    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    stacks = trace.stacks().through("tsc.js")
+    assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    assert stacks.through("checkSourceFile ") and stacks.through("parseSourceFile ")
+
+
+def test_preloading_changes_nothing_that_the_program_sees(node, tmp_path):
+    script = "console.log(process.execArgv, process.env.NODE_OPTIONS, v8.cachedDataVersionTag())"
+    result = run(node, "-e", script, env={"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path})
+    assert (result.stdout, result.stderr) == (run(node, "-e", script).stdout, "")
+    assert " Builtins_JSEntry\n" in take_perf_map(logs_in(tmp_path)[0].header.pid)
+
+
+def test_snapshots_and_running_without_a_jit_still_work(node, tmp_path, record):
+    script = f"'{node}' --snapshot-blob snapshot.blob a.js && '{node}' --jitless a.js"
+    (tmp_path / "a.js").write_text("console.log('ran')")
+    run(node, "--build-snapshot", "a.js", cwd=tmp_path)
+    assert record(["sh", "-c", script], cwd=tmp_path).result.stdout == "ran\nran\n"
+
+
+def test_an_unknown_v8_is_left_alone_with_one_line(tmp_path):
+    program = BUILD / "tests/strange_runtimes"
+    require(program.exists(), "a JDK's headers")
+    result = run(program, env={"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path})
+    assert result.stdout == "done\n" and not logs_in(tmp_path)
+    assert re.fullmatch(r"jitagent: staying off: .*V8 \(99\.1\).*\n", result.stderr)
