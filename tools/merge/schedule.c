@@ -221,6 +221,13 @@ static void end_task(struct schedule *schedule, struct task *task, uint64_t time
     close_task(schedule, task, time);
 }
 
+/* Switches were lost, so it is not known when it left the CPU, or how often it came back. */
+static void forget_run(struct task *task)
+{
+    if (task && task->clock.state == TASK_RUNNING)
+        task->clock.state = TASK_UNSEEN;
+}
+
 static void take_switch(struct schedule *schedule, const struct source *source,
                         const struct perf_record *record, const struct profile_sample *sample)
 {
@@ -229,7 +236,11 @@ static void take_switch(struct schedule *schedule, const struct source *source,
     uint64_t expected = word_map_get(&schedule->on_cpu, record->cpu);
     if (!schedule->switches++)
         schedule->first_switch = record->time;
-    schedule->gaps += expected && expected - 1 != (task ? task->id : 0);
+    if (expected && expected - 1 != (task ? task->id : 0)) {
+        schedule->gaps++;
+        forget_run(pointer_map_get(&schedule->tasks, expected - 1));
+        forget_run(task);
+    }
     if (task) {
         uint64_t state = raw_field_number(source->state, raw);
         if (!expected) /* it has had this CPU from the start */

@@ -27,7 +27,8 @@ static uint64_t frame_pointer_of(struct rules *rules, const struct process *proc
     const struct found_rule *found = rules_find(rules, process, call);
     if (!found || found->rule.cfa_register != REGISTER_FRAME)
         return 0;
-    struct frame_table *table = frame_table_build(function_at(process, call), (struct frame_entry){0});
+    struct frame_table *table =
+        frame_table_build(function_at(process, call), (struct frame_entry){0});
     int32_t size = frame_table_frame_size(table);
     free(table);
     if (size < found->rule.cfa_offset)

@@ -182,10 +182,10 @@ bool open_events_wait(struct open_events *events, int descriptor, int millisecon
     return live_events > 0;
 }
 
-void open_events_disable(const struct open_events *events)
+void open_events_enable(const struct open_events *events, bool is_enabled)
 {
     vector_each (event, &events->all)
-        ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+        ioctl(event->descriptor, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind ring)

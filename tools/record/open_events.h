@@ -42,7 +42,7 @@ static inline bool open_events_have_several_sets(const struct open_events *event
 
 /* As `wait` in sampler.h. */
 bool open_events_wait(struct open_events *events, int descriptor, int milliseconds);
-void open_events_disable(const struct open_events *events);
+void open_events_enable(const struct open_events *events, bool is_enabled);
 
 /* All that these rings lost, also what no record has told of yet; 0 before Linux 6.0. */
 uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind ring);

@@ -101,6 +101,13 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
                                 sampler->target.kind == TARGET_PROCESS ? sampler->target.pid : 0);
 }
 
+static void start(struct sampler *base)
+{
+    const struct perf_sampler *sampler = (struct perf_sampler *)base;
+    if (sampler->target.kind == TARGET_MACHINE)
+        open_events_enable(&sampler->events, true);
+}
+
 static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
@@ -244,7 +251,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
 static void stop(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    open_events_disable(&sampler->events);
+    open_events_enable(&sampler->events, false);
     settings_return(&sampler->settings);
     sampler->is_stopped = true;
 }
@@ -265,6 +272,7 @@ struct sampler *perf_sampler_open(struct target target, const struct sampling_op
     struct perf_sampler *sampler = allocate(1, sizeof *sampler);
     sampler->base = (struct sampler){.id = FIRST_ID,
                                      .describe = describe,
+                                     .start = start,
                                      .wait = wait_for_records,
                                      .drain = drain,
                                      .stop = stop,

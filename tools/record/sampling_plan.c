@@ -81,7 +81,8 @@ static void set_common_attributes(const struct planner *planner, struct perf_eve
     attributes->size = sizeof *attributes;
     attributes->sample_type = RING_COMMON_FIELDS;
     attributes->read_format = PERF_READ_LOST;
-    attributes->disabled = attributes->enable_on_exec = planner->target.kind == TARGET_COMMAND;
+    attributes->enable_on_exec = planner->target.kind == TARGET_COMMAND;
+    attributes->disabled = planner->target.kind != TARGET_PROCESS;
     attributes->inherit = planner->target.kind != TARGET_MACHINE;
     attributes->sample_id_all = attributes->use_clockid = attributes->watermark = 1;
     attributes->clockid = CLOCK_MONOTONIC;
@@ -236,6 +237,8 @@ static void add_silent(struct planner *planner, const char *name, enum ring_kind
                        struct perf_event_attr attributes)
 {
     set_common_attributes(planner, &attributes);
+    /* No mapping may slip through between the reading of /proc and the start. */
+    attributes.disabled &= ring != RING_MAPPINGS || attributes.enable_on_exec;
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.sample_period = 1;
