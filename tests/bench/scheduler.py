@@ -1,0 +1,75 @@
+"""How many of the scheduler's events are lost, beside perf record."""
+
+import os
+import re
+import signal
+from statistics import median
+
+from tests.bench.measure import report
+from tests.scheduler import SWITCHES
+from tests.support import JITAGENT, Trace, run, start
+
+
+def storm(recorder, is_ready, rounds):
+    """Runs two threads that wake each other, once the recorder has said that it is recording."""
+    with recorder:
+        try:
+            assert any(is_ready(line) for line in recorder.stderr)
+            run(SWITCHES, "rally", rounds)
+        finally:
+            recorder.send_signal(signal.SIGINT)
+            recorder.communicate(timeout=120)
+
+
+def lost_by_us(directory, megabytes, call_graph, rounds):
+    options = ["--buffer-size", megabytes, "--call-graph", call_graph, "-o", directory / "trace"]
+    recorder = start(JITAGENT, "record", "-q", "-a", "--sched", *options)
+    storm(recorder, lambda line: "recording" in line, rounds)
+    trace = Trace(directory / "trace")
+    names = re.findall(rb"(?:sched|power):\w+|cpu-clock|cycles", head_of(trace.path / "perf.data"))
+    kept = trace.report("--format", "top")
+    lost = int(re.search(r"(\d+) lost", kept.stdout).group(1))
+    taken = sum(map(int, re.findall(r"\((\d+)\)", kept.stderr.split("--event:")[1])))
+    return lost / (lost + taken), [name.decode() for name in dict.fromkeys(names)]
+
+
+def head_of(path):
+    """The records that name the events."""
+    with open(path, "rb") as file:
+        return file.read(1 << 16).split(b"\x17\x08\x44tracing")[0]
+
+
+def lost_by_perf(directory, megabytes, call_graph, rounds, events):
+    graph = {"full": ["--call-graph", "dwarf,32768"], "fp": ["-g"]}[call_graph]
+    timed = [name if ":" in name else f"{name}/freq=999/" for name in events]
+    output = directory / "perf.data"
+    options = ["-N", "-B", "-a", "-m", f"{megabytes}M", "-e", ",".join(timed), *graph, "-o", output]
+    # It says nothing when it has begun, but only then does it start its command.
+    recorder = start("perf", "record", *options, "sh", "-c", "echo ready >&2; exec sleep 100")
+    storm(recorder, lambda line: "ready" in line, rounds)
+    dump = run("perf", "report", "--stats", "-i", output).stdout
+    output.unlink()
+    taken = int(re.search(r"SAMPLE events: +(\d+)", dump).group(1))
+    # After the totals come each event's own, where LOST_SAMPLES is a number of samples.
+    each = dump[dump.index(" stats:", dump.index("Aggregated stats:") + 17) :]
+    lost = sum(map(int, re.findall(r"LOST_SAMPLES events: +(\d+)", each)))
+    return lost / (lost + taken)
+
+
+def bench_sched_losses(directory):
+    if os.geteuid() != 0:
+        print("skipped the losses of --sched: they need root")
+        return
+    for megabytes, call_graph, rounds in (64, "full", 5000), (1, "fp", 30000):
+        ours, perf = [], []
+        for _ in range(3):
+            share, events = lost_by_us(directory, megabytes, call_graph, rounds)
+            ours.append(100 * share)
+            perf.append(100 * lost_by_perf(directory, megabytes, call_graph, rounds, events))
+        report(
+            f"events lost by --sched with {call_graph} call graphs and {megabytes} MB a CPU",
+            median(ours),
+            "%",
+            f"the target is what perf record lost of the same {len(events)} events",
+            at_most=median(perf),
+        )

@@ -1,0 +1,138 @@
+"""record --off-cpu, with and without the privilege to sample the scheduler's switches."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests import support
+from tests.e2e.conftest import require
+from tests.scheduler import KERNEL_SOURCE, SWITCHES, accounts_in, schedule_of
+from tests.support import JITAGENT, ROOT, Trace, run, start
+
+OFF_CPU = ["--view", "off-cpu"]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory, mono):
+    directory = tmp_path_factory.mktemp("programs")
+    events = support.mcs(ROOT / "tests/programs/Events.cs", directory / "events.exe")
+    return events, support.mcs(KERNEL_SOURCE, directory / "kernel.exe")
+
+
+@pytest.fixture
+def record_as_user(unprivileged):
+    directory, as_user = unprivileged
+    require(int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) == 2, "paranoia of 2")
+
+    def record(command):
+        # The user may be unable to reach the tests' own directories.
+        is_ours = (".exe", ".json", "switches")
+        command = [
+            shutil.copy(word, directory) if str(word).endswith(is_ours) else word
+            for word in command
+        ]
+        result = run(directory / "bin/jitagent", "record", "--off-cpu", "--", *command, **as_user)
+        return Trace(directory / "jitagent.trace", result)
+
+    return record
+
+
+def check_known_waits(trace):
+    """A loaded machine makes a sleep longer, and a thread late for the lock."""
+    waits = trace.stacks(*OFF_CPU)
+    sleeping = waits.through("Events.SleepOneSecond()")
+    assert 995_000 <= sleeping.whole().through("Events.Main").total() < 1_300_000
+    assert 250_000 < waits.through("Events.WaitForLock()").total() < 800_000
+    assert 495_000 <= waits.through("Events.HoldLock()").total() < 800_000
+    assert trace.stacks().through("Events.SleepOneSecond()").total() < 50
+    return sleeping
+
+
+def test_sleeping_method(runtime, programs, record):
+    require(os.geteuid() == 0, "root")
+    trace = record(runtime.command(programs[0], "known"), "--off-cpu")
+    sleeping = check_known_waits(trace)
+    assert "futex" in max(sleeping, key=sleeping.get)[-1]
+    assert all(stack[-1].endswith("_[k]") for stack in sleeping)
+    assert "switches were not sampled" not in trace.result.stderr
+
+
+def test_sleeping_method_without_privilege(runtime, programs, record_as_user):
+    trace = record_as_user(runtime.command(programs[0], "known"))
+    check_known_waits(trace)
+    for text in trace.result.stderr, trace.report(*OFF_CPU).stderr:
+        assert "have no kernel frames, and short waits" in text
+
+
+def test_frame_pointer_that_nothing_saved(runtime, programs, record_as_user):
+    waits = record_as_user(runtime.command(programs[1], "poll", 400)).stacks(*OFF_CPU)
+    assert waits.through("Kernel.WaitInPoll").through("Kernel.Main").whole().total() >= 395_000
+
+
+def test_short_waits_without_privilege_are_counted_but_not_guessed(record_as_user):
+    trace = record_as_user([SWITCHES, "rally", 500])
+    waits = trace.stacks(*OFF_CPU)
+    unseen = waits[("switches", "[truncated]", "[unknown]")]
+    assert unseen > 0 and "not-seen" in trace.report(*OFF_CPU).stdout
+    blocked = sum(row.blocked for row in schedule_of(trace).values())
+    assert waits.total() == pytest.approx(blocked * 1000, abs=600)  # each wait is rounded
+
+
+def test_privilege_without_tracefs_gives_every_stack(unprivileged):
+    require(os.geteuid() == 0, "root")
+    directory, _ = unprivileged
+    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    capability = ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
+    options = ["--off-cpu", "--stack-size", 1024, "--", shutil.copy(SWITCHES, directory)]
+    recording = [directory / "bin/jitagent", "record", *options, "rally", 100]
+    run(*user, *capability, *recording, cwd=directory)
+    waits = Trace(directory / "jitagent.trace").stacks(*OFF_CPU)
+    assert waits.through("bounce") and all(stack[-1].endswith("_[k]") for stack in waits)
+
+
+def test_whole_machine(record):
+    require(os.geteuid() == 0, "root")
+    trace = record([SWITCHES, "share", 10], "-a", "--off-cpu", "--stack-size", 1024)
+    tid = accounts_in(trace.result.stdout)["napper"][0]
+    assert trace.stacks(*OFF_CPU, "--thread", tid).through("usleep").total() >= 99_000
+
+
+def test_preemption_is_not_blocking(record):
+    require(os.geteuid() == 0, "root")
+    trace = record([SWITCHES, "share", 40], "--off-cpu")
+    accounts, rows = accounts_in(trace.result.stdout), schedule_of(trace)
+    tid, running, waiting = accounts["spinner-a"]
+    assert waiting > 100 and trace.stacks(*OFF_CPU, "--thread", tid).total() < 50_000
+    assert rows[tid].running == pytest.approx(running, rel=0.25)
+    assert rows[tid].waiting + rows[tid].blocked == pytest.approx(waiting, rel=0.25)
+    tid = accounts["napper"][0]
+    naps = trace.stacks(*OFF_CPU, "--thread", tid)
+    assert naps.through("usleep").total() >= 395_000
+    assert naps.total() == pytest.approx(rows[tid].blocked * 1000, rel=0.001)
+
+
+def test_wait_that_began_before_the_recording_and_outlasts_it(tmp_path):
+    with start(SWITCHES, "input", 0) as program:
+        assert program.stdout.readline() == "ready\n"
+        run(JITAGENT, "record", "-o", tmp_path / "trace", "--off-cpu", "-p", program.pid, "-d", 1)
+        program.communicate(timeout=60)
+    waits = Trace(tmp_path / "trace").stacks(*OFF_CPU)
+    assert 600_000 < waits.through("wait_for_input").whole().total() == waits.total() < 2_000_000
+
+
+@pytest.mark.parametrize("event", ["sched:sched_switch", "context-switches"])
+def test_recording_of_stock_perf(tmp_path, event):
+    require(os.geteuid() == 0, "root")
+    options = ["-N", "-e", event, "-c", 1, "--switch-events", "--call-graph", "dwarf,1024"]
+    run("perf", "record", *options, "-o", tmp_path / "perf.data", SWITCHES, "share", 10)
+    assert Trace(tmp_path / "perf.data").stacks(*OFF_CPU).through("usleep").total() >= 99_000
+
+
+def test_switches_that_show_no_return_make_no_view(record):
+    require(os.geteuid() == 0, "root")
+    trace = record(["sh", "-c", "sleep 0.01; sleep 0.01; sleep 0.01"], "-e", "sched:sched_switch")
+    assert trace.stacks().total() >= 3
+    assert "record with --off-cpu" in trace.report(*OFF_CPU, status=1).stderr
+    assert "--sched" in trace.report("--format", "sched", status=1).stderr
