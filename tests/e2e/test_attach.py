@@ -106,6 +106,12 @@ def test_mono_without_the_agent(mono, workloads, tmp_path):
     assert trace.stacks().ending_in("Shop.Names:Lines")
 
 
+def test_events_cannot_be_turned_on_in_mono(mono, workloads, tmp_path):
+    with serving(mono, workloads) as server:
+        options = ["-o", tmp_path / "t", "-p", server.pid, "-d", 0.1, "--events", "gc"]
+        assert "start it with JITAGENT_EVENTS=gc" in run(JITAGENT, "record", *options).stderr
+
+
 def test_socket_that_is_turned_off(coreclr, workloads, tmp_path):
     with serving(coreclr, workloads, env={"DOTNET_EnableDiagnostics": 0}) as server:
         assert "DOTNET_EnableDiagnostics=0" in attach(server, tmp_path / "t", 0.1).result.stderr

@@ -61,3 +61,13 @@ def test_named_like_any_other(apps, kind, record):
 def test_attach_to_a_single_file(apps, tmp_path):
     with serving(Published, apps / "single/shop") as server:
         check_named_and_whole(attach(server, tmp_path / "trace"))
+
+
+def test_a_bundle_that_was_published_again_names_nothing(apps, record, tmp_path):
+    """Its build id is that of the host, whatever is in it."""
+    program = shutil.copy(apps / "single/shop", tmp_path)
+    trace = record([program, "sort", 0.2], env={"DOTNET_TieredCompilation": 0})
+    assert trace.stacks("--tiers").through("[ReadyToRun]")
+    os.utime(program)
+    assert "has changed since it was mapped" in run(support.MERGE, trace.path).stderr
+    assert not trace.stacks("--tiers").through("[ReadyToRun]")

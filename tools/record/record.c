@@ -69,9 +69,12 @@ static bool inspect_process(struct session *session, pid_t pid)
                           strerror(errno));
     vector_push(&session->attachments, attachment);
     session->command_line = process_command_line(pid);
-    if (session->options->events && attachment.runtime && !attach_is_possible(&attachment))
-        warn("%s logs only the events that JITAGENT_EVENTS named when it started",
-             attachment.runtime->title);
+    char *has_events = process_variable(pid, "JITAGENT_EVENTS");
+    if (session->options->events && !has_events && attachment.runtime &&
+        !attach_is_possible(&attachment))
+        warn("events cannot be turned on in a running %s; start it with JITAGENT_EVENTS=%s",
+             attachment.runtime->title, session->options->events);
+    free(has_events);
     return true;
 }
 

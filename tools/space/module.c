@@ -59,6 +59,13 @@ static bool is_same(const struct module *a, const struct module *b)
            memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
 }
 
+static bool has_other_parts_now(const struct module *module)
+{
+    struct stat status;
+    return module->parts_time && path_status(module->path, &status) &&
+           nanoseconds_of(status.st_ctim) != module->parts_time;
+}
+
 static struct module *add_module(struct modules *modules, const struct module *model,
                                  const char *path)
 {
@@ -113,6 +120,7 @@ static void look_into_program(struct module *module)
         elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize < file.size)
         bundle_each_entry(mapped_file_cursor(&file), add_part, module);
     vector_sort(&module->parts, compare_parts);
+    module->parts_time = module->parts.count ? nanoseconds_of(file.status.st_ctim) : 0;
     elf_file_close(elf);
     mapped_file_close(&file);
 }
@@ -148,15 +156,14 @@ struct module *modules_get(struct modules *modules, const char *path,
     uint32_t hash = (uint32_t)hash_bytes(path, strlen(path));
     uint32_t number;
     for (size_t probe = 0; (number = hash_index_next(&modules->index, hash, &probe));) {
-        if (is_same(modules->all.items[number - 1], &wanted))
-            return modules->all.items[number - 1];
+        struct module *known = modules->all.items[number - 1];
+        if (is_same(known, &wanted) && !has_other_parts_now(known))
+            return known;
     }
     struct module *module = add_module(modules, &wanted, path);
     look_into_program(module);
-    /* All apps that were made from one host have its build id. */
-    if (module->parts.count && wall_time && path_status(path, &status) &&
-        nanoseconds_of(status.st_ctim) > wall_time)
-        module->has_other_parts = true;
+    if (wall_time && module->parts_time > wall_time)
+        module->parts_time = 0;
     return module;
 }
 
@@ -277,7 +284,8 @@ static const char *read_contents(struct module *module)
         return "it was deleted";
     if (!map_contents(module))
         return errno == ENOENT ? "it was deleted, or is on another machine" : strerror(errno);
-    if (module->whole && module->whole->has_other_parts)
+    if (module->whole &&
+        module->whole->parts_time != nanoseconds_of(module->whole->file.status.st_ctim))
         return "it has changed since it was mapped";
     if (module->owner->is_from_elsewhere && !module->build_id.size)
         return "the recording is from another machine and has no build id for it";
@@ -300,7 +308,7 @@ static const char *read_contents(struct module *module)
 char *module_path_for_later(const struct module *module)
 {
     struct stat status;
-    bool is_another = module->changed_since_mapped ||
+    bool is_another = module->changed_since_mapped || has_other_parts_now(module) ||
                       (module->change_time && path_status(module->path, &status) &&
                        nanoseconds_of(status.st_ctim) != module->change_time);
     return format_string("%s%s", path_inside(module->path), is_another ? DELETED_SUFFIX : "");

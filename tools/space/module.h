@@ -45,7 +45,9 @@ struct module {
 
     /* A single-file app has its assemblies inside, as modules called PROGRAM/NAME.dll. */
     VECTOR(struct module *) parts; /* by offset */
-    bool has_other_parts;          /* than it had when it was mapped */
+    /* All apps that were made from one host have its build id, so the parts go by the file's time
+     * of change. It is 0 if that was after the mapping. */
+    uint64_t parts_time;
     struct module *whole;
     uint64_t part_offset, part_size;
 
