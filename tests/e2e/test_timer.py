@@ -1,0 +1,299 @@
+"""The timer sampler: without perf_event, on the runtimes, and in programs that it could harm."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.conftest import require
+from tests.e2e.test_attach import check_named_and_whole, serving
+from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Trace, run, start
+
+HOST = BUILD / "tests/timer_host"
+REFUSING = BUILD / "tests/without_perf_event"
+TIMER = ("--sampler", "timer")
+
+
+def is_whole(stack):
+    return stack[1] != "[truncated]"
+
+
+def has_timer(pid):
+    return "signal: 32/" in Path(f"/proc/{pid}/timers").read_text()
+
+
+def has_ring(pid):
+    return "/SYSV" in Path(f"/proc/{pid}/maps").read_text()
+
+
+@pytest.fixture(scope="module")
+def libraries(tmp_path_factory):
+    """Alike but for the name of the function that does their work."""
+    paths = []
+    for name in ("first", "other"):
+        paths.append(tmp_path_factory.mktemp("library") / f"{name}.so")
+        source = f"""__attribute__((noinline)) void in_{name}(void) {{
+                       for (volatile int i = 0; i < 100000; i++); }}
+                     void work(void) {{ in_{name}(); }}"""
+        run("cc", "-O1", "-shared", "-fPIC", "-xc", "-", "-o", paths[-1], input=source)
+    return paths
+
+
+@pytest.fixture
+def locked_down(unprivileged):
+    """Runs jitagent as an ordinary user to whom perf_event is refused."""
+    directory, as_user = unprivileged
+    refusing = shutil.copy(REFUSING, directory)
+
+    def run_there(*arguments, filter_options=(), **options):
+        command = [refusing, *filter_options, directory / "bin/jitagent", *arguments]
+        return run(*command, **as_user, **options)
+
+    return directory, run_there
+
+
+@pytest.mark.parametrize("filter_options", [[], ["--kill"]])
+def test_auto_falls_back_and_says_so(locked_down, filter_options):
+    directory, jitagent = locked_down
+    result = jitagent("record", "--", "tests/native", "family", 0.3, filter_options=filter_options)
+    assert "perf_event is refused" in result.stderr and "timer sampler" in result.stderr
+    assert "warning" not in result.stderr
+    stacks = Trace(directory / "jitagent.trace").stacks()
+    assert stacks.share(is_whole) >= 0.98
+    assert stacks.through("in_thread").total() == pytest.approx(300, rel=0.2)
+    assert stacks.through("in_child").total() == pytest.approx(300, rel=0.2)
+
+
+def test_auto_prefers_perf_event(record):
+    summary = record([NATIVE, "spin", 0.05]).result.stderr
+    assert "cpu-clock" in summary and "timer" not in summary
+
+
+@pytest.mark.parametrize("option", [["--no-agent"]])
+def test_options_that_need_perf_event(locked_down, option):
+    directory, jitagent = locked_down
+    command = ["--", "touch", "ran"]
+    error = jitagent("record", *option, *command, status=1).stderr
+    assert f"{option[0]} needs perf_event, which is refused here" in error
+    error = jitagent("record", *TIMER, *option, *command, status=2).stderr
+    assert f"{option[0]} needs perf_event" in error
+    assert not (directory / "ran").exists() and not (directory / "jitagent.trace").exists()
+
+
+def test_sampler_is_chosen_by_name(locked_down):
+    _, jitagent = locked_down
+    assert "refused" in jitagent("record", "--sampler", "perf", "--", "true", status=1).stderr
+    assert "auto, perf or timer" in jitagent("record", "--sampler", "x", "true", status=2).stderr
+
+
+def test_runtimes_without_perf_event(locked_down, runtime, workloads, tmp_path):
+    directory, jitagent = locked_down
+    command = runtime.command(shutil.copy(workloads, directory), "threads", 1)
+    command = [shutil.copy(word, directory) if ".json" in str(word) else word for word in command]
+    if not runtime.is_mono and run(REFUSING, *command[:1], status=None).returncode == 127:
+        require(False, "a .NET that other users can run")
+    assert "warning" not in jitagent("record", "--", *command).stderr
+    trace = Trace(directory / "jitagent.trace")
+    for thread, method in (("first", "Shop.Split.Run("), ("second", "Shop.Stacks.Leaves(")):
+        stacks = trace.stacks("--thread", thread)
+        assert stacks.share(is_whole) >= 0.95
+        assert stacks.share(lambda stack: any(method in frame for frame in stack)) >= 0.8
+    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    assert not any(frame.endswith("_[k]") for frame in trace.stacks().frames())
+
+
+def test_stacks_are_those_of_the_perf_sampler(record, runtime, workloads):
+    def hottest(*options):
+        stacks = record(runtime.command(workloads, "recurse600", 0.4), *options).stacks()
+        return stacks.through("Recurse").most_common(1)[0][0]
+
+    ours = hottest(*TIMER)
+    assert ours == hottest("--sampler", "perf") and len(ours) > 600
+
+
+def test_runtimes_still_handle_faults(record, runtime, workloads):
+    trace = record(runtime.command(workloads, "faults", 1), *TIMER, "-F", 10000)
+    assert trace.stacks().share(lambda stack: "Shop.Faults.Catcher()" in stack) >= 0.3
+
+
+@pytest.mark.parametrize("frequency", [50, 5000])
+def test_samples_weigh_their_overruns(record, frequency):
+    """No kernel ticks as fast as the second, so that one must be reported as lower."""
+    trace = record([NATIVE, "spin", 0.6], *TIMER, "-F", frequency)
+    assert trace.stacks().total() == pytest.approx(0.6 * frequency, rel=0.2)
+    taken = trace.figure(r"Samples: +(\d+)")
+    assert trace.figure(r"cpu-timer at (\d+) Hz") == pytest.approx(taken / 0.6, rel=0.2)
+    assert frequency < 100 or f"at {frequency} Hz)" in trace.result.stderr
+
+
+def test_stock_perf_reads_the_trace(record):
+    trace = record([NATIVE, "family", 0.2], *TIMER)
+    result = run("perf", "script", "-F", "period,ip,sym", "-i", trace.path / "perf.data")
+    periods = map(int, re.findall(r"^ *(\d+) *$", result.stdout, re.MULTILINE))
+    assert sum(periods) == pytest.approx(0.4e9, rel=0.2)
+    assert "in_thread" in result.stdout and "in_child" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "program, frame, milliseconds",
+    [
+        ("own-signals", "own_signals", 250),
+        ("blocked-signals", "in_thread", 200),
+        ("sleeps", "sleeps", 300),
+        ("small-stack", "fill_stack", 300),
+        ("cancellation", "in_thread", 200),
+    ],
+)
+def test_program_is_unharmed_and_sampled(record, program, frame, milliseconds):
+    run(HOST, program)
+    trace = record([HOST, program], *TIMER)
+    assert trace.stacks().whole().through(frame).total() >= 0.7 * milliseconds
+    assert "warning" not in trace.result.stderr
+
+
+def test_stack_without_room_is_left_alone(record):
+    trace = record([HOST, "given-stacks"], *TIMER)
+    assert "stacks under 64 KB" in trace.result.stderr
+    stacks = trace.stacks()
+    assert stacks.whole().through("in_thread").total() >= 140 and not stacks.through("fill_stack")
+
+
+def test_alternate_stack_is_read_to_its_end(record):
+    trace = record([HOST, "signal-stack"], *TIMER)
+    assert trace.stacks().share(lambda stack: "in_handler" in stack) >= 0.9
+    assert "signal-stack:" in trace.result.stderr
+
+
+def test_threads_forks_and_execs_are_followed(record):
+    trace = record(["sh", "-c", f"{HOST} children; exit 5"], *TIMER, status=5)
+    stacks = trace.stacks().whole().where(lambda stack: stack[0] == "timer_host")
+    for frame in ("in_thread", "fork_and_spin", "in_standard_thread", "children", "sleeps"):
+        assert stacks.where(lambda stack: frame in stack).total() >= 140, frame
+    assert trace.stacks("--thread", "renamed").share(lambda s: "in_standard_thread" in s) >= 0.9
+    assert not any("run_standard_thread" in frame for frame in stacks.frames())
+
+
+def test_timers_do_not_outlive_exec_and_the_gap_is_told(record):
+    trace = record(["env", "-i", NATIVE, "spin", 0.5], *TIMER)
+    assert re.search(r"saw 0\.\d s of 0\.[56] s of CPU time.*LD_PRELOAD", trace.result.stderr)
+
+
+def test_static_program_is_explained(record, tmp_path):
+    run("cc", "-static", "-xc", "-", "-o", tmp_path / "static", input="int main() { return 4; }")
+    assert "never loaded" in record([tmp_path / "static"], *TIMER, status=4).result.stderr
+
+
+def test_other_pid_namespace_is_explained(record):
+    unshare = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
+    require(run(*unshare, "true", status=None).returncode == 0, "user namespaces")
+    trace = record([*unshare, NATIVE, "spin", 0.05], *TIMER)
+    assert "another PID namespace" in trace.result.stderr and not trace.stacks().through("spin")
+
+
+def test_libraries_that_share_an_address(record, libraries):
+    stacks = record([HOST, "swap-libraries", *libraries], *TIMER).stacks()
+    for user, own, wrong in (("use_first", "first", "other"), ("use_second", "other", "first")):
+        assert stacks.through(user).share(lambda stack: stack[-1] == f"in_{own}") >= 0.7
+        assert not stacks.through(user).through(f"in_{wrong}")
+    assert stacks.share(is_whole) >= 0.9
+
+
+def test_killed_program_keeps_its_names(record, libraries):
+    trace = record([HOST, "killed", libraries[0]], *TIMER, status=128 + signal.SIGKILL)
+    assert trace.stacks().whole().ending_in("in_first").total() >= 350
+
+
+@contextlib.contextmanager
+def recording(path, *command):
+    with start(JITAGENT, "record", "-o", path, *TIMER, "--", *command) as recorder:
+        try:
+            yield recorder, recorder.stdout.readline()
+        finally:
+            recorder.kill()
+
+
+def tell(recorder, line):
+    recorder.stdin.write(f"{line}\n")
+    recorder.stdin.flush()
+    return recorder.stdout.readline()
+
+
+def test_process_that_ends_unseen_leaves_its_mappings(tmp_path, libraries):
+    command = ["sh", "-c", '"$@" && echo ended', "sh", HOST, "many-mappings", *libraries]
+    with recording(tmp_path / "t", *command) as (recorder, _):
+        recorder.send_signal(signal.SIGSTOP)
+        assert tell(recorder, "") == "ended\n"
+        recorder.send_signal(signal.SIGCONT)
+        assert recorder.wait(60) == 0
+    assert Trace(tmp_path / "t").stacks().whole().ending_in("in_other").total() >= 200
+
+
+def fill_the_ring(recorder, pid):
+    """Until the program has stopped its timer, or a full ring has made no difference."""
+    slots = max(512, 128 * os.cpu_count())
+    for _ in range(slots * 12 // 250):
+        if has_timer(pid):
+            assert tell(recorder, 250) == f"{pid}\n"
+
+
+def test_killed_recorder_leaves_the_program_alone(tmp_path):
+    with recording(tmp_path / "t", HOST, "obey") as (recorder, line):
+        pid = int(line)
+        assert has_timer(pid)
+        recorder.kill()
+        os.waitpid(recorder.pid, 0)
+        fill_the_ring(recorder, pid)
+        assert not has_timer(pid)
+        recorder.stdin.close()
+        assert recorder.stdout.read() == "done\n"
+
+
+def attach(server, path, seconds=1, **options):
+    command = [JITAGENT, "record", "-o", path, "-p", server.pid, "-d", seconds]
+    return Trace(path, run(REFUSING, *command, **options))
+
+
+def test_attach_to_dotnet_again_and_again(coreclr, workloads, tmp_path):
+    with serving(coreclr, workloads) as server:
+        for _ in range(3):
+            attach(server, tmp_path / "trace", 0.01)
+        command = [JITAGENT, "record", *TIMER, "-o", tmp_path / "killed", "-p", server.pid]
+        with start(*command) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            assert has_timer(server.pid) and has_ring(server.pid)
+            recorder.kill()
+        trace = attach(server, tmp_path / "trace", 1.5)
+        assert "timer sampler is used" in trace.result.stderr
+        check_named_and_whole(trace)
+        assert not has_timer(server.pid) and not has_ring(server.pid)
+
+
+def test_attach_leaves_the_main_profiler_and_another_recording_alone(net10, workloads, tmp_path):
+    settings = {
+        "CORECLR_ENABLE_PROFILING": 1,
+        "CORECLR_PROFILER": "{6A17A6E7-52C4-4B0D-9E3B-7F1D0C5A8E21}",
+        "CORECLR_PROFILER_PATH": CORECLR_PLUGIN,
+        "JITAGENT_DIR": tmp_path,
+        "JITAGENT_OUTPUT": "none",
+    }
+    with serving(net10, workloads, env=settings) as server:
+        command = [JITAGENT, "record", *TIMER, "-o", tmp_path / "first", "-p", server.pid]
+        with start(*command) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            error = attach(server, tmp_path / "second", status=1).result.stderr
+            recorder.terminate()
+        assert "already" in error and recorder.returncode == 0
+    assert Trace(tmp_path / "first").stacks().whole().through("Shop.Server.Work()")
+
+
+def test_attach_to_anything_else_is_refused(tmp_path):
+    with start(HOST, "obey") as program:
+        program.stdout.readline()
+        error = attach(program, tmp_path / "trace", status=1).result.stderr
+        assert program.communicate()[0] == "done\n"
+    assert "only on .NET" in error and "--sampler timer -- COMMAND" in error
+    assert not (tmp_path / "trace").exists()
