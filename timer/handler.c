@@ -12,8 +12,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define TIMER_SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
-
 enum {
     SIGNAL_FRAME_SIZE_ENTRY = 51, /* AT_MINSIGSTKSZ, since Linux 5.14 */
     USUAL_SIGNAL_FRAME = 4096,
@@ -22,7 +20,7 @@ enum {
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 
-static signal_handler *_Atomic displaced;
+static signal_handler *_Atomic displaced[2];
 
 /* Another thread's stack and a coroutine's have no known end, so there the kernel does the reading.
  */
@@ -52,7 +50,11 @@ static void write_sample(struct session *session, struct sampled_thread *thread,
         return;
     }
     struct timer_record *record = &slot->record;
-    record->overruns = overruns;
+    /* A thread's time after its last tick is never seen, and a short one may meet no tick at all.
+     * Letting the first sample stand for a whole tick makes up for both, on average. */
+    uint64_t period = session->settings.period;
+    uint32_t in_a_tick = (uint32_t)((session->settings.tick + period / 2) / period);
+    record->overruns = thread->was_sampled || in_a_tick <= overruns ? overruns : in_a_tick - 1;
     record->cpu = (uint32_t)sched_getcpu();
     syscall(SYS_prctl, PR_GET_NAME, record->name);
     uintptr_t pointer = copy_registers(context, record->registers);
@@ -62,13 +64,13 @@ static void write_sample(struct session *session, struct sampled_thread *thread,
     session_commit(session, slot);
 }
 
-/* A cancelled thread runs its cleanup from in there, which must not have all signals blocked. */
+/* The other handler may run the program's code, which must not find all signals blocked. */
 static void pass_on(int number, siginfo_t *info, ucontext_t *context)
 {
-    signal_handler *handler = atomic_load(&displaced);
+    signal_handler *handler = atomic_load(&displaced[number == TIMER_SIGNAL]);
     uint64_t mask;
     memcpy(&mask, &context->uc_sigmask, sizeof mask);
-    mask |= TIMER_SIGNAL_BIT;
+    mask |= signal_bit(number);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     if ((uintptr_t)handler == (uintptr_t)SIG_DFL) {
         set_action(number, &(struct kernel_action){0}, NULL);
@@ -97,28 +99,28 @@ static void on_signal(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-bool handler_install(void)
+bool handler_install(int number)
 {
     struct kernel_action old;
-    if (!set_action(TIMER_SIGNAL, NULL, &old))
+    if (!set_action(number, NULL, &old))
         return false;
     if (old.handler == on_signal)
         return true;
-    atomic_store(&displaced, old.handler);
+    atomic_store(&displaced[number == TIMER_SIGNAL], old.handler);
     /* Go asks for the alternate stack, because its own are tiny. No other handler may run in ours:
      * one that jumped out or stopped the thread for a collection would keep the slot. */
     const struct kernel_action action = {
         .handler = on_signal,
         .flags = SA_SIGINFO | SA_RESTART | ACTION_HAS_RESTORER | (old.flags & SA_ONSTACK),
-        .restorer = return_from_signal,
+        .restorer = old.restorer ? old.restorer : return_from_signal,
         .mask = UINT64_MAX,
     };
-    return set_action(TIMER_SIGNAL, &action, NULL);
+    return set_action(number, &action, NULL);
 }
 
 void handler_unblock(void)
 {
-    const uint64_t ours = TIMER_SIGNAL_BIT;
+    const uint64_t ours = signal_bit(TIMER_SIGNAL);
     syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
 }
 

@@ -12,11 +12,23 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-/* Puts the handler in front of the one that is there, unless it is there itself. */
-bool handler_install(void);
+enum {
+    TIMER_SIGNAL = 32
+};
 
-/* Undoes a mask that was inherited from a program without a C library. */
+/* In a mask as the kernel has it. */
+static inline uint64_t signal_bit(int number)
+{
+    return UINT64_C(1) << (number - 1);
+}
+
+/* Puts the handler in front of the one that is there, unless it is there itself. `number` is
+ * TIMER_SIGNAL or the one other that watcher.c uses. */
+bool handler_install(int number);
+
+/* Unblocks TIMER_SIGNAL in this thread, which the C library's functions would not do. */
 void handler_unblock(void);
 
 /* How much of a thread's stack a sample may take. */

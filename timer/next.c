@@ -17,6 +17,9 @@ const struct next_functions *next(void)
     FIND(thrd_create, "thrd_create"); /* first, since a later success clears dlerror */
     FIND(pthread_create, "pthread_create");
     FIND(pthread_cancel, "pthread_cancel");
+    FIND(sigaction, "sigaction");
+    FIND(sigprocmask, "sigprocmask");
+    FIND(pthread_sigmask, "pthread_sigmask");
     FIND(dlclose, "dlclose");
     FIND(execve, "execve");
     FIND(execv, "execv");

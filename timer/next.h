@@ -4,11 +4,15 @@
 #define TIMER_NEXT_H
 
 #include <pthread.h>
+#include <signal.h>
 
 struct next_functions {
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
     int (*thrd_create)(pthread_t *, int (*)(void *), void *);
     int (*pthread_cancel)(pthread_t);
+    int (*sigaction)(int, const struct sigaction *, struct sigaction *);
+    int (*sigprocmask)(int, const sigset_t *, sigset_t *);
+    int (*pthread_sigmask)(int, const sigset_t *, sigset_t *);
     int (*dlclose)(void *);
     int (*execve)(const char *, char *const[], char *const[]);
     int (*execv)(const char *, char *const[]);

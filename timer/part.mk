@@ -1,9 +1,17 @@
 # The timer sampler's library, which `record` has loaded into the program.
 TIMER_LIBRARY := $(BUILD)/lib/libjitagent-timer.so
+TIMER_OBJECTS := $(call objects,$(call sources,timer) common/procfs.c)
 
 all: $(TIMER_LIBRARY)
 
-# -Bsymbolic: once it is loaded late, its own calls must not go to another copy of it.
-$(TIMER_LIBRARY): $(call objects,$(call sources,timer))
+# These files define functions of which old_glibc.h would name a version.
+$(filter-out %/procfs.o %/last_moments.o %_calls.o,$(TIMER_OBJECTS)): \
+    BASE_FLAGS += -include packaging/old_glibc.h
+
+# Before 2.34 these two parts of glibc are needed in every process; since then they are empty.
+TIMER_LIBS = $(if $(shell $(CC) -dM -E -include features.h -xc /dev/null | grep __GLIBC__), \
+    -Xlinker --no-as-needed -l:libpthread.so.0 -l:libdl.so.2)
+
+$(TIMER_LIBRARY): $(TIMER_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-z,defs,-Bsymbolic,-soname,$(@F) $^ -pthread -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-z,defs,-soname,$(@F) $^ $(TIMER_LIBS) -o $@

@@ -1,11 +1,9 @@
-/* What the library does in LD_PRELOAD: it gives a timer to the main thread, to each thread that the
- * program creates and to each fork child. It makes no thread and keeps no descriptor. The kernel
- * deletes the timers on exec, and the next program loads the library anew. */
+#include "timer/preload.h"
+
 #include "common/basics.h"
 #include "common/text.h"
 #include "timer/handler.h"
 #include "timer/next.h"
-#include "timer/threads.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -47,7 +45,7 @@ static void start_sampling(struct sampled_thread *thread)
     if (pthread_setspecific(own_entry, thread) != 0)
         thread_finish(thread);
     else if (session)
-        thread_start_timer(thread, session, own_tid());
+        thread_start_timer(thread, session, own_tid(), TIMER_SIGNAL);
     if (session)
         session_release();
 }
@@ -66,7 +64,7 @@ static void on_fork_child(void)
     if (session) {
         session_note(session, TIMER_FORK, session->pid);
         if (thread)
-            thread_start_timer(thread, session, session->pid);
+            thread_start_timer(thread, session, session->pid, TIMER_SIGNAL);
         session_release();
     }
     errno = saved_errno;
@@ -104,7 +102,7 @@ static void join_recording(void)
         return;
     struct sampled_thread *thread = thread_take();
     if (thread && pthread_key_create(&own_entry, on_thread_end) == 0 &&
-        pthread_atfork(NULL, NULL, on_fork_child) == 0 && handler_install()) {
+        pthread_atfork(NULL, NULL, on_fork_child) == 0 && handler_install(TIMER_SIGNAL)) {
         launch_token = session->settings.token;
         session_note(session, TIMER_EXEC, session->pid);
         session_note_mappings(true);
@@ -127,11 +125,6 @@ __attribute__((constructor)) static void start_once(void)
     errno = saved_errno;
 }
 
-struct routine {
-    void *(*function)(void *);
-    void *argument;
-};
-
 /* The creator has left the size of the stack in `stack_end`. The thread's descriptor is at the top
  * of that stack, in glibc and in musl. */
 __attribute__((noinline)) static struct routine begin_thread(struct sampled_thread *thread)
@@ -151,13 +144,13 @@ __attribute__((noinline)) static struct routine begin_thread(struct sampled_thre
 }
 
 /* These end in a tail call, so that they are in no stack. */
-static void *run_thread(void *thread)
+void *run_thread(void *thread)
 {
     struct routine routine = begin_thread(thread);
     return routine.function(routine.argument);
 }
 
-static int run_standard_thread(void *thread)
+int run_standard_thread(void *thread)
 {
     struct routine routine = begin_thread(thread);
     return ((thrd_start_t)(void (*)(void))routine.function)(routine.argument);
@@ -181,8 +174,7 @@ static bool prepare_stack(struct sampled_thread *thread, pthread_attr_t *attribu
     return true;
 }
 
-/* NULL if the thread is to run without a timer. */
-static struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes)
+struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes)
 {
     start_once();
     struct session *session = acquire_launch_session();
@@ -203,43 +195,7 @@ static struct sampled_thread *prepare_thread(struct routine routine, pthread_att
     return thread;
 }
 
-EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                            void *(*function)(void *), void *argument)
+bool was_launched_in_recording(void)
 {
-    /* A copy borrows what the original points to, and so is not destroyed. */
-    pthread_attr_t own;
-    if (attributes)
-        own = *attributes;
-    else
-        pthread_attr_init(&own);
-    struct sampled_thread *thread = prepare_thread((struct routine){function, argument}, &own);
-    if (!thread)
-        return next()->pthread_create(handle, attributes, function, argument);
-    int error = next()->pthread_create(handle, attributes ? &own : NULL, run_thread, thread);
-    if (error)
-        thread_finish(thread);
-    return error;
-}
-
-EXPORTED int thrd_create(thrd_t *handle, thrd_start_t function, void *argument)
-{
-    pthread_attr_t usual;
-    pthread_attr_init(&usual);
-    struct routine routine = {(void *(*)(void *))(void (*)(void))function, argument};
-    struct sampled_thread *thread = prepare_thread(routine, &usual);
-    if (!thread)
-        return next()->thrd_create(handle, function, argument);
-    int result = next()->thrd_create(handle, run_standard_thread, thread);
-    if (result != thrd_success)
-        thread_finish(thread);
-    return result;
-}
-
-/* The first call makes glibc set its own handler. */
-EXPORTED int pthread_cancel(pthread_t handle)
-{
-    int error = next()->pthread_cancel(handle);
-    if (launch_token)
-        handler_install();
-    return error;
+    return launch_token != 0;
 }

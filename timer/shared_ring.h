@@ -80,6 +80,7 @@ struct timer_settings {
     uint32_t version;
     uint32_t stack_size;
     uint64_t period; /* nanoseconds of CPU time */
+    uint64_t tick;   /* the kernel looks at CPU timers only this often */
     uint64_t pid_namespace;
     int32_t recorder;
     /* All other records have slots of their own, after these, so that samples cannot push them out.

@@ -41,12 +41,12 @@ static clockid_t cpu_clock_of(pid_t tid)
 }
 
 /* The calls are raw: older C libraries have them in librt, and allocate in them. */
-void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid)
+void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid, int signal)
 {
     struct {
         void *value;
         int signal, how, tid, unused[11];
-    } event = {thread, TIMER_SIGNAL, SIGEV_THREAD_ID, tid, {0}};
+    } event = {thread, signal, SIGEV_THREAD_ID, tid, {0}};
     _Static_assert(sizeof event == sizeof(struct sigevent), "libcs name its members differently");
     thread->tid = tid;
     thread->token = session->settings.token;
@@ -57,10 +57,12 @@ void thread_start_timer(struct sampled_thread *thread, struct session *session, 
         return;
     }
     atomic_store(&thread->timer, timer + 1);
-    /* With a random start, a thread that runs for less than a period gets its share too. */
+    /* With a random start, a thread that runs for less than a period gets its share too. The
+     * start is early by a tick, for the one that the thread will not live to see. */
     uint64_t period = session->settings.period;
     uint64_t noise = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 24;
-    struct itimerspec times = {timespec_of(period), timespec_of(1 + noise % period)};
+    uint64_t start = noise % period - SMALLER(noise % period, session->settings.tick);
+    struct itimerspec times = {timespec_of(period), timespec_of(1 + start)};
     syscall(SYS_timer_settime, timer, 0, &times, NULL);
 }
 

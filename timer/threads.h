@@ -6,12 +6,6 @@
 
 #include "timer/session.h"
 
-/* The C library keeps this signal for itself, so a program can neither handle nor block it, and
- * all the signals that it can name stay its own. See handler.h. */
-enum {
-    TIMER_SIGNAL = 32
-};
-
 struct sampled_thread {
     atomic_bool is_taken;
     bool was_sampled;
@@ -31,7 +25,8 @@ struct sampled_thread {
 /* A blank entry; NULL if there are too many. */
 struct sampled_thread *thread_take(void);
 
-void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid);
+void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid,
+                        int signal);
 void thread_stop_timer(struct sampled_thread *thread);
 
 /* Stops its timer, notes its end and gives the entry back. */

@@ -1,12 +1,14 @@
 #include "timer/watcher.h"
 
 #include "common/basics.h"
+#include "common/procfs.h"
 #include "timer/handler.h"
 #include "timer/next.h"
 #include "timer/threads.h"
 
 #include <dirent.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -30,7 +32,7 @@ struct watched {
 
 static struct watched watched[MOST_WATCHED]; /* in order of tid */
 static size_t watched_count;
-static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER; /* never held over a wait */
+static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t watching_process;                           /* a fork child has no watcher */
 
 static size_t position_of(pid_t tid)
@@ -46,7 +48,29 @@ static size_t position_of(pid_t tid)
     return low;
 }
 
-static void watch_thread(struct session *session, pid_t tid)
+/* CoreCLR's alternate stacks have no room for a sample, and we came too late to keep ours off them.
+ * So the timers borrow the signal with which it stops threads for a collection, which it blocks
+ * there itself. A thread that blocks all signals runs no managed code and gets TIMER_SIGNAL.
+ * Returns 0 while the C library is still setting the thread up. */
+static int choose_signal(pid_t tid)
+{
+    char path[64];
+    char status[4096];
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+    procfs_read(path, status, sizeof status);
+    const char *line = strstr(status, "\nSigBlk:");
+    uint64_t blocked = line ? strtoull(line + strlen("\nSigBlk:"), NULL, 16) : 0;
+    if (!(blocked & signal_bit(SIGRTMIN)) || !(blocked & signal_bit(SIGRTMIN + 1)))
+        return SIGRTMIN;
+    return blocked & signal_bit(TIMER_SIGNAL) ? 0 : TIMER_SIGNAL;
+}
+
+static bool install_handlers(void)
+{
+    return handler_install(TIMER_SIGNAL) && handler_install(SIGRTMIN);
+}
+
+static void watch_thread(struct session *session, pid_t tid, bool is_managed)
 {
     size_t position = position_of(tid);
     struct watched *entry = &watched[position];
@@ -54,12 +78,13 @@ static void watch_thread(struct session *session, pid_t tid)
         entry->is_listed = true;
         return;
     }
-    struct sampled_thread *thread = watched_count < MOST_WATCHED ? thread_take() : NULL;
+    int signal = is_managed ? SIGRTMIN : choose_signal(tid);
+    struct sampled_thread *thread = signal && watched_count < MOST_WATCHED ? thread_take() : NULL;
     if (!thread)
         return;
     memmove(entry + 1, entry, (watched_count++ - position) * sizeof *entry);
     *entry = (struct watched){tid, true, thread};
-    thread_start_timer(thread, session, tid);
+    thread_start_timer(thread, session, tid, signal);
 }
 
 /* A listing can skip a thread while others end, so one that is missing is asked for. */
@@ -77,7 +102,7 @@ static void forget_ended(const struct session *session)
 
 static bool scan(struct session *session)
 {
-    DIR *tasks = handler_install() ? opendir("/proc/self/task") : NULL;
+    DIR *tasks = install_handlers() ? opendir("/proc/self/task") : NULL;
     if (!tasks)
         return false;
     pid_t self = (pid_t)syscall(SYS_gettid);
@@ -86,7 +111,7 @@ static bool scan(struct session *session)
         if (tid <= 0 || tid == self)
             continue;
         pthread_mutex_lock(&watched_lock);
-        watch_thread(session, tid);
+        watch_thread(session, tid, false);
         pthread_mutex_unlock(&watched_lock);
     }
     closedir(tasks);
@@ -135,10 +160,10 @@ static bool create_watcher(void)
     sigset_t all;
     sigset_t original;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original);
+    next()->pthread_sigmask(SIG_SETMASK, &all, &original);
     pthread_t handle;
     int error = next()->pthread_create(&handle, &attributes, watch, NULL);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    next()->pthread_sigmask(SIG_SETMASK, &original, NULL);
     pthread_attr_destroy(&attributes);
     return error == 0;
 }
@@ -156,7 +181,7 @@ void watcher_start(const char *address)
     if (session_join(address) != TIMER_STARTED)
         return;
     watched_count = 0;
-    bool has_handler = handler_install();
+    bool has_handler = install_handlers();
     atomic_store(&watching_process, has_handler ? getpid() : 0);
     if (has_handler && create_watcher())
         return;
@@ -171,7 +196,7 @@ void watcher_add_thread(pid_t tid)
         return;
     struct session *session = session_acquire();
     if (session) {
-        watch_thread(session, tid);
+        watch_thread(session, tid, true);
         session_release();
     }
     pthread_mutex_unlock(&watched_lock);

@@ -53,6 +53,18 @@ static void *in_thread(void *argument)
     return argument;
 }
 
+static void *in_short_thread(void *argument)
+{
+    spin(1);
+    return argument;
+}
+
+static void short_threads(void)
+{
+    for (int i = 0; i < 300; i++)
+        run_thread(in_short_thread, NULL);
+}
+
 static volatile sig_atomic_t received[NSIG];
 
 static void on_signal(int number)
@@ -99,7 +111,8 @@ static void blocked_signals(void)
 
 static void sleeps(void)
 {
-    while (clock_now(CLOCK_THREAD_CPUTIME_ID) < 300 * NANOSECONDS_PER_MILLISECOND) {
+    uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + 300 * NANOSECONDS_PER_MILLISECOND;
+    while (clock_now(CLOCK_THREAD_CPUTIME_ID) < end) {
         *(volatile int *)&errno = EDOM;
         count(100000);
         CHECK(*(volatile int *)&errno == EDOM);
@@ -155,12 +168,33 @@ static void in_handler(int number)
     received[number]++;
 }
 
-static void signal_stack(void)
+static void handle_on_stack(void (*handler)(int), size_t size)
 {
-    CHECK(sigaltstack(&(stack_t){.ss_sp = make_stack(32768), .ss_size = 32768}, NULL) == 0);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    CHECK(sigaltstack(&(stack_t){.ss_sp = make_stack(size), .ss_size = size}, NULL) == 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
     CHECK(received[SIGUSR1] == 1);
+}
+
+static void signal_stack(void)
+{
+    handle_on_stack(in_handler, 32768);
+}
+
+static void fill_signal_stack(int number)
+{
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    volatile char *filler = alloca((size_t)((char *)&stack - (char *)stack.ss_sp) - 512);
+    filler[0] = 1;
+    spin(100);
+    received[number] += filler[0];
+}
+
+static void small_signal_stack(void)
+{
+    handle_on_stack(fill_signal_stack, TINY_STACK);
+    spin(200);
 }
 
 static void clean_up(void *unused)
@@ -321,9 +355,11 @@ int main(int argument_count, char **given)
     } programs[] = {
         {"own-signals", own_signals},
         {"blocked-signals", blocked_signals},
+        {"short-threads", short_threads},
         {"sleeps", sleeps},
         {"small-stack", small_stack},
         {"given-stacks", given_stacks},
+        {"small-signal-stack", small_signal_stack},
         {"signal-stack", signal_stack},
         {"cancellation", cancellation},
         {"standard-thread", standard_thread},

@@ -3,7 +3,7 @@
 #include "common/procfs.h"
 #include "tools/base/message.h"
 #include "tools/record/diagnostics_socket.h"
-#include "tools/target/libraries.h"
+#include "tools/record/lent_libraries.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -56,9 +56,9 @@ bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
 
 static bool load_library(const struct timer_reader *reader)
 {
-    char *library = find_library(TIMER_LIBRARY);
+    char *library = lend_library(reader->only_pid, TIMER_LIBRARY);
     if (!library)
-        return false;
+        return fail("cannot get the timer sampler to process %d; " OTHER_WAY, reader->only_pid);
     char *address = timer_reader_address(reader);
     char *problem = diagnostics_load_profiler(reader->only_pid, library, address);
     bool is_loaded = !problem || fail("cannot load the timer sampler into process %d: %s; "

@@ -32,6 +32,8 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
     slots = SMALLER(LARGER(slots, FEWEST_SAMPLE_SLOTS), MOST_SAMPLE_SLOTS);
     struct stat namespace = {0};
     stat("/proc/self/ns/pid", &namespace);
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     uint64_t token;
     if (getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token)
         token = hash_word(clock_now(CLOCK_REALTIME));
@@ -40,6 +42,7 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
         .version = TIMER_RING_VERSION,
         .stack_size = SMALLER(stack_size, TIMER_DATA_SIZE),
         .period = period,
+        .tick = nanoseconds_of(tick),
         .pid_namespace = namespace.st_ino,
         .recorder = getpid(),
         .sample_slots = slots,

@@ -113,13 +113,13 @@ static void tell_of_unseen_time(const struct timer_sampler *sampler)
     else if (unseen > UNSEEN_MILLISECONDS * NANOSECONDS_PER_MILLISECOND &&
              unseen > UNSEEN_PERIODS * reader->settings.period &&
              unseen > sampler->cpu_time / 100 * UNSEEN_PERCENT)
-        warn("the timer sampler saw %.1f s of %.1f s of CPU time; it misses most of a thread that "
-             "runs for only a few milliseconds%s",
+        warn("the timer sampler saw %.1f s of %.1f s of CPU time; it misses %s",
              (double)seen / NANOSECONDS_PER_SECOND,
              (double)sampler->cpu_time / NANOSECONDS_PER_SECOND,
-             reader->only_pid ? ""
-                              : ", and programs that are static, run as another user or were "
-                                "started without LD_PRELOAD and " TIMER_VARIABLE);
+             reader->only_pid ? "the start of each new thread"
+                              : "the loading and ending of each program, and all of one that is "
+                                "static, runs as another user or was started without LD_PRELOAD "
+                                "and " TIMER_VARIABLE);
 }
 
 static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)

@@ -1,0 +1,26 @@
+/* What the library does in LD_PRELOAD: it gives a timer to the main thread, to each thread that the
+ * program creates and to each fork child. It makes no thread and keeps no descriptor. The kernel
+ * deletes the timers on exec, and the next program loads the library anew. */
+#ifndef TIMER_PRELOAD_H
+#define TIMER_PRELOAD_H
+
+#include "timer/threads.h"
+
+#include <pthread.h>
+
+struct routine {
+    void *(*function)(void *);
+    void *argument;
+};
+
+/* For a thread that is about to be created, whose attributes it may change. NULL if the thread is
+ * to run without a timer. */
+struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes);
+
+/* What such a thread starts with, for pthread_create and for thrd_create. */
+void *run_thread(void *thread);
+int run_standard_thread(void *thread);
+
+bool was_launched_in_recording(void);
+
+#endif

@@ -1,0 +1,48 @@
+/* Stands in front of the functions that create and cancel threads. */
+#include "common/basics.h"
+#include "timer/handler.h"
+#include "timer/next.h"
+#include "timer/preload.h"
+
+#include <threads.h>
+
+EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                            void *(*function)(void *), void *argument)
+{
+    /* A copy borrows what the original points to, and so is not destroyed. */
+    pthread_attr_t own;
+    if (attributes)
+        own = *attributes;
+    else
+        pthread_attr_init(&own);
+    struct sampled_thread *thread = prepare_thread((struct routine){function, argument}, &own);
+    if (!thread)
+        return next()->pthread_create(handle, attributes, function, argument);
+    int error = next()->pthread_create(handle, attributes ? &own : NULL, run_thread, thread);
+    if (error)
+        thread_finish(thread);
+    return error;
+}
+
+EXPORTED int thrd_create(thrd_t *handle, thrd_start_t function, void *argument)
+{
+    pthread_attr_t usual;
+    pthread_attr_init(&usual);
+    struct routine routine = {(void *(*)(void *))(void (*)(void))function, argument};
+    struct sampled_thread *thread = prepare_thread(routine, &usual);
+    if (!thread)
+        return next()->thrd_create(handle, function, argument);
+    int result = next()->thrd_create(handle, run_standard_thread, thread);
+    if (result != thrd_success)
+        thread_finish(thread);
+    return result;
+}
+
+/* The first call makes glibc set its own handler. */
+EXPORTED int pthread_cancel(pthread_t handle)
+{
+    int error = next()->pthread_cancel(handle);
+    if (was_launched_in_recording())
+        handler_install(TIMER_SIGNAL);
+    return error;
+}
