@@ -41,7 +41,8 @@ static clockid_t cpu_clock_of(pid_t tid)
 }
 
 /* The calls are raw: older C libraries have them in librt, and allocate in them. */
-void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid, int signal)
+void thread_start_timer(struct sampled_thread *thread, struct session *session, pid_t tid,
+                        int signal)
 {
     struct {
         void *value;

@@ -33,7 +33,7 @@ struct watched {
 static struct watched watched[MOST_WATCHED]; /* in order of tid */
 static size_t watched_count;
 static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pid_t watching_process;                           /* a fork child has no watcher */
+static _Atomic pid_t watching_process; /* a fork child has no watcher */
 
 static size_t position_of(pid_t tid)
 {

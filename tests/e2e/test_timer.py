@@ -17,6 +17,7 @@ from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Trace, run, s
 HOST = BUILD / "tests/timer_host"
 REFUSING = BUILD / "tests/without_perf_event"
 TIMER = ("--sampler", "timer")
+COARSE_CLOCK = 6  # its resolution is the kernel's tick
 
 
 def is_whole(stack):
@@ -24,7 +25,7 @@ def is_whole(stack):
 
 
 def has_timer(pid):
-    return "signal: 32/" in Path(f"/proc/{pid}/timers").read_text()
+    return "signal/tid" in Path(f"/proc/{pid}/timers").read_text()
 
 
 def has_ring(pid):
@@ -134,10 +135,9 @@ def test_samples_weigh_their_overruns(record, frequency):
 def test_threads_shorter_than_a_tick_get_their_share(record):
     """How many of them meet a tick depends on the load, but each that does stands for one."""
     trace = record([HOST, "short-threads"], *TIMER, "-F", 10000)
-    coarse_clock = 6
     assert trace.stacks().through("in_short_thread")
     each = trace.stacks().total() / trace.figure(r"Samples: +(\d+)") / 10000
-    assert each == pytest.approx(time.clock_getres(coarse_clock), rel=0.25)
+    assert each == pytest.approx(time.clock_getres(COARSE_CLOCK), rel=0.25)
 
 
 def test_stock_perf_reads_the_trace(record):
@@ -193,6 +193,16 @@ def test_timers_do_not_outlive_exec_and_the_gap_is_told(record):
     assert re.search(r"saw 0\.\d s of 0\.[56] s of CPU time.*LD_PRELOAD", trace.result.stderr)
 
 
+def test_windows_stand_alone(tmp_path):
+    options = ["-o", tmp_path / "t", "--every", 0.5, "--keep", 1000, *TIMER]
+    assert "warning" not in run(JITAGENT, "record", *options, "--", NATIVE, "spin", 1).stderr
+    windows = [Trace(path.parent).stacks() for path in tmp_path.glob("t/*/perf.data")]
+    assert len(windows) >= 2
+    assert sum(each.whole().through("spin").total() for each in windows) == pytest.approx(
+        1000, rel=0.15
+    )
+
+
 def test_static_program_is_explained(record, tmp_path):
     run("cc", "-static", "-xc", "-", "-o", tmp_path / "static", input="int main() { return 4; }")
     assert "never loaded" in record([tmp_path / "static"], *TIMER, status=4).result.stderr
@@ -220,7 +230,9 @@ def test_killed_program_keeps_its_names(record, libraries):
 
 @contextlib.contextmanager
 def recording(path, *command):
-    with start(JITAGENT, "record", "-o", path, *TIMER, "--", *command) as recorder:
+    """On few CPUs, for which the ring has its smallest size."""
+    few = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:4]))]
+    with start(*few, JITAGENT, "record", "-o", path, *TIMER, "--", *command) as recorder:
         try:
             yield recorder, recorder.stdout.readline()
         finally:
@@ -243,12 +255,20 @@ def test_process_that_ends_unseen_leaves_its_mappings(tmp_path, libraries):
     assert Trace(tmp_path / "t").stacks().whole().ending_in("in_other").total() >= 200
 
 
-def fill_the_ring(recorder, pid):
-    """Until the program has stopped its timer, or a full ring has made no difference."""
-    slots = max(512, 128 * os.cpu_count())
-    for _ in range(slots * 12 // 250):
-        if has_timer(pid):
-            assert tell(recorder, 250) == f"{pid}\n"
+def time_to_fill_ring():
+    """In milliseconds of one thread, with a margin."""
+    slots = 512
+    return int(1300 * slots * time.clock_getres(COARSE_CLOCK))
+
+
+def test_full_ring_is_counted_as_lost_samples(tmp_path):
+    with recording(tmp_path / "t", HOST, "obey") as (recorder, line):
+        recorder.send_signal(signal.SIGSTOP)
+        assert tell(recorder, time_to_fill_ring()) == line
+        recorder.send_signal(signal.SIGCONT)
+        assert recorder.communicate(timeout=60)[0] == "done\n"
+    trace = Trace(tmp_path / "t")
+    assert trace.figure(r"(\d+) lost") > 0 and trace.stacks().share(is_whole) >= 0.98
 
 
 def test_killed_recorder_leaves_the_program_alone(tmp_path):
@@ -256,8 +276,8 @@ def test_killed_recorder_leaves_the_program_alone(tmp_path):
         pid = int(line)
         assert has_timer(pid)
         recorder.kill()
-        os.waitpid(recorder.pid, 0)
-        fill_the_ring(recorder, pid)
+        recorder.wait()
+        assert tell(recorder, time_to_fill_ring()) == line
         assert not has_timer(pid)
         recorder.stdin.close()
         assert recorder.stdout.read() == "done\n"
@@ -268,15 +288,22 @@ def attach(server, path, seconds=1, **options):
     return Trace(path, run(REFUSING, *command, **options))
 
 
+@contextlib.contextmanager
+def attached(server, path):
+    with start(JITAGENT, "record", *TIMER, "-o", path, "-p", server.pid) as recorder:
+        try:
+            assert "recording process" in recorder.stderr.readline()
+            yield recorder
+        finally:
+            recorder.kill()
+
+
 def test_attach_to_dotnet_again_and_again(coreclr, workloads, tmp_path):
     with serving(coreclr, workloads) as server:
         for _ in range(3):
             attach(server, tmp_path / "trace", 0.01)
-        command = [JITAGENT, "record", *TIMER, "-o", tmp_path / "killed", "-p", server.pid]
-        with start(*command) as recorder:
-            assert "recording process" in recorder.stderr.readline()
+        with attached(server, tmp_path / "killed"):
             assert has_timer(server.pid) and has_ring(server.pid)
-            recorder.kill()
         trace = attach(server, tmp_path / "trace", 1.5)
         assert "timer sampler is used" in trace.result.stderr
         # The server is all short threads, whose first moments are missed.
@@ -307,13 +334,20 @@ def test_attach_leaves_the_main_profiler_and_another_recording_alone(net10, work
         "JITAGENT_OUTPUT": "none",
     }
     with serving(net10, workloads, env=settings) as server:
-        command = [JITAGENT, "record", *TIMER, "-o", tmp_path / "first", "-p", server.pid]
-        with start(*command) as recorder:
-            assert "recording process" in recorder.stderr.readline()
-            error = attach(server, tmp_path / "second", status=None).result.stderr
+        with attached(server, tmp_path / "first") as recorder:
+            error = attach(server, tmp_path / "second", status=1).result.stderr
             recorder.terminate()
-        assert "already" in error and recorder.returncode == 0
+            assert "already" in error and recorder.wait(60) == 0
     assert Trace(tmp_path / "first").stacks().whole().through("Shop.Server.Work()")
+
+
+def test_attach_as_and_to_an_ordinary_user(unprivileged, locked_down, net10, workloads):
+    (directory, as_user), (_, jitagent) = unprivileged, locked_down
+    with serving(net10, shutil.copy(workloads, directory), **as_user) as server:
+        jitagent("record", "-p", server.pid, "-d", 0.7)
+        own = Trace(directory / "jitagent.trace")
+        for trace in (own, attach(server, directory / "by-root", 0.7)):
+            assert trace.stacks().whole().through("Shop.Server.Work()")
 
 
 def test_attach_to_anything_else_is_refused(tmp_path):

@@ -4,6 +4,7 @@
 #include "tools/base/message.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -28,7 +29,10 @@ struct timer_entry {
 
 static struct timer_settings choose_settings(uint64_t period, uint32_t stack_size)
 {
-    uint32_t slots = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) * SLOTS_FOR_A_CPU;
+    cpu_set_t cpus;
+    uint32_t slots = sched_getaffinity(0, sizeof cpus, &cpus) == 0
+                         ? (uint32_t)CPU_COUNT(&cpus) * SLOTS_FOR_A_CPU
+                         : MOST_SAMPLE_SLOTS;
     slots = SMALLER(LARGER(slots, FEWEST_SAMPLE_SLOTS), MOST_SAMPLE_SLOTS);
     struct stat namespace = {0};
     stat("/proc/self/ns/pid", &namespace);

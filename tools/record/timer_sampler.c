@@ -55,14 +55,6 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
     perf_writer_begin(writer, command);
 }
 
-/* The handler wakes nobody, which would take a descriptor in the program. */
-static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
-{
-    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
-         SMALLER(milliseconds, DRAIN_MILLISECONDS));
-    return timer_reader_has_writers(&((struct timer_sampler *)base)->reader);
-}
-
 /* A command's time is known once it has been waited for. */
 static uint64_t target_cpu_time(const struct timer_sampler *sampler)
 {
@@ -73,6 +65,18 @@ static uint64_t target_cpu_time(const struct timer_sampler *sampler)
     getrusage(RUSAGE_CHILDREN, &usage);
     return (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NANOSECONDS_PER_SECOND +
            (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+/* The handler wakes nobody, which would take a descriptor in the program. */
+static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
+{
+    struct timer_sampler *sampler = (struct timer_sampler *)base;
+    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
+         SMALLER(milliseconds, DRAIN_MILLISECONDS));
+    /* The children that have ended so far are our own, such as those that merge windows. */
+    if (!sampler->reader.only_pid)
+        sampler->cpu_time_at_start = target_cpu_time(sampler);
+    return timer_reader_has_writers(&sampler->reader);
 }
 
 static uint64_t take_trouble(struct timer_sampler *sampler, enum timer_trouble trouble)

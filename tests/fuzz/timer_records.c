@@ -1,0 +1,38 @@
+/* What a sampled process may leave in the timer sampler's slots: records, each with its data. */
+#include "tests/fuzz/fuzz.h"
+#include "tools/record/timer_processes.h"
+#include "tools/unwind/unwinder.h"
+
+struct follower {
+    struct machine machine;
+    struct rules *rules;
+};
+
+static void follow(void *context, const struct perf_record *record)
+{
+    static struct walk walk;
+    struct follower *follower = context;
+    machine_apply(&follower->machine, record);
+    if (record->type != PERF_RECORD_SAMPLE)
+        return;
+    const struct thread *thread =
+        machine_thread_at(&follower->machine, record->pid, record->tid, record->time);
+    unwind_sample(follower->rules, thread->process, &record->sample, &walk);
+}
+
+static void fuzz(struct cursor input)
+{
+    struct follower follower = {.rules = rules_create()};
+    struct timer_processes processes = {.period = 1000};
+    struct record_maker maker = {.handler = follow, .context = &follower, .id = 1};
+    for (struct timer_record record; cursor_left(&input) >= sizeof record;) {
+        cursor_copy(&input, &record, sizeof record);
+        size_t size = SMALLER(record.size, cursor_left(&input));
+        maker.time++;
+        timer_processes_take(&processes, &maker, &record,
+                             cursor_over(cursor_take(&input, size), size));
+    }
+    timer_processes_free(&processes);
+    machine_free(&follower.machine);
+    rules_free(follower.rules);
+}
