@@ -17,6 +17,7 @@
      CLR_BIT(CLR_LOADER) | CLR_BIT(CLR_THREADING))
 
 enum {
+    ALLOCATION_TICK_ID = 10,
     VERSION_LIMIT = 6,
     SMALL_TEXTS = 2048,
 };
@@ -172,6 +173,10 @@ void runtime_events_demand(unsigned *groups, struct text *providers)
             keywords |= CLR_BIT(offer->event->keyword);
             level = LARGER(level, offer->event->level);
         }
+        /* .NET 10 raises no allocation ticks while it samples, and a wildcard enables both. */
+        if (index == CLR_PUBLIC &&
+            newest_enabled(&offers[index][ALLOCATION_TICK_ID], VERSION_LIMIT))
+            keywords &= ~CLR_BIT(CLR_ALLOCATION_SAMPLING);
         if (!keywords)
             continue;
         text_add(providers, clr_providers[index].name);

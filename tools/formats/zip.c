@@ -136,15 +136,13 @@ void zip_input_close(struct zip_input *input)
     vector_free(&input->files);
 }
 
-/* There are no links under the directory, since we make none. */
-static FILE *create_with_parents(char *path, size_t directory_length)
+void make_parents(char *path, size_t known_length)
 {
-    for (char *slash = path + directory_length; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = path + known_length; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, 0700);
         *slash = '/';
     }
-    return fopen(path, "wxe");
 }
 
 /* The limit was checked against what entries claim, so none may give more. */
@@ -173,7 +171,8 @@ bool zip_input_unpack(struct zip_input *input, const struct zip_entry *entry, co
                       const char *name)
 {
     char *path = path_join(directory, name);
-    FILE *output = create_with_parents(path, strlen(directory));
+    make_parents(path, strlen(directory)); /* none of them is a link, since we make none */
+    FILE *output = fopen(path, "wxe");
     bool is_sound = !output || copy_entry(input, entry, output);
     bool written = output && fflush(output) == 0 && !ferror(output);
     if (!written && (errno == EEXIST || errno == ENOTDIR))

@@ -37,6 +37,9 @@ void zip_input_close(struct zip_input *input);
 bool zip_input_unpack(struct zip_input *input, const struct zip_entry *entry, const char *directory,
                       const char *name);
 
+/* Makes the private directories that `path` needs after its first `known_length` bytes. */
+void make_parents(char *path, size_t known_length);
+
 /* Packs the plain files and directories under `directory` as the folder `top`. The file is private,
  * and appears only once it is whole. */
 bool zip_pack(const char *path, const char *directory, const char *top);

@@ -5,6 +5,7 @@
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"
 #include "tools/perfcollect/program.h"
+#include "tools/space/elf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,17 +99,33 @@ static void lend_maps(struct lent_maps *maps, const char *folder)
     janitor_hire(&maps->janitor, take_maps_back, maps);
 }
 
+static void add_to_cache(const char *cache, const char *path)
+{
+    struct mapped_file file;
+    if (!mapped_file_open(&file, path))
+        return;
+    struct elf_file *elf = elf_file_open(path, &file);
+    char id[BUILD_ID_TEXT_SIZE] = "";
+    if (elf) {
+        build_id_format(&elf->build_id, id);
+        elf_file_close(elf);
+    }
+    mapped_file_close(&file);
+    if (strlen(id) <= 2)
+        return;
+    char *entry = format_string("%s/.build-id/%.2s/%s/elf", cache, id, id + 2);
+    make_parents(entry, strlen(cache) - strlen(base_name(cache)));
+    if (link(path, entry) != 0 && errno != EEXIST)
+        warn("perf will not get the debug information of build %s: %s", id, strerror(errno));
+    free(entry);
+}
+
 /* A cache of its own keeps the archive's files out of the user's ~/.debug. */
 static void fill_cache(const char *cache, const char *folder)
 {
     glob_t files = files_in(folder, ARCHIVE_DEBUG_INFO "/*");
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        const char *const words[] = {"perf",  "--buildid-dir",   cache, "buildid-cache",
-                                     "--add", files.gl_pathv[i], NULL};
-        char *output;
-        program_run_quietly(words, 0, &output);
-        free(output);
-    }
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        add_to_cache(cache, files.gl_pathv[i]);
     globfree(&files);
 }
 
