@@ -1,5 +1,6 @@
 """How long an attach holds up the threads of a process that has compiled a lot."""
 
+import itertools
 import time
 from statistics import median
 
@@ -8,7 +9,8 @@ from tests.code_log import logs_in
 from tests.support import JITAGENT, ROOT, Runtime, mcs, run, start
 
 METHODS = 20000
-PROCESSES = 5
+PROCESSES = 3
+LIVE_OBJECTS = (1000000, 0)  # a small server's heap, and next to none
 
 
 def build(directory):
@@ -46,16 +48,16 @@ def stalls_of_one_process(command, trace):
 
 
 def bench_attach_stall(directory):
+    """All three times include the millisecond that the threads sleep between two beats."""
     program = build(directory)
-    for runtime in map(Runtime, ("net8", "net10")):
-        command = runtime.command(program)
+    for objects, name in itertools.product(LIVE_OBJECTS, ("net8", "net10")):
+        command = Runtime(name).command(program, objects)
         runs = [stalls_of_one_process(command, directory / "trace") for _ in range(PROCESSES)]
         attach, collection, at_rest, heap = map(median, zip(*runs))
         report(
-            f"longest stall of an attach to {METHODS} methods against a full GC, {runtime.name}",
+            f"attach to {METHODS} methods, {heap / 1e6:.0f} MB heap, {name}: stall / full GC",
             attach / collection,
             "x",
-            f"{attach:.1f} ms; {collection:.1f} ms for a heap of {heap / 1e6:.0f} MB; "
-            f"{at_rest:.1f} ms at rest",
+            f"{attach:.1f} ms against {collection:.1f} ms; {at_rest:.1f} ms at rest",
             at_most=1,
         )

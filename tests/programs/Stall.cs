@@ -1,5 +1,6 @@
-// Compiles every method of the classes called Filler*, and then measures how long two threads are
-// held up: one that allocates, and one that compiles and frees code. For each line on standard
+// Keeps as many strings as its argument says, compiles every method of the classes called Filler*,
+// and then measures how long two threads are held up:
+// one that allocates, and one that compiles and frees code. For each line on standard
 // input it prints the longest stall since the last, in milliseconds; "gc" makes it collect first.
 using System;
 using System.Diagnostics;
@@ -13,7 +14,7 @@ using System.Threading;
 public static class Stall
 {
     static long longest;
-    static object kept;
+    public static object Kept;
 
     static void Beat(Action work)
     {
@@ -34,12 +35,24 @@ public static class Stall
         ((Action)method.CreateDelegate(typeof(Action)))();
     }
 
-    public static void Main()
+    static int beats;
+
+    // Freeing code is the finalizer thread's work, and an attach has to keep it off what it reads.
+    static void CompileAndFree()
     {
+        Compile();
+        if (++beats % 8 != 0) return;
+        GC.Collect(1);
+        GC.WaitForPendingFinalizers();
+    }
+
+    public static void Main(string[] arguments)
+    {
+        string[] heap = Enumerable.Range(0, int.Parse(arguments[0])).Select(number => "item " + number).ToArray();
         MethodInfo[] methods = typeof(Stall).Assembly.GetTypes().Where(type => type.Name.StartsWith("Filler"))
             .SelectMany(type => type.GetMethods(BindingFlags.Static | BindingFlags.Public)).ToArray();
         foreach (MethodInfo method in methods) RuntimeHelpers.PrepareMethod(method.MethodHandle);
-        foreach (Action work in new Action[] { () => kept = new byte[100], Compile })
+        foreach (Action work in new Action[] { () => Kept = new byte[100], CompileAndFree })
             new Thread(() => Beat(work)) { IsBackground = true }.Start();
         Console.WriteLine(methods.Length + " " + GC.GetTotalMemory(true));
         for (string line; (line = Console.In.ReadLine()) != null;)
@@ -50,5 +63,6 @@ public static class Stall
             Console.WriteLine(milliseconds.ToString(CultureInfo.InvariantCulture));
         }
         GC.KeepAlive(methods);
+        GC.KeepAlive(heap);
     }
 }
