@@ -16,7 +16,7 @@
 
 enum {
     SMALLEST_WINDOW = 16 << 10,
-    LARGEST_WINDOW = 1 << 20,
+    LARGEST_WINDOW = 256 << 10,
     MOST_EXECS = 10000,
     POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
     CHECK_INTERVAL = 250000,   /* nanoseconds */
