@@ -61,7 +61,7 @@ static bool methods_lack_il_maps(const struct view *view)
         const struct profile_frame *frame = &profile->frames.items[leaf];
         const struct profile_code *code = &profile->codes.items[frame->code];
         if (!view_has_sample(view, sample) || !code->load_time || code->kind == CODE_STUB ||
-            code->kind == CODE_OTHER_JIT)
+            code->kind == CODE_OTHER_JIT || !code->module)
             continue;
         if (frame->position || frame->il_offset != NO_IL_OFFSET)
             placed++;
