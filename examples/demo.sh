@@ -1,5 +1,5 @@
 #!/bin/sh
-# Profiles Demo.cs on .NET, or on Mono where there is no .NET, and shows the result.
+# Profiles Demo.cs on .NET, or on Mono where there is no .NET, and ends with a page to open.
 set -eu
 cd "$(dirname "$0")/.."
 build=${BUILD:-build}
@@ -14,6 +14,7 @@ show() {
     "$@"
 }
 
-trace="$build/demo/demo.trace"
-show "$build/bin/jitagent" record -o "$trace" -- "$runtime" "$build/demo/Demo.exe"
-show "$build/bin/jitagent" report "$trace" --format callees --method Demo.Main --lines --min-percent 4
+page="$build/demo/demo.html"
+show "$build/bin/jitagent" record --events gc,alloc -o "$page" -- "$runtime" "$build/demo/Demo.exe"
+show "$build/bin/jitagent" report "$build/demo/demo.trace" --lines --method Demo. --limit 5
+printf '\nOpen the profile in a browser: file://%s\n' "$(realpath "$page")"

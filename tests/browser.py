@@ -9,6 +9,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections import Counter
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-extensions --disable-dev-shm-usage
@@ -26,14 +27,21 @@ def find_chromium():
 class Browser:
     """One tab. `problems` collects exceptions, console errors, dialogs and network requests."""
 
-    def __init__(self, width=1366, height=768):
+    def __init__(self, *more_flags):
         self.directory = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        flags = [*FLAGS, f"--user-data-dir={self.directory.name}"]
+        flags = [*FLAGS, *more_flags, f"--user-data-dir={self.directory.name}"]
         flags += ["--host-resolver-rules=MAP * ~NOTFOUND"]
         flags += ["--no-sandbox"] if os.geteuid() == 0 else []
         self.process = subprocess.Popen(
             # The protocol runs over descriptors 3 and 4.
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", find_chromium(), *flags],
+            [
+                "sh",
+                "-c",
+                'exec "$@" 3<&0 4>&1 </dev/null >/dev/null',
+                "sh",
+                find_chromium(),
+                *flags,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -42,10 +50,12 @@ class Browser:
         )
         self.unread, self.calls, self.session, self.problems = b"", 0, None, []
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
-        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)[
+            "sessionId"
+        ]
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
-        self.resize(width, height)
+        self.resize(1366, 768)
 
     def __enter__(self):
         return self
@@ -85,7 +95,9 @@ class Browser:
         return reply["result"]
 
     def evaluate(self, code):
-        reply = self.call("Runtime.evaluate", expression=code, awaitPromise=True, returnByValue=True)
+        reply = self.call(
+            "Runtime.evaluate", expression=code, awaitPromise=True, returnByValue=True
+        )
         assert "exceptionDetails" not in reply, (code, reply)
         return reply["result"].get("value")
 
@@ -173,6 +185,18 @@ class Browser:
     def click(self, selector, text="", **more):
         box = self.rectangle(selector, text)
         self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, **more)
+
+    def colours(self, selector, y):
+        """How many pixels of each colour one row of a canvas has."""
+        row = self.evaluate(
+            f"{{ const c = document.querySelector({json.dumps(selector)});"
+            f"[...c.getContext('2d').getImageData(0, {y}, c.width, 1).data] }}"
+        )
+        pixels = (row[i : i + 4] for i in range(0, len(row), 4))
+        return Counter("#" + bytes(pixel[:3]).hex() for pixel in pixels if pixel[3])
+
+    def theme_colour(self, name):
+        return self.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
 
     def screenshot(self, path):
         self.settle()

@@ -2,8 +2,16 @@
 // of a picture follows what is visible and not the size of the profile.
 
 /** @import { CallTree, Labels, Weights } from "./calls.js" */
+/** @import { Stripe } from "./flame.js" */
 
-/** @typedef {{tree: CallTree, labels: Labels, weights: Weights, inverted: boolean}} Graph */
+/**
+ * @typedef {object} Graph
+ * @property {CallTree} tree
+ * @property {Labels} labels
+ * @property {Weights} weights
+ * @property {boolean} inverted
+ * @property {Uint32Array} [scratch] a 0 for each label, between uses
+ */
 
 export class Box {
     /**
@@ -24,6 +32,8 @@ export class Box {
         this.leaves = [];
         /** @type {Box[] | null} */
         this.found = null;
+        /** Kept for whoever draws it. @type {Stripe[] | null} */
+        this.stripes = null;
     }
 
     get name() {
@@ -50,13 +60,14 @@ export class Box {
 
     findChildren() {
         const { tree, labels, weights, inverted } = this.graph;
-        /** @type {Map<number, Box>} */
-        const boxes = new Map();
+        /** @type {Box[]} */
+        const boxes = [];
+        const byLabel = (this.graph.scratch ??= new Uint32Array(labels.text.length));
         /** @type {(node: number, weight: number) => Box} */
         const add = (node, weight) => {
             const label = labels.ofNode[node];
-            let box = boxes.get(label);
-            if (!box) boxes.set(label, (box = new Box(this.graph, this, label)));
+            byLabel[label] ||= boxes.push(new Box(this.graph, this, label));
+            const box = boxes[byLabel[label] - 1];
             box.total += weight;
             box.nodes.push(node);
             return box;
@@ -74,7 +85,8 @@ export class Box {
         } else {
             for (let leaf = 1; leaf < tree.count; leaf++) if (weights.self[leaf]) climb(leaf, leaf);
         }
-        return [...boxes.values()].sort((a, b) => b.total - a.total || a.label - b.label);
+        for (const box of boxes) byLabel[box.label] = 0;
+        return boxes.sort((a, b) => b.total - a.total || a.label - b.label);
     }
 
     /**

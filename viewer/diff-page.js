@@ -80,8 +80,6 @@ export class DiffPage {
         );
         this.tableOnce = remembered(this.table.bind(this));
         this.panelOnce = remembered(this.showPanel.bind(this));
-        /** @type {WeakMap<Box, Change>} */
-        this.knownChanges = new WeakMap();
         this.showHead();
     }
 
@@ -131,27 +129,27 @@ export class DiffPage {
 
     /** @param {Box} box */
     changeOf(box) {
-        let change = this.knownChanges.get(box);
-        if (change) return change;
-        // The box holds only the stacks that have a width; its twin holds those of both runs.
+        // Unless the widths are of both runs, the box lacks the stacks of one. Its twin has all.
         const labels = box.path.slice(1).map((each) => each.label);
-        const twin = this.wholeGraph(box.graph.inverted).descend(labels);
-        this.knownChanges.set(box, (change = this.compare((weights) => twin.sum(weights))));
-        return change;
+        const twin =
+            box.graph.weights === this.widths.both
+                ? box
+                : this.wholeGraph(box.graph.inverted).descend(labels);
+        return this.compare((weights) => twin.sum(weights));
     }
 
     /**
      * Stronger colours are larger changes, as a part of the box's own size.
      * @param {Change} change
-     * @param {Palette} palette
+     * @returns {number} 0 for grey, then three reds and three blues
      */
-    colourOf({ points, verdict, tallies }, palette) {
-        if (verdict !== "changed") return palette.plain;
+    colourOf({ points, verdict, tallies }) {
+        if (verdict !== "changed") return 0;
         const [before, after] = tallies.map(
             ({ weight }, i) => weight / this.wholes[this.head.absolute ? 0 : i].weight,
         );
         const part = Math.abs(after - before) / Math.max(before, after);
-        return palette[points > 0 ? "more" : "less"][part > 0.5 ? 2 : part > 0.2 ? 1 : 0];
+        return (points > 0 ? 1 : 4) + (part > 0.5 ? 2 : part > 0.2 ? 1 : 0);
     }
 
     /** @param {Change} change */
@@ -367,7 +365,8 @@ export class DiffPage {
         return {
             labels: this.labels,
             weights,
-            stripes: (box) => [{ colour: this.colourOf(this.changeOf(box), palette), share: 1 }],
+            stripes: (box) => [{ colour: this.colourOf(this.changeOf(box)), share: 1 }],
+            colours: [palette.plain, ...palette.more, ...palette.less],
             describe: (box) => this.describe(box),
             table: () => this.tableOnce(),
             methodOf: (label) => this.labels.text[label],

@@ -22,6 +22,7 @@ import { applyTheme } from "./theme.js";
  * @property {Labels} labels
  * @property {Weights} weights
  * @property {(box: Box) => Stripe[]} stripes
+ * @property {string[]} colours of the stripes
  * @property {(box: Box) => Child[]} describe
  * @property {() => TableContent} table
  * @property {(label: number) => string} methodOf
@@ -275,7 +276,7 @@ export class Explorer {
             fill(byId("empty"), scene.emptiness);
         } else if (inGraph) {
             const root = this.root(scene.labels, scene.weights, state.inverted);
-            const { stripes, describe } = scene;
+            const { stripes, colours, describe } = scene;
             this.zoomed = root.descend(parseNumbers(state.zoom));
             this.showBreadcrumbs(this.zoomed);
             this.flame.show(this.zoomed, {
@@ -283,6 +284,7 @@ export class Explorer {
                 flipped: state.flipped,
                 matches,
                 stripes,
+                colours,
                 describe,
             });
         } else {

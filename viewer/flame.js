@@ -8,21 +8,68 @@ import { clipName, shortName } from "./format.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Palette } from "./theme.js" */
 
-/** @typedef {{colour: string, share: number}} Stripe */
-/** @typedef {{box: Box, x: number, width: number}} Placed */
+/** @typedef {{colour: number, share: number}} Stripe */
+
+/**
+ * A box on the canvas. Its children that are too narrow to place lie together after the others.
+ * @typedef {{box: Box, x: number, width: number, narrowFrom: number, narrowWidth: number}} Placed
+ */
 
 /**
  * @typedef {object} Look
  * @property {Palette} palette
  * @property {boolean} flipped whether the root is at the bottom
  * @property {Uint8Array | null} matches for each label
- * @property {(box: Box) => Stripe[]} stripes
+ * @property {(box: Box) => Stripe[]} stripes asked once for each box
+ * @property {string[]} colours of the stripes
  * @property {(box: Box) => Child[]} describe
  */
 
 const ROW_HEIGHT = 18;
 const NARROWEST_BOX = 0.5;
 const NARROWEST_TEXT = 24;
+
+/** Fills stretches of a row, on whole pixels, and joins neighbours of one colour. */
+class Brush {
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {number} y
+     */
+    constructor(context, y) {
+        this.context = context;
+        this.y = y;
+        this.ratio = devicePixelRatio;
+        this.colour = "";
+        this.alpha = 0;
+        this.left = 0;
+        this.right = 0;
+    }
+
+    /**
+     * @param {string} colour
+     * @param {number} alpha
+     * @param {number} x
+     * @param {number} width
+     */
+    add(colour, alpha, x, width) {
+        const left = Math.round(x * this.ratio);
+        const right = Math.round((x + width) * this.ratio);
+        if (right <= left) return;
+        if (colour !== this.colour || alpha !== this.alpha || left !== this.right) {
+            this.flush();
+            if (colour !== this.colour) this.context.fillStyle = this.colour = colour;
+            if (alpha !== this.alpha) this.context.globalAlpha = this.alpha = alpha;
+            this.left = left;
+        }
+        this.right = right;
+    }
+
+    flush() {
+        const { left, right, ratio } = this;
+        if (right > left)
+            this.context.fillRect(left / ratio, this.y, (right - left) / ratio, ROW_HEIGHT - 1);
+    }
+}
 
 export class Flame {
     /**
@@ -42,10 +89,16 @@ export class Flame {
         this.hovered = null;
         this.width = 0;
         this.height = 0;
+        /** How far the window is from the root. */
+        this.scrolled = 0;
         /** @type {Map<string, number>} */
         this.letterWidths = new Map();
 
-        this.scroller.onscroll = () => this.paint();
+        this.scroller.onscroll = () => {
+            const before = this.scrolled;
+            this.readScroll();
+            if (this.scrolled !== before) this.paint();
+        };
         this.canvas.onpointermove = (event) => this.hover(this.boxAt(event), event);
         this.canvas.onpointerleave = (event) => this.hover(null, event);
         this.canvas.onclick = this.canvas.oncontextmenu = (event) => {
@@ -53,7 +106,7 @@ export class Flame {
             if (!box) return;
             event.preventDefault();
             hideTooltip();
-            this.cursor = null;
+            this.cursor = this.hovered = null;
             const inspects = event.type === "contextmenu" || event.ctrlKey || event.metaKey;
             (inspects ? onInspect : onZoom)(box);
         };
@@ -70,9 +123,10 @@ export class Flame {
      */
     show(zoomed, look) {
         const before = this.shown;
-        if (before?.zoomed.graph !== zoomed.graph) this.cursor = this.hovered = null;
+        if (before?.zoomed.graph !== zoomed.graph) this.cursor = null;
+        if (before?.zoomed !== zoomed) this.hovered = null;
         const hasTurned = before?.look.flipped !== look.flipped;
-        const fromRoot = hasTurned ? 0 : this.scrolledFromRoot();
+        const fromRoot = hasTurned ? 0 : this.scrolled;
         this.shown = { zoomed, look };
         this.width = this.scroller.clientWidth;
         this.height = this.scroller.clientHeight;
@@ -88,16 +142,20 @@ export class Flame {
     /** @param {Box} zoomed */
     place(zoomed) {
         const scale = this.width / zoomed.total;
-        this.rows = zoomed.path.map((box) => [{ box, x: 0, width: this.width }]);
+        /** @type {(box: Box, x: number, width: number) => Placed} */
+        const put = (box, x, width) => ({ box, x, width, narrowFrom: 0, narrowWidth: 0 });
+        this.rows = zoomed.path.map((box) => [put(box, 0, this.width)]);
         for (let row = this.rows[zoomed.depth]; ;) {
             const next = [];
             for (const parent of row) {
-                let x = parent.x;
                 for (const box of parent.box.children) {
                     const width = box.total * scale;
-                    if (width < NARROWEST_BOX) break;
-                    next.push({ box, x, width });
-                    x += width;
+                    if (width < NARROWEST_BOX) {
+                        parent.narrowWidth += width;
+                    } else {
+                        next.push(put(box, parent.x + parent.narrowFrom, width));
+                        parent.narrowFrom += width;
+                    }
                 }
             }
             if (!next.length) break;
@@ -106,18 +164,19 @@ export class Flame {
     }
 
     fullHeight() {
-        return Math.max(this.rows.length * ROW_HEIGHT, this.height);
+        return Math.max((this.rows.length + 1) * ROW_HEIGHT, this.height);
     }
 
-    scrolledFromRoot() {
+    readScroll() {
         const top = this.scroller.scrollTop;
-        return this.shown?.look.flipped ? this.fullHeight() - this.height - top : top;
+        this.scrolled = this.shown?.look.flipped ? this.fullHeight() - this.height - top : top;
     }
 
     /** @param {number} pixels */
     scrollFromRoot(pixels) {
         const flipped = this.shown?.look.flipped;
         this.scroller.scrollTop = flipped ? this.fullHeight() - this.height - pixels : pixels;
+        this.readScroll();
     }
 
     /**
@@ -126,7 +185,7 @@ export class Flame {
      * @param {number} more
      */
     reveal(depth, more) {
-        const offset = depth * ROW_HEIGHT - this.scrolledFromRoot();
+        const offset = depth * ROW_HEIGHT - this.scrolled;
         if (offset < 0 || offset + (more + 1) * ROW_HEIGHT > this.height)
             this.scrollFromRoot((depth - 3) * ROW_HEIGHT);
     }
@@ -136,13 +195,13 @@ export class Flame {
      * @param {number} depth
      */
     rowTop(depth) {
-        const offset = depth * ROW_HEIGHT - this.scrolledFromRoot();
+        const offset = depth * ROW_HEIGHT - this.scrolled;
         return this.shown?.look.flipped ? this.height - offset - ROW_HEIGHT : offset;
     }
 
     /** @param {MouseEvent} event */
     boxAt({ offsetX: x, offsetY: y }) {
-        const offset = (this.shown?.look.flipped ? this.height - y : y) + this.scrolledFromRoot();
+        const offset = (this.shown?.look.flipped ? this.height - y : y) + this.scrolled;
         const row = this.rows[Math.floor(offset / ROW_HEIGHT)];
         return row?.find((placed) => placed.x <= x && x < placed.x + placed.width)?.box ?? null;
     }
@@ -155,15 +214,13 @@ export class Flame {
         if (box && this.shown) showTooltip(event, this.shown.look.describe(box));
         else hideTooltip();
         this.canvas.style.cursor = box ? "pointer" : "";
-        if (box === this.hovered) return;
-        this.hovered = box;
-        this.paint();
+        this.outline(byId("hovered"), (this.hovered = box));
     }
 
     /** @param {Box | null | undefined} box */
     putCursor(box) {
-        const placed = box && this.rows[box.depth]?.find((each) => each.box === box);
-        if (!placed || !this.shown) return;
+        const placed = this.find(box);
+        if (!box || !placed || !this.shown) return;
         this.cursor = box;
         this.reveal(box.depth, 0);
         this.paint();
@@ -236,76 +293,86 @@ export class Flame {
     }
 
     /**
-     * @param {CanvasRenderingContext2D} context
+     * Children too narrow to draw become one strip, or their room would read as the parent's own
+     * time. The part of it that matches the search is marked.
+     * @param {Brush} brush
      * @param {Look} look
-     * @param {Placed} placed
+     * @param {Placed} parent
+     */
+    paintRemainder(brush, { palette, matches }, { box, x, width, narrowFrom, narrowWidth }) {
+        let matching = 0;
+        for (const child of matches ? box.children : []) {
+            const size = (child.total / box.total) * width;
+            if (size < NARROWEST_BOX && matches?.[child.label]) matching += size;
+        }
+        if (matching) brush.add(palette.match, 1, x + narrowFrom, Math.max(matching, 1));
+        brush.add(palette.plain, 1, x + narrowFrom + matching, narrowWidth - matching);
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {{zoomed: Box, look: Look}} shown
+     * @param {number} depth
      * @param {number} y
      */
-    paintBox(context, look, { box, x, width }, y) {
+    paintRow(context, { zoomed, look }, depth, y) {
         const { palette, matches } = look;
-        const inner = width > 3 ? width - 1 : width;
-        const isMatch = matches?.[box.label];
-        let left = x;
-        for (const stripe of isMatch ? [{ colour: palette.match, share: 1 }] : look.stripes(box)) {
-            context.fillStyle = stripe.colour;
-            context.fillRect(left, y, inner * stripe.share, ROW_HEIGHT - 1);
-            left += inner * stripe.share;
+        const brush = new Brush(context, y);
+        const isFaint = matches ? true : depth < zoomed.depth;
+        const alpha = isFaint ? 0.45 : 1;
+        for (const parent of depth > zoomed.depth ? this.rows[depth - 1] : [])
+            if (parent.narrowWidth) this.paintRemainder(brush, look, parent);
+        const row = this.rows[depth] ?? [];
+        for (const { box, x, width } of row) {
+            const inner = width > 3 ? width - 1 : width;
+            if (matches?.[box.label]) {
+                brush.add(palette.match, 1, x, Math.max(inner, 1));
+                continue;
+            }
+            let left = x;
+            for (const { colour, share } of (box.stripes ??= look.stripes(box))) {
+                brush.add(look.colours[colour], alpha, left, inner * share);
+                left += inner * share;
+            }
         }
-        if (width >= NARROWEST_TEXT) {
-            context.globalAlpha = Math.min(context.globalAlpha + 0.3, 1);
-            context.fillStyle = palette.text;
-            context.fillText(this.fit(context, box.name, width - 8), x + 4, y + 13);
-        }
-        if (box === this.cursor || box === this.hovered) {
-            context.globalAlpha = 1;
-            context.strokeStyle = palette.text;
-            context.lineWidth = box === this.cursor ? 2 : 1;
-            context.strokeRect(x + 0.5, y + 0.5, inner - 1, ROW_HEIGHT - 2);
+        brush.flush();
+        context.fillStyle = palette.text;
+        for (const { box, x, width } of row) {
+            if (width < NARROWEST_TEXT) continue;
+            context.globalAlpha = isFaint && !matches?.[box.label] ? 0.75 : 1;
+            context.fillText(this.fit(context, box.name, width - 8), Math.round(x) + 4, y + 13);
         }
     }
 
     paint() {
         if (!this.shown || !this.width) return;
-        const { zoomed, look } = this.shown;
         const context = freshContext(this.canvas, this.width, this.height);
-        context.font = look.palette.font;
-        const first = Math.max(Math.floor(this.scrolledFromRoot() / ROW_HEIGHT), 0);
-        const end = Math.min(first + this.height / ROW_HEIGHT + 1, this.rows.length);
-        for (let depth = first; depth < end; depth++) {
-            const y = this.rowTop(depth);
-            if (depth > zoomed.depth) this.paintRemainders(context, look, depth - 1, y);
-            for (const placed of this.rows[depth]) {
-                const isFaint = look.matches
-                    ? !look.matches[placed.box.label]
-                    : depth < zoomed.depth;
-                context.globalAlpha = isFaint ? 0.45 : 1;
-                this.paintBox(context, look, placed, y);
-            }
-        }
+        context.font = this.shown.look.palette.font;
+        const first = Math.max(Math.floor(this.scrolled / ROW_HEIGHT), 0);
+        const end = Math.min(first + this.height / ROW_HEIGHT + 1, this.rows.length + 1);
+        for (let depth = first; depth < end; depth++)
+            this.paintRow(context, this.shown, depth, this.rowTop(depth));
+        this.outline(byId("hovered"), this.hovered);
+        this.outline(byId("cursor"), this.cursor);
     }
 
     /**
-     * Children too narrow to draw become one strip, or their room would read as the parent's own
-     * time. The part of it that matches the search is marked.
-     * @param {CanvasRenderingContext2D} context
-     * @param {Look} look
-     * @param {number} depth of the parents
-     * @param {number} y
+     * Outlines lie above the canvas, so that moving them paints nothing.
+     * @param {HTMLElement} element
+     * @param {Box | null} box
      */
-    paintRemainders(context, { palette, matches }, depth, y) {
-        context.globalAlpha = 1;
-        for (const { box, x, width } of this.rows[depth]) {
-            let [left, narrow, matching] = [x, 0, 0];
-            for (const child of box.children) {
-                const size = (child.total / box.total) * width;
-                if (size >= NARROWEST_BOX) left += size;
-                else if (matches?.[child.label]) matching += size;
-                else narrow += size;
-            }
-            context.fillStyle = palette.plain;
-            if (narrow) context.fillRect(left + matching, y, narrow, ROW_HEIGHT - 1);
-            context.fillStyle = palette.match;
-            if (matching) context.fillRect(left, y, Math.max(matching, 1), ROW_HEIGHT - 1);
-        }
+    outline(element, box) {
+        const placed = this.find(box);
+        element.hidden = !placed;
+        if (!placed) return;
+        const offset = placed.box.depth * ROW_HEIGHT;
+        const top = this.shown?.look.flipped ? this.fullHeight() - offset - ROW_HEIGHT : offset;
+        element.style.translate = `${placed.x}px ${top}px`;
+        element.style.width = `${placed.width}px`;
+    }
+
+    /** @param {Box | null | undefined} box */
+    find(box) {
+        return box ? this.rows[box.depth]?.find((placed) => placed.box === box) : undefined;
     }
 }

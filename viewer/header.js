@@ -65,18 +65,25 @@ export function showTitle(title, whole, notes) {
 function namedFact({ tree, frames, codes, strings }, samples) {
     const { total } = tree.weigh(countValues(samples.node, tree.count));
     const unnamedByModule = new Float64Array(strings.length);
-    let [all, unnamed] = [0, 0];
+    let [all, unnamed, managed, unnamedManaged] = [0, 0, 0, 0];
     for (let node = 1; node < tree.count; node++) {
         const frame = tree.frame[node];
         if (frames.role[frame] !== ROLE.own) continue;
+        const code = frames.code[frame];
         all += total[node];
-        if (!codes.unnamed[frames.code[frame]]) continue;
+        managed += codes.managed[code] * total[node];
+        if (!codes.unnamed[code]) continue;
         unnamed += total[node];
-        unnamedByModule[codes.module[frames.code[frame]]] += total[node];
+        unnamedManaged += codes.managed[code] * total[node];
+        unnamedByModule[codes.module[code]] += total[node];
     }
     const modules = strings.filter((_, module) => module && unnamedByModule[module] >= all / 100);
     const title = modules.length ? `No symbols in ${clipName(modules.join(", "))}` : "";
-    return all > 0 && fact(flooredShare(all - unnamed, all), "of frames named", title);
+    const ofManaged =
+        managed && unnamed
+            ? ` (${flooredShare(managed - unnamedManaged, managed)} of managed)`
+            : "";
+    return all > 0 && fact(flooredShare(all - unnamed, all), `of frames named${ofManaged}`, title);
 }
 
 /**

@@ -52,9 +52,12 @@ export async function readPack(id) {
     );
     /** @param {string} name */
     const column = (name) => {
-        const { offset, count, wide } = columns[name] ?? { offset: 0, count: 0 };
+        const { offset, size, count, wide } = columns[name];
         const values = wide ? new Float64Array(count) : new Uint32Array(count);
-        return decodeNumbers(bytes, start + offset, values);
+        // Most columns have a byte for each number.
+        if (size !== count) return decodeNumbers(bytes, start + offset, values);
+        values.set(bytes.subarray(start + offset, start + offset + size));
+        return values;
     };
     return { head, strings, column };
 }

@@ -22,6 +22,7 @@ import { Timeline } from "./timeline.js";
 /** @import { Box } from "./boxes.js" */
 /** @import { Labels, Weights } from "./calls.js" */
 /** @import { Scene, Toggle } from "./explorer.js" */
+/** @import { Stripe } from "./flame.js" */
 /** @import { Pack } from "./pack.js" */
 /** @import { Filter } from "./samples.js" */
 /** @import { State } from "./state.js" */
@@ -53,7 +54,11 @@ export class ProfilePage {
     constructor(pack) {
         const profile = (this.profile = new Profile(pack));
         const { views, firstView, lines, tiers } = profile.head;
-        const store = (this.store = new Store({ view: views[firstView].key, lines, tiers }));
+        const store = (this.store = new Store({
+            view: views.find((view) => view.index === firstView)?.key,
+            lines,
+            tiers,
+        }));
         this.kindsPresent = new Set(
             profile.kindOfFrame.filter(
                 (_, frame) => profile.frames.role[frame] !== ROLE.inlinedDetail,
@@ -74,8 +79,6 @@ export class ProfilePage {
         this.headerOnce = remembered(showHeader);
         this.legendOnce = remembered(this.showLegend.bind(this));
         this.panelOnce = remembered(this.showPanel.bind(this));
-        /** @type {WeakMap<Box, {kind: number, share: number}[]>} */
-        this.knownKinds = new WeakMap();
     }
 
     viewIndex() {
@@ -106,18 +109,16 @@ export class ProfilePage {
      * @param {Box} box
      */
     kindsOf(box) {
-        let kinds = this.knownKinds.get(box);
-        if (kinds) return kinds;
         const { kindOfFrame, tree } = this.profile;
-        /** @type {number[]} */
-        const sums = [];
-        box.nodes.forEach((node, i) => {
-            const kind = kindOfFrame[tree.frame[node]];
-            sums[kind] = (sums[kind] ?? 0) + box.weightAt(box.graph.weights, i);
-        });
-        kinds = sums.flatMap((sum, kind) => ({ kind, share: sum / box.total }));
-        this.knownKinds.set(box, kinds);
-        return kinds;
+        /** @type {Stripe[]} */
+        const stripes = [];
+        for (let i = 0; i < box.nodes.length; i++) {
+            const colour = kindOfFrame[tree.frame[box.nodes[i]]];
+            let stripe = stripes.find((each) => each.colour === colour);
+            if (!stripe) stripes.push((stripe = { colour, share: 0 }));
+            stripe.share += box.weightAt(box.graph.weights, i) / box.total;
+        }
+        return stripes.length > 1 ? stripes.sort((a, b) => a.colour - b.colour) : stripes;
     }
 
     /**
@@ -135,14 +136,14 @@ export class ProfilePage {
                 make("b", {}, formatShare(weight, weights.total[0])),
                 ` (${formatAmount(weight, samples.view.unit)})`,
             );
-        const kinds = this.kindsOf(box).filter(({ kind }) => KINDS[kind].name);
+        const kinds = (box.stripes ?? this.kindsOf(box)).filter(({ colour }) => KINDS[colour].name);
         const module = strings[codes.module[frames.code[tree.frame[box.nodes[0]]]]];
         const isLeaf = box.graph.inverted && box.depth === 1;
         return [
             make("div", "name", clipName(box.name)),
             line(isLeaf ? "Self" : "Total", box.total),
             !box.graph.inverted && box.self >= 0.5 && line("Self", box.self),
-            ...kinds.map(({ kind, share }) =>
+            ...kinds.map(({ colour: kind, share }) =>
                 make(
                     "div",
                     {},
@@ -301,11 +302,10 @@ export class ProfilePage {
         return {
             labels,
             weights: chosen.weights,
-            stripes: (box) =>
-                this.kindsOf(box).map(({ kind, share }) => ({
-                    colour: stressed < 0 || kind === stressed ? palette.kinds[kind] : palette.plain,
-                    share,
-                })),
+            stripes: (box) => this.kindsOf(box),
+            colours: palette.kinds.map((colour, kind) =>
+                stressed < 0 || kind === stressed ? colour : palette.plain,
+            ),
             describe: (box) => this.describe(box, chosen),
             table: () => this.tableOnce(labels, chosen),
             methodOf: (label) => profile.methodOf(labels.someFrame[label], naming),

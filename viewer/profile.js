@@ -48,17 +48,22 @@ export function readTable(pack, table, names) {
 }
 
 /**
- * The first view of a kind goes by that; other events, and perf's, go by their own names.
+ * The first view of a kind goes by that; other events go by their own names, and come last.
  * @param {View[]} views
  */
 function nameViews(views) {
     const taken = new Set();
-    for (const view of views) {
+    for (const [index, view] of views.entries()) {
+        view.index = index;
         const isPlain = view.kind !== "cpu" || /^$|clock|cycles|timer/.test(view.event);
         view.key = isPlain && !taken.has(view.kind) ? view.kind : view.event;
         while (taken.has(view.key)) view.key += "+";
         taken.add(view.key);
     }
+    const order = ["cpu", "off-cpu", "alloc", "exceptions", "locks"];
+    /** @param {View} view */
+    const rank = (view) => (order.includes(view.key) ? order.indexOf(view.key) : order.length);
+    views.sort((a, b) => rank(a) - rank(b));
 }
 
 export class Profile {
@@ -83,6 +88,7 @@ export class Profile {
             "tier",
             "kind",
             "unnamed",
+            "managed",
             "size",
             "loaded",
         ]);

@@ -8,6 +8,7 @@ import { KINDS } from "./theme.js";
 
 /**
  * @typedef {object} View
+ * @property {number} index of its columns
  * @property {string} key its name in the URL
  * @property {"cpu" | "off-cpu" | "alloc" | "exceptions" | "locks"} kind
  * @property {string} event
@@ -68,7 +69,7 @@ export class Samples {
         /** @type {View} */
         this.view = pack.head.views[index];
         /** @param {string} name */
-        const column = (name) => pack.column(`samples${index}.${name}`);
+        const column = (name) => pack.column(`samples${this.view.index}.${name}`);
         this.time = runningSum(column("step"));
         this.node = column("node");
         this.thread = column("thread");

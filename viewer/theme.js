@@ -12,6 +12,7 @@ export const KINDS = [
     { key: "native", name: "Native" },
     { key: "kernel", name: "Kernel" },
     { key: "jit", name: "Other JIT code" },
+    { key: "interpreted", name: "Interpreted" },
     { key: "inlined", name: "Inlined" },
     { key: "plain", name: "" },
 ];

@@ -198,6 +198,10 @@ export class Timeline {
             ownMarkers.filter((i) => strings[markers.name[i]] === wanted),
         );
         this.addLane("process", labelOf(name, `process ${pid}`, threads), threads, pauses);
+        if (compiles.length && !pauses.length) {
+            const title = "None happened, or the recording was made without --events gc";
+            this.addLane("gc", { name: "GC pauses", figure: "none logged", title }, threads, []);
+        }
         for (const [type, some] of /** @type {const} */ ([
             ["gc", pauses],
             ["jit", compiles],

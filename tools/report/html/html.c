@@ -68,8 +68,7 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index)
     vector_each (each, &order) {
         const struct profile_sample *sample = &profile->samples.items[each->index];
         pack_add_row(table, each->time - time, writer->stacks.node_of_sample[each->index],
-                     sample->thread, profile_weight(profile, sample),
-                     sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN,
+                     sample->thread, profile_weight(profile, sample), page_kind(sample->kind),
                      SMALLER(sample->end, STACK_END_COUNT));
         time = each->time;
     }

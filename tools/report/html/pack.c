@@ -130,9 +130,9 @@ static void finish_head(struct pack *pack)
     fputs("],\"columns\":{", pack->head);
     size_t offset = 0;
     vector_each (column, &pack->columns) {
-        fprintf(pack->head, "%s\"%s\":{\"offset\":%zu,\"count\":%zu,\"wide\":%d}",
-                column == pack->columns.items ? "" : ",", column->name, offset, column->count,
-                column->is_wide);
+        fprintf(pack->head, "%s\"%s\":{\"offset\":%zu,\"size\":%zu,\"count\":%zu,\"wide\":%d}",
+                column == pack->columns.items ? "" : ",", column->name, offset, column->bytes.count,
+                column->count, column->is_wide);
         offset += column->bytes.count;
     }
     fputs("}}\n", pack->head);

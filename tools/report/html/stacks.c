@@ -78,8 +78,8 @@ static uint32_t add_code(struct builder *builder, uint32_t number)
     uint32_t name = add_method_name(builder, code->name, code->kind);
     uint32_t module = add_string(builder, profile->modules.items[code->module].name);
     pack_add_row(builder->codes, name, module, add_string(builder, code->tier),
-                 code->kind < CODE_KIND_COUNT ? code->kind : CODE_UNKNOWN,
-                 (code->flags & CODE_IS_UNNAMED) != 0, code->size,
+                 page_kind(code->kind), (code->flags & CODE_IS_UNNAMED) != 0,
+                 (code->flags & CODE_IS_MANAGED) != 0, code->size,
                  page_time(profile, code->load_time));
     builder->code_numbers[number] = (uint32_t)builder->stacks->codes.count;
     vector_push(&builder->stacks->codes, (struct page_code){number, 0});
@@ -182,9 +182,10 @@ void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const stru
         .known = allocate(profile->stacks.nodes.count, sizeof *builder.known),
     };
     builder.frames = pack_add_table(pack, "frame", "name code offset role place source");
-    builder.codes = pack_add_table(pack, "code", "name module tier kind unnamed size loaded");
+    builder.codes =
+        pack_add_table(pack, "code", "name module tier kind unnamed managed size loaded");
     pack_add_row(builder.frames, 0, 0, 0, ROLE_MARKER, 0, 0);
-    pack_add_row(builder.codes, 0, 0, 0, 0, 0, 0, 0);
+    pack_add_row(builder.codes, 0, 0, 0, 0, 0, 0, 0, 0);
     vector_push(&stacks->codes, (struct page_code){0});
     builder.truncated = add_marker(&builder, TRUNCATED_NAME);
     tree_init(&builder.tree);

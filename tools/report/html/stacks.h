@@ -25,6 +25,12 @@ void page_stacks_free(struct page_stacks *stacks);
 uint32_t pack_source_place(struct pack *pack, const struct profile *profile, uint32_t position,
                            uint32_t il_offset);
 
+/* viewer/theme.js has a colour for each of these. */
+static inline unsigned page_kind(unsigned kind)
+{
+    return kind <= CODE_INTERPRETED ? kind : CODE_UNKNOWN;
+}
+
 /* Times in a page are microseconds since the recording began. */
 static inline uint64_t page_time(const struct profile *profile, uint64_t time)
 {
