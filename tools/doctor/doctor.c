@@ -3,6 +3,7 @@
 #include "tools/base/escape.h"
 #include "tools/doctor/checks.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,5 +56,5 @@ bool doctor(pid_t pid)
         check_process(pid);
     printf("\n%u problem%s, %u limited, %u ok\n", counts[BROKEN], counts[BROKEN] == 1 ? "" : "s",
            counts[LIMITED], counts[FINE]);
-    return fflush(stdout) == 0 && !counts[BROKEN];
+    return (fflush(stdout) == 0 || errno == EPIPE) && !counts[BROKEN];
 }
