@@ -1,0 +1,85 @@
+"""What goes into a process has to load there, whichever C library that has."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.code_log import logs_in
+from tests.e2e.conftest import require
+from tests.hostile import STATUS, jitdump_names
+from tests.support import AGENT, BUILD, CORECLR_PLUGIN, ROOT, run
+
+SYSROOT = ROOT / ".deps/glibc217/x86_64-conda-linux-gnu/sysroot"
+# The LTTng provider is only as portable as the liblttng-ust that it links.
+LIBRARIES = sorted(path for path in BUILD.glob("lib/*.so") if "lttng" not in path.name)
+LOADER = """
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int count, char **arguments)
+{
+    return count > 1 && !dlopen(arguments[1], RTLD_NOW) && puts(dlerror());
+}"""
+
+
+def check_agent_works(directory, *host):
+    settings = {"JITAGENT_DIR": directory, "JITAGENT_OUTPUT": "jitdump,image"}
+    result = run(*host, "fork", env=settings, status=STATUS)
+    assert (result.stdout, result.stderr) == ("done\n", "")
+    parent, *children = logs_in(directory)
+    assert (len(parent.names), len(children)) == (8000, 80)
+    assert jitdump_names(directory / f"jit-{parent.header.pid}.dump") == parent.names
+    assert "method7999" in next(directory.glob("image-*/jit.s")).read_text()
+
+
+@pytest.mark.parametrize("library", LIBRARIES, ids=lambda path: path.name)
+def test_no_symbol_is_newer_than_glibc_2_17(library):
+    needed = re.findall(r"(\w+)@GLIBC_2\.(\d+)", run("nm", "-D", "-u", library).stdout)
+    too_new = [name for name, minor in needed if int(minor) > 17]
+    assert needed and too_new == [], "see packaging/old_glibc.h"
+
+
+def test_runs_with_glibc_2_17(tmp_path):
+    require(SYSROOT.exists(), "glibc 2.17")
+    loader = [SYSROOT / "lib64/ld-2.17.so", "--library-path", f"{SYSROOT}/lib64:{BUILD}/lib"]
+
+    def build(name, source, *libraries):
+        flags = ["-D_GNU_SOURCE", f"--sysroot={SYSROOT}", f"-B{SYSROOT}/usr/lib64", f"-I{ROOT}"]
+        search = [f"-L{SYSROOT}/usr/lib64", f"-Wl,-rpath-link,{SYSROOT}/lib64"]
+        run("gcc", *flags, source, *search, *libraries, "-o", tmp_path / name)
+        return [*loader, tmp_path / name]
+
+    host = build("host", ROOT / "tests/programs/hostile_host.c", AGENT, "-pthread")
+    check_agent_works(tmp_path / "logs", *host)
+
+    (tmp_path / "loader.c").write_text(LOADER)
+    like_a_runtime = build(
+        "loader", tmp_path / "loader.c", "-Wl,--no-as-needed", "-ldl", "-pthread"
+    )
+    bindings = run(*like_a_runtime, CORECLR_PLUGIN, env={"LD_DEBUG": "bindings"}).stderr
+    for name in re.findall(r"w ((?:dl|pthread_)\w+)", run("nm", "-D", "-u", CORECLR_PLUGIN).stdout):
+        assert re.search(rf"coreclr.so .* to {SYSROOT}/.* symbol `{name}'", bindings), name
+
+    # A program without libdl and libpthread.
+    (tmp_path / "plain.c").write_text("int main(void) { return 5; }")
+    result = run(*build("plain", tmp_path / "plain.c"), env={"LD_PRELOAD": AGENT}, status=5)
+    assert result.stderr == ""
+
+
+def test_builds_and_runs_with_musl(tmp_path):
+    require(shutil.which("musl-gcc"), "musl-gcc")
+    build = os.path.relpath(BUILD, ROOT)
+    run("make", "-s", "musl", f"BUILD={build}", cwd=ROOT, timeout=1200)
+    libraries = BUILD / "musl/lib"
+    assert "GLIBC" not in run("nm", "-D", *libraries.iterdir()).stdout
+    source = ROOT / "tests/programs/hostile_host.c"
+    flags = ["-D_GNU_SOURCE", f"-I{ROOT}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+    run("musl-gcc", source, *flags, "-ljitagent", "-o", tmp_path / "host")
+    check_agent_works(tmp_path / "logs", tmp_path / "host")
+
+    (tmp_path / "loader.c").write_text(LOADER)
+    run("musl-gcc", tmp_path / "loader.c", "-o", tmp_path / "loader")
+    preloaded = {"LD_PRELOAD": libraries / AGENT.name}
+    for settings in {}, preloaded:
+        assert run(tmp_path / "loader", libraries / CORECLR_PLUGIN.name, env=settings).stderr == ""
