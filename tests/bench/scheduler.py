@@ -3,7 +3,7 @@
 import os
 import re
 import signal
-from statistics import median
+from statistics import mean
 
 from tests.bench.measure import report
 from tests.scheduler import SWITCHES
@@ -27,9 +27,8 @@ def lost_by_us(directory, megabytes, call_graph, rounds):
     storm(recorder, lambda line: "recording" in line, rounds)
     trace = Trace(directory / "trace")
     names = re.findall(rb"(?:sched|power):\w+|cpu-clock|cycles", head_of(trace.path / "perf.data"))
-    kept = trace.report("--format", "top")
-    lost = int(re.search(r"(\d+) lost", kept.stdout).group(1))
-    taken = sum(map(int, re.findall(r"\((\d+)\)", kept.stderr.split("--event:")[1])))
+    lost = trace.figure(r"(\d+) lost")
+    taken = run("perf", "script", "-F", "tid", "-i", trace.path / "perf.data").stdout.count("\n")
     return lost / (lost + taken), [name.decode() for name in dict.fromkeys(names)]
 
 
@@ -43,15 +42,25 @@ def lost_by_perf(directory, megabytes, call_graph, rounds, events):
     graph = {"full": ["--call-graph", "dwarf,32768"], "fp": ["-g"]}[call_graph]
     timed = [name if ":" in name else f"{name}/freq=999/" for name in events]
     output = directory / "perf.data"
-    options = ["-N", "-B", "-a", "-m", f"{megabytes}M", "-e", ",".join(timed), *graph, "-o", output]
+    options = [
+        "-N",
+        "-B",
+        "-a",
+        "-m",
+        f"{int(megabytes * 1024)}K",
+        "-e",
+        ",".join(timed),
+        *graph,
+        "-o",
+        output,
+    ]
     # It says nothing when it has begun, but only then does it start its command.
     recorder = start("perf", "record", *options, "sh", "-c", "echo ready >&2; exec sleep 100")
     storm(recorder, lambda line: "ready" in line, rounds)
-    dump = run("perf", "report", "--stats", "-i", output).stdout
+    _, totals, each = run("perf", "report", "--stats", "-i", output).stdout.split(" stats:", 2)
     output.unlink()
-    taken = int(re.search(r"SAMPLE events: +(\d+)", dump).group(1))
-    # After the totals come each event's own, where LOST_SAMPLES is a number of samples.
-    each = dump[dump.index(" stats:", dump.index("Aggregated stats:") + 17) :]
+    taken = int(re.search(r"SAMPLE events: +(\d+)", totals).group(1))
+    # In each event's own part, unlike in the totals, this counts samples and not records.
     lost = sum(map(int, re.findall(r"LOST_SAMPLES events: +(\d+)", each)))
     return lost / (lost + taken)
 
@@ -60,16 +69,16 @@ def bench_sched_losses(directory):
     if os.geteuid() != 0:
         print("skipped the losses of --sched: they need root")
         return
-    for megabytes, call_graph, rounds in (64, "full", 5000), (1, "fp", 30000):
+    for megabytes, call_graph, rounds in (64, "full", 5000), (0.125, "fp", 30000):
         ours, perf = [], []
-        for _ in range(3):
+        for _ in range(2):
             share, events = lost_by_us(directory, megabytes, call_graph, rounds)
             ours.append(100 * share)
             perf.append(100 * lost_by_perf(directory, megabytes, call_graph, rounds, events))
         report(
             f"events lost by --sched with {call_graph} call graphs and {megabytes} MB a CPU",
-            median(ours),
+            mean(ours),
             "%",
             f"the target is what perf record lost of the same {len(events)} events",
-            at_most=median(perf),
+            at_most=mean(perf),
         )

@@ -7,6 +7,7 @@
 #include "tools/record/ring.h"
 #include "tools/unwind/x86_64/arch.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -150,9 +151,19 @@ static void note_missing(struct planner *planner, const char *name)
     text_add(&planner->missing, name);
 }
 
+/* Some virtual machines have counters that can count but not interrupt. */
 static bool is_available(const struct event *event)
 {
-    return is_tracepoint(event) || event_probe(event) == 0;
+    if (!event->needs_hardware)
+        return is_tracepoint(event) || event_probe(event) == 0;
+    struct perf_event_attr probe = event->attributes;
+    probe.sample_period = event->default_period;
+    probe.disabled = 1;
+    int descriptor = event_open(&probe, 0, -1);
+    if (descriptor < 0)
+        return errno == EACCES && event_probe(event) == 0;
+    close(descriptor);
+    return true;
 }
 
 static bool add_known(struct planner *planner, const char *name, struct pace pace)
