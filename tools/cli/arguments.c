@@ -64,6 +64,8 @@ static _Noreturn void reject_option(const struct command *command, const char *c
     char word[LONGEST_WORD];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(argument + 2, "="), argument + 2);
     const char *nearest = nearest_word(word, names);
+    if (!nearest)
+        nearest = nearest_word(word, (const char *const[]){"help", NULL});
     if (nearest && strcmp(nearest, word) == 0)
         usage_error(command, "--%s takes no value", word);
     if (nearest)

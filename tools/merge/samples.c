@@ -1,6 +1,7 @@
 #include "tools/merge/samples.h"
 
 #include "common/text.h"
+#include "tools/base/progress.h"
 #include "tools/merge/listing.h"
 #include "tools/merge/missing_agent.h"
 #include "tools/merge/vmlinux.h"
@@ -197,6 +198,8 @@ static void complete_sample(struct sample_merger *merger, struct thread *thread,
                             struct profile_sample *sample)
 {
     struct profile *profile = merger->profile;
+    if (profile->samples.count % 64 == 0)
+        progress_show("merging, %zu samples so far", profile->samples.count);
     if (merger->frames.count == 0) {
         uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
         vector_push(&merger->frames, unknown);
@@ -405,6 +408,7 @@ void sample_merger_finish(struct sample_merger *merger)
 
 void sample_merger_free(struct sample_merger *merger)
 {
+    progress_end();
     struct compilations *list;
     for (size_t position = 0; (list = pointer_map_next(&merger->compilations, &position));) {
         vector_free(&list->in_order);
