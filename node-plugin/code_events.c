@@ -3,6 +3,7 @@
 #include "node-plugin/code_events.h"
 
 #include "agent/include/jitagent.h"
+#include "node-plugin/builtins.h"
 #include "node-plugin/names.h"
 #include "node-plugin/positions.h"
 
@@ -10,7 +11,12 @@
 #include <stdlib.h>
 
 static atomic_bool wants_lines;
-static _Thread_local bool is_enumerating;
+static _Thread_local struct builtins *enumerated; /* while the isolate lists its code */
+
+static bool names_builtin(const char *name)
+{
+    return starts_with(name, "Builtins_") || starts_with(name, "BytecodeHandler:");
+}
 
 static void add_code(const struct v8_event *event)
 {
@@ -22,12 +28,16 @@ static void add_code(const struct v8_event *event)
         .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_FRAME_POINTER,
     };
     /* WebAssembly is compiled by other threads, and reported at the next interrupt. */
-    if (is_enumerating || event->code_type == V8_WASM_CODE)
+    if (enumerated || event->code_type == V8_WASM_CODE)
         code.flags |= JITAGENT_CODE_LATE;
     struct text name = text_over(buffer, sizeof buffer);
     describe_v8_code(&code, &name, event->name.text, event->name.length);
     if (event->code_type == V8_BYTECODE) {
         positions_name_bytecode(event, code.name);
+        return;
+    }
+    if (enumerated && names_builtin(code.name) && !code.tier) {
+        builtins_add(enumerated, &code);
         return;
     }
     void *lines = wants_lines ? positions_add_lines(event, &code) : NULL;
@@ -51,7 +61,9 @@ static void handle(struct v8_event *event)
 void code_events_subscribe(void *isolate)
 {
     wants_lines = v8.line_of_offset && jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
-    is_enumerating = true;
+    struct builtins builtins = {0};
+    enumerated = &builtins;
     v8.set_event_handler(isolate, V8_ENUMERATE_EXISTING, handle);
-    is_enumerating = false;
+    enumerated = NULL;
+    builtins_log(&builtins, isolate);
 }

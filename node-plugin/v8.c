@@ -24,6 +24,7 @@ bool v8_connect(void)
 {
     const char *version = FIND(version, "_ZN2v82V810GetVersionEv") ? v8.version() : "unnamed";
     long major = strtol(version, NULL, 10);
+    FIND(code_range, "_ZN2v87Isolate12GetCodeRangeEPPvPm");
     FIND(line_of_offset, "_ZN2v813UnboundScript13GetLineNumberEi");
     if (major >= OLDEST_V8 && major <= NEWEST_V8 && find_functions())
         return true;

@@ -61,8 +61,11 @@ struct v8 {
     void *(*current_isolate)(void);
     void (*request_interrupt)(void *isolate, void (*callback)(void *isolate, void *), void *);
     void (*set_event_handler)(void *isolate, int options, void (*handler)(struct v8_event *));
+    const bool *is_initialized; /* Node's own note of that */
+
+    /* These may be missing. */
+    void (*code_range)(void *isolate, const char **start, size_t *size);
     int (*line_of_offset)(void *script, int offset); /* from 0; negative if there is none */
-    const bool *is_initialized;                      /* Node's own note of that */
 };
 
 extern struct v8 v8;

@@ -5,7 +5,7 @@ from tests.bench.measure import cost_of, in_turns, report
 from tests.support import AGENT, take_perf_map
 
 
-def compare(directory, what, command, peer_options, rounds):
+def compare(directory, what, command, peer_options):
     def run_with(options=(), **settings):
         cost = cost_of(command[0], *options, *command[1:], env=settings, cwd=directory)
         take_perf_map(cost.pid)
@@ -14,28 +14,24 @@ def compare(directory, what, command, peer_options, rounds):
         return cost
 
     costs = in_turns(
-        rounds,
-        bare=run_with,
+        11,
         peer=lambda: run_with(peer_options),
         agent=lambda: run_with(LD_PRELOAD=AGENT, JITAGENT_DIR=directory),
     )
-    bare, peer, agent = (costs[name] for name in ("bare", "peer", "agent"))
-    detail = (
-        f"agent {agent.wall / bare.wall:.2f}x and peer {peer.wall / bare.wall:.2f}x of "
-        f"{bare.wall:.2f} s; in CPU time {agent.cpu / peer.cpu:.2f}x of the peer"
-    )
+    peer, agent = costs["peer"], costs["agent"]
+    detail = f"wall time, the peer's {peer.wall:.2f} s; {agent.cpu / peer.cpu:.2f}x in CPU time"
     report(f"{what} / {peer_options[-1]}", agent.wall / peer.wall, "x", detail, at_most=1.05)
 
 
 def compare_javac(directory, version):
     command = jits.javac_compile(jits.find_java(version), directory, 20)
     options = ["-J-XX:+UnlockDiagnosticVMOptions", "-J-XX:+DumpPerfMapAtExit"]
-    compare(directory, f"javac on OpenJDK {version}", command, options, 9)
+    compare(directory, f"javac on OpenJDK {version}", command, options)
 
 
 def compare_tsc(directory, name):
     command = jits.tsc_compile(jits.find_node(name), directory, 100)
-    compare(directory, f"tsc on {name}", command, ["--perf-basic-prof"], 9)
+    compare(directory, f"tsc on {name}", command, ["--perf-basic-prof"])
 
 
 def bench_jvm_17(directory):

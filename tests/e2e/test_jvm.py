@@ -136,6 +136,13 @@ def test_attach_twice_and_idle_in_between(java, classes, tmp_path):
         assert not Path(f"/tmp/.attach_pid{server.pid}").exists()
 
 
+def test_attach_to_a_preloaded_jvm_leaves_its_log_on(classes, tmp_path):
+    settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path / "logs", "JITAGENT_OUTPUT": "none"}
+    with serving(get_java(17), classes, env=settings) as server:
+        check_attached(attach(server, tmp_path / "trace", 0.7))
+        assert traces_of_agent(server.pid) and len(logs_in(tmp_path / "logs")) == 1
+
+
 def test_attach_to_the_jvm_of_another_user(classes, tmp_path, unprivileged):
     require(os.geteuid() == 0, "root")
     directory, as_user = unprivileged

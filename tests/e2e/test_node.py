@@ -80,6 +80,10 @@ def test_tsc_is_named(node, tmp_path, record):
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
     stacks = trace.stacks().through("tsc.js")
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    # These are the file's names for what the plugin should have logged in V8's copy of it.
+    assert not [
+        frame for frame in stacks.frames() if re.fullmatch(r"Builtins_(Lda|Star).*Handler", frame)
+    ]
     assert stacks.through("checkSourceFile ") and stacks.through("parseSourceFile ")
 
 
@@ -88,6 +92,13 @@ def test_preloading_changes_nothing_that_the_program_sees(node, tmp_path):
     result = run(node, "-e", script, env={"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path})
     assert (result.stdout, result.stderr) == (run(node, "-e", script).stdout, "")
     assert " Builtins_JSEntry\n" in take_perf_map(logs_in(tmp_path)[0].header.pid)
+
+
+def test_child_processes_and_nodes_own_perf_map(node, tmp_path, record):
+    script = f"child_process.fork('{NODE_PROGRAM}', ['shares', 150], {{execArgv: []}}); process.pid"
+    trace = record([node, "--perf-basic-prof", "-p", script], cwd=tmp_path)
+    assert "Builtin:JSEntry" in take_perf_map(re.search(r"\d+", trace.result.stdout)[0])
+    assert trace.stacks().whole().ending_in(NAMES[0]).total() > 20
 
 
 def test_snapshots_and_running_without_a_jit_still_work(node, tmp_path, record):
