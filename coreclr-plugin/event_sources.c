@@ -8,7 +8,6 @@
 #include "managed/wide_text.h"
 
 #include <pthread.h>
-#include <strings.h>
 
 enum {
     MOST_SOURCES = 40, /* EventPipe has 64 sessions, and other tools need some */
@@ -85,7 +84,7 @@ static void note_name(const char *name)
         return;
     pthread_mutex_lock(&lock);
     size_t index = 0;
-    while (index < source_count && strcasecmp(sources[index].name, name) != 0)
+    while (index < source_count && strcmp(sources[index].name, name) != 0)
         index++;
     has_too_many |= index == MOST_SOURCES;
     if (index == source_count && index < MOST_SOURCES) {

@@ -17,7 +17,6 @@ enum event_id {
 enum {
     SUSPEND_FOR_GC = 1,
     SUSPEND_FOR_GC_PREPARATION = 6, /* the second pause of a background collection */
-    TYPE_BACKGROUND = 1,
 };
 
 /* One thread may begin a pause and another end it. Between SUSPEND_END and RESTART_BEGIN there is
@@ -50,7 +49,6 @@ static void on_start(struct cursor payload)
     collection.generation = cursor_u32(&payload);
     uint32_t reason = cursor_u32(&payload);
     collection.reason = reason < COUNT_OF(reasons) ? reasons[reason] : "other";
-    collection.is_background = cursor_u32(&payload) == TYPE_BACKGROUND;
     collections_begin(&collection);
 }
 

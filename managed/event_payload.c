@@ -63,6 +63,8 @@ static const char *keep(struct event_payload *out, const char *string)
 static void add_to_array(struct text *array, struct jitagent_field field)
 {
     char number[32];
+    if (array->full)
+        return;
     if (field.kind == JITAGENT_FIELD_REAL)
         snprintf(number, sizeof number, "%.15g", field.real);
     else if (field.kind == JITAGENT_FIELD_SIGNED)

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define BLANKS " \t\r\n"
 
@@ -17,7 +16,7 @@ enum {
 const struct provider *provider_list_find(const struct provider_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (strcasecmp(list->items[i].name, name) == 0)
+        if (strcmp(list->items[i].name, name) == 0)
             return &list->items[i];
     }
     return NULL;

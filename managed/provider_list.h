@@ -22,7 +22,6 @@ struct provider_list {
     } items[MOST_PROVIDERS];
 };
 
-/* Names match in any letter case. */
 const struct provider *provider_list_find(const struct provider_list *list, const char *name);
 
 /* A provider that is there already gains the keywords and the level. False if there is no room. */

@@ -12,6 +12,7 @@ struct running {
     uint64_t start;
     uint64_t end; /* 0 until it has ended */
     uint64_t pause;
+    bool is_background;
 };
 
 /* Only threads that collect take the lock, and they do nothing under it that could stop them. */
@@ -54,7 +55,7 @@ static void log_collection(const struct running *ended, const struct event_stack
         number_field("number", told->number),
         number_field("generation", told->generation),
         text_field("reason", told->reason),
-        text_field("kind", told->is_background ? "background" : "blocking"),
+        text_field("kind", ended->is_background ? "background" : "blocking"),
         number_field("pause", ended->pause),
     };
     memcpy(fields + 5, told->sizes, sizeof told->sizes);
@@ -64,7 +65,7 @@ static void log_collection(const struct running *ended, const struct event_stack
                                      .duration = ended->end - ended->start,
                                      .fields = fields,
                                      .field_count = 5 + told->size_count},
-             told->is_background ? NULL : stack);
+             ended->is_background ? NULL : stack);
 }
 
 /* The collections that ended in the pause share it in turn. If none did, it is for one that runs in
@@ -73,10 +74,11 @@ static size_t take_ended_in_pause(uint64_t start, uint64_t end, struct running *
 {
     size_t count = 0;
     for (size_t i = running_count; i-- > 0;) {
-        /* One that outlasts the pause in which it began runs beside the program. */
-        if (!running[i].end && running[i].start >= start && running[i].start <= end) {
+        /* One that outlasts the pause in which it began runs beside the program. What a runtime
+         * announces does not tell: CoreCLR falls back to blocking when its thread is not ready. */
+        if ((!running[i].end || running[i].end > end) && running[i].start >= start && running[i].start <= end) {
             running[i].start = start;
-            running[i].told.is_background = true;
+            running[i].is_background = true;
         }
         if (running[i].end < start || running[i].end > end)
             continue;
@@ -105,6 +107,7 @@ void collections_pause_ended(uint64_t start, uint64_t end, const struct event_st
     pthread_mutex_unlock(&lock);
     for (size_t i = 0; i < count; i++)
         log_collection(&ended[i], stack);
+    collections_flush();
 }
 
 void collections_flush(void)
@@ -112,7 +115,7 @@ void collections_flush(void)
     struct running ended = {0};
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < running_count && !ended.end; i++) {
-        if (running[i].end && running[i].told.is_background) {
+        if (running[i].end && running[i].is_background) {
             ended = running[i];
             remove_at(i);
         }

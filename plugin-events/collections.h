@@ -14,7 +14,6 @@ enum {
 struct collection {
     uint64_t number;
     uint32_t generation;
-    bool is_background;
     const char *reason; /* a literal, like the names of the sizes */
     struct jitagent_field sizes[MOST_HEAP_SIZES];
     uint32_t size_count;

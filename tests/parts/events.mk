@@ -3,3 +3,5 @@ $(TEST_BUILD)/libmono-profiler-empty.so: tests/programs/empty_allocations.c
 	$(CC) $(BASE_FLAGS) $(MONO_FLAGS) $(WARNINGS) -O2 -shared -fPIC $< -o $@
 
 test-programs: $(if $(MONO_FLAGS),$(TEST_BUILD)/libmono-profiler-empty.so)
+
+$(TEST_BUILD)/unit: $(call objects,plugin-events/allocations.c)

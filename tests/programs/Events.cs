@@ -1,6 +1,6 @@
 // Programs with known runtime events, for Mono and .NET alike: Events.exe SCENARIO [COUNT].
 // With "wait" before the scenario it prints "ready" and starts when it has read a line; it then
-// prints "done" and ends with its input.
+// prints "done", and does it all again for each further line.
 using System;
 using System.Diagnostics.Tracing;
 using System.Reflection.Emit;
@@ -29,6 +29,12 @@ sealed class Orders : EventSource {
 
     [NonEvent]
     public void PlaceOne(string item) { Placed(item, 1); }
+}
+
+sealed class Scales : EventSource {
+    public Scales() : base(EventSourceSettings.EtwSelfDescribingEventFormat) {}
+
+    public void Weighed(int[] weights, string unit) { WriteEvent(1, weights, unit); }
 }
 
 static class Events {
@@ -122,6 +128,37 @@ static class Events {
         steps++;
     }
 
+    // Events that describe themselves, some from a source without a class.
+    static void Describe() {
+        var source = new EventSource("Shop-Late");
+        new Scales().Weighed(new[] { 3, -4 }, "kg");
+        source.Write("Stacked", new { heights = new[] { 5 } }); // .NET has no metadata for this
+        source.Write("Packed", new {
+            fragile = true, to = new { town = "Ely", floor = (byte)2 },
+            batch = new Guid("00112233-4455-6677-8899-aabbccddeeff"),
+            due = new DateTime(2030, 1, 2, 3, 4, 5, DateTimeKind.Utc),
+        });
+    }
+
+    // Every kind of event at once, on many threads.
+    static void Crowd(int rounds) {
+        var threads = new Thread[8];
+        for (int i = 0; i < threads.Length; i++) {
+            threads[i] = new Thread(() => {
+                for (int round = 0; round < rounds; round++) {
+                    lock (gate)
+                        ThrowExceptions(1);
+                    AllocateParcels(100000);
+                    Orders.Log.PlaceOne("bun");
+                    ForceCollections(round % 50 == 0 ? 1 : 0);
+                }
+            });
+            threads[i].Start();
+        }
+        foreach (var thread in threads)
+            thread.Join();
+    }
+
     [MethodImpl(Apart)]
     static void LoadAssembly() {
         kept = System.Reflection.Assembly.Load("System.Numerics, Version=4.0.0.0, Culture=neutral, " +
@@ -205,6 +242,8 @@ static class Events {
             CallEmitted();
             Descend(1000);
             break;
+        case "describe": Describe(); break;
+        case "crowd": Crowd(count); break;
         case "old": GrowOld(); break;
         case "flood": ThrowExceptions(count); break;
         case "churn": Churn(count); break;
@@ -213,18 +252,21 @@ static class Events {
     }
 
     // Scenarios may be joined with "+".
-    static void Main(string[] arguments) {
-        int first = arguments[0] == "wait" ? 1 : 0;
-        if (first > 0) {
-            Orders.Log.IsEnabled();
-            Console.WriteLine("ready");
-            Console.ReadLine();
-        }
+    static void RunAll(string[] arguments, int first) {
         foreach (string scenario in arguments[first].Split(new[] { '+' }))
             Run(scenario, arguments.Length > first + 1 ? int.Parse(arguments[first + 1]) : 1);
-        if (first > 0) {
+    }
+
+    static void Main(string[] arguments) {
+        if (arguments[0] != "wait") {
+            RunAll(arguments, 0);
+            return;
+        }
+        Orders.Log.IsEnabled();
+        Console.WriteLine("ready");
+        while (Console.ReadLine() != null) {
+            RunAll(arguments, 1);
             Console.WriteLine("done");
-            Console.In.ReadToEnd();
         }
     }
 }
