@@ -89,6 +89,7 @@ void event_session_follow_wishes(uint64_t code_keywords)
     uint32_t mask = MONITOR_MODULE_LOADS;
     mask |= wishes.groups || wanted.count > 1 ? ENABLE_STACK_SNAPSHOT : 0;
     mask |= event_groups_have(wishes.groups, JITAGENT_GROUP_THREADS) ? MONITOR_MANAGED_THREADS : 0;
+    mask |= event_groups_have(wishes.groups, JITAGENT_GROUP_EXCEPTIONS) ? MONITOR_EXCEPTIONS : 0;
     set_event_mask(mask, HIGH_MONITOR_EVENT_PIPE);
     emit_set_groups(wishes.groups);
     runtime_events_pass_on(wishes.wants_raw);

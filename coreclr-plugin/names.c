@@ -67,6 +67,13 @@ static void add_argument(void *context, uint32_t index, struct text *text)
     add_class(text, instance->definition.arguments[index], instance->depth, instance->complete);
 }
 
+bool name_class(struct text *name, uintptr_t type)
+{
+    bool complete = true;
+    add_class(name, type, 0, &complete);
+    return complete;
+}
+
 static void spell_arguments(struct type_arguments *spelt, struct instance *instance)
 {
     struct argument_source arguments = arguments_of(instance);

@@ -20,6 +20,9 @@ void name_function(struct text *name, uintptr_t function, struct cursor strings,
 /* The same from metadata alone. False where there is none to read; `name` is then untouched. */
 bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings);
 
+/* False if part of it is of an emitted assembly, which has no metadata to read. */
+bool name_class(struct text *name, uintptr_t type);
+
 void name_provider(char name[PROVIDER_NAME_SIZE], uintptr_t provider);
 
 #endif

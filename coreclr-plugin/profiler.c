@@ -122,6 +122,13 @@ static hresult thread_destroyed(void *self, uintptr_t thread)
     return RESULT_OK;
 }
 
+static hresult exception_thrown(void *self, uintptr_t exception)
+{
+    (void)self;
+    runtime_events_expect_throw(class_of_object(exception));
+    return RESULT_OK;
+}
+
 static hresult provider_created(void *self, uintptr_t provider)
 {
     int saved_errno = errno;
@@ -170,6 +177,7 @@ static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
     [CALLBACK_THREAD_DESTROYED] = (com_slot)thread_destroyed,
     [CALLBACK_THREAD_ASSIGNED] = (com_slot)thread_assigned,
+    [CALLBACK_EXCEPTION_THROWN] = (com_slot)exception_thrown,
     [CALLBACK_INITIALIZE_FOR_ATTACH] = (com_slot)initialize_for_attach,
     [CALLBACK_ATTACH_COMPLETE] = (com_slot)attach_complete,
     [CALLBACK_EVENT_DELIVERED] = (com_slot)event_delivered,

@@ -35,6 +35,7 @@ enum callback_slot {
     CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY = 17,
     CALLBACK_THREAD_DESTROYED = 30,
     CALLBACK_THREAD_ASSIGNED = 31,
+    CALLBACK_EXCEPTION_THROWN = 54,
     CALLBACK_INITIALIZE_FOR_ATTACH = 80,
     CALLBACK_ATTACH_COMPLETE = 81,
     CALLBACK_EVENT_DELIVERED = 95,
@@ -45,6 +46,7 @@ enum callback_slot {
 
 enum {
     MONITOR_MODULE_LOADS = 0x4,
+    MONITOR_EXCEPTIONS = 0x40,
     MONITOR_MANAGED_THREADS = 0x200,
     ENABLE_STACK_SNAPSHOT = 0x10000000,
     HIGH_MONITOR_EVENT_PIPE = 0x80,
@@ -180,6 +182,14 @@ static inline hresult get_provider_name(uintptr_t provider, uint16_t *name, uint
     uint32_t length;
     return COM_CALL(runtime_info, 105, (void *, uintptr_t, uint32_t, uint32_t *, uint16_t *),
                     provider, capacity, &length, name);
+}
+
+/* 0 if the runtime will not say. */
+static inline uintptr_t class_of_object(uintptr_t object)
+{
+    uintptr_t type = 0;
+    return COM_CALL(runtime_info, 3, (void *, uintptr_t, uintptr_t *), object, &type) >= 0 ? type
+                                                                                           : 0;
 }
 
 /* The kernel's id of a managed thread, or 0. */

@@ -26,18 +26,30 @@ enum {
 };
 
 static atomic_bool passes_on;
+static _Thread_local uintptr_t thrown_type;
 
 void runtime_events_pass_on(bool is_wanted)
 {
     passes_on = is_wanted;
 }
 
-static void add_type_of_event(struct text *type, struct cursor *payload)
+void runtime_events_expect_throw(uintptr_t type)
+{
+    thrown_type = type;
+}
+
+/* An event's name for a nested type lacks the types round it, so it is only the second choice.
+ * It does tell whether `type` is this event's, and not that of a rethrow which had none. */
+static void add_type(struct text *name, uintptr_t type, struct cursor *payload)
 {
     char buffer[TEXT_SIZE];
     struct text theirs = text_over(buffer, sizeof buffer);
     text_add_utf16(&theirs, payload);
-    respell_types(type, theirs.data, theirs.length);
+    if (type && name_class(name, type) &&
+        memmem(name->data, name->length, theirs.data, strcspn(theirs.data, "`[+")))
+        return;
+    *name = text_over(name->data, name->capacity);
+    respell_types(name, theirs.data, theirs.length);
 }
 
 /* It comes with the object that completes each 100 KB. */
@@ -52,8 +64,8 @@ static void on_allocation_tick(struct cursor payload)
         return;
     char buffer[TEXT_SIZE];
     struct text type = text_over(buffer, sizeof buffer);
-    cursor_u64(&payload); /* the type's id */
-    add_type_of_event(&type, &payload);
+    uintptr_t type_id = cursor_u64(&payload);
+    add_type(&type, type_id, &payload);
     cursor_take(&payload, 12); /* the heap and the address */
     uint64_t size = cursor_u64(&payload);
     emit_with_stack(EVENT_OF(JITAGENT_EVENT_ALLOC, text_field("type", type.data),
@@ -62,12 +74,14 @@ static void on_allocation_tick(struct cursor payload)
 
 static void on_exception(struct cursor payload)
 {
+    uintptr_t type_id = thrown_type;
+    thrown_type = 0;
     if (!emit_admit(JITAGENT_EVENT_EXCEPTION))
         return;
     char buffers[2][TEXT_SIZE];
     struct text type = text_over(buffers[0], sizeof buffers[0]);
     struct text message = text_over(buffers[1], sizeof buffers[1]);
-    add_type_of_event(&type, &payload);
+    add_type(&type, type_id, &payload);
     text_add_utf16(&message, &payload);
     if (strcmp(message.data, "NULL") == 0) /* the runtime's word for none */
         text_cut(&message, 0);

@@ -20,17 +20,6 @@ static void add_unreported_frames(struct event_stack *stack, uint64_t bp, uint64
     }
 }
 
-/* The innermost frame of a null reference is at the instruction itself, which may be the method's
- * first. It is stored like a return address. */
-static uint64_t as_return_address(uint64_t ip)
-{
-    const uint8_t *after = (const uint8_t *)ip;
-    bool follows_call = after[-5] == 0xe8;
-    for (int length = 2; length <= 7; length++)
-        follows_call |= after[-length] == 0xff && (after[1 - length] & 0x38) == 0x10;
-    return ip + !follows_call;
-}
-
 static hresult on_frame(uintptr_t function, uintptr_t ip, uintptr_t frame, uint32_t context_size,
                         const struct register_context *context, void *data)
 {
@@ -46,8 +35,10 @@ static hresult on_frame(uintptr_t function, uintptr_t ip, uintptr_t frame, uint3
         native_frames_add(stack, walk->last, registers.sp);
     else if (walk->last.bp >= walk->last.sp)
         add_unreported_frames(stack, walk->last.bp, registers.sp);
+    /* The innermost frame of a null reference is at the instruction itself, which may be the
+     * method's first. It is stored like a return address. */
     if (function)
-        event_stack_add(stack, stack->count ? ip : as_return_address(ip));
+        event_stack_add(stack, ip + (!stack->count && !follows_call(ip)));
     walk->last = registers;
     walk->last_is_native = !function;
     return stack->is_cut ? RESULT_IS_FALSE : RESULT_OK;

@@ -61,10 +61,18 @@ static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, 
         return;
     uint32_t size = 0;
     memcpy(&size, code + 3, code[1] == 0x83 ? 1 : 4);
-    uintptr_t slot = (uintptr_t)sp + size + (has_link ? 8 : 0);
-    struct frame_registers caller = {thread_stack_word(slot), slot + 8,
-                                     has_link ? thread_stack_word(slot - 8) : 0};
-    native_frames_add(walk->stack, caller, limit);
+    /* A saved context below the frame may hold a copy of the address that `sp` was found by. */
+    uint32_t count = walk->stack->count;
+    for (const uint64_t *at = sp; at < walk->end && (uintptr_t)at < limit; at++) {
+        if (at[-1] != sp[-1])
+            continue;
+        uintptr_t slot = (uintptr_t)at + size + (has_link ? 8 : 0);
+        struct frame_registers caller = {thread_stack_word(slot), slot + 8,
+                                         has_link ? thread_stack_word(slot - 8) : 0};
+        native_frames_add(walk->stack, caller, limit);
+        if (walk->stack->count > count)
+            return;
+    }
 }
 
 static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
@@ -111,12 +119,13 @@ void add_own_frames(struct event_stack *stack)
 }
 
 /* Wrappers have no token. */
-static mono_bool on_frame_from_context(MonoMethod *method, MonoDomain *domain, void *code, int offset,
-                                       void *data)
+static mono_bool on_frame_from_context(MonoMethod *method, MonoDomain *domain, void *code,
+                                       int offset, void *data)
 {
     const struct walk *walk = data;
     (void)domain, (void)code;
-    return on_frame(method, offset, 0, !walk->stack->count || (method && mono_method_get_token(method)), data);
+    return on_frame(method, offset, 0,
+                    !walk->stack->count || (method && mono_method_get_token(method)), data);
 }
 
 void take_stack_at_entry(struct event_stack *stack)

@@ -76,7 +76,8 @@ static size_t take_ended_in_pause(uint64_t start, uint64_t end, struct running *
     for (size_t i = running_count; i-- > 0;) {
         /* One that outlasts the pause in which it began runs beside the program. What a runtime
          * announces does not tell: CoreCLR falls back to blocking when its thread is not ready. */
-        if ((!running[i].end || running[i].end > end) && running[i].start >= start && running[i].start <= end) {
+        if ((!running[i].end || running[i].end > end) && running[i].start >= start &&
+            running[i].start <= end) {
             running[i].start = start;
             running[i].is_background = true;
         }

@@ -222,7 +222,8 @@ void native_frames_add(struct event_stack *stack, struct frame_registers frame, 
     struct walk walk = {.first = frame};
     struct segment code = {0};
     unw_cursor_t cursor;
-    if (unwinder.start(&cursor, unwinder.space, &walk) < 0)
+    if (!is_in_library(&code, frame.ip - 7, PF_X) || frame.ip > code.end ||
+        !follows_call(frame.ip) || unwinder.start(&cursor, unwinder.space, &walk) < 0)
         return;
     uint32_t count = 0;
     while (count < LONGEST_RUN && frame.sp < limit && is_in_library(&code, frame.ip, PF_X)) {

@@ -23,6 +23,16 @@ struct frame_registers {
     uint64_t bp;
 };
 
+/* `ip` is in code that can be read. Bytes that only look like a call pass too. */
+static inline bool follows_call(uint64_t ip)
+{
+    const uint8_t *after = (const uint8_t *)ip;
+    bool is_call = after[-5] == 0xe8;
+    for (int length = 2; length <= 7; length++)
+        is_call |= after[-length] == 0xff && (after[1 - length] & 0x38) == 0x10;
+    return is_call;
+}
+
 #define UP_TO_THE_ROOT UINT64_MAX
 
 /* Loads libunwind. Call it outside the runtime's callbacks. */

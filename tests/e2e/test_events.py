@@ -93,7 +93,9 @@ def test_json_is_in_order_and_exact(known):
     assert all({"time", "pid", "tid", "event"} <= set(event) for event in events)
     assert [event["time"] for event in events] == sorted(event["time"] for event in events)
     assert {x["message"] for x in own_exceptions(known)} == {'out of "stock"\n'}
-    (wait,) = (x for x in events if "Events.WaitForLock()" in x.get("stack", []) and "type" not in x)
+    (wait,) = (
+        x for x in events if "Events.WaitForLock()" in x.get("stack", []) and "type" not in x
+    )
     assert wait["tid"] == wait["pid"]
     # The thread that held the lock is the one that ends as the wait does.
     ended = [x for x in events if x["event"] == "thread_end"][0]
@@ -130,7 +132,9 @@ def test_allocations_weigh_their_bytes(others):
 
 def test_stacks_cross_native_and_emitted_code(others):
     through_libc, emitted, deep = (x["stack"] for x in own_exceptions(others))
-    compare, sort = (through_libc.index(f"Events.{x}") for x in ("Compare(nint, nint)", "SortNatively()"))
+    compare, sort = (
+        through_libc.index(f"Events.{x}") for x in ("Compare(nint, nint)", "SortNatively()")
+    )
     assert any("sort" in frame or "libc.so" in frame for frame in through_libc[compare:sort])
     assert any("__libc_start_main" in frame for frame in through_libc[through_libc.index(MAIN) :])
     assert emitted[3:5] == ["Emitted(System.Action)", "Events.CallEmitted()"]
@@ -141,13 +145,21 @@ def test_stacks_cross_native_and_emitted_code(others):
     ]
 
 
+def test_types_are_spelt_as_in_methods(others):
+    for view, name in ("alloc", "Slot[]"), ("exceptions", "Full"):
+        stacks = others.stacks("--view", view).through("Events.UseNestedTypes()")
+        assert f"Events.Shelf<int>.{name}" in {stack[-1] for stack in stacks}
+
+
 def test_event_sources(others, runtime):
     events = events_of(others, "-e", "eventsource")
     orders = [x for x in events if x["provider"] == "Shop-Orders"]
     assert [(x["name"], x["id"]) for x in orders] == [("Placed", 1), ("Paid", 2), ("Placed", 1)]
     assert all("Events.PlaceOrders()" in x["stack"] and MAIN in x["stack"] for x in orders)
     if runtime.is_mono:
-        assert [(x["provider"], x["name"], x["id"]) for x in events[3:]] == [("Scales", "Weighed", 1)]
+        assert [(x["provider"], x["name"], x["id"]) for x in events[3:]] == [
+            ("Scales", "Weighed", 1)
+        ]
         return
     assert [x["payload"] for x in events] == [
         {"item": 'tea é"', "quantity": 3},

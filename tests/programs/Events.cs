@@ -197,6 +197,21 @@ static class Events {
         steps++;
     }
 
+    class Shelf<T> {
+        public class Slot {}
+        public class Full : Exception {}
+    }
+
+    [MethodImpl(Apart)]
+    static void UseNestedTypes() {
+        kept = new Shelf<int>.Slot[1000000];
+        try {
+            throw new Shelf<int>.Full();
+        } catch (Exception) {
+            steps++;
+        }
+    }
+
     [MethodImpl(Apart)]
     static void FollowNull() {
         try {
@@ -238,6 +253,7 @@ static class Events {
             break;
         case "stacks":
             FollowNull();
+            UseNestedTypes();
             SortNatively();
             CallEmitted();
             Descend(1000);

@@ -36,7 +36,8 @@ TEST(provider_lists_are_read_as_typed)
     CHECK(provider_list_find(&list, "B")->keywords == UINT64_MAX && list.items[1].level == 5);
     CHECK(list.items[2].keywords == UINT64_MAX && list.items[2].level == 3);
     CHECK(list.items[3].level == 5);
-    const char *const wrong[] = {"A:xyz", "A:1:6", "A:1:2:3", ":1", "*", "A:-1", "A:10000000000000000"};
+    const char *const wrong[] = {
+        "A:xyz", "A:1:6", "A:1:2:3", ":1", "*", "A:-1", "A:10000000000000000"};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
         char *text = format_string("Good,%s,Also", wrong[i]);
         list = (struct provider_list){0};

@@ -16,7 +16,9 @@ def event(parameters, payload):
 
 def seeds(fixture, directory):
     nested = words(1, 2, 18) + wide("town") + words(3) + wide("far") + wide("to")
-    yield event(words(3) + nested + words(17) + wide("id") + words(16) + wide("due"), wide("a") + bytes(28))
+    yield event(
+        words(3) + nested + words(17) + wide("id") + words(16) + wide("due"), wide("a") + bytes(28)
+    )
     array = words(1, 0) + wide("weights") + words(19, 14)
     yield event(words(0, len(array)) + b"\2" + array, b"\2\0" + bytes(16))
     yield struct.pack("<QQ4HQ", 1, 2, 2, 0, 1, 2, 0x1000) + b"\4type\0T\0" + b"\0size\0" + bytes(8)
