@@ -14,12 +14,14 @@
 #include <stdlib.h>
 
 enum {
-    CODE_ALIGNMENT = 16
+    CODE_ALIGNMENT = 16,
+    MOST_NAPS = 20,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_walking;
-static void *avoided; /* a tree whose keys are the values themselves */
+static atomic_uint waiting; /* threads of the program that want the lock */
+static void *avoided;       /* a tree whose keys are the values themselves */
 
 static int compare_values(const void *left, const void *right)
 {
@@ -35,10 +37,20 @@ void earlier_code_avoid(uintptr_t module_or_address)
 {
     if (!is_walking)
         return;
+    waiting++;
     pthread_mutex_lock(&lock);
+    waiting--;
     if (is_walking && !tsearch((void *)module_or_address, &avoided, compare_values))
         is_walking = false; /* without the memory to be careful, the walk ends */
     pthread_mutex_unlock(&lock);
+}
+
+/* A mutex is not fair: the walk would take it again before the waiter has woken. */
+static void lock_after_others(void)
+{
+    for (int naps = 0; waiting && naps < MOST_NAPS; naps++)
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    pthread_mutex_lock(&lock);
 }
 
 static bool may_touch(uintptr_t module_or_address)
@@ -52,7 +64,7 @@ static void log_modules(void)
     if (enumerate_modules(&modules) < 0 || !modules)
         return;
     for (uintptr_t module; next_module(modules, &module);) {
-        pthread_mutex_lock(&lock);
+        lock_after_others();
         uintptr_t assembly = may_touch(module) ? assembly_of_module(module) : 0;
         if (assembly) {
             on_module_load(module, assembly);
@@ -111,7 +123,7 @@ static void walk_heap(uintptr_t start, uintptr_t end)
     for (uintptr_t address = start; address < end && is_walking; address += CODE_ALIGNMENT) {
         uintptr_t function = 0;
         struct code_range range;
-        pthread_mutex_lock(&lock);
+        lock_after_others();
         if (function_at(address, &function) >= 0 && function && may_touch(address) &&
             code_range_at(address, &range) && range.start == address) {
             log_method(function, range);

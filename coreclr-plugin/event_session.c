@@ -50,6 +50,16 @@ static void list_providers(struct provider_list *list, const struct jitagent_eve
     list->items[0].keywords &= ~(code_keywords | KEYWORD_NGEN);
 }
 
+static bool is_running(const struct provider_list *list)
+{
+    bool is_same = list->count == running.count;
+    for (const struct provider *each = list->items; each < list->items + list->count; each++) {
+        const struct provider *known = provider_list_find(&running, each->name);
+        is_same &= known && known->keywords == each->keywords && known->level == each->level;
+    }
+    return is_same;
+}
+
 static void stop(void)
 {
     if (session)
@@ -94,7 +104,7 @@ void event_session_follow_wishes(uint64_t code_keywords)
     emit_set_groups(wishes.groups);
     runtime_events_pass_on(wishes.wants_raw);
 
-    bool has_changed = memcmp(&wanted, &running, sizeof wanted) != 0;
+    bool has_changed = !is_running(&wanted);
     if (has_changed)
         stop();
     event_sources_follow(event_groups_have(wishes.groups, JITAGENT_GROUP_EVENTSOURCE), &wanted);

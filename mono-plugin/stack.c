@@ -138,7 +138,7 @@ void take_stack_at_entry(struct event_stack *stack)
     context.uc_mcontext.gregs[REG_RIP] = (greg_t)caller.ip - 1;
     context.uc_mcontext.gregs[REG_RSP] = (greg_t)caller.sp;
     context.uc_mcontext.gregs[REG_RBP] = (greg_t)caller.bp;
-    context.uc_mcontext.fpregs = &context.__fpregs_mem;
+    context.uc_mcontext.fpregs = (fpregset_t)&context.__fpregs_mem;
     struct walk walk = {stack, (const uint64_t *)caller.sp - 1,
                         (const uint64_t *)thread_stack_bounds().high, NULL};
     mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);
