@@ -83,6 +83,7 @@ def test_each_late_session_gets_its_own_dump_of_the_live_code(user):
     first = user.session("jitagent:statedump*")
     first.order("stop")  # LTTng takes orders in turn, so the dump is over by now
     first.order("start")
+    first.order("regenerate", "statedump", "--session")
     first.order("stop")
     host.order("module-unload 2")
     idle = user.session("jitagent:statedump*")
@@ -90,7 +91,7 @@ def test_each_late_session_gets_its_own_dump_of_the_live_code(user):
     assert numbers_of(second.named(".*_code")) == [0, 3, 4]
     assert second.named(".*_module").values("id") == [1]
     assert second.named(".*_end", code_count=3, is_whole=1)
-    assert numbers_of(first.finish().named(".*_code")) == [0, 3, 4, 5, 6, 7, 8, 9] * 2
+    assert numbers_of(first.finish().named(".*_code")) == [0, 3, 4, 5, 6, 7, 8, 9] * 3
     assert len(idle.finish().named(".*_begin")) == 1
     host.end()
 

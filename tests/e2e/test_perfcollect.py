@@ -117,7 +117,7 @@ def test_the_layout(runtime, archives):
     text = archive.text("perf.data.txt")
     assert re.match(rf"\s*\S.* {archive.pid}/\d+ +\[\d+\] +\d+\.\d+: +\d+ +cpu-clock", text)
     assert re.search(r"\t *[0-9a-f]+ .*\[Events\] Events::Churn\(.*\.map\)\n", text)
-    assert archive.said.count("warning") == runtime.is_mono  # whose events cannot be chosen now
+    assert "warning" not in archive.said
 
 
 def test_it_opens_after_the_program_is_gone(runtime, archives, tmp_path):
@@ -248,6 +248,7 @@ def test_start_and_stop(user, net10):
 
     assert "no collection is running" in perfcollect("stop", "a", status=1)
     assert "there is no process" in perfcollect("start", "a", "-pid", 2**31 - 1, status=1)
+    perfcollect("collect", "earlier", "-pid", program.pid, "-gconly", "-collectsec", 0.1)
     perfcollect("start", "a", "-pid", program.pid, "-events", "dotnetruntime_ExceptionKeyword")
     try:
         assert "running already" in perfcollect("start", "b", "-pid", program.pid, status=1)
