@@ -1,6 +1,7 @@
 #include "tools/base/message.h"
 
 #include "tools/base/escape.h"
+#include "tools/base/progress.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,6 +41,7 @@ static void write_to_log(const char *label, const char *message)
 static void print(const char *label, const char *message)
 {
     write_to_log(label, message);
+    progress_make_room();
     char *safe = escape_for_terminal(message);
     fprintf(stderr, "jitagent: %s%s\n", label, safe);
     free(safe);

@@ -5,6 +5,7 @@
 #include "agent/plugins.h"
 #include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/base/spelling.h"
 #include "tools/cli/arguments.h"
 #include "tools/formats/archive.h"
 #include "tools/perfcollect/install.h"
@@ -270,11 +271,15 @@ int perfcollect_main(int count, char **arguments)
     if (count < 2 || asks_for_help(arguments[1]) || strcasecmp(arguments[1], "help") == 0)
         return fputs(help, stdout) < 0;
     const struct action *action = actions;
+    struct suggestions near = {.word = arguments[1]};
     while (strcasecmp(arguments[1], action->name) != 0) {
-        if (++action == actions + COUNT_OF(actions))
-            REJECT("unknown action '%s'; there are: collect, start, stop, view, livetrace, setenv, "
-                   "install",
-                   arguments[1]);
+        if (++action < actions + COUNT_OF(actions))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(actions); i++)
+            suggestions_offer(&near, actions[i].name, actions[i].name);
+        REJECT("unknown action '%s'%s", arguments[1],
+               suggestions_finish(&near, "; there are: collect, start, stop, view, livetrace, "
+                                         "setenv, install"));
     }
     struct perfcollect_options options = {.arguments = arguments};
     if (action->operand && count > 2 && arguments[2][0] != '-')
