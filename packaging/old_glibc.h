@@ -1,9 +1,13 @@
-/* Lets a library that is built with a new glibc load with 2.17, the oldest that .NET 8 runs on.
+/* Lets a library that is built with a new glibc load with 2.17, the oldest that .NET 8 runs on,
+ * and with musl. A program does not start if a preloaded library has a symbol that it lacks.
  * The build includes this in front of every source that goes into a profiled process. */
 #ifndef PACKAGING_OLD_GLIBC_H
 #define PACKAGING_OLD_GLIBC_H
 
+#undef _FORTIFY_SOURCE /* musl has none of its functions */
+
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +21,18 @@
     ((int)syscall(SYS_newfstatat, directory, path, status, flags))
 #define stat(path, status) fstatat(AT_FDCWD, path, status, 0)
 #define lstat(path, status) fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW)
+
+/* A weak reference does not make a library depend on glibc's loader by name. */
+__asm__(".weak __tls_get_addr");
+
+/* glibc links a pthread_atfork into each library, and that calls a function which musl lacks. */
+typedef void fork_handler(void);
+int glibc_atfork(fork_handler *, fork_handler *, fork_handler *,
+                 void *) __asm__("__register_atfork") __attribute__((weak));
+__asm__(".weak pthread_atfork\n.symver pthread_atfork,pthread_atfork@");
+#define pthread_atfork(prepare, parent, child)                                                     \
+    (glibc_atfork ? glibc_atfork(prepare, parent, child, 0)                                        \
+                  : pthread_atfork(prepare, parent, child))
 
 #if __GLIBC_PREREQ(2, 34)
 

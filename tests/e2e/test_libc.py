@@ -67,19 +67,32 @@ def test_runs_with_glibc_2_17(tmp_path):
     assert result.stderr == ""
 
 
-def test_builds_and_runs_with_musl(tmp_path):
-    require(shutil.which("musl-gcc"), "musl-gcc")
-    build = os.path.relpath(BUILD, ROOT)
-    run("make", "-s", "musl", f"BUILD={build}", cwd=ROOT, timeout=1200)
-    libraries = BUILD / "musl/lib"
-    assert "GLIBC" not in run("nm", "-D", *libraries.iterdir()).stdout
+def musl_host(directory, libraries):
+    flags = ["-D_GNU_SOURCE", f"-I{ROOT}", f"-Wl,-rpath,{libraries},--allow-shlib-undefined"]
     source = ROOT / "tests/programs/hostile_host.c"
-    flags = ["-D_GNU_SOURCE", f"-I{ROOT}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
-    run("musl-gcc", source, *flags, "-ljitagent", "-o", tmp_path / "host")
-    check_agent_works(tmp_path / "logs", tmp_path / "host")
+    run("musl-gcc", source, *flags, libraries / AGENT.name, "-o", directory / "host")
+    return directory / "host"
+
+
+@pytest.mark.parametrize("built_with", ["musl", "glibc"])
+def test_runs_with_musl(tmp_path, built_with):
+    require(shutil.which("musl-gcc"), "musl-gcc")
+    libraries = BUILD / ("musl/lib" if built_with == "musl" else "lib")
+    if built_with == "musl":
+        run("make", "-s", "musl", f"BUILD={os.path.relpath(BUILD, ROOT)}", cwd=ROOT, timeout=1200)
+        assert "GLIBC" not in run("nm", "-D", *libraries.iterdir()).stdout
+    check_agent_works(tmp_path / "logs", musl_host(tmp_path, libraries))
 
     (tmp_path / "loader.c").write_text(LOADER)
     run("musl-gcc", tmp_path / "loader.c", "-o", tmp_path / "loader")
-    preloaded = {"LD_PRELOAD": libraries / AGENT.name}
-    for settings in {}, preloaded:
-        assert run(tmp_path / "loader", libraries / CORECLR_PLUGIN.name, env=settings).stderr == ""
+    for library in libraries.glob("libjitagent-[!l]*.so"):
+        for settings in ({}, {"LD_PRELOAD": libraries / AGENT.name}):
+            assert run(tmp_path / "loader", library, env=settings).stderr == ""
+
+
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_musl_program_is_recorded(tmp_path, record, sampler):
+    require(shutil.which("musl-gcc"), "musl-gcc")
+    host = musl_host(tmp_path, AGENT.parent)
+    trace = record([host, "outgrow"], "--sampler", sampler, status=STATUS)
+    assert trace.result.stdout == "done\n" and trace.stacks().ending_in("new0")

@@ -13,12 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#ifdef __GLIBC__
-#define OWN_LIBC_IS_MUSL false
-#else
-#define OWN_LIBC_IS_MUSL true
-#endif
-
 struct patient {
     pid_t pid;
     unsigned long inner_pid; /* as it knows itself */
@@ -27,7 +21,6 @@ struct patient {
     const struct plugin *runtime;
     char *log;
     bool has_jitdump;
-    bool has_musl;
 };
 
 /* The last number on a line of /proc/PID/status; 0 if there is no such line. */
@@ -50,7 +43,6 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
     if (!patient->log && (is_removed_log || (format == SOURCE_LOG && pid == patient->inner_pid)))
         patient->log = copy_string(mapping->path);
     patient->has_jitdump |= format == SOURCE_JITDUMP;
-    patient->has_musl |= starts_with(base_name(mapping->path), "ld-musl-");
     const struct module *module =
         mapping->executable ? modules_get(&patient->modules, mapping->path, NULL, 0) : NULL;
     if (module && module->role == ROLE_RUNTIME)
@@ -147,13 +139,6 @@ static void check_without_agent(const struct patient *patient)
     free(map);
 }
 
-static void check_musl(void)
-{
-    finding(BROKEN, "its C library is musl, which cannot load a plugin that was built for glibc");
-    remedy("run 'make musl' in jitagent's source, copy build/musl/lib to where it can read it, and "
-           "start it with LD_PRELOAD=DIRECTORY/" AGENT_LIBRARY);
-}
-
 static void check_names(const struct patient *patient)
 {
     const struct plugin *runtime = patient->runtime;
@@ -163,8 +148,6 @@ static void check_names(const struct patient *patient)
         check_log(patient);
     else if (!runtime)
         finding(FINE, "it runs no JIT that is known; its native code is named from its files");
-    else if (patient->has_musl && !OWN_LIBC_IS_MUSL)
-        check_musl();
     else if (!check_blockers(runtime, patient->pid))
         return;
     else if (runtime->attach_way == ATTACH_BY_DIAGNOSTICS_SOCKET)
