@@ -69,6 +69,8 @@ static bool has_target_ended(const struct watch *watch)
 
 enum watch_ending watch_wait(struct watch *watch, uint64_t until, int last)
 {
+    if (watch->has_no_reader && !watch->options->command)
+        return WATCH_TIME_IS_UP;
     uint64_t limit = watch->options->duration ? watch->options->duration : UINT64_MAX;
     uint64_t now = watch_elapsed(watch);
     uint64_t deadline = SMALLER(until, limit);
@@ -92,7 +94,9 @@ enum watch_ending watch_wait(struct watch *watch, uint64_t until, int last)
 
 bool watch_flush(struct watch *watch)
 {
-    return (fflush(watch->output) == 0 && !ferror(watch->output)) ||
+    bool is_written = fflush(watch->output) == 0 && !ferror(watch->output);
+    watch->has_no_reader |= !is_written && errno == EPIPE;
+    return is_written || watch->has_no_reader ||
            fail("cannot write %s: %s",
                 watch->output == stdout ? "the output" : watch->options->output, strerror(errno));
 }

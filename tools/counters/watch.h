@@ -33,6 +33,7 @@ struct watch {
     bool is_held;
     uint64_t start; /* on the monotonic clock */
     FILE *output;
+    bool has_no_reader; /* such as `head`, which has seen enough: that is no failure */
 };
 
 /* These return false after an error. Open the counters on `target` between the two. */

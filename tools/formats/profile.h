@@ -39,6 +39,7 @@ struct profile_summary {
     uint64_t lost_samples;
     uint32_t command; /* here and below, text is the number of a string */
     uint32_t reserved;
+    uint64_t wall_start_time; /* `start_time` in nanoseconds since 1970, or 0 if unknown */
 };
 
 /* What the samples of an event measure. */

@@ -109,6 +109,9 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     if (was_read)
         sample_merger_finish(merger);
     drop_root_names(merger->profile);
+    struct profile_summary *summary = &merger->profile->summary;
+    if (merger->header.wall_clock_offset && summary->start_time)
+        summary->wall_start_time = summary->start_time + (uint64_t)merger->header.wall_clock_offset;
     return was_read;
 }
 

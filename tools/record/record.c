@@ -1,6 +1,7 @@
 #include "tools/record/record.h"
 
 #include "tools/base/files.h"
+#include "tools/base/progress.h"
 #include "tools/formats/trace.h"
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach.h"
@@ -195,6 +196,18 @@ static int milliseconds_until(uint64_t time, uint64_t now)
     return (int)SMALLER(left, POLL_MILLISECONDS);
 }
 
+static void show_progress(const struct session *session, uint64_t now)
+{
+    char limit[32] = "";
+    if (session->options->duration)
+        snprintf(limit, sizeof limit, " of %g",
+                 (double)session->options->duration / NANOSECONDS_PER_SECOND);
+    progress_show_apart("recording, %.1f%s s, %llu samples, %llu lost",
+                        (double)(now - session->start_time) / NANOSECONDS_PER_SECOND, limit,
+                        (unsigned long long)session->recording->samples,
+                        (unsigned long long)session->recording->lost);
+}
+
 static enum ending sample_until_end(struct session *session)
 {
     const struct record_options *options = session->options;
@@ -212,6 +225,7 @@ static enum ending sample_until_end(struct session *session)
         if (launch->pid ? launch->has_ended : !is_live)
             return COMMAND_ENDED;
         now = recording_drain(recording);
+        show_progress(session, now);
         /* A last window of a few milliseconds would only push out a whole one. */
         bool has_more = now + options->windows.length / 4 < deadline;
         if (options->windows.length && has_more && !windows_turn(&session->windows, recording, now))
@@ -261,6 +275,7 @@ static int run(struct session *session)
     const struct record_options *options = session->options;
     divert_warnings(recording_keep_warning, session->recording);
     enum ending ending = sample_until_end(session);
+    progress_end();
     bool written = end_recording(session);
     divert_warnings(NULL, NULL);
     /* What was running before the recording is expected to go on. */

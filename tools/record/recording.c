@@ -66,6 +66,8 @@ static void take_record(void *context, const struct perf_record *record)
     struct recording *recording = context;
     bool changes_process = record->mapping.path || record->type == PERF_RECORD_COMM ||
                            record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+    recording->samples += record->type == PERF_RECORD_SAMPLE;
+    recording->lost += record->lost;
     if (record->type == PERF_RECORD_SAMPLE)
         store_sample(&recording->store, &recording->machine, recording->writer, record);
     else if (record->pid || !changes_process) /* 0 stands for all outside our PID namespace */

@@ -17,6 +17,7 @@ struct recording {
     char *trace;                /* the current one, or the last */
     struct perf_writer *writer; /* NULL between traces */
     struct strings warned;
+    uint64_t samples, lost; /* in all its traces */
 };
 
 /* Borrows `sampler` and `command`. */
