@@ -61,10 +61,10 @@ static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, 
         return;
     uint32_t size = 0;
     memcpy(&size, code + 3, code[1] == 0x83 ? 1 : 4);
-    /* A saved context below the frame may hold a copy of the address that `sp` was found by. */
+    /* `sp` may have been found by a saved context below the frame, with the address or one less. */
     uint32_t count = walk->stack->count;
     for (const uint64_t *at = sp; at < walk->end && (uintptr_t)at < limit; at++) {
-        if (at[-1] != sp[-1])
+        if (at[-1] - sp[-1] > 1)
             continue;
         uintptr_t slot = (uintptr_t)at + size + (has_link ? 8 : 0);
         struct frame_registers caller = {thread_stack_word(slot), slot + 8,
