@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from tests import lttng, support
-from tests.e2e.conftest import get_runtime, require
+from tests.e2e.conftest import require
 from tests.lttng import wait_until
 from tests.support import BUILD, JITAGENT, MERGE, Trace, run
 
@@ -182,6 +182,23 @@ def test_gc_events_from_a_program_that_has_the_agent_without_lttng(user, net10):
     assert "has no samples" in run(PERFCOLLECT, "view", archive.path, status=1).stderr
 
 
+def test_the_whole_machine_uses_the_agents_that_are_there(user, net10):
+    directory = user.directory()
+    command = user.events_program(net10, "wait", "known")
+    program = waiting(user.start, *user.with_agent(JITAGENT_EVENTS="gc"), *command)
+    bystander = waiting(user.start, *command)
+    words = [user.perfcollect, "collect", directory / "all", "-GCCollectOnly"]
+    collect_while(user.start, words, program)
+    with open(f"/proc/{bystander.pid}/maps") as maps:
+        assert "libjitagent" not in maps.read()
+    bystander.kill()
+    archive = Archive(directory / "all.trace.zip")
+    assert sum(gc["pid"] == program.pid for gc in archive.events("gc")) == 7
+    events = archive.lttng_events()
+    assert len(events.named("DotNETRuntime:GCStart_V2", vpid=program.pid)) == 7
+    assert events.named("jitagent:statedump_code", name="Events.Main(string[])")
+
+
 @pytest.fixture
 def idle(user):
     process = user.start("sleep", 600)
@@ -296,11 +313,11 @@ def started():
         process.communicate()
 
 
-@pytest.mark.parametrize("flag", ["-ThreadTime", "-offcpu"])
-def test_blocked_time(user, started, tmp_path, flag):
+def test_blocked_time(user, runtime, started, tmp_path):
     require(os.geteuid() == 0, "root")
-    runtime = get_runtime("net8" if flag == "-offcpu" else "net10")
-    program = waiting(started, *user.events_program(runtime, "wait", "known"))
+    flag = "-offcpu" if runtime.name == "net8" else "-ThreadTime"
+    before = user.with_agent("none", JITAGENT_DIR=tmp_path) if runtime.is_mono else ()
+    program = waiting(started, *before, *user.events_program(runtime, "wait", "known"))
     words = [PERFCOLLECT, "collect", tmp_path / "a", "-pid", program.pid, "-nolttng", flag]
     collect_while(started, words, program)
     archive = Archive(tmp_path / "a.trace.zip")
@@ -311,6 +328,13 @@ def test_blocked_time(user, started, tmp_path, flag):
     assert re.search(r"sched:sched_switch: prev_comm=.* ==> next_comm=", text)
     assert (" cpu-clock" in text) == (flag == "-ThreadTime")
     assert "Events.SleepOneSecond()" in run(PERFCOLLECT, "view", archive.path).stdout
+
+
+def test_blocked_time_without_root_says_what_is_missing(user, net10):
+    archive = collect(user, net10, "known", "-threadtime", "-nolttng")
+    assert archive.stacks("--view", "off-cpu").total() > 1_000_000
+    has_switches = "sched:sched_switch" in archive.text("perf.data.txt")
+    assert has_switches != ("will have no sched:sched_switch" in archive.said)
 
 
 def test_page_faults_and_hardware_events(user, mono, started, tmp_path):

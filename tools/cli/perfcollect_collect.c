@@ -6,6 +6,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/cli/commands.h"
+#include "tools/events/tracefs.h"
 #include "tools/formats/archive.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/merge.h"
@@ -74,11 +75,23 @@ static void start_lttng(struct collection *collection)
     free(parent);
 }
 
+/* Without the scheduler's tracepoints our own view still has the kernel's switch records. */
+static bool can_trace_switches(const struct perfcollect_options *options)
+{
+    if (options->without_samples || (!options->thread_time && !options->off_cpu))
+        return false;
+    const char *problem = tracefs_problem();
+    if (problem)
+        warn(ARCHIVE_SCRIPT " will have no sched:sched_switch for PerfView's thread time: %s",
+             problem);
+    return !problem;
+}
+
 static char *sampled_events(const struct perfcollect_options *options)
 {
-    bool has_switches = options->thread_time || options->off_cpu;
+    bool has_switches = can_trace_switches(options);
     char *list =
-        format_string("%s%s%s%s", options->off_cpu && !options->thread_time ? "" : ",cpu-clock",
+        format_string("%s%s%s%s", has_switches && !options->thread_time ? "" : ",cpu-clock",
                       has_switches ? ",sched:sched_switch" : "",
                       options->hardware_events ? ",cycles,instructions,branches,cache-misses" : "",
                       options->page_faults ? ",major-faults,minor-faults" : "");
@@ -122,7 +135,9 @@ static struct record_result record_into_folder(struct collection *collection)
         .on_started = on_started,
         .context = collection,
     };
-    const char *needs_perf = !options->pid ? "the whole machine" : is_plain ? NULL : sampled;
+    const char *needs_perf = !options->pid                ? "the whole machine"
+                             : recording.sampling.off_cpu ? "blocked time"
+                                                          : recording.sampling.events;
     struct record_result result = {.status = EXIT_FAILED};
     if (options->without_samples || sampler_choice_settle(&recording.sampler, needs_perf))
         result = record_command(&recording);
