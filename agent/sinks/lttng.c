@@ -62,6 +62,9 @@ static void load_provider(void)
     if (dladdr(&lttng_sink, &self))
         text_add_bytes(&text, self.dli_fname, (size_t)(base_name(self.dli_fname) - self.dli_fname));
     text_add(&text, LTTNG_PROVIDER_LIBRARY);
+    /* LTTng-UST cancels its threads at exit, for which glibc loads this library, and aborts if by
+     * then it cannot: after a chroot, or with no descriptor left. */
+    dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     loaded = library ? dlsym(library, LTTNG_PROVIDER_SYMBOL) : NULL;
     if (!loaded) {
