@@ -49,6 +49,7 @@ const struct plugin plugins[] = {
         .attach_way = ATTACH_BY_HOTSPOT_SOCKET,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
+        .compiler_threads = "C[12] CompilerThre*",
         .hint = "a program that starts the JVM without the JDK's launcher must give it "
                 "-agentpath: with the path of that library",
     },
@@ -58,6 +59,7 @@ const struct plugin plugins[] = {
         .probe_symbol = "node_module_register",
         .runtime_files = {"node", "nodejs", "libnode.so*"},
         .runtime_symbol = "node_module_register", /* a single executable application */
+        .compiler_symbols = {"_ZN*2v88internal8compiler*", "_ZN*2v88internal6maglev*"},
         .linked_symbols = "Builtins_",
         .hint = "the program has to export V8's API, as the usual builds of Node do",
     },

@@ -46,6 +46,10 @@ struct plugin {
     const char *runtime_symbol;    /* and so does a program of any name that exports this */
     const char *support_files[3];  /* also count as time in the runtime */
     const char *compiler_files[2]; /* count as time in the JIT compiler */
+    /* Where the compiler has no file of its own: its threads, and its functions in the runtime's.
+     */
+    const char *compiler_threads;
+    const char *compiler_symbols[2];
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
      * none, anonymous memory takes its place. */
     const char *stub_memory;

@@ -4,7 +4,9 @@ JDK_INCLUDE ?= $(patsubst %/jvmticmlr.h,%,$(firstword $(wildcard \
 JVM_FLAGS := $(if $(JDK_INCLUDE),-isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux)
 LINT_FLAGS += $(JVM_FLAGS)
 
-all: $(if $(JDK_INCLUDE),$(BUILD)/lib/libjitagent-jvm.so)
+JVM_PLUGIN := $(if $(JDK_INCLUDE),$(BUILD)/lib/libjitagent-jvm.so)
+PLUGINS += $(JVM_PLUGIN)
+all: $(JVM_PLUGIN)
 
 $(BUILD)/obj/jvm-plugin/%.o: BASE_FLAGS += $(JVM_FLAGS) -include packaging/old_glibc.h
 

@@ -63,13 +63,17 @@ void builtins_log(struct builtins *builtins, void *isolate)
         if (!first || (uintptr_t)builtins->items[i].address < (uintptr_t)first->address)
             first = &builtins->items[i];
     }
-    uintptr_t originals = first ? (uintptr_t)first->address : 0;
+    if (!first) {
+        free(builtins->items);
+        return;
+    }
+    uintptr_t originals = (uintptr_t)first->address;
     /* The first isolate is the main thread's, which outlives the others. */
     uintptr_t logged = 0;
     atomic_compare_exchange_strong(&first_originals, &logged, originals);
 
     const char *copy = NULL;
-    size_t copy_size = first ? find_copy(isolate, first, &copy) : 0;
+    size_t copy_size = find_copy(isolate, first, &copy);
     for (size_t i = 0; i < builtins->count; i++) {
         struct jitagent_code code = builtins->items[i];
         if (logged != originals)
@@ -83,5 +87,4 @@ void builtins_log(struct builtins *builtins, void *isolate)
         free((char *)code.name);
     }
     free(builtins->items);
-    *builtins = (struct builtins){0};
 }

@@ -15,7 +15,7 @@ struct builtins {
 /* Takes the place of `jitagent_code_load` while an isolate lists its code. */
 void builtins_add(struct builtins *builtins, const struct jitagent_code *code);
 
-/* Logs the isolate's copy, and the originals unless an earlier isolate has. Empties the list. */
+/* Logs the isolate's copy, and the originals unless an earlier isolate has. Frees the list. */
 void builtins_log(struct builtins *builtins, void *isolate);
 
 #endif

@@ -22,8 +22,7 @@ enum {
     MOST_REQUESTS = 16
 };
 
-/* In static storage, since getpid may be called where malloc may not. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+static _Thread_local struct {
     unsigned requests;
     bool is_subscribed;
 } thread;
@@ -39,7 +38,7 @@ static void subscribe(void *isolate, void *unused)
 
 static pid_t get_pid_and_isolate(void)
 {
-    bool is_due = !thread.is_subscribed && thread.requests < MOST_REQUESTS && *v8.is_initialized;
+    bool is_due = *v8.is_initialized && !thread.is_subscribed && thread.requests < MOST_REQUESTS;
     void *isolate = is_due ? v8.current_isolate() : NULL;
     if (isolate) {
         int saved_errno = errno;

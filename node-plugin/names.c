@@ -101,9 +101,9 @@ bool script_in_name(const char *name, struct text *script)
 {
     /* A path may have blanks, and so may the name of an accessor. */
     const char *start = strstr(name, " /") ? strstr(name, " /") : strrchr(name, ' ');
-    if (!start++)
+    if (!start)
         return false;
-    size_t length = strlen(start);
+    size_t length = strlen(++start);
     for (int numbers = 0; numbers < 2; numbers++) {
         size_t end = length;
         while (length && start[length - 1] >= '0' && start[length - 1] <= '9')

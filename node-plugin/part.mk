@@ -1,4 +1,5 @@
 # The Node plugin declares what it needs of V8 itself, so it is built without Node.
+PLUGINS += $(BUILD)/lib/libjitagent-node.so
 all: $(BUILD)/lib/libjitagent-node.so
 
 $(BUILD)/obj/node-plugin/%.o: BASE_FLAGS += -include packaging/old_glibc.h

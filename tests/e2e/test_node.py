@@ -78,6 +78,7 @@ def test_tsc_is_named(node, tmp_path, record):
     require(jits.TSC.exists(), "tsc")
     trace = record(jits.tsc_compile(node, tmp_path, 10), cwd=tmp_path)
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    assert trace.figure(r"JIT compiler ([\d.]+)%") > 1
     stacks = trace.stacks().through("tsc.js")
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
     # These are the file's names for what the plugin should have logged in V8's copy of it.

@@ -5,6 +5,8 @@
 #include "tools/merge/demangle.h"
 #include "tools/merge/source_positions.h"
 
+#include <fnmatch.h>
+
 #define UNKNOWN_NAME "[unknown]"
 #define STUB_NAME "[stub]"
 
@@ -162,6 +164,16 @@ static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct mod
     return plain_frame(unnamed_code(symbolizer, key, code, module->name), 0);
 }
 
+static bool is_in_compiler(const struct plugin *plugin, const struct elf_symbol *symbol)
+{
+    for (size_t i = 0; plugin && i < COUNT_OF(plugin->compiler_symbols); i++) {
+        if (plugin->compiler_symbols[i] &&
+            fnmatch(plugin->compiler_symbols[i], symbol->name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 static uint32_t function_code(struct symbolizer *symbolizer, struct module *module,
                               const struct module_details *details, uint64_t address)
 {
@@ -187,6 +199,8 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
         code.tier = profile_intern(symbolizer->profile, "AOT");
     if (details->kind == CODE_PRECOMPILED && starts_with(symbol->name, "plt_"))
         code.kind = CODE_STUB;
+    if (is_in_compiler(module->plugin, symbol))
+        code.kind = CODE_JIT_COMPILER;
     char *readable = readable_symbol(symbol->name);
     char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");
     uint32_t number = add_code(symbolizer, key, code, name);
