@@ -45,10 +45,32 @@ static const uint8_t *code_of(uint64_t word, MonoMethod *method, uint32_t offset
     if (word - offset - start > 1 || word < lowest_code + offset)
         return NULL;
     MonoJitInfo *info = mono_jit_info_table_find(mono_domain_get(), (void *)start);
+    /* Each domain has its own code, and most calls into one come from the first. */
+    if (!info && mono_domain_get() != mono_get_root_domain())
+        info = mono_jit_info_table_find(mono_get_root_domain(), (void *)start);
     return info && mono_jit_info_get_code_start(info) == (void *)start &&
                    is_same_method(mono_jit_info_get_method(info), method)
                ? (const uint8_t *)start
                : NULL;
+}
+
+/* Mono is slow to say that an address is no code, so the method's last known code is tried first.
+ */
+static const uint8_t *find_frame(struct walk *walk, MonoMethod *method, uint32_t offset)
+{
+    static const uint8_t *_Atomic last_known[4096];
+    const uint8_t *_Atomic *known = &last_known[(uintptr_t)method / 8 % COUNT_OF(last_known)];
+    const uint8_t *code = *known;
+    uint64_t expected = (uintptr_t)code + offset;
+    for (const uint64_t *at = walk->next; code && at < walk->end; at++) {
+        if (*at - expected <= 1 && code_of(*at, method, offset) == code) {
+            walk->next = at + 1;
+            return code;
+        }
+    }
+    for (code = NULL; !code && walk->next < walk->end;)
+        code = code_of(*walk->next++, method, offset);
+    return *known = code;
 }
 
 /* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
@@ -84,9 +106,7 @@ static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
     if (!is_managed && !stack->count) /* the wrappers on the way to us */
         return false;
     const uint64_t *sp = walk->next;
-    const uint8_t *code = NULL;
-    while (!code && method && walk->next < walk->end)
-        code = code_of(*walk->next++, method, (uint32_t)offset);
+    const uint8_t *code = method ? find_frame(walk, method, (uint32_t)offset) : NULL;
     stack->is_cut |= !code;
     if (!code)
         return true;

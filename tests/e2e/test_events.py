@@ -190,6 +190,14 @@ def test_unloaded_assembly(coreclr, workloads, tmp_path):
     assert [x["name"] for x in events_of(tmp_path, "-e", "assembly_unload")] == ["shop"]
 
 
+def test_stacks_cross_domains(mono, workloads, tmp_path):
+    settings = preloaded(tmp_path, JITAGENT_EVENTS="exceptions,loader")
+    run(*mono.command(workloads, "domains"), env=settings)
+    thrown = events_of(tmp_path, "-e", "exceptions")
+    assert thrown and not any("[truncated]" in x["stack"] for x in thrown)
+    assert events_of(tmp_path, "-e", "assembly_unload")
+
+
 def test_background_collections_stay_on(runtime, program, tmp_path):
     run(*runtime.command(program, "old"), env=preloaded(tmp_path, JITAGENT_EVENTS="all"))
     collections = events_of(tmp_path, "-e", "gc")
