@@ -167,12 +167,13 @@ export class DiffPage {
     /**
      * @param {Change} change
      * @param {number} i of a run
+     * @param {string} [more] classes
      */
-    shareCell({ tallies }, i) {
+    shareCell({ tallies }, i, more = "") {
         const title = formatAmount(tallies[i].weight, this.head.unit);
         return make(
             "td",
-            { className: "number", title },
+            { className: `number ${more}`, title },
             formatShare(tallies[i].weight, this.wholes[i].weight),
         );
     }
@@ -209,9 +210,10 @@ export class DiffPage {
             const shares = RUN_NAMES.map((name, i) => ({
                 key: `${key}${name}`,
                 title: name,
-                className: "total",
+                className: "total optional",
                 value: (/** @type {number} */ label) => changes[label].tallies[i].weight,
-                cell: (/** @type {number} */ label) => this.shareCell(changes[label], i),
+                cell: (/** @type {number} */ label) =>
+                    this.shareCell(changes[label], i, "optional"),
             }));
             return [
                 {

@@ -291,7 +291,8 @@ export function showMethod(details, store) {
         ]);
 
     const [{ self, total }] = profile.tree.group(labels, weights, nodes, () => 0);
-    const module = profile.codes.module[profile.frames.code[profile.tree.frame[nodes[0]]]];
+    const code = profile.frames.code[profile.tree.frame[nodes[0]]];
+    const module = profile.codes.module[code];
     const facts = Object.entries({ Self: self, Total: total }).map(
         ([name, weight]) =>
             `${name} ${formatShare(weight, weights.total[0])} (${formatAmount(weight, samples.view.unit)})`,
@@ -310,6 +311,8 @@ export function showMethod(details, store) {
         );
         return fill(byId("panel"), [heading, hint, ...neighbourSections(details, nodes, total)]);
     }
+    if (profile.isType(code))
+        return fill(byId("panel"), [heading, ...neighbourSections(details, nodes, total)]);
     const versions = versionSection(details, store, label, nodes, total);
     const listing = make("section", { ariaLabel: "Disassembly" }, make("h3", {}, "Disassembly"));
     fill(byId("panel"), [

@@ -12,7 +12,7 @@ import {
 } from "./format.js";
 import { showHeader } from "./header.js";
 import { showMethod } from "./method.js";
-import { Profile, ROLE } from "./profile.js";
+import { Profile } from "./profile.js";
 import { Samples } from "./samples.js";
 import { parseNumbers, parseRange, Store } from "./state.js";
 import { nameCell } from "./table.js";
@@ -59,12 +59,6 @@ export class ProfilePage {
             lines,
             tiers,
         }));
-        this.kindsPresent = new Set(
-            profile.kindOfFrame.filter(
-                (_, frame) => profile.frames.role[frame] !== ROLE.inlinedDetail,
-            ),
-        );
-        this.hasInlinedDetails = profile.frames.role.includes(ROLE.inlinedDetail);
         this.timeline = new Timeline(store, profile);
         this.explorer = new Explorer(store, profile.tree, PROFILE_TOGGLES, this.stage.bind(this));
         this.explorer.keys.v = () =>
@@ -205,9 +199,9 @@ export class ProfilePage {
             {
                 key: "module",
                 title: "Module",
-                className: "module",
+                className: "module optional",
                 value: moduleOf,
-                cell: (label) => make("td", "name muted module", moduleOf(label)),
+                cell: (label) => make("td", "name muted module optional", moduleOf(label)),
             },
         ];
         const listed = [...labels.text.keys()].filter(
@@ -220,12 +214,16 @@ export class ProfilePage {
     /**
      * @param {Chosen} chosen
      * @param {string} stressed the key of a kind
-     * @param {boolean} lines
+     * @param {Labels} labels
      */
-    showLegend({ byKind, weights, filter, samples }, stressed, lines) {
+    showLegend({ byKind, weights, filter, samples }, stressed, labels) {
+        const { tree, kindOfFrame } = this.profile;
+        const isShown = new Uint8Array(KINDS.length);
+        for (let node = 1; node < tree.count; node++)
+            if (weights.total[node] && labels.ofNode[node])
+                isShown[kindOfFrame[tree.frame[node]]] = 1;
         const entries = KINDS.map(({ key, name }, kind) => {
-            const isDetail = key === "inlined" && lines && this.hasInlinedDetails;
-            if (!name || !(this.kindsPresent.has(kind) || byKind[kind] || isDetail)) return null;
+            if (!name || !(isShown[kind] || byKind[kind] || key === stressed)) return null;
             const onclick = () => this.store.set({ kind: key === stressed ? "" : key }, "amend");
             const title = "What the threads were busy with. Click to see only this colour";
             const entry = button(name, title, onclick, key === stressed);
@@ -296,7 +294,7 @@ export class ProfilePage {
         const methods = profile.labels({ ...naming, lines: false, tiers: false });
         const stressed = kindNumber(state.kind);
         this.headerOnce(profile, samples, this.store);
-        this.legendOnce(chosen, state.kind, lines);
+        this.legendOnce(chosen, state.kind, labels);
         this.panelOnce(chosen, methods, palette, state.method, state.version);
         this.timeline.show(samples, palette, state);
         return {

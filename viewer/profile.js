@@ -96,14 +96,24 @@ export class Profile {
             time: runningSum(pack.column("marker.step")),
             ...readTable(pack, "marker", ["duration", "process", "name", "text"]),
         };
-        const [inlined, plain] = ["inlined", "plain"].map(kindNumber);
+        const [inlined, type, plain] = ["inlined", "type", "plain"].map(kindNumber);
         this.kindOfFrame = new Uint8Array(this.frames.role.length).map((_, frame) => {
             const role = this.frames.role[frame];
-            if (role === ROLE.own) return this.codes.kind[this.frames.code[frame]];
+            const code = this.frames.code[frame];
+            if (role === ROLE.own) return this.isType(code) ? type : this.codes.kind[code];
             return role === ROLE.marker ? plain : inlined;
         });
         /** @type {Map<string, Labels>} */
         this.knownLabels = new Map();
+    }
+
+    /**
+     * The leaf of an allocation or an exception is its type, which is no code.
+     * @param {number} code
+     */
+    isType(code) {
+        const { kind, unnamed, module, size } = this.codes;
+        return !kind[code] && !unnamed[code] && !module[code] && !size[code];
     }
 
     /** @param {number} code */

@@ -14,6 +14,7 @@ export const KINDS = [
     { key: "jit", name: "Other JIT code" },
     { key: "interpreted", name: "Interpreted" },
     { key: "inlined", name: "Inlined" },
+    { key: "type", name: "Type of object" },
     { key: "plain", name: "" },
 ];
 

@@ -61,6 +61,11 @@ def test_table(scripts):
     assert totals["main"]["verdict"] == "noise"
 
 
+def test_a_method_that_only_calls_is_not_gone(scripts):
+    text = diff(*scripts({"outer": 500, "other": 500}, {"outer;inner": 500, "other": 500})).stdout
+    assert "gone" not in text and re.search(r"new .* inner", text)
+
+
 def test_threshold(scripts):
     runs = scripts(BEFORE, AFTER)
     failed = diff(*runs, "--threshold", "20%", status=1)

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from tests import support
+from tests import jits, support
 from tests.e2e import pages
 from tests.e2e.conftest import require
 from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, write_script
@@ -289,11 +289,9 @@ def test_views_pauses_and_compilations(page, net10, tmp_path):
     path = page_of(trace)
     page.open(path)
     length = int(trace.figure(r"in ([\d.]+) s,") * 1e6)
-    parts = []
+    search, parts = "view=off-cpu&tab=methods&search=SleepOneSecond", []
     for start in range(0, length, 300000):
-        page.evaluate(
-            f"location.hash = 'view=off-cpu&tab=methods&search=SleepOneSecond&range={start}-{start + 300000}'"
-        )
+        page.evaluate(f"location.hash = '{search}&range={start}-{start + 300000}'")
         page.settle()
         parts += [total for _, total in page.weights().values()]
     assert parts.count("300 ms") >= 2 and len(parts) >= 4
@@ -313,6 +311,21 @@ def test_views_pauses_and_compilations(page, net10, tmp_path):
         )
         page.hover(box["x"] + painted + 1, box["y"] + 9)
         assert title in page.text("#tooltip")
+
+
+def test_inlined_java_methods(page, tmp_path):
+    require(jits.find_java(17), "OpenJDK 17")
+    command = [jits.find_java(17), "-cp", jits.compile_java(tmp_path), "Shares", "shares", 500]
+    trace = support.record(tmp_path / "trace", command)
+    mix = "Shares.mix(long)"
+    page.open(page_of(trace), "tab=methods&method=" + mix)
+    assert number_in(page.weights()[mix][0]) == trace.stacks().ending_in(mix).total() > 100
+    assert page.section("Callers")[0][0] == "Shares.spin(long, int)"
+    assert any("inlined in Shares." in row[0] for row in page.section("Compiled versions"))
+    assert page.section("Hot lines")[0][0].startswith("Shares.java:")
+    page.wait_for("!!document.querySelector('.listing .hottest')")
+    page.press("f", "i")
+    assert page.flame_colours(1)[page.theme_colour("inlined")] > 100
 
 
 def test_a_real_compile_fits_in_three_megabytes(page, roslyn_trace, tmp_path):

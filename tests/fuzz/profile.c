@@ -1,7 +1,9 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/report/diff/diff_page.h"
 #include "tools/report/disassembly.h"
 #include "tools/report/formats.h"
+#include "tools/report/html/html.h"
 
 static void fuzz(struct cursor input)
 {
@@ -13,6 +15,12 @@ static void fuzz(struct cursor input)
         write_folded(nowhere(), &view);
         write_callers(nowhere(), &view);
         write_callees(nowhere(), &view);
+        write_html(nowhere(), &view);
+        struct comparison comparison = {
+            .runs = {{.name = "before", .view = &view}, {.name = "after", .view = &view}}};
+        if (compare_runs(&comparison))
+            write_diff_page(nowhere(), &comparison);
+        comparison_free(&comparison);
         view_free(&view);
         for (size_t i = 0; i < SMALLER(profile.codes.count, 8); i++)
             write_disassembly(nowhere(), &profile, &profile.codes.items[i], &(struct hits){0});

@@ -99,10 +99,10 @@ static void tally_methods(struct comparison *comparison, int index)
     uint32_t *counted_for = allocate(comparison->changes.count, sizeof *counted_for);
     for (uint32_t leaf = 1; leaf < run->own.count; leaf++) {
         struct tally own = run->own.items[leaf];
-        for (uint32_t node = own.weight > 0 ? leaf : 0; node;
-             node = comparison->by_total ? nodes[node].parent : 0) {
+        for (uint32_t node = own.weight > 0 ? leaf : 0; node; node = nodes[node].parent) {
             uint32_t name = nodes[node].label;
-            if (counted_for[name] == leaf)
+            comparison->changes.items[name].is_on_stacks[index] = true;
+            if (counted_for[name] == leaf || (node != leaf && !comparison->by_total))
                 continue;
             counted_for[name] = leaf;
             struct tally *sum = &comparison->changes.items[name].tallies[index];
@@ -148,7 +148,7 @@ static void judge(const struct comparison *comparison, struct change *change)
 }
 
 /* Among many methods some are far off by chance, so the limit rises with their number: a run
- * compared with its like then shows a false change less than once in a hundred times. */
+ * compared with its like then shows a false change about once in a hundred times. */
 static double choose_limit(const struct comparison *comparison)
 {
     const double least_limit = 3;

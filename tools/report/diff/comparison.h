@@ -35,6 +35,7 @@ struct change {
     uint32_t name;
     enum verdict verdict;
     struct tally tallies[RUN_COUNT];
+    bool is_on_stacks[RUN_COUNT];
     double points; /* percent of each run's whole, or of the earlier one's if absolute */
     double margin; /* how many points noise could make */
 };

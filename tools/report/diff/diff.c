@@ -70,10 +70,10 @@ static void write_row(FILE *stream, const struct comparison *comparison,
     bool in_colour = wants_colour(stream);
     if (in_colour)
         fputs(!is_real ? "\033[2m" : change->points > 0 ? "\033[31m" : "\033[34m", stream);
-    const char *remark = !is_real                              ? verdict_names[change->verdict]
-                         : change->tallies[BEFORE].weight == 0 ? "new"
-                         : change->tallies[AFTER].weight == 0  ? "gone"
-                                                               : "";
+    const char *remark = !is_real                        ? verdict_names[change->verdict]
+                         : !change->is_on_stacks[BEFORE] ? "new"
+                         : !change->is_on_stacks[AFTER]  ? "gone"
+                                                         : "";
     int used = fprintf(stream, "%+7.2f%%  %-10s", change->points, remark);
     for (int i = 0; i < RUN_COUNT; i++)
         used += fprintf(stream, " %6.2f%% %9s", share_in(comparison, change, i),

@@ -55,11 +55,11 @@ struct pack_table pack_add_table(struct pack *pack, const char *table, const cha
     return added;
 }
 
-void pack_add_values(struct pack_table table, const uint64_t *values)
+void pack_add_values(struct pack_table table, const uint64_t *values, size_t count)
 {
     for (size_t i = 0; i < table.width; i++) {
         struct pack_column *column = &table.pack->columns.items[table.first + i];
-        uint64_t value = values[i];
+        uint64_t value = i < count ? values[i] : 0;
         column->is_wide |= value > UINT32_MAX;
         for (; value > 127; value >>= 7)
             vector_push(&column->bytes, (uint8_t)(value | 128));

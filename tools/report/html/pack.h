@@ -42,8 +42,12 @@ void pack_write_text(struct pack *pack, const char *text);
 
 /* `columns` are names with spaces between them; each becomes "TABLE.NAME". */
 struct pack_table pack_add_table(struct pack *pack, const char *table, const char *columns);
-void pack_add_values(struct pack_table table, const uint64_t *values);
-#define pack_add_row(table, ...) pack_add_values(table, (const uint64_t[]){__VA_ARGS__})
+
+/* Columns without a value get 0. */
+void pack_add_values(struct pack_table table, const uint64_t *values, size_t count);
+#define pack_add_row(table, ...)                                                                   \
+    pack_add_values(table, (const uint64_t[]){__VA_ARGS__},                                        \
+                    COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
 /* Adds the table "node" in preorder, and returns each node's number there, to be freed. */
 uint32_t *pack_add_tree(struct pack *pack, const struct tree *tree);

@@ -5,7 +5,7 @@
 // clang-format off
 #define PART(name) ".incbin \"viewer/" name "\"\n"
 #define EMBED(symbol, parts) \
-    extern const char symbol[] __attribute__((visibility("hidden"))); \
+    extern const char (symbol)[] __attribute__((visibility("hidden"))); \
     __asm__(".pushsection .rodata\n" #symbol ":\n" parts ".byte 0\n.popsection")
 
 EMBED(viewer_markup, PART("page.html"));

@@ -185,7 +185,7 @@ void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const stru
     builder.codes =
         pack_add_table(pack, "code", "name module tier kind unnamed managed size loaded");
     pack_add_row(builder.frames, 0, 0, 0, ROLE_MARKER, 0, 0);
-    pack_add_row(builder.codes, 0, 0, 0, 0, 0, 0, 0, 0);
+    pack_add_row(builder.codes, 0);
     vector_push(&stacks->codes, (struct page_code){0});
     builder.truncated = add_marker(&builder, TRUNCATED_NAME);
     tree_init(&builder.tree);
