@@ -80,6 +80,7 @@ def test_compiled_and_interpreted_frames_alternate_without_a_gap(java, classes, 
 def test_javac_is_named(java, tmp_path, record):
     trace = record(jits.javac_compile(java, tmp_path, 5))
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    assert trace.figure(r"JIT compiler ([\d.]+)%") > 5
     stacks = trace.stacks().through("com.sun.tools.javac.")
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
 

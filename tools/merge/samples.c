@@ -6,6 +6,8 @@
 #include "tools/merge/missing_agent.h"
 #include "tools/merge/vmlinux.h"
 
+#include <fnmatch.h>
+
 struct compilations {
     VECTOR(struct compilation) in_order;
 };
@@ -194,6 +196,13 @@ static void add_user_frames(struct sample_merger *merger, const struct process *
 }
 
 /* Gives the sample its thread, and `frames` as its stack. */
+static bool is_compiler(const struct thread *thread)
+{
+    const struct plugin *runtime = thread->process->runtime;
+    return runtime && runtime->compiler_threads &&
+           fnmatch(runtime->compiler_threads, thread->name, 0) == 0;
+}
+
 static void complete_sample(struct sample_merger *merger, struct thread *thread,
                             struct profile_sample *sample)
 {
@@ -208,6 +217,8 @@ static void complete_sample(struct sample_merger *merger, struct thread *thread,
     sample->stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
     sample->kind =
         (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
+    if ((sample->kind == CODE_RUNTIME || sample->kind == CODE_NATIVE) && is_compiler(thread))
+        sample->kind = CODE_JIT_COMPILER;
     merger->frames.count = 0;
 }
 
