@@ -147,7 +147,7 @@ static void set_size_limit(struct config *config, struct word value)
 static struct word variable(const char *name)
 {
     const char *value = secure_getenv(name);
-    return (struct word){value, value ? strlen(value) : 0};
+    return (struct word){value ? value : "", value ? strlen(value) : 0};
 }
 
 void config_read_environment(struct config *config)

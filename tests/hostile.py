@@ -36,7 +36,18 @@ class Box:
         base = next(path for path in self.directory.parents if path.name.startswith("pytest-"))
         kept = [word for path in (ROOT, BUILD, base) for word in ("--bind", path, path)]
         settings = [word for item in (env or {}).items() for word in ("--setenv", *item)]
-        options = [*tmp, *kept, *last, *settings, "--chdir", self.directory, "--die-with-parent"]
+        # No LTTng daemon of the machine's is to hear of these programs.
+        apart = ["--tmpfs", "/run", "--tmpfs", "/dev/shm", "--setenv", "LTTNG_HOME", self.directory]
+        options = [
+            *tmp,
+            *apart,
+            *kept,
+            *last,
+            *settings,
+            "--chdir",
+            self.directory,
+            "--die-with-parent",
+        ]
         return ["bwrap", "--dev-bind", "/", "/", *options, *command]
 
     def run(self, *command, **options):
