@@ -70,7 +70,8 @@ static const uint8_t *find_frame(struct walk *walk, MonoMethod *method, uint32_t
     }
     for (code = NULL; !code && walk->next < walk->end;)
         code = code_of(*walk->next++, method, offset);
-    return *known = code;
+    *known = code;
+    return code;
 }
 
 /* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
