@@ -127,7 +127,7 @@ enum {
 /* Leaves far less of the stack that was asked for than a signal needs. */
 static void *fill_stack(void *argument)
 {
-    size_t used = align_up(pthread_self(), 4096) - (uintptr_t)__builtin_frame_address(0);
+    size_t used = align_up((uintptr_t)pthread_self(), 4096) - (uintptr_t)__builtin_frame_address(0);
     volatile char *filler = alloca(TINY_STACK - used - 512);
     filler[0] = 1;
     spin(300);

@@ -150,8 +150,11 @@ static void collect(struct timer_reader *reader)
         record.size = SMALLER(record.size, TIMER_DATA_SIZE);
         /* A process in a time namespace of its own may be far ahead. */
         record.time = SMALLER(record.time, clock_now(CLOCK_MONOTONIC));
-        if (reader->only_pid && record.pid != (uint32_t)reader->only_pid)
-            record.pid = 0;
+        /* A process that was attached to may be another user's. It speaks for no other process,
+         * and names no files for us to open. */
+        if (reader->only_pid &&
+            (record.pid != (uint32_t)reader->only_pid || record.type == TIMER_MAPPINGS))
+            record.type = 0;
         reader->is_pending[i] = true;
         add_entry(reader, record, (int)i, NULL);
     }
