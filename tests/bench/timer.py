@@ -18,9 +18,12 @@ def compare(directory, rounds, name, command, *options):
     report(f"CPU of the timer sampler on {name} / perf's", timer / perf, "x", detail, at_most=1.05)
 
 
-def bench_timer_on_compilers(directory):
-    compare(directory, 5, "csc.dll", support.roslyn_compile(directory, 150))
-    compare(directory, 5, "mcs.exe", support.mcs_compile(directory, 1200))
+def bench_timer_on_roslyn(directory):
+    compare(directory, 4, "csc.dll", support.roslyn_compile(directory, 100))
+
+
+def bench_timer_on_mcs(directory):
+    compare(directory, 7, "mcs.exe", support.mcs_compile(directory, 1200))
 
 
 def bench_timer_at_equal_rates(directory):
@@ -28,5 +31,9 @@ def bench_timer_at_equal_rates(directory):
     workloads = support.mcs(support.WORKLOADS, directory / "shop.exe")
     loop = support.Runtime("net10").command(workloads, "osr", 2)
     compare(directory, 5, "a steady loop on .NET 10 at 100 Hz", loop, "-F", 100)
+
+
+def bench_timer_on_short_processes(directory):
+    """The worst case: loading one more library is much of the life of such a process."""
     script = f"for i in $(seq 500); do {NATIVE} spin 0; done"
-    compare(directory, 5, "500 short processes at 100 Hz", ["sh", "-c", script], "-F", 100)
+    compare(directory, 5, "500 short processes", ["sh", "-c", script])

@@ -74,7 +74,8 @@ TEST(timer_records_keep_address_spaces_right)
         timer_processes_take(&processes, &maker, &record, cursor_over(line, strlen(line)));
         if (record.type == TIMER_PROCESS_EXIT)
             *model = (struct model){0};
-        check_process(&machine, record.pid, model);
+        if (record.type != TIMER_MAPPINGS && record.type != TIMER_THREAD_EXIT)
+            check_process(&machine, record.pid, model);
     }
     timer_processes_free(&processes);
     machine_free(&machine);

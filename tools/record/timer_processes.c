@@ -26,107 +26,6 @@ static void note_thread(struct timer_process *process, const struct record_maker
     word_map_put(&process->threads, (uint32_t)tid, hash);
 }
 
-static void end_thread(struct timer_process *process, const struct record_maker *maker,
-                       uint32_t tid)
-{
-    pid_t pid = (pid_t)process->pid;
-    make_task_record(maker, PERF_RECORD_EXIT, pid, (pid_t)tid, pid, pid);
-}
-
-static void free_process(struct timer_process *process)
-{
-    word_map_free(&process->threads);
-    range_map_free(&process->mappings);
-    free(process);
-}
-
-/* The first thread lives on through an exec. */
-static void end_image(struct timer_processes *processes, struct timer_process *process,
-                      const struct record_maker *maker, bool is_exec)
-{
-    for (size_t i = 0; i < process->threads.capacity; i++) {
-        const struct word_entry *thread = &process->threads.slots[i];
-        if (thread->value && thread->key != process->pid)
-            end_thread(process, maker, (uint32_t)thread->key);
-    }
-    if (!is_exec)
-        end_thread(process, maker, process->pid);
-    word_map_remove(&processes->by_pid, process->pid);
-    free_process(process);
-}
-
-struct timer_process *timer_processes_find(struct timer_processes *processes,
-                                           const struct record_maker *maker,
-                                           const struct timer_record *record)
-{
-    struct timer_process *old = pointer_map_get(&processes->by_pid, record->pid);
-    if (old && record->image <= old->image)
-        return record->image == old->image ? old : NULL;
-    /* An image whose first record was lost begins with its first sample. */
-    bool is_fork = record->type == TIMER_FORK;
-    if ((!is_fork && record->type != TIMER_EXEC && record->type != TIMER_SAMPLE) ||
-        (pid_t)record->pid <= 0)
-        return NULL;
-    bool is_new_pid = !old || is_fork;
-    if (old)
-        end_image(processes, old, maker, !is_fork);
-    const struct timer_process *parent = pointer_map_get(&processes->by_pid, record->parent_pid);
-    struct timer_process *process = allocate(1, sizeof *process);
-    process->pid = record->pid;
-    process->image = record->image;
-    pointer_map_put(&processes->by_pid, record->pid, process);
-    if (parent && is_new_pid)
-        make_task_record(maker, PERF_RECORD_FORK, (pid_t)record->pid, (pid_t)record->pid,
-                         (pid_t)parent->pid, (pid_t)parent->pid);
-    if (parent && is_fork)
-        range_map_copy(&process->mappings, &parent->mappings);
-    /* The child of a parent that is gone has inherited nothing that we know of. */
-    note_thread(process, maker, record, !processes->were_running && !(parent && is_fork));
-    return process;
-}
-
-static void take_sample(struct timer_processes *processes, const struct record_maker *maker,
-                        const struct timer_record *record, struct cursor stack)
-{
-    const size_t pc_index = 8;
-    uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
-    processes->sampled_time += period;
-    const struct {
-        struct perf_event_header header;
-        uint64_t id, ip;
-        uint32_t pid, tid;
-        uint64_t time, cpu, period;
-    } bytes = {
-        .header = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof bytes},
-        .id = maker->id,
-        .ip = record->registers[pc_index],
-        .pid = record->pid,
-        .tid = record->tid,
-        .time = maker->time,
-        .cpu = record->cpu,
-        .period = period,
-    };
-    const struct perf_record sample = {
-        .bytes = cursor_over(&bytes, sizeof bytes),
-        .type = PERF_RECORD_SAMPLE,
-        .misc = PERF_RECORD_MISC_USER,
-        .pid = record->pid,
-        .tid = record->tid,
-        .cpu = record->cpu,
-        .time = maker->time,
-        .sample =
-            {
-                .ip = bytes.ip,
-                .period = period,
-                .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                .register_mask = ARCH_SAMPLED_REGISTERS,
-                .registers = cursor_over(record->registers, sizeof record->registers),
-                .stack = stack,
-            },
-    };
-    maker->handler(maker->context, &sample);
-}
-
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
 static bool parse_mapping(const char *line, struct perf_mapping *mapping)
 {
@@ -192,6 +91,130 @@ static void take_mappings(struct timer_process *process, const struct record_mak
     }
 }
 
+static void need_mappings(struct timer_process *process, const struct record_maker *maker)
+{
+    process->needs_mappings = true;
+    take_mappings(process, maker, process->first_mappings, process->first_mappings_time);
+    free((void *)process->first_mappings.data);
+    process->first_mappings = (struct cursor){0};
+}
+
+static void offer_mappings(struct timer_process *process, const struct record_maker *maker,
+                           struct cursor text, uint64_t time)
+{
+    if (process->needs_mappings || process->first_mappings.data) {
+        need_mappings(process, maker);
+        take_mappings(process, maker, text, time);
+    } else if (text.size) {
+        process->first_mappings = cursor_over(copy_bytes(text.data, text.size), text.size);
+        process->first_mappings_time = time;
+    }
+}
+
+static void end_thread(struct timer_process *process, const struct record_maker *maker,
+                       uint32_t tid)
+{
+    pid_t pid = (pid_t)process->pid;
+    make_task_record(maker, PERF_RECORD_EXIT, pid, (pid_t)tid, pid, pid);
+}
+
+static void free_process(struct timer_process *process)
+{
+    word_map_free(&process->threads);
+    range_map_free(&process->mappings);
+    free((void *)process->first_mappings.data);
+    free(process);
+}
+
+/* The first thread lives on through an exec. */
+static void end_image(struct timer_processes *processes, struct timer_process *process,
+                      const struct record_maker *maker, bool is_exec)
+{
+    for (size_t i = 0; i < process->threads.capacity; i++) {
+        const struct word_entry *thread = &process->threads.slots[i];
+        if (thread->value && thread->key != process->pid)
+            end_thread(process, maker, (uint32_t)thread->key);
+    }
+    if (!is_exec)
+        end_thread(process, maker, process->pid);
+    word_map_remove(&processes->by_pid, process->pid);
+    free_process(process);
+}
+
+struct timer_process *timer_processes_find(struct timer_processes *processes,
+                                           const struct record_maker *maker,
+                                           const struct timer_record *record)
+{
+    struct timer_process *old = pointer_map_get(&processes->by_pid, record->pid);
+    if (old && record->image <= old->image)
+        return record->image == old->image ? old : NULL;
+    /* An image whose first record was lost begins with its first sample. */
+    bool is_fork = record->type == TIMER_FORK;
+    if ((!is_fork && record->type != TIMER_EXEC && record->type != TIMER_SAMPLE) ||
+        (pid_t)record->pid <= 0)
+        return NULL;
+    bool is_new_pid = !old || is_fork;
+    if (old)
+        end_image(processes, old, maker, !is_fork);
+    struct timer_process *parent = pointer_map_get(&processes->by_pid, record->parent_pid);
+    if (parent && is_fork)
+        need_mappings(parent, maker);
+    struct timer_process *process = allocate(1, sizeof *process);
+    process->pid = record->pid;
+    process->image = record->image;
+    pointer_map_put(&processes->by_pid, record->pid, process);
+    if (parent && is_new_pid)
+        make_task_record(maker, PERF_RECORD_FORK, (pid_t)record->pid, (pid_t)record->pid,
+                         (pid_t)parent->pid, (pid_t)parent->pid);
+    if (parent && is_fork)
+        range_map_copy(&process->mappings, &parent->mappings);
+    /* The child of a parent that is gone has inherited nothing that we know of. */
+    note_thread(process, maker, record, !processes->were_running && !(parent && is_fork));
+    return process;
+}
+
+static void take_sample(struct timer_processes *processes, const struct record_maker *maker,
+                        const struct timer_record *record, struct cursor stack)
+{
+    const size_t pc_index = 8;
+    uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
+    processes->sampled_time += period;
+    const struct {
+        struct perf_event_header header;
+        uint64_t id, ip;
+        uint32_t pid, tid;
+        uint64_t time, cpu, period;
+    } bytes = {
+        .header = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof bytes},
+        .id = maker->id,
+        .ip = record->registers[pc_index],
+        .pid = record->pid,
+        .tid = record->tid,
+        .time = maker->time,
+        .cpu = record->cpu,
+        .period = period,
+    };
+    const struct perf_record sample = {
+        .bytes = cursor_over(&bytes, sizeof bytes),
+        .type = PERF_RECORD_SAMPLE,
+        .misc = PERF_RECORD_MISC_USER,
+        .pid = record->pid,
+        .tid = record->tid,
+        .cpu = record->cpu,
+        .time = maker->time,
+        .sample =
+            {
+                .ip = bytes.ip,
+                .period = period,
+                .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                .register_mask = ARCH_SAMPLED_REGISTERS,
+                .registers = cursor_over(record->registers, sizeof record->registers),
+                .stack = stack,
+            },
+    };
+    maker->handler(maker->context, &sample);
+}
+
 void timer_processes_take(struct timer_processes *processes, const struct record_maker *maker,
                           const struct timer_record *record, struct cursor data)
 {
@@ -201,9 +224,10 @@ void timer_processes_take(struct timer_processes *processes, const struct record
     switch (record->type) {
     case TIMER_SAMPLE:
         note_thread(process, maker, record, false);
+        need_mappings(process, maker);
         take_sample(processes, maker, record, data);
         break;
-    case TIMER_MAPPINGS: take_mappings(process, maker, data, record->time); break;
+    case TIMER_MAPPINGS: offer_mappings(process, maker, data, record->time); break;
     case TIMER_THREAD_EXIT:
         /* The first thread stands for the process, whose other threads may be unannounced. */
         if (record->tid != record->pid && word_map_get(&process->threads, record->tid)) {

@@ -19,6 +19,12 @@ struct timer_process {
     struct word_map threads;   /* those that were announced, to a hash of their name */
     struct range_map mappings; /* likewise, with the hash of what is mapped as `extra` */
 
+    /* Most short processes are never sampled, so the first list of mappings waits until it counts.
+     */
+    bool needs_mappings;
+    struct cursor first_mappings; /* owns its data */
+    uint64_t first_mappings_time;
+
     /* For the sampler. */
     uint64_t mappings_time; /* samples until then have had their mappings */
     uint64_t memory_summary;

@@ -155,6 +155,10 @@ static void collect(struct timer_reader *reader)
         if (reader->only_pid &&
             (record.pid != (uint32_t)reader->only_pid || record.type == TIMER_MAPPINGS))
             record.type = 0;
+        /* The process has unloaded something, so the same sizes no longer mean the same code. */
+        struct timer_process *process = pointer_map_get(&reader->processes.by_pid, record.pid);
+        if (process && record.type == TIMER_MAPPINGS)
+            process->memory_summary = 0;
         reader->is_pending[i] = true;
         add_entry(reader, record, (int)i, NULL);
     }
@@ -237,6 +241,19 @@ static void complete_mappings(struct timer_reader *reader)
     word_map_free(&settled);
 }
 
+/* If a process has written a list meanwhile, it unloaded something, and /proc may have shown what
+ * took its place. The entries from `first_new` on were collected after /proc was read. */
+static void drop_overtaken_mappings(struct timer_reader *reader, size_t first_new)
+{
+    struct timer_entry *entries = reader->pending.items;
+    for (size_t i = first_new; i < reader->pending.count; i++) {
+        for (size_t j = 0; entries[i].record.type == TIMER_MAPPINGS && j < first_new; j++) {
+            if (entries[j].text && entries[j].record.image == entries[i].record.image)
+                entries[j].record.type = 0;
+        }
+    }
+}
+
 static void hand_over(struct timer_reader *reader, const struct record_maker *maker,
                       struct timer_entry *entry)
 {
@@ -251,10 +268,6 @@ static void hand_over(struct timer_reader *reader, const struct record_maker *ma
         return;
     reader->is_pending[entry->slot] = false;
     atomic_store(&reader->ring->states[entry->slot], TIMER_SLOT_FREE);
-    /* The process has unloaded something, so the same sizes no longer mean the same code. */
-    struct timer_process *process = pointer_map_get(&reader->processes.by_pid, entry->record.pid);
-    if (process && entry->record.type == TIMER_MAPPINGS)
-        process->memory_summary = 0;
 }
 
 /* Hands over, ahead of its time, the first list of mappings after the sample. */
@@ -285,8 +298,9 @@ void timer_reader_drain(struct timer_reader *reader, struct record_maker maker)
     uint64_t drain_time = maker.time;
     collect(reader);
     complete_mappings(reader);
-    /* A library may have been unloaded just before /proc was read. */
+    size_t earlier = reader->pending.count;
     collect(reader);
+    drop_overtaken_mappings(reader, earlier);
     vector_sort(&reader->pending, compare_entries);
     vector_each (entry, &reader->pending) {
         if (entry->is_done || entry->record.time > drain_time)
