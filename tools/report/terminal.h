@@ -15,7 +15,8 @@ bool wants_colour(FILE *stream);
 const char *source_file_name(const char *path);
 
 /* Prints the name as harmless text in at most `room` columns, or whole if `room` is 0. It loses
- * the namespaces of its arguments first, then its own, then its end. */
+ * the namespaces of its arguments first, then its own, then the arguments from the innermost
+ * outwards, and last its middle. */
 void print_name(FILE *stream, const char *name, size_t room);
 
 /* What is left of `width` after `used` columns, for `print_name`. */
