@@ -2,6 +2,8 @@
 
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/base/progress.h"
+#include "tools/cli/export_arguments.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/event_list.h"
 #include "tools/merge/merge.h"
@@ -15,7 +17,8 @@ enum {
 /* What becomes of a trace once it is recorded. */
 struct completion {
     const char *report_path; /* or NULL */
-    size_t format;
+    size_t format;           /* of that report, or else of those in the trace; 0 for none */
+    const char *labels;
     const char *vmlinux;
     bool is_quiet;
 };
@@ -28,17 +31,26 @@ static bool merge_in_place(const struct completion *completion, const char *trac
         profile);
 }
 
+static bool write_reports(const struct completion *completion, const char *trace,
+                          const struct profile *profile)
+{
+    const struct report_options options = {.labels = completion->labels};
+    if (completion->report_path)
+        return report(profile, options, completion->format, completion->report_path);
+    return !completion->format || report_into(profile, options, completion->format, trace);
+}
+
 static bool complete_trace(const struct completion *completion, const char *trace)
 {
     struct profile profile;
-    bool is_complete = merge_in_place(completion, trace, &profile);
-    if (is_complete && completion->report_path)
-        is_complete = report(&profile, (struct report_options){0}, completion->format,
-                             completion->report_path);
+    bool is_complete =
+        merge_in_place(completion, trace, &profile) && write_reports(completion, trace, &profile);
     if (is_complete && !completion->is_quiet) {
         print_summary(&profile, trace);
         if (completion->report_path)
             inform("wrote %s", completion->report_path);
+        else if (completion->format)
+            inform("wrote the %s format into %s", report_formats()[completion->format], trace);
     }
     profile_free(&profile);
     return is_complete;
@@ -48,7 +60,9 @@ static bool complete_window(void *context, const char *trace)
 {
     const struct completion *completion = context;
     struct profile profile;
-    bool is_complete = merge_in_place(completion, trace, &profile);
+    progress_forbid(); /* the recording's own is on the terminal */
+    bool is_complete =
+        merge_in_place(completion, trace, &profile) && write_reports(completion, trace, &profile);
     if (is_complete && !completion->is_quiet)
         inform("%s: %zu samples, %llu lost", trace, profile.samples.count,
                (unsigned long long)profile.summary.lost_samples);
@@ -60,6 +74,15 @@ static uint64_t parse_seconds(const struct command *command, const char *option,
                               double least)
 {
     return (uint64_t)(parse_number(command, option, text, 0, least, 1e9) * NANOSECONDS_PER_SECOND);
+}
+
+static size_t parse_format(const struct command *command, const char *text)
+{
+    size_t format = parse_choice(command, "format", text, report_formats());
+    if (!report_format_has_files(format))
+        usage_error(command, "record does not write %s; run 'jitagent report --format %s' after it",
+                    text, text);
+    return format;
 }
 
 static void check_target(const struct command *command, const struct record_options *options)
@@ -103,6 +126,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *sampler = NULL;
     const char *every = NULL;
     const char *keep = NULL;
+    const char *format = NULL;
     const struct option_entry entries[] = {
         {"output", 'o', "TRACE",
          "the trace directory (" DEFAULT_TRACE "), or a report such as X.html",
@@ -116,14 +140,18 @@ static int run(const struct command *command, int count, char **arguments)
          .text = &duration},
         {"every", 0, "SECONDS", "write a trace of its own for each such window", .text = &every},
         {"keep", 0, "N", "with --every: keep only the newest windows (10)", .text = &keep},
-        {"events", 0, "LIST",
+        {"format", 0, "FORMAT",
+         "also export the trace, or each window: pprof, speedscope, firefox, folded or html",
+         .text = &format},
+        LABEL_OPTION(completion.labels),
+        {"events", 0, "GROUPS",
          "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all",
          .text = &options.events, .list = true},
         {"sampler", 0, "KIND", "perf, timer, or auto: the timer where perf_event is refused",
          .text = &sampler},
         SAMPLING_OPTIONS(sampling),
         {"no-agent", 0, NULL, "load nothing into the program", .flag = &options.without_agent},
-        {"quiet", 'q', NULL, "print no summary", .flag = &completion.is_quiet},
+        {"quiet", 'q', NULL, "print no progress and no summary", .flag = &completion.is_quiet},
         {0},
     };
     options.command = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
@@ -137,17 +165,22 @@ static int run(const struct command *command, int count, char **arguments)
         (unsigned)parse_number(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1e6),
         complete_window, &completion};
     size_t stem_length = 0;
-    completion.format = report_format_for(options.output, &stem_length);
+    size_t by_extension = report_format_for(options.output, &stem_length);
+    completion.format = format ? parse_format(command, format) : by_extension;
+    check_labels(command, completion.labels, completion.format);
     if (keep && !every)
         usage_error(command, "--keep goes with --every");
-    if (every && completion.format)
-        usage_error(command, "with --every, -o is the directory for the windows");
+    if (every && by_extension)
+        usage_error(command, "with --every, -o is the directory for the windows; add --format %s",
+                    report_formats()[by_extension]);
+    if (completion.is_quiet)
+        progress_forbid();
     if (!choose_sampler(command, &options, sampler))
         return EXIT_FAILED;
 
-    char *trace = completion.format ? format_string("%.*s.trace", (int)stem_length, options.output)
-                                    : copy_string(options.output);
-    completion.report_path = completion.format ? options.output : NULL;
+    char *trace = by_extension ? format_string("%.*s.trace", (int)stem_length, options.output)
+                               : copy_string(options.output);
+    completion.report_path = by_extension ? options.output : NULL;
     options.output = trace;
     struct record_result result = record_command(&options);
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
@@ -163,7 +196,8 @@ const struct command record_command_entry = {
     .examples = "  jitagent record -- dotnet app.dll\n"
                 "  jitagent record -p 4242 -d 30\n"
                 "  jitagent record -o startup.html -d 10 -- mono server.exe\n"
-                "  jitagent record -a --attach --every 60 --keep 30\n",
+                "  jitagent record -a --attach --every 60 --keep 30\n"
+                "  jitagent record -p 4242 --every 10 --format pprof --label service=shop\n",
     .run = run,
     .takes_command = true,
 };

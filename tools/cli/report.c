@@ -1,5 +1,8 @@
 #include "tools/cli/commands.h"
 
+#include "common/text.h"
+#include "tools/base/message.h"
+#include "tools/cli/export_arguments.h"
 #include "tools/report/report.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -12,11 +15,14 @@ static int run(const struct command *command, int count, char **arguments)
     const char *min_percent = NULL;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
-         "top (the default), callers, callees, folded, html, perf-script, perfview or sched",
+         "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
+         "perf-script, perfview or sched",
          .text = &format},
         {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
          .text = &view},
-        {"output", 'o', "FILE", "write there instead of to stdout", .text = &output},
+        {"output", 'o', "FILE",
+         "write there; .html, .pb.gz, .speedscope.json and .firefox.json set the format",
+         .text = &output},
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
         {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
@@ -26,11 +32,15 @@ static int run(const struct command *command, int count, char **arguments)
         {"limit", 'n', "ROWS", "how many methods to list (50; 0 for all)", .text = &limit},
         {"min-percent", 0, "P", "leave out smaller branches of callers and callees (0.5)",
          .text = &min_percent},
+        LABEL_OPTION(options.labels),
         {0},
     };
     char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
     size_t chosen_format = format ? parse_choice(command, "format", format, report_formats())
                                   : report_format_for(output, NULL);
+    check_labels(command, options.labels, chosen_format);
+    if (!format && !chosen_format && output && ends_with(output, ".json"))
+        warn("%s will be plain text; for JSON add --format speedscope or --format firefox", output);
     options.view = (unsigned)parse_choice(command, "view", view, profile_view_names);
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
@@ -48,6 +58,8 @@ const struct command report_command_entry = {
     .usage = "jitagent report [TRACE] [OPTIONS]",
     .examples = "  jitagent report jitagent.trace --lines\n"
                 "  jitagent report jitagent.trace --format callers --method Dictionary\n"
-                "  jitagent report jitagent.trace --format folded -o stacks.txt\n",
+                "  jitagent report jitagent.trace --format folded -o stacks.txt\n"
+                "  jitagent report jitagent.trace -o profile.html\n"
+                "  jitagent report jitagent.trace --view alloc -o alloc.pb.gz\n",
     .run = run,
 };

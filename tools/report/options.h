@@ -12,6 +12,7 @@ struct report_options {
     unsigned view;         /* enum profile_view */
     const char *event;     /* NULL for the view's first that has samples */
     const char *method;    /* a substring that callers and callees start from, or NULL */
+    const char *labels;    /* KEY=VALUE with commas between, for pprof; or NULL */
     bool shows_all_events; /* the format does, so there is no choice to tell of */
     bool lines;
     bool tiers;

@@ -3,11 +3,15 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/report/export.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
 #include "tools/report/perf_script.h"
 #include "tools/report/schedule.h"
 #include "tools/report/terminal.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
 
 static const struct format {
     const char *name;
@@ -20,6 +24,9 @@ static const struct format {
     {"callees", .write = write_callees},
     {"folded", .write = write_folded, {".folded"}},
     {"html", .write = write_html, {".html", ".htm"}, .shows_all_events = true},
+    {"pprof", .write = write_pprof, {".pb.gz", ".pprof", ".pprof.gz"}},
+    {"speedscope", .write = write_speedscope, {".speedscope.json", ".speedscope"}},
+    {"firefox", .write = write_firefox, {".firefox.json"}},
     {"perf-script", .write = write_perf_script, .shows_all_events = true},
     {"perfview", .write = write_perfview, {".data.txt"}, .shows_all_events = true},
     {"sched", .write = write_schedule, .shows_all_events = true},
@@ -71,6 +78,21 @@ static bool methods_lack_il_maps(const struct view *view)
     return bare >= enough_samples && bare > 9 * placed;
 }
 
+/* The file behind a link is replaced like any other, and so only by a whole report. The links in
+ * /dev and /proc stand for descriptors, which would lose their file. */
+static bool open_report(struct output_file *output, const char *path)
+{
+    struct stat link;
+    struct stat file;
+    bool leads_to_file = path && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
+                         stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+                         !starts_with(path, "/dev/std") && !strstr(path, "/fd/");
+    char *target = leads_to_file ? realpath(path, NULL) : NULL;
+    bool is_open = output_open(output, target ? target : path);
+    free(target);
+    return is_open;
+}
+
 bool report(const struct profile *profile, struct report_options options, size_t format,
             const char *path)
 {
@@ -79,7 +101,7 @@ bool report(const struct profile *profile, struct report_options options, size_t
     options.shows_all_events = formats[format].shows_all_events;
     if (!view_build(&view, profile, &options))
         return false;
-    bool written = output_open(&output, path);
+    bool written = open_report(&output, path);
     if (written) {
         options.width = terminal_width(output.stream);
         written = formats[format].write(output.stream, &view);
@@ -94,6 +116,57 @@ bool report(const struct profile *profile, struct report_options options, size_t
              "it runs, and Mono AOT code has to be compiled with 'mono --debug --aot'");
     view_free(&view);
     return written;
+}
+
+bool report_format_has_files(size_t format)
+{
+    return formats[format].extensions[0] != NULL;
+}
+
+/* CPU time and the other views go by the view's name, further perf events by their own. */
+static char *file_stem(const struct profile *profile, const struct profile_event *event)
+{
+    const char *name = profile_string(profile, event->name);
+    if (event->view != VIEW_CPU || !*name || event_is_clock(name))
+        return copy_string(profile_view_names[event->view]);
+    char *stem = format_string("%.100s", name);
+    for (char *at = stem; *at; at++)
+        *at = isalnum((unsigned char)*at) || *at == '-' ? *at : '_';
+    return stem;
+}
+
+bool report_into(const struct profile *profile, struct report_options options, size_t format,
+                 const char *directory)
+{
+    bool has_one_file = formats[format].shows_all_events || profile->events.count < 2;
+    struct strings stems = {0};
+    bool written = true;
+    for (size_t i = !has_one_file; i < (has_one_file ? 1 : profile->events.count); i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        char *stem =
+            formats[format].shows_all_events ? copy_string("profile") : file_stem(profile, event);
+        char *path =
+            strings_find(&stems, stem)
+                ? format_string("%s/%s-%zu%s", directory, stem, i, formats[format].extensions[0])
+                : format_string("%s/%s%s", directory, stem, formats[format].extensions[0]);
+        strings_intern(&stems, stem);
+        options.view = event->view;
+        options.event = event->name ? profile_string(profile, event->name) : NULL;
+        written &= report(profile, options, format, path);
+        free(path);
+        free(stem);
+    }
+    strings_free(&stems);
+    return written;
+}
+
+static bool has_runtime_events(const struct profile *profile)
+{
+    vector_each (event, &profile->runtime_events) {
+        if (strcmp(profile_string(profile, event->name), "jit") != 0)
+            return true;
+    }
+    return false;
 }
 
 void report_summary(const struct profile *profile)
@@ -116,7 +189,13 @@ void report_summary(const struct profile *profile)
             fprintf(stderr, "%s--view %s", before, profile_view_names[i]);
         before = has_view[i] ? ", " : before;
     }
-    if (profile->schedules.count)
+    if (profile->schedules.count) {
         fprintf(stderr, "%s--format sched", before);
-    fputs(profile->schedules.count || before[0] == ',' ? "\n" : "", stderr);
+        before = ", ";
+    }
+    if (has_runtime_events(profile)) {
+        fprintf(stderr, "%sruntime events for 'jitagent events'", before);
+        before = ", ";
+    }
+    fputs(before[0] == ',' ? "\n" : "", stderr);
 }

@@ -16,6 +16,14 @@ size_t report_format_for(const char *path, size_t *stem_length);
 bool report(const struct profile *profile, struct report_options options, size_t format,
             const char *path);
 
+/* Whether the format has an extension, and so can be given to `report_into`. */
+bool report_format_has_files(size_t format);
+
+/* Writes everything that was recorded: a file for each view and event, such as cpu.pb.gz, or just
+ * one if the format holds them all. */
+bool report_into(const struct profile *profile, struct report_options options, size_t format,
+                 const char *directory);
+
 /* The overview and the hottest methods, on stderr. */
 void report_summary(const struct profile *profile);
 
