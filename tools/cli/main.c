@@ -19,7 +19,9 @@ static void print_commands(FILE *stream)
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'jitagent COMMAND --help' tells more. To start: jitagent record -- dotnet app.dll\n",
+    fputs("\n'jitagent COMMAND --help' and 'man jitagent-COMMAND' tell more.\n\nExamples:\n"
+          "  jitagent record -- dotnet app.dll\n"
+          "  jitagent report -o profile.html\n",
           stream);
 }
 
@@ -63,5 +65,12 @@ int main(int count, char **arguments)
         print_commands(stdout);
         return 0;
     }
+    const char *option = nearest_word(name, (const char *const[]){"--help", "--version", NULL});
+    if (name[0] == '-' && option && strcmp(name, option) != 0)
+        usage_error(NULL, "unknown option %s; did you mean %s?", name, option);
+    if (name[0] == '-')
+        usage_error(NULL, "give a command before %s; usage: jitagent COMMAND [OPTIONS]", name);
+    if (strcmp(name, "perfcollect") == 0)
+        usage_error(NULL, "unknown command 'perfcollect'; did you mean jitagent-perfcollect?");
     return run(name, count - 1, arguments + 1);
 }

@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+shellcheck manual/completion.bash
