@@ -377,3 +377,11 @@ def test_failed_export_keeps_the_good_file(small_trace, tmp_path):
     failed = small_trace.report("-o", tmp_path / "out.html", status=1, preexec_fn=limit)
     assert "cannot write" in failed.stderr
     assert (tmp_path / "out.html").read_text() == good and os.listdir(tmp_path) == ["out.html"]
+    (tmp_path / "link.html").symlink_to("out.html")
+    small_trace.report("-o", tmp_path / "link.html", status=1, preexec_fn=limit)
+    assert (tmp_path / "out.html").read_text() == good
+    small_trace.report("--lines", "-o", tmp_path / "link.html")
+    assert (tmp_path / "link.html").is_symlink() and (tmp_path / "out.html").read_text() != good
+    with open(tmp_path / "opened", "w+") as opened:
+        small_trace.report("-f", "html", "-o", "/dev/stdout", capture_output=False, stdout=opened)
+        assert opened.read() == good

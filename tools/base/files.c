@@ -6,7 +6,10 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 char *path_join(const char *directory, const char *name)
@@ -42,16 +45,42 @@ bool path_is_directory(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* Where symbolic links lead. Those in /proc, as behind /dev/stdout, stand for an open file and not
+ * for its name, so they are not followed. */
+static char *follow_links(const char *path)
+{
+    const int most_links = 40;
+    char *end = copy_string(path);
+    for (int i = 0; i < most_links; i++) {
+        char target[PATH_MAX] = "";
+        if (readlink(end, target, sizeof target - 1) <= 0)
+            break;
+        char *directory = path_directory(end);
+        struct statfs system;
+        bool is_plain = statfs(directory, &system) == 0 && system.f_type != PROC_SUPER_MAGIC;
+        if (is_plain) {
+            free(end);
+            end = target[0] == '/' ? copy_string(target) : path_join(directory, target);
+        }
+        free(directory);
+        if (!is_plain)
+            break;
+    }
+    return end;
+}
+
 bool output_open(struct output_file *output, const char *path)
 {
     if (!path || strcmp(path, "-") == 0) {
         *output = (struct output_file){.stream = stdout, .path = copy_string("standard output")};
         return true;
     }
-    *output = (struct output_file){.path = copy_string(path)};
+    /* Only a link that the kernel itself agrees to follow: it refuses strangers' in /tmp. */
     struct stat status;
-    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
-        output->temporary = format_string("%s.%d.part", path, getpid());
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    *output = (struct output_file){.path = is_file ? follow_links(path) : copy_string(path)};
+    if (lstat(output->path, &status) != 0 || S_ISREG(status.st_mode))
+        output->temporary = format_string("%s.%d.part", output->path, getpid());
     output->stream = output->temporary ? fopen(output->temporary, "wxe") : fopen(path, "we");
     if (output->stream)
         return true;

@@ -14,7 +14,7 @@ bool path_exists(const char *path);
 bool path_is_directory(const char *path);
 
 /* Output that takes the place of its file only once it is whole. A NULL path or "-" is stdout;
- * devices, pipes and links are written directly. */
+ * devices and pipes are written directly, and a link to a file stays a link. */
 struct output_file {
     FILE *stream;
     char *path;
