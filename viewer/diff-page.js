@@ -90,31 +90,36 @@ export class DiffPage {
      */
     judge(tallies) {
         const { wholes, head } = this;
+        const { absolute, limit, runs } = head;
         const [before, after] = tallies;
-        const growth = after.weight - before.weight;
-        const hasGrown = growth ** 2 > head.limit ** 2 * (before.squares + after.squares);
-        if (head.absolute)
-            return {
-                points: (100 * growth) / wholes[0].weight,
-                verdict: hasGrown ? "changed" : "noise",
-                tallies,
-            };
-        const shift = after.weight / wholes[1].weight - before.weight / wholes[0].weight;
-        const share = (before.weight + after.weight) / (wholes[0].weight + wholes[1].weight);
-        const [first, second] = tallies.map(
-            ({ squares }, i) =>
-                ((1 - share) ** 2 * squares + share ** 2 * (wholes[i].squares - squares)) /
-                wholes[i].weight ** 2,
-        );
-        const hasShifted =
-            Math.abs(shift) > 1e-9 && shift ** 2 > head.limit ** 2 * (first + second);
-        const wholeGrowth = wholes[1].weight / wholes[0].weight - 1;
-        const isDisplaced = Math.abs(growth) < (Math.abs(wholeGrowth) * before.weight) / 2;
-        return {
-            points: 100 * shift,
-            verdict: !hasShifted ? "noise" : isDisplaced ? "displaced" : "changed",
-            tallies,
+        /** @type {(some: Tally[], run: number) => number} */
+        const grain = ([first, second], run) => {
+            const weight = first.weight + second.weight;
+            const squares = first.squares / runs[0].scale + second.squares / runs[1].scale;
+            return weight > 0 && squares > 0 ? (runs[run].scale * squares) / weight : 0;
         };
+        const rests = tallies.map(({ weight, squares }, i) => ({
+            weight: wholes[i].weight - weight,
+            squares: wholes[i].squares - squares,
+        }));
+        const sum = before.weight + after.weight;
+        const share = sum / (wholes[0].weight + wholes[1].weight);
+        const variances = wholes.map((whole, i) => {
+            const own = grain(tallies, i);
+            if (absolute) return ((sum / 2) * own) / wholes[0].weight ** 2;
+            const mixed = (1 - share) * own + share * grain(rests, i);
+            return (Math.max(share * (1 - share), 0) * mixed) / whole.weight;
+        });
+        const shift =
+            after.weight / wholes[absolute ? 0 : 1].weight - before.weight / wholes[0].weight;
+        const isNoise =
+            Math.abs(shift) <= Math.max(limit * Math.sqrt(variances[0] + variances[1]), 1e-9);
+        const wholeGrowth = wholes[1].weight / wholes[0].weight - 1;
+        const isDisplaced =
+            !absolute &&
+            Math.abs(after.weight - before.weight) < (Math.abs(wholeGrowth) * before.weight) / 2;
+        const verdict = isNoise ? "noise" : isDisplaced ? "displaced" : "changed";
+        return { points: 100 * shift, verdict, tallies };
     }
 
     /** @param {(weights: Weights) => number} measure */

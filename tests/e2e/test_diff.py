@@ -87,8 +87,8 @@ def test_chance_is_marked_as_noise(scripts):
     choose = random.Random(8)
     names = [f"method{i}" for i in range(400)]
     weights = [1 / (i + 1) for i in range(400)]
-    for _ in range(10):
-        before, after = (Counter(choose.choices(names, weights, k=k)) for k in (4000, 6000))
+    for sizes in [(1000, 20000), (20000, 1000)] + [(4000, 6000)] * 6:
+        before, after = (Counter(choose.choices(names, weights, k=k)) for k in sizes)
         assert set(verdicts(*scripts(before, after)).values()) == {"noise"}
     after["method50"] += 150
     found = verdicts(*scripts(before, after))

@@ -113,33 +113,44 @@ static void tally_methods(struct comparison *comparison, int index)
     free(counted_for);
 }
 
-/* Samples are taken as independent, so a sum of weights varies by the sum of their squares. For
- * equal weights, the test of shares is the usual one of two proportions. viewer/diff-page.js
+/* What each unit of some samples' weight adds to its variance in one run. It is estimated from both
+ * runs, since a short one may have none of these samples. */
+static double grain(const struct comparison *comparison, const struct tally *tallies, int run)
+{
+    double weight = tallies[BEFORE].weight + tallies[AFTER].weight;
+    double squares = tallies[BEFORE].squares / comparison->runs[BEFORE].scale +
+                     tallies[AFTER].squares / comparison->runs[AFTER].scale;
+    return weight > 0 && squares > 0 ? comparison->runs[run].scale * squares / weight : 0;
+}
+
+/* Samples are taken as independent, and the variance is what it would be if nothing had changed.
+ * For equal weights, the test of shares is the usual one of two proportions. viewer/diff-page.js
  * repeats this for each stack. */
 static void judge(const struct comparison *comparison, struct change *change)
 {
     const struct tally *parts = change->tallies;
     const struct tally wholes[] = {comparison->runs[BEFORE].whole, comparison->runs[AFTER].whole};
-    double growth = parts[AFTER].weight - parts[BEFORE].weight;
-    double shift = growth / wholes[BEFORE].weight;
-    double variance =
-        (parts[BEFORE].squares + parts[AFTER].squares) / pow(wholes[BEFORE].weight, 2);
-    bool is_displaced = false;
-    if (!comparison->absolute) {
-        shift = parts[AFTER].weight / wholes[AFTER].weight -
-                parts[BEFORE].weight / wholes[BEFORE].weight;
-        double share = (parts[BEFORE].weight + parts[AFTER].weight) /
-                       (wholes[BEFORE].weight + wholes[AFTER].weight);
-        variance = 0;
-        for (int i = 0; i < RUN_COUNT; i++)
-            variance += (pow(1 - share, 2) * parts[i].squares +
-                         pow(share, 2) * fmax(wholes[i].squares - parts[i].squares, 0)) /
-                        pow(wholes[i].weight, 2);
-        /* When one method gets faster, the share of every other rises. Such a method weighs
-         * nearer to what it did than to what would have kept its share. */
-        double whole_growth = wholes[AFTER].weight / wholes[BEFORE].weight - 1;
-        is_displaced = fabs(growth) < fabs(whole_growth) * parts[BEFORE].weight / 2;
+    struct tally rests[RUN_COUNT];
+    for (int i = 0; i < RUN_COUNT; i++)
+        rests[i] = (struct tally){wholes[i].weight - parts[i].weight,
+                                  wholes[i].squares - parts[i].squares};
+    double sum = parts[BEFORE].weight + parts[AFTER].weight;
+    double share = sum / (wholes[BEFORE].weight + wholes[AFTER].weight);
+    double variance = 0;
+    for (int i = 0; i < RUN_COUNT; i++) {
+        double own = grain(comparison, parts, i);
+        double mixed = (1 - share) * own + share * grain(comparison, rests, i);
+        variance += comparison->absolute ? sum / 2 * own / pow(wholes[BEFORE].weight, 2)
+                                         : fmax(share * (1 - share), 0) * mixed / wholes[i].weight;
     }
+    double shift = parts[AFTER].weight / wholes[comparison->absolute ? BEFORE : AFTER].weight -
+                   parts[BEFORE].weight / wholes[BEFORE].weight;
+    /* When one method gets faster, the share of every other rises. Such a method weighs nearer to
+     * what it did than to what would have kept its share. */
+    double growth = parts[AFTER].weight - parts[BEFORE].weight;
+    double whole_growth = wholes[AFTER].weight / wholes[BEFORE].weight - 1;
+    bool is_displaced =
+        !comparison->absolute && fabs(growth) < fabs(whole_growth) * parts[BEFORE].weight / 2;
     change->points = 100 * shift;
     change->margin = 100 * fmax(comparison->limit * sqrt(variance), 1e-9);
     change->verdict = fabs(change->points) <= change->margin ? VERDICT_NOISE
