@@ -56,6 +56,14 @@ def test_missing_programs_name_their_packages(tmp_path):
     assert about(found, "Mono is not on PATH")[0] == "ok"
 
 
+@pytest.mark.parametrize("version, verdict", [("5.18.0", "limited"), ("10.1", "ok")])
+def test_old_runtime(tmp_path, version, verdict):
+    (tmp_path / "mono").write_text(f"#!/bin/sh\necho Mono JIT compiler version {version} x\n")
+    (tmp_path / "mono").chmod(0o755)
+    found = doctor(env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert about(found, f"Mono {version}")[0] == verdict
+
+
 def test_counters_as_perf_sees_them():
     has_counters = "<not" not in run("perf", "stat", "-e", "cycles:u", "true", status=None).stderr
     assert (about(doctor(), "hardware counters")[0] == "ok") == has_counters
@@ -132,7 +140,9 @@ def test_dotnet_process(net10, workloads, tmp_path):
 
 def test_dotnet_process_in_a_container(net10, workloads, tmp_path):
     namespaces = ["unshare", "--user", "--map-root-user", "--pid", "--kill-child", "--mount-proc"]
-    with waiting(*namespaces, *net10.command(workloads, "wait"), env={"TMPDIR": tmp_path}) as outer:
+    private = ["sh", "-c", 'mount -t tmpfs none "$TMPDIR" && exec "$@"', "sh"]
+    command = [*namespaces, *private, *net10.command(workloads, "wait")]
+    with waiting(*command, env={"TMPDIR": tmp_path}) as outer:
         found = doctor(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().strip())
     assert about(found, "where its pid is 1") and about(found, "dotnet-diagnostic-1-")[0] == "ok"
 

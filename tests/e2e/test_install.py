@@ -20,7 +20,8 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 def make(*arguments, **options):
     """With the build as it is: other tests are running it."""
-    return run("make", "-s", "-o", "all", f"BUILD={BUILD}", *arguments, cwd=ROOT, **options)
+    command = ["make", "-s", "-o", "all", f"BUILD={BUILD}", *arguments]
+    return run(*command, cwd=ROOT, env=OWN_MAKE, **options)
 
 
 def files_in(directory, pattern="**/*"):

@@ -2,6 +2,7 @@
 #include "tools/doctor/checks.h"
 
 #include "common/procfs.h"
+#include "tools/base/roots.h"
 #include "tools/base/scan.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
@@ -17,6 +18,7 @@ struct patient {
     pid_t pid;
     unsigned long inner_pid; /* as it knows itself */
     char status[8192];
+    const struct root *root;
     struct modules modules;
     const struct plugin *runtime;
     char *log;
@@ -43,24 +45,33 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
     if (!patient->log && (is_removed_log || (format == SOURCE_LOG && pid == patient->inner_pid)))
         patient->log = copy_string(mapping->path);
     patient->has_jitdump |= format == SOURCE_JITDUMP;
-    const struct module *module =
-        mapping->executable ? modules_get(&patient->modules, mapping->path, NULL, 0) : NULL;
-    if (module && module->role == ROLE_RUNTIME)
+    if (!mapping->executable)
+        return;
+    /* An update of the runtime may have replaced its files since. */
+    char *path = copy_string(mapping->path);
+    if (ends_with(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    struct perf_mapping loaded = *mapping;
+    loaded.path = path;
+    const struct module *module = modules_get_in(&patient->modules, patient->root, &loaded, 0);
+    if (module->role == ROLE_RUNTIME)
         patient->runtime = module->plugin;
+    free(path);
 }
 
 /* Whether the path, as the process sees it, is a file of that type. */
 static bool sees(const struct patient *patient, const char *path, mode_t type)
 {
-    char *outside = format_string("/proc/%d/root%s", patient->pid, path);
+    char *outside = path_in_root(patient->root, path);
     struct stat status;
-    bool is_there = lstat(outside, &status) == 0 && (status.st_mode & S_IFMT) == type;
+    bool is_there = path_status(outside, &status) && (status.st_mode & S_IFMT) == type;
     free(outside);
     return is_there;
 }
 
 static bool check_access(struct patient *patient)
 {
+    root_of_process(patient->pid, &patient->root);
     if (!process_each_mapping(patient->pid, note_mapping, patient)) {
         finding(BROKEN, "its memory map is closed to you (%s); it runs as uid %lu", strerror(errno),
                 status_number(patient, "\nUid:"));
@@ -89,8 +100,8 @@ static void check_log(const struct patient *patient)
         remedy("start it again; keep JITAGENT_DIR out of the reach of whatever cleans /tmp");
         return;
     }
-    char *path = format_string("/proc/%d/root%s", patient->pid, patient->log);
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    char *path = path_in_root(patient->root, patient->log);
+    int file = path_open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct jitagent_log_header header = {0};
     if (read(file, &header, sizeof header) > 0 && header.dropped) {
         finding(LIMITED, "the agent has dropped %llu records from %s",

@@ -15,17 +15,17 @@ static const struct {
     const char *title;
     const char *versions;
     const char *build_package;
-    unsigned oldest; /* major version */
+    const char *oldest;
 } probes[] = {
     {"Mono", "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'", "libmono-2.0-dev",
-     6},
+     "6"},
     {".NET",
      "PATH=\"$PATH:${DOTNET_ROOT:-/usr/lib/dotnet}\" dotnet --list-runtimes | "
      "sed -n 's/^Microsoft.NETCore.App \\([^ ]*\\).*/\\1/p'",
-     NULL, 8},
-    {"Java", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", 0},
-    {"Node", "node --version | sed 's/^v//'", NULL, 0},
-    {"CPython", "python3 --version | sed 's/^Python //'", NULL, 0},
+     NULL, "8"},
+    {"Java", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", ""},
+    {"Node", "node --version | sed 's/^v//'", NULL, ""},
+    {"CPython", "python3 --version | sed 's/^Python //'", NULL, "3.12"},
 };
 
 /* What one of our fixed commands prints, with its lines joined by commas; to be freed. */
@@ -85,10 +85,10 @@ static void check_runtime(const struct plugin *plugin, size_t probe)
             remedy("build and install jitagent again");
     } else if (!*versions) {
         finding(FINE, "%s is not on PATH; its plugin is ready", plugin->title);
-    } else if (strtoul(versions, NULL, 10) < probes[probe].oldest) {
-        finding(LIMITED, "%s %s: versions before %u are not supported", plugin->title, versions,
+    } else if (strverscmp(versions, probes[probe].oldest) < 0) {
+        finding(LIMITED, "%s %s: versions before %s are not supported", plugin->title, versions,
                 probes[probe].oldest);
-        remedy("run the program on %s %u or later", plugin->title, probes[probe].oldest);
+        remedy("run the program on %s %s or later", plugin->title, probes[probe].oldest);
     } else {
         finding(FINE, "%s %s", plugin->title, versions);
     }
