@@ -21,6 +21,9 @@ static void fuzz(struct cursor input)
         if (compare_runs(&comparison))
             write_diff_page(nowhere(), &comparison);
         comparison_free(&comparison);
+        write_pprof(nowhere(), &view);
+        write_speedscope(nowhere(), &view);
+        write_firefox(nowhere(), &view);
         view_free(&view);
         for (size_t i = 0; i < SMALLER(profile.codes.count, 8); i++)
             write_disassembly(nowhere(), &profile, &profile.codes.items[i], &(struct hits){0});

@@ -12,6 +12,7 @@ struct printer {
     const struct profile *profile;
     const struct hits *hits;
     bool in_colour;
+    size_t room; /* for the name of a callee */
 };
 
 static void set_colour(const struct printer *printer, const char *code)
@@ -68,7 +69,7 @@ static void print_callees(const struct printer *printer, const struct hit *hits,
     if (target && (!is_stub || by_name.count == 0) &&
         !word_map_get(&by_name, profile->codes.items[target].name)) {
         fputs("  ; ", printer->stream);
-        print_name(printer->stream, name_of_code(profile, target), 0);
+        print_name(printer->stream, name_of_code(profile, target), printer->room);
     }
     for (size_t shown = 0; by_name.count && shown < CALLEES_SHOWN; shown++) {
         struct word_entry heaviest = {0};
@@ -76,7 +77,7 @@ static void print_callees(const struct printer *printer, const struct hit *hits,
             heaviest = by_name.slots[i].value > heaviest.value ? by_name.slots[i] : heaviest;
         word_map_remove(&by_name, heaviest.key);
         fputs(shown ? ", " : "  ; ", printer->stream);
-        print_name(printer->stream, profile_string(profile, (uint32_t)heaviest.key), 0);
+        print_name(printer->stream, profile_string(profile, (uint32_t)heaviest.key), printer->room);
         fprintf(printer->stream, " (%llu)", (unsigned long long)heaviest.value);
     }
     word_map_free(&by_name);
@@ -129,6 +130,8 @@ void write_disassembly(FILE *stream, const struct profile *profile, const struct
         return;
     }
     fprintf(stream, "%7s %7s\n", "Share", "Samples");
-    print_rows(&(struct printer){stream, profile, hits, wants_colour(stream)}, &all);
+    const size_t columns_of_a_call = 72;
+    size_t room = room_after(terminal_width(stream), columns_of_a_call);
+    print_rows(&(struct printer){stream, profile, hits, wants_colour(stream), room}, &all);
     instructions_close(&all);
 }
