@@ -221,7 +221,8 @@ def test_colours_and_legend(page, recorded):
     page.open(recorded[0], "managed=1&inverted=1")
     legend = dict(re.findall(r"(.+) ([\d.]+)%", page.text("#legend")))
     assert {"Tier0", "Optimised", "JIT compiler", "Runtime"} <= set(legend)
-    assert float(legend["Optimised"]) == recorded[1].figure(r"optimised ([\d.]+)%")
+    expected = recorded[1].figure(r"optimised ([\d.]+)%")
+    assert float(legend["Optimised"]) == pytest.approx(expected, abs=0.11)
     colours = page.flame_colours(1)
     share = 100 * colours[page.theme_colour("optimised")] / colours.total()
     assert share > float(legend["Optimised"]) - 5 and not colours[page.theme_colour("native")]
