@@ -59,6 +59,14 @@ def test_inlined_frames_have_lines_and_a_listing(example):
     assert "demo.tiny:6" in run(JITAGENT, "annotate", example.path, "main").stdout
 
 
+@pytest.mark.parametrize("form", ["perf-script", "perfview"])
+def test_inlined_frames_survive_in_text(example, tmp_path, form):
+    example.report("--format", form, "-o", tmp_path / "samples.txt")
+    read_back = support.Trace(tmp_path / "samples.txt").stacks()
+    inlined = read_back.where(lambda s: s[-1].split()[-1] == "one" and s[-2].endswith("main"))
+    assert inlined.total() == example.stacks().where(lambda s: s[-1] == "one").total() > 10
+
+
 @pytest.mark.parametrize("way", ["rules", "cfi", "nothing"])
 def test_stated_rules_unwind_what_the_code_does_not_tell(record, way):
     stacks = record([STATING_JIT, way]).stacks().ending_in("odd_frame")

@@ -100,6 +100,27 @@ static char *spell_frame(const struct printer *printer, const struct profile_fra
     return text;
 }
 
+/* As perf marks them. PerfView would take that mark for a module. */
+static void print_inlined(const struct printer *printer, const struct profile_frame *frame,
+                          uint32_t pid)
+{
+    const struct profile *profile = printer->profile;
+    const struct profile_code *code = &profile->codes.items[frame->code];
+    for (const struct profile_position *position = &profile->positions.items[frame->position];
+         position->caller && always_shows_inlined(code);
+         position = &profile->positions.items[position->caller]) {
+        const char *name = harmless(printer, position->function);
+        fprintf(printer->stream, "\t%16llx ", (unsigned long long)code->address + frame->offset);
+        if (printer->is_for_perfview) {
+            char *method = perfview_method(name, "", "");
+            fprintf(printer->stream, "%s (/tmp/perf-%u.map)\n", method, pid);
+            free(method);
+        } else {
+            fprintf(printer->stream, "%s+0x%x (inlined)\n", name, frame->offset);
+        }
+    }
+}
+
 static void print_stack(const struct printer *printer, const struct profile_sample *sample)
 {
     const struct profile *profile = printer->profile;
@@ -110,6 +131,7 @@ static void print_stack(const struct printer *printer, const struct profile_samp
         char **text = &printer->frames[nodes[node].label];
         if (!*text)
             *text = spell_frame(printer, frame);
+        print_inlined(printer, frame, pid);
         fputs_unlocked(*text, printer->stream);
         if (is_in_perf_map(printer, &profile->codes.items[frame->code]))
             fprintf(printer->stream, "/tmp/perf-%u.map", pid);
