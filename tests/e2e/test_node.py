@@ -69,9 +69,11 @@ def test_code_that_the_collector_moves_and_frees(node, record):
         re.findall(r"calle[er]_(\d+)", ";".join(stack))
         for stack in trace.stacks().through("callee_").elements()
     ]
-    pairs = [pair for pair in pairs if len(pair) != 1]
+    pairs = [pair for pair in pairs if len(pair) > 1]
     assert len(pairs) > 100 and all(caller == callee for caller, callee in pairs)
-    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    # While the collector is at work, a stack still points to where its code has just been.
+    running = trace.stacks().through("churn ").where(lambda s: "GCExtension" not in ";".join(s))
+    assert running.share(lambda s: "[unknown]" not in s) > 0.98
 
 
 def test_tsc_is_named(node, tmp_path, record):
