@@ -164,6 +164,7 @@ def test_installed_from_a_clone(system, clone, workloads, mono, net10):
 def test_installed_from_the_package(system, clone, workloads, mono, net10):
     (package,) = clone.glob(f"build/jitagent_{VERSION}_*.deb")
     assert "libdw1" in run("dpkg-deb", "--field", package, "Depends").stdout
+    system.run("rm", "-f", "/var/lib/man-db/auto-update")  # indexing every manual takes long
     system.run("dpkg", "--install", package)
     system.hide(clone)
     check_every_way_of_use(system, "/usr", workloads, (mono, net10))
