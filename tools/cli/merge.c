@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/progress.h"
 #include "tools/cli/archives.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/archive.h"
@@ -16,10 +17,12 @@ static int run(const struct command *command, int count, char **arguments)
         {"output", 'o', "OUT", "the trace directory to write (TRACE, or FILE.trace for a file)",
          .text = &output},
         VMLINUX_OPTION(vmlinux),
-        {"quiet", 'q', NULL, "print no summary", .flag = &quiet},
+        {"quiet", 'q', NULL, "print no progress and no summary", .flag = &quiet},
         {0},
     };
     char **operands = parse_arguments(command, entries, count, arguments, 1, 2);
+    if (quiet)
+        progress_forbid();
     struct stat input;
     if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
