@@ -229,6 +229,16 @@ def test_completion_offers_all_options_and_choices():
         assert complete(JITAGENT, *words.split(), "") == choices
 
 
+def test_record_takes_every_choice_that_is_offered():
+    """It complains of --keep only after it has read the others."""
+    for option, count in {"--format": 5, "--events": 8, "--call-graph": 3}.items():
+        choices = complete(JITAGENT, "record", option, "")
+        assert len(choices) >= count
+        for choice in choices:
+            result = run(JITAGENT, "record", option, choice, "--keep", 1, "true", status=2)
+            assert "--keep goes with --every" in result.stderr
+
+
 def recording(tmp_path, *words):
     return [JITAGENT, "record", "-o", tmp_path / "trace", *words]
 

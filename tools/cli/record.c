@@ -141,7 +141,7 @@ static int run(const struct command *command, int count, char **arguments)
         {"every", 0, "SECONDS", "write a trace of its own for each such window", .text = &every},
         {"keep", 0, "N", "with --every: keep only the newest windows (10)", .text = &keep},
         {"format", 0, "FORMAT",
-         "also export the trace, or each window: pprof, speedscope, firefox, folded or html",
+         "also export the trace or each window as pprof, speedscope, firefox, folded or html",
          .text = &format},
         LABEL_OPTION(completion.labels),
         {"events", 0, "GROUPS",
