@@ -1,5 +1,6 @@
 #include "agent/plugins.h"
 
+#include "agent/include/jitagent.h"
 #include "common/basics.h"
 
 /* .NET 10 ignores an entry without the final semicolon. */
@@ -61,8 +62,27 @@ const struct plugin plugins[] = {
         .runtime_symbol = "node_module_register", /* a single executable application */
         .compiler_symbols = {"_ZN*2v88internal8compiler*", "_ZN*2v88internal6maglev*"},
         .linked_symbols = "Builtins_",
+        .code_flags = JITAGENT_CODE_FRAME_POINTER,
         .hint = "the program has to export V8's API, as the usual builds of Node do",
+    },
+    {
+        .title = "CPython",
+        .library = "libjitagent-python.so",
+        .probe_symbol = "Py_GetVersion",
+        .opt_in = {"python", "JITAGENT_PYTHON",
+                   "name Python functions in CPython 3.12 and later, which slows their calls"},
+        /* Only the versions that have perf support. */
+        .runtime_files = {"libpython3.1[2-9]*.so*", "libpython3.[2-9][0-9]*.so*"},
+        .runtime_symbol = "PyUnstable_WritePerfMapEntry",
+        .hint = "a program that loads libpython with dlopen needs PYTHONPERFSUPPORT=1 instead",
+    },
+    {
+        /* No file tells of it: most programs that map LLVM never run a JIT. */
+        .title = "GDB JIT interface",
+        .library = "libjitagent-gdb.so",
+        .probe_symbol = "__jit_debug_descriptor",
     },
 };
 
+_Static_assert(COUNT_OF(plugins) <= MOST_PLUGINS, "raise MOST_PLUGINS");
 const size_t plugin_count = COUNT_OF(plugins);

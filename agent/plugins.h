@@ -2,6 +2,7 @@
 #ifndef AGENT_PLUGINS_H
 #define AGENT_PLUGINS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define AGENT_LIBRARY "libjitagent.so"
@@ -31,6 +32,18 @@ enum attach_way {
     ATTACH_BY_HOTSPOT_SOCKET,     /* HotSpot's attach listener */
 };
 
+/* A plugin that slows its runtime is loaded only where `variable` is 1, as `record --FLAG` sets it.
+ * Its runtime gives way to any other in the same process. */
+struct opt_in {
+    const char *flag;
+    const char *variable;
+    const char *help;
+};
+
+enum {
+    MOST_PLUGINS = 16
+};
+
 struct plugin {
     const char *title;   /* the runtime as users call it */
     const char *library; /* beside libjitagent.so */
@@ -40,6 +53,7 @@ struct plugin {
     const char *probe_symbol;
     struct launch_setting settings[3];
     enum attach_way attach_way;
+    struct opt_in opt_in;
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */
@@ -57,10 +71,18 @@ struct plugin {
     /* The start of the names of its file's symbols that are generated code, which follows
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
+    /* The enum jitagent_code_flags of its code where that is not known from a code log. */
+    unsigned code_flags;
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */
 };
+
+/* Otherwise it serves an interface, which any runtime may have beside its own plugin. */
+static inline bool plugin_has_runtime(const struct plugin *plugin)
+{
+    return plugin->runtime_files[0] != NULL;
+}
 
 extern const struct plugin plugins[];
 extern const size_t plugin_count;

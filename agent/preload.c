@@ -88,6 +88,12 @@ static void load_plugin(const struct plugin *plugin, const char *library)
         warning("cannot load the %s plugin: %s", plugin->title, dlerror());
 }
 
+static bool is_wanted(const struct plugin *plugin)
+{
+    const char *value = plugin->opt_in.variable ? value_of(plugin->opt_in.variable) : "1";
+    return value && strcmp(value, "1") == 0;
+}
+
 static void turn_on_plugins(void)
 {
     Dl_info self;
@@ -95,6 +101,8 @@ static void turn_on_plugins(void)
     if (!dladdr(plugins, &self) || !realpath(self.dli_fname, own_path))
         return;
     for (const struct plugin *plugin = plugins; plugin < plugins + plugin_count; plugin++) {
+        if (!is_wanted(plugin))
+            continue;
         char library[PATH_MAX];
         struct text path = text_over(library, sizeof library);
         text_add_bytes(&path, own_path, (size_t)(base_name(own_path) - own_path));

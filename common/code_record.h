@@ -25,6 +25,8 @@ struct code_record {
     const uint8_t *bytes; /* `code.size` of them, or NULL */
     struct cursor lines;  /* for `source_line_next` */
     struct cursor extras; /* for `code_extra` */
+    /* Of a jitdump: made to lie at the next multiple of 8 bytes behind the code. */
+    struct cursor eh_frame;
 
     struct jitagent_log_event event; /* these two are for `event_record_read` */
     struct cursor event_body;

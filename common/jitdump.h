@@ -14,6 +14,7 @@ enum jitdump_type {
     JITDUMP_LOAD = 0,
     JITDUMP_MOVE = 1,
     JITDUMP_LINES = 2,
+    JITDUMP_UNWINDING = 4,
 };
 
 struct jitdump_header {

@@ -4,6 +4,7 @@
 #include "tools/base/message.h"
 #include "tools/base/progress.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/cli/opt_in_arguments.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/event_list.h"
 #include "tools/merge/merge.h"
@@ -152,11 +153,13 @@ static int run(const struct command *command, int count, char **arguments)
         SAMPLING_OPTIONS(sampling),
         {"no-agent", 0, NULL, "load nothing into the program", .flag = &options.without_agent},
         {"quiet", 'q', NULL, "print no progress and no summary", .flag = &completion.is_quiet},
+        OPT_IN_OPTIONS(options),
         {0},
     };
     options.command = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
     options.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
     check_target(command, &options);
+    check_opt_ins(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
     completion.vmlinux = sampling.vmlinux;
     options.duration = parse_seconds(command, "-d", duration, 0.001);

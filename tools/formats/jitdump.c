@@ -50,6 +50,17 @@ static void read_load(struct jitdump *dump, struct cursor *body, struct code_rec
     if (dump->lines_address == load.address)
         record->lines = dump->lines;
     dump->lines_address = 0;
+    record->eh_frame = dump->eh_frame;
+    dump->eh_frame = (struct cursor){0};
+}
+
+/* The specification puts the .eh_frame_hdr first, but perf and all producers have it last. */
+static void read_unwinding(struct jitdump *dump, struct cursor body)
+{
+    uint64_t size = cursor_u64(&body);
+    uint64_t header_size = cursor_u64(&body);
+    cursor_u64(&body); /* how much of it the process has mapped */
+    dump->eh_frame = cursor_slice(&body, body.at, size - SMALLER(header_size, size));
 }
 
 static void read_move(struct cursor *body, struct code_record *record)
@@ -85,7 +96,7 @@ bool jitdump_next(struct jitdump *dump, struct code_record *record)
         }
         body = cursor_slice(&body, sizeof head, head.size - sizeof head);
         if (body.failed) {
-            dump->damage = "the jitdump is cut in the record";
+            dump->damage = dump->is_growing ? NULL : "the jitdump is cut in the record";
             break;
         }
         *record = (struct code_record){.time = head.time, .tier = ""};
@@ -95,6 +106,8 @@ bool jitdump_next(struct jitdump *dump, struct code_record *record)
             read_move(&body, record);
         else if (head.type == JITDUMP_LINES)
             read_lines(dump, &body);
+        else if (head.type == JITDUMP_UNWINDING)
+            read_unwinding(dump, body);
         if (body.failed || record->code.size > UINT64_MAX - record->code.address) {
             dump->damage = "a malformed record, or a name of more than 16384 bytes,";
             break;

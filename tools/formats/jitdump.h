@@ -10,7 +10,9 @@ struct jitdump {
     uint64_t first_time; /* of its first record; 0 if its times are not CLOCK_MONOTONIC */
     const char *damage;  /* what is wrong at `bytes.at`, or NULL */
     uint64_t lines_address;
-    struct cursor lines; /* they come before their code */
+    struct cursor lines; /* these two come before their code */
+    struct cursor eh_frame;
+    bool is_growing; /* a record that is cut is no damage, and is read once `bytes` has the rest */
 };
 
 bool jitdump_open(struct jitdump *dump, struct cursor bytes);

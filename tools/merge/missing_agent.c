@@ -17,8 +17,25 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
                          process->runtime->hint);
 }
 
+static void point_to_flag(struct sample_merger *merger, const struct process *process)
+{
+    const struct plugin *runtime = process->runtime;
+    bool names_itself = process->source && process->source->format != SOURCE_LOG;
+    if (!process->has_plugin && !names_itself &&
+        !strings_find(&merger->explained, runtime->title)) {
+        warn("%s ran in %s (pid %u); to see its functions in the stacks, start it with 'jitagent "
+             "record --%s'",
+             runtime->title, process->name, process->pid, runtime->opt_in.flag);
+        strings_intern(&merger->explained, runtime->title);
+    }
+}
+
 void explain_missing_agent(struct sample_merger *merger, const struct process *process)
 {
+    if (process->runtime && process->runtime->opt_in.flag) {
+        point_to_flag(merger, process);
+        return;
+    }
     if (!process->runtime || process->source || process->jit.code.blocks.count)
         return;
     /* `record` itself tells of the processes that it did not start. */

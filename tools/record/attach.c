@@ -24,6 +24,13 @@ struct inspection {
     struct modules modules;
 };
 
+/* As opposed to one that may be loaded beside that of the process's runtime. */
+static bool is_main_plugin(const struct module *module)
+{
+    return module->role == ROLE_PLUGIN && plugin_has_runtime(module->plugin) &&
+           !module->plugin->opt_in.flag;
+}
+
 static void inspect_mapping(void *context, const struct perf_mapping *mapping)
 {
     struct inspection *inspection = context;
@@ -41,9 +48,9 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
     loaded.path = path;
     const struct module *module =
         modules_get_in(&inspection->modules, attachment->root, &loaded, 0);
-    if (module->role == ROLE_RUNTIME)
+    if (module->role == ROLE_RUNTIME && !(attachment->runtime && module->plugin->opt_in.flag))
         attachment->runtime = module->plugin;
-    if (module->role == ROLE_PLUGIN && !attachment->library)
+    if (is_main_plugin(module) && !attachment->library)
         attachment->library = copy_string(path);
     free(path);
 }

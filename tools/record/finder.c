@@ -1,5 +1,6 @@
 #include "tools/record/finder.h"
 
+#include "common/jitdump.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
@@ -124,7 +125,26 @@ static void look_at_file(void *context, const struct process *process, const str
     } else if (!sighting->jitdump && source_format_of(module->name, &pid) == SOURCE_JITDUMP) {
         sighting->jitdump = copy_string(module->path);
         fact_code_file(finder->trace, process->pid, module->path);
+        vector_push(&finder->awaited, process->pid);
+        finder_follow_jitdumps(finder);
     }
+}
+
+void finder_follow_jitdumps(struct finder *finder)
+{
+    const off_t least_size = sizeof(struct jitdump_header) + sizeof(struct jitdump_record);
+    size_t kept = 0;
+    vector_each (pid, &finder->awaited) {
+        const struct sighting *sighting = pointer_map_get(&finder->sightings, *pid);
+        struct stat status;
+        if (!sighting || !sighting->jitdump || !path_status(sighting->jitdump, &status))
+            continue;
+        if (status.st_size < least_size)
+            finder->awaited.items[kept++] = *pid;
+        else
+            code_sources_add_file(&finder->machine->sources, sighting->jitdump, *pid);
+    }
+    finder->awaited.count = kept;
 }
 
 static bool environment_has(uint32_t pid, const char *entry)
@@ -179,9 +199,9 @@ const struct plugin *finder_unnamed_runtime(struct finder *finder, uint32_t pid)
         return NULL;
     const struct code_source *source = code_sources_find(
         &finder->machine->sources, pid, &process->place, process->start_time, UINT64_MAX);
-    return source || sighting->jitdump || note_perf_map(finder, process, sighting)
-               ? NULL
-               : process->runtime;
+    bool has_names = source || sighting->jitdump || note_perf_map(finder, process, sighting);
+    return has_names || !process->runtime || process->runtime->opt_in.flag ? NULL
+                                                                           : process->runtime;
 }
 
 static void take_stock(struct finder *finder, const struct process *process)
@@ -271,4 +291,5 @@ void finder_free(struct finder *finder)
         free(sighting);
     }
     word_map_free(&finder->sightings);
+    vector_free(&finder->awaited);
 }

@@ -10,6 +10,7 @@ struct finder {
     const char *trace;
     struct word_map sightings; /* by pid */
     VECTOR(char *) unnamed;    /* the runtimes that ended without names for their code */
+    VECTOR(uint32_t) awaited;  /* the processes whose jitdumps have no record yet */
     bool noted_blocker;
 };
 
@@ -27,7 +28,10 @@ void finder_note_thread(struct finder *finder, uint32_t pid, uint32_t tid);
 /* Looks for the log that a running process has mapped. */
 void finder_seek_log(struct finder *finder, uint32_t pid);
 
-/* The runtime in the process, if nothing names its code; otherwise NULL. */
+/* Has the machine follow each jitdump that has got its first record, for the unwinder's sake. */
+void finder_follow_jitdumps(struct finder *finder);
+
+/* The runtime in the process, if nothing names its code and that is a fault; otherwise NULL. */
 const struct plugin *finder_unnamed_runtime(struct finder *finder, uint32_t pid);
 
 #endif

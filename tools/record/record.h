@@ -3,6 +3,7 @@
 #ifndef TOOLS_RECORD_RECORD_H
 #define TOOLS_RECORD_RECORD_H
 
+#include "agent/plugins.h"
 #include "tools/record/sampling_options.h"
 #include "tools/record/timer_choice.h"
 #include "tools/record/windows.h"
@@ -22,6 +23,7 @@ struct record_options {
     bool without_samples;
 
     bool without_agent;
+    bool opted_in[MOST_PLUGINS]; /* by the row in the table of plugins */
     const char *events; /* comma lists for the agent, over those in our environment; or NULL */
     const char *agent_outputs;
 

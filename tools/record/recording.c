@@ -115,6 +115,7 @@ uint64_t recording_drain(struct recording *recording)
 {
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     code_sources_scan(&recording->machine.sources);
+    finder_follow_jitdumps(&recording->finder);
     recording->sampler->drain(recording->sampler, now, take_record, recording);
     return now;
 }

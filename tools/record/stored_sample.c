@@ -56,8 +56,12 @@ static void write_sample(struct perf_writer *writer, const struct perf_record *r
 void store_sample(struct sample_store *store, struct machine *machine, struct perf_writer *writer,
                   const struct perf_record *record)
 {
-    if (!store->rules)
+    if (!store->rules) {
         store->rules = rules_create();
+        /* The processes of a whole machine are not ours to look into. */
+        if (!machine->is_whole)
+            rules_allow_reading_memory(store->rules);
+    }
     const struct thread *thread =
         machine_thread_at(machine, record->pid, record->tid, record->time);
     if (record->sample.register_mask == ARCH_STACK_AND_PC_REGISTERS)

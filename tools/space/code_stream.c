@@ -3,6 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
+#include "tools/base/roots.h"
 #include "tools/base/scan.h"
 
 #include <errno.h>
@@ -33,7 +34,8 @@ static bool tell_of_damage(struct code_stream *stream, const char *consequence)
 {
     bool is_log = stream->format != SOURCE_JITDUMP;
     const char *damage = is_log ? stream->log.damage : stream->dump.damage;
-    if (damage && !stream->told_of_damage)
+    /* The merge reads a growing jitdump again, and tells of it then. */
+    if (damage && !stream->told_of_damage && !stream->dump.is_growing)
         warn("%s: %s at offset %zu; %s", stream->path ? stream->path : "log", damage,
              is_log ? stream->log.bytes.at : stream->dump.bytes.at, consequence);
     return stream->told_of_damage = damage != NULL;
@@ -46,7 +48,7 @@ struct code_stream *code_stream_open(const char *path, bool live)
     stream->references = 1;
     stream->path = copy_string(path);
     stream->format = source_format_of(base_name(path), &pid);
-    live &= stream->format == SOURCE_LOG;
+    live &= stream->format != SOURCE_PERF_MAP;
     struct mapped_file *file = &stream->file;
     bool is_open = live ? mapped_file_follow(file, path) : mapped_file_open(file, path);
     if (!is_open)
@@ -59,6 +61,7 @@ struct code_stream *code_stream_open(const char *path, bool live)
     else
         log_reader_open(&stream->log,
                         cursor_over(file->data, live ? file->mapped_size : file->size));
+    stream->dump.is_growing = live && stream->format == SOURCE_JITDUMP;
     /* Its process may still be writing, beyond what is mapped here. */
     if (!live && stream->format == SOURCE_LOG)
         stream->log.limit = stream->log.header.committed;
@@ -130,12 +133,28 @@ static const struct code_record *next_preview(struct code_stream *stream, uint64
     return NULL;
 }
 
+/* Samples come in batches from the past, so this asks once for each batch. */
+static void catch_up(struct code_stream *stream, uint64_t time)
+{
+    struct stat status;
+    if (!stream->dump.is_growing || time < stream->size_time)
+        return;
+    stream->size_time = clock_now(CLOCK_MONOTONIC);
+    if (path_status(stream->path, &status) && status.st_ino == stream->file.status.st_ino)
+        stream->dump.bytes.size = LARGER(stream->dump.bytes.size,
+                                         SMALLER((size_t)status.st_size, stream->file.mapped_size));
+}
+
 const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time)
 {
-    if (!stream->has_peeked)
+    if (!stream->has_peeked) {
+        catch_up(stream, time);
         stream->has_peeked = read_record(stream, &stream->peeked);
+    }
     if (!stream->has_peeked)
         return NULL;
+    if (stream->format != SOURCE_LOG)
+        stream->peeked.code.flags = stream->code_flags;
     stream->has_late_code |= is_late_load(&stream->peeked);
     if (stream->peeked.time > time)
         return stream->has_late_code ? next_preview(stream, time) : NULL;

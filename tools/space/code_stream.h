@@ -27,6 +27,8 @@ struct code_stream {
     struct log_reader log;
     struct jitdump dump;
     struct perf_map map;
+    uint64_t size_time;  /* when the size of a growing jitdump was last taken */
+    uint16_t code_flags; /* for the loads of a format that has none */
     bool has_peeked;
     struct code_record peeked;
     bool has_late_code;
@@ -41,7 +43,7 @@ struct code_stream {
 /* Goes by the names that the files' readers have always asked for, and gives the pid in them. */
 enum source_format source_format_of(const char *file_name, uint32_t *pid);
 
-/* NULL after a warning. Only a log can be followed `live`. */
+/* NULL after a warning. A perf map cannot be followed `live`. */
 struct code_stream *code_stream_open(const char *path, bool live);
 
 /* The part of its parent's log that a fork child inherits; NULL if there is none. */

@@ -30,7 +30,8 @@ struct jit_code {
     const char *tier;
     const uint8_t *bytes; /* or NULL */
     struct cursor lines;
-    struct cursor extras; /* for `code_extra` */
+    struct cursor extras;   /* for `code_extra` */
+    struct cursor eh_frame; /* as in its record */
     const struct jitagent_offset *offsets;
     uint32_t offset_count;
     uint32_t token;

@@ -171,9 +171,9 @@ static void note_role(struct machine *machine, struct process *process, const st
     if (module->parts.count)
         process->bundle = module;
     process->has_agent |= module->role == ROLE_AGENT;
-    process->has_plugin |= module->role == ROLE_PLUGIN;
+    process->has_plugin |= module->role == ROLE_PLUGIN && plugin_has_runtime(module->plugin);
     process->has_stub_memory |= module->role == ROLE_STUBS;
-    if (module->role != ROLE_RUNTIME || process->runtime)
+    if (module->role != ROLE_RUNTIME || (process->runtime && !process->runtime->opt_in.flag))
         return;
     process->runtime = module->plugin;
     if (process->runtime->stub_memory)

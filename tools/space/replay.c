@@ -119,7 +119,10 @@ static void switch_source(struct machine *machine, struct process *process,
     process->source = source;
     process->is_timeless = machine->is_timeless || !source->created;
     process->generation = ++machine->last_generation;
-    process->stream = code_stream_open(source->path, machine->sources.live);
+    /* Without times, the process's memory is the better witness for as long as it runs. */
+    bool is_live = machine->sources.live;
+    process->stream =
+        is_live && process->is_timeless ? NULL : code_stream_open(source->path, is_live);
     if (process->stream)
         process->stream->log.wants_events = machine->observer.event != NULL;
     if (has_inherited)
@@ -138,6 +141,8 @@ void replay_until(struct machine *machine, struct process *process, uint64_t tim
                                 process->start_time, time);
     if (source && source != process->source)
         switch_source(machine, process, source);
-    if (process->stream)
-        replay(machine, process, process->stream, time);
+    if (!process->stream)
+        return;
+    process->stream->code_flags = process->runtime ? (uint16_t)process->runtime->code_flags : 0;
+    replay(machine, process, process->stream, time);
 }

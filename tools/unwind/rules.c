@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/unwind/cfi.h"
+#include "tools/unwind/running_code.h"
 #include "tools/unwind/stated_rules.h"
 #include "tools/unwind/x86_64/arch.h"
 #include "tools/unwind/x86_64/frame_analysis.h"
@@ -21,6 +22,7 @@ struct rules {
         struct frame_table *table;
     } tables[TABLE_SLOTS];
     unsigned evictions;
+    struct running_code *running; /* or NULL */
 };
 
 struct rules *rules_create(void)
@@ -32,7 +34,14 @@ void rules_free(struct rules *rules)
 {
     for (size_t i = 0; rules && i < TABLE_SLOTS; i++)
         free(rules->tables[i].table);
+    if (rules)
+        running_code_free(rules->running);
     free(rules);
+}
+
+void rules_allow_reading_memory(struct rules *rules)
+{
+    rules->running = running_code_create();
 }
 
 static struct frame_table **table_slot(struct rules *rules, uint64_t key)
@@ -191,6 +200,9 @@ static void look_up(struct rules *rules, const struct process *process, const st
     struct cursor bytes = {.failed = true};
     if (site->code) {
         found->rule = jit_rule(rules, process, site);
+        /* Some versions of CPython write other bytes than the code's beside their right rules. */
+        if (site->code->eh_frame.size && !found->rule.is_inferred)
+            return;
         bytes = cursor_over(site->code->bytes, site->code->size);
         /* An interpreter pushes the addresses that it wants to go on at. */
         if (site->code->kind == JITAGENT_KIND_INTERPRETED && has_stated_rules(site->code))
@@ -226,12 +238,23 @@ static void look_up(struct rules *rules, const struct process *process, const st
         found->rule.type = RULE_SIGNAL;
 }
 
+/* What a code log leaves out are stubs, which jump on instead of returning. */
+static bool is_only_in_memory(const struct process *process, const struct site *site)
+{
+    if (site->code ? site->code->bytes || site->code->eh_frame.size : !site->module->is_memory)
+        return false;
+    return (site->code || site->module->role != ROLE_STUBS) &&
+           !(process->stream && process->stream->format == SOURCE_LOG);
+}
+
 const struct found_rule *rules_find(struct rules *rules, const struct process *process,
                                     uint64_t address)
 {
     struct site site;
     if (!process_find(process, address, &site))
         return NULL;
+    if (rules->running && is_only_in_memory(process, &site))
+        return running_code_rule(rules->running, process, address);
     uint64_t key = site_key(&site);
     struct found_rule *set = rules->found[hash_word(key) % RULE_SETS];
     size_t way = 0;

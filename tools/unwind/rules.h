@@ -24,6 +24,9 @@ struct rules;
 struct rules *rules_create(void);
 void rules_free(struct rules *rules);
 
+/* For processes that still run: JIT code that no file has the bytes of is read from them. */
+void rules_allow_reading_memory(struct rules *rules);
+
 /* NULL outside executable memory; otherwise valid until the next call. For a return address, pass
  * the address before it. */
 const struct found_rule *rules_find(struct rules *rules, const struct process *process,

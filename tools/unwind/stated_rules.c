@@ -46,6 +46,10 @@ struct rule stated_rule(const struct jit_code *code, uint64_t offset)
     struct rule rule = rule_from_table(code_extra(code->extras, EXTRA_UNWIND_RULES), offset);
     struct cursor section = code_extra(code->extras, EXTRA_EH_FRAME);
     uint64_t address = cursor_u64(&section);
+    if (code->eh_frame.size) {
+        section = code->eh_frame;
+        address = code->first_address + align_up(code->size, sizeof address);
+    }
     if (rule.type != RULE_NONE || !cursor_left(&section))
         return rule;
     return cfi_rule_in_section(cursor_from(&section, section.at), address,

@@ -1,0 +1,90 @@
+"""The CPython plugin, on the oldest and the newest version with perf support."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests import support
+from tests.code_log import logs_in
+from tests.e2e.conftest import require
+from tests.jits import check_shares
+from tests.other_jits import PYTHON_PROGRAM, find_python
+from tests.support import AGENT, JITAGENT, run, take_perf_map
+
+NAMES = [f"py::{name}:{PYTHON_PROGRAM}" for name in ("six", "three", "one")]
+
+
+@pytest.fixture(scope="module", params=["3.12", "3.15"])
+def python(request):
+    require(find_python(request.param), f"CPython {request.param}")
+    return find_python(request.param)
+
+
+def functions_of(stack):
+    return [frame.split(":")[2] for frame in stack if frame.startswith("py::")]
+
+
+def check_no_files(trace):
+    for pid in trace.result.stdout.split():
+        assert not list(Path("/tmp").glob(f"perf-{pid}.*")) + list(
+            Path("/tmp").glob(f"jit-{pid}.*")
+        )
+
+
+def test_six_three_one_with_whole_stacks_and_no_file(python, tmp_path, record):
+    trace = record([python, "-I", PYTHON_PROGRAM, "shares", 1.3], "--python", cwd=tmp_path)
+    stacks = trace.stacks()
+    check_shares(stacks, NAMES)
+    assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    expected = ["<module>", "shares", "six", "spin"]
+    assert stacks.through(NAMES[0]).share(lambda s: functions_of(s) == expected) >= 0.98
+    assert "jitagent:" not in trace.result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["trace"]
+    check_no_files(trace)
+
+
+@pytest.mark.parametrize("way, caller", [("forks", "py::forks:"), ("threads", "py::Thread.run:")])
+def test_a_killed_child_and_a_thread(python, record, way, caller):
+    trace = record([python, PYTHON_PROGRAM, way, 0.25], "--python")
+    stacks = trace.stacks().through(NAMES[0])
+    assert stacks.share(lambda s: s[1] != "[truncated]" and caller in ";".join(s)) >= 0.95
+    check_no_files(trace)
+
+
+def test_a_child_that_would_copy_its_parents_map(record):
+    require(find_python("3.15"), "CPython 3.15")
+    script = """import ctypes, os
+ctypes.pythonapi.PyUnstable_PerfTrampoline_SetPersistAfterFork(1)
+if os.fork(): print(os.wait()[1])"""
+    assert record([find_python("3.15"), "-c", script], "--python").result.stdout == "0\n"
+
+
+def test_it_is_off_without_the_flag_and_the_summary_says_so(python, record):
+    script = "import sys; print(sys.is_stack_trampoline_active())"
+    trace = record(["sh", "-c", f"'{python}' -c '{script}'; '{python}' -c '{script}'"])
+    assert trace.result.stdout == "False\nFalse\n" and not logs_in(trace.path / "logs")
+    (line,) = re.findall("jitagent: .*", trace.result.stderr)
+    assert "record --python" in line
+
+
+def test_preloading_writes_the_map_and_leaves_the_environment_alone(python, tmp_path):
+    script = "import os\ndef größe(): print([v for v in os.environ if 'PERF' in v])\ngröße()"
+    settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path, "JITAGENT_PYTHON": 1}
+    result = run(python, "-c", script, env=settings)
+    assert (result.stdout, result.stderr) == (run(python, "-c", script).stdout, "")
+    assert take_perf_map(logs_in(tmp_path)[0].header.pid).count(" py::größe:<string>\n") == 1
+
+
+@pytest.mark.parametrize("version", ["3.11.2", "4.0.0"])
+def test_another_version_is_left_alone_with_one_line(tmp_path, version):
+    source = f'const char *Py_GetVersion(void) {{ return "{version} (main)"; }} int main() {{}}'
+    run("gcc", "-rdynamic", "-xc", "-", "-o", tmp_path / "python", input=source)
+    trace = support.record(tmp_path / "trace", [tmp_path / "python"], "--python", "-q")
+    assert re.fullmatch(f"jitagent: staying off: Python {version} .*\n", trace.result.stderr)
+
+
+@pytest.mark.parametrize("rest", [["--no-agent", "true"], ["-p", 2**31 - 1]])
+def test_the_flag_is_refused_where_it_cannot_work(tmp_path, rest):
+    result = run(JITAGENT, "record", "--python", *rest, status=2, cwd=tmp_path)
+    assert "--python" in result.stderr and "unknown" not in result.stderr
