@@ -3,9 +3,11 @@
 import re
 from collections import namedtuple
 
+from tests.counting import with_own_mounts
 from tests.support import BUILD, ROOT
 
 SWITCHES = BUILD / "tests/switches"
+PERF_RECORD = with_own_mounts("perf", "record", "-N")
 KERNEL_SOURCE = ROOT / "tests/programs/Kernel.cs"
 
 Sample = namedtuple("Sample", "name pid tid cpu time period event details frames")

@@ -2,16 +2,26 @@
 
 import os
 import shutil
+import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from tests import support
 from tests.e2e.conftest import require
-from tests.scheduler import KERNEL_SOURCE, SWITCHES, accounts_in, schedule_of
+from tests.scheduler import (
+    KERNEL_SOURCE,
+    PERF_RECORD,
+    SWITCHES,
+    accounts_in,
+    parse_script,
+    schedule_of,
+)
 from tests.support import JITAGENT, ROOT, Trace, run, start
 
 OFF_CPU = ["--view", "off-cpu"]
+ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 
 @pytest.fixture(scope="module")
@@ -122,17 +132,47 @@ def test_wait_that_began_before_the_recording_and_outlasts_it(tmp_path):
     assert 600_000 < waits.through("wait_for_input").whole().total() == waits.total() < 2_000_000
 
 
+@pytest.mark.parametrize("ending", ["", "read line"], ids=["exits", "goes on"])
+def test_lost_switches_make_no_wait(tmp_path, ending):
+    """The shell blocks before the loss and is next seen after its sleep, but ran in between."""
+    script = f'echo $$; read line; "$0" rally 2000; sleep 0.6; echo done; {ending}'
+    options = ["-o", tmp_path / "trace", "--off-cpu", "--buffer-size", 0.125, "--stack-size", 512]
+    with start(*ONE_CPU, JITAGENT, "record", *options, "sh", "-c", script, SWITCHES) as recorder:
+        shell = int(recorder.stdout.readline())
+        recorder.send_signal(signal.SIGSTOP)
+        try:
+            print(file=recorder.stdin, flush=True)
+            assert recorder.stdout.readline() == "done\n"
+            in_sleep = time.monotonic() - 0.3
+        finally:
+            recorder.send_signal(signal.SIGCONT)
+        said = recorder.communicate("\n", timeout=60)[1]
+    assert "context switches were lost" in said
+    text = Trace(tmp_path / "trace").report(*OFF_CPU, "--format", "perf-script").stdout
+    spans = [(float(w.time), w.period / 1e9) for w in parse_script(text) if w.tid == shell]
+    assert not [length for start, length in spans if start < in_sleep < start + length]
+
+
+def test_lost_samples_cost_only_stacks(record):
+    require(os.geteuid() == 0, "root")
+    trace = record(["sh", "-c", '"$0" rally 100', SWITCHES], "--off-cpu", "--buffer-size", 0.125)
+    assert trace.figure(r"(\d+) lost") > 0 and "switches were lost" not in trace.result.stderr
+    assert sum(row.switches for row in schedule_of(trace).values()) >= 100
+
+
 @pytest.mark.parametrize("event", ["sched:sched_switch", "context-switches"])
 def test_recording_of_stock_perf(tmp_path, event):
     require(os.geteuid() == 0, "root")
-    options = ["-N", "-e", event, "-c", 1, "--switch-events", "--call-graph", "dwarf,1024"]
-    run("perf", "record", *options, "-o", tmp_path / "perf.data", SWITCHES, "share", 10)
+    options = ["-e", event, "-c", 1, "--switch-events", "--call-graph", "dwarf,1024"]
+    run(*PERF_RECORD, *options, "-o", tmp_path / "perf.data", SWITCHES, "share", 10)
     assert Trace(tmp_path / "perf.data").stacks(*OFF_CPU).through("usleep").total() >= 99_000
 
 
 def test_switches_that_show_no_return_make_no_view(record):
+    """Not even if most do, as when two threads hand one CPU to each other."""
     require(os.geteuid() == 0, "root")
-    trace = record(["sh", "-c", "sleep 0.01; sleep 0.01; sleep 0.01"], "-e", "sched:sched_switch")
+    command = [*ONE_CPU, "sh", "-c", '"$0" rally 100; sleep 0.01', SWITCHES]
+    trace = record(command, "-e", "sched:sched_switch", "--call-graph", "none")
     assert trace.stacks().total() >= 3
     assert "record with --off-cpu" in trace.report(*OFF_CPU, status=1).stderr
     assert "--sched" in trace.report("--format", "sched", status=1).stderr

@@ -8,6 +8,9 @@
 
 #define PERF_FILE_MAGIC "PERFILE2"
 
+/* An older perf misreads attributes that are larger than its own. */
+#define PERF_STORED_ATTRIBUTES_SIZE SMALLER(sizeof(struct perf_event_attr), 128)
+
 /* The HEADER_VERSION of a perf.data that `record` wrote, before its format's number. Such a file
  * is in time order, and its call chains are unwound and end as stack_end.h says. */
 #define PERF_OWN_VERSION_PREFIX "jitagent-"
@@ -56,6 +59,10 @@ enum perf_feature {
 
 /* In the misc field of a PERF_USER_BUILD_ID. */
 #define PERF_BUILD_ID_HAS_SIZE (1U << 15)
+
+/* In the misc field of a PERF_RECORD_LOST that `record` wrote: what was lost are context-switch
+ * records. They have rings of their own, and outlast most losses of samples. */
+#define PERF_OWN_LOST_SWITCHES (1U << 13)
 
 struct build_id {
     uint8_t size;

@@ -99,9 +99,8 @@ struct perf_writer *perf_writer_create(const char *path)
 void perf_writer_add_event(struct perf_writer *writer, const struct perf_event_attr *attributes,
                            const char *name, const uint64_t *ids, size_t id_count)
 {
-    /* An older perf misreads attributes that are larger than its own. */
     struct perf_event_attr stored = *attributes;
-    stored.size = SMALLER(sizeof stored, 128);
+    stored.size = PERF_STORED_ATTRIBUTES_SIZE;
     vector_append(&writer->body, &stored, stored.size);
     for (size_t i = 0; i < SMALLER(id_count, (LARGEST_RECORD - 256) / 8); i++)
         add_u64(writer, ids[i]);

@@ -42,11 +42,13 @@ struct schedule {
     bool has_switch_records;
     bool has_switch_stacks;
     bool is_in_namespace;
+    bool follows_tasks;     /* rather than CPUs */
     struct word_map tasks;  /* by id */
     struct word_map on_cpu; /* by CPU: the task that the last switch there went to, plus one */
     uint64_t first_switch;
     uint64_t switches;
     uint64_t gaps; /* switches from another task than that one */
+    bool has_lost_switches;
     VECTOR(struct profile_sample) waits;
 };
 
@@ -115,6 +117,7 @@ void schedule_add_event(struct schedule *schedule, size_t event)
     if (source.meaning != TELLS_BLOCKED_STACK &&
         (attributes->freq || attributes->sample_period > 1))
         source.meaning = TELLS_NOTHING;
+    schedule->follows_tasks |= attributes->inherit;
     schedule->has_switch_records |= attributes->context_switch;
     schedule->has_switch_stacks |=
         source.meaning == TELLS_SWITCH || source.meaning == TELLS_SWITCH_STACK;
@@ -225,7 +228,7 @@ static void end_task(struct schedule *schedule, struct task *task, uint64_t time
 static void forget_run(struct task *task)
 {
     if (task && task->clock.state == TASK_RUNNING)
-        task->clock.state = TASK_UNSEEN;
+        task_clock_forget(&task->clock);
 }
 
 static void take_switch(struct schedule *schedule, const struct source *source,
@@ -294,13 +297,38 @@ void schedule_take_sample(struct schedule *schedule, const struct perf_record *r
     }
 }
 
+static void forget(struct task *task)
+{
+    task_clock_forget(&task->clock);
+    task->wait.stack = 0;
+}
+
+/* Any thread may have run unseen. Its last switch before the loss and its first one after would
+ * make one long wait, or one long latency, that never was. */
+static void take_loss(struct schedule *schedule, const struct perf_record *record)
+{
+    if (schedule->has_switch_records && schedule->merger->header.own_version &&
+        !(record->misc & PERF_OWN_LOST_SWITCHES))
+        return;
+    schedule->has_lost_switches = true;
+    struct task *task;
+    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+        forget(task);
+}
+
 void schedule_take_record(struct schedule *schedule, const struct perf_record *record)
 {
+    if (record->type == PERF_RECORD_LOST)
+        take_loss(schedule, record);
     if (!schedule->has_switch_records)
         return;
     struct task *task = pointer_map_get(&schedule->tasks, record->tid);
-    if (record->type == PERF_RECORD_EXIT && task)
+    if (record->type == PERF_RECORD_EXIT && task) {
+        /* It runs to exit, so otherwise switches were lost, which the kernel tells only later. */
+        if (task->clock.state != TASK_RUNNING)
+            forget(task);
         end_task(schedule, task, record->time);
+    }
     if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
         return;
     struct thread *thread =
@@ -329,11 +357,22 @@ static void explain_missing_stacks(const struct schedule *schedule)
          all > 0 ? 100 * unseen / all : 0);
 }
 
+/* The tracepoint in one process shows its threads leaving, but coming back only by chance. Stock
+ * perf's attributes are the same for a process and the machine, so there the gaps have to tell. */
+static bool shows_returns(const struct schedule *schedule)
+{
+    if (!schedule->switches)
+        return false;
+    if (schedule->merger->header.own_version)
+        return !schedule->follows_tasks;
+    return schedule->has_lost_switches ? schedule->gaps * 2 < schedule->switches
+                                       : schedule->gaps * 10 < schedule->switches;
+}
+
 void schedule_finish(struct schedule *schedule)
 {
     struct profile *profile = schedule->merger->profile;
-    /* The tracepoint in one process shows its threads leaving, but hardly ever coming back. */
-    if (!schedule->has_switch_records && schedule->gaps * 2 >= schedule->switches) {
+    if (!schedule->has_switch_records && !shows_returns(schedule)) {
         profile->schedules.count = 0;
         return;
     }
@@ -343,6 +382,9 @@ void schedule_finish(struct schedule *schedule)
     word_map_free(&schedule->tasks);
     if (!schedule->has_switch_stacks)
         explain_missing_stacks(schedule);
+    if (schedule->has_lost_switches)
+        warn("context switches were lost, so the waits that were open at those moments are left "
+             "out, and others may be off; raise --buffer-size, or use --realtime");
 
     uint16_t event = (uint16_t)profile->events.count;
     struct profile_event added = {.name = profile_intern(profile, "off-cpu"), .view = VIEW_OFF_CPU};

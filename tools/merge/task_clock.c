@@ -36,12 +36,17 @@ void task_clock_wake(struct task_clock *clock, uint64_t time)
     clock->since = time;
 }
 
+void task_clock_forget(struct task_clock *clock)
+{
+    clock->state = TASK_UNSEEN;
+    clock->blocked_at = 0;
+}
+
 uint64_t task_clock_stop(struct task_clock *clock, uint64_t time)
 {
     uint64_t wait = clock->blocked_at ? elapsed(clock->blocked_at, time) : 0;
     charge(clock, time);
-    clock->state = TASK_UNSEEN;
-    clock->blocked_at = 0;
+    task_clock_forget(clock);
     return wait;
 }
 

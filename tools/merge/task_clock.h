@@ -25,6 +25,9 @@ struct task_clock {
 void task_clock_leave(struct task_clock *clock, uint64_t time, bool is_blocking);
 void task_clock_wake(struct task_clock *clock, uint64_t time);
 
+/* Its steps since the last one may have been lost, so the stretch that is open does not count. */
+void task_clock_forget(struct task_clock *clock);
+
 /* These return how long the thread has been off the CPU if that was because it blocked, or 0. */
 uint64_t task_clock_enter(struct task_clock *clock, uint64_t time);
 uint64_t task_clock_stop(struct task_clock *clock, uint64_t time);

@@ -108,11 +108,21 @@ void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid
               cursor_over(&fields, sizeof fields), NULL);
 }
 
-void make_lost_record(const struct record_maker *maker, uint64_t count)
+static void hand_over_loss(const struct record_maker *maker, uint64_t count, uint16_t misc)
 {
     const uint64_t fields[] = {maker->id, count};
-    hand_over(maker, (struct perf_event_header){PERF_RECORD_LOST, 0, 0}, 0, 0,
+    hand_over(maker, (struct perf_event_header){PERF_RECORD_LOST, misc, 0}, 0, 0,
               cursor_over(fields, sizeof fields), NULL);
+}
+
+void make_lost_record(const struct record_maker *maker, uint64_t count)
+{
+    hand_over_loss(maker, count, 0);
+}
+
+void make_lost_switches_record(const struct record_maker *maker, uint64_t count)
+{
+    hand_over_loss(maker, count, PERF_OWN_LOST_SWITCHES);
 }
 
 struct described {

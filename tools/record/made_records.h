@@ -31,6 +31,7 @@ void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid
                       pid_t parent_pid, pid_t parent_tid);
 
 void make_lost_record(const struct record_maker *maker, uint64_t count);
+void make_lost_switches_record(const struct record_maker *maker, uint64_t count);
 
 /* The names of a running process's threads and its executable mappings, from /proc. */
 void make_process_records(const struct record_maker *maker, pid_t pid);

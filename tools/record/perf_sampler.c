@@ -83,6 +83,14 @@ static void describe_events(const struct perf_sampler *sampler, struct perf_writ
     vector_free(&tracepoints);
 }
 
+/* For the threads of which it is not known how long they have been blocked, or where. */
+static void want_all_stacks(struct perf_sampler *sampler)
+{
+    if (sampler->reads_stacks)
+        blocked_stacks_want_all(&sampler->blocked,
+                                sampler->target.kind == TARGET_PROCESS ? sampler->target.pid : 0);
+}
+
 static void describe(struct sampler *base, struct perf_writer *writer, char *const command[])
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
@@ -96,9 +104,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
     perf_writer_begin(writer, command);
     if (samples_kernel)
         write_kernel_mapping(writer, base->id);
-    if (sampler->reads_stacks)
-        blocked_stacks_want_all(&sampler->blocked,
-                                sampler->target.kind == TARGET_PROCESS ? sampler->target.pid : 0);
+    want_all_stacks(sampler);
 }
 
 static void start(struct sampler *base)
@@ -185,6 +191,21 @@ static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)
         sampler->handler(sampler->context, &record);
 }
 
+static void hand_over_loss(struct perf_sampler *sampler, enum ring_kind ring, uint64_t count,
+                           uint64_t time)
+{
+    struct record_maker maker = {sampler->handler, sampler->context, FIRST_ID, time};
+    sampler->lost[ring] += count;
+    if (ring == RING_MAPPINGS) {
+        sampler->base.lost_side_records += count;
+    } else if (ring == RING_SAMPLES) {
+        make_lost_record(&maker, count);
+    } else {
+        make_lost_switches_record(&maker, count);
+        want_all_stacks(sampler);
+    }
+}
+
 static void take_record(void *context, struct cursor bytes)
 {
     struct perf_sampler *sampler = context;
@@ -199,11 +220,10 @@ static void take_record(void *context, struct cursor bytes)
         hand_over_sample(sampler, &record, FIRST_ID + planned);
         return;
     }
-    if (record.type == PERF_RECORD_LOST && plan[planned].ring == RING_MAPPINGS) {
-        sampler->base.lost_side_records += record.lost;
+    if (record.type == PERF_RECORD_LOST) {
+        hand_over_loss(sampler, plan[planned].ring, record.lost, record.time);
         return;
     }
-    sampler->lost[plan[planned].ring] += record.lost;
     if (record.type == PERF_RECORD_EXIT)
         forget_thread(sampler, record.tid);
     if (sampler->reads_stacks)
@@ -226,12 +246,7 @@ static void add_last_losses(struct perf_sampler *sampler, uint64_t time, enum ri
 {
     uint64_t lost = open_events_count_lost(&sampler->events, ring);
     if (lost > sampler->lost[ring])
-        make_lost_record(&(struct record_maker){.handler = sampler->handler,
-                                                .context = sampler->context,
-                                                .id = FIRST_ID,
-                                                .time = time},
-                         lost - sampler->lost[ring]);
-    sampler->lost[ring] = LARGER(lost, sampler->lost[ring]);
+        hand_over_loss(sampler, ring, lost - sampler->lost[ring], time);
 }
 
 static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)

@@ -92,7 +92,9 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
             (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
             (unsigned long long)lost);
     if (is_from_kernel && percent(lost, lost + profile->samples.count) >= 1)
-        fputs(" (lower -F or --stack-size, or raise --buffer-size and 'ulimit -l')", stream);
+        fprintf(stream, " (lower %s--stack-size, or raise %s--buffer-size and 'ulimit -l')",
+                event->frequency ? "-F or " : "",
+                !event->frequency && event->view == VIEW_CPU ? "--period, or " : "");
     fputc('\n', stream);
 }
 
@@ -156,6 +158,11 @@ void write_overview(FILE *stream, const struct view *view)
             write_kinds(stream, &tally);
     } else if (view_kind(view) != VIEW_CPU) {
         fputs("The program did none of this while it was recorded.\n", stream);
+    } else if (profile->events.items[view->event].name &&
+               !profile->events.items[view->event].frequency) {
+        fputs("Nothing was sampled: the event came less often than its period, if at all. Record "
+              "for longer, or lower --period.\n",
+              stream);
     } else {
         fputs("Nothing was sampled: the program hardly used the CPU. Record for longer, or raise "
               "-F.\n",
