@@ -5,9 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -27,36 +25,21 @@ static bool set_rate(long rate)
     return is_set;
 }
 
-/* The pipe closes however `record` ends, even by SIGKILL. */
-static _Noreturn void keep_rate(const int ends[2], long rate)
+static bool put_rate_back(const struct borrowed_settings *settings)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    setsid();
-    dup2(ends[0], STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
-    for (char byte; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) {
-    }
-    _exit(kernel_setting(RATE_FILE) == rate || set_rate(rate) ? 0 : 1);
+    return kernel_setting(RATE_FILE) == settings->rate || set_rate(settings->rate);
+}
+
+static void tidy(const void *settings)
+{
+    put_rate_back(settings);
 }
 
 static bool borrow_rate(struct borrowed_settings *settings, unsigned rate)
 {
-    long before = kernel_setting(RATE_FILE);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail("cannot make a pipe: %s", strerror(errno));
-    pid_t keeper = fork();
-    if (keeper == 0)
-        keep_rate(ends, before);
-    close(ends[0]);
-    if (keeper < 0) {
-        close(ends[1]);
-        return fail("cannot start a process: %s", strerror(errno));
-    }
-    settings->keeper = keeper;
-    settings->keeper_pipe = ends[1];
+    settings->rate = kernel_setting(RATE_FILE);
+    if (!janitor_hire(&settings->janitor, tidy, settings))
+        return false;
     return set_rate(rate) ||
            fail("cannot set " RATE_NAME ": %s; %s", strerror(errno),
                 errno == EINVAL ? "it is fixed while kernel.perf_cpu_time_max_percent is 0 or 100"
@@ -86,11 +69,8 @@ void settings_return(struct borrowed_settings *settings)
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
         sched_setscheduler(0, settings->policy | SCHED_RESET_ON_FORK, &settings->parameters);
-    if (settings->keeper) {
-        int status = 0;
-        close(settings->keeper_pipe);
-        if (waitpid(settings->keeper, &status, 0) > 0 && status != 0)
-            warn("could not put " RATE_NAME " back; set it with sysctl");
-    }
+    if (settings->janitor.pid && !put_rate_back(settings))
+        warn("could not put " RATE_NAME " back to %ld; set it with sysctl", settings->rate);
+    janitor_dismiss(&settings->janitor);
     *settings = (struct borrowed_settings){0};
 }

@@ -3,6 +3,7 @@
 #ifndef TOOLS_RECORD_BORROWED_SETTINGS_H
 #define TOOLS_RECORD_BORROWED_SETTINGS_H
 
+#include "tools/base/janitor.h"
 #include "tools/record/sampling_options.h"
 
 #include <sched.h>
@@ -12,8 +13,8 @@ struct borrowed_settings {
     bool is_realtime;
     int policy; /* what we had before */
     struct sched_param parameters;
-    pid_t keeper; /* the child that puts the limit back */
-    int keeper_pipe;
+    long rate;
+    struct janitor janitor; /* puts that back if we are killed */
 };
 
 /* False after an error. Return them either way. */
