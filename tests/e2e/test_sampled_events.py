@@ -10,7 +10,7 @@ import pytest
 
 from tests import support
 from tests.e2e.conftest import require
-from tests.scheduler import KERNEL_SOURCE, SWITCHES, parse_script
+from tests.scheduler import KERNEL_SOURCE, PERF_RECORD, SWITCHES, parse_script
 from tests.support import JITAGENT, MERGE, Trace, run, start
 
 GETPPID = "syscalls:sys_enter_getppid"
@@ -52,7 +52,7 @@ def test_stock_perf_tells_the_events_apart(two_events):
 def test_fields_from_a_pipe_of_stock_perf(tmp_path):
     require(os.geteuid() == 0, "root")
     events = "sched:sched_process_exec,timer:hrtimer_start"
-    piped = run("perf", "record", "-e", events, "-o", "-", "sleep", 0.01, text=False).stdout
+    piped = run(*PERF_RECORD, "-e", events, "-o", "-", "sleep", 0.01, text=False).stdout
     (tmp_path / "perf.data").write_bytes(piped)
     text = Trace(tmp_path / "perf.data").report("--format", "perf-script").stdout
     assert re.search(r"sched:sched_process_exec: filename=\S*/sleep pid=\d+", text)
@@ -119,6 +119,11 @@ def test_call_graph(record, kind, caller):
     assert "touch_pages" in run("perf", "script", "-i", trace.path / "perf.data").stdout
 
 
+def test_event_that_never_comes(record):
+    said = record(["true"], "-e", "emulation-faults").result.stderr
+    assert "0 of emulation-faults" in said and "lower --period" in said and "-F" not in said
+
+
 def test_hardware_event_or_a_clear_refusal(record):
     has_counters = "<not " not in run("perf", "stat", "-e", "cycles", "true").stderr
     trace = record([SWITCHES, "share", 20], "-e", "cycles", status=0 if has_counters else 1)
@@ -149,6 +154,7 @@ def test_ordinary_user(unprivileged):
         (["-e", "page-fault"], "did you mean page-faults"),
         (["-F", 99, "--period", 5], "not both"),
         (["--period", 0], "--period takes a number"),
+        (["--period", 2.5], "--period takes a whole number"),
         (["--sample-factor", "-1"], "--sample-factor takes a number"),
         (["--call-graph", "ful"], "did you mean full"),
         (["--sched"], "add -a"),

@@ -217,6 +217,7 @@ def test_ordinary_user(root, unprivileged):
         (["-p", 2**22 + 1, "true"], 2, "not both"),
         (["-d", "0", "true"], 2, "-d takes a number"),
         (["-p", 2**22 + 1], 1, "no process"),
+        (["-p", f"{2**22 + 1}.5"], 2, "-p takes a whole number"),
         (["no-such-command"], 1, "command not found"),
         (["--real-target", "x", "no-such-command"], 1, "command not found"),
         (["--vmlinux", "/no/such/vmlinux", "true"], 1, "/no/such/vmlinux"),

@@ -140,6 +140,24 @@ double parse_number(const struct command *command, const char *option, const cha
     return value;
 }
 
+uint64_t parse_count(const struct command *command, const char *option, const char *text,
+                     uint64_t fallback, uint64_t least, uint64_t most)
+{
+    double value =
+        parse_number(command, option, text, (double)fallback, (double)least, (double)most);
+    uint64_t whole = (uint64_t)value;
+    if ((double)whole < value)
+        usage_error(command, "%s takes a whole number, not '%s'", option, text);
+    return whole;
+}
+
+uint64_t parse_duration(const struct command *command, const char *option, const char *text,
+                        double fallback, double least)
+{
+    double seconds = parse_number(command, option, text, fallback, least, 1e9);
+    return (uint64_t)(seconds * NANOSECONDS_PER_SECOND + 0.5);
+}
+
 size_t parse_choice(const struct command *command, const char *what, const char *text,
                     const char *const choices[])
 {

@@ -13,7 +13,7 @@ enum {
 };
 
 /* A table ends with an entry without a name. Exactly one of `text` and `flag` is set. */
-struct option_entry {
+struct option_entry { // NOLINT(clang-analyzer-optin.performance.Padding): tables use this order
     const char *name;
     char letter;            /* or 0 */
     const char *value_name; /* for the help */
@@ -43,6 +43,14 @@ _Noreturn void usage_error(const struct command *command, const char *format, ..
 /* `text` may be NULL, which gives `fallback`. */
 double parse_number(const struct command *command, const char *option, const char *text,
                     double fallback, double least, double most);
+
+/* For a pid and the like, where cutting off a fraction would choose something else. */
+uint64_t parse_count(const struct command *command, const char *option, const char *text,
+                     uint64_t fallback, uint64_t least, uint64_t most);
+
+/* Gives nanoseconds; `fallback` and `least` are seconds. */
+uint64_t parse_duration(const struct command *command, const char *option, const char *text,
+                        double fallback, double least);
 
 /* The index of `text` among `choices`, which end with NULL; 0 for a NULL `text`. */
 size_t parse_choice(const struct command *command, const char *what, const char *text,

@@ -13,7 +13,7 @@ static int run(const struct command *command, int count, char **arguments)
     if (pid && operand)
         usage_error(command, "give one pid");
     pid = pid ? pid : operand;
-    return doctor((pid_t)parse_number(command, "--pid", pid, 0, 1, INT32_MAX)) ? 0 : EXIT_FAILED;
+    return doctor((pid_t)parse_count(command, "--pid", pid, 0, 1, INT32_MAX)) ? 0 : EXIT_FAILED;
 }
 
 const struct command doctor_command_entry = {

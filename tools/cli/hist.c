@@ -77,10 +77,8 @@ static int run(const struct command *command, int count, char **arguments)
     char **operands = parse_arguments(command, entries, count, arguments, 2, 3);
     options.tracepoint = operands[0];
     options.field = operands[1];
-    options.watch.duration =
-        (uint64_t)(parse_number(command, "SECONDS", operands[2], 0, 0.001, 1e9) *
-                   NANOSECONDS_PER_SECOND);
-    options.watch.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
+    options.watch.duration = parse_duration(command, "SECONDS", operands[2], 0, 0.001);
+    options.watch.pid = (pid_t)parse_count(command, "-p", pid, 0, 1, INT32_MAX);
     if (pid && options.watch.command)
         usage_error(command, "give a command or -p, not both");
     options.method = (enum hist_method)parse_choice(command, "method", method, methods);

@@ -16,7 +16,7 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     options.input = parse_arguments(command, entries, count, arguments, 1, 1)[0];
-    options.pid = (uint32_t)parse_number(command, "--pid", pid, 0, 1, INT32_MAX);
+    options.pid = (uint32_t)parse_count(command, "--pid", pid, 0, 1, INT32_MAX);
     options.has_moment = moment != NULL;
     options.moment =
         (uint64_t)(parse_number(command, "--at", moment, 0, 0, 1e9) * NANOSECONDS_PER_SECOND);

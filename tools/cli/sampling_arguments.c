@@ -30,8 +30,8 @@ struct sampling_options parse_sampling_arguments(const struct command *command,
                     "CPU samples",
                     given->period ? "--period" : "--sample-factor");
     uint64_t stack_size =
-        (uint64_t)parse_number(command, "--stack-size", given->stack_size,
-                               given->sched ? SCHEDULER_STACK_COPY : LARGEST_STACK_COPY, 8, 65536);
+        parse_count(command, "--stack-size", given->stack_size,
+                    given->sched ? SCHEDULER_STACK_COPY : LARGEST_STACK_COPY, 8, 65536);
     struct sampling_options options = {
         .frequency =
             (unsigned)parse_number(command, "-F", given->frequency, DEFAULT_FREQUENCY, 1, 1e6),
@@ -39,7 +39,7 @@ struct sampling_options parse_sampling_arguments(const struct command *command,
         .events = given->events,
         .skips_missing = given->skips_missing,
         .has_frequency = given->frequency != NULL,
-        .period = (uint64_t)parse_number(command, "--period", given->period, 0, 1, 1e15),
+        .period = parse_count(command, "--period", given->period, 0, 1, UINT64_C(1) << 50),
         .sample_factor =
             parse_number(command, "--sample-factor", given->sample_factor, 0, 1e-6, 1e9),
         .off_cpu = given->off_cpu,
@@ -48,9 +48,9 @@ struct sampling_options parse_sampling_arguments(const struct command *command,
             (enum call_graph)parse_choice(command, "call graph", given->call_graph, call_graphs),
         .buffer_megabytes =
             parse_number(command, "--buffer-size", given->buffer_size, 0, 0.125, 1024),
-        .realtime_priority = (int)parse_number(command, "--realtime", given->realtime, 0, 1, 99),
-        .max_sample_rate = (unsigned)parse_number(command, "--max-sample-rate",
-                                                  given->max_sample_rate, 0, 1, INT32_MAX),
+        .realtime_priority = (int)parse_count(command, "--realtime", given->realtime, 0, 1, 99),
+        .max_sample_rate = (unsigned)parse_count(command, "--max-sample-rate",
+                                                 given->max_sample_rate, 0, 1, INT32_MAX),
     };
     if (options.off_cpu && options.call_graph == CALL_GRAPH_NONE)
         usage_error(command, "--off-cpu needs stacks, so leave out '--call-graph none'");

@@ -4,14 +4,6 @@
 #include "tools/counters/stat.h"
 #include "tools/merge/vmlinux.h"
 
-static uint64_t parse_seconds(const struct command *command, const char *option, const char *text,
-                              double fallback)
-{
-    return (uint64_t)(parse_number(command, option, text, fallback, 0.001, 1e9) *
-                          NANOSECONDS_PER_SECOND +
-                      0.5);
-}
-
 static int run(const struct command *command, int count, char **arguments)
 {
     struct stat_options options = {0};
@@ -42,14 +34,14 @@ static int run(const struct command *command, int count, char **arguments)
     };
     char **operands = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
     options.watch.command = operands[0] ? operands : NULL;
-    options.watch.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
+    options.watch.pid = (pid_t)parse_count(command, "-p", pid, 0, 1, INT32_MAX);
     if (!pid == !operands[0])
         usage_error(command, "%s; usage: %s",
                     pid ? "give a command or -p, not both" : "too few arguments", command->usage);
     if (options.real_target && !*options.real_target)
         usage_error(command, "--real-target takes the name of a program");
-    options.interval = parse_seconds(command, "-d", delay, 10);
-    options.watch.duration = parse_seconds(command, "--time-limit", time_limit, 0);
+    options.interval = parse_duration(command, "-d", delay, 10, 0.001);
+    options.watch.duration = parse_duration(command, "--time-limit", time_limit, 0, 0.001);
     if (vmlinux && !vmlinux_check(vmlinux))
         return EXIT_FAILED;
     if (vmlinux)
