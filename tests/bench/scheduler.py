@@ -6,8 +6,8 @@ import signal
 from statistics import mean
 
 from tests.bench.measure import report
-from tests.scheduler import SWITCHES
-from tests.support import JITAGENT, Trace, run, start
+from tests.scheduler import PERF_RECORD, SWITCHES
+from tests.support import JITAGENT, MERGE, Trace, run, start
 
 
 def storm(recorder, is_ready, rounds):
@@ -25,43 +25,32 @@ def lost_by_us(directory, megabytes, call_graph, rounds):
     options = ["--buffer-size", megabytes, "--call-graph", call_graph, "-o", directory / "trace"]
     recorder = start(JITAGENT, "record", "-q", "-a", "--sched", *options)
     storm(recorder, lambda line: "recording" in line, rounds)
-    trace = Trace(directory / "trace")
-    names = re.findall(rb"(?:sched|power):\w+|cpu-clock|cycles", head_of(trace.path / "perf.data"))
-    lost = trace.figure(r"(\d+) lost")
-    taken = run("perf", "script", "-F", "tid", "-i", trace.path / "perf.data").stdout.count("\n")
-    return lost / (lost + taken), [name.decode() for name in dict.fromkeys(names)]
+    copy = directory / "copy.data"
+    run(MERGE, directory / "trace", "--perf-data", copy)
+    events = re.findall(r"(?m)^[^#\s]+$", run("perf", "evlist", "-i", copy).stdout)
+    lost = Trace(directory / "trace").figure(r"(\d+) lost")
+    return lost / (lost + counts_in(copy)[0]), events
 
 
-def head_of(path):
-    """The records that name the events."""
-    with open(path, "rb") as file:
-        return file.read(1 << 16).split(b"\x17\x08\x44tracing")[0]
+def counts_in(path):
+    """Samples taken, and samples that perf has noted as lost."""
+    _, totals, each = run("perf", "report", "--stats", "-i", path).stdout.split(" stats:", 2)
+    # In each event's own part, unlike in the totals, this counts samples and not records.
+    lost = sum(map(int, re.findall(r"LOST_SAMPLES events: +(\d+)", each)))
+    return int(re.search(r"SAMPLE events: +(\d+)", totals).group(1)), lost
 
 
 def lost_by_perf(directory, megabytes, call_graph, rounds, events):
     graph = {"full": ["--call-graph", "dwarf,32768"], "fp": ["-g"]}[call_graph]
     timed = [name if ":" in name else f"{name}/freq=999/" for name in events]
     output = directory / "perf.data"
-    options = [
-        "-N",
-        "-B",
-        "-a",
-        "-m",
-        f"{int(megabytes * 1024)}K",
-        "-e",
-        ",".join(timed),
-        *graph,
-        "-o",
-        output,
-    ]
+    buffers = ["-m", f"{int(megabytes * 1024)}K"]
+    options = ["-B", "-a", *buffers, "-e", ",".join(timed), *graph, "-o", output]
     # It says nothing when it has begun, but only then does it start its command.
-    recorder = start("perf", "record", *options, "sh", "-c", "echo ready >&2; exec sleep 100")
+    recorder = start(*PERF_RECORD, *options, "sh", "-c", "echo ready >&2; exec sleep 100")
     storm(recorder, lambda line: "ready" in line, rounds)
-    _, totals, each = run("perf", "report", "--stats", "-i", output).stdout.split(" stats:", 2)
+    taken, lost = counts_in(output)
     output.unlink()
-    taken = int(re.search(r"SAMPLE events: +(\d+)", totals).group(1))
-    # In each event's own part, unlike in the totals, this counts samples and not records.
-    lost = sum(map(int, re.findall(r"LOST_SAMPLES events: +(\d+)", each)))
     return lost / (lost + taken)
 
 
@@ -69,7 +58,7 @@ def bench_sched_losses(directory):
     if os.geteuid() != 0:
         print("skipped the losses of --sched: they need root")
         return
-    for megabytes, call_graph, rounds in (64, "full", 5000), (0.125, "fp", 30000):
+    for megabytes, call_graph, rounds in (64, "full", 5000), (0.125, "fp", 15000):
         ours, perf = [], []
         for _ in range(2):
             share, events = lost_by_us(directory, megabytes, call_graph, rounds)

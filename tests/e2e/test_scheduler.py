@@ -13,8 +13,8 @@ import pytest
 
 from tests import support
 from tests.e2e.conftest import require
-from tests.scheduler import SWITCHES, accounts_in, parse_script, schedule_of
-from tests.support import JITAGENT, Trace, run, start
+from tests.scheduler import PERF_RECORD, SWITCHES, accounts_in, parse_script, schedule_of
+from tests.support import JITAGENT, MERGE, Trace, run, start
 
 RATE = Path("/proc/sys/kernel/perf_event_max_sample_rate")
 
@@ -122,11 +122,40 @@ def test_text_has_the_fields_that_stock_perf_decodes(shared_cpu):
     assert sum(bool(re.search(napping, key[-1])) for key in ours) >= 40
 
 
+def test_file_form_for_perf_sched(shared_cpu, tmp_path):
+    copy = tmp_path / "perf.data"
+    run(MERGE, shared_cpu.path, "--perf-data", copy)
+    tid = shared_cpu.accounts["spinner-a"][0]
+    ours = schedule_of(shared_cpu)[tid]
+    history = run("perf", "sched", "timehist", "-s", "-i", copy, errors="replace").stdout
+    switches, running = re.search(rf"\[{tid}/\d+\] +\S+ +(\d+) +(\S+)", history).groups()
+    assert int(switches) == pytest.approx(ours.switches, rel=0.25, abs=3)
+    assert float(running) == pytest.approx(ours.running, rel=0.25)
+    chosen = ["--thread", tid]
+    assert Trace(copy).stacks(*chosen) == shared_cpu.stacks(*chosen)
+
+
+@pytest.mark.parametrize(
+    "source, target, message",
+    [("manifest", "copy", "no perf.data"), (".", "-", "to a file"), (".", "/dev/full", "No space")],
+)
+def test_file_form_that_cannot_be_made(small_trace, tmp_path, source, target, message):
+    result = run(MERGE, small_trace.path / source, "--perf-data", target, status=1, cwd=tmp_path)
+    assert message in result.stderr and not result.stdout and not list(tmp_path.iterdir())
+
+
+def test_file_form_does_not_replace_the_recording(trace_copy):
+    samples = trace_copy.path / "perf.data"
+    before = samples.read_bytes()
+    assert "itself" in run(MERGE, trace_copy.path, "--perf-data", samples, status=1).stderr
+    assert samples.read_bytes() == before
+
+
 def test_report_of_a_recording_of_stock_perf(tmp_path):
     require(os.geteuid() == 0, "root")
     events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
     output = run(
-        "perf", "record", "-N", "-a", *events, "-o", tmp_path / "perf.data", SWITCHES, "share", 20
+        *PERF_RECORD, "-a", *events, "-o", tmp_path / "perf.data", SWITCHES, "share", 20
     ).stdout
     tid, running, _ = accounts_in(output)["spinner-b"]
     row = schedule_of(Trace(tmp_path / "perf.data"))[tid]
@@ -199,6 +228,13 @@ def read_as_perfview(text):
         yield name, int(pid), int(tid), frames
 
 
+def test_perfview_is_not_misled_by_a_threads_name(shared_cpu):
+    tid = shared_cpu.accounts["napper"][0]
+    text = shared_cpu.report("--format", "perfview", "--thread", tid).stdout
+    assert {sample[2] for sample in read_as_perfview(text)} == {tid}
+    assert text.count(" sched:sched_switch: prev_comm=") >= 40
+
+
 def test_perfview_finds_assembly_method_and_tier(runtime, workloads, record):
     trace = record(runtime.command(workloads, "split", 0.3))
     samples = list(read_as_perfview(trace.report("--format", "perfview").stdout))
@@ -207,13 +243,6 @@ def test_perfview_finds_assembly_method_and_tier(runtime, workloads, record):
     assert {module for module, _ in mains} == {"shop"}
     tier = "" if runtime.is_mono else r"\[(QuickJitted|Optimized\w*|InstrumentedTier)\]"
     assert all(re.fullmatch(rf"[\w.]+::Main\(string\[\]\){tier}", name) for _, name in mains), mains
-
-
-def test_perfview_is_not_misled_by_a_threads_name(shared_cpu):
-    tid = shared_cpu.accounts["napper"][0]
-    text = shared_cpu.report("--format", "perfview", "--thread", tid).stdout
-    assert {sample[2] for sample in read_as_perfview(text)} == {tid}
-    assert text.count(" sched:sched_switch: prev_comm=") >= 40
 
 
 def test_text_reads_back_as_the_same_stacks(mcs_trace, tmp_path):

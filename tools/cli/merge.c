@@ -1,28 +1,46 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/files.h"
 #include "tools/base/progress.h"
 #include "tools/cli/archives.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/archive.h"
+#include "tools/formats/perf_file.h"
+#include "tools/formats/trace.h"
 #include "tools/merge/vmlinux.h"
 
 #include <sys/stat.h>
+
+static bool copy_samples(const char *input, const char *output)
+{
+    char *source = path_is_directory(input) ? path_join(input, TRACE_SAMPLES) : copy_string(input);
+    bool is_copied = perf_file_rewrite(source, output);
+    free(source);
+    return is_copied;
+}
 
 static int run(const struct command *command, int count, char **arguments)
 {
     const char *output = NULL;
     const char *vmlinux = NULL;
+    const char *perf_data = NULL;
     bool quiet = false;
     const struct option_entry entries[] = {
         {"output", 'o', "OUT", "the trace directory to write (TRACE, or FILE.trace for a file)",
          .text = &output},
         VMLINUX_OPTION(vmlinux),
+        {"perf-data", 0, "FILE", "only copy the samples, in the form that 'perf sched' reads",
+         .text = &perf_data},
         {"quiet", 'q', NULL, "print no progress and no summary", .flag = &quiet},
         {0},
     };
     char **operands = parse_arguments(command, entries, count, arguments, 1, 2);
     if (quiet)
         progress_forbid();
+    if (perf_data && (output || vmlinux || operands[1]))
+        usage_error(command, "--perf-data only copies samples, so give it nothing but the trace");
+    if (perf_data)
+        return copy_samples(operands[0], perf_data) ? 0 : EXIT_FAILED;
     struct stat input;
     if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
