@@ -212,8 +212,10 @@ int jitagent_code_move(const void *from, const void *to, size_t size)
     for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++)
         is_wanted |= is_on(sinks[i]) && sinks[i]->code_load;
     struct jitagent_code moved;
-    if (is_wanted && moved_code_describe(&config, to, size, &moved))
+    if (is_wanted && moved_code_describe(&config, to, size, &moved)) {
+        TELL_SINKS(code_left, from, size);
         TELL_SINKS(code_load, &moved);
+    }
     lock_leave(&entry);
     return result;
 }

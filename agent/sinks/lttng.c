@@ -247,6 +247,7 @@ const struct sink lttng_sink = {
     .open = lttng_open,
     .code_load = lttng_code_load,
     .code_unloading = lttng_code_unloading,
+    .code_left = lttng_code_unloading,
     .module_load = lttng_module_load,
     .module_unloading = lttng_module_unloading,
     .event = lttng_event,

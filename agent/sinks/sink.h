@@ -18,6 +18,7 @@ struct sink {
     /* These are optional. */
     void (*code_load)(const struct jitagent_code *code);
     void (*code_unloading)(const void *address, size_t size);
+    void (*code_left)(const void *address, size_t size); /* it has moved; `code_load` follows */
     void (*module_load)(const struct jitagent_module *module);
     void (*module_unloading)(uint64_t id);
     /* Its type is a known one, its start is set, and its fields have names and their text. */

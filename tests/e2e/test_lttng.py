@@ -67,6 +67,17 @@ def test_loads_and_unloads(user):
     assert events.named("jitagent:code_unload", address=FIRST_ADDRESS + 16, size=32)
 
 
+def test_code_that_moves_leaves_its_old_place(user):
+    session = user.session("jitagent:code_*")
+    host = Host(user)
+    host.order("load 0 1")
+    host.order("move 0 5")
+    host.end()
+    events = session.finish()
+    assert events.values("event") == [f"jitagent:code_{x}" for x in ("load", "unload", "load")]
+    assert numbers_of(events) == [0, 0, 5] and events[2]["name"] == events[0]["name"]
+
+
 def test_filters_see_numbers_and_text(user):
     condition = f'name == "*Method1*" && address > {FIRST_ADDRESS + 11 * 16} && tier == "Tier0"'
     session = user.session("jitagent:code_load", "--filter", condition)

@@ -54,6 +54,8 @@ static bool obey(const char *order, long first, long second, long third)
         load(first, second, third);
     else if (strcmp(order, "unload") == 0)
         jitagent_code_unload(address_of(first), (size_t)second * METHOD_SIZE);
+    else if (strcmp(order, "move") == 0)
+        jitagent_code_move(address_of(first), address_of(second), METHOD_SIZE);
     else if (strcmp(order, "module") == 0)
         jitagent_module_load(&module);
     else if (strcmp(order, "module-unload") == 0)
