@@ -31,7 +31,9 @@ static hresult on_frame(uintptr_t function, uintptr_t ip, uintptr_t frame, uint3
     struct frame_registers registers = {.ip = ip};
     if (context && context_size >= sizeof *context)
         registers = (struct frame_registers){ip, context->sp, context->bp};
-    if (walk->last_is_native)
+    if (!walk->last.ip)
+        native_frames_add_generated(stack, registers.sp);
+    else if (walk->last_is_native)
         native_frames_add(stack, walk->last, registers.sp);
     else if (walk->last.bp >= walk->last.sp)
         add_unreported_frames(stack, walk->last.bp, registers.sp);

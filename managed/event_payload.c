@@ -8,21 +8,6 @@
 
 #include <stdio.h>
 
-enum type_code {
-    TYPE_OBJECT = 1,
-    TYPE_BOOLEAN = 3,
-    TYPE_CHAR = 4,
-    TYPE_INT8 = 5, /* up to TYPE_UINT64: signed and unsigned in turn, at rising widths */
-    TYPE_UINT64 = 12,
-    TYPE_SINGLE = 13,
-    TYPE_DOUBLE = 14,
-    TYPE_DECIMAL = 15, /* written as a double */
-    TYPE_DATE = 16,
-    TYPE_GUID = 17,
-    TYPE_STRING = 18,
-    TYPE_ARRAY = 19,
-};
-
 enum {
     TAG_PARAMETERS = 2,
     DEEPEST_NESTING = 8,
@@ -167,6 +152,14 @@ static void read_number(struct reading *reading, uint32_t code, const char *name
     add_field(reading, name, field);
 }
 
+static void read_plain(struct reading *reading, uint32_t code, const char *name)
+{
+    if (code == TYPE_CHAR || code >= TYPE_DATE)
+        read_text(reading, code, name);
+    else
+        read_number(reading, code, name);
+}
+
 static void read_value(struct reading *reading, const char *name, unsigned depth);
 
 static void skip_type(struct reading *reading, unsigned depth)
@@ -234,12 +227,8 @@ static void read_value(struct reading *reading, const char *name, unsigned depth
         read_value(reading, name, depth + 1);
     else if (code == TYPE_ARRAY)
         read_array(reading, name, depth + 1);
-    else if (reading->skipping)
-        return;
-    else if (code == TYPE_CHAR || code >= TYPE_DATE)
-        read_text(reading, code, name);
-    else
-        read_number(reading, code, name);
+    else if (!reading->skipping)
+        read_plain(reading, code, name);
 }
 
 /* Leaves `types` at the count of the parameters. */
@@ -259,6 +248,39 @@ static void find_parameters(struct reading *reading)
     }
 }
 
+void event_payload_begin(struct event_payload *payload, const char *provider, const char *name,
+                         uint32_t id)
+{
+    struct reading reading = {.out = payload};
+    payload->count = 0;
+    payload->used = 0;
+    payload->fields[payload->count++] =
+        (struct jitagent_field){"provider", JITAGENT_FIELD_TEXT, .text = provider};
+    add_text(&reading, "name", name);
+    add_field(&reading, "id", (struct jitagent_field){.number = id});
+}
+
+void event_payload_add(struct event_payload *payload, const char *name, enum type_code code,
+                       struct cursor value)
+{
+    read_plain(&(struct reading){.out = payload, .payload = value, .dialect.boolean_size = 1}, code,
+               name);
+}
+
+void event_payload_add_array(struct event_payload *payload, const char *name, enum type_code code,
+                             struct cursor values)
+{
+    char buffer[LONGEST_VALUE];
+    struct text items = text_over(buffer, sizeof buffer);
+    struct reading reading = {
+        .out = payload, .payload = values, .dialect.boolean_size = 1, .array = &items};
+    text_add_char(&items, '[');
+    while (cursor_left(&reading.payload) && !items.full)
+        read_plain(&reading, code, "");
+    text_add_char(&items, ']');
+    add_text(&(struct reading){.out = payload}, name, items.data);
+}
+
 void event_payload_read(struct event_payload *read, const struct jitagent_raw_event *event)
 {
     static const struct dialect dialects[] = {{4, 4}, {1, 2}, {4, 2}};
@@ -273,12 +295,7 @@ void event_payload_read(struct event_payload *read, const struct jitagent_raw_ev
     text_add_utf16(&text, &start.types);
     cursor_take(&start.types, 16); /* the keywords, the version and the level */
     find_parameters(&start);
-    read->count = 0;
-    read->used = 0;
-    read->fields[read->count++] =
-        (struct jitagent_field){"provider", JITAGENT_FIELD_TEXT, .text = event->provider};
-    add_text(&start, "name", text.data);
-    add_field(&start, "id", (struct jitagent_field){.number = event->id});
+    event_payload_begin(read, event->provider, text.data, event->id);
 
     const uint32_t own_fields = read->count;
     const size_t own_storage = read->used;

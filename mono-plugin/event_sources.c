@@ -1,6 +1,7 @@
 #include "mono-plugin/event_sources.h"
 
 #include "managed/source_classes.h"
+#include "mono-plugin/call_arguments.h"
 #include "mono-plugin/stack.h"
 
 #include <mono/metadata/appdomain.h>
@@ -9,6 +10,7 @@
 #include <mono/metadata/loader.h>
 #include <mono/metadata/metadata.h>
 #include <mono/metadata/reflection.h>
+#include <stdlib.h>
 
 static bool is_tracing_class(MonoClass *type, const char *name)
 {
@@ -77,9 +79,11 @@ static uint32_t id_of(MonoMethod *method)
     return id;
 }
 
-void event_sources_log(MonoMethod *method)
+void event_sources_log(MonoMethod *method, const MonoProfilerCallContext *context)
 {
-    if (!emit_admit(JITAGENT_EVENT_EVENTSOURCE))
+    struct event_payload *payload =
+        emit_admit(JITAGENT_EVENT_EVENTSOURCE) ? malloc(sizeof *payload) : NULL;
+    if (!payload)
         return;
     MonoClass *type = mono_method_get_class(method);
     char buffer[256];
@@ -87,9 +91,13 @@ void event_sources_log(MonoMethod *method)
     if (!source_name_from_attribute(
             &provider, find_attribute(mono_custom_attrs_from_class(type), "EventSourceAttribute")))
         text_add(&provider, mono_class_get_name(type));
+    event_payload_begin(payload, provider.data, mono_method_get_name(method), id_of(method));
+    call_arguments_add(payload, method, context);
     struct event_stack stack;
     take_stack_at_entry(&stack);
-    emit(EVENT_OF(JITAGENT_EVENT_EVENTSOURCE, text_field("provider", provider.data),
-                             text_field("name", mono_method_get_name(method)),
-                             number_field("id", id_of(method))), &stack);
+    emit((struct jitagent_event){.type = JITAGENT_EVENT_EVENTSOURCE,
+                                 .fields = payload->fields,
+                                 .field_count = payload->count},
+         &stack);
+    free(payload);
 }

@@ -1,5 +1,5 @@
 /* The program's EventSources. Mono's class library writes no event, so the calls of a source's
- * event methods are watched instead. Their arguments cannot be had by a preloaded profiler. */
+ * event methods are watched instead. */
 #ifndef MONO_PLUGIN_EVENT_SOURCES_H
 #define MONO_PLUGIN_EVENT_SOURCES_H
 
@@ -7,6 +7,6 @@
 #include <stdbool.h>
 
 bool method_writes_event(MonoMethod *method);
-void event_sources_log(MonoMethod *method);
+void event_sources_log(MonoMethod *method, const MonoProfilerCallContext *context);
 
 #endif

@@ -156,7 +156,8 @@ static MonoProfilerCallInstrumentationFlags choose_calls(MonoProfiler *profiler,
     if (emit_wants(JITAGENT_GROUP_GC) && method_induces_collection(method))
         return MONO_PROFILER_CALL_INSTRUMENTATION_ENTER | MONO_PROFILER_CALL_INSTRUMENTATION_LEAVE;
     return emit_wants(JITAGENT_GROUP_EVENTSOURCE) && method_writes_event(method)
-               ? MONO_PROFILER_CALL_INSTRUMENTATION_ENTER
+               ? MONO_PROFILER_CALL_INSTRUMENTATION_ENTER |
+                     MONO_PROFILER_CALL_INSTRUMENTATION_ENTER_CONTEXT
                : MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
 }
 
@@ -164,11 +165,11 @@ static MonoProfilerCallInstrumentationFlags choose_calls(MonoProfiler *profiler,
 static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCallContext *context)
 {
     int saved_errno = errno;
-    (void)profiler, (void)context;
+    (void)profiler;
     if (method_induces_collection(method))
         gc_events_begin_induced();
     else if (emit_wants(JITAGENT_GROUP_EVENTSOURCE) && method_writes_event(method))
-        event_sources_log(method);
+        event_sources_log(method, context);
     errno = saved_errno;
 }
 

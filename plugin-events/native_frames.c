@@ -33,46 +33,12 @@ uint64_t thread_stack_word(uintptr_t address)
     return is_on_stack(address) ? *(const uint64_t *)address : 0;
 }
 
-#if __has_include(<libunwind-x86_64.h>)
-#include <libunwind-x86_64.h>
-
-#define SPELL(symbol) #symbol
-#define FIND(library, function) ((__typeof__(&(function)))dlsym(library, SPELL(function)))
-
-enum {
-    LONGEST_RUN = 128,
-    LONGEST_REMEMBERED_RUN = 24,
-};
-
-static struct {
-    _Atomic(unw_addr_space_t) space; /* NULL without libunwind */
-    unw_accessors_t local;
-    __typeof__(&unw_init_remote) start;
-    __typeof__(&unw_step) step;
-    __typeof__(&unw_get_reg) get_register;
-} unwinder;
-
 struct segment {
     uintptr_t start;
     uintptr_t end;
     uintptr_t wanted;
     unsigned wanted_flag;
 };
-
-struct walk {
-    struct frame_registers first;
-    struct segment readable; /* the last one that a table was read from */
-    bool lacks_rule;
-};
-
-/* The frames under a thread's managed code are the same each time. */
-static _Thread_local struct {
-    uint32_t count;
-    struct {
-        uint64_t ip;
-        uint64_t sp;
-    } frames[LONGEST_REMEMBERED_RUN];
-} root;
 
 static int find_segment(struct dl_phdr_info *library, size_t size, void *context)
 {
@@ -97,6 +63,54 @@ static bool is_in_library(struct segment *last, uintptr_t address, unsigned flag
     last->wanted_flag = flag;
     return (last->start <= address && address < last->end) || dl_iterate_phdr(find_segment, last);
 }
+
+void native_frames_add_generated(struct event_stack *stack, uint64_t sp)
+{
+    struct segment code = {0};
+    const uint32_t count = stack->count;
+    uint64_t link = (uintptr_t)__builtin_frame_address(0);
+    for (uint64_t last = 0; link > last && link + 16 < sp; link = thread_stack_word(last = link)) {
+        uint64_t ip = thread_stack_word(link + 8);
+        if (!ip || is_in_library(&code, ip, PF_X))
+            stack->count = count;
+        else
+            event_stack_add(stack, ip);
+    }
+}
+
+#if __has_include(<libunwind-x86_64.h>)
+#include <libunwind-x86_64.h>
+
+#define SPELL(symbol) #symbol
+#define FIND(library, function) ((__typeof__(&(function)))dlsym(library, SPELL(function)))
+
+enum {
+    LONGEST_RUN = 128,
+    LONGEST_REMEMBERED_RUN = 24,
+};
+
+static struct {
+    _Atomic(unw_addr_space_t) space; /* NULL without libunwind */
+    unw_accessors_t local;
+    __typeof__(&unw_init_remote) start;
+    __typeof__(&unw_step) step;
+    __typeof__(&unw_get_reg) get_register;
+} unwinder;
+
+struct walk {
+    struct frame_registers first;
+    struct segment readable; /* the last one that a table was read from */
+    bool lacks_rule;
+};
+
+/* The frames under a thread's managed code are the same each time. */
+static _Thread_local struct {
+    uint32_t count;
+    struct {
+        uint64_t ip;
+        uint64_t sp;
+    } frames[LONGEST_REMEMBERED_RUN];
+} root;
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                          void *context)

@@ -41,6 +41,10 @@ void native_frames_prepare(void);
 /* Adds `frame` and its callers, as far as they are in libraries and their sp is below `limit`. */
 void native_frames_add(struct event_stack *stack, struct frame_registers frame, uint64_t limit);
 
+/* Follows the frame pointers from the caller up to the frame at `sp`, and adds the frames between
+ * that one and the last library's. Every library on the way has to keep frame pointers. */
+void native_frames_add_generated(struct event_stack *stack, uint64_t sp);
+
 /* Finds the calling thread's innermost frame that is in no library. */
 bool native_frames_find_caller(struct frame_registers *frame);
 

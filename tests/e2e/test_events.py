@@ -138,6 +138,8 @@ def test_stacks_cross_native_and_emitted_code(others):
     assert any("sort" in frame or "libc.so" in frame for frame in through_libc[compare:sort])
     assert any("__libc_start_main" in frame for frame in through_libc[through_libc.index(MAIN) :])
     assert emitted[3:5] == ["Emitted(System.Action)", "Events.CallEmitted()"]
+    (inside,) = (x for x in events_of(others) if x.get("type") == "System.TimeoutException")
+    assert inside["stack"][:2] == emitted[3:5]
     assert deep[1:] == ["Events.Descend(int)"] * 511 + ["[truncated]"]
     lines = others.stacks("--view", "exceptions", "--lines").ending_in("NullReferenceException")
     assert [stack[-2] for stack in lines] == [
@@ -153,18 +155,28 @@ def test_types_are_spelt_as_in_methods(others):
 
 def test_event_sources(others, runtime):
     events = events_of(others, "-e", "eventsource")
-    orders = [x for x in events if x["provider"] == "Shop-Orders"]
-    assert [(x["name"], x["id"]) for x in orders] == [("Placed", 1), ("Paid", 2), ("Placed", 1)]
+    orders = events[:3]
+    assert [(x["provider"], x["name"], x["id"]) for x in events[:5]] == [
+        ("Shop-Orders", "Placed", 1),
+        ("Shop-Orders", "Paid", 2),
+        ("Shop-Orders", "Placed", 1),
+        ("Shop-Orders", "Shipped", 3),
+        ("Scales", "Weighed", events[4]["id"] if not runtime.is_mono else 1),
+    ]
     assert all("Events.PlaceOrders()" in x["stack"] and MAIN in x["stack"] for x in orders)
-    if runtime.is_mono:
-        assert [(x["provider"], x["name"], x["id"]) for x in events[3:]] == [
-            ("Scales", "Weighed", 1)
-        ]
-        return
-    assert [x["payload"] for x in events] == [
+    expected = [
         {"item": 'tea é"', "quantity": 3},
         {"amount": 2.5, "inCash": True, "change": -7},
         {"item": "cake", "quantity": 1},
+        {
+            "parcel": "00112233-4455-6677-8899-aabbccddeeff",
+            "due": "2030-01-02T03:04:05.0000000Z",
+            "day": 5,
+            "bay": "B",
+            "weight": 1.5,
+            "note": "",
+            "floor": -2,
+        },
         {"weights": "[3, -4]", "unit": "kg"},
         {"payload": "010005000000"},
         {
@@ -175,6 +187,9 @@ def test_event_sources(others, runtime):
             "due": "2030-01-02T03:04:05.0000000Z",
         },
     ]
+    assert " in Orders.Paid(" in run(JITAGENT, "events", others.path, "-e", "eventsource").stdout
+    # The last two come from no event method.
+    assert [x["payload"] for x in events] == (expected[:-2] if runtime.is_mono else expected)
 
 
 def test_assemblies_and_the_pool(others, program):
@@ -190,12 +205,13 @@ def test_unloaded_assembly(coreclr, workloads, tmp_path):
     assert [x["name"] for x in events_of(tmp_path, "-e", "assembly_unload")] == ["shop"]
 
 
-def test_stacks_cross_domains(mono, workloads, tmp_path):
+def test_stacks_cross_domains(mono, program, tmp_path):
     settings = preloaded(tmp_path, JITAGENT_EVENTS="exceptions,loader")
-    run(*mono.command(workloads, "domains"), env=settings)
-    thrown = events_of(tmp_path, "-e", "exceptions")
-    assert thrown and not any("[truncated]" in x["stack"] for x in thrown)
-    assert events_of(tmp_path, "-e", "assembly_unload")
+    run(*mono.command(program, "domain"), env=settings)
+    (thrown,) = own_exceptions(tmp_path)
+    assert thrown["stack"][0] == "Events.ThrowExceptions(int)" and MAIN in thrown["stack"]
+    assert not any("[truncated]" in x["stack"] for x in events_of(tmp_path, "-e", "exceptions"))
+    assert "System.Numerics" in {x["name"] for x in events_of(tmp_path, "-e", "assembly_unload")}
 
 
 def test_background_collections_stay_on(runtime, program, tmp_path):
@@ -251,7 +267,8 @@ def test_providers_by_name(net10, program, tmp_path):
     result = run(*net10.command(program, "others+describe"), env=settings)
     assert "ArrayPoolEventSource:zz'" in result.stderr
     events = [x for x in events_of(tmp_path) if x["event"] != "jit"]
-    assert [x["name"] for x in events] == ["Placed", "Paid", "Placed"] and events[0]["stack"]
+    assert [x["name"] for x in events] == ["Placed", "Paid", "Placed", "Shipped"]
+    assert events[0]["stack"]
 
 
 @pytest.mark.parametrize("limit", ["none", "1M"])

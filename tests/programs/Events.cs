@@ -27,6 +27,12 @@ sealed class Orders : EventSource {
     [Event(2)]
     public void Paid(double amount, bool inCash, long change) { WriteEvent(2, amount, inCash, change); }
 
+    [Event(3)]
+    public void Shipped(Guid parcel, DateTime due, DayOfWeek day, char bay, float weight, string note,
+                        short floor) {
+        WriteEvent(3, parcel, due, day, bay, weight, note, floor);
+    }
+
     [NonEvent]
     public void PlaceOne(string item) { Placed(item, 1); }
 }
@@ -131,12 +137,14 @@ static class Events {
     // Events that describe themselves, some from a source without a class.
     static void Describe() {
         var source = new EventSource("Shop-Late");
+        var batch = new Guid("00112233-4455-6677-8899-aabbccddeeff");
+        var due = new DateTime(2030, 1, 2, 3, 4, 5, DateTimeKind.Utc);
+        string note = Type.GetType("Mono.Runtime") != null ? null : ""; // .NET refuses null
+        Orders.Log.Shipped(batch, due, DayOfWeek.Friday, 'B', 1.5f, note, -2);
         new Scales().Weighed(new[] { 3, -4 }, "kg");
         source.Write("Stacked", new { heights = new[] { 5 } }); // .NET has no metadata for this
         source.Write("Packed", new {
-            fragile = true, to = new { town = "Ely", floor = (byte)2 },
-            batch = new Guid("00112233-4455-6677-8899-aabbccddeeff"),
-            due = new DateTime(2030, 1, 2, 3, 4, 5, DateTimeKind.Utc),
+            fragile = true, to = new { town = "Ely", floor = (byte)2 }, batch, due,
         });
     }
 
@@ -236,6 +244,17 @@ static class Events {
         }
     }
 
+    static void InDomain() {
+        LoadAssembly();
+        ThrowExceptions(1);
+    }
+
+    static void VisitDomain() {
+        var domain = AppDomain.CreateDomain("other");
+        domain.DoCallBack(InDomain);
+        AppDomain.Unload(domain);
+    }
+
     static void Run(string scenario, int count) {
         switch (scenario) {
         case "known":
@@ -259,6 +278,7 @@ static class Events {
             Descend(1000);
             break;
         case "describe": Describe(); break;
+        case "domain": VisitDomain(); break;
         case "crowd": Crowd(count); break;
         case "old": GrowOld(); break;
         case "flood": ThrowExceptions(count); break;

@@ -1,6 +1,7 @@
 #include "tools/report/events.h"
 
 #include "common/event_names.h"
+#include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/json.h"
 #include "tools/formats/stack_end.h"
@@ -158,6 +159,18 @@ static void write_frame(FILE *stream, const struct profile *profile, uint32_t no
     fprintf(stream, ":%u)", position->line);
 }
 
+/* The class library's frames are the same for every event of an EventSource. */
+static uint32_t telling_frame(const struct profile *profile, uint32_t node)
+{
+    const struct tree_node *nodes = profile->stacks.nodes.items;
+    for (; node && nodes[node].parent; node = nodes[node].parent) {
+        uint32_t name = profile->codes.items[profile->frames.items[nodes[node].label].code].name;
+        if (!starts_with(profile_string(profile, name), "System.Diagnostics.Tracing."))
+            break;
+    }
+    return node;
+}
+
 static void write_line(FILE *stream, const struct profile *profile,
                        const struct profile_runtime_event *event, bool with_stack)
 {
@@ -176,7 +189,7 @@ static void write_line(FILE *stream, const struct profile *profile,
         fputc('=', stream);
         write_value(stream, profile, field);
     }
-    for (uint32_t node = event->stack; node;
+    for (uint32_t node = with_stack ? event->stack : telling_frame(profile, event->stack); node;
          node = with_stack ? profile->stacks.nodes.items[node].parent : 0) {
         fputs(with_stack ? "\n\t" : " in ", stream);
         write_frame(stream, profile, node);
