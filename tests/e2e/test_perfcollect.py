@@ -199,6 +199,25 @@ def test_the_whole_machine_uses_the_agents_that_are_there(user, net10):
     assert events.named("jitagent:statedump_code", name="Events.Main(string[])")
 
 
+def test_several_processes(user, net10):
+    directory = user.directory()
+    command = user.events_program(net10, "wait", "churn+flood", 1)
+    first, second = (waiting(user.start, *command) for _ in range(2))
+    pids = f"{first.pid},{second.pid},{first.pid}"
+    collector = user.start(user.perfcollect, "collect", directory / "two", "-pid", pids)
+    read_until(collector.stderr, "recording 2 processes")
+    for program in first, second:  # the collection outlasts the first, and ends with the second
+        let_run(program)
+        program.communicate(timeout=60)
+    assert collector.wait(60) == 0
+    archive = Archive(directory / "two.trace.zip")
+    both = [first.pid, second.pid]
+    assert [x["pid"] for x in archive.events("exception")] == both
+    assert archive.lttng_events().named("jitagent:exception").values("vpid") == both
+    for pid in both:
+        assert archive.stacks("-p", pid).through("Events.Churn")
+
+
 @pytest.fixture
 def idle(user):
     process = user.start("sleep", 600)
@@ -373,7 +392,8 @@ def test_the_whole_machine_with_attach(user, net10, tmp_path):
         ("collect", "usage: jitagent-perfcollect collect NAME"),
         ("collect -pid 1", "usage: jitagent-perfcollect collect NAME"),
         ("collect a -pid", "-pid needs a value"),
-        ("collect a -pid 1,2", "-pid takes one number"),
+        ("collect a -pid 1,", "-pid takes a process id"),
+        ("collect a -pid 1.5", "-pid takes a process id"),
         ("collect a -collectsec soon", "-collectsec takes one number"),
         ("collect a -buffersize 3X", "-buffersize takes a number of pages"),
         ("collect a -events gc,Nonsense", "group 'Nonsense'; .*DotNETRuntime_ContentionKeyword"),

@@ -22,7 +22,7 @@ static const char help[] =
     "  collect NAME     record until Ctrl-C, and write NAME.trace.zip\n"
     "  start NAME       the same in the background, until:\n"
     "  stop NAME\n"
-    "    -pid PID         only this process, which is attached to; otherwise the whole machine\n"
+    "    -pid PID,...     only these processes, which are attached to; or the whole machine\n"
     "    -attach          on the whole machine, load the plugin into each runtime that allows it\n"
     "    -collectsec N    stop after so many seconds\n"
     "    -threadtime      also every context switch, for time on and off the CPU\n"
@@ -143,6 +143,28 @@ static double read_number(const char *flag, const char *text, double least, doub
     return value;
 }
 
+static void read_pids(struct perfcollect_options *options, const char *list)
+{
+    static pid_t pids[256];
+    size_t count = 0;
+    char *end;
+    for (const char *at = list;; at = end + 1) {
+        long pid = strtol(at, &end, 10);
+        if (pid < 1 || pid > INT32_MAX || (*end && *end != ',') || count == COUNT_OF(pids))
+            REJECT("-pid takes a process id, or up to %zu with commas between, not '%s'",
+                   COUNT_OF(pids), list);
+        size_t place = 0;
+        while (place < count && pids[place] != pid)
+            place++;
+        pids[place] = (pid_t)pid;
+        count += place == count;
+        if (!*end)
+            break;
+    }
+    options->pid = pids[0];
+    options->further_pids = (struct pid_list){pids + 1, count - 1};
+}
+
 /* As perf reads it: pages, unless there is a unit. */
 static double read_megabytes(const char *text)
 {
@@ -198,10 +220,8 @@ static void read_options(struct perfcollect_options *options, char **words)
 {
     struct given given = {0};
     read_flags(options, &given, words);
-    double pid = read_number("-pid", given.pid, 1, INT32_MAX);
-    options->pid = (pid_t)pid;
-    if (options->pid != pid)
-        REJECT("-pid takes a whole number, not '%s'", given.pid);
+    if (given.pid)
+        read_pids(options, given.pid);
     options->duration =
         (uint64_t)(read_number("-collectsec", given.seconds, 0, 1e9) * NANOSECONDS_PER_SECOND);
     options->buffer_megabytes = read_megabytes(given.buffer_size);

@@ -4,6 +4,7 @@
 #define TOOLS_CLI_PERFCOLLECT_H
 
 #include "tools/perfcollect/event_sets.h"
+#include "tools/target/target.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -13,6 +14,7 @@ struct perfcollect_options {
     char **arguments; /* the whole command line, for the log */
 
     pid_t pid; /* or 0 for the whole machine */
+    struct pid_list further_pids;
     uint64_t duration;
     double buffer_megabytes;
     bool attaches;

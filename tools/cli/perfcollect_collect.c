@@ -67,8 +67,8 @@ static void start_lttng(struct collection *collection)
 {
     const struct perfcollect_options *options = collection->options;
     char *parent = path_join(collection->scratch.path, ARCHIVE_LTTNG);
-    collection->has_lttng =
-        lttng_session_start(&collection->session, parent, &options->events, options->pid);
+    collection->has_lttng = lttng_session_start(&collection->session, parent, &options->events,
+                                                options->pid, options->further_pids);
     if (!collection->has_lttng)
         warn("there will be no " ARCHIVE_LTTNG "/, since LTTng failed: %s",
              collection->session.problem);
@@ -128,16 +128,18 @@ static struct record_result record_into_folder(struct collection *collection)
                      .events = is_plain ? NULL : sampled,
                      .skips_missing = true,
                      .off_cpu = options->thread_time || options->off_cpu,
-                     .buffer_megabytes = options->buffer_megabytes},
+                     .buffer_megabytes = options->buffer_megabytes,
+                     .further_pids = options->further_pids},
         .without_samples = options->without_samples,
         .events = groups,
         .agent_outputs = collection->has_lttng ? "lttng" : NULL,
         .on_started = on_started,
         .context = collection,
     };
-    const char *needs_perf = !options->pid                ? "the whole machine"
-                             : recording.sampling.off_cpu ? "blocked time"
-                                                          : recording.sampling.events;
+    const char *needs_perf = !options->pid                 ? "the whole machine"
+                             : options->further_pids.count ? "several processes"
+                             : recording.sampling.off_cpu  ? "blocked time"
+                                                           : recording.sampling.events;
     struct record_result result = {.status = EXIT_FAILED};
     if (options->without_samples || sampler_choice_settle(&recording.sampler, needs_perf))
         result = record_command(&recording);

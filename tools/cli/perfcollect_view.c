@@ -119,6 +119,7 @@ static bool wait_attached(const struct perfcollect_options *options, const char 
     const struct record_options recording = {
         .output = trace,
         .pid = options->pid,
+        .sampling.further_pids = options->further_pids,
         .whole_machine = !options->pid,
         .attaches_to_all = !options->pid,
         .duration = options->duration,
@@ -168,7 +169,8 @@ int perfcollect_live(const struct perfcollect_options *options)
     perfcollect_hold_signals(&held);
     event_choice_add_tracepoints(&events, "DotNETRuntime:EventSource");
     bool is_well = find_babeltrace() && scratch_make(&scratch) &&
-                   (lttng_session_start(&view.session, scratch.path, &events, options->pid) ||
+                   (lttng_session_start(&view.session, scratch.path, &events, options->pid,
+                                        options->further_pids) ||
                     fail("livetrace needs LTTng, which failed: %s", view.session.problem)) &&
                    print_until_end(options, &view, scratch.path, &held);
     lttng_session_end(&view.session);

@@ -95,10 +95,15 @@ static void enable_kernel_events(struct lttng_session *session)
 }
 
 static bool enable_events(struct lttng_session *session, const struct event_choice *choice,
-                          pid_t pid)
+                          pid_t pid, struct pid_list further)
 {
     char *tracepoints = event_choice_tracepoints(choice);
     char *only = format_string("--vpid=%d", pid);
+    for (size_t i = 0; i < further.count; i++) {
+        char *longer = format_string("%s,%d", only, further.items[i]);
+        free(only);
+        only = longer;
+    }
     const char *name = session->name;
     bool enabled = LTTNG(session, "enable-event", "-s", name, "-u", "--", tracepoints) &&
                    LTTNG(session, "add-context", "-s", name, "-u", "-t", "vpid", "-t", "vtid", "-t",
@@ -112,7 +117,7 @@ static bool enable_events(struct lttng_session *session, const struct event_choi
 }
 
 bool lttng_session_start(struct lttng_session *session, const char *parent,
-                         const struct event_choice *choice, pid_t pid)
+                         const struct event_choice *choice, pid_t pid, struct pid_list further)
 {
     *session = (struct lttng_session){0};
     if (!program_is_installed("lttng")) {
@@ -134,7 +139,7 @@ bool lttng_session_start(struct lttng_session *session, const char *parent,
             janitor_dismiss(&session->janitor);
         return false;
     }
-    return enable_events(session, choice, pid) && LTTNG(session, "start", session->name);
+    return enable_events(session, choice, pid, further) && LTTNG(session, "start", session->name);
 }
 
 bool lttng_session_rotate(struct lttng_session *session)

@@ -5,6 +5,7 @@
 
 #include "tools/base/janitor.h"
 #include "tools/perfcollect/event_sets.h"
+#include "tools/target/target.h"
 
 /* All zeros is none. */
 struct lttng_session {
@@ -15,10 +16,11 @@ struct lttng_session {
     bool is_silent; /* the daemon has left an order unanswered */
 };
 
-/* Starts recording into a new directory under `parent`, from the process `pid`, or from all if that
- * is 0. After a failure there is a `problem`. `lttng_session_end` must follow in any case. */
+/* Starts recording into a new directory under `parent`, from the process `pid` and the `further`
+ * ones, or from all if that is 0. After a failure there is a `problem`. `lttng_session_end` must
+ * follow in any case. */
 bool lttng_session_start(struct lttng_session *session, const char *parent,
-                         const struct event_choice *choice, pid_t pid);
+                         const struct event_choice *choice, pid_t pid, struct pid_list further);
 
 /* Closes the trace so far, as a directory under DIRECTORY/archives. */
 bool lttng_session_rotate(struct lttng_session *session);

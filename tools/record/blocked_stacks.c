@@ -47,9 +47,14 @@ void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid)
         entry->value = word_of_pair((uint32_t)(entry->value >> 32), UNREAD);
         vector_push(&stacks->unread, (uint32_t)entry->key);
     }
-    struct thread_ids threads = {0};
     if (pid > 0)
-        process_list_threads(pid, &threads);
+        blocked_stacks_want_threads(stacks, pid);
+}
+
+void blocked_stacks_want_threads(struct blocked_stacks *stacks, pid_t pid)
+{
+    struct thread_ids threads = {0};
+    process_list_threads(pid, &threads);
     vector_each (tid, &threads.all)
         set_progress(stacks, (uint32_t)pid, (uint32_t)*tid, UNREAD);
     vector_free(&threads.all);

@@ -35,6 +35,9 @@ void blocked_stacks_follow(struct blocked_stacks *stacks, const struct perf_reco
 /* Has all threads read that are known to be blocked, and with a `pid` all of that process. */
 void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid);
 
+/* Adds the threads of a further process to those. */
+void blocked_stacks_want_threads(struct blocked_stacks *stacks, pid_t pid);
+
 /* Replaces `copies` with those of some threads that are unread, in order of time. */
 void blocked_stacks_read(struct blocked_stacks *stacks);
 

@@ -8,6 +8,7 @@
 struct idle_sampler {
     struct sampler base;
     struct target target;
+    struct pid_list further;
 };
 
 static void describe(struct sampler *sampler, struct perf_writer *writer, char *const command[])
@@ -27,10 +28,14 @@ static void describe(struct sampler *sampler, struct perf_writer *writer, char *
 
 static bool wait_for_end(struct sampler *base, int descriptor, int milliseconds)
 {
-    const struct target *target = &((struct idle_sampler *)base)->target;
+    const struct idle_sampler *sampler = (struct idle_sampler *)base;
     poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, milliseconds);
     const struct root *root;
-    return target->kind != TARGET_PROCESS || root_of_process(target->pid, &root);
+    bool is_live =
+        sampler->target.kind != TARGET_PROCESS || root_of_process(sampler->target.pid, &root);
+    for (size_t i = 0; !is_live && i < sampler->further.count; i++)
+        is_live = root_of_process(sampler->further.items[i], &root);
+    return is_live;
 }
 
 static void drain(struct sampler *sampler, uint64_t time, perf_record_handler *handler,
@@ -49,7 +54,7 @@ static void close_sampler(struct sampler *sampler)
     free(sampler);
 }
 
-struct sampler *idle_sampler_open(struct target target)
+struct sampler *idle_sampler_open(struct target target, struct pid_list further)
 {
     struct idle_sampler *sampler = allocate(1, sizeof *sampler);
     sampler->base = (struct sampler){.id = 1,
@@ -59,5 +64,6 @@ struct sampler *idle_sampler_open(struct target target)
                                      .stop = stop,
                                      .close = close_sampler};
     sampler->target = target;
+    sampler->further = further;
     return &sampler->base;
 }

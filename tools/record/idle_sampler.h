@@ -6,6 +6,6 @@
 #include "tools/record/sampler.h"
 #include "tools/target/target.h"
 
-struct sampler *idle_sampler_open(struct target target);
+struct sampler *idle_sampler_open(struct target target, struct pid_list further);
 
 #endif

@@ -111,6 +111,18 @@ static bool add_thread(void *context, pid_t tid)
     return true;
 }
 
+static bool add_further_processes(struct open_events *events)
+{
+    const struct pid_list *further = &events->plan->further_pids;
+    for (size_t i = 0; i < further->count; i++) {
+        pid_t pid = further->items[i];
+        if (!add_thread(events, pid) ||
+            !target_each_further_thread((struct target){TARGET_PROCESS, pid}, add_thread, events))
+            return false;
+    }
+    return true;
+}
+
 static bool explain_refusal(const struct planned_event *planned, struct target target, int cause)
 {
     long paranoid = kernel_setting("/proc/sys/kernel/perf_event_paranoid");
@@ -147,7 +159,8 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
             warn("using buffers of %g MB a CPU, since larger ones cannot be locked; %s",
                  (double)plan->ring_size / (1 << 20), remedy);
         if (outcome == OPENED)
-            return target_each_further_thread(target, add_thread, events);
+            return target_each_further_thread(target, add_thread, events) &&
+                   add_further_processes(events);
         if (outcome == NO_EVENT)
             return explain_refusal(&plan->events.items[events->refused], target, cause);
         if (plan->ring_size == SMALLEST_RING)

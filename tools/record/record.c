@@ -69,7 +69,8 @@ static bool inspect_process(struct session *session, pid_t pid)
                    : fail("cannot look into process %d: %s; record it as its user or as root", pid,
                           strerror(errno));
     vector_push(&session->attachments, attachment);
-    session->command_line = process_command_line(pid);
+    if (!session->command_line)
+        session->command_line = process_command_line(pid);
     char *has_events = process_variable(pid, "JITAGENT_EVENTS");
     if (session->options->events && !has_events && attachment.runtime &&
         !attach_is_possible(&attachment))
@@ -108,7 +109,7 @@ static struct sampler *open_sampler(const struct session *session)
                            : options->pid         ? (struct target){TARGET_PROCESS, options->pid}
                                           : (struct target){TARGET_COMMAND, session->launch.pid};
     if (options->without_samples)
-        return idle_sampler_open(target);
+        return idle_sampler_open(target, options->sampling.further_pids);
     if (options->sampler == SAMPLER_TIMER && options->pid)
         return timer_sampler_for_process(options->pid, session->attachments.items[0].runtime,
                                          &options->sampling);
@@ -138,12 +139,13 @@ static bool begin_recording(struct session *session)
                : recording_begin_trace(session->recording, session->directory, session->start_time);
 }
 
-static void take_in_running_process(struct session *session, pid_t pid)
+static void take_in_running_process(struct session *session, const struct attachment *attachment)
 {
+    pid_t pid = attachment->pid;
     recording_add_process(session->recording, pid);
     const struct plugin *unnamed =
         finder_unnamed_runtime(&session->recording->finder, (uint32_t)pid);
-    bool is_coming = session->attachments.items[0].library != NULL;
+    bool is_coming = attachment->library != NULL;
     char *agent = unnamed && !is_coming && !session->options->without_agent
                       ? find_library(AGENT_LIBRARY)
                       : NULL;
@@ -165,6 +167,10 @@ static bool start(struct session *session)
         return false;
     if (options->pid && !inspect_process(session, options->pid))
         return false;
+    for (size_t i = 0; i < options->sampling.further_pids.count; i++) {
+        if (!inspect_process(session, options->sampling.further_pids.items[i]))
+            return false;
+    }
     if (options->attaches_to_all)
         inspect_all_processes(session);
     load_plugins(session);
@@ -172,8 +178,8 @@ static bool start(struct session *session)
         return false;
     if (options->whole_machine)
         recording_add_all_processes(session->recording);
-    else if (options->pid)
-        take_in_running_process(session, options->pid);
+    for (size_t i = 0; options->pid && i < session->attachments.count; i++)
+        take_in_running_process(session, &session->attachments.items[i]);
     if (session->sampler->start)
         session->sampler->start(session->sampler);
     if (options->on_started)
@@ -182,7 +188,10 @@ static bool start(struct session *session)
         session->is_held = false;
         return launch_release(&session->launch);
     }
-    if (options->pid)
+    if (options->sampling.further_pids.count)
+        inform("recording %zu processes%s", session->attachments.count,
+               options->duration ? "" : " until they end or you press Ctrl-C");
+    else if (options->pid)
         inform("recording process %d%s", options->pid,
                options->duration ? "" : " until it ends or you press Ctrl-C");
     else

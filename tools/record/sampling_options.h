@@ -2,6 +2,8 @@
 #ifndef TOOLS_RECORD_SAMPLING_OPTIONS_H
 #define TOOLS_RECORD_SAMPLING_OPTIONS_H
 
+#include "tools/target/target.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,6 +35,7 @@ struct sampling_options {
     double buffer_megabytes; /* for each CPU */
     int realtime_priority;
     unsigned max_sample_rate;
+    struct pid_list further_pids; /* running processes beside a target that is one */
 };
 
 /* An option that only perf_event can follow, as the user spells it; NULL if there is none. */

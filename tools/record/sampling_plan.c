@@ -318,6 +318,7 @@ bool sampling_plan_make(struct sampling_plan *plan, struct target target,
                       : options->sched    ? SCHEDULER_STACK_COPY
                                           : LARGEST_STACK_COPY,
         .has_switch_stacks = options->sched,
+        .further_pids = options->further_pids,
     };
     if (options->sched && !add_scheduler_events(&planner))
         return false;

@@ -28,6 +28,7 @@ struct sampling_plan {
     uint32_t stack_size;
     bool has_switch_records;
     bool has_switch_stacks;
+    struct pid_list further_pids;
 };
 
 /* False after an error. Free the plan either way. */

@@ -17,6 +17,11 @@ struct target {
     pid_t pid; /* -1 for the machine, as perf_event_open takes it */
 };
 
+struct pid_list {
+    const pid_t *items; /* borrowed */
+    size_t count;
+};
+
 /* Calls `handler` for every thread of a running process but its first, until it returns false. A
  * new thread inherits events only if its creator had them by then, so the list is read until it has
  * no new thread; one that starts meanwhile may thus get two sets. */
