@@ -8,8 +8,9 @@ from collections import Counter
 
 import pytest
 
-from tests import support
+from tests import jits, support
 from tests.e2e import pages
+from tests.e2e.conftest import require
 from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, write_script
 from tests.support import AGENT_HOST, JITAGENT, run
 
@@ -101,6 +102,18 @@ def test_addresses_in_names_do_not_count(scripts):
         {"App$$Lambda$9/0x00007e99000.run": 50, "[lib.so+0x20];[lib.so+0x30]": 50},
     )
     assert verdicts(*runs) == {"App$$Lambda.run": "noise", "[lib.so]": "noise"}
+
+
+def test_a_script_that_was_edited_in_another_checkout(tmp_path):
+    require(jits.find_node("node"), "Node")
+    for checkout, comment in [("main", ""), ("branch", "// One more line.\n")]:
+        script = tmp_path / checkout / "shares.js"
+        script.parent.mkdir()
+        script.write_text(comment + jits.NODE_PROGRAM.read_text())
+        support.record(script.parent / "trace", [jits.find_node("node"), script, "shares", 200])
+    found = changes(tmp_path / "main/trace", tmp_path / "branch/trace")
+    assert [name for name in found if name.startswith("six ")] == ["six shares.js"]
+    assert min(found["six shares.js"][side] for side in ("before", "after")) > 20000
 
 
 def test_real_runs_in_other_tiers_and_at_other_rates(net10, workloads, tmp_path):

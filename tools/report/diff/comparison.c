@@ -1,6 +1,7 @@
 #include "tools/report/diff/comparison.h"
 
 #include "tools/base/message.h"
+#include "tools/report/diff/lasting_name.h"
 
 #include <math.h>
 
@@ -14,29 +15,6 @@ static const char *event_name(const struct run *run)
     return profile_string(run->view->profile, event_of(run)->name);
 }
 
-/* Drops "+0x1a2b" and "/0x00007f1a", which the next build or run would not repeat: the offsets in
- * a module without symbols, and the addresses in the names of a JVM's hidden classes. */
-static void drop_addresses(char *name)
-{
-    char *end = name;
-    for (const char *at = name; *at;) {
-        bool may_start = (*at == '+' || *at == '/') && at[1] == '0' && at[2] == 'x';
-        size_t digits = may_start ? strspn(at + 3, "0123456789abcdef") : 0;
-        if (digits) {
-            at += 3 + digits;
-            /* "$$Lambda$14/0x..." is also numbered in order of first use. */
-            char *number = end;
-            while (number > name && number[-1] >= '0' && number[-1] <= '9')
-                number--;
-            if (number - name >= 9 && memcmp(number - 9, "$$Lambda$", 9) == 0)
-                end = number - 1;
-        } else {
-            *end++ = *at++;
-        }
-    }
-    *end = '\0';
-}
-
 struct matched_name {
     uint32_t number;
     bool is_module; /* it stands for all of a module's unnamed functions */
@@ -44,10 +22,9 @@ struct matched_name {
 
 static struct matched_name match_name(struct comparison *comparison, const char *name)
 {
-    char *plain = copy_string(name);
-    drop_addresses(plain);
+    char *plain = lasting_name(name);
     struct matched_name matched = {strings_intern(&comparison->names, plain),
-                                   name[0] == '[' && strcmp(name, plain) != 0};
+                                   name[0] == '[' && strstr(name, "+0x")};
     free(plain);
     return matched;
 }
