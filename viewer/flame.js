@@ -2,7 +2,7 @@
 // window onto the graph, and only the rows in it are painted.
 
 import { byId, freshContext, hideTooltip, showTooltip } from "./dom.js";
-import { clipName, shortName } from "./format.js";
+import { clipName, isClone, shortName } from "./format.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Child } from "./dom.js" */
@@ -285,8 +285,8 @@ export class Flame {
         name = shortName(name);
         if (this.fitting(context, name, room) === name.length) return name;
         // The method says more than its type, if only one of them fits.
-        const [withType, type] = /^([\w<>, ]+\.)[^(]*/.exec(name) ?? ["", ""];
-        if (this.fitting(context, withType, room - 10) < withType.length)
+        const [withType, type] = /^(\w+(?:<[\w<>, ]*>)?\.)[^(]*/.exec(name) ?? ["", ""];
+        if (!isClone(name) && this.fitting(context, withType, room - 10) < withType.length)
             name = name.slice(type.length);
         const length = this.fitting(context, name, room - 10);
         return length === name.length ? name : length > 1 ? `${name.slice(0, length)}…` : "";

@@ -62,11 +62,21 @@ export function clipName(name) {
 }
 
 /**
- * A name without namespaces: "Type.Method(Argument)".
+ * Whether its dots come from a compiler, as in "parse.isra.0", and so part no type from a method.
+ * @param {string} name
+ */
+export function isClone(name) {
+    return /^\w+(?:\.\w+)*\.(?:\d+|cold|localalias)(?: |$)/.test(name);
+}
+
+/**
+ * A name without namespaces or directories: "Type.Method(Argument)", "add cart.js:12:13".
  * @param {string} name
  */
 export function shortName(name) {
     name = clipName(name);
+    if (isClone(name)) return name;
+    if (/^py::|:\d+(?: [[(].*)?$/.test(name)) name = name.replace(/(?<=[ :])\/[^:]*\//, "");
     const start = /^(?:\w+(?:\.|::))+/.exec(name)?.[0] ?? "";
     const rest = name.slice(start.length);
     // In "List<int>.Add" the type is already in the rest.

@@ -136,10 +136,26 @@ export class Samples {
     /**
      * @param {Bins} bins with a layer for each kind of code
      * @param {number} thread
+     * @param {number} [kind] the only one to add
      */
-    addThreadTo(bins, thread) {
-        for (let at = this.threadStart[thread]; at < this.threadStart[thread + 1]; at++)
-            this.addTo(bins, this.kind[this.byThread[at]], this.byThread[at]);
+    addThreadTo(bins, thread, kind) {
+        for (let at = this.threadStart[thread]; at < this.threadStart[thread + 1]; at++) {
+            const i = this.byThread[at];
+            if (kind === undefined || kind === this.kind[i]) this.addTo(bins, this.kind[i], i);
+        }
+    }
+
+    /**
+     * @param {number[]} threads
+     * @param {number} kind
+     */
+    weightOfKind(threads, kind) {
+        let sum = 0;
+        for (const thread of threads) {
+            for (let at = this.threadStart[thread]; at < this.threadStart[thread + 1]; at++)
+                if (this.kind[this.byThread[at]] === kind) sum += this.weight[this.byThread[at]];
+        }
+        return sum;
     }
 
     /**

@@ -33,6 +33,8 @@ import { KINDS, kindNumber } from "./theme.js";
 
 const BIN_WIDTH = 3;
 const LEAST_DRAG = 3;
+/** With two processes of this share, the threads of one would push the other out of sight. */
+const BUSY_SHARE = 0.05;
 
 /**
  * Paints layers on top of one another.
@@ -70,6 +72,8 @@ export class Timeline {
         this.ruler = /** @type {HTMLCanvasElement} */ (byId("ruler"));
         /** @type {Lane[]} */
         this.lanes = [];
+        /** Whether a process shows its threads only while it, or one of them, is chosen. */
+        this.foldsThreads = false;
         /** @type {{samples: Samples, palette: Palette} | null} */
         this.shown = null;
         /** @type {[number, number]} */
@@ -97,7 +101,6 @@ export class Timeline {
         this.scroller.onscroll = () => this.paintVisible();
         new ResizeObserver(() => {
             if (this.shown) this.show(this.shown.samples, this.shown.palette, store.state);
-            this.paintVisible();
         }).observe(this.scroller);
     }
 
@@ -211,6 +214,13 @@ export class Timeline {
             const title = type === "gc" ? "GC pauses" : "JIT";
             if (some.length) this.addLane(type, { name: title, figure, title }, threads, some);
         }
+        // A runtime that does not time its compilations still shows them in the samples.
+        const compiling = compiles.length ? 0 : samples.weightOfKind(threads, kindNumber("compiler"));
+        if (compiling) {
+            const title = "Samples in the compiler";
+            const figure = formatShare(compiling, all);
+            this.addLane("jit", { name: "JIT", figure, title }, threads, []);
+        }
         for (const thread of threads.filter((each) => samples.threadWeight[each])) {
             const label = labelOf(head.threads[thread].name, `thread ${head.threads[thread].tid}`, [
                 thread,
@@ -234,9 +244,10 @@ export class Timeline {
         });
         markers.process.forEach((process, i) => groups[process].own.push(i));
         this.lanes = [];
-        for (const { process, weight, threads, own } of groups.sort(
-            (a, b) => b.weight - a.weight,
-        )) {
+        groups.sort((a, b) => b.weight - a.weight);
+        const all = groups.reduce((sum, group) => sum + group.weight, 0);
+        this.foldsThreads = groups[1]?.weight >= BUSY_SHARE * all;
+        for (const { process, weight, threads, own } of groups) {
             threads.sort((a, b) => samples.threadWeight[b] - samples.threadWeight[a]);
             if (weight) this.addProcess(samples, process, threads, own);
         }
@@ -276,7 +287,7 @@ export class Timeline {
         const count = Math.max(Math.floor(Math.min(width / BIN_WIDTH, room)), 1);
         const bins = makeBins(this.span, count, KINDS.length);
         const compiler = kindNumber("compiler");
-        if (lane.type === "jit") {
+        if (lane.type === "jit" && lane.markers.length) {
             for (const i of lane.markers)
                 addToBins(
                     bins,
@@ -286,7 +297,8 @@ export class Timeline {
                     markers.duration[i] || 1,
                 );
         } else {
-            for (const thread of lane.threads) samples.addThreadTo(bins, thread);
+            const kind = lane.type === "jit" ? compiler : undefined;
+            for (const thread of lane.threads) samples.addThreadTo(bins, thread, kind);
         }
         const least = lane.type === "jit" ? 0 : samples.capacity(length / count);
         paintBins(context, bins, palette.kinds, { width, height: height - 1, least });
@@ -297,7 +309,7 @@ export class Timeline {
         for (const lane of this.lanes) {
             const top = lane.element.offsetTop - scrollTop;
             if (top > clientHeight) break;
-            if (this.shown && !lane.isPainted && top + lane.element.offsetHeight > 0)
+            if (this.shown && !lane.isPainted && !lane.element.hidden && top + lane.element.offsetHeight > 0)
                 this.paintLane(lane, this.shown.samples, this.shown.palette);
         }
     }
@@ -319,7 +331,6 @@ export class Timeline {
             if (x < width - 50) context.fillText(`${time / unit} ${name}`, x + 4, height - 6);
         }
         for (const lane of this.lanes) lane.isPainted = false;
-        this.paintVisible();
     }
 
     /** @param {State} state */
@@ -333,11 +344,16 @@ export class Timeline {
         byId("range").style.setProperty("--from", `${100 * left}%`);
         byId("range").style.setProperty("--to", `${100 * right}%`);
         const chosen = new Set(parseNumbers(state.threads));
-        for (const { element, threads } of this.lanes)
-            element.classList.toggle(
-                "left-out",
-                chosen.size > 0 && !threads.some((each) => chosen.has(each)),
-            );
+        let isOpen = true;
+        for (const { type, element, threads } of this.lanes) {
+            const isChosen = threads.some((each) => chosen.has(each));
+            element.classList.toggle("left-out", chosen.size > 0 && !isChosen);
+            if (type === "process") {
+                isOpen = isChosen || !this.foldsThreads;
+                element.classList.toggle("folded", !isOpen);
+            }
+            element.hidden = type === "thread" && !isOpen;
+        }
         const isFiltered = state.range || state.span || state.threads;
         fill(byId("timeline-tools"), [
             !isFiltered && make("span", "muted", "Drag to choose a range"),
@@ -363,9 +379,10 @@ export class Timeline {
         this.span = parseRange(state.span) ?? [0, this.profile.head.duration];
         byId("timeline").hidden = !samples.count;
         this.buildOnce(samples);
+        this.showChoice(state);
         const scrollbar = this.scroller.offsetWidth - this.scroller.clientWidth;
         byId("timeline").style.setProperty("--scrollbar", `${scrollbar}px`);
         this.repaintOnce(samples, palette, state.span, this.ruler.clientWidth);
-        this.showChoice(state);
+        this.paintVisible();
     }
 }

@@ -217,6 +217,41 @@ def test_threads_on_the_timeline(page, recorded):
     assert [name.split()[0] for name in page.texts(".lane.thread .name")] == ["first"]
 
 
+def test_threads_do_not_hide_other_processes(page, tmp_path):
+    threads = [("server", 7, tid) for tid in range(7, 27)] + [("client", 50, 50)] * 5
+    (tmp_path / "two.txt").write_text(
+        "".join(
+            f"{name} {pid}/{tid} {1 + i / 1000:.6f}: 1 cpu-clock:\n\t10 work (/no/such/app)\n\n"
+            for i, (name, pid, tid) in enumerate(threads)
+        )
+    )
+    page.open(page_of(Trace(tmp_path / "two.txt")))
+    assert page.texts(".lane .name") == ["server 7", "client 50"]
+    page.click(".lane.process button", "server")
+    assert len(page.texts(".lane.thread")) == 20 and page.colours(".lane.thread canvas", 16)
+    lanes = page.rectangle("#lanes")
+    for kind, down in [("mousePressed", 0), ("mouseMoved", 200), ("mouseReleased", 200)]:
+        page.mouse(kind, lanes["right"] - 4, lanes["bottom"] - 4 + down, button="left")
+    assert page.rectangle("#lanes")["height"] > lanes["height"] + 150
+
+
+def test_a_short_label_keeps_the_function(page, tmp_path):
+    labels = {
+        "wait_for_the_slow_semaphore.constprop.0": "wait_for",
+        "add /a/long/way/down/cart.js:12:13": "add cart.js",
+        "addUpAllOfTheItemsInTheCart /app/cart.js:12:13": "addUpAll",
+        "py::total:/a/long/way/down/cart.py": "py::total:cart",
+        "Shop.BasketOfManyThings<int, long>.Weigh(int)": "Weigh(int)",
+    }
+    stacks = [(name, 1) for name in labels] + [("rest", 6)]
+    page.open(page_of(Trace(write_script(tmp_path / "names.txt", stacks))))
+    page.evaluate("drawn = []; CanvasRenderingContext2D.prototype.fillText = t => drawn.push(t)")
+    page.press("u")
+    drawn = page.evaluate("drawn")
+    for start in labels.values():
+        assert any(text.startswith(start) for text in drawn), drawn
+
+
 def test_colours_and_legend(page, recorded):
     page.open(recorded[0], "managed=1&inverted=1")
     legend = dict(re.findall(r"(.+) ([\d.]+)%", page.text("#legend")))
@@ -327,6 +362,9 @@ def test_inlined_java_methods(page, tmp_path):
     page.wait_for("!!document.querySelector('.listing .hottest')")
     page.press("f", "i")
     assert page.flame_colours(1)[page.theme_colour("inlined")] > 100
+    compiling = trace.figure(r"JIT compiler ([\d.]+)%")
+    assert number_in(page.text(".lane.jit .muted")) == pytest.approx(compiling, abs=0.11)
+    assert page.colours(".lane.jit canvas", 16)[page.theme_colour("compiler")]
 
 
 def test_a_real_compile_fits_in_three_megabytes(page, roslyn_trace, tmp_path):
