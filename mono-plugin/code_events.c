@@ -1,6 +1,6 @@
 /* What this relies on in Mono:
  * - jit_done also fires for AOT methods, and twice for one address for a native wrapper;
- * - trampolines come through jit_code_buffer;
+ * - trampolines come through jit_code_buffer, and a specific one is a call followed by data;
  * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code,
  *   except for what is freed at shutdown. */
 #include "mono-plugin/code_events.h"
@@ -144,6 +144,11 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
 static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t size,
                            MonoProfilerCodeBufferType type, const void *data)
 {
+    /* Read as code, the pointer behind a specific trampoline's call may seem to pop a frame. */
+    static const struct jitagent_unwind_rule frameless = {
+        .stack_pointer = {JITAGENT_SUM, JITAGENT_STACK_POINTER, sizeof(void *)},
+        .return_address = {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0},
+    };
     (void)profiler;
     if (type == MONO_PROFILER_CODE_BUFFER_METHOD || !start || !size)
         return;
@@ -160,6 +165,8 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint6
         .tier = "trampoline",
         .kind = JITAGENT_KIND_STUB,
         .flags = JITAGENT_CODE_READABLE,
+        .unwind_rules = &frameless,
+        .unwind_rule_count = type == MONO_PROFILER_CODE_BUFFER_SPECIFIC_TRAMPOLINE,
     };
     jitagent_code_load(&code);
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from collections import Counter
 
 import pytest
@@ -132,6 +133,13 @@ def step_through(runtime, workloads, directory, **variables):
 def test_every_instruction_by_single_stepping(runtime, workloads, tmp_path):
     places = step_through(runtime, workloads, tmp_path)
     assert runtime.is_mono or any("[Tier1-OSR]" in place for place in places)
+    # The data in these depends on the heap's address, so stepping would only now and then fail.
+    log = logs_in(tmp_path)[-1]
+    data = log.path.read_bytes()
+    trampolines = [load for load in log.loads if load.name == "[trampoline: jit]"]
+    assert bool(trampolines) == runtime.is_mono
+    frameless = struct.pack("<3IHHiHHi", 4, 28, 0, 1, 7, 8, 2, 7, 0)
+    assert all(load.code + frameless in data for load in trampolines)
 
 
 def test_every_optimised_instruction_by_single_stepping(coreclr, workloads, tmp_path):
