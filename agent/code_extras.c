@@ -27,6 +27,7 @@ uint32_t code_extras_plan(const struct jitagent_code *code, struct extras_plan *
         [EXTRA_UNWIND_RULES] =
             table_size(code->unwind_rules, code->unwind_rule_count, sizeof *code->unwind_rules),
         [EXTRA_EH_FRAME] = table_size(code->eh_frame, code->eh_frame_size, 1),
+        [EXTRA_INTERPRETER] = table_size(code->interpreter, 1, sizeof *code->interpreter),
     }};
     uint32_t *sizes = plan->sizes;
     if (!sizes[EXTRA_FUNCTIONS] || !sizes[EXTRA_FRAMES] || !sizes[EXTRA_SPANS])
@@ -66,6 +67,7 @@ void code_extras_write(struct log_draft *draft, const struct jitagent_code *code
     add_table(draft, plan, EXTRA_FRAMES, code->frames);
     add_table(draft, plan, EXTRA_SPANS, code->spans);
     add_table(draft, plan, EXTRA_UNWIND_RULES, code->unwind_rules);
+    add_table(draft, plan, EXTRA_INTERPRETER, code->interpreter);
     if (begin_table(draft, plan, EXTRA_EH_FRAME)) {
         uint64_t address =
             code->eh_frame_address ? code->eh_frame_address : (uintptr_t)code->eh_frame;

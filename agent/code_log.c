@@ -57,6 +57,8 @@ static const char *file_of_line(const struct jitagent_line *lines, uint32_t inde
 
 int code_log_code_load(const struct jitagent_code *code)
 {
+    bool has_bytes =
+        code->size <= JITAGENT_MAX_CODE_BYTES && !(code->flags & JITAGENT_CODE_BYTECODE);
     struct jitagent_log_code fixed = {
         .address = (uintptr_t)code->address,
         .size = code->size,
@@ -67,7 +69,7 @@ int code_log_code_load(const struct jitagent_code *code)
         .kind = (uint16_t)code->kind,
         .flags = (uint16_t)code->flags,
         .offset_count = code->offsets ? SMALLER(code->offset_count, JITAGENT_MAX_OFFSETS) : 0,
-        .byte_count = code->size <= JITAGENT_MAX_CODE_BYTES ? (uint32_t)code->size : 0,
+        .byte_count = has_bytes ? (uint32_t)code->size : 0,
     };
     uint32_t line_count = 0;
     for (; code->lines && line_count < code->line_count && fixed.lines_size < MOST_LINE_BYTES;

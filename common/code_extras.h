@@ -11,6 +11,7 @@ enum extra_tag {
     EXTRA_SPANS,         /* struct jitagent_span */
     EXTRA_UNWIND_RULES,  /* struct jitagent_unwind_rule */
     EXTRA_EH_FRAME,      /* 64 bits of its address, then the section */
+    EXTRA_INTERPRETER,   /* struct jitagent_interpreter */
     EXTRA_TAG_COUNT,
 };
 

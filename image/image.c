@@ -101,7 +101,8 @@ static void change(struct image_method *method, const struct code_record *record
 void image_apply(struct image *image, const struct code_record *record)
 {
     if (record->type == JITAGENT_LOG_CODE_LOAD) {
-        load(image, record);
+        if (!(record->code.flags & JITAGENT_CODE_BYTECODE))
+            load(image, record);
     } else if (record->type == CODE_RECORD_MOVE) {
         move(image, record);
     } else if (record->type == JITAGENT_LOG_MODULE_LOAD) {

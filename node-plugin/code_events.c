@@ -1,5 +1,8 @@
 /* V8 reports no frees. It does report all code that is put anywhere, and that ends the code that
- * was there. Moves come from the threads of the garbage collector. */
+ * was there. Moves come from the threads of the garbage collector.
+ *
+ * Interpreted functions are named by their bytecode. V8's --interpreted-frames-native-stack would
+ * name them too, but V8 refuses snapshots and cached bytecode that were made under other flags. */
 #include "node-plugin/code_events.h"
 
 #include "agent/include/jitagent.h"
@@ -12,6 +15,9 @@
 
 static atomic_bool wants_lines;
 static _Thread_local struct builtins *enumerated; /* while the isolate lists its code */
+
+/* The frame holds the bytecode's object, and in the upper half of the next word an offset in it. */
+static const struct jitagent_interpreter ignition = {.pointer_slot = -32, .index_slot = -36};
 
 static bool names_builtin(const char *name)
 {
@@ -34,8 +40,12 @@ static void add_code(const struct v8_event *event)
     describe_v8_code(&code, &name, event->name.text, event->name.length);
     if (event->code_type == V8_BYTECODE) {
         positions_name_bytecode(event, code.name);
+        code.flags |= JITAGENT_CODE_BYTECODE;
+        jitagent_code_load(&code);
         return;
     }
+    if (strcmp(code.name, "Builtins_InterpreterEntryTrampoline") == 0)
+        code.interpreter = &ignition;
     if (enumerated && names_builtin(code.name) && !code.tier) {
         builtins_add(enumerated, &code);
         return;
@@ -47,8 +57,8 @@ static void add_code(const struct v8_event *event)
 
 static void handle(struct v8_event *event)
 {
-    bool is_wanted = event->size && event->code_type != V8_BYTECODE;
-    if (event->type == V8_CODE_ADDED && (is_wanted || (event->size && wants_lines)))
+    bool is_wanted = event->size && (wants_lines || event->code_type != V8_BYTECODE);
+    if (event->type == V8_CODE_ADDED && is_wanted)
         add_code(event);
     else if (event->type == V8_CODE_MOVED && is_wanted)
         jitagent_code_move(event->address, event->new_address, event->size);

@@ -8,7 +8,6 @@
 #include "common/basics.h"
 #include "common/import_hook.h"
 #include "node-plugin/code_events.h"
-#include "node-plugin/flags.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -60,7 +59,6 @@ void jitagent_plugin_preload(void)
         return;
     }
     jitagent_start("node", NULL);
-    flags_set();
     /* This opens the log, so that the code of Node's own start can be named afterwards. */
     struct jitagent_module module = {.struct_size = sizeof module, .id = 1, .name = "V8"};
     jitagent_module_load(&module);

@@ -12,8 +12,7 @@ struct v8 v8;
 
 static bool find_functions(void)
 {
-    return FIND(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc") &&
-           FIND(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
+    return FIND(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
            FIND(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") &&
            FIND(set_event_handler, "_ZN2v87Isolate22SetJitCodeEventHandlerENS_"
                                    "19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE") &&

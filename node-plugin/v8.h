@@ -57,7 +57,6 @@ enum {
 
 struct v8 {
     const char *(*version)(void);
-    void (*set_flags)(const char *flags);
     void *(*current_isolate)(void);
     void (*request_interrupt)(void *isolate, void (*callback)(void *isolate, void *), void *);
     void (*set_event_handler)(void *isolate, int options, void (*handler)(struct v8_event *));

@@ -23,7 +23,7 @@ extern "C" {
 
 #define JITAGENT_API __attribute__((visibility("default")))
 
-/* 2 added moves, inlined frames, unwind rules and runtime events. */
+/* 2 added moves, inlined frames, unwind rules, bytecode and runtime events. */
 #define JITAGENT_API_VERSION 2
 
 /* Longer names and paths are cut to this many bytes. */
@@ -58,6 +58,9 @@ enum jitagent_code_flags {
     /* All handlers and patched code run in the one frame that the first prologue builds. A further
      * entry starts with a probe of the stack. */
     JITAGENT_CODE_ONE_FRAME = 1 << 4,
+    /* The range is no machine code, but a function's bytecode; see `struct jitagent_interpreter`.
+     * Its bytes are not kept, and it goes to no output but the log. */
+    JITAGENT_CODE_BYTECODE = 1 << 5,
 };
 
 /* A unit that methods belong to, such as an assembly. */
@@ -132,6 +135,13 @@ struct jitagent_unwind_rule {
     struct jitagent_value frame_pointer;  /* unstated: it is still in its register */
 };
 
+/* Where an interpreter's frame, during a call, says what it runs: at these offsets from the frame
+ * pointer. If the sum of the two lies in logged bytecode, the frame takes that bytecode's name. */
+struct jitagent_interpreter {
+    int32_t pointer_slot; /* 64 bits */
+    int32_t index_slot;   /* 32 bits, signed; 0 if the pointer is all */
+};
+
 struct jitagent_code {
     size_t struct_size;
     const void *address;
@@ -163,6 +173,8 @@ struct jitagent_code {
     const void *eh_frame; /* the code's FDEs and their CIEs, as in an .eh_frame section */
     size_t eh_frame_size;
     uint64_t eh_frame_address; /* what its relative pointers take for its address; 0: `eh_frame` */
+
+    const struct jitagent_interpreter *interpreter; /* if this code is one, or NULL */
 };
 
 /* The JITAGENT_API_VERSION of the agent, which ignores what later versions added; 0 without one. */

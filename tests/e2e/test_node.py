@@ -11,6 +11,7 @@ from tests.jits import NODE_PROGRAM, check_shares
 from tests.support import AGENT, BUILD, line_of, run, take_perf_map
 
 CODE_MOVE = 8
+INTERPRETER = "Builtins_InterpreterEntryTrampoline"
 NAMES = [
     f"{name} {NODE_PROGRAM}:{line_of(NODE_PROGRAM, f'function {name}(')}:"
     for name in ("six", "three", "one")
@@ -52,17 +53,16 @@ def test_a_worker_is_named(node, record):
     assert stacks.share(lambda s: any("Worker::Run" in frame for frame in s)) > 0.95
 
 
-def test_code_that_the_collector_moves_and_frees(node, record):
-    options = [
-        "--expose-gc",
-        "--stress-compaction",
-        "--always-sparkplug",
-        "--no-opt",
-        "--no-maglev",
-    ]
-    if run(node, "--no-maglev", "-e", "", status=None).returncode:
-        options.pop()
-    trace = record([node, *options, NODE_PROGRAM, "churn", 15], "-F", 2999)
+@pytest.mark.parametrize("tier", ["Sparkplug", "Ignition"])
+def test_code_that_the_collector_moves_and_frees(node, record, tier):
+    options = ["--expose-gc", "--stress-compaction", "--max-opt=1", "--always-sparkplug"]
+    if run(node, "--max-opt=1", "-e", "", status=None).returncode:
+        options[2] = "--no-opt"
+    if tier == "Ignition":
+        options[3] = "--no-sparkplug"
+    trace = record([node, *options, NODE_PROGRAM, "churn", 8], "-F", 2999)
+    callees = trace.stacks("--tiers").through("callee_")
+    assert callees.share(lambda s: any("callee_" in f and f"[{tier}]" in f for f in s)) > 0.9
     (log,) = logs_in(trace.path / "logs")
     assert len(log.of_type(CODE_MOVE)) > 100
     pairs = [
@@ -73,7 +73,8 @@ def test_code_that_the_collector_moves_and_frees(node, record):
     assert len(pairs) > 100 and all(caller == callee for caller, callee in pairs)
     # While the collector is at work, a stack still points to where its code has just been.
     running = trace.stacks().through("churn ").where(lambda s: "GCExtension" not in ";".join(s))
-    assert running.share(lambda s: "[unknown]" not in s) > 0.98
+    assert running.share(lambda s: not {"[unknown]", INTERPRETER} & set(s[:-1])) > 0.98
+    assert running.share(lambda s: s[-1] != "[unknown]") > 0.98
 
 
 def test_tsc_is_named(node, tmp_path, record):
@@ -109,6 +110,25 @@ def test_snapshots_and_running_without_a_jit_still_work(node, tmp_path, record):
     (tmp_path / "a.js").write_text("console.log('ran')")
     run(node, "--build-snapshot", "a.js", cwd=tmp_path)
     assert record(["sh", "-c", script], cwd=tmp_path).result.stdout == "ran\nran\n"
+
+
+def test_a_program_that_ships_only_bytecode_runs_and_is_named(node, tmp_path, record):
+    (tmp_path / "make.js").write_text("""
+        const script = new (require('vm').Script)(process.argv[2], { filename: 'shipped.js' });
+        script.runInThisContext()(1);
+        require('fs').writeFileSync('shipped.bin', script.createCachedData());""")
+    source = "(function shipped(n) { let x = 0; while (n--) x = x * 3 + n & 255; return 'ran' })"
+    run(node, "make.js", source, cwd=tmp_path)
+    loader = f"""new vm.Script(' '.repeat({len(source)}),
+        {{ cachedData: fs.readFileSync('shipped.bin') }}).runInThisContext()(3e7)"""
+    env = {"JITAGENT_OUTPUT": "perfmap"}
+    trace = record([node, "-p", loader], "-F", 4999, cwd=tmp_path, env=env)
+    assert trace.result.stdout.startswith("ran\n") and trace.stacks().through("shipped ")
+    (log,) = logs_in(trace.path / "logs")
+    bytecode = [load for load in log.loads if load.tier == "Ignition" and not load.code]
+    assert any(load.name.startswith("shipped ") for load in bytecode)
+    mapped = {int(line.split()[0], 16) for line in take_perf_map(log.header.pid).splitlines()}
+    assert mapped and not mapped & {load.address for load in bytecode}
 
 
 def test_an_unknown_v8_is_left_alone_with_one_line(tmp_path):

@@ -1,5 +1,7 @@
 #include "tools/unwind/unwinder.h"
 
+#include "common/code_extras.h"
+
 enum {
     MOST_STUB_PUSHES = 3
 };
@@ -153,6 +155,28 @@ static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointe
     return found->call == CALL_ABSENT && found->rule.type != RULE_SIGNAL;
 }
 
+/* What stands for a caller's frame in the chain: its return address, unless that is in an
+ * interpreter whose frame points into bytecode. */
+static uint64_t address_of_caller(const struct walker *walker, uint64_t return_address)
+{
+    const struct jit_map *map = &walker->process->jit;
+    const struct jit_code *code = jit_map_find(map, return_address - 1);
+    if (!code || !is_known(walker->registers, REGISTER_FRAME))
+        return return_address;
+    struct cursor slots = code_extra(code->extras, EXTRA_INTERPRETER);
+    int32_t pointer_slot = (int32_t)cursor_u32(&slots);
+    int32_t index_slot = (int32_t)cursor_u32(&slots);
+    uint64_t frame = walker->registers->values[REGISTER_FRAME];
+    uint64_t pointer;
+    uint64_t index = 0;
+    if (slots.failed || !read_word(walker, plus(frame, pointer_slot), &pointer) ||
+        (index_slot && !read_word(walker, plus(frame, index_slot), &index)))
+        return return_address;
+    uint64_t place = plus(pointer, (int32_t)index);
+    code = jit_map_find(map, place);
+    return code && code->flags & JITAGENT_CODE_BYTECODE ? place + 1 : return_address;
+}
+
 static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
 {
     bool was_interrupted = true;
@@ -171,7 +195,8 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
             return STACK_BAD_RETURN_ADDRESS;
         struct rule rule = found->rule;
         bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
-        walk->addresses[walk->count] = pc + (is_exact && walk->count > 0);
+        walk->addresses[walk->count] =
+            is_exact ? pc + (walk->count > 0) : address_of_caller(walker, pc);
         walk->count++;
         if (rule.type == RULE_ROOT)
             return STACK_WHOLE;
