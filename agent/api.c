@@ -186,7 +186,8 @@ int jitagent_code_load(const struct jitagent_code *code)
         begin(&entry, is_range(own.address, own.size) && own.name && lines_have_files(&own));
     if (result == 0) {
         result = code_log_code_load(&own);
-        TELL_SINKS(code_load, &own);
+        if (!(own.flags & JITAGENT_CODE_BYTECODE))
+            TELL_SINKS(code_load, &own);
     }
     lock_leave(&entry);
     return result;
