@@ -109,6 +109,8 @@ struct section_copy frames_of_function(const struct frames *frames, uint64_t add
         return (struct section_copy){0};
     struct cursor common = entry_at(&frames->section, all[index].common_offset);
     struct cursor own = entry_at(&frames->section, all[index].offset);
+    if (!common.data || !own.data)
+        return (struct section_copy){0};
     size_t size = common.size + own.size + sizeof(uint32_t); /* a length of 0 ends it */
     /* The FDE keeps its address, so that its relative pointers stay right. */
     struct section_copy copy = {calloc(1, size), size,

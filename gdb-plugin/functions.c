@@ -7,6 +7,8 @@ static struct list lines_of_function(const struct lines *lines, const struct obj
 {
     struct list own = {0};
     const struct line_row *rows = lines->rows.items;
+    if (!rows)
+        return own;
     size_t end = list_first_from(&lines->rows, sizeof *rows, symbol->address + symbol->size);
     for (size_t i = list_first_from(&lines->rows, sizeof *rows, symbol->address); i < end; i++) {
         struct jitagent_line line = {(uint32_t)(rows[i].address - symbol->address), rows[i].line,

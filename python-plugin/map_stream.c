@@ -14,7 +14,8 @@
 #define MAP_FLAGS (O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC)
 #define NOTHING "/dev/null"
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) int stand_in = -1;
+/* The descriptor that the interpreter takes for its map's, until it calls fdopen. */
+static _Atomic int stand_in = -1;
 
 /* The interpreter has one such stream, and stdio holds its lock around each write. */
 static char line_buffer[JITAGENT_MAX_NAME];
@@ -74,9 +75,11 @@ static int open_file(const char *path, int flags, ...)
     bool has_mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
     mode_t mode = has_mode ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
-    if (flags == MAP_FLAGS && is_map_of(path, getpid()))
-        return stand_in = open(NOTHING, O_WRONLY | O_CLOEXEC);
-    return open64(path, flags, mode);
+    if (flags != MAP_FLAGS || !is_map_of(path, getpid()))
+        return open64(path, flags, mode);
+    int descriptor = open(NOTHING, O_WRONLY | O_CLOEXEC);
+    stand_in = descriptor;
+    return descriptor;
 }
 
 static FILE *open_stream(int descriptor, const char *mode)

@@ -10,7 +10,7 @@ from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.jits import check_shares
 from tests.other_jits import PYTHON_PROGRAM, find_python
-from tests.support import AGENT, JITAGENT, run, take_perf_map
+from tests.support import AGENT, JITAGENT, run, start, take_perf_map
 
 NAMES = [f"py::{name}:{PYTHON_PROGRAM}" for name in ("six", "three", "one")]
 
@@ -74,6 +74,23 @@ def test_preloading_writes_the_map_and_leaves_the_environment_alone(python, tmp_
     result = run(python, "-c", script, env=settings)
     assert (result.stdout, result.stderr) == (run(python, "-c", script).stdout, "")
     assert take_perf_map(logs_in(tmp_path)[0].header.pid).count(" py::größe:<string>\n") == 1
+
+
+def test_doctor_tells_how_to_start_it_and_then_it_can_be_attached_to(python, tmp_path):
+    script = "def busy():\n print(flush=True)\n while True: pass\nbusy()"
+    with start(python, "-c", "print(flush=True); input()") as process:
+        process.stdout.readline()
+        advice = run(JITAGENT, "doctor", "-p", process.pid, status=None).stdout
+    settings = dict(re.findall(r"(\w+)=(\S+)", re.search("start it as: .*", advice, re.S)[0]))
+    settings |= {"JITAGENT_DIR": tmp_path, "JITAGENT_OUTPUT": "none"}
+    with start(python, "-c", script, env=settings) as process:
+        try:
+            process.stdout.readline()
+            run(JITAGENT, "record", "-o", tmp_path / "trace", "-p", process.pid, "-d", 0.6)
+        finally:
+            process.kill()
+    stacks = support.Trace(tmp_path / "trace").stacks()
+    assert stacks.share(lambda s: s[1] == "_start" and "py::busy:<string>" in s, least=20) >= 0.95
 
 
 @pytest.mark.parametrize("version", ["3.11.2", "4.0.0"])

@@ -10,7 +10,7 @@ static volatile unsigned long sink;
 /* Each round waits for the one before, so its time does not depend on where the loop lies. */
 #define SPIN(rounds)                                                                               \
     for (unsigned long i = 0, value = sink; i < (rounds); i++)                                     \
-    sink = value = value * value + i
+    (sink = value = value * value + i)
 
 KEPT static void six(void)
 {

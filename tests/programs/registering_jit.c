@@ -69,7 +69,8 @@ int main(int count, char **arguments)
         FILE *file = fopen(arguments[i], "rbe");
         if (!file)
             return 1;
-        struct entry entry = {.object = object, .size = fread(object, 1, sizeof object, file)};
+        static struct entry entry;
+        entry = (struct entry){.object = object, .size = fread(object, 1, sizeof object, file)};
         fclose(file);
         int is_loaded = load(object, memory);
         notify(1, &entry);

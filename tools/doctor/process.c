@@ -54,7 +54,7 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
     struct perf_mapping loaded = *mapping;
     loaded.path = path;
     const struct module *module = modules_get_in(&patient->modules, patient->root, &loaded, 0);
-    if (module->role == ROLE_RUNTIME)
+    if (module->role == ROLE_RUNTIME && !(patient->runtime && module->plugin->opt_in.flag))
         patient->runtime = module->plugin;
     free(path);
 }
@@ -139,13 +139,17 @@ static void check_without_agent(const struct patient *patient)
 {
     char *map = format_string("/tmp/perf-%lu.map", patient->inner_pid);
     char *agent = own_library_path(AGENT_LIBRARY);
+    const char *variable = patient->runtime->opt_in.variable;
     bool has_names = patient->has_jitdump || sees(patient, map, S_IFREG);
     if (has_names)
         finding(LIMITED, "it has no agent, so names come from its %s",
                 patient->has_jitdump ? "jitdump" : "perf map");
+    else if (variable)
+        finding(LIMITED, "its plugin is off, so its stacks would have only native frames");
     else
         finding(BROKEN, "it has no agent and cannot be given one, so its code would have no names");
-    remedy("start it as: LD_PRELOAD=%s COMMAND", agent);
+    remedy("start it as: %s%sLD_PRELOAD=%s COMMAND", variable ? variable : "",
+           variable ? "=1 " : "", agent);
     free(agent);
     free(map);
 }

@@ -24,8 +24,8 @@ static void point_to_flag(struct sample_merger *merger, const struct process *pr
     if (!process->has_plugin && !names_itself &&
         !strings_find(&merger->explained, runtime->title)) {
         warn("%s ran in %s (pid %u); to see its functions in the stacks, start it with 'jitagent "
-             "record --%s'",
-             runtime->title, process->name, process->pid, runtime->opt_in.flag);
+             "record --%s' (%s)",
+             runtime->title, process->name, process->pid, runtime->opt_in.flag, runtime->hint);
         strings_intern(&merger->explained, runtime->title);
     }
 }
