@@ -84,7 +84,9 @@ def test_report_agrees_with_the_kernels_own_account(shared_cpu):
         assert rows[tid].running == pytest.approx(running, rel=0.25, abs=15)
         assert rows[tid].waiting == pytest.approx(waiting, rel=0.25, abs=15)
     napper = rows[shared_cpu.accounts["napper"][0]]
-    assert napper.name == r"nap 1/2\x0a(x)" and napper.blocked >= 395
+    assert napper.name == r"nap 1/2\x0a(x)"
+    # A nap's timer is set before it blocks, and the thread may be preempted in between.
+    assert napper.blocked >= 350 and napper.blocked + napper.waiting + napper.running >= 395
     assert 40 <= napper.wakeups <= 50 and 0 < napper.mean <= napper.most
     assert napper.mean * napper.wakeups / 1000 <= napper.waiting + 0.01
     assert set(schedule_of(shared_cpu, "--thread", int(napper.tid))) == {napper.tid}
