@@ -5,6 +5,48 @@
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
 
+#include <zstd.h>
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* A changed byte of the file fails its section's checksum, and would never reach a report. So most
+ * mutations inflate one section, change that, and put it back. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    struct cursor file = cursor_over(data, size);
+    cursor_take(&file, 12); /* the magic and the version */
+    uint32_t sections = cursor_u32(&file);
+    const uint8_t *stored = NULL;
+    uint64_t stored_size = 0;
+    for (uint32_t i = 0; seed % 8 && sections && sections < 100 && i <= seed / 8 % sections; i++) {
+        cursor_take(&file, 16); /* the tag, the size of an item and their number */
+        stored_size = cursor_u64(&file);
+        stored = cursor_take(&file, stored_size);
+    }
+    size_t length = stored ? ZSTD_getFrameContentSize(stored, stored_size) : 0;
+    if (!length || length > 1 << 24)
+        return LLVMFuzzerMutate(data, size, most);
+
+    uint8_t *items = allocate(length, 1);
+    uint8_t *deflated = allocate_raw(ZSTD_compressBound(length));
+    ZSTD_decompress(items, length, stored, stored_size);
+    size_t first = seed / 1024 % length;
+    size_t count = SMALLER(length - first, 16);
+    LLVMFuzzerMutate(items + first, count, count);
+    uint64_t new_size = ZSTD_compress(deflated, ZSTD_compressBound(length), items, length, 1);
+    if (size - stored_size + new_size <= most) {
+        uint8_t *place = data + (stored - data);
+        memmove(place + new_size, place + stored_size, size - file.at);
+        memcpy(place - sizeof new_size, &new_size, sizeof new_size);
+        memcpy(place, deflated, new_size);
+        size = size - stored_size + new_size;
+    }
+    free(deflated);
+    free(items);
+    return size;
+}
+
 static void fuzz(struct cursor input)
 {
     struct profile profile;
