@@ -4,6 +4,7 @@
  * COMM may hold anything, so a line is read outwards from its time, or else from its event. */
 #include "tools/formats/perf_script.h"
 
+#include "common/text.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
 #include "tools/base/scan.h"
@@ -220,6 +221,8 @@ struct reader {
     bool in_sample;
     size_t samples;
     bool has_frames;
+    bool has_times;
+    bool may_be_folded;      /* "a;b;c 12" reads as the name and the id of a thread */
     VECTOR(char) held_frame; /* of the line before, since its source line may add to it */
 };
 
@@ -283,6 +286,8 @@ static void begin_sample(struct reader *reader, const struct script_sample *samp
     reader->handler->sample(reader->handler->context, sample);
     reader->in_sample = true;
     reader->samples++;
+    reader->has_times |= sample->time != 0;
+    reader->may_be_folded |= strchr(sample->thread_name, ';') != NULL;
 }
 
 static bool read_line(struct reader *reader, char *line)
@@ -347,10 +352,15 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
     release_frame(&reader);
     vector_free(&reader.held_frame);
     text_lines_close(lines);
-    if (!reader.samples)
+    /* Every field is optional, so some lines of any text read as samples: of a report, for one. */
+    bool is_other_text =
+        !reader.has_times &&
+        (reader.has_frames ? bad_lines > reader.samples : bad_lines || reader.may_be_folded);
+    if (!reader.samples || is_other_text)
         return fail(
-            "%s:%zu: %s; this is neither a trace, a perf.data nor the output of 'perf script'",
-            path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here");
+            "%s:%zu: %s; this is neither a trace, a perf.data nor the output of 'perf script'%s",
+            path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here",
+            ends_with(path, ".html") ? ". Give the trace that the page was made from" : "");
     if (!reader.has_frames)
         warn("%s: the samples have no 'ip' field, so their code is unknown; run 'perf script' "
              "with -F +ip,+sym,+dso",
