@@ -5,12 +5,15 @@
 #include "tools/base/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
+
+#define OWN_DESCRIPTORS "/proc/self/fd"
 
 char *path_join(const char *directory, const char *name)
 {
@@ -69,6 +72,27 @@ static char *follow_links(const char *path)
     return end;
 }
 
+/* A file without a name goes with us, however we end. Not every file system has them, and naming
+ * one later takes /proc. */
+static FILE *open_temporary(struct output_file *output, mode_t mode)
+{
+    char *directory = path_directory(output->path);
+    int file =
+        path_exists(OWN_DESCRIPTORS) ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+    free(directory);
+    output->is_unnamed = file >= 0;
+    if (file < 0)
+        file = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    return file < 0 ? NULL : fdopen(file, "w");
+}
+
+static bool name_temporary(const struct output_file *output)
+{
+    char link[64];
+    snprintf(link, sizeof link, OWN_DESCRIPTORS "/%d", fileno(output->stream));
+    return linkat(AT_FDCWD, link, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
 bool output_open(struct output_file *output, const char *path)
 {
     if (!path || strcmp(path, "-") == 0) {
@@ -78,10 +102,11 @@ bool output_open(struct output_file *output, const char *path)
     /* Only a link that the kernel itself agrees to follow: it refuses strangers' in /tmp. */
     struct stat status;
     bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    mode_t mode = is_file ? status.st_mode & 0666 : 0666; /* a private file stays private */
     *output = (struct output_file){.path = is_file ? follow_links(path) : copy_string(path)};
     if (lstat(output->path, &status) != 0 || S_ISREG(status.st_mode))
         output->temporary = format_string("%s.%d.part", output->path, getpid());
-    output->stream = output->temporary ? fopen(output->temporary, "wxe") : fopen(path, "we");
+    output->stream = output->temporary ? open_temporary(output, mode) : fopen(path, "we");
     if (output->stream)
         return true;
     fail("cannot write %s: %s", path, strerror(errno));
@@ -105,6 +130,7 @@ bool output_finish(struct output_file *output)
 {
     /* A reader that has seen enough, such as `head`, is no failure. */
     bool whole = (fflush(output->stream) == 0 && !ferror(output->stream)) || errno == EPIPE;
+    whole = whole && (!output->is_unnamed || name_temporary(output));
     if (whole && output->temporary) {
         whole = fclose(output->stream) == 0 && rename(output->temporary, output->path) == 0;
         output->stream = NULL;

@@ -19,6 +19,7 @@ struct output_file {
     FILE *stream;
     char *path;
     char *temporary;
+    bool is_unnamed; /* it gets even its temporary name only at the end */
 };
 
 bool output_open(struct output_file *output, const char *path);
