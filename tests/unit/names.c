@@ -84,7 +84,8 @@ TEST(long_names_lose_their_namespaces_first)
         {0, "Name.Space.List<Other.Space.Item>.Add(Other.Space.Item)"},
         {40, "Name.Space.List<Item>.Add(Item)"},
         {22, "List<Item>.Add(Item)"},
-        {12, "List<Item..."},
+        {19, "List<...>.Add(...)"},
+        {12, "Lis...d(...)"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char buffer[128] = "";
