@@ -215,7 +215,9 @@ export class Timeline {
             if (some.length) this.addLane(type, { name: title, figure, title }, threads, some);
         }
         // A runtime that does not time its compilations still shows them in the samples.
-        const compiling = compiles.length ? 0 : samples.weightOfKind(threads, kindNumber("compiler"));
+        const compiling = compiles.length
+            ? 0
+            : samples.weightOfKind(threads, kindNumber("compiler"));
         if (compiling) {
             const title = "Samples in the compiler";
             const figure = formatShare(compiling, all);
@@ -309,7 +311,12 @@ export class Timeline {
         for (const lane of this.lanes) {
             const top = lane.element.offsetTop - scrollTop;
             if (top > clientHeight) break;
-            if (this.shown && !lane.isPainted && !lane.element.hidden && top + lane.element.offsetHeight > 0)
+            if (
+                this.shown &&
+                !lane.isPainted &&
+                !lane.element.hidden &&
+                top + lane.element.offsetHeight > 0
+            )
                 this.paintLane(lane, this.shown.samples, this.shown.palette);
         }
     }
