@@ -8,6 +8,8 @@ enum {
     NARROWEST_GAP = 100 << 10, /* CoreCLR tells of no more than that */
     WIDEST_GAP = 64 << 20,
     SAMPLES_PER_SECOND = 100,
+    /* Or a process that gets little of a busy machine would spend much of that on samples. */
+    SAMPLES_PER_CPU_SECOND = 200,
     SAMPLES_PER_ROUND = 32,
 };
 
@@ -18,17 +20,22 @@ static void adjust_gap(void)
 {
     const uint64_t spacing = NANOSECONDS_PER_SECOND / SAMPLES_PER_SECOND;
     static _Atomic uint64_t round_start;
+    static _Atomic uint64_t round_cpu_start;
     static _Atomic uint64_t samples;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    uint64_t elapsed = LARGER(now - round_start, 1);
+    uint64_t elapsed = now - round_start;
     uint64_t count = ++samples;
     if (count < SAMPLES_PER_ROUND && elapsed < SAMPLES_PER_ROUND * spacing)
         return;
+    uint64_t cpu = clock_now(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t earned = (cpu - round_cpu_start) * (SAMPLES_PER_CPU_SECOND / SAMPLES_PER_SECOND);
+    elapsed = LARGER(SMALLER(elapsed, earned), 1);
     uint64_t gap = mean_gap;
     uint64_t fitting = SMALLER(gap * count * spacing / elapsed, 2 * gap);
     mean_gap = SMALLER(LARGER(fitting, NARROWEST_GAP), WIDEST_GAP);
     samples = 0;
     round_start = now;
+    round_cpu_start = cpu;
 }
 
 static uint64_t random_below(struct allocation_sampler *sampler, uint64_t limit)

@@ -66,16 +66,18 @@ static bool is_in_library(struct segment *last, uintptr_t address, unsigned flag
 
 void native_frames_add_generated(struct event_stack *stack, uint64_t sp)
 {
-    struct segment code = {0};
-    const uint32_t count = stack->count;
+    static _Thread_local struct segment runtime; /* it called us, so it stays loaded */
+    uint64_t ips[8];                             /* the last ones, as a ring */
+    size_t count = 0;
     uint64_t link = (uintptr_t)__builtin_frame_address(0);
-    for (uint64_t last = 0; link > last && link + 16 < sp; link = thread_stack_word(last = link)) {
-        uint64_t ip = thread_stack_word(link + 8);
-        if (!ip || is_in_library(&code, ip, PF_X))
-            stack->count = count;
-        else
-            event_stack_add(stack, ip);
-    }
+    for (uint64_t last = 0; link > last && link + 16 < sp; link = thread_stack_word(last = link))
+        ips[count++ % COUNT_OF(ips)] = thread_stack_word(link + 8);
+    size_t first = count;
+    while (first && count - first < COUNT_OF(ips) &&
+           !is_in_library(&runtime, ips[(first - 1) % COUNT_OF(ips)], PF_X))
+        first--;
+    for (; first < count && ips[first % COUNT_OF(ips)]; first++)
+        event_stack_add(stack, ips[first % COUNT_OF(ips)]);
 }
 
 #if __has_include(<libunwind-x86_64.h>)
