@@ -1,9 +1,12 @@
 """What runtime events cost the program."""
 
+import os
 import shutil
+import statistics
+import subprocess
 
 from tests import support
-from tests.bench.measure import cost_of, in_turns, report
+from tests.bench.measure import cost_of, report
 from tests.code_log import logs_in
 from tests.support import AGENT, BUILD, ROOT, Runtime, run
 
@@ -13,27 +16,50 @@ def events_program(directory):
     return program if program.exists() else support.mcs(ROOT / "tests/programs/Events.cs", program)
 
 
-def under_agent(directory, command, events, **variables):
-    def measure():
-        shutil.rmtree(directory / "logs", ignore_errors=True)
-        settings = dict(JITAGENT_DIR=directory / "logs", JITAGENT_OUTPUT="none", **variables)
-        return cost_of(*command, env=dict(LD_PRELOAD=AGENT, JITAGENT_EVENTS=events, **settings))
-
-    return measure
+def with_agent(directory, events):
+    logs = directory / "logs"
+    return dict(LD_PRELOAD=AGENT, JITAGENT_EVENTS=events, JITAGENT_DIR=logs, JITAGENT_OUTPUT="none")
 
 
-def percent_over(cost, base):
-    return 100 * (cost / base - 1)
+def under_agent(directory, command, events):
+    shutil.rmtree(directory / "logs", ignore_errors=True)
+    return cost_of(*command, env=with_agent(directory, events))
+
+
+def side_by_side(rounds, *contenders):
+    """The CPU time of each command and its variables, for each round. They run at once on one CPU,
+    which they get in turns of a few milliseconds, so whatever slows the machine slows all alike."""
+    cpus = os.sched_getaffinity(0)
+    for _ in range(rounds):
+        processes = [
+            subprocess.Popen(
+                list(map(str, command)),
+                env=support.environment(DOTNET_PROCESSOR_COUNT=len(cpus), **variables),
+                preexec_fn=lambda: os.sched_setaffinity(0, {max(cpus)}),
+            )
+            for command, variables in contenders
+        ]
+        times = []
+        for process in processes:
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            assert process.returncode == 0, process.args
+            times.append(usage.ru_utime + usage.ru_stime)
+        yield times
+
+
+def report_added(what, pairs, detail, at_most):
+    """Each pair is a cost and its base."""
+    added = [100 * (cost / base - 1) for cost, base in pairs]
+    base = statistics.median(base for _, base in pairs)
+    detail = f"{min(added):.1f} to {max(added):.1f}% in {len(added)} runs, of {base:.2f} s {detail}"
+    report(what, statistics.median(added), "%", detail, at_most=at_most)
 
 
 def compare_on_coreclr(directory, name):
     command = Runtime(name).command(events_program(directory), "churn", 40)
-    costs = in_turns(
-        9, off=under_agent(directory, command, "none"), all=under_agent(directory, command, "all")
-    )
-    detail = f"{costs['all'].cpu:.2f} s of CPU against {costs['off'].cpu:.2f} s without events"
-    added = percent_over(costs["all"].cpu, costs["off"].cpu)
-    report(f"all events, allocating on {name}", added, "%", detail, at_most=5)
+    runs = side_by_side(7, *((command, with_agent(directory, x)) for x in ("all", "none")))
+    report_added(f"all events, allocating on {name}", list(runs), "of CPU without events", 5)
 
 
 def bench_events_on_net8(directory):
@@ -47,15 +73,18 @@ def bench_events_on_net10(directory):
 def bench_events_on_mono(directory):
     plain = ["mono", events_program(directory), "churn", 6]
     empty = ["mono", "--profile=empty", *plain[1:]]
-    costs = in_turns(
-        9,
-        off=under_agent(directory, plain, "none"),
-        empty=under_agent(directory, empty, "none", LD_LIBRARY_PATH=BUILD / "tests"),
-        all=under_agent(directory, plain, "all"),
+    quiet = with_agent(directory, "none")
+    runs = list(
+        side_by_side(
+            7,
+            (plain, with_agent(directory, "all")),
+            (empty, quiet | {"LD_LIBRARY_PATH": BUILD / "tests"}),
+            (plain, quiet),
+        )
     )
-    off, empty, all = (costs[name].cpu for name in ("off", "empty", "all"))
-    detail = f"over an empty allocation callback, which adds {percent_over(empty, off):.0f}% itself"
-    report("all events, allocating on mono", percent_over(all, empty), "%", detail, at_most=10)
+    hook = statistics.median(100 * (hooked / off - 1) for _, hooked, off in runs)
+    detail = f"of CPU with an empty allocation callback, which adds {hook:.0f}% itself"
+    report_added("all events, allocating on mono", [x[:2] for x in runs], detail, 10)
 
 
 def bench_events_off(directory):
@@ -65,17 +94,11 @@ def bench_events_off(directory):
             Runtime(name).command(events_program(directory), "churn", count)
             for count in (0, millions)
         )
-        costs = in_turns(
-            11,
-            bare_start=lambda: cost_of(*short),
-            bare=lambda: cost_of(*long),
-            start=under_agent(directory, short, "none"),
-            agent=under_agent(directory, long, "none"),
-        )
-        bare = costs["bare"].cpu - costs["bare_start"].cpu
-        added = percent_over(costs["agent"].cpu - costs["start"].cpu, bare)
-        detail = f"of {bare:.2f} s of CPU without the agent, start-up aside"
-        report(f"events off, allocating on {name}", added, "%", detail, at_most=2)
+        quiet = with_agent(directory, "none")
+        runs = side_by_side(9, (long, quiet), (short, quiet), (long, {}), (short, {}))
+        pairs = [(agent - start, bare - bare_start) for agent, start, bare, bare_start in runs]
+        detail = "of CPU without the agent, start-up aside"
+        report_added(f"events off, allocating on {name}", pairs, detail, 2)
 
 
 def bench_exception_flood(directory):
@@ -84,12 +107,12 @@ def bench_exception_flood(directory):
             Runtime(name).command(events_program(directory), "flood", number)
             for number in (count // 10, count)
         )
-        small = under_agent(directory, few, "exceptions")()
-        large = under_agent(directory, many, "exceptions")()
+        small = under_agent(directory, few, "exceptions")
+        large = under_agent(directory, many, "exceptions")
         (log,) = logs_in(directory / "logs")
         listed = run(support.JITAGENT, "events", log.path.parent, "--json", "-e", "exceptions")
         kept = listed.stdout.count("OrderRejected")
-        base = [under_agent(directory, command, "none")() for command in (few, many)]
+        base = [under_agent(directory, command, "none") for command in (few, many)]
         growth = large.megabytes - small.megabytes - (base[1].megabytes - base[0].megabytes)
         detail = (
             f"from {count // 10} to {count} exceptions, of which {kept} were logged; "
