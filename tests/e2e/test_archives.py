@@ -92,6 +92,13 @@ def test_view(original):
     assert "has no LTTng events" in result.stderr
 
 
+def test_a_filter_that_matches_nothing_is_one_error(tmp_path):
+    text = script_text().replace("cpu-clock", "page-faults", 2)
+    archive = pack(tmp_path / "a.trace.zip", {"a.trace/perf.data.txt": text})
+    said = run(PERFCOLLECT, "view", archive, "-processfilter", "nobody", status=1).stderr
+    assert said.count("no sampled process matches") == 1
+
+
 def refusal(archive, tmp_path, **variables):
     """All three refuse in the same words, and leave nothing anywhere."""
     scratch = tmp_path / "scratch/inner"

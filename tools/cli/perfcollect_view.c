@@ -8,6 +8,7 @@
 #include "tools/perfcollect/program.h"
 #include "tools/perfcollect/viewers.h"
 #include "tools/record/record.h"
+#include "tools/report/filter.h"
 #include "tools/report/report.h"
 
 #include <errno.h>
@@ -51,10 +52,22 @@ static bool report_each_event(const struct perfcollect_options *options,
     return shown > 0;
 }
 
+/* Asked first, or each event's report would complain of the same filter. */
+static bool has_process(const struct profile *profile, const char *processes)
+{
+    if (!processes)
+        return true;
+    bool *threads = choose_threads(profile, &(struct report_options){.processes = processes});
+    bool has_some = threads != NULL;
+    free(threads);
+    return has_some;
+}
+
 static bool view_with_own_report(const struct perfcollect_options *options, const char *path)
 {
     struct profile profile;
     bool shown = merge_archive(&(struct merge_options){.input = path}, &profile) &&
+                 has_process(&profile, options->processes) &&
                  report_each_event(options, &profile, path);
     profile_free(&profile);
     return shown;
