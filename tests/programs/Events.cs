@@ -124,6 +124,7 @@ static class Events {
         var old = new object[20000];
         for (int i = 0; i < 200000; i++)
             old[i % old.Length] = new object[i % 100 == 0 ? 50000 : 100];
+        GC.Collect(); // it waits for one that is under way, which would otherwise never end
     }
 
     [MethodImpl(Apart)]
