@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* `inside` is any address in the library or program. Call this while it has only one thread. False
- * if it does not import `name`, or if its table cannot be written. */
+/* `inside` is any address in the library or program. A call that another thread is just binding
+ * can undo the hook. False if it does not import `name`, or if its table cannot be written. */
 bool import_hook(const void *inside, const char *name, void (*replacement)(void));
 
 #endif

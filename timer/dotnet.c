@@ -2,10 +2,13 @@
  * poses as one and is handed the ring's address. The first time it stays, to hear of new threads;
  * later it declines the slot. */
 #include "common/basics.h"
+#include "common/import_hook.h"
 #include "coreclr-plugin/profiling_api.h"
+#include "timer/handler.h"
 #include "timer/watcher.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum {
@@ -47,6 +50,16 @@ static hresult thread_assigned(void *self, uintptr_t thread, uint32_t tid)
     return RESULT_OK;
 }
 
+/* Before it aborts, .NET 8 gives SIGRTMIN its default action back, and a sample would then end the
+ * process with another status and no core dump. */
+static int runtimes_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    if (number != SIGRTMIN || !action || action->sa_handler != SIG_DFL || !handler_install(number))
+        return sigaction(number, action, old);
+    handler_pass_on_to(number, SIG_DFL);
+    return sigaction(number, NULL, old);
+}
+
 static bool ask_for_threads(struct com_object *runtime)
 {
     static const struct guid info_id = {
@@ -67,6 +80,7 @@ static hresult initialize_for_attach(void *self, struct com_object *runtime, con
     int saved_errno = errno;
     char address[64];
     snprintf(address, sizeof address, "%.*s", (int)SMALLER(size, sizeof address), data ? data : "");
+    import_hook(runtime->slots, "sigaction", (void (*)(void))runtimes_sigaction);
     watcher_start(address);
     bool stays = ask_for_threads(runtime);
     errno = saved_errno;

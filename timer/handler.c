@@ -118,6 +118,11 @@ bool handler_install(int number)
     return set_action(number, &action, NULL);
 }
 
+void handler_pass_on_to(int number, void (*disposition)(int))
+{
+    atomic_store(&displaced[number == TIMER_SIGNAL], (signal_handler *)(void (*)(void))disposition);
+}
+
 void handler_unblock(void)
 {
     const uint64_t ours = signal_bit(TIMER_SIGNAL);

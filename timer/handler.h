@@ -28,6 +28,9 @@ static inline uint64_t signal_bit(int number)
  * TIMER_SIGNAL or the one other that watcher.c uses. */
 bool handler_install(int number);
 
+/* Leaves the handler in place, and has it treat the signals that are not ours in this way. */
+void handler_pass_on_to(int number, void (*disposition)(int));
+
 /* Unblocks TIMER_SIGNAL in this thread, which the C library's functions would not do. */
 void handler_unblock(void);
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import check_named_and_whole, serving
-from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Trace, run, start
+from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Trace, mcs, run, start
 
 HOST = BUILD / "tests/timer_host"
 REFUSING = BUILD / "tests/without_perf_event"
@@ -357,3 +357,20 @@ def test_attach_to_anything_else_is_refused(tmp_path):
         assert program.communicate()[0] == "done\n"
     assert "only on .NET" in error and "--sampler timer -- COMMAND" in error
     assert not (tmp_path / "trace").exists()
+
+
+def test_a_runtime_that_aborts_dies_of_its_own_signal(coreclr, tmp_path):
+    """CoreCLR first gives up the signal that the timers share; here that moment is made long."""
+    (tmp_path / "Abort.cs").write_text("""using System; class P { static void Main() {
+        Console.WriteLine("ready"); Console.ReadLine(); Environment.FailFast("told to"); } }""")
+    program = mcs(tmp_path / "Abort.cs", tmp_path / "abort.exe")
+    source = """#include <signal.h>\n#include <time.h>
+        void abort(void) { for (clock_t end = clock() + 50000; clock() < end;) {}
+                           signal(SIGABRT, SIG_DFL); for (;;) raise(SIGABRT); }"""
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "slow.so", input=source)
+    settings = {"LD_PRELOAD": tmp_path / "slow.so", "TMPDIR": tmp_path}
+    with start("prlimit", "--core=0", *coreclr.command(program), env=settings) as server:
+        assert server.stdout.readline() == "ready\n"
+        with attached(server, tmp_path / "trace"):
+            server.communicate("\n", timeout=60)
+    assert server.returncode == -signal.SIGABRT
