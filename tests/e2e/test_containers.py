@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests import support
+from tests import jits, support
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import attach, check_named_and_whole
-from tests.support import JITAGENT, NATIVE, Trace, run, start
+from tests.e2e.test_jvm import check_attached, get_java
+from tests.support import JITAGENT, MERGE, NATIVE, Trace, run, start
 
 SYSTEM = [path for path in ("/usr", "/etc", "/lib", "/lib64", "/bin") if os.path.exists(path)]
 
@@ -139,3 +140,25 @@ def test_source_text_is_not_taken_from_the_host(app, unprivileged, tmp_path):
         trace = attach(type("Inner", (), {"pid": innermost(program.pid)}), tmp_path / "t", 0.7)
     listing = run(JITAGENT, "annotate", trace.path, "spin").stdout
     assert "native.c:" in listing and "the hot line" not in listing
+
+
+def test_attach_to_a_jvm_from_the_host(app, unprivileged, tmp_path):
+    java = get_java(17)
+    jits.compile_java(app)
+    command = [*container(support.Runtime("mono"), app)[:-2], java, "-cp", "/app", "Shares"]
+    with start(*command, "serve", 200, **unprivileged[1]) as server:
+        try:
+            assert server.stdout.readline() == "ready\n", server.stderr.read()
+            inner = type("Inner", (), {"pid": innermost(server.pid)})
+            check_attached(attach(inner, tmp_path / "trace", 0.7))
+            assert server.communicate("\n", timeout=60) == ("done\n", "")
+        finally:
+            server.kill()
+
+
+def test_a_long_value_in_the_manifest_is_one_fact(trace_copy):
+    """A container chooses its JITAGENT_DIR, and the recorder notes that."""
+    with open(trace_copy.path / "manifest", "a") as manifest:
+        for length in (4095, 8191, 16383, 65535):
+            print("log-directory /".ljust(length, "x") + "warning its tail", file=manifest)
+    assert "its tail" not in run(MERGE, trace_copy.path).stderr

@@ -27,13 +27,15 @@ void trace_each_fact(const char *trace, const char *key, fact_handler *handler, 
     FILE *manifest = open_manifest(trace, "re");
     if (!manifest)
         return;
-    char buffer[16384];
-    while (fgets(buffer, sizeof buffer, manifest)) {
+    /* A profiled program chooses some values, and no part of a long one may pass for a fact. */
+    char *buffer = NULL;
+    for (size_t capacity = 0; getline(&buffer, &capacity, manifest) > 0;) {
         char *line = buffer + (starts_with(buffer, "\xef\xbb\xbf") ? 3 : 0);
         line[strcspn(line, "\r\n")] = '\0';
         if (starts_with(line, key) && line[strlen(key)] == ' ')
             handler(context, line + strlen(key) + 1);
     }
+    free(buffer);
     fclose(manifest);
 }
 

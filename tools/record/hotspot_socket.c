@@ -28,8 +28,7 @@ enum {
 
 struct jvm {
     pid_t pid;
-    long own_pid; /* in its namespace */
-    uid_t user;
+    struct process_ids ids;
     bool catches_quit;
     bool is_stopped;
     char *temporary; /* its /tmp, for `path_open` */
@@ -40,13 +39,9 @@ static void read_status(struct jvm *jvm)
 {
     char *path = format_string("/proc/%d/status", jvm->pid);
     FILE *status = fopen(path, "re");
-    jvm->own_pid = jvm->pid;
+    process_read_ids(jvm->pid, &jvm->ids);
     for (char line[512]; status && fgets(line, sizeof line, status);) {
         const char *last = strrchr(line, '\t');
-        if (last && starts_with(line, "NSpid:"))
-            jvm->own_pid = strtol(last, NULL, 10);
-        if (last && starts_with(line, "Uid:"))
-            jvm->user = (uid_t)strtoul(last, NULL, 10);
         if (last && starts_with(line, "State:"))
             jvm->is_stopped = last[1] == 'T' || last[1] == 't';
         if (last && starts_with(line, "SigCgt:"))
@@ -87,7 +82,7 @@ static bool counters_forbid_attach(const struct jvm *jvm)
     bool forbids = false;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char *path =
-            format_string("%s/%s/%ld", jvm->temporary, base_name(found.gl_pathv[i]), jvm->own_pid);
+            format_string("%s/%s/%d", jvm->temporary, base_name(found.gl_pathv[i]), jvm->ids.inner_pid);
         struct mapped_file file;
         bool is_open = mapped_file_open(&file, path);
         free(path);
@@ -128,7 +123,7 @@ static bool options_forbid_attach(pid_t pid)
 
 static int connect_to(const struct jvm *jvm)
 {
-    char *path = format_string("%s/.java_pid%ld", jvm->temporary, jvm->own_pid);
+    char *path = format_string("%s/.java_pid%d", jvm->temporary, jvm->ids.inner_pid);
     int connection = connect_to_process(jvm->pid, path, ANSWER_SECONDS);
     free(path);
     return connection;
@@ -137,12 +132,13 @@ static int connect_to(const struct jvm *jvm)
 /* The file has to be the JVM's user's, since root outside a user namespace is nobody inside. */
 static bool make_trigger(const struct jvm *jvm, const char *name)
 {
+    files_act_as(&jvm->ids);
     unlinkat(jvm->directory, name, 0);
     int file = openat(jvm->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool is_made = file >= 0 && fchown(file, jvm->user, (gid_t)-1) == 0;
+    files_act_as(NULL);
     if (file >= 0)
         close(file);
-    return is_made;
+    return file >= 0;
 }
 
 static char *start_listener(const struct jvm *jvm, int *connection)
@@ -153,14 +149,14 @@ static char *start_listener(const struct jvm *jvm, int *connection)
         return copy_string("it is stopped; let it run, and try again");
     if (!jvm->catches_quit || !has_signal_thread(jvm->pid))
         return copy_string("it does not answer signals; if it is only starting, try again");
-    char *trigger = format_string(".attach_pid%ld", jvm->own_pid);
+    char *trigger = format_string(".attach_pid%d", jvm->ids.inner_pid);
     char *problem = NULL;
     if (!make_trigger(jvm, trigger) || kill(jvm->pid, SIGQUIT) != 0)
         problem = format_string("cannot ask for its socket through /tmp/%s: %s", trigger,
                                 strerror(errno));
     for (int waited = 0; !problem && (*connection = connect_to(jvm)) < 0; waited += 10) {
         if (waited >= LISTENER_MILLISECONDS || kill(jvm->pid, 0) != 0)
-            problem = format_string("it did not open /tmp/.java_pid%ld", jvm->own_pid);
+            problem = format_string("it did not open /tmp/.java_pid%d", jvm->ids.inner_pid);
         nanosleep(&(struct timespec){.tv_nsec = 10 * NANOSECONDS_PER_MILLISECOND}, NULL);
     }
     unlinkat(jvm->directory, trigger, 0);

@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/fsuid.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -47,14 +46,6 @@ static struct libraries read_libraries(const char *one_of_them)
         closedir(entries);
     free(directory);
     return libraries;
-}
-
-/* With the process's ids we can do no harm that it could not do itself, and a file system of its
- * user namespace takes no others. Without the privilege nothing changes. */
-static void act_as(uid_t uid, gid_t gid)
-{
-    setfsgid(gid);
-    setfsuid(uid);
 }
 
 static bool sees_same_file(const struct root *root, const char *path, const struct stat *ours)
@@ -123,13 +114,13 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
     const char *parents[] = {chosen, "/tmp", "/var/tmp", "/dev/shm", "/run"};
     char *name = format_string(DIRECTORY_PREFIX "%u-%08x", ids->uid, (uint32_t)libraries.hash);
     char *lent = NULL;
-    act_as(ids->uid, ids->gid);
+    files_act_as(ids);
     for (size_t i = 0; i < COUNT_OF(parents) && !lent; i++) {
         if (parents[i] && parents[i][0] == '/' &&
             copy_all(&libraries, root, parents[i], name + 1, ids->uid))
             lent = format_string("%s%s/%s", parents[i], name, base_name(ours));
     }
-    act_as(geteuid(), getegid());
+    files_act_as(NULL);
     if (!lent)
         warn("process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
              "/run are full, read-only or noexec; mount that directory at the same path for it",
@@ -155,9 +146,9 @@ char *lend_library(pid_t pid, const char *name)
         free(ours);
         return NULL;
     }
-    act_as(ids.uid, ids.gid);
+    files_act_as(&ids);
     bool is_readable = sees_same_file(root, ours, &status);
-    act_as(geteuid(), getegid());
+    files_act_as(NULL);
     if (is_readable)
         return ours;
     char *lent = lend_copy(pid, root, &ids, ours);

@@ -1,9 +1,9 @@
 #include "tools/record/timer_attach.h"
 
-#include "common/procfs.h"
 #include "tools/base/message.h"
 #include "tools/record/diagnostics_socket.h"
 #include "tools/record/lent_libraries.h"
+#include "tools/target/running_process.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -28,18 +28,6 @@ static bool shares_namespace(pid_t pid, const char *kind)
     return status[0].st_ino == status[1].st_ino;
 }
 
-/* "Uid: REAL EFFECTIVE ..." */
-static uid_t effective_user(pid_t pid)
-{
-    char path[64];
-    char status[1024];
-    snprintf(path, sizeof path, "/proc/%d/status", pid);
-    procfs_read(path, status, sizeof status);
-    const char *line = strstr(status, "\nUid:\t");
-    const char *second = line ? strchr(line + strlen("\nUid:\t"), '\t') : NULL;
-    return second ? (uid_t)strtoul(second, NULL, 10) : geteuid();
-}
-
 bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
 {
     if (!runtime || strcmp(runtime->title, ".NET") != 0)
@@ -50,7 +38,8 @@ bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
         return fail("the timer sampler cannot reach into the container of process %d; run jitagent "
                     "in there, for example with 'nsenter -a -t %d'",
                     pid, pid);
-    *user = effective_user(pid);
+    struct process_ids ids;
+    *user = process_read_ids(pid, &ids) ? ids.uid : geteuid();
     return true;
 }
 

@@ -46,11 +46,12 @@ static void copy_if_wanted(void *context, const struct bundle_entry *entry)
 }
 
 /* PROGRAM/NAME is a file in a single-file app, or else, as a PDB is, beside it. */
-static int open_part(const char *path, int flags)
+static int open_part(const struct root *root, const char *path, int flags)
 {
-    char *program = path_directory(path);
-    char *directory = path_directory(program);
-    char *beside = path_join(directory, base_name(path));
+    char *inside = path_directory(path);
+    char *directory = path_directory(inside);
+    char *program = path_in_root(root, inside);
+    char *beside = format_string("%s%s/%s", root ? root->name : "", directory, base_name(path));
     struct mapped_file bundle;
     struct wanted_part wanted = {&bundle, base_name(path), -1};
     if (mapped_file_open(&bundle, program)) {
@@ -61,6 +62,7 @@ static int open_part(const char *path, int flags)
     free(beside);
     free(directory);
     free(program);
+    free(inside);
     return descriptor;
 }
 
@@ -69,7 +71,7 @@ static int open_in_root(const void *root, const char *path, int flags)
     char *rooted = path_in_root(root, path);
     int descriptor = path_open(rooted, flags);
     if (descriptor < 0 && errno == ENOTDIR)
-        descriptor = open_part(rooted, flags);
+        descriptor = open_part(root, path, flags);
     free(rooted);
     return descriptor;
 }

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -93,6 +94,12 @@ bool process_read_ids(pid_t pid, struct process_ids *ids)
     if (status)
         fclose(status);
     return ids->uid != (uid_t)-1;
+}
+
+void files_act_as(const struct process_ids *ids)
+{
+    setfsgid(ids ? ids->gid : getegid());
+    setfsuid(ids ? ids->uid : geteuid());
 }
 
 /* "INNER OUTER COUNT", where OUTER is ours unless the namespace is. */

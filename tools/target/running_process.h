@@ -34,6 +34,11 @@ struct process_ids {
 /* `pid` may be that of any thread. False if it is gone. */
 bool process_read_ids(pid_t pid, struct process_ids *ids);
 
+/* Uses files under a process's ids until it is called with NULL. So we can do no harm that it could
+ * not do itself, and a file system of its user namespace takes no others. Without the privilege
+ * nothing changes. */
+void files_act_as(const struct process_ids *ids);
+
 /* What the process calls that user. */
 uid_t process_inner_uid(pid_t pid, uid_t uid);
 
