@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -138,3 +139,33 @@ def test_no_such_process(tmp_path):
     result = run(JITAGENT, "record", "-p", 2**31 - 2, cwd=tmp_path, status=1)
     assert "no process" in result.stderr and list(tmp_path.iterdir()) == []
     assert "not both" in run(JITAGENT, "record", "-p", 2**31 - 2, "true", status=2).stderr
+
+
+def wait_for_log(parent):
+    """Until the only child of `parent` has one, and then for some samples."""
+    (child,) = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    deadline = time.monotonic() + 60
+    while not traces_of_agent(child):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    time.sleep(0.7)
+    return child
+
+
+@pytest.mark.parametrize("kind", ["bare .NET", "Mono with a directory of its own"])
+def test_a_runtime_that_starts_meanwhile_is_named(net10, mono, workloads, tmp_path, kind):
+    command = net10.command(workloads, "serve")
+    if kind != "bare .NET":
+        plugin = ["mono", "--profile=jitagent:dir=relative,output=none"]
+        command = ["env", f"LD_LIBRARY_PATH={AGENT.parent}", *plugin, workloads, "serve"]
+    with start("sh", "-c", 'read line; "$@"; exit', "sh", *command, cwd=tmp_path) as shell:
+        with start(JITAGENT, "record", "-o", tmp_path / "t", "-p", shell.pid) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            print(file=shell.stdin, flush=True)
+            assert shell.stdout.readline() == "ready\n"
+            child = wait_for_log(shell.pid)
+            recorder.terminate()
+            assert recorder.wait(60) == 0
+        assert bool(traces_of_agent(child)) == (kind != "bare .NET")
+        assert shell.communicate("\n", timeout=60) == ("done\n", "") and shell.returncode == 0
+    assert Trace(tmp_path / "t").stacks().whole().through("Shop.Server.Work()")

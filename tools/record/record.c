@@ -4,7 +4,7 @@
 #include "tools/base/progress.h"
 #include "tools/formats/trace.h"
 #include "tools/record/agent_settings.h"
-#include "tools/record/attach.h"
+#include "tools/record/attachments.h"
 #include "tools/record/idle_sampler.h"
 #include "tools/record/perf_sampler.h"
 #include "tools/record/survivors.h"
@@ -28,7 +28,7 @@ struct session {
     uint64_t start_time;
     struct launch launch;
     bool is_held; /* the command waits to be released */
-    VECTOR(struct attachment) attachments;
+    struct attachments attachments;
     struct sampler *sampler;
     struct recording *recording;
     struct windows windows;
@@ -60,7 +60,7 @@ static bool hold_command(struct session *session)
     return session->is_held;
 }
 
-static bool inspect_process(struct session *session, pid_t pid)
+static bool attach_to_process(struct session *session, pid_t pid)
 {
     struct attachment attachment;
     if (!attach_inspect(&attachment, pid))
@@ -68,7 +68,6 @@ static bool inspect_process(struct session *session, pid_t pid)
                    ? fail("there is no process %d", pid)
                    : fail("cannot look into process %d: %s; record it as its user or as root", pid,
                           strerror(errno));
-    vector_push(&session->attachments, attachment);
     if (!session->command_line)
         session->command_line = process_command_line(pid);
     char *has_events = process_variable(pid, "JITAGENT_EVENTS");
@@ -77,29 +76,20 @@ static bool inspect_process(struct session *session, pid_t pid)
         warn("events cannot be turned on in a running %s; start it with JITAGENT_EVENTS=%s",
              attachment.runtime->title, session->options->events);
     free(has_events);
+    attachments_add(&session->attachments, attachment);
     return true;
 }
 
-static void inspect_all_processes(struct session *session)
+static void attach_to_all_processes(struct session *session)
 {
     struct thread_ids processes = {0};
     process_list_all(&processes);
     vector_each (pid, &processes.all) {
         struct attachment attachment;
         if (attach_inspect(&attachment, *pid))
-            vector_push(&session->attachments, attachment);
+            attachments_add(&session->attachments, attachment);
     }
     vector_free(&processes.all);
-}
-
-static void load_plugins(struct session *session)
-{
-    char *settings = agent_settings_for_attach(session->options);
-    vector_each (attachment, &session->attachments) {
-        if (attach_is_possible(attachment) && !session->options->without_agent)
-            attach_start(attachment, session->logs, settings);
-    }
-    free(settings);
 }
 
 static struct sampler *open_sampler(const struct session *session)
@@ -111,7 +101,7 @@ static struct sampler *open_sampler(const struct session *session)
     if (options->without_samples)
         return idle_sampler_open(target, options->sampling.further_pids);
     if (options->sampler == SAMPLER_TIMER && options->pid)
-        return timer_sampler_for_process(options->pid, session->attachments.items[0].runtime,
+        return timer_sampler_for_process(options->pid, session->attachments.all.items[0].attachment.runtime,
                                          &options->sampling);
     return perf_sampler_open(target, &options->sampling);
 }
@@ -165,21 +155,23 @@ static bool start(struct session *session)
         launch_nothing(&session->launch);
     else if (!hold_command(session))
         return false;
-    if (options->pid && !inspect_process(session, options->pid))
+    session->attachments.log_directory = session->logs;
+    if ((options->pid || options->attaches_to_all) && !options->without_agent)
+        session->attachments.settings = agent_settings_for_attach(options);
+    if (options->pid && !attach_to_process(session, options->pid))
         return false;
     for (size_t i = 0; i < options->sampling.further_pids.count; i++) {
-        if (!inspect_process(session, options->sampling.further_pids.items[i]))
+        if (!attach_to_process(session, options->sampling.further_pids.items[i]))
             return false;
     }
     if (options->attaches_to_all)
-        inspect_all_processes(session);
-    load_plugins(session);
+        attach_to_all_processes(session);
     if (!begin_recording(session))
         return false;
     if (options->whole_machine)
         recording_add_all_processes(session->recording);
-    for (size_t i = 0; options->pid && i < session->attachments.count; i++)
-        take_in_running_process(session, &session->attachments.items[i]);
+    for (size_t i = 0; options->pid && i < session->attachments.all.count; i++)
+        take_in_running_process(session, &session->attachments.all.items[i].attachment);
     if (session->sampler->start)
         session->sampler->start(session->sampler);
     if (options->on_started)
@@ -189,7 +181,7 @@ static bool start(struct session *session)
         return launch_release(&session->launch);
     }
     if (options->sampling.further_pids.count)
-        inform("recording %zu processes%s", session->attachments.count,
+        inform("recording %zu processes%s", session->attachments.all.count,
                options->duration ? "" : " until they end or you press Ctrl-C");
     else if (options->pid)
         inform("recording process %d%s", options->pid,
@@ -235,6 +227,10 @@ static enum ending sample_until_end(struct session *session)
             return COMMAND_ENDED;
         now = recording_drain(recording);
         show_progress(session, now);
+        if (options->pid || options->whole_machine)
+            attachments_follow(&session->attachments, &recording->finder, now);
+        if (!session->windows.completer)
+            attachments_drop_ended(&session->attachments, &recording->machine);
         /* A last window of a few milliseconds would only push out a whole one. */
         bool has_more = now + options->windows.length / 4 < deadline;
         if (options->windows.length && has_more && !windows_turn(&session->windows, recording, now))
@@ -274,9 +270,7 @@ static void let_go(struct session *session)
         launch_cancel(&session->launch);
     if (session->sampler)
         session->sampler->close(session->sampler);
-    vector_each (attachment, &session->attachments)
-        attach_stop(attachment, session->logs);
-    vector_free(&session->attachments);
+    attachments_stop(&session->attachments);
 }
 
 static int run(struct session *session)

@@ -1,0 +1,145 @@
+#include "tools/record/attachments.h"
+
+#include "tools/base/message.h"
+#include "tools/formats/trace.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LOOK_MILLISECONDS = 100,
+    STARTING_MILLISECONDS = 3000, /* how long a runtime may take to open its socket */
+    MOST_HELPERS = 4,
+};
+
+void attachments_add(struct attachments *attachments,
+                                         struct attachment attachment)
+{
+    if (attachments->settings && attach_is_possible(&attachment))
+        attach_start(&attachment, attachments->log_directory, attachments->settings);
+    vector_push(&attachments->all, (struct attached_process){.attachment = attachment});
+}
+
+static void keep_last_warning(void *context, const char *message)
+{
+    char **last = context;
+    free(*last);
+    *last = copy_string(message);
+}
+
+/* In a helper, since the rings would overflow while a runtime makes up its mind. One that ends
+ * meanwhile, or loads the plugin by itself, is worth no warning. */
+static bool attach_once_ready(const struct attachments *attachments, pid_t pid, const char *trace)
+{
+    char *warning = NULL;
+    divert_warnings(keep_last_warning, &warning);
+    uint64_t end = clock_now(CLOCK_MONOTONIC) + STARTING_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+    do {
+        poll(NULL, 0, LOOK_MILLISECONDS);
+        struct attachment attachment;
+        if (!attach_inspect(&attachment, pid) || !attach_is_possible(&attachment) ||
+            attachment.library)
+            return false;
+        attach_start(&attachment, attachments->log_directory, attachments->settings);
+        if (attachment.is_started)
+            return true;
+    } while (clock_now(CLOCK_MONOTONIC) < end);
+    if (warning)
+        trace_add_fact(trace, TRACE_FACT_WARNING, warning);
+    return false;
+}
+
+/* False while it is still at work. */
+static bool collect_helper(struct attached_process *attached, int flags)
+{
+    int status = 1;
+    if (attached->helper && waitpid(attached->helper, &status, flags) == 0)
+        return false;
+    attached->helper = 0;
+    struct attachment *attachment = &attached->attachment;
+    if (status == 0 && attach_inspect(attachment, attachment->pid)) {
+        attachment->is_started = attach_is_possible(attachment) && attachment->library;
+        attachment->log_is_ours = attachment->log != NULL;
+    }
+    return true;
+}
+
+static bool is_known(const struct attachments *attachments, const struct process *process)
+{
+    vector_each (attached, &attachments->all) {
+        if (attached->attachment.pid == (pid_t)process->pid &&
+            attached->start_time == process->start_time &&
+            (attached->start_time || attach_is_possible(&attached->attachment)))
+            return true;
+    }
+    return false;
+}
+
+static bool needs_attach(const struct attachments *attachments, const struct process *process)
+{
+    return attachments->settings && process->runtime &&
+           process->runtime->attach_way != ATTACH_NOT_POSSIBLE && !process->has_agent &&
+           !process->has_plugin && !is_known(attachments, process);
+}
+
+static void start_helper(struct attachments *attachments, const struct process *process,
+                         const char *trace)
+{
+    pid_t helper = fork();
+    if (helper == 0)
+        _exit(!attach_once_ready(attachments, (pid_t)process->pid, trace));
+    struct attachment attachment = {.pid = (pid_t)process->pid, .runtime = process->runtime};
+    if (helper > 0)
+        vector_push(&attachments->all,
+                    (struct attached_process){attachment, process->start_time, helper});
+}
+
+void attachments_follow(struct attachments *attachments, struct finder *finder, uint64_t now)
+{
+    if (now - attachments->last_look < LOOK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
+        return;
+    attachments->last_look = now;
+    size_t helpers = 0;
+    vector_each (attached, &attachments->all)
+        helpers += !collect_helper(attached, WNOHANG);
+    const struct machine *machine = finder->machine;
+    const struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+        if (helpers < MOST_HELPERS && needs_attach(attachments, process)) {
+            start_helper(attachments, process, finder->trace);
+            helpers++;
+        }
+        /* A plugin is mapped before its log is, and no record tells of the log. */
+        if (process->has_plugin && process->start_time &&
+            !code_sources_find(&machine->sources, process->pid, &process->place,
+                               process->start_time, UINT64_MAX))
+            finder_seek_log(finder, process->pid);
+    }
+}
+
+void attachments_drop_ended(struct attachments *attachments, const struct machine *machine)
+{
+    size_t kept = 0;
+    vector_each (attached, &attachments->all) {
+        const struct process *process =
+            pointer_map_get(&machine->processes, (uint32_t)attached->attachment.pid);
+        if (attached->helper || (process && process->start_time == attached->start_time)) {
+            attachments->all.items[kept++] = *attached;
+            continue;
+        }
+        attached->attachment.is_started = false; /* its pid may be another's by now */
+        attach_stop(&attached->attachment, attachments->log_directory);
+    }
+    attachments->all.count = kept;
+}
+
+void attachments_stop(struct attachments *attachments)
+{
+    vector_each (attached, &attachments->all) {
+        collect_helper(attached, 0);
+        attach_stop(&attached->attachment, attachments->log_directory);
+    }
+    vector_free(&attachments->all);
+    free(attachments->settings);
+}
