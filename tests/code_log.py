@@ -11,7 +11,7 @@ Header = namedtuple(
 )
 Record = namedtuple("Record", "offset type time tid address size name tier module code")
 HEADER = struct.Struct("<8sIIQQQIIQIIQQQ40s16s")
-MODULE_LOAD, MODULE_UNLOAD, CODE_LOAD, CODE_UNLOAD = 1, 2, 3, 4
+MODULE_LOAD, MODULE_UNLOAD, CODE_LOAD, CODE_UNLOAD, EVENT = 1, 2, 3, 4, 7
 
 
 class Log:

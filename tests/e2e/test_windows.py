@@ -1,11 +1,16 @@
 """`record --every`: rolling windows."""
 
+import os
 import re
 import shutil
+import time
+from pathlib import Path
 
-from tests.code_log import logs_in
+import pytest
+
+from tests.code_log import EVENT, logs_in
 from tests.e2e.test_attach import check_named_and_whole, serving
-from tests.support import AGENT_HOST, JITAGENT, MERGE, NATIVE, Trace, run
+from tests.support import AGENT_HOST, JITAGENT, MERGE, NATIVE, Trace, run, start
 
 
 def windows_of(trace):
@@ -57,3 +62,52 @@ def test_logs_of_ended_processes_do_not_pile_up(record):
 def test_merge_points_to_the_windows(record):
     trace = record(["true"], "--every", 10)
     assert "one of its windows" in run(MERGE, trace.path, status=1).stderr
+
+
+def merged_alone(trace, directory):
+    """Its windows, after they were moved away from all else and merged again."""
+    windows = [Trace(shutil.move(window.path, directory)) for window in windows_of(trace)]
+    shutil.rmtree(trace.path)
+    for window in windows:
+        before = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
+        run(MERGE, window.path)
+        after = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
+        assert after == before
+    return windows
+
+
+@pytest.mark.parametrize("own_log", [[], ["(elsewhere)"]], ids=["no log", "own log"])
+def test_a_daemon_keeps_the_code_of_its_parent(record, tmp_path, own_log):
+    command = [AGENT_HOST, "run", "inherited", "(daemon)", *own_log, "(again)", "(again)"]
+    trace = record(["sh", "-c", '"$@" | cat', "sh", *command], "--every", 0.15, "--keep", 1000)
+    stacks = [window.stacks() for window in merged_alone(trace, tmp_path)]
+    assert sum(bool(each.ending_in("inherited")) for each in stacks) >= 3
+    assert not any(each.ending_in("[unknown]") for each in stacks)
+
+
+def test_a_window_holds_only_its_own_events(record, mono, workloads, tmp_path):
+    options = ["--every", 0.3, "--keep", 1000, "--events", "exceptions", "--off-cpu"]
+    windows = merged_alone(record(mono.command(workloads, "throw", 0.8), *options), tmp_path)
+    counts = [window.stacks("--view", "exceptions").total() for window in windows[1:-1]]
+    assert any(counts)
+    for window in windows[1:]:
+        (log,) = logs_in(window.path / "logs")
+        times = [record.time for record in log.of_type(EVENT)]
+        outside = [t for t in times if not fact(window, "start") <= t <= fact(window, "end")]
+        assert len(outside) <= 1, "the one that says which groups are on"
+
+
+def test_files_of_ended_programs_are_let_go(tmp_path):
+    program = shutil.copy(NATIVE, tmp_path / "passing")
+    command = ["sh", "-c", f"{program} spin 0.3; echo ended; read line"]
+    options = ["-q", "-o", tmp_path / "trace", "--every", 0.1]
+    with start(JITAGENT, "record", *options, "--", *command) as recorder:
+        while recorder.stdout.readline() not in ("ended\n", ""):
+            pass
+        deadline = time.monotonic() + 30
+        while is_held := os.fspath(program) in Path(f"/proc/{recorder.pid}/maps").read_text():
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.05)
+        recorder.communicate("\n", timeout=60)
+    assert not is_held and recorder.returncode == 0

@@ -225,9 +225,13 @@ static void run_named_code(void)
                 wait_for(child);
                 return;
             }
+        } else if (strcmp(*name, "(daemon)") == 0) {
+            REQUIRE(daemon(true, true) == 0);
+        } else if (strcmp(*name, "(elsewhere)") == 0) {
+            load(*name, 0);
         } else if (strcmp(*name, "(unload)") == 0) {
             jitagent_code_unload(page, METHOD_SIZE);
-        } else {
+        } else if (strcmp(*name, "(again)") != 0) {
             load_at(page, *name);
         }
         for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)

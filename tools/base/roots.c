@@ -57,6 +57,12 @@ static struct root *find_by_name(const char *name, size_t length)
 
 static const struct root *keep(const struct root *root)
 {
+    vector_each (known, &roots) {
+        if ((*known)->is_released) {
+            **known = *root;
+            return *known;
+        }
+    }
     struct root *kept = copy_bytes(root, sizeof *root);
     vector_push(&roots, kept);
     return kept;
@@ -102,8 +108,10 @@ const struct root *root_named(const char *name, pid_t pid, uint64_t start_ticks)
 void roots_release(bool (*is_needed)(void *context, const struct root *root), void *context)
 {
     vector_each (root, &roots) {
-        if ((*root)->directory >= 0 && !is_needed(context, *root))
-            let_go(*root);
+        if ((*root)->directory < 0 || is_needed(context, *root))
+            continue;
+        let_go(*root);
+        (*root)->is_released = true;
     }
 }
 

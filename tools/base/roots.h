@@ -18,6 +18,7 @@ struct root {
     int directory; /* -1 once it is let go, or if it could not be found again */
     int mounts;    /* keeps what is mounted in it there after its last process has ended */
     uint64_t identity[3];
+    bool is_released;
 };
 
 /* The root of a process; NULL for our own. False if the process is gone or closed to us. Roots are
@@ -28,7 +29,8 @@ bool root_of_process(pid_t pid, const struct root **root);
  * gone, no file can be found in it. A `pid` of 0 seeks no process. */
 const struct root *root_named(const char *name, pid_t pid, uint64_t start_ticks);
 
-/* Lets go of each root for which `is_needed` says false, so that its mounts can end. */
+/* Lets go of each root for which `is_needed` says false, so that its mounts can end. The next root
+ * that is found takes its place in memory. */
 void roots_release(bool (*is_needed)(void *context, const struct root *root), void *context);
 
 /* To be freed. `root` may be NULL, and a path that is not absolute stays as it is. */

@@ -81,6 +81,7 @@ void profile_free(struct profile *profile)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         set_table(profile, &tables[i], NULL, 0);
     vector_free(&profile->position_roots);
+    vector_free(&profile->module_roots);
     strings_free(&profile->strings);
     tree_free(&profile->stacks);
 }

@@ -190,6 +190,8 @@ struct profile {
 
     /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
     VECTOR(const struct root *) position_roots;
+    /* Not stored: after a merge, the root that each module's path is in. */
+    VECTOR(const struct root *) module_roots;
 };
 
 void profile_init(struct profile *profile);

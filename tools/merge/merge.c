@@ -4,6 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/formats/trace.h"
+#include "tools/merge/kept_logs.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/script_samples.h"
 #include "tools/space/facts.h"
@@ -89,6 +90,7 @@ static void take_record(void *context, const struct perf_record *record)
 static void drop_root_names(struct profile *profile)
 {
     vector_each (module, &profile->modules) {
+        vector_push(&profile->module_roots, path_root(profile_string(profile, module->path)));
         char *path = copy_string(path_inside(profile_string(profile, module->path)));
         module->path = profile_intern(profile, path);
         free(path);
@@ -115,34 +117,15 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     return was_read;
 }
 
-static bool copy_into(const char *directory, const char *name, const char *source)
+/* Only a trace of ours says which events belong to it. */
+static bool keep_logs_of(const struct sample_merger *merger, const char *trace)
 {
-    char *target = path_join(directory, name);
-    struct mapped_file file;
-    bool copied = true;
-    if (!path_exists(target) && mapped_file_open(&file, source)) {
-        copied = write_whole_file(target, file.data, file.size);
-        mapped_file_close(&file);
-    }
-    free(target);
-    return copied;
-}
-
-/* With its logs inside, the trace can be merged again after their directory is gone. */
-static bool keep_logs(const struct code_sources *sources, const char *trace)
-{
-    char *logs = path_join(trace, TRACE_LOGS);
-    mkdir(logs, 0700);
-    bool kept = true;
-    const struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
-        for (; source && kept; source = source->next) {
-            char *name = code_source_file_name(source);
-            kept = !source->used || copy_into(logs, name, source->path);
-            free(name);
-        }
-    }
-    free(logs);
+    const struct machine *machine = &merger->machine;
+    bool has_span = machine->end_time && !machine->is_timeless;
+    divert_warnings(discard_warning, NULL); /* the merge has told of what is damaged or gone */
+    bool kept = keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
+                          has_span ? machine->end_time : UINT64_MAX);
+    divert_warnings(NULL, NULL);
     return kept;
 }
 
@@ -157,7 +140,7 @@ static bool write_results(const struct sample_merger *merger, const char *trace)
     if (link(profile, previous) != 0)
         copy_into(trace, TRACE_PROFILE ".old", profile);
     bool written = profile_write(merger->profile, profile) &&
-                   keep_logs(&merger->machine.sources, trace) &&
+                   keep_logs_of(merger, trace) &&
                    (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
                     kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols));
     free(previous);

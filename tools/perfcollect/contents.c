@@ -4,6 +4,7 @@
 #include "tools/base/escape.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/base/roots.h"
 #include "tools/formats/archive.h"
 #include "tools/space/elf_file.h"
 
@@ -118,11 +119,14 @@ static bool write_module(const char *folder, const char *path, const char *build
 size_t write_debug_info(const struct profile *profile, const char *folder)
 {
     size_t written = 0;
-    vector_each (module, &profile->modules) {
-        const char *path = profile_string(profile, module->path);
+    for (size_t i = 0; i < profile->module_roots.count; i++) {
+        const struct profile_module *module = &profile->modules.items[i];
+        char *path =
+            path_in_root(profile->module_roots.items[i], profile_string(profile, module->path));
         const char *build_id = profile_string(profile, module->build_id);
         if (*build_id && path[0] == '/')
             written += write_module(folder, path, build_id);
+        free(path);
     }
     return written;
 }

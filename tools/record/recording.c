@@ -4,6 +4,7 @@
 #include "tools/formats/trace.h"
 #include "tools/record/for_stock_perf.h"
 #include "tools/record/made_records.h"
+#include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
 static bool save_surroundings(const char *trace)
@@ -135,33 +136,10 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
     return written;
 }
 
-static bool uses_root(void *context, const struct root *root)
-{
-    const struct machine *machine = context;
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        if (process->place.root == root)
-            return true;
-    }
-    return false;
-}
-
-static bool uses_source(void *context, const struct code_source *source)
-{
-    const struct machine *machine = context;
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        if (process->source == source)
-            return true;
-    }
-    return false;
-}
-
 void recording_forget_the_past(struct recording *recording)
 {
     sample_store_forget(&recording->store);
-    roots_release(uses_root, &recording->machine);
-    code_sources_prune(&recording->machine.sources, uses_source, &recording->machine);
+    machine_prune(&recording->machine);
 }
 
 void recording_free(struct recording *recording)

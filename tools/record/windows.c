@@ -47,9 +47,11 @@ static void remove_dead_logs(const struct windows *windows, const struct machine
 {
     struct word_map live = {0};
     const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));)
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
         word_map_put(&live, process->place.pid_namespace ? process->place.inner_pid : process->pid,
                      true);
+        word_map_put(&live, process->heritage.log_pid, true);
+    }
     struct strings kept = {0};
     const struct code_source *source;
     for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {

@@ -151,9 +151,24 @@ struct code_source *code_sources_find(const struct code_sources *sources, uint32
                         until);
 }
 
+static void forget_lost_directories(struct code_sources *sources)
+{
+    size_t kept = 0;
+    vector_each (directory, &sources->directories) {
+        const struct root *root = path_root(directory->path);
+        if (root && root->directory < 0)
+            free(directory->path);
+        else
+            sources->directories.items[kept++] = *directory;
+    }
+    sources->directories.count = kept;
+    sources->last_change = 0; /* a file may have moved from one to another */
+}
+
 void code_sources_prune(struct code_sources *sources,
                         bool (*is_needed)(void *context, const struct code_source *), void *context)
 {
+    forget_lost_directories(sources);
     struct word_map old = sources->by_pid;
     sources->by_pid = (struct word_map){0};
     strings_free(&sources->seen);

@@ -46,7 +46,8 @@ void code_sources_add_file(struct code_sources *sources, const char *path, uint3
 /* The name under which a copy of the file is found again for its process; to be freed. */
 char *code_source_file_name(const struct code_source *source);
 
-/* Forgets the files that are gone, unless `is_needed` says otherwise. */
+/* Forgets the directories in roots that were let go, and the files that are gone unless
+ * `is_needed` says otherwise. */
 void code_sources_prune(struct code_sources *sources,
                         bool (*is_needed)(void *context, const struct code_source *),
                         void *context);

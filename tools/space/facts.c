@@ -7,6 +7,7 @@
 #define WHOLE_MACHINE "whole-machine"
 #define PLACE "place"
 #define INNER_TID "inner-tid"
+#define HERITAGE "heritage"
 #define LOG_DIRECTORY "log-directory"
 #define CODE_FILE "code-file"
 
@@ -31,6 +32,13 @@ void fact_place(const char *trace, uint32_t pid, uint64_t time, const struct pla
 void fact_inner_tid(const char *trace, uint32_t tid, uint32_t pid_namespace, uint32_t inner_tid)
 {
     trace_print_fact(trace, INNER_TID, "%u %u %u", tid, pid_namespace, inner_tid);
+}
+
+void fact_heritage(const char *trace, uint32_t pid, const struct heritage *heritage)
+{
+    trace_print_fact(trace, HERITAGE, "%u %u %llu %llu", pid, heritage->log_pid,
+                     (unsigned long long)heritage->log_created,
+                     (unsigned long long)heritage->fork_time);
 }
 
 void fact_log_directory(const char *trace, const char *directory)
@@ -82,6 +90,18 @@ static void apply_inner_tid(void *context, const char *value)
                      numbers[0]);
 }
 
+static void apply_heritage(void *context, const char *value)
+{
+    struct machine *machine = context;
+    uint64_t numbers[4];
+    if (!read_numbers(value, numbers, COUNT_OF(numbers)))
+        return;
+    struct heritage heritage = {(uint32_t)numbers[1], numbers[2], numbers[3]};
+    free(pointer_map_get(&machine->heritages, (uint32_t)numbers[0]));
+    pointer_map_put(&machine->heritages, (uint32_t)numbers[0],
+                    copy_bytes(&heritage, sizeof heritage));
+}
+
 static void apply_log_directory(void *sources, const char *value)
 {
     code_sources_add_log_directory(sources, value);
@@ -107,6 +127,7 @@ void facts_apply(const char *trace, struct machine *machine)
     machine->is_whole = trace_number(trace, WHOLE_MACHINE);
     trace_each_fact(trace, PLACE, apply_place, machine);
     trace_each_fact(trace, INNER_TID, apply_inner_tid, machine);
+    trace_each_fact(trace, HERITAGE, apply_heritage, machine);
     if (!is_this_boot(machine))
         return;
     trace_each_fact(trace, LOG_DIRECTORY, apply_log_directory, sources);

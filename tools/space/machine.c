@@ -125,6 +125,10 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
             jit_map_copy(&child->jit, &parent->jit);
             memcpy(child->name, parent->name, sizeof child->name);
             child->was_forked = true;
+            const struct code_source *log = parent->source;
+            child->heritage = log && log->format == SOURCE_LOG
+                                  ? (struct heritage){log->pid, log->created, record->time}
+                                  : parent->heritage;
         }
     }
     struct thread *thread =
@@ -269,6 +273,10 @@ void machine_free(struct machine *machine)
         free(*path);
     vector_free(&machine->rooted_paths);
     strings_free(&machine->rooted_names);
+    struct heritage *heritage;
+    for (size_t position = 0; (heritage = pointer_map_next(&machine->heritages, &position));)
+        free(heritage);
+    word_map_free(&machine->heritages);
     word_map_free(&machine->places);
     word_map_free(&machine->outer_tids);
     word_map_free(&machine->threads);

@@ -17,6 +17,13 @@ enum {
     THREAD_NAME_SIZE = 64
 };
 
+/* The code that a fork child has from the log of another process, until it starts its own. */
+struct heritage {
+    uint32_t log_pid; /* 0 if it has none */
+    uint64_t log_created;
+    uint64_t fork_time;
+};
+
 /* One image of a process: exec starts another. */
 struct process {
     unsigned references;
@@ -25,6 +32,7 @@ struct process {
     char name[THREAD_NAME_SIZE];
     uint64_t start_time; /* of the fork or the exec; 0 if that was before the recording */
     bool was_forked;
+    struct heritage heritage;
     struct place place;
     struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
     struct jit_map jit;
@@ -75,6 +83,7 @@ struct machine {
     bool is_whole;              /* the recording is of every process, whoever started it */
     uint64_t end_time;          /* of the recording, or 0 */
     struct word_map places;     /* of the processes that are still to start; see facts.h */
+    struct word_map heritages;  /* by pid, of those that were forked before the recording */
     struct word_map outer_tids; /* by PID namespace and inner tid */
 
     uint32_t last_generation;

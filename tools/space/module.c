@@ -66,6 +66,13 @@ static bool has_other_parts_now(const struct module *module)
            nanoseconds_of(status.st_ctim) != module->parts_time;
 }
 
+static void list_module(struct modules *modules, struct module *module)
+{
+    vector_push(&modules->all, module);
+    hash_index_add(&modules->index, (uint32_t)hash_bytes(module->path, strlen(module->path)),
+                   (uint32_t)modules->all.count);
+}
+
 static struct module *add_module(struct modules *modules, const struct module *model,
                                  const char *path)
 {
@@ -75,9 +82,7 @@ static struct module *add_module(struct modules *modules, const struct module *m
     module->name = strcmp(path, VDSO_PATH) == 0 ? "vdso" : base_name(module->path);
     module->is_anonymous = starts_with(path, "//anon");
     find_role(module);
-    vector_push(&modules->all, module);
-    hash_index_add(&modules->index, (uint32_t)hash_bytes(path, strlen(path)),
-                   (uint32_t)modules->all.count);
+    list_module(modules, module);
     return module;
 }
 
@@ -198,15 +203,34 @@ static void close_contents(struct module *module)
     module->file = (struct mapped_file){0};
 }
 
+static void free_module(struct module *module)
+{
+    close_contents(module);
+    vector_free(&module->symbols.sorted);
+    vector_free(&module->parts);
+    free(module->path);
+    free(module);
+}
+
+void modules_prune(struct modules *modules, bool (*is_needed)(void *context, const struct module *),
+                   void *context)
+{
+    size_t count = modules->all.count;
+    modules->all.count = 0;
+    hash_index_free(&modules->index);
+    for (size_t i = 0; i < count; i++) {
+        struct module *module = modules->all.items[i];
+        if (is_needed(context, module->whole ? module->whole : module))
+            list_module(modules, module);
+        else
+            free_module(module);
+    }
+}
+
 void modules_free(struct modules *modules)
 {
-    vector_each (module, &modules->all) {
-        close_contents(*module);
-        vector_free(&(*module)->symbols.sorted);
-        vector_free(&(*module)->parts);
-        free((*module)->path);
-        free(*module);
-    }
+    vector_each (module, &modules->all)
+        free_module(*module);
     vector_free(&modules->all);
     hash_index_free(&modules->index);
     free(modules->vdso_path);

@@ -78,6 +78,10 @@ struct module *modules_get_in(struct modules *modules, const struct root *root,
                               const struct perf_mapping *mapping, uint64_t wall_time);
 /* Stands for anonymous memory that a runtime keeps its stubs in. */
 struct module *modules_get_anonymous_stubs(struct modules *modules);
+/* Frees the others. The parts of a single-file app go with the whole, and `is_needed` may only look
+ * at the pointer. */
+void modules_prune(struct modules *modules, bool (*is_needed)(void *context, const struct module *),
+                   void *context);
 void modules_free(struct modules *modules);
 
 /* The part of a single-file app that has this offset, or NULL. */

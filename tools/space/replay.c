@@ -14,6 +14,10 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
 {
     if (record->type != JITAGENT_LOG_MODULE_LOAD || (!process->place.root && !process->bundle))
         return record;
+    *copy = *record;
+    copy->path = "";
+    if (machine->sources.live) /* the recorder opens none, and would keep every one */
+        return copy;
     char *path = process->bundle && record->path[0] != '/'
                      ? format_string("%s/%s.dll", process->bundle->path, record->name)
                      : path_in_root(process->place.root, record->path);
@@ -22,7 +26,6 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
         vector_push(&machine->rooted_paths, path);
     else
         free(path);
-    *copy = *record;
     copy->path = number ? machine->rooted_paths.items[number - 1] : "";
     return copy;
 }
@@ -132,8 +135,30 @@ static void switch_source(struct machine *machine, struct process *process,
         replay_ancestors(machine, process, process->stream, 0);
 }
 
+static void replay_heritage(struct machine *machine, struct process *process)
+{
+    struct heritage *heritage = pointer_map_get(&machine->heritages, process->pid);
+    if (!heritage)
+        return;
+    word_map_remove(&machine->heritages, process->pid);
+    struct place place = process->place;
+    place.inner_pid = heritage->log_pid;
+    struct code_source *source = code_sources_find(&machine->sources, heritage->log_pid, &place,
+                                                   heritage->log_created, heritage->log_created);
+    struct code_stream *stream = source ? code_stream_open(source->path, false) : NULL;
+    if (stream) {
+        source->used = true;
+        replay_ancestors(machine, process, stream, 0);
+        replay(machine, process, stream, heritage->fork_time);
+    }
+    code_stream_release(stream);
+    free(heritage);
+}
+
 void replay_until(struct machine *machine, struct process *process, uint64_t time)
 {
+    if (machine->heritages.count && !process->start_time)
+        replay_heritage(machine, process);
     struct code_source *source =
         machine->is_timeless
             ? code_sources_find(&machine->sources, process->pid, &process->place, 0, UINT64_MAX)

@@ -1,0 +1,42 @@
+#include "tools/space/pruning.h"
+
+static void mark(struct word_map *used, const void *thing)
+{
+    if (thing)
+        word_map_put(used, (uintptr_t)thing, true);
+}
+
+static bool uses_root(void *used, const struct root *root)
+{
+    return word_map_get(used, (uintptr_t)root);
+}
+
+static bool uses_source(void *used, const struct code_source *source)
+{
+    return word_map_get(used, (uintptr_t)source);
+}
+
+static bool uses_module(void *used, const struct module *module)
+{
+    return word_map_get(used, (uintptr_t)module);
+}
+
+void machine_prune(struct machine *machine)
+{
+    struct word_map used = {0};
+    const struct process *process;
+    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+        mark(&used, process->place.root);
+        mark(&used, process->source);
+        mark(&used, process->bundle);
+        mark(&used, process->anonymous_stubs);
+        const struct range *range;
+        for (uint64_t at = 0; (range = range_map_first_ending_after(&process->mappings, at));
+             at = range->end)
+            mark(&used, range->value);
+    }
+    modules_prune(&machine->modules, uses_module, &used);
+    roots_release(uses_root, &used);
+    code_sources_prune(&machine->sources, uses_source, &used);
+    word_map_free(&used);
+}
