@@ -97,13 +97,18 @@ static void scan_directory(struct code_sources *sources, const struct source_dir
 
 void code_sources_scan(struct code_sources *sources)
 {
-    /* A file's time is coarse, so a recent one does not prove that nothing came after it. */
-    const uint64_t coarseness = 2 * NANOSECONDS_PER_SECOND;
+    /* A file's time is coarse, so a recent one does not prove that nothing came after it. It goes
+     * by the kernel's ticks, or on some file systems by two seconds. Reading the directories for
+     * that long before each drain would make a busy recorder lose events. */
+    uint64_t coarseness = 50 * NANOSECONDS_PER_MILLISECOND;
     uint64_t change = 0;
     vector_each (directory, &sources->directories) {
         struct stat status;
-        if (path_status(directory->path, &status))
-            change = LARGER(change, nanoseconds_of(status.st_mtim));
+        if (!path_status(directory->path, &status))
+            continue;
+        change = LARGER(change, nanoseconds_of(status.st_mtim));
+        if (!status.st_mtim.tv_nsec)
+            coarseness = 2 * NANOSECONDS_PER_SECOND;
     }
     if (change == sources->last_change)
         return;
