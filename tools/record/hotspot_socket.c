@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "tools/base/mapped_file.h"
 #include "tools/base/memory.h"
+#include "tools/base/message.h"
 #include "tools/base/roots.h"
 #include "tools/target/process_socket.h"
 #include "tools/target/running_process.h"
@@ -81,8 +82,8 @@ static bool counters_forbid_attach(const struct jvm *jvm)
     glob(pattern, 0, NULL, &found);
     bool forbids = false;
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        char *path =
-            format_string("%s/%s/%d", jvm->temporary, base_name(found.gl_pathv[i]), jvm->ids.inner_pid);
+        char *path = format_string("%s/%s/%d", jvm->temporary, base_name(found.gl_pathv[i]),
+                                   jvm->ids.inner_pid);
         struct mapped_file file;
         bool is_open = mapped_file_open(&file, path);
         free(path);
@@ -121,10 +122,17 @@ static bool options_forbid_attach(pid_t pid)
     return forbids;
 }
 
+/* It answers its own user and root, but our root is nobody in a user namespace. */
 static int connect_to(const struct jvm *jvm)
 {
     char *path = format_string("%s/.java_pid%d", jvm->temporary, jvm->ids.inner_pid);
-    int connection = connect_to_process(jvm->pid, path, ANSWER_SECONDS);
+    gid_t group = getegid();
+    bool has_changed = geteuid() == 0 && setegid(jvm->ids.gid) == 0;
+    int connection = !has_changed || seteuid(jvm->ids.uid) == 0
+                         ? connect_to_process(jvm->pid, path, ANSWER_SECONDS)
+                         : -1;
+    if (has_changed && (seteuid(0) != 0 || setegid(group) != 0))
+        warn("cannot become root again: %s", strerror(errno));
     free(path);
     return connection;
 }
