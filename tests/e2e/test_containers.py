@@ -1,7 +1,9 @@
 """Processes with namespaces of their own, recorded from outside."""
 
 import contextlib
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -95,7 +97,12 @@ def test_preloaded_agent_and_a_container_that_ends(mono, app, unprivileged, tmp_
     trace = Trace(tmp_path / "t", type("Result", (), {"stderr": summary}))
     check_named_and_whole(trace)
     assert trace.stacks("--lines").ending_in("Shop.Names.Lines(int) (Workloads.cs:")
-    assert "JIT compiler" in summary, "threads in the log are matched with those of the samples"
+    lines = run(JITAGENT, "events", trace.path, "--json").stdout.splitlines()
+    compilers = {event["tid"] for event in map(json.loads, lines) if event["event"] == "jit"}
+    sampled = re.findall(
+        r"^passing +\d+/(\d+) ", trace.report("--format", "perf-script").stdout, re.M
+    )
+    assert compilers & set(map(int, sampled)), "the log's threads are matched with the samples'"
 
 
 def test_perf_map_in_a_private_tmp(mono, app, unprivileged, tmp_path):

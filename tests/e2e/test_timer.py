@@ -361,8 +361,10 @@ def test_attach_to_anything_else_is_refused(tmp_path):
 
 def test_a_runtime_that_aborts_dies_of_its_own_signal(coreclr, tmp_path):
     """CoreCLR first gives up the signal that the timers share; here that moment is made long."""
-    (tmp_path / "Abort.cs").write_text("""using System; class P { static void Main() {
-        Console.WriteLine("ready"); Console.ReadLine(); Environment.FailFast("told to"); } }""")
+    (tmp_path / "Abort.cs").write_text(
+        """using System; class P { static void Main() {
+        Console.WriteLine("ready"); Console.ReadLine(); Environment.FailFast("told to"); } }"""
+    )
     program = mcs(tmp_path / "Abort.cs", tmp_path / "abort.exe")
     source = """#include <signal.h>\n#include <time.h>
         void abort(void) { for (clock_t end = clock() + 50000; clock() < end;) {}

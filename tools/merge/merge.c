@@ -123,8 +123,9 @@ static bool keep_logs_of(const struct sample_merger *merger, const char *trace)
     const struct machine *machine = &merger->machine;
     bool has_span = machine->end_time && !machine->is_timeless;
     divert_warnings(discard_warning, NULL); /* the merge has told of what is damaged or gone */
-    bool kept = keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
-                          has_span ? machine->end_time : UINT64_MAX);
+    bool kept =
+        keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
+                  has_span ? machine->end_time : UINT64_MAX);
     divert_warnings(NULL, NULL);
     return kept;
 }
@@ -139,8 +140,7 @@ static bool write_results(const struct sample_merger *merger, const char *trace)
     unlink(previous);
     if (link(profile, previous) != 0)
         copy_into(trace, TRACE_PROFILE ".old", profile);
-    bool written = profile_write(merger->profile, profile) &&
-                   keep_logs_of(merger, trace) &&
+    bool written = profile_write(merger->profile, profile) && keep_logs_of(merger, trace) &&
                    (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
                     kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols));
     free(previous);

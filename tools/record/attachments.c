@@ -13,8 +13,7 @@ enum {
     MOST_HELPERS = 4,
 };
 
-void attachments_add(struct attachments *attachments,
-                                         struct attachment attachment)
+void attachments_add(struct attachments *attachments, struct attachment attachment)
 {
     if (attachments->settings && attach_is_possible(&attachment))
         attach_start(&attachment, attachments->log_directory, attachments->settings);

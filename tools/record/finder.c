@@ -103,7 +103,8 @@ static void watch_agents_directory(struct finder *finder, const struct process *
     pid_t pid = (pid_t)process->pid;
     const struct sighting *sighting = pointer_map_get(&finder->sightings, process->pid);
     char *directory = process_variable(pid, "JITAGENT_DIR");
-    /* One that is gone already had our own settings if we started it, and else we can only guess. */
+    /* One that is gone already had our own settings if we started it, and else we can only guess.
+     */
     if ((!directory || !*directory) && (finder->machine->is_whole || process_pid_namespace(pid))) {
         free(directory);
         directory = format_string("/tmp/jitagent-%u", process_inner_uid(pid, sighting->uid));

@@ -101,8 +101,8 @@ static struct sampler *open_sampler(const struct session *session)
     if (options->without_samples)
         return idle_sampler_open(target, options->sampling.further_pids);
     if (options->sampler == SAMPLER_TIMER && options->pid)
-        return timer_sampler_for_process(options->pid, session->attachments.all.items[0].attachment.runtime,
-                                         &options->sampling);
+        return timer_sampler_for_process(
+            options->pid, session->attachments.all.items[0].attachment.runtime, &options->sampling);
     return perf_sampler_open(target, &options->sampling);
 }
 
