@@ -8,8 +8,6 @@ enum {
     NARROWEST_GAP = 100 << 10, /* CoreCLR tells of no more than that */
     WIDEST_GAP = 64 << 20,
     SAMPLES_PER_SECOND = 100,
-    /* Or a process that gets little of a busy machine would spend much of that on samples. */
-    SAMPLES_PER_CPU_SECOND = 200,
     SAMPLES_PER_ROUND = 32,
 };
 
@@ -28,8 +26,8 @@ static void adjust_gap(void)
     if (count < SAMPLES_PER_ROUND && elapsed < SAMPLES_PER_ROUND * spacing)
         return;
     uint64_t cpu = clock_now(CLOCK_PROCESS_CPUTIME_ID);
-    uint64_t earned = (cpu - round_cpu_start) * (SAMPLES_PER_CPU_SECOND / SAMPLES_PER_SECOND);
-    elapsed = LARGER(SMALLER(elapsed, earned), 1);
+    /* Or a process that gets little of a busy machine would spend much of that on samples. */
+    elapsed = LARGER(SMALLER(elapsed, cpu - round_cpu_start), 1);
     uint64_t gap = mean_gap;
     uint64_t fitting = SMALLER(gap * count * spacing / elapsed, 2 * gap);
     mean_gap = SMALLER(LARGER(fitting, NARROWEST_GAP), WIDEST_GAP);

@@ -58,8 +58,13 @@ def report_added(what, pairs, detail, at_most):
 
 def compare_on_coreclr(directory, name):
     command = Runtime(name).command(events_program(directory), "churn", 40)
-    runs = side_by_side(7, *((command, with_agent(directory, x)) for x in ("all", "none")))
-    report_added(f"all events, allocating on {name}", list(runs), "of CPU without events", 5)
+    quiet = with_agent(directory, "none")
+    unheard = quiet | {"JITAGENT_PROVIDERS": "Microsoft-Windows-DotNETRuntime:1:5"}
+    settings = with_agent(directory, "all"), quiet, unheard
+    runs = list(side_by_side(7, *((command, variables) for variables in settings)))
+    floor = statistics.median(100 * (raised / off - 1) for _, off, raised in runs)
+    detail = f"of CPU without events; the runtime's allocation ticks alone add {floor:.1f}%"
+    report_added(f"all events, allocating on {name}", [x[:2] for x in runs], detail, 5)
 
 
 def bench_events_on_net8(directory):
