@@ -113,10 +113,12 @@ def test_snapshots_and_running_without_a_jit_still_work(node, tmp_path, record):
 
 
 def test_a_program_that_ships_only_bytecode_runs_and_is_named(node, tmp_path, record):
-    (tmp_path / "make.js").write_text("""
+    (tmp_path / "make.js").write_text(
+        """
         const script = new (require('vm').Script)(process.argv[2], { filename: 'shipped.js' });
         script.runInThisContext()(1);
-        require('fs').writeFileSync('shipped.bin', script.createCachedData());""")
+        require('fs').writeFileSync('shipped.bin', script.createCachedData());"""
+    )
     source = "(function shipped(n) { let x = 0; while (n--) x = x * 3 + n & 255; return 'ran' })"
     run(node, "make.js", source, cwd=tmp_path)
     loader = f"""new vm.Script(' '.repeat({len(source)}),
