@@ -82,6 +82,13 @@ def test_only_code_that_is_marked_late_names_earlier_samples(record, way):
     assert named > 0.9 if way == "late" else named == 0
 
 
+def test_an_interpreters_frame_is_named_only_by_bytecode(record):
+    stacks = record([STATING_JIT, "bytecode"]).stacks().through("handler")
+    assert {stack[stack.index("handler") - 1] for stack in stacks} == {"script", "interpreter"}
+    assert stacks.share(lambda s: "script" in s) == pytest.approx(1 / 3, abs=0.1)
+    assert stacks.share(lambda s: s[1] == "_start") > 0.97
+
+
 def test_moves_from_several_threads_reach_the_perf_map(tmp_path):
     result = run(STATING_JIT, "moves", env={"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path})
     lines = [line.split() for line in take_perf_map(result.stdout.strip()).splitlines()]

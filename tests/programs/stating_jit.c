@@ -1,5 +1,5 @@
-/* A JIT whose frame cannot be read from its code: stating_jit rules|cfi|nothing|late|early|moves.
- */
+/* A JIT whose frame cannot be read from its code, and other uses of the API:
+ * stating_jit rules|cfi|nothing|late|early|moves|bytecode. */
 #define JITAGENT_OPTIONAL
 #include "agent/include/jitagent.h"
 
@@ -91,11 +91,46 @@ static void tell_afterwards(uint32_t flags)
     }
 }
 
+static void handler(void)
+{
+    uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + 100 * NANOSECONDS_PER_MILLISECOND;
+    while (clock_now(CLOCK_THREAD_CPUTIME_ID) < end)
+        continue;
+}
+
+/* Its frame points into bytecode, then into data that was not logged, then into machine code. */
+static void interpret(void)
+{
+    /* push rbp; mov rbp, rsp; push rdi; push rdi; call rsi; leave; ret */
+    static const unsigned char steps[] = {0x55, 0x48, 0x89, 0xe5, 0x57,
+                                          0x57, 0xff, 0xd6, 0xc9, 0xc3};
+    static const char bytecode[32];
+    struct jitagent_code code = place(new_page(), "interpreter");
+    memcpy((void *)code.address, steps, sizeof steps);
+    code.interpreter = &(struct jitagent_interpreter){.pointer_slot = -8};
+    jitagent_code_load(&code);
+    struct jitagent_code function = {.struct_size = sizeof function,
+                                     .address = bytecode,
+                                     .size = 16,
+                                     .name = "script",
+                                     .flags = JITAGENT_CODE_BYTECODE};
+    jitagent_code_load(&function);
+    struct jitagent_code other = place(new_page(), "compiled");
+    jitagent_code_load(&other);
+    const void *const places[] = {bytecode + 15, bytecode + 16, other.address};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        ((void (*)(const void *, void (*)(void)))code.address)(places[i], handler);
+}
+
 int main(int count, char **arguments)
 {
     const char *way = count > 1 ? arguments[1] : "";
     if (strcmp(way, "moves") == 0) {
         move_in_threads();
+        return 0;
+    }
+    if (strcmp(way, "bytecode") == 0) {
+        interpret();
         return 0;
     }
     if (strcmp(way, "late") == 0 || strcmp(way, "early") == 0) {
