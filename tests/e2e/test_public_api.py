@@ -83,7 +83,9 @@ def test_only_code_that_is_marked_late_names_earlier_samples(record, way):
 
 
 def test_an_interpreters_frame_is_named_only_by_bytecode(record):
-    stacks = record([STATING_JIT, "bytecode"]).stacks().through("handler")
+    trace = record([STATING_JIT, "bytecode"])
+    assert "script (a:2)" in trace.stacks("--lines").frames()
+    stacks = trace.stacks().through("handler")
     assert {stack[stack.index("handler") - 1] for stack in stacks} == {"script", "interpreter"}
     assert stacks.share(lambda s: "script" in s) == pytest.approx(1 / 3, abs=0.1)
     assert stacks.share(lambda s: s[1] == "_start") > 0.97

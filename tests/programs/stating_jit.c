@@ -113,6 +113,8 @@ static void interpret(void)
                                      .address = bytecode,
                                      .size = 16,
                                      .name = "script",
+                                     .lines = (struct jitagent_line[]){{0, 1, "a"}, {15, 2, "a"}},
+                                     .line_count = 2,
                                      .flags = JITAGENT_CODE_BYTECODE};
     jitagent_code_load(&function);
     struct jitagent_code other = place(new_page(), "compiled");

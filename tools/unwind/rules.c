@@ -1,5 +1,6 @@
 #include "tools/unwind/rules.h"
 
+#include "common/code_extras.h"
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/unwind/cfi.h"
@@ -200,6 +201,7 @@ static void look_up(struct rules *rules, const struct process *process, const st
     struct cursor bytes = {.failed = true};
     if (site->code) {
         found->rule = jit_rule(rules, process, site);
+        found->is_interpreter = code_extra(site->code->extras, EXTRA_INTERPRETER).size > 0;
         /* Some versions of CPython write other bytes than the code's beside their right rules. */
         if (site->code->eh_frame.size && !found->rule.is_inferred)
             return;

@@ -16,7 +16,8 @@ enum call_evidence {
 struct found_rule {
     uint64_t key;
     struct rule rule;
-    uint8_t call; /* enum call_evidence: whether a call ends at this address */
+    uint8_t call;        /* enum call_evidence: whether a call ends at this address */
+    bool is_interpreter; /* its frames point into bytecode */
 };
 
 struct rules;

@@ -155,9 +155,9 @@ static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointe
     return found->call == CALL_ABSENT && found->rule.type != RULE_SIGNAL;
 }
 
-/* What stands for a caller's frame in the chain: its return address, unless that is in an
- * interpreter whose frame points into bytecode. */
-static uint64_t address_of_caller(const struct walker *walker, uint64_t return_address)
+/* What stands for an interpreter's frame in the chain: the place in the bytecode that it points to,
+ * plus one, or failing that its return address. */
+static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return_address)
 {
     const struct jit_map *map = &walker->process->jit;
     const struct jit_code *code = jit_map_find(map, return_address - 1);
@@ -195,8 +195,9 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
             return STACK_BAD_RETURN_ADDRESS;
         struct rule rule = found->rule;
         bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
-        walk->addresses[walk->count] =
-            is_exact ? pc + (walk->count > 0) : address_of_caller(walker, pc);
+        walk->addresses[walk->count] = pc + (is_exact && walk->count > 0);
+        if (found->is_interpreter && !is_exact)
+            walk->addresses[walk->count] = address_in_bytecode(walker, pc);
         walk->count++;
         if (rule.type == RULE_ROOT)
             return STACK_WHOLE;
