@@ -74,6 +74,7 @@ const struct plugin plugins[] = {
         /* Only the versions that have perf support. */
         .runtime_files = {"libpython3.1[2-9]*.so*", "libpython3.[2-9][0-9]*.so*"},
         .runtime_symbol = "PyUnstable_WritePerfMapEntry",
+        .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
         .hint = "a program that loads libpython with dlopen needs PYTHONPERFSUPPORT=1 instead",
     },
     {

@@ -64,6 +64,7 @@ struct plugin {
      */
     const char *compiler_threads;
     const char *compiler_symbols[2];
+    const char *interpreter_symbols[2]; /* of an interpreter that is part of the runtime's file */
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
      * none, anonymous memory takes its place. */
     const char *stub_memory;

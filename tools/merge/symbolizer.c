@@ -164,14 +164,10 @@ static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct mod
     return plain_frame(unnamed_code(symbolizer, key, code, module->name), 0);
 }
 
-static bool is_in_compiler(const struct plugin *plugin, const struct elf_symbol *symbol)
+static bool matches_either(const char *const patterns[2], const struct elf_symbol *symbol)
 {
-    for (size_t i = 0; plugin && i < COUNT_OF(plugin->compiler_symbols); i++) {
-        if (plugin->compiler_symbols[i] &&
-            fnmatch(plugin->compiler_symbols[i], symbol->name, 0) == 0)
-            return true;
-    }
-    return false;
+    return (patterns[0] && fnmatch(patterns[0], symbol->name, 0) == 0) ||
+           (patterns[1] && fnmatch(patterns[1], symbol->name, 0) == 0);
 }
 
 static uint32_t function_code(struct symbolizer *symbolizer, struct module *module,
@@ -199,8 +195,10 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
         code.tier = profile_intern(symbolizer->profile, "AOT");
     if (details->kind == CODE_PRECOMPILED && starts_with(symbol->name, "plt_"))
         code.kind = CODE_STUB;
-    if (is_in_compiler(module->plugin, symbol))
+    if (module->plugin && matches_either(module->plugin->compiler_symbols, symbol))
         code.kind = CODE_JIT_COMPILER;
+    if (module->plugin && matches_either(module->plugin->interpreter_symbols, symbol))
+        code.kind = CODE_INTERPRETED;
     char *readable = readable_symbol(symbol->name);
     char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");
     uint32_t number = add_code(symbolizer, key, code, name);
