@@ -6,8 +6,9 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
                                       const struct process *process)
 {
     if (process->has_plugin)
-        return copy_string("the agent was there but its code log is not; give merge the directory "
-                           "that JITAGENT_DIR named, and check that the process could write to it");
+        return copy_string("the agent was there but its code log is not; unless it said on stderr "
+                           "why it stayed off, give merge the directory that JITAGENT_DIR named, "
+                           "and check that the process could write to it");
     if (!process->has_agent)
         return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
                            "such as sudo or 'env -i' may have dropped the variable");
