@@ -52,8 +52,11 @@ struct plugin {
      * by setting variables, or both. */
     const char *probe_symbol;
     struct launch_setting settings[3];
-    enum attach_way attach_way;
     struct opt_in opt_in;
+    enum attach_way attach_way;
+
+    /* The enum jitagent_code_flags of its code where that is not known from a code log. */
+    unsigned code_flags;
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */
@@ -72,8 +75,6 @@ struct plugin {
     /* The start of the names of its file's symbols that are generated code, which follows
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
-    /* The enum jitagent_code_flags of its code where that is not known from a code log. */
-    unsigned code_flags;
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */
