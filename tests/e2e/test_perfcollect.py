@@ -204,7 +204,8 @@ def test_several_processes(user, net10):
     command = user.events_program(net10, "wait", "churn+flood", 1)
     first, second = (waiting(user.start, *command) for _ in range(2))
     pids = f"{first.pid},{second.pid},{first.pid}"
-    collector = user.start(user.perfcollect, "collect", directory / "two", "-pid", pids)
+    flags = ["-pid", pids, "-threadtime"]
+    collector = user.start(user.perfcollect, "collect", directory / "two", *flags)
     read_until(collector.stderr, "recording 2 processes")
     for program in first, second:  # the collection outlasts the first, and ends with the second
         let_run(program)
@@ -216,6 +217,8 @@ def test_several_processes(user, net10):
     assert archive.lttng_events().named("jitagent:exception").values("vpid") == both
     for pid in both:
         assert archive.stacks("-p", pid).through("Events.Churn")
+    # It was waiting already as the collection began.
+    assert archive.stacks("-p", second.pid, "--view", "off-cpu").through("ReadLine")
 
 
 @pytest.fixture

@@ -89,6 +89,8 @@ static void want_all_stacks(struct perf_sampler *sampler)
     if (sampler->reads_stacks)
         blocked_stacks_want_all(&sampler->blocked,
                                 sampler->target.kind == TARGET_PROCESS ? sampler->target.pid : 0);
+    for (size_t i = 0; sampler->reads_stacks && i < sampler->plan.further_pids.count; i++)
+        blocked_stacks_want_threads(&sampler->blocked, sampler->plan.further_pids.items[i]);
 }
 
 static void describe(struct sampler *base, struct perf_writer *writer, char *const command[])
