@@ -243,3 +243,7 @@ def test_runtime_that_compiles_nothing_needs_no_explanation(mono, record):
 def test_wrong_usage(tmp_path, arguments, message):
     assert message in run(JITAGENT, "record", *arguments, status=2, cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_pid_is_a_whole_number(tmp_path):
+    assert "-p" in run(JITAGENT, "record", "-p", 2**30 + 0.5, cwd=tmp_path, status=2).stderr

@@ -71,12 +71,6 @@ static bool complete_window(void *context, const char *trace)
     return is_complete;
 }
 
-static uint64_t parse_seconds(const struct command *command, const char *option, const char *text,
-                              double least)
-{
-    return (uint64_t)(parse_number(command, option, text, 0, least, 1e9) * NANOSECONDS_PER_SECOND);
-}
-
 static size_t parse_format(const struct command *command, const char *text)
 {
     size_t format = parse_choice(command, "format", text, report_formats());
@@ -157,15 +151,15 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     options.command = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
-    options.pid = (pid_t)parse_number(command, "-p", pid, 0, 1, INT32_MAX);
+    options.pid = (pid_t)parse_count(command, "-p", pid, 0, 1, INT32_MAX);
     check_target(command, &options);
     check_opt_ins(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
     completion.vmlinux = sampling.vmlinux;
-    options.duration = parse_seconds(command, "-d", duration, 0.001);
+    options.duration = parse_duration(command, "-d", duration, 0, 0.001);
     options.windows = (struct window_options){
-        parse_seconds(command, "--every", every, 0.1),
-        (unsigned)parse_number(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1e6),
+        parse_duration(command, "--every", every, 0, 0.1),
+        (unsigned)parse_count(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1000000),
         complete_window, &completion};
     size_t stem_length = 0;
     size_t by_extension = report_format_for(options.output, &stem_length);
