@@ -171,7 +171,7 @@ void name_function(struct text *name, uintptr_t function, struct cursor strings,
 
 void name_provider(char name[PROVIDER_NAME_SIZE], uintptr_t provider)
 {
-    uint16_t wide[PROVIDER_NAME_SIZE];
+    uint16_t wide[PROVIDER_NAME_SIZE] = {0};
     struct cursor utf16 = cursor_over(wide, sizeof wide);
     struct text text = text_over(name, PROVIDER_NAME_SIZE);
     if (get_provider_name(provider, wide, COUNT_OF(wide)) >= 0)

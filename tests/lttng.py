@@ -157,7 +157,9 @@ class User:
         wait_until(lambda: self.run("lttng", "-n", "list", status=None).returncode == 0)
 
     def sessions(self):
-        return re.findall(r"<session>\s*<name>(.*?)</name>", self.run("lttng", "--mi=xml", "list").stdout)
+        return re.findall(
+            r"<session>\s*<name>(.*?)</name>", self.run("lttng", "--mi=xml", "list").stdout
+        )
 
     def session(self, events, *options, channel=()):
         session = Session(self, f"session{next(self.numbers)}")

@@ -23,7 +23,8 @@ static void image_shutdown(void)
 {
     struct replay replay = {0};
     const struct image *image = &replay.image;
-    bool is_listed = replay_log(&replay, settings->directory, &own) && image_finish(&replay.image, false);
+    bool is_listed =
+        replay_log(&replay, settings->directory, &own) && image_finish(&replay.image, false);
     for (size_t i = 0; is_listed && i < image->count; i++)
         code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
                             image->methods[i]->record.code.size);

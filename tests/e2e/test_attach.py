@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import tempfile
 import time
 from pathlib import Path
 
@@ -111,6 +112,12 @@ def test_events_cannot_be_turned_on_in_mono(mono, workloads, tmp_path):
     with serving(mono, workloads) as server:
         options = ["-o", tmp_path / "t", "-p", server.pid, "-d", 0.1, "--events", "gc"]
         assert "start it with JITAGENT_EVENTS=gc" in run(JITAGENT, "record", *options).stderr
+
+
+def test_socket_whose_name_was_cut(coreclr, workloads, tmp_path):
+    with tempfile.TemporaryDirectory(prefix="x" * 70, dir="/tmp") as directory:
+        with serving(coreclr, workloads, env={"TMPDIR": directory}) as server:
+            assert "warning" not in attach(server, tmp_path / "t", 0.01).result.stderr
 
 
 def test_socket_that_is_turned_off(coreclr, workloads, tmp_path):

@@ -247,3 +247,9 @@ def test_wrong_usage(tmp_path, arguments, message):
 
 def test_a_pid_is_a_whole_number(tmp_path):
     assert "-p" in run(JITAGENT, "record", "-p", 2**30 + 0.5, cwd=tmp_path, status=2).stderr
+
+
+def test_a_perf_map_of_holes_is_not_copied(record):
+    trace = record(["sh", "-c", "echo $$; truncate -s 2G /tmp/perf-$$.map"])
+    os.unlink(f"/tmp/perf-{int(trace.result.stdout)}.map")
+    assert "larger than 1024 MB" in trace.result.stderr and not list(trace.path.glob("logs/*"))

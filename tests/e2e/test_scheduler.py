@@ -155,7 +155,7 @@ def test_file_form_does_not_replace_the_recording(trace_copy):
 
 def test_report_of_a_recording_of_stock_perf(tmp_path):
     require(os.geteuid() == 0, "root")
-    events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
+    events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking", "-m", "16M"]
     output = run(
         *PERF_RECORD, "-a", *events, "-o", tmp_path / "perf.data", SWITCHES, "share", 20
     ).stdout

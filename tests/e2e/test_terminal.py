@@ -261,7 +261,7 @@ def test_progress_while_attached_and_with_windows(tmp_path):
         try:
             with Terminal(*recording(tmp_path, "-p", target.pid, "--every", 0.3)) as terminal:
                 terminal.wait_for(r"recording, [\d.]+ s, [1-9]\d+ samples", row=23)
-                terminal.wait_for(r"window-000002")
+                terminal.wait_for(r"window-(?!000001)\d+")
                 terminal.type("\x03")
                 lines = terminal.finish()
         finally:

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #define MAGIC "DOTNET_IPC_V1"
@@ -75,11 +76,12 @@ static char *socket_path(pid_t pid)
     root_of_process(pid, &root);
     process_read_ids(pid, &ids);
     char *directory = process_variable(pid, "TMPDIR");
-    char *path = format_string("%s%s/dotnet-diagnostic-%d-%llu-socket", root ? root->name : "",
-                               directory && directory[0] == '/' ? directory : "/tmp", ids.inner_pid,
-                               (unsigned long long)procfs_start_ticks(stat_path));
+    struct sockaddr_un address; /* the runtime cuts the name to fit into one */
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/dotnet-diagnostic-%d-%llu-socket",
+             directory && directory[0] == '/' ? directory : "/tmp", ids.inner_pid,
+             (unsigned long long)procfs_start_ticks(stat_path));
     free(directory);
-    return path;
+    return path_in_root(root, address.sun_path);
 }
 
 char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)

@@ -11,6 +11,10 @@
 #define LOG_DIRECTORY "log-directory"
 #define CODE_FILE "code-file"
 
+enum {
+    LARGEST_CODE_FILE = 1 << 30
+};
+
 void fact_own_namespace(const char *trace, uint32_t pid_namespace)
 {
     trace_print_fact(trace, OWN_NAMESPACE, "%u", pid_namespace);
@@ -114,9 +118,14 @@ static void apply_code_file(void *sources, const char *value)
     uint32_t named_pid;
     struct stat status;
     const char *path = read_numbers(value, &pid, 1);
-    if (path && path_status(path, &status) &&
-        source_format_of(base_name(path), &named_pid) >
+    if (!path || !path_status(path, &status) ||
+        source_format_of(base_name(path), &named_pid) <=
             code_sources_best_format(sources, (uint32_t)pid))
+        return;
+    /* A file with holes costs its maker nothing, and a copy of it would fill our disk. */
+    if (status.st_size > LARGEST_CODE_FILE)
+        warn("%s is larger than %d MB, so it is not used", path, LARGEST_CODE_FILE >> 20);
+    else
         code_sources_add_file(sources, path, (uint32_t)pid);
 }
 
