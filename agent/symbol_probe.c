@@ -1,6 +1,7 @@
 #include "agent/symbol_probe.h"
 
 #include <link.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The table is four words, a Bloom filter, the buckets, and then for each symbol its hash, whose

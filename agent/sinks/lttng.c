@@ -23,8 +23,6 @@ enum {
     DEMAND_SIZE = 256,
 };
 
-extern const struct sink lttng_sink;
-
 /* Where the log is. LTTng's threads read this at any time, so it is replaced and never freed. */
 struct log_place {
     struct jitagent_log_identity process;

@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import zipfile
 
 import pytest
 
@@ -171,3 +172,15 @@ def test_stored_versions_open(stored, tmp_path):
     run(MERGE, trace.path)
     for leaf in ("first", "second"):
         assert trace.stacks().ending_in(leaf).total() == before.ending_in(leaf).total() > 0
+
+
+def test_stored_events_open(tmp_path):
+    """An archive whose log has runtime events and a move, as version 1 wrote them."""
+    archive = shutil.copy(support.ROOT / "tests/data/v1/events.trace.zip", tmp_path)
+    with zipfile.ZipFile(archive) as stored:
+        stored.extractall(tmp_path)
+    run(MERGE, tmp_path / "trace")
+    for trace in (Trace(archive), Trace(tmp_path / "trace")):
+        assert trace.stacks("--view", "exceptions") == {("host", "moved", "Refused"): 2}
+        assert trace.stacks("--view", "locks") == {("host", "moved"): 250}
+        assert trace.stacks("--view", "alloc") == {("host", "moved", "Basket"): 4096}

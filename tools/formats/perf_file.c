@@ -171,7 +171,7 @@ bool perf_file_rewrite(const char *source, const char *target)
     struct stat existing;
     bool is_source = stat(target, &existing) == 0 && existing.st_dev == input.status.st_dev &&
                      existing.st_ino == input.status.st_ino;
-    struct output_file output;
+    struct output_file output = {0};
     bool is_written = is_source ? fail("%s is the recording itself; name another file", target)
                                 : output_open(&output, target);
     if (is_written && rewrite(source, mapped_file_cursor(&input), target, output.stream)) {
