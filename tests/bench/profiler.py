@@ -15,9 +15,11 @@ PERF_RECORD = ["perf", "record", "-g", "-F", 999, "-e", "cpu-clock"]
 
 def bench_record(directory):
     workloads = support.mcs(support.WORKLOADS, directory / "shop.exe", "-debug")
+    for name in ("csc", "mcs"):
+        (directory / name).mkdir()
     programs = {
-        "csc.dll": support.roslyn_compile(directory, 300),
-        "mcs.exe": support.mcs_compile(directory, 2400),
+        "csc.dll": support.roslyn_compile(directory / "csc", 300),
+        "mcs.exe": support.mcs_compile(directory / "mcs", 2400),
         "a steady loop on .NET 10": support.Runtime("net10").command(workloads, "osr", 4),
     }
     # perf keeps copies of what it sampled under HOME.
