@@ -108,15 +108,3 @@ def unprivileged():
         directory.chmod(0o777)
         nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
         yield directory, {"cwd": directory, **nobody}
-
-
-def pytest_unconfigure(config):
-    if hasattr(config, "workerinput"):
-        return
-    statistics = config.pluginmanager.get_plugin("terminalreporter").stats
-    passed, failed, errors, skipped = (
-        len(statistics.get(key, [])) for key in ("passed", "failed", "error", "skipped")
-    )
-    print(
-        f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else "")
-    )
