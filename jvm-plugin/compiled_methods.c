@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_KEPT_METHODS = 1 << 16, /* classes are unloaded without notice */
@@ -99,6 +100,22 @@ static void add_span(struct tables *tables, uint32_t offset, uint32_t frame)
         tables->spans[code->span_count++] = (struct jitagent_span){offset, frame};
 }
 
+/* The offset after the last `ret` between `start` and `end`, or `start`. HotSpot polls for a
+ * safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells it from data. */
+static uint32_t skip_returns(const uint8_t *code, uint32_t start, uint32_t end)
+{
+    enum { JUMP_AND_RETURN = 7, SHORT_COMPARE = 4, LONG_COMPARE = 7 };
+    for (uint32_t after = end; after >= start + SHORT_COMPARE + JUMP_AND_RETURN; after--) {
+        const uint8_t *jump = code + after - JUMP_AND_RETURN;
+        if (code[after - 1] != 0xc3 || memcmp(jump, "\x0f\x87", 2) != 0)
+            continue;
+        if (memcmp(jump - SHORT_COMPARE, "\x49\x3b\x67", 3) == 0 ||
+            (jump - code >= LONG_COMPARE && memcmp(jump - LONG_COMPARE, "\x49\x3b\xa7", 3) == 0))
+            return after;
+    }
+    return start;
+}
+
 static void add_spans(struct tables *tables, const jvmtiCompiledMethodLoadInlineRecord *record)
 {
     size_t most_frames = 1;
@@ -107,7 +124,7 @@ static void add_spans(struct tables *tables, const jvmtiCompiledMethodLoadInline
     struct jitagent_code *code = tables->code;
     code->functions = tables->functions = malloc(most_frames * sizeof *tables->functions);
     code->frames = tables->frames = malloc(most_frames * sizeof *tables->frames);
-    code->spans = tables->spans = malloc(((size_t)record->numpcs + 1) * sizeof *tables->spans);
+    code->spans = tables->spans = malloc((2 * (size_t)record->numpcs + 1) * sizeof *tables->spans);
     if (!tables->functions || !tables->frames || !tables->spans)
         return;
     uint32_t start = 0;
@@ -116,7 +133,11 @@ static void add_spans(struct tables *tables, const jvmtiCompiledMethodLoadInline
         uintptr_t end = (uintptr_t)stack->pc - (uintptr_t)code->address;
         if (end <= start || end > code->size)
             continue;
-        add_span(tables, start, add_stack(tables, stack));
+        /* C2 describes no epilogue, and the next stack is that of some slow path behind it. */
+        uint32_t described = skip_returns(code->address, start, (uint32_t)end - 1);
+        if (described > start)
+            add_span(tables, start, JITAGENT_NO_FRAME);
+        add_span(tables, described, add_stack(tables, stack));
         start = (uint32_t)end;
     }
     add_span(tables, start, JITAGENT_NO_FRAME);

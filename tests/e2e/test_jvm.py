@@ -64,7 +64,8 @@ def test_inlined_frames_and_their_lines(shares):
 
 def test_compiled_and_interpreted_frames_alternate_without_a_gap(java, classes, record):
     options = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Shares::interpreted"]
-    trace = record([java, *options, "-Xbatch", "-cp", classes, "Shares", "alternate", 400])
+    command = [java, *options, "-Xbatch", "-cp", classes, "Shares", "alternate", 400]
+    trace = record(command, "-F", 9999)
     compiled = "Shares.compiled(long, int)"
 
     def is_exact(stack):
@@ -73,7 +74,8 @@ def test_compiled_and_interpreted_frames_alternate_without_a_gap(java, classes, 
 
     stacks = trace.stacks()
     deepest = stacks.through("Shares.spin").where(lambda s: compiled in s)
-    assert deepest.share(is_exact, least=20) > 0.9
+    # At the other depths only the epilogue runs, which is no part of the inlined `spin`.
+    assert deepest.share(is_exact) > 0.97
     assert stacks.ending_in(INTERPRETED).share(lambda s: "call_stub" in s) > 0.97
 
 
