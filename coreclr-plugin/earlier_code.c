@@ -133,7 +133,9 @@ static void walk_heap(uintptr_t start, uintptr_t end)
     }
 }
 
-/* Code heaps are double-mapped, or anonymous where W^X is off. */
+/* Code heaps are double-mapped or, where W^X is off, anonymous and writable. Anonymous code that is
+ * not writable may be a ReadyToRun image from a compressed bundle, and the runtime crashes when it
+ * is asked about an address between the methods of such an image. */
 static void walk_heaps(void)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
@@ -143,7 +145,7 @@ static void walk_heaps(void)
         uintptr_t start = strtoull(line, &rest, 16);
         uintptr_t end = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
         if (end && strlen(rest) > 4 && rest[3] == 'x' &&
-            (strstr(rest, "/memfd:doublemapper") || !strpbrk(rest, "/[")))
+            (strstr(rest, "/memfd:doublemapper") || (rest[2] == 'w' && !strpbrk(rest, "/["))))
             walk_heap(start, end);
     }
     if (maps)
