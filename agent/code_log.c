@@ -32,7 +32,7 @@ void code_log_count_drop(bool has_lock)
 
 int code_log_module_load(const struct jitagent_module *module)
 {
-    struct jitagent_log_module fixed = {.id = module->id};
+    struct jitagent_log_module fixed = {.id = module->id, .image = (uintptr_t)module->image};
     memcpy(fixed.guid, module->guid, sizeof fixed.guid);
     struct log_draft draft;
     int result = log_file_begin(&draft, JITAGENT_LOG_MODULE_LOAD, &fixed, sizeof fixed,

@@ -90,9 +90,12 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
     name_module(&names, module, assembly);
     struct jitagent_module loaded = {
         .struct_size = sizeof loaded, .id = module, .name = names.assembly, .path = names.path};
+    struct pe_image image;
     struct metadata metadata;
-    if (open_module_metadata(module, &metadata))
+    if (open_module(module, &image, &metadata)) {
         metadata_mvid(&metadata, loaded.guid);
+        loaded.image = image.laid_out ? image.bytes.data : NULL;
+    }
     jitagent_module_load(&loaded);
     if (wishes & JITAGENT_WANTS_LINES)
         line_table_add_module(&loaded);

@@ -66,10 +66,11 @@ enum jitagent_code_flags {
 /* A unit that methods belong to, such as an assembly. */
 struct jitagent_module {
     size_t struct_size;
-    uint64_t id;      /* not 0; unique among the modules that are loaded */
-    const char *name; /* shown to users */
-    const char *path; /* the file it came from, or NULL */
-    uint8_t guid[16]; /* identifies that file's contents (the MVID), or zeros */
+    uint64_t id;       /* not 0; unique among the modules that are loaded */
+    const char *name;  /* shown to users */
+    const char *path;  /* the file it came from, or NULL */
+    uint8_t guid[16];  /* identifies that file's contents (the MVID), or zeros */
+    const void *image; /* where its sections lie at their relative addresses, or NULL */
 };
 
 #define JITAGENT_NO_BYTECODE UINT32_MAX

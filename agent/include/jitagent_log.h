@@ -64,6 +64,7 @@ struct jitagent_log_record {
 struct jitagent_log_module {
     uint64_t id;
     uint8_t guid[16];
+    uint64_t image;
 };
 
 /* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated,

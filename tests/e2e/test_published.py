@@ -33,9 +33,10 @@ def apps(tmp_path_factory, net10, roslyn_workloads):
     options["configProperties"] = {"System.Globalization.Invariant": True}
     (folder / "shop.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
     bundle = Runtime("net10").command(top / "bundle.dll")
-    run(*bundle, newest(f"{HOSTS}/singlefilehost"), folder, "shop", top / "single")
+    for kind, flags in (("single", "None"), ("compressed", "EnableCompression")):
+        run(*bundle, newest(f"{HOSTS}/singlefilehost"), folder, "shop", top / kind, flags)
     run(*bundle, newest(f"{HOSTS}/apphost"), folder, "shop")
-    for directory in (folder, top / "single"):
+    for directory in (folder, top / "single", top / "compressed"):
         shutil.copy(roslyn_workloads.with_suffix(".pdb"), directory)
     assert sorted(os.listdir(top / "single")) == ["shop", "shop.pdb"]
     return top
@@ -47,7 +48,7 @@ class Published:
         return [program, *arguments]
 
 
-@pytest.mark.parametrize("kind", ["folder", "single"])
+@pytest.mark.parametrize("kind", ["folder", "single", "compressed"])
 def test_named_like_any_other(apps, kind, record):
     trace = record([apps / kind / "shop", "sort", 0.7], env={"DOTNET_TieredCompilation": 0})
     stacks = trace.stacks("--tiers", "--lines").through("Shop.Stacks.Sort(int)")
@@ -58,14 +59,17 @@ def test_named_like_any_other(apps, kind, record):
     assert "warning" not in trace.result.stderr
 
 
-def test_attach_to_a_single_file(apps, tmp_path):
-    with serving(Published, apps / "single/shop") as server:
+@pytest.mark.parametrize("kind, w_xor_x", [("single", 1), ("compressed", 1), ("compressed", 0)])
+def test_attach_to_a_single_file(apps, kind, w_xor_x, tmp_path):
+    settings = {"DOTNET_EnableWriteXorExecute": w_xor_x}
+    with serving(Published, apps / kind / "shop", env=settings) as server:
         check_named_and_whole(attach(server, tmp_path / "trace"))
 
 
-def test_a_bundle_that_was_published_again_names_nothing(apps, record, tmp_path):
+@pytest.mark.parametrize("kind", ["single", "compressed"])
+def test_a_bundle_that_was_published_again_names_nothing(apps, kind, record, tmp_path):
     """Its build id is that of the host, whatever is in it."""
-    program = shutil.copy(apps / "single/shop", tmp_path)
+    program = shutil.copy(apps / kind / "shop", tmp_path)
     trace = record([program, "sort", 0.2], env={"DOTNET_TieredCompilation": 0})
     assert trace.stacks("--tiers").through("[ReadyToRun]")
     os.utime(program)

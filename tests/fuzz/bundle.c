@@ -8,6 +8,8 @@ static void check_entry(void *context, const struct bundle_entry *entry)
     if (entry->offset > file->size || entry->size > file->size - entry->offset ||
         entry->name.failed)
         abort();
+    if (entry->inflated_size)
+        free(bundle_inflate(*file, entry));
 }
 
 static void fuzz(struct cursor input)

@@ -1,4 +1,4 @@
-// Makes a single-file app with the SDK's own bundler: HOST DIRECTORY NAME OUTPUT.
+// Makes a single-file app with the SDK's own bundler: HOST DIRECTORY NAME OUTPUT [OPTIONS].
 using System;
 using System.IO;
 using System.Linq;
@@ -11,7 +11,8 @@ HostWriter.CreateAppHost(args[0], Path.Combine(directory, name), name + ".dll");
 if (args.Length > 3)
 {
     var files = Directory.GetFiles(directory).Select(path => new FileSpec(path, Path.GetFileName(path)));
-    var bundler = new Bundler(name, args[3], BundleOptions.None, OSPlatform.Linux, Architecture.X64,
+    var options = args.Length > 4 ? Enum.Parse<BundleOptions>(args[4]) : BundleOptions.None;
+    var bundler = new Bundler(name, args[3], options, OSPlatform.Linux, Architecture.X64,
                               new Version(10, 0), false, name);
     bundler.GenerateBundle(files.ToList());
 }

@@ -1,5 +1,8 @@
 #include "tools/formats/bundle.h"
 
+#include <stdlib.h>
+#include <zlib.h>
+
 /* In the program's data, right after the offset of the list: the SHA-256 of ".net core bundle". */
 static const uint8_t signature[] = {
     0x8b, 0x12, 0x02, 0xb9, 0x6a, 0x61, 0x20, 0x38, 0x72, 0x7b, 0x93, 0x02, 0x14, 0xd7, 0xa0, 0x32,
@@ -9,6 +12,8 @@ enum {
     FIRST_WITH_SETTINGS = 2,
     FIRST_WITH_COMPRESSION = 6,
     SETTINGS_SIZE = 40,
+    LARGEST_INFLATED_SIZE = 1 << 30,
+    BEST_DEFLATE_RATIO = 1032,
 };
 
 static struct cursor read_string(struct cursor *list)
@@ -39,12 +44,35 @@ void bundle_each_entry(struct cursor file, bundle_handler *handler, void *contex
     for (uint32_t i = 0; i < count && !list.failed; i++) {
         struct bundle_entry entry;
         entry.offset = cursor_u64(&list);
-        entry.size = cursor_u64(&list);
-        bool is_compressed = version >= FIRST_WITH_COMPRESSION && cursor_u64(&list);
+        uint64_t size = cursor_u64(&list);
+        uint64_t compressed_size = version >= FIRST_WITH_COMPRESSION ? cursor_u64(&list) : 0;
+        entry.size = compressed_size ? compressed_size : size;
+        entry.inflated_size = compressed_size ? size : 0;
         cursor_u8(&list);
         entry.name = read_string(&list);
-        if (!list.failed && !is_compressed && entry.size &&
-            !cursor_slice(&file, entry.offset, entry.size).failed)
+        if (!list.failed && size && !cursor_slice(&file, entry.offset, entry.size).failed)
             handler(context, &entry);
     }
+}
+
+uint8_t *bundle_inflate(struct cursor file, const struct bundle_entry *entry)
+{
+    struct cursor stored = cursor_slice(&file, entry->offset, entry->size);
+    if (stored.failed || entry->inflated_size > LARGEST_INFLATED_SIZE ||
+        entry->inflated_size / BEST_DEFLATE_RATIO > stored.size)
+        return NULL;
+    uint8_t *contents = malloc(entry->inflated_size);
+    z_stream stream = {
+        .next_in = (Bytef *)stored.data,
+        .avail_in = (uInt)stored.size,
+        .next_out = contents,
+        .avail_out = (uInt)entry->inflated_size,
+    };
+    bool is_whole = contents && inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                    inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
+    inflateEnd(&stream);
+    if (is_whole)
+        return contents;
+    free(contents);
+    return NULL;
 }

@@ -6,12 +6,16 @@
 
 struct bundle_entry {
     uint64_t offset;
-    uint64_t size;
-    struct cursor name; /* not terminated */
+    uint64_t size;          /* in the bundle */
+    uint64_t inflated_size; /* 0 unless it is compressed */
+    struct cursor name;     /* not terminated */
 };
 
-/* Calls `handler` for each file that is stored uncompressed; for none if `file` is no bundle. */
+/* Calls `handler` for each file that is not empty; for none if `file` is no bundle. */
 typedef void bundle_handler(void *context, const struct bundle_entry *entry);
 void bundle_each_entry(struct cursor file, bundle_handler *handler, void *context);
+
+/* The contents of a compressed entry, which the caller frees; NULL if they are damaged. */
+uint8_t *bundle_inflate(struct cursor file, const struct bundle_entry *entry);
 
 #endif

@@ -106,8 +106,11 @@ static void unload_module(struct jit_map *map, uint64_t id)
 static void load_module(struct jit_map *map, const struct code_record *record,
                         struct code_stream *stream)
 {
-    struct jit_module module = {
-        .references = 1, .stream = stream, .name = record->name, .path = record->path};
+    struct jit_module module = {.references = 1,
+                                .stream = stream,
+                                .name = record->name,
+                                .path = record->path,
+                                .image = record->module.image};
     memcpy(module.guid, record->module.guid, sizeof module.guid);
     stream->references++;
     struct jit_module *earlier = pointer_map_get(&map->modules, record->module.id);
@@ -179,6 +182,17 @@ bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *recor
         jit_map_apply(map, record, stream, last_id);
     }
     return clashes;
+}
+
+const struct jit_module *jit_map_image_below(const struct jit_map *map, uint64_t address)
+{
+    const struct jit_module *nearest = NULL;
+    const struct jit_module *module;
+    for (size_t position = 0; (module = pointer_map_next(&map->modules, &position));) {
+        if (module->image <= address && module->image > (nearest ? nearest->image : 0))
+            nearest = module;
+    }
+    return nearest;
 }
 
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map)

@@ -14,6 +14,7 @@ struct jit_module {
     const char *name;
     const char *path;
     uint8_t guid[16];
+    uint64_t image; /* or 0 */
 };
 
 struct jit_code {
@@ -53,6 +54,9 @@ void jit_map_apply(struct jit_map *map, const struct code_record *record,
  * two methods have occupied belongs to neither. Returns true if the record made that so. */
 bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *record,
                             struct code_stream *stream, uint32_t *last_id);
+
+/* The module whose image starts last at or below `address`, or NULL. */
+const struct jit_module *jit_map_image_below(const struct jit_map *map, uint64_t address);
 
 void jit_map_remove(struct jit_map *map, uint64_t start, uint64_t end);
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map);

@@ -285,6 +285,20 @@ void machine_free(struct machine *machine)
     modules_free(&machine->modules);
 }
 
+/* The runtime inflates a compressed assembly into anonymous memory, and its log tells where. */
+static void find_in_inflated(const struct process *process, uint64_t address, struct site *site)
+{
+    const struct jit_module *loaded = jit_map_image_below(&process->jit, address);
+    struct module *part = loaded && address - loaded->image <= UINT32_MAX
+                              ? module_compressed_part(process->bundle, loaded->name, loaded->guid)
+                              : NULL;
+    if (!part)
+        return;
+    struct cursor byte = pe_at(&part->assembly->image, (uint32_t)(address - loaded->image), 1);
+    if (!byte.failed)
+        *site = (struct site){.module = part, .offset = (uint64_t)(byte.data - part->file.data)};
+}
+
 bool process_find_mapped(const struct process *process, uint64_t address, struct site *site)
 {
     const struct range *mapping = range_map_find(&process->mappings, address);
@@ -294,7 +308,9 @@ bool process_find_mapped(const struct process *process, uint64_t address, struct
     struct module *part =
         site->module->parts.count ? module_part_at(site->module, site->offset) : NULL;
     if (part)
-        *site = (struct site){.module = part, .offset = site->offset - part->part_offset};
+        *site = (struct site){.module = part, .offset = site->offset - part->part.offset};
+    if (site->module->is_anonymous && process->bundle)
+        find_in_inflated(process, address, site);
     if (site->module->is_anonymous && process->anonymous_stubs && !process->has_stub_memory)
         site->module = process->anonymous_stubs;
     return true;

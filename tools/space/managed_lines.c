@@ -37,12 +37,18 @@ static void copy_if_wanted(void *context, const struct bundle_entry *entry)
     if (wanted->copy >= 0 || entry->name.size != strlen(wanted->name) ||
         memcmp(entry->name.data, wanted->name, entry->name.size) != 0)
         return;
+    uint8_t *inflated =
+        entry->inflated_size ? bundle_inflate(mapped_file_cursor(wanted->bundle), entry) : NULL;
+    if (entry->inflated_size && !inflated)
+        return;
     wanted->copy = memfd_create("part", MFD_CLOEXEC);
     if (wanted->copy >= 0 &&
-        pwrite(wanted->copy, wanted->bundle->data + entry->offset, entry->size, 0) < 0) {
+        pwrite(wanted->copy, inflated ? inflated : wanted->bundle->data + entry->offset,
+               inflated ? entry->inflated_size : entry->size, 0) < 0) {
         close(wanted->copy);
         wanted->copy = -1;
     }
+    free(inflated);
 }
 
 /* PROGRAM/NAME is a file in a single-file app, or else, as a PDB is, beside it. */

@@ -4,7 +4,6 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/base/roots.h"
-#include "tools/formats/bundle.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -90,10 +89,8 @@ static void add_part(void *context, const struct bundle_entry *entry)
 {
     struct module *whole = context;
     char *path = format_string("%s/%.*s", whole->path, (int)entry->name.size, entry->name.data);
-    struct module model = {.owner = whole->owner,
-                           .whole = whole,
-                           .part_offset = entry->offset,
-                           .part_size = entry->size};
+    struct module model = {.owner = whole->owner, .whole = whole, .part = *entry};
+    model.part.name = (struct cursor){0};
     struct module *part = ends_with(path, ".dll") ? add_module(whole->owner, &model, path) : NULL;
     if (part)
         vector_push(&whole->parts, part);
@@ -102,8 +99,8 @@ static void add_part(void *context, const struct bundle_entry *entry)
 
 static int compare_parts(const void *left, const void *right)
 {
-    return COMPARE((*(struct module *const *)left)->part_offset,
-                   (*(struct module *const *)right)->part_offset);
+    return COMPARE((*(struct module *const *)left)->part.offset,
+                   (*(struct module *const *)right)->part.offset);
 }
 
 /* A program may have a runtime linked in, or assemblies appended, whatever it is called. */
@@ -135,11 +132,28 @@ struct module *module_part_at(const struct module *module, uint64_t offset)
     for (size_t low = 0, high = module->parts.count; low < high;) {
         size_t middle = low + (high - low) / 2;
         struct module *part = module->parts.items[middle];
-        if (offset < part->part_offset)
+        if (offset < part->part.offset)
             high = middle;
-        else if (offset - part->part_offset >= part->part_size)
+        else if (offset - part->part.offset >= part->part.size)
             low = middle + 1;
         else
+            return part;
+    }
+    return NULL;
+}
+
+struct module *module_compressed_part(const struct module *module, const char *assembly,
+                                      const uint8_t mvid[16])
+{
+    size_t length = strlen(assembly);
+    vector_each (each, &module->parts) {
+        struct module *part = *each;
+        if (!part->part.inflated_size || strncmp(part->name, assembly, length) != 0 ||
+            strcmp(part->name + length, ".dll") != 0 || !module_open(part) || !part->assembly)
+            continue;
+        uint8_t own[16] = {0};
+        metadata_mvid(&part->assembly->metadata, own);
+        if (memcmp(own, mvid, sizeof own) == 0)
             return part;
     }
     return NULL;
@@ -198,7 +212,7 @@ static void close_contents(struct module *module)
     module->elf = NULL;
     if (module->file.mapped_size)
         mapped_file_close(&module->file);
-    else if (!module->whole)
+    else if (!module->whole || module->part.inflated_size)
         free(module->file.data);
     module->file = (struct mapped_file){0};
 }
@@ -281,16 +295,24 @@ struct cursor own_vdso(void)
     return cursor_over(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
+static bool map_part(struct module *module)
+{
+    const struct bundle_entry *entry = &module->part;
+    struct cursor whole =
+        module_open(module->whole) ? mapped_file_cursor(&module->whole->file) : (struct cursor){0};
+    struct cursor stored = cursor_slice(&whole, entry->offset, entry->size);
+    module->file = entry->inflated_size
+                       ? (struct mapped_file){.data = bundle_inflate(whole, entry),
+                                              .size = entry->inflated_size}
+                       : (struct mapped_file){.data = (uint8_t *)stored.data, .size = stored.size};
+    errno = stored.failed ? ENOENT : EBADMSG;
+    return !stored.failed && module->file.data;
+}
+
 static bool map_contents(struct module *module)
 {
-    if (module->whole) {
-        struct cursor whole = module_open(module->whole) ? mapped_file_cursor(&module->whole->file)
-                                                         : (struct cursor){0};
-        struct cursor part = cursor_slice(&whole, module->part_offset, module->part_size);
-        module->file = (struct mapped_file){.data = (uint8_t *)part.data, .size = part.size};
-        errno = ENOENT;
-        return !part.failed;
-    }
+    if (module->whole)
+        return map_part(module);
     if (strcmp(module->path, VDSO_PATH) != 0)
         return mapped_file_open(&module->file, module->path);
     if (module->owner->vdso_path)
@@ -306,11 +328,13 @@ static const char *read_contents(struct module *module)
 {
     if (ends_with(module->path, DELETED_SUFFIX))
         return "it was deleted";
-    if (!map_contents(module))
-        return errno == ENOENT ? "it was deleted, or is on another machine" : strerror(errno);
-    if (module->whole &&
+    if (module->whole && module_open(module->whole) &&
         module->whole->parts_time != nanoseconds_of(module->whole->file.status.st_ctim))
         return "it has changed since it was mapped";
+    if (!map_contents(module))
+        return errno == ENOENT    ? "it was deleted, or is on another machine"
+               : errno == EBADMSG ? "its compressed contents are damaged"
+                                  : strerror(errno);
     if (module->owner->is_from_elsewhere && !module->build_id.size)
         return "the recording is from another machine and has no build id for it";
     if (module->changed_since_mapped ||

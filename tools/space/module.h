@@ -7,6 +7,7 @@
 #include "managed/ready_to_run.h"
 #include "tools/base/hash.h"
 #include "tools/base/roots.h"
+#include "tools/formats/bundle.h"
 #include "tools/space/elf_symbols.h"
 
 /* What the kernel adds to the path of a mapped file that is gone. */
@@ -49,7 +50,7 @@ struct module {
      * of change. It is 0 if that was after the mapping. */
     uint64_t parts_time;
     struct module *whole;
-    uint64_t part_offset, part_size;
+    struct bundle_entry part; /* without its name */
 
     struct modules *owner;
     bool opened;
@@ -86,6 +87,10 @@ void modules_free(struct modules *modules);
 
 /* The part of a single-file app that has this offset, or NULL. */
 struct module *module_part_at(const struct module *module, uint64_t offset);
+
+/* The compressed part of a single-file app that is this assembly, opened; or NULL. */
+struct module *module_compressed_part(const struct module *module, const char *assembly,
+                                      const uint8_t mvid[16]);
 
 /* Its path for a record without a time: marked as deleted if another file is there by now. The
  * caller frees it. */
