@@ -1,4 +1,4 @@
-/* The COM object that CoreCLR loads as a profiler.
+/* What CoreCLR calls in the plugin as its profiler.
  *
  * Methods come from an in-process EventPipe session and not from the JIT callbacks, because only
  * the events tell the tier and the address of each version. They are delivered synchronously.
@@ -6,6 +6,7 @@
  * costs the program nothing. No flag that changes how the runtime compiles or collects is set. */
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "coreclr-plugin/class_factory.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/runtime_events.h"
@@ -20,34 +21,6 @@ struct com_object *runtime_info;
 
 static const struct guid info12_id = {
     0x27b24ccd, 0x1cb1, 0x47c5, {0x96, 0xee, 0x98, 0x19, 0x0d, 0xc3, 0x09, 0x59}};
-
-/* The first words of the ids of IUnknown, IClassFactory and ICorProfilerCallback 1 to 11. A later
- * callback interface must be refused, or the runtime would call past the end of our slots. */
-static const uint32_t known_interfaces[] = {
-    0x00000000, 0x00000001, 0x176fbed1, 0x8a8cc829, 0x4fd2ed52, 0x7b63b2e3, 0x8dfba405,
-    0xfc13df4b, 0xf76a2dba, 0x5bed9b15, 0x27583ec3, 0xcec5b60e, 0x42350846,
-};
-
-static hresult answer_query(void *self, const struct guid *interface, void **result)
-{
-    *result = NULL;
-    for (size_t i = 0; i < COUNT_OF(known_interfaces); i++) {
-        if (interface->first == known_interfaces[i])
-            *result = self;
-    }
-    return *result ? RESULT_OK : RESULT_NO_INTERFACE;
-}
-
-/* Our objects are static, so their references need no count. */
-static uint32_t count_reference(void)
-{
-    return 1;
-}
-
-static hresult ignore_callback(void)
-{
-    return RESULT_OK;
-}
 
 /* Only the first instance stays: preloaded and also named as the main profiler we are asked twice,
  * and every attach asks again. */
@@ -161,17 +134,7 @@ static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint
     return RESULT_OK;
 }
 
-static hresult load_as_notification_only(void *self, int32_t *answer)
-{
-    (void)self;
-    *answer = 1;
-    return RESULT_OK;
-}
-
-static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
-    [CALLBACK_QUERY_INTERFACE] = (com_slot)answer_query,
-    [CALLBACK_ADD_REFERENCE] = (com_slot)count_reference,
-    [CALLBACK_RELEASE] = (com_slot)count_reference,
+com_slot profiler_callbacks[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_INITIALIZE] = (com_slot)initialize,
     [CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY] = (com_slot)module_attached,
     [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
@@ -182,31 +145,4 @@ static com_slot callback_slots[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_ATTACH_COMPLETE] = (com_slot)attach_complete,
     [CALLBACK_EVENT_DELIVERED] = (com_slot)event_delivered,
     [CALLBACK_PROVIDER_CREATED] = (com_slot)provider_created,
-    [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)load_as_notification_only,
 };
-
-static hresult create_instance(void *self, void *outer, const struct guid *interface, void **result)
-{
-    static struct com_object callback = {callback_slots};
-    (void)self, (void)outer;
-    for (size_t i = 0; i < COUNT_OF(callback_slots); i++) {
-        if (!callback_slots[i])
-            callback_slots[i] = (com_slot)ignore_callback;
-    }
-    return answer_query(&callback, interface, result);
-}
-
-EXPORTED hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface,
-                                   void **result);
-
-/* There is one class, so any class id gets it. */
-hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface, void **result)
-{
-    static const com_slot factory_slots[] = {
-        (com_slot)answer_query,    (com_slot)count_reference, (com_slot)count_reference,
-        (com_slot)create_instance, (com_slot)ignore_callback,
-    };
-    static struct com_object factory = {factory_slots};
-    (void)class_id;
-    return answer_query(&factory, interface, result);
-}

@@ -3,7 +3,7 @@
  * later it declines the slot. */
 #include "common/basics.h"
 #include "common/import_hook.h"
-#include "coreclr-plugin/profiling_api.h"
+#include "coreclr-plugin/class_factory.h"
 #include "timer/handler.h"
 #include "timer/watcher.h"
 
@@ -12,28 +12,8 @@
 #include <stdio.h>
 
 enum {
-    ON_THREAD_ASSIGNED = 31,
-    SET_EVENT_MASK = 16,
-    MONITOR_THREADS = 0x200,
+    SET_EVENT_MASK = 16
 };
-
-/* Later interfaces only add slots, for which there is room, and we ask for none of their events. */
-static hresult answer_query(void *self, const struct guid *interface, void **result)
-{
-    (void)interface;
-    *result = self;
-    return RESULT_OK;
-}
-
-static uint32_t count_reference(void)
-{
-    return 1;
-}
-
-static hresult ignore(void)
-{
-    return RESULT_OK;
-}
 
 /* It was named as a profiler in the environment, which is not what it is for. */
 static hresult decline(void)
@@ -70,7 +50,7 @@ static bool ask_for_threads(struct com_object *runtime)
     has_asked = true;
     struct com_object *info;
     return query_interface(runtime, &info_id, &info) >= 0 &&
-           COM_CALL(info, SET_EVENT_MASK, (void *, uint32_t), MONITOR_THREADS) >= 0;
+           COM_CALL(info, SET_EVENT_MASK, (void *, uint32_t), MONITOR_MANAGED_THREADS) >= 0;
 }
 
 static hresult initialize_for_attach(void *self, struct com_object *runtime, const char *data,
@@ -87,44 +67,8 @@ static hresult initialize_for_attach(void *self, struct com_object *runtime, con
     return stays ? RESULT_OK : RESULT_CANCEL_ACTIVATION;
 }
 
-/* The main slot may be taken by a profiler of the user's. */
-static hresult load_as_notification_only(void *self, int32_t *answer)
-{
-    (void)self;
-    *answer = 1;
-    return RESULT_OK;
-}
-
-static hresult create_instance(void *self, void *outer, const struct guid *interface, void **result)
-{
-    static com_slot slots[2 * CALLBACK_SLOT_COUNT] = {
-        [CALLBACK_QUERY_INTERFACE] = (com_slot)answer_query,
-        [CALLBACK_ADD_REFERENCE] = (com_slot)count_reference,
-        [CALLBACK_RELEASE] = (com_slot)count_reference,
-        [CALLBACK_INITIALIZE] = (com_slot)decline,
-        [ON_THREAD_ASSIGNED] = (com_slot)thread_assigned,
-        [CALLBACK_INITIALIZE_FOR_ATTACH] = (com_slot)initialize_for_attach,
-        [CALLBACK_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)load_as_notification_only,
-    };
-    static struct com_object callback = {slots};
-    (void)self, (void)outer;
-    for (size_t i = 0; i < COUNT_OF(slots); i++) {
-        if (!slots[i])
-            slots[i] = (com_slot)ignore;
-    }
-    return answer_query(&callback, interface, result);
-}
-
-EXPORTED hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface,
-                                   void **result);
-
-hresult DllGetClassObject(const struct guid *class_id, const struct guid *interface, void **result)
-{
-    static const com_slot slots[] = {
-        (com_slot)answer_query,    (com_slot)count_reference, (com_slot)count_reference,
-        (com_slot)create_instance, (com_slot)ignore,
-    };
-    static struct com_object factory = {slots};
-    (void)class_id;
-    return answer_query(&factory, interface, result);
-}
+com_slot profiler_callbacks[CALLBACK_SLOT_COUNT] = {
+    [CALLBACK_INITIALIZE] = (com_slot)decline,
+    [CALLBACK_THREAD_ASSIGNED] = (com_slot)thread_assigned,
+    [CALLBACK_INITIALIZE_FOR_ATTACH] = (com_slot)initialize_for_attach,
+};
