@@ -115,6 +115,27 @@ static void hand_over_loss(const struct record_maker *maker, uint64_t count, uin
               cursor_over(fields, sizeof fields), NULL);
 }
 
+void make_sample_record(const struct record_maker *maker, struct perf_record sample)
+{
+    const struct {
+        struct perf_event_header header;
+        uint64_t id, ip;
+        uint32_t pid, tid;
+        uint64_t time, cpu, period;
+    } common = {
+        .header = {PERF_RECORD_SAMPLE, sample.misc, sizeof common},
+        .id = maker->id,
+        .ip = sample.sample.ip,
+        .pid = sample.pid,
+        .tid = sample.tid,
+        .time = sample.time,
+        .cpu = sample.cpu,
+        .period = sample.sample.period,
+    };
+    sample.bytes = cursor_over(&common, sizeof common);
+    maker->handler(maker->context, &sample);
+}
+
 void make_lost_record(const struct record_maker *maker, uint64_t count)
 {
     hand_over_loss(maker, count, 0);

@@ -30,6 +30,9 @@ void make_live_mapping_record(const struct record_maker *maker, pid_t pid,
 void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid, pid_t tid,
                       pid_t parent_pid, pid_t parent_tid);
 
+/* Hands over `sample` with bytes that hold RING_COMMON_FIELDS, and the maker's id among them. */
+void make_sample_record(const struct record_maker *maker, struct perf_record sample);
+
 void make_lost_record(const struct record_maker *maker, uint64_t count);
 void make_lost_switches_record(const struct record_maker *maker, uint64_t count);
 

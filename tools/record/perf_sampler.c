@@ -161,24 +161,8 @@ static void forget_thread(struct perf_sampler *sampler, uint32_t tid)
 static void hand_over_sample(const struct perf_sampler *sampler, struct perf_record *record,
                              uint64_t id)
 {
-    const struct {
-        struct perf_event_header header;
-        uint64_t id, ip;
-        uint32_t pid, tid;
-        uint64_t time, cpu, period;
-    } common = {
-        {PERF_RECORD_SAMPLE, record->misc, sizeof common},
-        id,
-        record->sample.ip,
-        record->pid,
-        record->tid,
-        record->time,
-        record->cpu,
-        record->sample.period,
-    };
-    struct perf_record renumbered = *record;
-    renumbered.bytes = cursor_over(&common, sizeof common);
-    sampler->handler(sampler->context, &renumbered);
+    make_sample_record(&(struct record_maker){sampler->handler, sampler->context, id, record->time},
+                       *record);
 }
 
 static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)

@@ -179,23 +179,7 @@ static void take_sample(struct timer_processes *processes, const struct record_m
     const size_t pc_index = 8;
     uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
     processes->sampled_time += period;
-    const struct {
-        struct perf_event_header header;
-        uint64_t id, ip;
-        uint32_t pid, tid;
-        uint64_t time, cpu, period;
-    } bytes = {
-        .header = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof bytes},
-        .id = maker->id,
-        .ip = record->registers[pc_index],
-        .pid = record->pid,
-        .tid = record->tid,
-        .time = maker->time,
-        .cpu = record->cpu,
-        .period = period,
-    };
     const struct perf_record sample = {
-        .bytes = cursor_over(&bytes, sizeof bytes),
         .type = PERF_RECORD_SAMPLE,
         .misc = PERF_RECORD_MISC_USER,
         .pid = record->pid,
@@ -204,7 +188,7 @@ static void take_sample(struct timer_processes *processes, const struct record_m
         .time = maker->time,
         .sample =
             {
-                .ip = bytes.ip,
+                .ip = record->registers[pc_index],
                 .period = period,
                 .register_abi = PERF_SAMPLE_REGS_ABI_64,
                 .register_mask = ARCH_SAMPLED_REGISTERS,
@@ -212,7 +196,7 @@ static void take_sample(struct timer_processes *processes, const struct record_m
                 .stack = stack,
             },
     };
-    maker->handler(maker->context, &sample);
+    make_sample_record(maker, sample);
 }
 
 void timer_processes_take(struct timer_processes *processes, const struct record_maker *maker,
