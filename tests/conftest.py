@@ -1,5 +1,15 @@
 """Here and not in e2e/, which the process that hands out the tests never reads."""
 
+import signal
+
+
+def pytest_configure():
+    """`nohup` and a shell's `&` ignore these, and the programs under test would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            is_interrupt = number == signal.SIGINT
+            signal.signal(number, signal.default_int_handler if is_interrupt else lambda *_: None)
+
 
 def pytest_unconfigure(config):
     if hasattr(config, "workerinput"):
