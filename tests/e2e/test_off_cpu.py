@@ -67,6 +67,7 @@ def test_sleeping_method(runtime, programs, record):
     assert "futex" in max(sleeping, key=sleeping.get)[-1]
     assert all(stack[-1].endswith("_[k]") for stack in sleeping)
     assert "switches were not sampled" not in trace.result.stderr
+    assert "choose another" not in trace.report().stderr
 
 
 def test_sleeping_method_without_privilege(runtime, programs, record_as_user):

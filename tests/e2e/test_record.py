@@ -215,6 +215,11 @@ def test_dropped_preload_is_explained(runtime, workloads, record):
     assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
 
 
+def test_no_agent_is_not_taken_for_a_dropped_preload(mono, workloads, record):
+    errors = record(mono.command(workloads, "split", 0.1), "--no-agent").result.stderr
+    assert re.search(r"never came up .* --no-agent", errors) and "LD_PRELOAD" not in errors
+
+
 def test_runtime_that_is_still_starting_needs_no_explanation(record, tmp_path):
     slow_starter = shutil.copy(NATIVE, tmp_path / "mono")
     assert record([slow_starter, "spin", 60], "-q", "-d", 0.3).result.stderr == ""

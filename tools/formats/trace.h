@@ -15,6 +15,7 @@
 #define TRACE_FACT_START "start"
 #define TRACE_FACT_END "end"
 #define TRACE_FACT_BLOCKER "blocker"
+#define TRACE_FACT_NO_AGENT "no-agent"
 #define TRACE_FACT_LOST_MAPPINGS "lost-mappings"
 #define TRACE_FACT_WARNING "warning"
 

@@ -39,6 +39,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     free(logs);
     machine->modules.vdso_path = path_join(trace, TRACE_VDSO);
     merger->blocker = trace_fact(trace, TRACE_FACT_BLOCKER);
+    merger->without_agent = trace_number(trace, TRACE_FACT_NO_AGENT);
     trace_each_fact(trace, TRACE_FACT_WARNING, keep_warning, merger->profile);
     char *lost = trace_fact(trace, TRACE_FACT_LOST_MAPPINGS);
     if (lost)

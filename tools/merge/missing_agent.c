@@ -9,6 +9,8 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
         return copy_string("the agent was there but its code log is not; unless it said on stderr "
                            "why it stayed off, give merge the directory that JITAGENT_DIR named, "
                            "and check that the process could write to it");
+    if (!process->has_agent && merger->without_agent)
+        return copy_string("--no-agent kept it out, and the runtime wrote no perf map or jitdump");
     if (!process->has_agent)
         return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
                            "such as sudo or 'env -i' may have dropped the variable");

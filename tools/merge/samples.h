@@ -28,6 +28,7 @@ struct sample_merger {
     struct word_map compilations;     /* by tid */
     struct word_map has_unknown_code; /* by profile process */
     char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
+    bool without_agent;               /* `record` was told not to load it */
     struct strings explained;
     const char *vmlinux;             /* the kernel's ELF file, or NULL */
     VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */

@@ -116,6 +116,7 @@ static bool begin_recording(struct session *session)
     char *const *command = has_command(options) ? options->command : session->command_line;
     session->recording = recording_create(session->sampler, command ? command : no_command,
                                           session->logs, options->whole_machine);
+    session->recording->without_agent = options->without_agent;
     const char *chosen = getenv("JITAGENT_DIR");
     if (has_command(options) && chosen && *chosen) {
         char *directory = path_absolute(chosen);

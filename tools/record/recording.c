@@ -7,8 +7,10 @@
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
-static bool save_surroundings(const char *trace)
+static bool save_surroundings(const char *trace, bool without_agent)
 {
+    if (without_agent)
+        trace_add_fact(trace, TRACE_FACT_NO_AGENT, "1");
     char boot_id[BOOT_ID_SIZE];
     procfs_boot_id(boot_id);
     trace_add_fact(trace, TRACE_FACT_BOOT, boot_id);
@@ -78,7 +80,8 @@ static void take_record(void *context, const struct perf_record *record)
 bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time)
 {
     char *path = path_join(trace, TRACE_SAMPLES);
-    recording->writer = save_surroundings(trace) ? perf_writer_create(path) : NULL;
+    recording->writer =
+        save_surroundings(trace, recording->without_agent) ? perf_writer_create(path) : NULL;
     free(path);
     if (!recording->writer)
         return false;

@@ -10,6 +10,7 @@
 struct recording {
     struct sampler *sampler;
     char *const *command;
+    bool without_agent;
     struct machine machine;
     struct finder finder;
     struct sample_store store;

@@ -88,6 +88,16 @@ static bool names_event(const char *wanted, const char *name)
     return strncmp(name, wanted, length) == 0 && (name[length] == '\0' || name[length] == ':');
 }
 
+/* The switches that an off-CPU view was made of can be chosen, but nobody asked for them. */
+static bool is_for_off_cpu(const struct profile *profile, const char *name)
+{
+    vector_each (event, &profile->events) {
+        if (event->view == VIEW_OFF_CPU)
+            return strcmp(name, "sched:sched_switch") == 0;
+    }
+    return false;
+}
+
 bool choose_event(const struct profile *profile, const struct report_options *options,
                   uint16_t *event)
 {
@@ -104,9 +114,10 @@ bool choose_event(const struct profile *profile, const struct report_options *op
                            : profile->events.items[i].view == options->view &&
                                  (!*event || (counts[i] && !counts[*event])))
             *event = (uint16_t)i;
-        if (counts[i] && (options->event || profile->events.items[i].view == options->view) &&
-            ++sampled)
+        if (counts[i] && (options->event || profile->events.items[i].view == options->view)) {
             add_choice(&choices, name, (uint32_t)counts[i]);
+            sampled += !is_for_off_cpu(profile, name);
+        }
     }
     free(counts);
     if (options->event && !*event)
