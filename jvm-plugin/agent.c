@@ -107,6 +107,22 @@ static bool is_hotspot(jvmtiEnv *jvmti)
     return is_known;
 }
 
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
+}
+
+/* A starting JVM takes an attach some time before it hands out an environment. */
+static jvmtiEnv *get_environment(JavaVM *vm)
+{
+    void *jvmti = NULL;
+    for (int waited = 0; (*vm)->GetEnv(vm, &jvmti, JVMTI_VERSION_1_0) == JNI_EDETACHED &&
+                         waited < LONGEST_WAIT_MILLISECONDS;
+         waited++)
+        nap();
+    return jvmti;
+}
+
 static bool connect_to(JavaVM *vm)
 {
     static const jvmtiCapabilities capabilities = {
@@ -122,10 +138,10 @@ static bool connect_to(JavaVM *vm)
     };
     /* Later JDKs only add callbacks, which an earlier one need not be told of. */
     const jint callbacks_size = offsetof(jvmtiEventCallbacks, DataDumpRequest);
-    jvmtiEnv *jvmti = NULL;
     if (environment)
         return true;
-    bool has_jvmti = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) == JNI_OK;
+    jvmtiEnv *jvmti = get_environment(vm);
+    bool has_jvmti = jvmti != NULL;
     if (has_jvmti && is_hotspot(jvmti)) {
         has_jvmti = (*jvmti)->AddCapabilities(jvmti, &capabilities) == 0 &&
                     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, callbacks_size) == 0;
@@ -148,7 +164,7 @@ static void stop(void)
 {
     switch_events(JVMTI_DISABLE);
     for (int waited = 0; callbacks_under_way && waited < LONGEST_WAIT_MILLISECONDS; waited++)
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
+        nap();
     compiled_methods_forget();
     jitagent_stop();
 }

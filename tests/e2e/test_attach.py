@@ -148,15 +148,47 @@ def test_no_such_process(tmp_path):
     assert "not both" in run(JITAGENT, "record", "-p", 2**31 - 2, "true", status=2).stderr
 
 
-def wait_for_log(parent):
-    """Until the only child of `parent` has one, and then for some samples."""
-    (child,) = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+def test_a_process_that_has_ended(tmp_path):
+    with start("true") as zombie:
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        for sampler in ("perf", "timer"):
+            command = [JITAGENT, "record", "--sampler", sampler, "-p", zombie.pid]
+            errors = run(*command, cwd=tmp_path, status=1).stderr
+            assert errors == f"jitagent: error: process {zombie.pid} has ended\n"
+
+
+def wait_for_log(pid):
+    """Until it has one, and then for some samples."""
     deadline = time.monotonic() + 60
-    while not traces_of_agent(child):
+    while not traces_of_agent(pid):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     time.sleep(0.7)
-    return child
+
+
+def attach_at_once(command, path, *options):
+    """As `server & jitagent record -p $!` does, before the runtime is ready for it."""
+    with start(*command) as server:
+        try:
+            with start(JITAGENT, "record", "-o", path, "-p", server.pid, *options) as recorder:
+                try:
+                    assert "recording process" in recorder.stderr.readline()
+                    assert server.stdout.readline() == "ready\n"
+                    wait_for_log(server.pid)
+                finally:
+                    recorder.terminate()
+                assert "warning" not in recorder.stderr.read() and recorder.wait(60) == 0
+            assert server.communicate("\n", timeout=60)[0] == "done\n" and server.returncode == 0
+        finally:
+            server.kill()
+    return Trace(path).stacks().whole()
+
+
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_a_process_that_was_only_just_started(coreclr, workloads, tmp_path, sampler):
+    command = coreclr.command(workloads, "serve")
+    stacks = attach_at_once(command, tmp_path / "t", "--sampler", sampler)
+    assert stacks.through("Shop.Server.Work()")
 
 
 @pytest.mark.parametrize("kind", ["bare .NET", "Mono with a directory of its own"])
@@ -170,7 +202,8 @@ def test_a_runtime_that_starts_meanwhile_is_named(net10, mono, workloads, tmp_pa
             assert "recording process" in recorder.stderr.readline()
             print(file=shell.stdin, flush=True)
             assert shell.stdout.readline() == "ready\n"
-            child = wait_for_log(shell.pid)
+            (child,) = Path(f"/proc/{shell.pid}/task/{shell.pid}/children").read_text().split()
+            wait_for_log(child)
             recorder.terminate()
             assert recorder.wait(60) == 0
         assert bool(traces_of_agent(child)) == (kind != "bare .NET")

@@ -10,7 +10,7 @@ import pytest
 from tests import jits, support
 from tests.code_log import CODE_LOAD, CODE_UNLOAD, logs_in
 from tests.e2e.conftest import require
-from tests.e2e.test_attach import attach, traces_of_agent
+from tests.e2e.test_attach import attach, attach_at_once, traces_of_agent
 from tests.jits import JAVA_PROGRAM, check_shares
 from tests.support import AGENT, BUILD, JITAGENT, line_of, run, start, take_perf_map
 
@@ -44,7 +44,9 @@ def shares(java, classes, tmp_path_factory):
 def test_six_three_one_with_whole_stacks(shares):
     stacks = shares.stacks()
     check_shares(stacks, NAMES)
-    assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    # In JDK 25 this one frame is larger than the stack copy, and its share depends on the disk.
+    running = stacks.where(lambda s: not any("Threads::create_vm" in frame for frame in s))
+    assert running.share(lambda s: s[1] != "[truncated]") >= 0.97
     assert stacks.through(NAMES[0]).share(lambda s: "JavaMain" in s and INTERPRETED in s) >= 0.99
 
 
@@ -137,6 +139,11 @@ def test_attach_twice_and_idle_in_between(java, classes, tmp_path):
             check_attached(attach(server, tmp_path / name, 0.7))
             assert traces_of_agent(server.pid) == []
         assert not Path(f"/tmp/.attach_pid{server.pid}").exists()
+
+
+def test_attach_to_a_jvm_that_was_only_just_started(java, classes, tmp_path):
+    stacks = attach_at_once([java, "-cp", classes, "Shares", "serve", 50], tmp_path / "t")
+    assert stacks.through("Shares.spin(long, int)")
 
 
 def test_attach_to_a_preloaded_jvm_leaves_its_log_on(classes, tmp_path):

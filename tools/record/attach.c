@@ -102,7 +102,7 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
     char *order = format_string(PLUGIN_ATTACH_START "%s%s%s", options, directory ? ",dir=" : "",
                                 directory ? directory : "");
     char *problem = senders[runtime->attach_way](attachment->pid, attachment->library, order);
-    if (problem)
+    if (problem && !process_has_ended(attachment->pid))
         warn("cannot attach to %s in process %d: %s", runtime->title, attachment->pid, problem);
     attachment->is_started = !problem;
     char *earlier_log = copy_string(attachment->log ? attachment->log : "");

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define MAGIC "DOTNET_IPC_V1"
+#define RUNTIME_IS_STARTING UINT32_C(0x8013135b)
 #define PROFILER_DECLINED UINT32_C(0x80131375)
 
 enum {
@@ -84,7 +85,7 @@ static char *socket_path(pid_t pid)
     return path_in_root(root, address.sun_path);
 }
 
-char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)
+static char *ask_to_load(pid_t pid, const char *library, const char *order, bool *may_be_early)
 {
     char *path = socket_path(pid);
     int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
@@ -95,6 +96,7 @@ char *diagnostics_load_profiler(pid_t pid, const char *library, const char *orde
                   "cannot connect to %s: %s; DOTNET_EnableDiagnostics=0 turns that socket off",
                   path, strerror(errno));
     free(path);
+    *may_be_early = problem != NULL;
     if (problem)
         return problem;
     struct message request = attach_request(library, order);
@@ -110,7 +112,21 @@ char *diagnostics_load_profiler(pid_t pid, const char *library, const char *orde
     /* A plugin that is there already takes the order and declines a second slot. */
     if (result == 0 || result == PROFILER_DECLINED)
         return NULL;
+    *may_be_early = result == RUNTIME_IS_STARTING;
+    if (*may_be_early)
+        return copy_string("the runtime is still starting; try again");
     return format_string("the runtime refused %s with error 0x%08x; can its user read that file, "
                          "and is it built for the process's C library?",
                          library, result);
+}
+
+char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)
+{
+    for (;;) {
+        bool may_be_early;
+        char *problem = ask_to_load(pid, library, order, &may_be_early);
+        if (!may_be_early || !process_nap_if_new(pid))
+            return problem;
+        free(problem);
+    }
 }

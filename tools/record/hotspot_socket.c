@@ -199,6 +199,8 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *order)
     if (!root_of_process(pid, &root))
         return copy_string("it has ended, or is another user's");
     struct jvm jvm = {.pid = pid, .temporary = path_in_root(root, "/tmp")};
+    while (!has_signal_thread(pid) && process_nap_if_new(pid)) {
+    }
     read_status(&jvm);
     jvm.directory = path_open(jvm.temporary, O_PATH | O_DIRECTORY);
     int connection = connect_to(&jvm);

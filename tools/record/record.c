@@ -68,6 +68,12 @@ static bool attach_to_process(struct session *session, pid_t pid)
                    ? fail("there is no process %d", pid)
                    : fail("cannot look into process %d: %s; record it as its user or as root", pid,
                           strerror(errno));
+    /* The timer sampler has no way in but through the runtime. */
+    while (session->options->sampler == SAMPLER_TIMER && !attachment.runtime &&
+           process_nap_if_new(pid)) {
+        attach_stop(&attachment, session->logs);
+        attach_inspect(&attachment, pid);
+    }
     if (!session->command_line)
         session->command_line = process_command_line(pid);
     char *has_events = process_variable(pid, "JITAGENT_EVENTS");
@@ -77,7 +83,7 @@ static bool attach_to_process(struct session *session, pid_t pid)
              attachment.runtime->title, session->options->events);
     free(has_events);
     attachments_add(&session->attachments, attachment);
-    return true;
+    return !process_has_ended(pid) || fail("process %d has ended", pid);
 }
 
 static void attach_to_all_processes(struct session *session)

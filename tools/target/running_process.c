@@ -4,7 +4,9 @@
 #include "tools/base/scan.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -94,6 +96,34 @@ bool process_read_ids(pid_t pid, struct process_ids *ids)
     if (status)
         fclose(status);
     return ids->uid != (uid_t)-1;
+}
+
+/* A main thread that has left the others behind is a zombie too, but not the only thread. */
+bool process_has_ended(pid_t pid)
+{
+    FILE *status = open_entry(pid, "status");
+    bool is_zombie = !status && errno == ENOENT;
+    bool has_others = false;
+    for (char line[256]; status && fgets(line, sizeof line, status);) {
+        is_zombie |= starts_with(line, "State:\tZ") || starts_with(line, "State:\tX");
+        has_others |= starts_with(line, "Threads:") && number_in(line + 8, 0) > 1;
+    }
+    if (status)
+        fclose(status);
+    return is_zombie && !has_others;
+}
+
+bool process_nap_if_new(pid_t pid)
+{
+    const uint64_t starting = 2 * NANOSECONDS_PER_SECOND;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    uint64_t tick = NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t start = procfs_start_ticks(path) * tick;
+    if (clock_now(CLOCK_BOOTTIME) - start > starting || process_has_ended(pid))
+        return false;
+    poll(NULL, 0, 10);
+    return true;
 }
 
 void files_act_as(const struct process_ids *ids)

@@ -34,6 +34,13 @@ struct process_ids {
 /* `pid` may be that of any thread. False if it is gone. */
 bool process_read_ids(pid_t pid, struct process_ids *ids);
 
+/* Also while its parent has yet to wait for it. */
+bool process_has_ended(pid_t pid);
+
+/* For `app & jitagent record -p $!`: naps and returns true while the process is so new that its
+ * runtime may not be ready. */
+bool process_nap_if_new(pid_t pid);
+
 /* Uses files under a process's ids until it is called with NULL. So we can do no harm that it could
  * not do itself, and a file system of its user namespace takes no others. Without the privilege
  * nothing changes. */
