@@ -44,7 +44,7 @@ def shares(java, classes, tmp_path_factory):
 def test_six_three_one_with_whole_stacks(shares):
     stacks = shares.stacks()
     check_shares(stacks, NAMES)
-    # In JDK 25 this one frame is larger than the stack copy, and its share depends on the disk.
+    # JDK 25 leaves a page of this frame untouched, which cuts its first stacks.
     running = stacks.where(lambda s: not any("Threads::create_vm" in frame for frame in s))
     assert running.share(lambda s: s[1] != "[truncated]") >= 0.97
     assert stacks.through(NAMES[0]).share(lambda s: "JavaMain" in s and INTERPRETED in s) >= 0.99

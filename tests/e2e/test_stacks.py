@@ -174,6 +174,12 @@ def test_through_the_vdso_and_the_plt(record):
     assert inside.through("vdso")
 
 
+def test_across_stack_pages_that_were_never_touched(record):
+    """The kernel's copy ends there, until the recorder has seen the first of them."""
+    stacks = record([NATIVE, "buffer", 1]).stacks().through("with_unused_buffer")
+    assert stacks.share(is_whole) > 0.5
+
+
 def test_debug_frame_alone(record, tmp_path):
     program = tmp_path / "native"
     flags = ["-O2", "-g", "-fno-asynchronous-unwind-tables", "-D_GNU_SOURCE"]

@@ -102,6 +102,23 @@ APART static void wreck_stack(void)
 }
 
 /* Runs the library's `work`, then lets a shell command change the library. */
+APART static void *with_unused_buffer(void *unused)
+{
+    volatile char buffer[32768];
+    buffer[0] = 0;
+    spin();
+    sink = (unsigned long)buffer[0];
+    return unused;
+}
+
+/* A new thread's stack has never been touched. */
+static void run_with_unused_buffer(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, with_unused_buffer, NULL) == 0)
+        pthread_join(thread, NULL);
+}
+
 static int use_library(const char *path, const char *afterwards)
 {
     void *library = dlopen(path, RTLD_NOW);
@@ -120,8 +137,13 @@ int main(int count, char **arguments)
         const char *name;
         void (*run)(void);
     } programs[] = {
-        {"spin", spin},        {"family", run_family},          {"signal", interrupted},
-        {"clock", read_clock}, {"syscalls", make_system_calls}, {"garbage", wreck_stack},
+        {"spin", spin},
+        {"family", run_family},
+        {"signal", interrupted},
+        {"clock", read_clock},
+        {"syscalls", make_system_calls},
+        {"garbage", wreck_stack},
+        {"buffer", run_with_unused_buffer},
     };
     if (count > 2)
         seconds = strtod(arguments[2], NULL);

@@ -82,6 +82,7 @@ static void read_sample(struct perf_record *record, struct cursor *cursor,
     }
     if (fields & PERF_SAMPLE_STACK_USER) {
         sample->stack = take_items(cursor, cursor_u64(cursor), 1);
+        sample->stack_room = sample->stack.size;
         if (sample->stack.size) {
             uint64_t filled = cursor_u64(cursor);
             sample->stack.size = SMALLER(sample->stack.size, filled);

@@ -78,6 +78,7 @@ struct perf_sample {
     uint64_t register_mask;
     struct cursor registers;
     struct cursor stack;
+    size_t stack_room; /* what the kernel would have copied, had it been able to read on */
 };
 
 struct perf_mapping {

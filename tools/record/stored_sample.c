@@ -2,6 +2,8 @@
 
 #include "tools/record/frame_pointer.h"
 
+#include <sys/uio.h>
+
 enum {
     WORDS_BEFORE_CHAIN = 7, /* the header and RING_COMMON_FIELDS */
     LONGEST_KERNEL_CHAIN = 1024,
@@ -53,6 +55,20 @@ static void write_sample(struct perf_writer *writer, const struct perf_record *r
     perf_writer_commit(writer);
 }
 
+/* The kernel's copy ends at the first page that the thread has never touched, such as the middle of
+ * a large buffer. Reading those pages maps the shared page of zeros there, for the later samples.
+ */
+static void bridge_untouched_stack(const struct perf_record *record, const struct walk *walk)
+{
+    static char unused[1 << 16];
+    uint64_t copied = record->sample.stack.size;
+    uint64_t wanted = walk->missed - walk->stack_start;
+    if (wanted < copied || wanted >= SMALLER(record->sample.stack_room, sizeof unused))
+        return;
+    struct iovec gap = {(void *)(uintptr_t)(walk->stack_start + copied), wanted - copied + 1};
+    process_vm_readv((pid_t)record->pid, &(struct iovec){unused, gap.iov_len}, 1, &gap, 1, 0);
+}
+
 void store_sample(struct sample_store *store, struct machine *machine, struct perf_writer *writer,
                   const struct perf_record *record)
 {
@@ -68,6 +84,8 @@ void store_sample(struct sample_store *store, struct machine *machine, struct pe
         unwind_without_frame_pointer(store->rules, thread->process, &record->sample, &store->walk);
     else
         unwind_sample(store->rules, thread->process, &record->sample, &store->walk);
+    if (store->walk.end == STACK_TOO_DEEP && !machine->is_whole)
+        bridge_untouched_stack(record, &store->walk);
     write_sample(writer, record, &store->walk);
 }
 

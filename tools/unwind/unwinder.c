@@ -12,6 +12,7 @@ struct walker {
     struct registers *registers;
     struct cursor stack;
     uint64_t stack_start;
+    uint64_t *missed;
 };
 
 static const uint8_t tracked_registers[TRACKED_COUNT] = {REGISTER_PC, REGISTER_FRAME,
@@ -20,8 +21,10 @@ static const uint8_t tracked_registers[TRACKED_COUNT] = {REGISTER_PC, REGISTER_F
 static bool read_word(const struct walker *walker, uint64_t address, uint64_t *word)
 {
     uint64_t offset = address - walker->stack_start;
-    if (offset >= walker->stack.size || walker->stack.size - offset < sizeof *word)
+    if (offset >= walker->stack.size || walker->stack.size - offset < sizeof *word) {
+        *walker->missed = LARGER(*walker->missed, address);
         return false;
+    }
     memcpy(word, walker->stack.data + offset, sizeof *word);
     return true;
 }
@@ -221,7 +224,9 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
 void unwind(struct rules *rules, const struct process *process, struct registers *registers,
             struct cursor stack, struct walk *walk)
 {
-    struct walker walker = {rules, process, registers, stack, registers->values[REGISTER_STACK]};
+    walk->stack_start = registers->values[REGISTER_STACK];
+    walk->missed = 0;
+    struct walker walker = {rules, process, registers, stack, walk->stack_start, &walk->missed};
     walk->count = 0;
     walk->end = walk_frames(&walker, walk);
 }

@@ -17,6 +17,8 @@ struct walk {
     uint64_t addresses[MOST_FRAMES + 1]; /* with room for a trace's mark of the end */
     size_t count;
     enum stack_end end;
+    uint64_t stack_start; /* the address of the copy */
+    uint64_t missed;      /* of the highest word that was looked for outside it, or 0 */
 };
 
 /* `stack` holds the bytes from the stack pointer up. */
