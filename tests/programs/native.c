@@ -119,6 +119,22 @@ static void run_with_unused_buffer(void)
         pthread_join(thread, NULL);
 }
 
+/* Like OpenSSL's bn_mul_mont, it states its frame as *(rsp + 8 + r9 * 8) + 8. */
+void behind_an_array(long words, long rounds);
+__asm__(".text; .type behind_an_array, @function; behind_an_array: .cfi_startproc\n"
+        "mov %rsp, %rax; .cfi_def_cfa_register %rax\n"
+        "mov %rdi, %r9; lea 16(, %r9, 8), %rdi; sub %rdi, %rsp; mov %rax, 8(%rsp, %r9, 8)\n"
+        ".cfi_escape 0x0f, 10, 0x77, 8, 0x79, 0, 0x38, 0x1e, 0x22, 0x06, 0x23, 8\n"
+        "1: dec %rsi; jnz 1b\n"
+        "mov 8(%rsp, %r9, 8), %rsp; .cfi_def_cfa %rsp, 8\n"
+        "ret; .cfi_endproc; .size behind_an_array, . - behind_an_array");
+
+APART static void run_behind_an_array(void)
+{
+    for (double end = cpu_time() + seconds; cpu_time() < end;)
+        behind_an_array((long)(sink++ % 100), 1000000);
+}
+
 static int use_library(const char *path, const char *afterwards)
 {
     void *library = dlopen(path, RTLD_NOW);
@@ -144,6 +160,7 @@ int main(int count, char **arguments)
         {"syscalls", make_system_calls},
         {"garbage", wreck_stack},
         {"buffer", run_with_unused_buffer},
+        {"array", run_behind_an_array},
     };
     if (count > 2)
         seconds = strtod(arguments[2], NULL);

@@ -11,12 +11,14 @@ enum {
 };
 
 /* DWARF expressions are worked out once, as far as that goes without the registers' values:
- * to `base + constant`, or to `*(base + inner) + constant`. */
+ * to `base + constant`, or to `*(base + index * scale + inner) + constant`. */
 struct value {
     int base;
     bool is_indirect;
     uint64_t inner;
     uint64_t constant;
+    uint8_t index;
+    uint8_t scale; /* 0 if there is no index */
 };
 
 struct evaluation {
@@ -41,6 +43,34 @@ static bool push_register(struct evaluation *evaluation, uint64_t number, uint64
     return number < REGISTER_PC && push(evaluation, (int)number, offset);
 }
 
+static bool is_constant(const struct value *value)
+{
+    return value->base == BASE_NONE && !value->scale && !value->is_indirect;
+}
+
+/* OpenSSL keeps the caller's stack pointer behind an array whose length is in a register. */
+static bool make_index(struct value *value, const struct value *scale)
+{
+    if (value->base < 0 || value->is_indirect || value->scale || value->constant ||
+        !is_constant(scale) || scale->constant > UINT8_MAX)
+        return false;
+    *value = (struct value){
+        .base = BASE_NONE, .index = (uint8_t)value->base, .scale = (uint8_t)scale->constant};
+    return true;
+}
+
+static bool add(struct value *left, const struct value *right)
+{
+    left->constant += right->constant;
+    if (right->base != BASE_NONE || right->is_indirect || !right->scale)
+        return is_constant(right);
+    if (left->scale || left->is_indirect)
+        return false;
+    left->index = right->index;
+    left->scale = right->scale;
+    return true;
+}
+
 static bool combine(struct evaluation *evaluation, uint8_t operation)
 {
     if (evaluation->depth < 2)
@@ -48,14 +78,15 @@ static bool combine(struct evaluation *evaluation, uint8_t operation)
     struct value right = evaluation->stack[--evaluation->depth];
     struct value *left = &evaluation->stack[evaluation->depth - 1];
     switch (operation) {
-    case DW_OP_plus: left->constant += right.constant; return right.base == BASE_NONE;
-    case DW_OP_minus: left->constant -= right.constant; return right.base == BASE_NONE;
+    case DW_OP_plus: return add(left, &right);
+    case DW_OP_mul: return make_index(left, &right);
+    case DW_OP_minus: left->constant -= right.constant; return is_constant(&right);
     case DW_OP_and: left->constant &= right.constant; break;
     case DW_OP_ge: left->constant = left->constant >= right.constant; break;
     case DW_OP_shl: left->constant <<= right.constant & 63; break;
     default: return false;
     }
-    return left->base == BASE_NONE && right.base == BASE_NONE;
+    return is_constant(left) && is_constant(&right);
 }
 
 static bool apply(struct evaluation *evaluation, const Dwarf_Op *operation)
@@ -78,7 +109,7 @@ static bool apply(struct evaluation *evaluation, const Dwarf_Op *operation)
     if (evaluation->depth == 0 || evaluation->stack[evaluation->depth - 1].is_indirect)
         return false;
     struct value *top = &evaluation->stack[evaluation->depth - 1];
-    *top = (struct value){top->base, true, top->constant, 0};
+    *top = (struct value){top->base, true, top->constant, 0, top->index, top->scale};
     return true;
 }
 
@@ -118,7 +149,7 @@ static struct saved saved_register(Dwarf_Frame *frame, int number, uint64_t addr
         return (struct saved){.how = SAVED_UNCHANGED};
     if (operations[0].atom == DW_OP_regx && operations[0].number < REGISTER_PC)
         return (struct saved){0, SAVED_IN_REGISTER, (uint8_t)operations[0].number};
-    if (!evaluate(operations, count, address, &value) || value.is_indirect)
+    if (!evaluate(operations, count, address, &value) || value.is_indirect || value.scale)
         return lost;
     if (value.base == BASE_CFA)
         return (struct saved){(int32_t)value.constant, SAVED_AT_CFA, 0};
@@ -149,6 +180,8 @@ static struct rule rule_of_frame(Dwarf_Frame *frame, uint64_t address)
         rule.saved[TRACKED_RETURN_ADDRESS].how <= SAVED_LOST)
         return (struct rule){.type = RULE_NONE};
     rule.cfa_register = (uint8_t)cfa.base;
+    rule.cfa_index = cfa.index;
+    rule.cfa_scale = cfa.scale;
     rule.cfa_is_indirect = cfa.is_indirect;
     rule.cfa_offset = (int32_t)(cfa.is_indirect ? cfa.inner : cfa.constant);
     rule.cfa_addend = (int32_t)(cfa.is_indirect ? cfa.constant : 0);

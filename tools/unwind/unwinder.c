@@ -70,9 +70,11 @@ static bool restore(const struct walker *walker, struct saved saved, unsigned nu
 static enum stack_end step(const struct walker *walker, const struct rule *rule)
 {
     struct registers *registers = walker->registers;
-    if (!is_known(registers, rule->cfa_register))
+    if (!is_known(registers, rule->cfa_register) ||
+        (rule->cfa_scale && !is_known(registers, rule->cfa_index)))
         return STACK_UNKNOWN_REGISTER;
-    uint64_t cfa = plus(registers->values[rule->cfa_register], rule->cfa_offset);
+    uint64_t cfa = plus(registers->values[rule->cfa_register], rule->cfa_offset) +
+                   registers->values[rule->cfa_index] * rule->cfa_scale;
     if (rule->cfa_is_indirect && !read_word(walker, cfa, &cfa))
         return STACK_TOO_DEEP;
     cfa = plus(cfa, rule->cfa_addend);
