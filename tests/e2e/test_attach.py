@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -79,6 +80,33 @@ def test_killed_recorder_harms_nothing(coreclr, workloads, tmp_path):
             recorder.kill()
         check_named_and_whole(attach(server, tmp_path / "trace"))
         assert traces_of_agent(server.pid) == []
+
+
+def test_a_second_recorder_takes_nothing_from_the_first(net10, workloads, tmp_path):
+    with serving(net10, workloads) as server:
+        with start(JITAGENT, "record", "-o", tmp_path / "first", "-p", server.pid) as recorder:
+            try:
+                assert "recording process" in recorder.stderr.readline()
+                log = set(traces_of_agent(server.pid)[:1])
+                second = attach(server, tmp_path / "second", 0.5)
+                assert log and log <= set(traces_of_agent(server.pid))
+                time.sleep(0.5)
+            finally:
+                recorder.terminate()
+            first = subprocess.CompletedProcess([], 0, *recorder.communicate(timeout=60))
+        assert traces_of_agent(server.pid) == []
+    check_named_and_whole(Trace(tmp_path / "first", first))
+    assert "another jitagent is recording" in second.result.stderr
+    assert second.stacks().whole().through("Shop.Server.Work()")
+
+
+def test_a_stopped_process_is_not_waited_for(net10, workloads, tmp_path):
+    with serving(net10, workloads) as server:
+        server.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, server.pid, os.WSTOPPED)
+        errors = attach(server, tmp_path / "t", 0.01).result.stderr
+        server.send_signal(signal.SIGCONT)
+    assert "it is stopped" in errors
 
 
 def test_preloaded_agent_is_picked_up(runtime, workloads, tmp_path):

@@ -90,10 +90,41 @@ static char *choose_log_directory(const struct attachment *attachment, const cha
     return directory;
 }
 
+/* A recorder holds a lock on the log that it asked for, which ends when the recorder does. It is of
+ * another kind than the agent's own `flock`. */
+void attach_claim_log(struct attachment *attachment)
+{
+    attachment->log_is_ours = true;
+    attachment->claim = path_open(attachment->log, O_RDONLY | O_NONBLOCK);
+    fcntl(attachment->claim, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+}
+
+static bool is_claimed(const char *log)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = log ? path_open(log, O_RDONLY | O_NONBLOCK) : -1;
+    if (descriptor < 0)
+        return false;
+    bool is_locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return is_locked;
+}
+
+static char *send_order(const struct attachment *attachment, const char *order)
+{
+    return senders[attachment->runtime->attach_way](attachment->pid, attachment->library, order);
+}
+
 /* A log may be what a killed recorder left running, and a preloaded plugin keeps its own. */
 void attach_start(struct attachment *attachment, const char *log_directory, const char *options)
 {
     const struct plugin *runtime = attachment->runtime;
+    if (is_claimed(attachment->log)) {
+        warn("another jitagent is recording process %d, so its code log is shared: it has the "
+             "events that the other asked for, and no code from after the other has ended",
+             attachment->pid);
+        return;
+    }
     if (!attachment->library)
         attachment->library = lend_library(attachment->pid, runtime->library);
     if (!attachment->library)
@@ -101,14 +132,16 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
     char *directory = choose_log_directory(attachment, log_directory);
     char *order = format_string(PLUGIN_ATTACH_START "%s%s%s", options, directory ? ",dir=" : "",
                                 directory ? directory : "");
-    char *problem = senders[runtime->attach_way](attachment->pid, attachment->library, order);
+    char *problem = process_is_stopped(attachment->pid)
+                        ? copy_string("it is stopped; let it run, and try again")
+                        : send_order(attachment, order);
     if (problem && !process_has_ended(attachment->pid))
         warn("cannot attach to %s in process %d: %s", runtime->title, attachment->pid, problem);
     attachment->is_started = !problem;
     char *earlier_log = copy_string(attachment->log ? attachment->log : "");
     read_mappings(attachment);
-    attachment->log_is_ours =
-        attachment->is_started && attachment->log && strcmp(attachment->log, earlier_log) != 0;
+    if (attachment->is_started && attachment->log && strcmp(attachment->log, earlier_log) != 0)
+        attach_claim_log(attachment);
     free(earlier_log);
     free(problem);
     free(order);
@@ -138,10 +171,11 @@ void attach_stop(struct attachment *attachment, const char *log_directory)
 {
     /* A process that has ended meanwhile needs no telling. */
     if (attachment->is_started)
-        free(senders[attachment->runtime->attach_way](attachment->pid, attachment->library,
-                                                      PLUGIN_ATTACH_STOP));
+        free(send_order(attachment, PLUGIN_ATTACH_STOP));
     if (attachment->log_is_ours)
         fetch_log(attachment->log, log_directory);
+    if (attachment->log_is_ours && attachment->claim >= 0)
+        close(attachment->claim);
     free(attachment->library);
     free(attachment->log);
     *attachment = (struct attachment){0};

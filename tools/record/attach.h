@@ -13,6 +13,7 @@ struct attachment {
     char *log;                    /* the code log that it has mapped, or NULL */
     bool is_started;
     bool log_is_ours; /* it exists only because we asked */
+    int claim;        /* then a descriptor of it, or -1 */
 };
 
 /* False with errno set if the process is gone or closed to us. */
@@ -26,6 +27,9 @@ static inline bool attach_is_possible(const struct attachment *attachment)
 /* Loads the plugin with the agent's `options`, and has it write to `log_directory` if it can. A
  * failure is a warning. */
 void attach_start(struct attachment *attachment, const char *log_directory, const char *options);
+
+/* Takes its log as one that we asked for, so that other recorders leave it running. */
+void attach_claim_log(struct attachment *attachment);
 
 /* Leaves a plugin that we started idle, and moves its log to `log_directory` if that is elsewhere.
  * Frees what the attachment holds. */

@@ -59,7 +59,8 @@ static bool collect_helper(struct attached_process *attached, int flags)
     struct attachment *attachment = &attached->attachment;
     if (status == 0 && attach_inspect(attachment, attachment->pid)) {
         attachment->is_started = attach_is_possible(attachment) && attachment->library;
-        attachment->log_is_ours = attachment->log != NULL;
+        if (attachment->log)
+            attach_claim_log(attachment);
     }
     return true;
 }

@@ -31,7 +31,6 @@ struct jvm {
     pid_t pid;
     struct process_ids ids;
     bool catches_quit;
-    bool is_stopped;
     char *temporary; /* its /tmp, for `path_open` */
     int directory;   /* the same */
 };
@@ -43,8 +42,6 @@ static void read_status(struct jvm *jvm)
     process_read_ids(jvm->pid, &jvm->ids);
     for (char line[512]; status && fgets(line, sizeof line, status);) {
         const char *last = strrchr(line, '\t');
-        if (last && starts_with(line, "State:"))
-            jvm->is_stopped = last[1] == 'T' || last[1] == 't';
         if (last && starts_with(line, "SigCgt:"))
             jvm->catches_quit = strtoull(last, NULL, 16) >> (SIGQUIT - 1) & 1;
     }
@@ -153,8 +150,6 @@ static char *start_listener(const struct jvm *jvm, int *connection)
 {
     if (options_forbid_attach(jvm->pid) || counters_forbid_attach(jvm))
         return copy_string("it was started with " DISABLING_OPTION);
-    if (jvm->is_stopped)
-        return copy_string("it is stopped; let it run, and try again");
     if (!jvm->catches_quit || !has_signal_thread(jvm->pid))
         return copy_string("it does not answer signals; if it is only starting, try again");
     char *trigger = format_string(".attach_pid%d", jvm->ids.inner_pid);

@@ -34,6 +34,8 @@ bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
         return fail("the timer sampler can join a running process only on .NET, and process %d is "
                     "not; " OTHER_WAY,
                     pid);
+    if (process_is_stopped(pid))
+        return fail("process %d is stopped; let it run, and try again", pid);
     if (!shares_namespace(pid, "pid") || !shares_namespace(pid, "ipc"))
         return fail("the timer sampler cannot reach into the container of process %d; run jitagent "
                     "in there, for example with 'nsenter -a -t %d'",

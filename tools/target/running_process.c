@@ -98,19 +98,32 @@ bool process_read_ids(pid_t pid, struct process_ids *ids)
     return ids->uid != (uid_t)-1;
 }
 
-/* A main thread that has left the others behind is a zombie too, but not the only thread. */
-bool process_has_ended(pid_t pid)
+/* The letter that `ps` shows. A main thread that has left others behind is a zombie too, but then
+ * the process is running. */
+static char state_of(pid_t pid)
 {
     FILE *status = open_entry(pid, "status");
-    bool is_zombie = !status && errno == ENOENT;
-    bool has_others = false;
+    char state = !status && errno == ENOENT ? 'X' : '?';
     for (char line[256]; status && fgets(line, sizeof line, status);) {
-        is_zombie |= starts_with(line, "State:\tZ") || starts_with(line, "State:\tX");
-        has_others |= starts_with(line, "Threads:") && number_in(line + 8, 0) > 1;
+        if (starts_with(line, "State:\t"))
+            state = line[strlen("State:\t")];
+        else if (starts_with(line, "Threads:") && state == 'Z' && number_in(line + 8, 0) > 1)
+            state = 'R';
     }
     if (status)
         fclose(status);
-    return is_zombie && !has_others;
+    return state;
+}
+
+bool process_has_ended(pid_t pid)
+{
+    char state = state_of(pid);
+    return state == 'Z' || state == 'X';
+}
+
+bool process_is_stopped(pid_t pid)
+{
+    return state_of(pid) == 'T';
 }
 
 bool process_nap_if_new(pid_t pid)

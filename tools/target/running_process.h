@@ -37,6 +37,9 @@ bool process_read_ids(pid_t pid, struct process_ids *ids);
 /* Also while its parent has yet to wait for it. */
 bool process_has_ended(pid_t pid);
 
+/* By a signal, as opposed to a tracer, which stops it for moments. */
+bool process_is_stopped(pid_t pid);
+
 /* For `app & jitagent record -p $!`: naps and returns true while the process is so new that its
  * runtime may not be ready. */
 bool process_nap_if_new(pid_t pid);
