@@ -100,6 +100,14 @@ def test_a_second_recorder_takes_nothing_from_the_first(net10, workloads, tmp_pa
     assert second.stacks().whole().through("Shop.Server.Work()")
 
 
+def test_the_id_of_a_thread_stands_for_its_process(net10, workloads, tmp_path):
+    with serving(net10, workloads) as server:
+        thread = os.listdir(f"/proc/{server.pid}/task")[1]  # one of the runtime's own
+        result = run(JITAGENT, "record", "-o", tmp_path / "t", "-p", thread, "-d", 0.5)
+    assert f"all of process {server.pid}" in result.stderr
+    assert Trace(tmp_path / "t").stacks().whole().through("Shop.Server.Work()")
+
+
 def test_a_stopped_process_is_not_waited_for(net10, workloads, tmp_path):
     with serving(net10, workloads) as server:
         server.send_signal(signal.SIGSTOP)

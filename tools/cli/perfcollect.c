@@ -153,6 +153,7 @@ static void read_pids(struct perfcollect_options *options, const char *list)
         if (pid < 1 || pid > INT32_MAX || (*end && *end != ',') || count == COUNT_OF(pids))
             REJECT("-pid takes a process id, or up to %zu with commas between, not '%s'",
                    COUNT_OF(pids), list);
+        pid = target_process_of((pid_t)pid);
         size_t place = 0;
         while (place < count && pids[place] != pid)
             place++;

@@ -151,7 +151,7 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     options.command = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
-    options.pid = (pid_t)parse_count(command, "-p", pid, 0, 1, INT32_MAX);
+    options.pid = target_process_of((pid_t)parse_count(command, "-p", pid, 0, 1, INT32_MAX));
     check_target(command, &options);
     check_opt_ins(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);

@@ -23,12 +23,9 @@ bool watch_prepare(struct watch *watch, const struct watch_options *options)
     watch->target = (struct target){TARGET_MACHINE, -1};
     if (!options->pid)
         return true;
-    struct process_ids ids;
-    if (!process_read_ids(options->pid, &ids))
+    if (process_has_ended(options->pid))
         return fail("there is no process %d", options->pid);
-    watch->target = (struct target){TARGET_PROCESS, ids.process};
-    if (watch->target.pid != options->pid)
-        inform("%d is a thread; counting all of process %d", options->pid, watch->target.pid);
+    watch->target = (struct target){TARGET_PROCESS, target_process_of(options->pid)};
     watch->process = (int)syscall(SYS_pidfd_open, watch->target.pid, 0);
     return true;
 }

@@ -2,9 +2,19 @@
 
 #include "common/procfs.h"
 #include "tools/base/hash.h"
+#include "tools/base/message.h"
 #include "tools/target/running_process.h"
 
 #include <sys/resource.h>
+
+pid_t target_process_of(pid_t id)
+{
+    struct process_ids ids;
+    if (!id || !process_read_ids(id, &ids) || ids.process == id)
+        return id;
+    inform("%d is a thread; taking all of process %d", id, ids.process);
+    return ids.process;
+}
 
 bool target_each_further_thread(struct target target, thread_handler *handler, void *context)
 {

@@ -22,6 +22,10 @@ struct pid_list {
     size_t count;
 };
 
+/* The process that a user means by `id`, which may be a thread's, as `top -H` shows them. It then
+ * says so. An id that does not exist comes back as it is. */
+pid_t target_process_of(pid_t id);
+
 /* Calls `handler` for every thread of a running process but its first, until it returns false. A
  * new thread inherits events only if its creator had them by then, so the list is read until it has
  * no new thread; one that starts meanwhile may thus get two sets. */
