@@ -1,10 +1,13 @@
 """Here and not in e2e/, which the process that hands out the tests never reads."""
 
+import os
 import signal
+from pathlib import Path
 
 
 def pytest_configure():
-    """`nohup` and a shell's `&` ignore these, and the programs under test would inherit that."""
+    os.environ["PERF_CONFIG"] = str(Path(__file__).parent / "data/perfconfig")
+    # `nohup` and a shell's `&` ignore these, and the programs under test would inherit that.
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             is_interrupt = number == signal.SIGINT

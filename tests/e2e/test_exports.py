@@ -19,6 +19,7 @@ from tests.support import AGENT_HOST, JITAGENT, NATIVE, ROOT, Trace, run
 
 EVENTS = ROOT / "tests/programs/Events.cs"
 VIEWS = ["cpu", "off-cpu", "alloc", "exceptions", "locks"]
+RATE = 3999  # so that the runtime's own threads have samples too
 EXTENSIONS = {"pprof": "pb.gz", "speedscope": "speedscope.json", "firefox": "firefox.json"}
 AWKWARD = b"</script>\"'\\\n\x1b[31m\xff\xc3\xa9"
 AS_TEXT = "</script>\"'\\" + r"\x0a\x1b[31m\xffé"
@@ -42,7 +43,7 @@ def everything(mono, net10, tmp_path_factory):
     directory = tmp_path_factory.mktemp("everything")
     program = support.roslyn_for_all_runtimes(EVENTS, directory / "events.exe", "-debug:portable")
     command = net10.command(program, "known+others")
-    return support.record(directory / "trace", command, "--off-cpu", "--events", "all")
+    return support.record(directory / "trace", command, "-F", RATE, "--off-cpu", "--events", "all")
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +123,7 @@ def test_pprof_has_lines_mappings_and_labels(has_pprof, everything, tmp_path):
     library, build_id = re.search(r"(\S+/libcoreclr\.so) (\w+)", read.mappings).groups()
     assert f"Build ID: {build_id}" in run("readelf", "-n", library).stdout
     assert re.match(r"1: \S+ \S+/dotnet ", read.mappings)
-    assert read.stacks(1).total() == pytest.approx(read.stacks(0).total() * 1e9 / 999, rel=0.001)
+    assert read.stacks(1).total() == pytest.approx(read.stacks(0).total() * 1e9 / RATE, rel=0.001)
 
 
 def test_options_apply_to_each_format(has_pprof, everything, tmp_path):
@@ -217,7 +218,7 @@ def test_json_formats_have_each_view(everything, tmp_path, view):
     file = read_json(export(everything, "speedscope", tmp_path, "--view", view))
     stacks = speedscope_stacks(file)
     if view == "cpu":
-        stacks = gather((stack, round(weight * 0.999)) for stack, weight in stacks.items())
+        stacks = gather((stack, round(weight * RATE / 1000)) for stack, weight in stacks.items())
     expected = folded(everything, "--view", view, marks_kernel=True)
     check_same(stacks, expected, 1000 if is_wait else 1)
     unit = {"alloc": "bytes", "exceptions": "none"}.get(view, "milliseconds")

@@ -16,7 +16,7 @@ from tests import jits, support
 from tests.e2e import pages
 from tests.e2e.conftest import require
 from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, write_script
-from tests.support import AGENT_HOST, JITAGENT, ROOT, WORKLOADS, Trace, line_of, run
+from tests.support import AGENT_HOST, EARLY_TIERING, JITAGENT, ROOT, WORKLOADS, Trace, line_of, run
 
 chromium, page = pages.chromium, pages.page
 
@@ -47,7 +47,8 @@ def known(tmp_path_factory):
 def recorded(tmp_path_factory, net10, roslyn_workloads):
     """Straight from `record`: two threads of .NET, one after the other."""
     path = tmp_path_factory.mktemp("recorded") / "profile.html"
-    run(JITAGENT, "record", "-o", path, "--", *net10.command(roslyn_workloads, "threads", 0.7))
+    command = net10.command(roslyn_workloads, "threads", 0.7)
+    run(JITAGENT, "record", "-o", path, "--", *command, env=EARLY_TIERING)
     return path, Trace(path.with_suffix(".trace"))
 
 

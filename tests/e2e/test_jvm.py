@@ -38,7 +38,7 @@ def java(request):
 @pytest.fixture(scope="module")
 def shares(java, classes, tmp_path_factory):
     command = [java, "-cp", classes, "Shares", "shares", 1500]
-    return support.record(tmp_path_factory.mktemp("shares") / "trace", command)
+    return support.record(tmp_path_factory.mktemp("shares") / "trace", command, "-F", 2999)
 
 
 def test_six_three_one_with_whole_stacks(shares):
@@ -82,7 +82,7 @@ def test_compiled_and_interpreted_frames_alternate_without_a_gap(java, classes, 
 
 
 def test_javac_is_named(java, tmp_path, record):
-    trace = record(jits.javac_compile(java, tmp_path, 5))
+    trace = record(jits.javac_compile(java, tmp_path, 5), "-F", 1999)
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
     assert trace.figure(r"JIT compiler ([\d.]+)%") > 5
     stacks = trace.stacks().through("com.sun.tools.javac.")

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests import support
-from tests.support import NATIVE, WORKLOADS, line_of, run
+from tests.support import EARLY_TIERING, NATIVE, WORKLOADS, line_of, run
 
 HOT = f"Shop.Names.Lines(int) (Workloads.cs:{line_of(WORKLOADS, 'the hot line')})"
 COLD = f"Shop.Names.Lines(int) (Workloads.cs:{line_of(WORKLOADS, 'the cold call')})"
@@ -15,7 +15,8 @@ COLD = f"Shop.Names.Lines(int) (Workloads.cs:{line_of(WORKLOADS, 'the cold call'
 
 @pytest.mark.parametrize("build", ["workloads", "roslyn_workloads", "embedded_workloads"])
 def test_hot_line_and_calling_line(runtime, build, request, record):
-    stacks = record(runtime.command(request.getfixturevalue(build), "lines")).stacks("--lines")
+    command = runtime.command(request.getfixturevalue(build), "lines")
+    stacks = record(command, "-F", 2999).stacks("--lines")
     assert stacks.ending_in("Names.Lines").share(lambda stack: stack[-1] == HOT) >= 0.95
     spinning = stacks.through("Names.Lines").ending_in("Clock.Spin")
     assert spinning.share(lambda stack: stack[-2] == COLD, least=5) >= 0.95
@@ -133,7 +134,7 @@ def test_native_lines_with_inlined_frames(record, tmp_path, compiler):
 
 
 def test_tiers_are_merged_unless_asked_for(coreclr, workloads, record):
-    trace = record(coreclr.command(workloads, "lines", 1.5))
+    trace = record(coreclr.command(workloads, "lines", 1.5), env=EARLY_TIERING)
     split = trace.stacks("--tiers").ending_in("Names.Lines")
     assert len({stack[-1] for stack in split}) >= 2
     merged = trace.stacks().ending_in("Names.Lines")

@@ -84,7 +84,8 @@ def test_damaged_samples_give_what_is_before_the_damage(trace_copy, small_trace,
     data = samples.read_bytes()
     samples.write_bytes(data[:-40] + (b"" if fault == "cut" else b"\xff" * 8 + data[-32:]))
     assert re.search(rf"{samples}: .* at offset \d+", run(MERGE, trace_copy.path).stderr)
-    assert 100 < trace_copy.stacks().total() < small_trace.stacks().total()
+    # The last record holds up to half a second of the 600 samples, and now and then none.
+    assert 50 < trace_copy.stacks().total() <= small_trace.stacks().total()
 
 
 def test_cut_in_a_compressed_record_loses_one_block_at_most(record):

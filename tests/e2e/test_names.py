@@ -157,4 +157,5 @@ def test_native_symbols(record, tmp_path, symbols):
         run("objcopy", f"--add-gnu-debuglink={debug}", program)
     stacks = record([program], env={"JITAGENT_DEBUG_DIR": tmp_path / "debug"}).stacks()
     expected = f"[till+0x{address}]" if symbols == "none" else CPP_NAME
-    assert stacks.share(lambda stack: stack[-1] == expected) > 0.8
+    in_program = stacks.where(lambda stack: not stack[-1].endswith("_[k]"))
+    assert in_program.share(lambda stack: stack[-1] == expected) > 0.9

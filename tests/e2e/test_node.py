@@ -27,7 +27,8 @@ def node(request):
 @pytest.fixture(scope="module")
 def shares(node, tmp_path_factory):
     directory = tmp_path_factory.mktemp("shares")
-    return support.record(directory / "trace", [node, NODE_PROGRAM, "shares", 1500], cwd=directory)
+    command = [node, NODE_PROGRAM, "shares", 1500]
+    return support.record(directory / "trace", command, "-F", 2999, cwd=directory)
 
 
 def test_six_three_one_with_whole_stacks(shares):
@@ -60,7 +61,7 @@ def test_code_that_the_collector_moves_and_frees(node, record, tier):
         options[2] = "--no-opt"
     if tier == "Ignition":
         options[3] = "--no-sparkplug"
-    trace = record([node, *options, NODE_PROGRAM, "churn", 8], "-F", 2999)
+    trace = record([node, *options, NODE_PROGRAM, "churn", 8], "-F", 7999)
     callees = trace.stacks("--tiers").through("callee_")
     assert callees.share(lambda s: any("callee_" in f and f"[{tier}]" in f for f in s)) > 0.9
     (log,) = logs_in(trace.path / "logs")

@@ -156,7 +156,8 @@ def test_lost_switches_make_no_wait(tmp_path, ending):
 
 def test_lost_samples_cost_only_stacks(record):
     require(os.geteuid() == 0, "root")
-    trace = record(["sh", "-c", '"$0" rally 100', SWITCHES], "--off-cpu", "--buffer-size", 0.125)
+    script = 'kill -STOP $PPID; "$0" rally 100; kill -CONT $PPID'  # of the recorder
+    trace = record(["sh", "-c", script, SWITCHES], "--off-cpu", "--buffer-size", 0.125)
     assert trace.figure(r"(\d+) lost") > 0 and "switches were lost" not in trace.result.stderr
     assert sum(row.switches for row in schedule_of(trace).values()) >= 100
 

@@ -34,7 +34,7 @@ def test_node(tmp_path, record, option):
     require(jits.find_node("node"), "node")
     options = [option, "--interpreted-frames-native-stack", "--no-turbo-inlining"]
     command = ["node", *options, jits.NODE_PROGRAM, "shares", 1400]
-    trace = record(command, "--no-agent", cwd=tmp_path)
+    trace = record(command, "--no-agent", "-F", 2999, cwd=tmp_path)
     check(trace, ["six /", "three /", "one /"], "shares /")
 
 

@@ -14,7 +14,8 @@ DEMO = ROOT / "examples/tiny-jit/demo.tiny"
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    return support.record(tmp_path_factory.mktemp("tiny") / "trace", [TINY_JIT, DEMO, 9000])
+    command = [TINY_JIT, DEMO, 9000]
+    return support.record(tmp_path_factory.mktemp("tiny") / "trace", command, "-F", 2999)
 
 
 def test_without_the_agent_the_calls_do_nothing(tmp_path):

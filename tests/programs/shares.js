@@ -30,6 +30,8 @@ function run(work, milliseconds) {
   let x = 1;
   while (process.cpuUsage(before).user < milliseconds * 1000) {
     for (let i = 0; i < 20; i++) x = work(x);
+    // Pauses of varying length keep the rounds from falling into step with the sampler.
+    for (let i = Math.floor(Math.random() * 100000); i > 0; i--) x = (Math.imul(x, 29) + i) | 0;
   }
 }
 
