@@ -104,7 +104,11 @@ static void add_span(struct tables *tables, uint32_t offset, uint32_t frame)
  * safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells it from data. */
 static uint32_t skip_returns(const uint8_t *code, uint32_t start, uint32_t end)
 {
-    enum { JUMP_AND_RETURN = 7, SHORT_COMPARE = 4, LONG_COMPARE = 7 };
+    enum {
+        JUMP_AND_RETURN = 7,
+        SHORT_COMPARE = 4,
+        LONG_COMPARE = 7
+    };
     for (uint32_t after = end; after >= start + SHORT_COMPARE + JUMP_AND_RETURN; after--) {
         const uint8_t *jump = code + after - JUMP_AND_RETURN;
         if (code[after - 1] != 0xc3 || memcmp(jump, "\x0f\x87", 2) != 0)
