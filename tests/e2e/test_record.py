@@ -179,6 +179,15 @@ def test_previous_trace_is_kept(record, tmp_path):
     assert "echo two" in Trace(tmp_path / "trace.old").report().stdout
 
 
+def test_a_trace_that_is_being_recorded_is_not_replaced(tmp_path):
+    with start(JITAGENT, "record", "--", "sh", "-c", "echo first; read x", cwd=tmp_path) as first:
+        assert first.stdout.readline() == "first\n"
+        second = run(JITAGENT, "record", "--", "echo", "second", cwd=tmp_path, status=1)
+        assert "another jitagent is writing" in second.stderr and second.stdout == ""
+        assert "echo first" in first.communicate("\n", timeout=60)[1]
+    assert os.listdir(tmp_path) == ["jitagent.trace"]
+
+
 @pytest.mark.parametrize("victim", ["trace", "trace/notes", "trace.old/notes"])
 def test_what_is_not_a_trace_is_never_overwritten(record, tmp_path, victim):
     if victim.startswith("trace.old"):

@@ -6,7 +6,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -137,8 +139,25 @@ static bool is_empty_directory(const char *path)
     return entries <= 2;
 }
 
+static void unlock(struct trace_claim *claim)
+{
+    if (claim->lock >= 0)
+        close(claim->lock);
+    claim->lock = -1;
+}
+
+/* Of whatever directory is at the path now. Not every file system has locks. */
+static bool lock(struct trace_claim *claim)
+{
+    unlock(claim);
+    claim->lock = open(claim->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return claim->lock < 0 || flock(claim->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           fail("another jitagent is writing %s; choose another name with -o", claim->path);
+}
+
 static void release(struct trace_claim *claim)
 {
+    unlock(claim);
     free(claim->previous);
     claim->previous = NULL;
 }
@@ -152,15 +171,25 @@ static void put_earlier_trace_back(struct trace_claim *claim)
     claim->path = NULL;
 }
 
+static bool make_directory(struct trace_claim *claim, const char *as_given)
+{
+    if (!lock(claim))
+        return false;
+    claim->was_empty_directory = is_empty_directory(claim->path);
+    if (claim->was_empty_directory)
+        return true;
+    if (path_exists(claim->path) && !move_earlier_trace_aside(claim))
+        return false;
+    /* A trace holds the program's code and the kernel's addresses, so it is private. */
+    if (mkdir(claim->path, 0700) != 0)
+        return fail("cannot make %s: %s; choose another place with -o", as_given, strerror(errno));
+    return lock(claim);
+}
+
 bool trace_claim(struct trace_claim *claim, const char *path)
 {
-    *claim = (struct trace_claim){.path = path_absolute(path)};
-    claim->was_empty_directory = is_empty_directory(claim->path);
-    /* A trace holds the program's code and the kernel's addresses, so it is private. */
-    if (!claim->was_empty_directory &&
-        ((path_exists(claim->path) && !move_earlier_trace_aside(claim)) ||
-         (mkdir(claim->path, 0700) != 0 &&
-          !fail("cannot make %s: %s; choose another place with -o", path, strerror(errno))))) {
+    *claim = (struct trace_claim){.path = path_absolute(path), .lock = -1};
+    if (!make_directory(claim, path)) {
         put_earlier_trace_back(claim);
         return false;
     }
@@ -171,6 +200,11 @@ bool trace_claim(struct trace_claim *claim, const char *path)
     if (!written)
         trace_claim_undo(claim);
     return written;
+}
+
+void trace_claim_prolong(const struct trace_claim *claim)
+{
+    fcntl(claim->lock, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
 void trace_claim_keep(struct trace_claim *claim)

@@ -30,13 +30,18 @@ struct trace_claim {
     char *path;     /* absolute */
     char *previous; /* where the earlier trace waits, or NULL */
     bool was_empty_directory;
+    int lock; /* a descriptor of the directory, or -1 */
 };
 
 /* Makes the directory and its manifest. It refuses to replace anything but a trace or an empty
- * directory. Then either keep it, so that the earlier trace becomes PATH.old, or undo it. */
+ * directory, and what another process has claimed. Then either keep it, so that the earlier trace
+ * becomes PATH.old, or undo it. */
 bool trace_claim(struct trace_claim *claim, const char *path);
 void trace_claim_keep(struct trace_claim *claim);
 void trace_claim_undo(struct trace_claim *claim);
+
+/* Before keeping it: lets nobody replace the trace for as long as this process lives. */
+void trace_claim_prolong(const struct trace_claim *claim);
 
 /* The manifest's lines are "KEY VALUE". The first value for `key`, to be freed; or NULL. */
 char *trace_fact(const char *trace, const char *key);

@@ -314,6 +314,7 @@ struct record_result record_command(const struct record_options *options)
     mkdir(session.logs, 0700);
     result.has_trace = start(&session);
     if (result.has_trace) {
+        trace_claim_prolong(&claim);
         trace_claim_keep(&claim);
         result.status = run(&session);
     } else {
