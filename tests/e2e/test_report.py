@@ -112,3 +112,13 @@ def test_wrong_usage(small_trace):
     assert "did you mean report" in run(JITAGENT, "reprot", status=2).stderr
     assert "Commands:" in run(JITAGENT, status=2).stderr
     assert "Examples:" in run(JITAGENT, "report", "--help").stdout
+
+
+def test_a_file_of_a_trace_stands_for_it(trace_copy, tmp_path):
+    expected = trace_copy.stacks()
+    assert expected.through("second")
+    (trace_copy.path / "profile").rename(tmp_path / "sent by mail")
+    assert support.Trace(tmp_path / "sent by mail").stacks() == expected
+    assert support.Trace(trace_copy.path / "perf.data").stacks() == expected
+    run(support.MERGE, trace_copy.path / "perf.data")
+    assert support.Trace(trace_copy.path / "profile").stacks() == expected

@@ -29,12 +29,16 @@ extern const struct command clean_command_entry;
     {"event", 'e', "EVENT", "which event, if several were recorded", .text = &(options).event}
 // clang-format on
 
+/* The samples in a trace stand for all of it, since they have no names without its logs. The caller
+ * frees the result. */
+char *whole_input(const char *given);
+
 /* Where merging `input` puts its profile unless told otherwise; the caller frees it. */
 char *default_merge_output(const char *input);
 
-/* Reads the profile of `input`, merging first if that was never done. The caller frees it, also
+/* Reads the profile of `given`, merging first if that was never done. The caller frees it, also
  * after a failure. */
-bool load_profile(struct profile *profile, const char *input);
+bool load_profile(struct profile *profile, const char *given);
 
 /* What `record` and `merge` end with. */
 void print_summary(const struct profile *profile, const char *trace);

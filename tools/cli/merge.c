@@ -46,8 +46,9 @@ static int run(const struct command *command, int count, char **arguments)
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
     if (vmlinux && !vmlinux_check(vmlinux))
         return EXIT_FAILED;
-    char *usual_output = default_merge_output(operands[0]);
-    struct merge_options options = {.input = operands[0],
+    char *whole = whole_input(operands[0]);
+    char *usual_output = default_merge_output(whole);
+    struct merge_options options = {.input = whole,
                                     .directory = operands[1],
                                     .output = output ? output : usual_output,
                                     .vmlinux = vmlinux};
@@ -57,6 +58,7 @@ static int run(const struct command *command, int count, char **arguments)
         print_summary(&profile, options.output);
     profile_free(&profile);
     free(usual_output);
+    free(whole);
     return merged ? 0 : EXIT_FAILED;
 }
 

@@ -10,6 +10,15 @@
 
 #include <sys/stat.h>
 
+char *whole_input(const char *given)
+{
+    char *directory = path_directory(given);
+    if (strcmp(base_name(given), TRACE_SAMPLES) == 0 && trace_is_one(directory))
+        return directory;
+    free(directory);
+    return copy_string(given);
+}
+
 char *default_merge_output(const char *input)
 {
     if (ends_with(input, ARCHIVE_SUFFIX) && path_is_archive(input))
@@ -27,8 +36,11 @@ static bool is_merged(const char *input, const char *profile)
            nanoseconds_of(merged.st_mtim) >= nanoseconds_of(recorded.st_mtim);
 }
 
-bool load_profile(struct profile *profile, const char *input)
+bool load_profile(struct profile *profile, const char *given)
 {
+    if (path_is_profile(given))
+        return read_profile_with_notes(profile, given);
+    char *input = whole_input(given);
     char *trace = default_merge_output(input);
     char *path = path_join(trace, TRACE_PROFILE);
     bool loaded;
@@ -40,6 +52,7 @@ bool load_profile(struct profile *profile, const char *input)
         loaded = merge(&(struct merge_options){.input = input}, profile);
     free(path);
     free(trace);
+    free(input);
     return loaded;
 }
 

@@ -296,3 +296,14 @@ bool profile_read(struct profile *profile, const char *path)
     mapped_file_close(&file);
     return parsed;
 }
+
+bool path_is_profile(const char *path)
+{
+    struct stat status;
+    struct mapped_file file;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !mapped_file_open(&file, path))
+        return false;
+    bool has_magic = file.size >= 8 && memcmp(file.data, PROFILE_MAGIC, 8) == 0;
+    mapped_file_close(&file);
+    return has_magic;
+}

@@ -230,6 +230,9 @@ static inline uint64_t profile_weight(const struct profile *profile,
  * Whether or not reading succeeds, the profile is the caller's to free. */
 bool profile_write(const struct profile *profile, const char *path);
 bool profile_read(struct profile *profile, const char *path);
+
+/* By its first bytes. A pipe is not looked into. */
+bool path_is_profile(const char *path);
 bool profile_parse(struct profile *profile, const char *path, struct cursor bytes);
 
 #endif
