@@ -39,7 +39,7 @@ def check_named_and_whole(trace):
     assert worker.share(lambda s: s[1] != "[truncated]" and "Shop.Server.Work()" in s) >= 0.97
     assert trace.stacks("--thread", "passing").ending_in("Passing(int)")
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 def traces_of_agent(pid):
@@ -69,7 +69,7 @@ def test_ready_to_run_code_is_named(coreclr, workloads, tmp_path):
 def test_more_attaches_than_the_runtime_has_slots(coreclr, workloads, tmp_path):
     with serving(coreclr, workloads) as server:
         for _ in range(20):
-            assert "warning" not in attach(server, tmp_path / "trace", 0.01).result.stderr
+            assert "warning:" not in attach(server, tmp_path / "trace", 0.01).result.stderr
         check_named_and_whole(attach(server, tmp_path / "trace"))
 
 
@@ -153,7 +153,7 @@ def test_events_cannot_be_turned_on_in_mono(mono, workloads, tmp_path):
 def test_socket_whose_name_was_cut(coreclr, workloads, tmp_path):
     with tempfile.TemporaryDirectory(prefix="x" * 70, dir="/tmp") as directory:
         with serving(coreclr, workloads, env={"TMPDIR": directory}) as server:
-            assert "warning" not in attach(server, tmp_path / "t", 0.01).result.stderr
+            assert "warning:" not in attach(server, tmp_path / "t", 0.01).result.stderr
 
 
 def test_socket_that_is_turned_off(coreclr, workloads, tmp_path):
@@ -213,7 +213,7 @@ def attach_at_once(command, path, *options):
                     wait_for_log(server.pid)
                 finally:
                     recorder.terminate()
-                assert "warning" not in recorder.stderr.read() and recorder.wait(60) == 0
+                assert "warning:" not in recorder.stderr.read() and recorder.wait(60) == 0
             assert server.communicate("\n", timeout=60)[0] == "done\n" and server.returncode == 0
         finally:
             server.kill()

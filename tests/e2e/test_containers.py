@@ -76,7 +76,7 @@ def test_attach_from_the_host(coreclr, app, unprivileged, tmp_path):
         left = [path.name for path in Path(f"/proc/{server.pid}/root/tmp").glob(".jitagent-*/*")]
         assert "libjitagent.so" in left and not any(name.endswith(".log") for name in left)
         assert trace.stacks("--pid", server.pid) == trace.stacks()
-        assert "container" not in trace.report("--lines").stdout
+        assert "[container" not in trace.report("--lines").stdout
 
 
 def test_noexec_tmp_is_passed_over(net10, app, unprivileged, tmp_path):

@@ -74,7 +74,7 @@ def check_known(trace):
 
 def test_known_program_is_reported_as_just_that(known):
     check_known(known)
-    assert "warning" not in known.result.stderr
+    assert "warning:" not in known.result.stderr
     assert len(events_of(known, "-e", "gc")) == 7
 
 

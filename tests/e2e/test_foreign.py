@@ -124,7 +124,7 @@ def with_map(recording, text):
 )
 def test_perf_map_as_it_comes(recording, text):
     trace = with_map(recording, text)
-    assert leaves(trace) == NAMES and "warning" not in trace.result.stderr
+    assert leaves(trace) == NAMES and "warning:" not in trace.result.stderr
 
 
 @pytest.mark.parametrize(

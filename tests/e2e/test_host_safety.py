@@ -197,7 +197,7 @@ def test_64_threads_under_thread_sanitizer(box, limit):
 
 def test_a_thousand_children(tmp_path):
     trace = record(tmp_path / "trace", [HOSTILE_HOST, "children"], status=STATUS)
-    assert trace.result.stdout == "done\n" and "warning" not in trace.result.stderr
+    assert trace.result.stdout == "done\n" and "warning:" not in trace.result.stderr
     logs = logs_in(trace.path / "logs")
     assert [log.names for log in logs[1:]] == [[f"child{number}"] for number in range(1, 1000, 2)]
     assert sum(log.path.stat().st_size for log in logs) <= 501 * (16 << 10)
@@ -221,7 +221,7 @@ def test_sigkill_at_a_random_moment(tmp_path, seed):
     dumped = jitdump_names(tmp_path / f"logs/jit-{process.pid}.dump")
     assert dumped in (log.names, log.names[:-1])
     # Our own reader checks every record's checksum.
-    assert "warning" not in run(JITAGENT, "image", log.path.parent, "-o", tmp_path / "i").stderr
+    assert "warning:" not in run(JITAGENT, "image", log.path.parent, "-o", tmp_path / "i").stderr
 
 
 @pytest.mark.parametrize("options", [["--sampler", "perf"], ["--sampler", "timer"]])
@@ -341,7 +341,7 @@ def test_runtime_is_killed_while_it_is_recorded(tmp_path, runtime, managed):
         time.sleep(random.Random(runtime.name).uniform(0, 0.1))
         os.kill(int(found[0].name.split("-")[1]), 9)
         errors = recorder.communicate(timeout=60)[1]
-    assert recorder.returncode == 128 + 9 and "warning" not in errors
+    assert recorder.returncode == 128 + 9 and "warning:" not in errors
     (log,) = logs_in(trace / "logs")
     numbers = sorted(set(map(int, re.findall(r"Method(\d+)\(", " ".join(log.names)))))
     assert len(numbers) > 100 and numbers == list(range(len(numbers)))

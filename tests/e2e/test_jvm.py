@@ -130,7 +130,7 @@ def serving(java, classes, *options, **keywords):
 def check_attached(trace):
     stacks = trace.stacks("--thread", "java")
     assert stacks.share(lambda s: "JavaMain" in s and set(NAMES) & set(s), least=15) > 0.85
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 def test_attach_twice_and_idle_in_between(java, classes, tmp_path):

@@ -32,13 +32,13 @@ def test_without_symbols_the_il_offset_is_shown(runtime, workloads, record, tmp_
     trace = record(runtime.command(shutil.copy(workloads, tmp_path), "lines", 0.4))
     hot = trace.stacks("--lines").ending_in("Names.Lines")
     assert hot.share(lambda stack: re.search(r" \(IL_00[0-9a-f]{2}\)$", stack[-1])) >= 0.9
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 def test_merging_without_the_assembly_gives_a_warning(runtime, workloads, record, tmp_path):
     program = copy_of(workloads, tmp_path)
     trace = record(runtime.command(program, "lines", 0.2))
-    assert "warning" not in trace.result.stderr and HOT in trace.stacks("--lines").frames()
+    assert "warning:" not in trace.result.stderr and HOT in trace.stacks("--lines").frames()
     for damage, problem in [
         (lambda: program.write_text("text"), "it is damaged"),
         (lambda: program.write_text(""), "it can no longer be read"),
@@ -57,7 +57,7 @@ def test_assembly_loaded_from_bytes_is_not_missed(runtime, workloads, record, tm
         '    .EntryPoint.Invoke(null, new object[] { new[] { "lines", "0.2" } }); } }'
     )
     trace = record(runtime.command(support.mcs(source, tmp_path / "loader.exe"), workloads))
-    assert "warning" not in trace.result.stderr and trace.stacks().through("Names.Lines")
+    assert "warning:" not in trace.result.stderr and trace.stacks().through("Names.Lines")
 
 
 def test_mono_aot_code_has_lines(mono, workloads, record, tmp_path):

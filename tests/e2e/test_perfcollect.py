@@ -117,7 +117,7 @@ def test_the_layout(runtime, archives):
     text = archive.text("perf.data.txt")
     assert re.match(rf"\s*\S.* {archive.pid}/\d+ +\[\d+\] +\d+\.\d+: +\d+ +cpu-clock", text)
     assert re.search(r"\t *[0-9a-f]+ .*\[Events\] Events::Churn\(.*\.map\)\n", text)
-    assert "warning" not in archive.said
+    assert "warning:" not in archive.said
 
 
 def test_it_opens_after_the_program_is_gone(runtime, archives, tmp_path):

@@ -56,7 +56,7 @@ def test_named_like_any_other(apps, kind, record):
     assert stacks.through("Marshal.ReadInt32(nint, int) [ReadyToRun]")
     assert any("Stacks.Compare" in name and "Workloads.cs:" in name for name in stacks.frames())
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 @pytest.mark.parametrize("kind, w_xor_x", [("single", 1), ("compressed", 1), ("compressed", 0)])

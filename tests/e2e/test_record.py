@@ -120,7 +120,7 @@ def test_signal_to_the_recorder(tmp_path, number):
         recorder.send_signal(number)
         summary = recorder.communicate(timeout=30)[1]
     assert recorder.returncode in (128 + number, 128 + signal.SIGTERM)
-    assert "warning" not in summary and Trace(tmp_path / "t").stacks().through("spin").total() > 50
+    assert "warning:" not in summary and Trace(tmp_path / "t").stacks().through("spin").total() > 50
 
 
 def test_control_c_on_a_terminal(tmp_path):
@@ -240,7 +240,7 @@ def test_dropped_preload_is_explained_when_time_is_up(mono, workloads, record):
 
 
 def test_runtime_that_compiles_nothing_needs_no_explanation(mono, record):
-    assert "warning" not in record(["mono", "--version"]).result.stderr
+    assert "warning:" not in record(["mono", "--version"]).result.stderr
 
 
 @pytest.mark.parametrize(

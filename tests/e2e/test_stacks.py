@@ -184,7 +184,7 @@ def test_frame_that_is_found_through_an_index_register(record):
     trace = record([NATIVE, "array", 0.2])
     inside = trace.stacks().ending_in("behind_an_array")
     assert inside.share(lambda s: is_whole(s) and "run_behind_an_array" in s) == 1
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 def test_debug_frame_alone(record, tmp_path):

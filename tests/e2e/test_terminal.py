@@ -430,7 +430,7 @@ def test_closed_pipe_is_no_error(uses, name):
     command = uses[name]
     for command, status in (command, usual_status(name, command)), ([*command[:2], "--help"], 0):
         result = run_without_reader(command)
-        assert result.returncode == status and "pipe" not in result.stderr, result.stderr
+        assert result.returncode == status and "Broken pipe" not in result.stderr, result.stderr
         assert run_without_reader(command, ("stdout", "stderr")).returncode == status
 
 

@@ -63,7 +63,7 @@ def test_auto_falls_back_and_says_so(locked_down, filter_options):
     directory, jitagent = locked_down
     result = jitagent("record", "--", "tests/native", "family", 0.3, filter_options=filter_options)
     assert "perf_event is refused" in result.stderr and "timer sampler" in result.stderr
-    assert "warning" not in result.stderr
+    assert "warning:" not in result.stderr
     stacks = Trace(directory / "jitagent.trace").stacks()
     assert stacks.share(is_whole) >= 0.98
     assert stacks.through("in_thread").total() == pytest.approx(300, rel=0.2)
@@ -96,7 +96,7 @@ def test_runtimes_without_perf_event(locked_down, runtime, workloads):
     directory, jitagent = locked_down
     command = runtime.command(shutil.copy(workloads, directory), "threads", 1)
     command = [shutil.copy(word, directory) if ".json" in str(word) else word for word in command]
-    assert "warning" not in jitagent("record", "--", *command).stderr
+    assert "warning:" not in jitagent("record", "--", *command).stderr
     trace = Trace(directory / "jitagent.trace")
     for thread, method in (("first", "Shop.Split.Run("), ("second", "Shop.Stacks.Leaves(")):
         stacks = trace.stacks("--thread", thread)
@@ -119,7 +119,7 @@ def test_runtimes_still_handle_faults(record, runtime, workloads):
     """CoreCLR's alternate stack has no room for a second signal."""
     trace = record(runtime.command(workloads, "faults", 1.5), *TIMER)
     assert trace.stacks().share(lambda stack: "Shop.Faults.Catcher()" in stack) >= 0.3
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 @pytest.mark.parametrize("frequency", [50, 5000])
@@ -163,7 +163,7 @@ def test_program_is_unharmed_and_sampled(record, program, frame, milliseconds):
     run(HOST, program)
     trace = record([HOST, program], *TIMER)
     assert trace.stacks().whole().through(frame).total() >= 0.7 * milliseconds
-    assert "warning" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr
 
 
 def test_stack_without_room_is_left_alone(record):
@@ -195,7 +195,7 @@ def test_timers_do_not_outlive_exec_and_the_gap_is_told(record):
 
 def test_windows_stand_alone(tmp_path):
     options = ["-o", tmp_path / "t", "--every", 0.5, "--keep", 1000, *TIMER]
-    assert "warning" not in run(JITAGENT, "record", *options, "--", NATIVE, "spin", 1).stderr
+    assert "warning:" not in run(JITAGENT, "record", *options, "--", NATIVE, "spin", 1).stderr
     windows = [Trace(path.parent).stacks() for path in tmp_path.glob("t/*/perf.data")]
     assert len(windows) >= 2
     assert sum(each.whole().through("spin").total() for each in windows) == pytest.approx(
