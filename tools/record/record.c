@@ -136,16 +136,28 @@ static bool begin_recording(struct session *session)
                : recording_begin_trace(session->recording, session->directory, session->start_time);
 }
 
+/* A runtime that has appeared since we looked is attached to as any later one is, and a preloaded
+ * agent makes its log only once there is code. */
+static bool names_are_coming(const struct attachment *attachment, const struct plugin *runtime)
+{
+    if (attachment->library || (!attachment->runtime && runtime->attach_way != ATTACH_NOT_POSSIBLE))
+        return true;
+    char *preloaded = process_variable(attachment->pid, "LD_PRELOAD");
+    bool has_agent = preloaded && strstr(preloaded, AGENT_LIBRARY);
+    free(preloaded);
+    return has_agent && process_nap_if_new(attachment->pid);
+}
+
 static void take_in_running_process(struct session *session, const struct attachment *attachment)
 {
     pid_t pid = attachment->pid;
     recording_add_process(session->recording, pid);
     const struct plugin *unnamed =
         finder_unnamed_runtime(&session->recording->finder, (uint32_t)pid);
-    bool is_coming = attachment->library != NULL;
-    char *agent = unnamed && !is_coming && !session->options->without_agent
-                      ? find_library(AGENT_LIBRARY)
-                      : NULL;
+    char *agent =
+        unnamed && !names_are_coming(attachment, unnamed) && !session->options->without_agent
+            ? find_library(AGENT_LIBRARY)
+            : NULL;
     if (agent)
         warn(
             "the %s code in process %d will have no names; start it as 'LD_PRELOAD=%s COMMAND' and "
