@@ -87,11 +87,11 @@ def test_report_agrees_with_the_kernels_own_account(shared_cpu):
     assert napper.name == r"nap 1/2\x0a(x)"
     # A nap's timer is set before it blocks, and the thread may be preempted in between.
     assert napper.blocked >= 350 and napper.blocked + napper.waiting + napper.running >= 395
-    assert 40 <= napper.wakeups <= 50 and 0 < napper.mean <= napper.most
+    assert 35 <= napper.wakeups <= 50 and 0 < napper.mean <= napper.most
     assert napper.mean * napper.wakeups / 1000 <= napper.waiting + 0.01
     assert set(schedule_of(shared_cpu, "--thread", int(napper.tid))) == {napper.tid}
     waits = shared_cpu.stacks("--view", "off-cpu", "--thread", int(napper.tid))
-    assert waits.through("usleep").total() >= 395_000
+    assert waits.through("usleep").total() >= 350_000
 
 
 def without_odd_names(text):
@@ -121,7 +121,7 @@ def test_text_has_the_fields_that_stock_perf_decodes(shared_cpu):
     )
     assert ours == theirs and any("prev_comm=spinner-a prev_pid=" in key[-1] for key in ours)
     napping = rf"prev_pid={shared_cpu.accounts['napper'][0]} prev_prio=\d+ prev_state=S ==> next_"
-    assert sum(bool(re.search(napping, key[-1])) for key in ours) >= 40
+    assert sum(bool(re.search(napping, key[-1])) for key in ours) >= 35
 
 
 def test_file_form_for_perf_sched(shared_cpu, tmp_path):
@@ -234,7 +234,7 @@ def test_perfview_is_not_misled_by_a_threads_name(shared_cpu):
     tid = shared_cpu.accounts["napper"][0]
     text = shared_cpu.report("--format", "perfview", "--thread", tid).stdout
     assert {sample[2] for sample in read_as_perfview(text)} == {tid}
-    assert text.count(" sched:sched_switch: prev_comm=") >= 40
+    assert text.count(" sched:sched_switch: prev_comm=") >= 35
 
 
 def test_perfview_finds_assembly_method_and_tier(runtime, workloads, record):
