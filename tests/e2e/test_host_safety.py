@@ -14,7 +14,7 @@ from tests import soak
 from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.hostile import EVERYTHING, FAILING_ALLOCATOR, HOSTILE_HOST, OWN_MALLOC, STATUS
-from tests.hostile import Box, complaints, jitdump_names
+from tests.hostile import Box, complaints, jitdump_names, wait_until_at_rest
 from tests.support import AGENT, BUILD, JITAGENT, ROOT, Trace, mcs, record, run, start
 
 
@@ -51,8 +51,12 @@ def empty(box):
 
 
 def interfere(box, damage, *command, env):
+    """Between two records. A runtime goes on compiling after it has printed that it pauses, and a
+    log that is emptied during a record is a race that docs/safety.md names."""
     with start(*box.command(*command, env=env)) as process:
         assert process.stdout.readline() == "paused\n"
+        (log,) = box.agent_directory.glob("jit-*.log")
+        wait_until_at_rest(int(log.name.split("-")[1]))
         damage(box)
         time.sleep(0.01)
         output, errors = process.communicate("\n", timeout=120)
@@ -276,7 +280,8 @@ def test_runtime_under_a_file_size_limit(box, runtime, managed):
 
 @pytest.mark.parametrize("damage", [remove, empty])
 def test_runtime_loses_its_files(box, runtime, managed, damage):
-    result = interfere(box, damage, *runtime.command(managed, "pause"), env=PRELOADED)
+    settings = PRELOADED | {"DOTNET_TieredCompilation": "0"}  # or a timer would start compiling
+    result = interfere(box, damage, *runtime.command(managed, "pause"), env=settings)
     assert result.stdout == SUM and "removed or changed" in complaints(result)
 
 
