@@ -124,6 +124,14 @@ def is_unnamed(frame):
     return frame == "[unknown]" or re.fullmatch(r"\[[^ ]+\+0x[0-9a-f]+\](_\[k\])?", frame)
 
 
+def frame_matcher(text):
+    """Any part of a frame will do, but a plain C name has to be whole: a stray sample in
+    `_raw_spin_lock` or `__run_exit_handlers` is not one in `spin` or `handler`."""
+    if re.fullmatch(r"[a-z][a-z0-9_]*[a-z0-9]", text):
+        return re.compile(rf"\b{text}\b").search
+    return lambda frame: text in frame
+
+
 class Stacks(Counter):
     """Weights by tuple of frames, from the process to the leaf."""
 
@@ -143,10 +151,12 @@ class Stacks(Counter):
         return Stacks({stack: weight for stack, weight in self.items() if condition(stack)})
 
     def through(self, text):
-        return self.where(lambda stack: any(text in frame for frame in stack))
+        matches = frame_matcher(text)
+        return self.where(lambda stack: any(map(matches, stack)))
 
     def ending_in(self, text):
-        return self.where(lambda stack: text in stack[-1])
+        matches = frame_matcher(text)
+        return self.where(lambda stack: matches(stack[-1]))
 
     def whole(self):
         return self.where(lambda stack: stack[1] != "[truncated]")
