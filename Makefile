@@ -1,6 +1,7 @@
 # `make` builds build/bin and build/lib. It installs nothing: `make setup` does that.
 VERSION := 0.1.0
 BUILD ?= build
+ARCH := x86_64
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
@@ -13,10 +14,10 @@ MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mo
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-AGENT_SOURCES := $(call sources,agent common image)
-MANAGED_SOURCES := $(call sources,managed)
-TOOL_SOURCES := $(filter-out tools/cli/% %/line_table.c,$(call sources,tools common image managed)) \
-                agent/plugins.c
+AGENT_SOURCES := $(wildcard agent/*.c common/*.c) \
+                 $(call sources,agent/log agent/sinks agent/host common/image)
+DOTNET_SOURCES := $(call sources,common/dotnet)
+TOOL_SOURCES := $(filter-out tools/cli/% %/line_table.c,$(call sources,tools common))
 
 AGENT := $(BUILD)/lib/libjitagent.so
 PLUGINS := $(BUILD)/lib/libjitagent-coreclr.so \
@@ -46,11 +47,11 @@ link_plugin = $(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(@F),-rpat
     -pthread -ldl -o $@
 
 $(BUILD)/lib/libjitagent-coreclr.so: \
-    $(call objects,$(call sources,coreclr-plugin) $(MANAGED_SOURCES)) $(AGENT)
+    $(call objects,$(call sources,coreclr-plugin) $(DOTNET_SOURCES)) $(AGENT)
 	$(link_plugin) -Wl,-z,defs
 
 $(BUILD)/lib/libmono-profiler-jitagent.so: \
-    $(call objects,$(call sources,mono-plugin) $(MANAGED_SOURCES)) $(AGENT)
+    $(call objects,$(call sources,mono-plugin) $(DOTNET_SOURCES)) $(AGENT)
 	$(link_plugin)
 
 $(BUILD)/tools.a: $(call objects,$(TOOL_SOURCES))
@@ -70,4 +71,5 @@ clean:
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 -include tests/targets.mk
 # Further libraries and programs bring their own rules, and add themselves to `all`.
-include $(sort $(wildcard */part.mk tests/parts/*.mk))
+include $(sort $(shell find agent other-plugins tools docs scripts -name part.mk)) \
+        $(sort $(wildcard tests/parts/*.mk))

@@ -2,12 +2,12 @@
  * log and the sinks. */
 #include "agent/include/jitagent.h"
 
-#include "agent/code_log.h"
-#include "agent/event_log.h"
-#include "agent/lock.h"
-#include "agent/moved_code.h"
+#include "agent/host/lock.h"
+#include "agent/host/warning.h"
+#include "agent/log/code_log.h"
+#include "agent/log/event_log.h"
+#include "agent/sinks/moved_code.h"
 #include "agent/sinks/sink.h"
-#include "agent/warning.h"
 #include "common/cursor.h"
 #include "common/event_names.h"
 

@@ -1,6 +1,6 @@
 #include "agent/config.h"
 
-#include "agent/warning.h"
+#include "agent/host/warning.h"
 #include "common/event_names.h"
 #include "common/text.h"
 

@@ -1,9 +1,9 @@
 /* What LD_PRELOAD=libjitagent.so does: turn on each plugin in the way that its row asks for.
  * This runs in every process that inherits the variable, so it makes no file and no thread. */
-#include "agent/plugins.h"
-#include "agent/symbol_probe.h"
-#include "agent/warning.h"
-#include "common/libc.h"
+#include "agent/host/libc.h"
+#include "agent/host/symbol_probe.h"
+#include "agent/host/warning.h"
+#include "common/runtimes.h"
 #include "common/text.h"
 
 #include <dlfcn.h>

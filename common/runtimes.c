@@ -1,4 +1,4 @@
-#include "agent/plugins.h"
+#include "common/runtimes.h"
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"

@@ -1,6 +1,6 @@
 /* The table of runtimes: all that the agent's core and the tools know about any of them. */
-#ifndef AGENT_PLUGINS_H
-#define AGENT_PLUGINS_H
+#ifndef COMMON_RUNTIMES_H
+#define COMMON_RUNTIMES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,7 +24,8 @@ struct launch_setting {
     int only_if_set; /* a variant that overrides the plain variable when the user has set it */
 };
 
-/* How a running process is made to load its plugin. tools/record/attach.c has a function for each.
+/* How a running process is made to load its plugin. tools/record/attach/attach.c has a function for
+ * each.
  */
 enum attach_way {
     ATTACH_NOT_POSSIBLE,

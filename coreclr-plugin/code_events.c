@@ -2,12 +2,12 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "common/dotnet/line_table.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/precompiled.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/line_table.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 #include "coreclr-plugin/event_session.h"
 
+#include "agent/events/collections.h"
+#include "agent/events/native_frames.h"
+#include "common/dotnet/provider_list.h"
+#include "common/dotnet/wide_text.h"
 #include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/profiling_api.h"
 #include "coreclr-plugin/runtime_events.h"
-#include "managed/provider_list.h"
-#include "managed/wide_text.h"
-#include "plugin-events/collections.h"
-#include "plugin-events/native_frames.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "coreclr-plugin/event_signature.h"
 
 #include "common/basics.h"
-#include "managed/runtime_spelling.h"
-#include "managed/type_name.h"
+#include "common/dotnet/runtime_spelling.h"
+#include "common/dotnet/type_name.h"
 
 #include <ctype.h>
 

@@ -2,10 +2,10 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "common/dotnet/source_classes.h"
+#include "common/dotnet/wide_text.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/source_classes.h"
-#include "managed/wide_text.h"
 
 #include <pthread.h>
 

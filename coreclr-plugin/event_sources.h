@@ -6,7 +6,7 @@
 #ifndef CORECLR_PLUGIN_EVENT_SOURCES_H
 #define CORECLR_PLUGIN_EVENT_SOURCES_H
 
-#include "managed/provider_list.h"
+#include "common/dotnet/provider_list.h"
 
 /* The runtime has just made this provider. */
 void event_sources_note(uintptr_t provider);

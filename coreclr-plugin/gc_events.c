@@ -1,6 +1,6 @@
 #include "coreclr-plugin/gc_events.h"
 
-#include "plugin-events/collections.h"
+#include "agent/events/collections.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 #include "coreclr-plugin/il_maps.h"
 
+#include "common/dotnet/il_map.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/il_map.h"
 
 #include <stdlib.h>
 

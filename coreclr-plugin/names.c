@@ -1,9 +1,9 @@
 #include "coreclr-plugin/names.h"
 
 #include "common/basics.h"
+#include "common/dotnet/runtime_spelling.h"
 #include "coreclr-plugin/event_signature.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/runtime_spelling.h"
 
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata)
 {

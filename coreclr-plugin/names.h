@@ -5,10 +5,10 @@
 #ifndef CORECLR_PLUGIN_NAMES_H
 #define CORECLR_PLUGIN_NAMES_H
 
+#include "common/dotnet/method_name.h"
+#include "common/dotnet/pe.h"
 #include "common/utf16.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/method_name.h"
-#include "managed/pe.h"
 
 /* False for a module that exists only as Reflection.Emit's tables. */
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata);

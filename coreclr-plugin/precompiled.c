@@ -1,9 +1,9 @@
 #include "coreclr-plugin/precompiled.h"
 
+#include "common/dotnet/line_table.h"
+#include "common/dotnet/ready_to_run.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "managed/line_table.h"
-#include "managed/ready_to_run.h"
 
 #include <pthread.h>
 #include <stdlib.h>

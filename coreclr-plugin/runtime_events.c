@@ -1,13 +1,13 @@
 /* Ids and payloads are those of the runtime's ClrEtwAll.man. A payload only grows at its end. */
 #include "coreclr-plugin/runtime_events.h"
 
+#include "agent/events/allocations.h"
+#include "agent/events/emit.h"
+#include "common/dotnet/event_payload.h"
+#include "common/dotnet/runtime_spelling.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/gc_events.h"
 #include "coreclr-plugin/names.h"
-#include "managed/event_payload.h"
-#include "managed/runtime_spelling.h"
-#include "plugin-events/allocations.h"
-#include "plugin-events/emit.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

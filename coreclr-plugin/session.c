@@ -1,7 +1,7 @@
 #include "coreclr-plugin/session.h"
 
 #include "agent/include/jitagent_events.h"
-#include "agent/plugins.h"
+#include "common/runtimes.h"
 #include "common/text.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/earlier_code.h"

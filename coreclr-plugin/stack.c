@@ -2,8 +2,8 @@
  *
  * The snapshot gives each frame's registers. It tells where a run of native frames starts, and
  * passes over dynamic methods and stubs in silence. */
+#include "agent/events/native_frames.h"
 #include "coreclr-plugin/profiling_api.h"
-#include "plugin-events/native_frames.h"
 
 struct walk {
     struct event_stack *stack;

@@ -4,9 +4,9 @@
  * a hash of the address picks one in 16 to be measured, and it counts for the others. */
 #include "mono-plugin/allocation_events.h"
 
+#include "agent/events/allocations.h"
+#include "agent/events/emit.h"
 #include "mono-plugin/names.h"
-#include "plugin-events/allocations.h"
-#include "plugin-events/emit.h"
 
 #include <errno.h>
 #include <mono/metadata/object.h>

@@ -4,7 +4,7 @@
  * interface of Mono's, nothing is believed that is not in the same frame. */
 #include "mono-plugin/call_arguments.h"
 
-#include "plugin-events/native_frames.h"
+#include "agent/events/native_frames.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/class.h>

@@ -2,7 +2,7 @@
 #ifndef MONO_PLUGIN_CALL_ARGUMENTS_H
 #define MONO_PLUGIN_CALL_ARGUMENTS_H
 
-#include "managed/event_payload.h"
+#include "common/dotnet/event_payload.h"
 
 #include <mono/metadata/profiler.h>
 

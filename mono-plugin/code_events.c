@@ -7,7 +7,7 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "managed/line_table.h"
+#include "common/dotnet/line_table.h"
 #include "mono-plugin/early_trampolines.h"
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"

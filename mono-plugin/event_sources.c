@@ -1,6 +1,6 @@
 #include "mono-plugin/event_sources.h"
 
-#include "managed/source_classes.h"
+#include "common/dotnet/source_classes.h"
 #include "mono-plugin/call_arguments.h"
 #include "mono-plugin/stack.h"
 

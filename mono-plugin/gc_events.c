@@ -1,6 +1,6 @@
 #include "mono-plugin/gc_events.h"
 
-#include "plugin-events/collections.h"
+#include "agent/events/collections.h"
 
 #include <errno.h>
 #include <mono/metadata/class.h>

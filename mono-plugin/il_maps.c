@@ -1,6 +1,6 @@
 #include "mono-plugin/il_maps.h"
 
-#include "managed/source_lines.h"
+#include "common/dotnet/source_lines.h"
 #include "mono-plugin/names.h"
 
 #include <mono/metadata/assembly.h>

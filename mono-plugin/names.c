@@ -1,7 +1,7 @@
 #include "mono-plugin/names.h"
 
 #include "common/basics.h"
-#include "managed/runtime_spelling.h"
+#include "common/dotnet/runtime_spelling.h"
 
 #include <mono/metadata/class.h>
 #include <mono/metadata/debug-helpers.h>

@@ -2,7 +2,7 @@
 #ifndef MONO_PLUGIN_NAMES_H
 #define MONO_PLUGIN_NAMES_H
 
-#include "managed/method_name.h"
+#include "common/dotnet/method_name.h"
 
 #include <mono/metadata/profiler.h>
 

@@ -1,12 +1,12 @@
 #include "mono-plugin/runtime_events.h"
 
+#include "agent/events/emit.h"
 #include "common/utf16.h"
 #include "mono-plugin/allocation_events.h"
 #include "mono-plugin/event_sources.h"
 #include "mono-plugin/gc_events.h"
 #include "mono-plugin/names.h"
 #include "mono-plugin/stack.h"
-#include "plugin-events/emit.h"
 
 #include <errno.h>
 #include <mono/metadata/appdomain.h>

@@ -4,7 +4,7 @@
  * that offset of that method. Where it lies also tells where the frame is. */
 #include "mono-plugin/stack.h"
 
-#include "plugin-events/native_frames.h"
+#include "agent/events/native_frames.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/class.h>

@@ -2,7 +2,7 @@
 #ifndef MONO_PLUGIN_STACK_H
 #define MONO_PLUGIN_STACK_H
 
-#include "plugin-events/emit.h"
+#include "agent/events/emit.h"
 
 /* Mono's walker works only between the runtime's start and its shutdown. It takes Mono's locks, so
  * it must not be used during a collection either. */

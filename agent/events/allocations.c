@@ -1,4 +1,4 @@
-#include "plugin-events/allocations.h"
+#include "agent/events/allocations.h"
 
 #include "common/basics.h"
 

@@ -3,8 +3,8 @@
  * A thread's allocated bytes are a line with points on it at random gaps. An allocation that covers
  * points stands for the gaps that end in them, so every site gets its share of the bytes and their
  * sum is right. The gaps widen as the process allocates faster, which bounds the cost. */
-#ifndef PLUGIN_EVENTS_ALLOCATIONS_H
-#define PLUGIN_EVENTS_ALLOCATIONS_H
+#ifndef AGENT_EVENTS_ALLOCATIONS_H
+#define AGENT_EVENTS_ALLOCATIONS_H
 
 #include <stdint.h>
 

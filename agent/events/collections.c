@@ -1,4 +1,4 @@
-#include "plugin-events/collections.h"
+#include "agent/events/collections.h"
 
 #include <pthread.h>
 #include <string.h>

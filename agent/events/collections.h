@@ -2,10 +2,10 @@
  * tells of. A background collection spans several pauses, and others may run inside it. No pause
  * is counted twice. Only `collections_pause_ended` and `collections_flush` call the agent, so the
  * rest may be called while the program's threads are stopped. */
-#ifndef PLUGIN_EVENTS_COLLECTIONS_H
-#define PLUGIN_EVENTS_COLLECTIONS_H
+#ifndef AGENT_EVENTS_COLLECTIONS_H
+#define AGENT_EVENTS_COLLECTIONS_H
 
-#include "plugin-events/emit.h"
+#include "agent/events/emit.h"
 
 enum {
     MOST_HEAP_SIZES = 6

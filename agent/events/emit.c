@@ -1,6 +1,6 @@
-#include "plugin-events/emit.h"
+#include "agent/events/emit.h"
 
-#include "plugin-events/native_frames.h"
+#include "agent/events/native_frames.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 /* Shorthands for a plugin that tells the agent of a runtime event. */
-#ifndef PLUGIN_EVENTS_EMIT_H
-#define PLUGIN_EVENTS_EMIT_H
+#ifndef AGENT_EVENTS_EMIT_H
+#define AGENT_EVENTS_EMIT_H
 
 #include "common/basics.h"
 #include "common/event_names.h"

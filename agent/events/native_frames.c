@@ -1,6 +1,6 @@
 /* libunwind is used as if on another process, through accessors of ours. Its local ones would test
  * addresses by writing to a pipe, whose descriptors the host may have closed and used again. */
-#include "plugin-events/native_frames.h"
+#include "agent/events/native_frames.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,9 +1,9 @@
 /* The native frames that a runtime's own walker passes over: those between managed ones, and those
  * from the outermost managed frame to the root. They come from libunwind, if it is installed. */
-#ifndef PLUGIN_EVENTS_NATIVE_FRAMES_H
-#define PLUGIN_EVENTS_NATIVE_FRAMES_H
+#ifndef AGENT_EVENTS_NATIVE_FRAMES_H
+#define AGENT_EVENTS_NATIVE_FRAMES_H
 
-#include "plugin-events/emit.h"
+#include "agent/events/emit.h"
 
 struct stack_bounds {
     uintptr_t low;

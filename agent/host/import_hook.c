@@ -1,4 +1,4 @@
-#include "common/import_hook.h"
+#include "agent/host/import_hook.h"
 
 #include <link.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Sends one library's calls of an imported function to another, by writing its table of imports.
  * Unlike a preloaded definition, it leaves every other library and process alone. */
-#ifndef COMMON_IMPORT_HOOK_H
-#define COMMON_IMPORT_HOOK_H
+#ifndef AGENT_HOST_IMPORT_HOOK_H
+#define AGENT_HOST_IMPORT_HOOK_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* A plain futex: the mutexes of an old glibc are in a library that the host may not have loaded,
  * and their timeouts follow the wall clock. */
-#include "agent/lock.h"
+#include "agent/host/lock.h"
 
 #include "common/basics.h"
 

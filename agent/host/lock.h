@@ -1,6 +1,6 @@
 /* The agent's one lock, and all that a call from the host must save and put back. */
-#ifndef AGENT_LOCK_H
-#define AGENT_LOCK_H
+#ifndef AGENT_HOST_LOCK_H
+#define AGENT_HOST_LOCK_H
 
 #include <stdbool.h>
 

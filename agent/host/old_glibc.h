@@ -1,8 +1,8 @@
 /* Lets a library that is built with a new glibc load with 2.17, the oldest that .NET 8 runs on,
  * and with musl. A program does not start if a preloaded library has a symbol that it lacks.
  * The build includes this in front of every source that goes into a profiled process. */
-#ifndef PACKAGING_OLD_GLIBC_H
-#define PACKAGING_OLD_GLIBC_H
+#ifndef AGENT_HOST_OLD_GLIBC_H
+#define AGENT_HOST_OLD_GLIBC_H
 
 #undef _FORTIFY_SOURCE /* musl has none of its functions */
 

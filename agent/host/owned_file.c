@@ -1,4 +1,4 @@
-#include "agent/owned_file.h"
+#include "agent/host/owned_file.h"
 
 #include "common/basics.h"
 

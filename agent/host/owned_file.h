@@ -3,8 +3,8 @@
  * The descriptor table is the host's: it may close our descriptor and reuse the number. So the
  * descriptor is checked before each use, and the file is opened again when it is gone.
  * Functions return 0 or a negative errno value. */
-#ifndef AGENT_OWNED_FILE_H
-#define AGENT_OWNED_FILE_H
+#ifndef AGENT_HOST_OWNED_FILE_H
+#define AGENT_HOST_OWNED_FILE_H
 
 #include <errno.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "agent/symbol_probe.h"
+#include "agent/host/symbol_probe.h"
 
 #include <link.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Tells whether the process may have a symbol, without the allocation that a failed dlsym makes:
  * a preloaded constructor runs before the host's own malloc has been set up. */
-#ifndef AGENT_SYMBOL_PROBE_H
-#define AGENT_SYMBOL_PROBE_H
+#ifndef AGENT_HOST_SYMBOL_PROBE_H
+#define AGENT_HOST_SYMBOL_PROBE_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "agent/warning.h"
+#include "agent/host/warning.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The agent's only output to the user: single lines on the stderr that the host started with. */
-#ifndef AGENT_WARNING_H
-#define AGENT_WARNING_H
+#ifndef AGENT_HOST_WARNING_H
+#define AGENT_HOST_WARNING_H
 
 #include "common/basics.h"
 

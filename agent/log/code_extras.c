@@ -1,4 +1,4 @@
-#include "agent/code_extras.h"
+#include "agent/log/code_extras.h"
 
 enum {
     /* With the most code, offsets and lines, a record still stays below JITAGENT_LOG_MAX_RECORD. */

@@ -1,8 +1,8 @@
 /* Writes the tables of common/code_extras.h: a code's inlined frames and its unwind information. */
-#ifndef AGENT_CODE_EXTRAS_H
-#define AGENT_CODE_EXTRAS_H
+#ifndef AGENT_LOG_CODE_EXTRAS_H
+#define AGENT_LOG_CODE_EXTRAS_H
 
-#include "agent/log_file.h"
+#include "agent/log/log_file.h"
 #include "common/code_extras.h"
 
 struct extras_plan {

@@ -1,7 +1,7 @@
-#include "agent/code_log.h"
+#include "agent/log/code_log.h"
 
-#include "agent/code_extras.h"
-#include "agent/log_file.h"
+#include "agent/log/code_extras.h"
+#include "agent/log/log_file.h"
 #include "common/basics.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Writes this process's code log. The caller holds the agent's lock, except for `count_drop`.
  * Functions return 0 or a negative errno value. */
-#ifndef AGENT_CODE_LOG_H
-#define AGENT_CODE_LOG_H
+#ifndef AGENT_LOG_CODE_LOG_H
+#define AGENT_LOG_CODE_LOG_H
 
 #include "agent/config.h"
 #include "agent/include/jitagent.h"

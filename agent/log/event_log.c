@@ -1,6 +1,6 @@
-#include "agent/event_log.h"
+#include "agent/log/event_log.h"
 
-#include "agent/log_file.h"
+#include "agent/log/log_file.h"
 #include "common/basics.h"
 #include "common/event_names.h"
 

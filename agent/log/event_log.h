@@ -1,6 +1,6 @@
 /* Writes runtime events into the log, and keeps a flood of them out of it. */
-#ifndef AGENT_EVENT_LOG_H
-#define AGENT_EVENT_LOG_H
+#ifndef AGENT_LOG_EVENT_LOG_H
+#define AGENT_LOG_EVENT_LOG_H
 
 #include "agent/include/jitagent_events.h"
 

@@ -1,9 +1,9 @@
 /* Records are copied into a shared mapping of the file and then published by one store to the
  * header, so SIGKILL at any moment leaves a whole log. Only a window at the end is mapped. */
-#include "agent/log_file.h"
+#include "agent/log/log_file.h"
 
-#include "agent/owned_file.h"
-#include "agent/warning.h"
+#include "agent/host/owned_file.h"
+#include "agent/host/warning.h"
 #include "common/procfs.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The file under this process's log: making it, growing it, and committing one record at a time.
  * What the records say is up to the callers, who hold the agent's lock, except for `count_drop`.
  * Functions return 0 or a negative errno value. */
-#ifndef AGENT_LOG_FILE_H
-#define AGENT_LOG_FILE_H
+#ifndef AGENT_LOG_LOG_FILE_H
+#define AGENT_LOG_LOG_FILE_H
 
 #include "agent/config.h"
 #include "agent/include/jitagent.h"

@@ -1,4 +1,4 @@
-#include "agent/replay.h"
+#include "agent/log/replay.h"
 
 #include "common/log_reader.h"
 

@@ -1,9 +1,9 @@
 /* Reads this process's code back from its log, for sinks that keep nothing themselves. It takes no
  * lock. All zeros is an empty replay. */
-#ifndef AGENT_REPLAY_H
-#define AGENT_REPLAY_H
+#ifndef AGENT_LOG_REPLAY_H
+#define AGENT_LOG_REPLAY_H
 
-#include "image/image.h"
+#include "common/image/image.h"
 
 enum {
     REPLAY_MOST_LOGS = 16 /* the process's own and those of its ancestors */

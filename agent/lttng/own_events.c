@@ -1,9 +1,9 @@
-#include "lttng-provider/own_events.h"
+#include "agent/lttng/own_events.h"
 
+#include "agent/lttng/payload.h"
+#include "agent/lttng/tracepoint.h"
 #include "common/basics.h"
 #include "common/event_names.h"
-#include "lttng-provider/payload.h"
-#include "lttng-provider/tracepoint.h"
 
 #define CODE_FIELDS "address:x64 size:u64 name:text tier:text module:x64 method:x64 token:x32"
 #define MODULE_FIELDS "id:x64 name:text path:text"

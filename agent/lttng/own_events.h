@@ -1,9 +1,9 @@
 /* The tracepoints jitagent:*, which are the same on every runtime. docs/lttng.md lists them, and
  * provider.h tells what these functions do. */
-#ifndef LTTNG_PROVIDER_OWN_EVENTS_H
-#define LTTNG_PROVIDER_OWN_EVENTS_H
+#ifndef AGENT_LTTNG_OWN_EVENTS_H
+#define AGENT_LTTNG_OWN_EVENTS_H
 
-#include "lttng-provider/provider.h"
+#include "agent/lttng/provider.h"
 
 bool own_events_register(void);
 

@@ -4,7 +4,7 @@ all: $(BUILD)/lib/libjitagent-lttng.so
 endif
 
 $(BUILD)/lib/libjitagent-lttng.so: \
-    $(call objects,$(call sources,lttng-provider) common/clr_events.c common/event_names.c)
+    $(call objects,$(call sources,agent/lttng) common/dotnet/clr_events.c common/event_names.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-z,defs,-soname,$(@F) $^ \
 	    $(shell $(PKG_CONFIG) --libs lttng-ust) -llttng-ust-tracepoint -pthread -o $@

@@ -1,4 +1,4 @@
-#include "lttng-provider/payload.h"
+#include "agent/lttng/payload.h"
 
 #include "common/text.h"
 

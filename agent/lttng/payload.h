@@ -1,6 +1,6 @@
 /* The payload of an EventSource event as one text, since a tracepoint has fixed fields. */
-#ifndef LTTNG_PROVIDER_PAYLOAD_H
-#define LTTNG_PROVIDER_PAYLOAD_H
+#ifndef AGENT_LTTNG_PAYLOAD_H
+#define AGENT_LTTNG_PAYLOAD_H
 
 #include "agent/include/jitagent_events.h"
 

@@ -3,12 +3,12 @@
  * LTTng wants a fork child to register with the daemons at once, which starts two threads and may
  * wait three seconds. Most children only exec, so here a child just gets its locks back, and
  * registers when it has something to say. */
-#include "lttng-provider/provider.h"
+#include "agent/lttng/provider.h"
 
+#include "agent/lttng/own_events.h"
+#include "agent/lttng/runtime_events.h"
+#include "agent/lttng/tracepoint.h"
 #include "common/basics.h"
-#include "lttng-provider/own_events.h"
-#include "lttng-provider/runtime_events.h"
-#include "lttng-provider/tracepoint.h"
 
 #include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>

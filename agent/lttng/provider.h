@@ -1,7 +1,7 @@
 /* What libjitagent-lttng.so offers the agent's LTTng sink, which loads it when it is asked for.
  * Only that library links LTTng-UST. Nothing here needs the agent's lock. */
-#ifndef LTTNG_PROVIDER_PROVIDER_H
-#define LTTNG_PROVIDER_PROVIDER_H
+#ifndef AGENT_LTTNG_PROVIDER_H
+#define AGENT_LTTNG_PROVIDER_H
 
 #include "agent/include/jitagent_events.h"
 #include "common/text.h"

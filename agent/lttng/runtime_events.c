@@ -1,12 +1,12 @@
-#include "lttng-provider/runtime_events.h"
+#include "agent/lttng/runtime_events.h"
 
+#include "agent/lttng/own_events.h"
+#include "agent/lttng/payload.h"
+#include "agent/lttng/tracepoint.h"
 #include "common/basics.h"
-#include "common/clr_events.h"
+#include "common/dotnet/clr_events.h"
 #include "common/event_names.h"
 #include "common/utf16.h"
-#include "lttng-provider/own_events.h"
-#include "lttng-provider/payload.h"
-#include "lttng-provider/tracepoint.h"
 
 /* The runtime's own names for a payload that stays bytes, which PerfView knows. */
 #define PACKED_FIELDS "length:u32 __data__:bytes"

@@ -1,9 +1,9 @@
 /* The tracepoints DotNETRuntime:* and DotNETRuntimePrivate:*, fed from EventPipe's payloads.
  * Until they are registered the other functions do nothing but pass events through. */
-#ifndef LTTNG_PROVIDER_RUNTIME_EVENTS_H
-#define LTTNG_PROVIDER_RUNTIME_EVENTS_H
+#ifndef AGENT_LTTNG_RUNTIME_EVENTS_H
+#define AGENT_LTTNG_RUNTIME_EVENTS_H
 
-#include "lttng-provider/provider.h"
+#include "agent/lttng/provider.h"
 
 bool runtime_events_register(void);
 void runtime_events_take(const struct jitagent_raw_event *event);

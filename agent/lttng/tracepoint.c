@@ -1,6 +1,6 @@
 #define LTTNG_UST_COMPAT_API_VERSION 1 /* or `tracepoint` would be a macro */
 
-#include "lttng-provider/tracepoint.h"
+#include "agent/lttng/tracepoint.h"
 
 #include "common/basics.h"
 

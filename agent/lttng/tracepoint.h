@@ -3,8 +3,8 @@
  * The macros make code for each event and take at most ten arguments; we have two hundred events
  * of up to seventeen fields. So the descriptors of LTTng-UST's provider ABI are filled in at run
  * time, and one function writes every event. Filters and triggers work as for any tracepoint. */
-#ifndef LTTNG_PROVIDER_TRACEPOINT_H
-#define LTTNG_PROVIDER_TRACEPOINT_H
+#ifndef AGENT_LTTNG_TRACEPOINT_H
+#define AGENT_LTTNG_TRACEPOINT_H
 
 #include <lttng/tracepoint-types.h>
 #include <stdbool.h>

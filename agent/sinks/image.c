@@ -4,10 +4,10 @@
  * freed and at exit. The sink itself keeps nothing meanwhile. */
 #include "agent/sinks/sink.h"
 
-#include "agent/code_log.h"
-#include "agent/owned_file.h"
-#include "agent/replay.h"
-#include "agent/warning.h"
+#include "agent/host/owned_file.h"
+#include "agent/host/warning.h"
+#include "agent/log/code_log.h"
+#include "agent/log/replay.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* JITAGENT_DIR/jit-PID.dump, for `perf inject --jit`. */
 #include "agent/sinks/sink.h"
 
-#include "agent/owned_file.h"
-#include "agent/warning.h"
+#include "agent/host/owned_file.h"
+#include "agent/host/warning.h"
 #include "common/jitdump.h"
 
 #include <elf.h>

@@ -4,9 +4,9 @@
  * CoreCLR to have the runtime raise the events that sessions enable. */
 #include "agent/sinks/sink.h"
 
+#include "agent/host/warning.h"
 #include "agent/sinks/lttng_daemon.h"
 #include "agent/sinks/lttng_dump.h"
-#include "agent/warning.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "agent/sinks/lttng_dump.h"
 
-#include "agent/replay.h"
+#include "agent/log/replay.h"
 #include "common/basics.h"
 
 #include <search.h>

@@ -3,7 +3,7 @@
 #define AGENT_SINKS_LTTNG_DUMP_H
 
 #include "agent/include/jitagent_log.h"
-#include "lttng-provider/provider.h"
+#include "agent/lttng/provider.h"
 
 /* It reads the code log, so it needs neither the agent's lock nor memory between dumps. */
 void lttng_dump(const struct lttng_provider *provider, const void *session, const char *directory,

@@ -1,9 +1,9 @@
-#include "agent/moved_code.h"
+#include "agent/sinks/moved_code.h"
 
-#include "agent/log_file.h"
+#include "agent/log/log_file.h"
 #include "common/basics.h"
+#include "common/image/image.h"
 #include "common/log_reader.h"
-#include "image/image.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Perf maps and jitdumps are told of code that has moved as of new code, which takes its name. That
  * is looked up in the process's own log, so a process whose code never moves keeps no index. */
-#ifndef AGENT_MOVED_CODE_H
-#define AGENT_MOVED_CODE_H
+#ifndef AGENT_SINKS_MOVED_CODE_H
+#define AGENT_SINKS_MOVED_CODE_H
 
 #include "agent/config.h"
 #include "agent/include/jitagent.h"

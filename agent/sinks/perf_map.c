@@ -2,8 +2,8 @@
  * The file is made with the first method, by when a runtime that writes its own has opened it. */
 #include "agent/sinks/sink.h"
 
-#include "agent/owned_file.h"
-#include "agent/warning.h"
+#include "agent/host/owned_file.h"
+#include "agent/host/warning.h"
 #include "common/text.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* The way into a running .NET process. Its diagnostics socket loads only profilers, so the library
  * poses as one and is handed the ring's address. The first time it stays, to hear of new threads;
  * later it declines the slot. */
+#include "agent/host/import_hook.h"
+#include "agent/timer/handler.h"
+#include "agent/timer/watcher.h"
 #include "common/basics.h"
-#include "common/import_hook.h"
 #include "coreclr-plugin/class_factory.h"
-#include "timer/handler.h"
-#include "timer/watcher.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
-#include "timer/handler.h"
+#include "agent/timer/handler.h"
 
+#include "agent/arch/x86_64/signal_context.h"
+#include "agent/timer/threads.h"
 #include "common/basics.h"
-#include "timer/threads.h"
-#include "timer/x86_64.h"
 
 #include <errno.h>
 #include <sched.h>

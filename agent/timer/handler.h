@@ -7,8 +7,8 @@
  *
  * It runs on the stack in use. With SA_ONSTACK it would overwrite the frames that CoreCLR leaves on
  * the alternate stack while it handles a fault. */
-#ifndef TIMER_HANDLER_H
-#define TIMER_HANDLER_H
+#ifndef AGENT_TIMER_HANDLER_H
+#define AGENT_TIMER_HANDLER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "timer/next.h"
+#include "agent/timer/next.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* The functions that this library stands in front of. They are looked up early, because some are
  * called where the loader must not run, as after a vfork. */
-#ifndef TIMER_NEXT_H
-#define TIMER_NEXT_H
+#ifndef AGENT_TIMER_NEXT_H
+#define AGENT_TIMER_NEXT_H
 
 #include <pthread.h>
 #include <signal.h>

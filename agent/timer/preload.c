@@ -1,9 +1,9 @@
-#include "timer/preload.h"
+#include "agent/timer/preload.h"
 
+#include "agent/timer/handler.h"
+#include "agent/timer/next.h"
 #include "common/basics.h"
 #include "common/text.h"
-#include "timer/handler.h"
-#include "timer/next.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

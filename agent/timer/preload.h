@@ -1,10 +1,10 @@
 /* What the library does in LD_PRELOAD: it gives a timer to the main thread, to each thread that the
  * program creates and to each fork child. It makes no thread and keeps no descriptor. The kernel
  * deletes the timers on exec, and the next program loads the library anew. */
-#ifndef TIMER_PRELOAD_H
-#define TIMER_PRELOAD_H
+#ifndef AGENT_TIMER_PRELOAD_H
+#define AGENT_TIMER_PRELOAD_H
 
-#include "timer/threads.h"
+#include "agent/timer/threads.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "timer/session.h"
+#include "agent/timer/session.h"
 
 #include "common/basics.h"
 

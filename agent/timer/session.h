@@ -1,9 +1,9 @@
 /* This process's part in one recording: the ring, and the records that it writes there. All but
  * joining, refusing and leaving is async-signal-safe. Nothing here keeps errno. */
-#ifndef TIMER_SESSION_H
-#define TIMER_SESSION_H
+#ifndef AGENT_TIMER_SESSION_H
+#define AGENT_TIMER_SESSION_H
 
-#include "timer/shared_ring.h"
+#include "agent/timer/shared_ring.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -3,8 +3,8 @@
  * Slots have one size and are claimed one by one, so a writer that is killed or stopped half-way
  * holds up nobody. Only the pages that were written to take memory. It is System V shared memory,
  * which needs no file and no descriptor in the host and goes away with its last user. */
-#ifndef TIMER_SHARED_RING_H
-#define TIMER_SHARED_RING_H
+#ifndef AGENT_TIMER_SHARED_RING_H
+#define AGENT_TIMER_SHARED_RING_H
 
 #include <stdatomic.h>
 #include <stddef.h>

@@ -1,9 +1,9 @@
 /* Keeps samples off small alternate stacks. A program sizes such a stack for one signal, and
  * CoreCLR's overflows with a second. So TIMER_SIGNAL is blocked in handlers that may run on one. */
+#include "agent/timer/handler.h"
+#include "agent/timer/next.h"
+#include "agent/timer/preload.h"
 #include "common/basics.h"
-#include "timer/handler.h"
-#include "timer/next.h"
-#include "timer/preload.h"
 
 #include <string.h>
 

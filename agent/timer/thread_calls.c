@@ -1,8 +1,8 @@
 /* Stands in front of the functions that create and cancel threads. */
+#include "agent/timer/handler.h"
+#include "agent/timer/next.h"
+#include "agent/timer/preload.h"
 #include "common/basics.h"
-#include "timer/handler.h"
-#include "timer/next.h"
-#include "timer/preload.h"
 
 #include <threads.h>
 

@@ -1,4 +1,4 @@
-#include "timer/threads.h"
+#include "agent/timer/threads.h"
 
 #include "common/basics.h"
 

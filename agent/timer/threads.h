@@ -1,10 +1,10 @@
 /* The threads that are sampled, each with a timer on its own CPU clock. They are kept in a table
  * and not in thread-local storage, which a signal handler cannot safely touch in a library that was
  * loaded late. All of this is async-signal-safe. */
-#ifndef TIMER_THREADS_H
-#define TIMER_THREADS_H
+#ifndef AGENT_TIMER_THREADS_H
+#define AGENT_TIMER_THREADS_H
 
-#include "timer/session.h"
+#include "agent/timer/session.h"
 
 struct sampled_thread {
     atomic_bool is_taken;

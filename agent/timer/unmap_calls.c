@@ -1,7 +1,7 @@
 /* Notes the mappings where code is about to go away, so that samples in it can still be named. */
+#include "agent/timer/next.h"
+#include "agent/timer/session.h"
 #include "common/basics.h"
-#include "timer/next.h"
-#include "timer/session.h"
 
 #include <alloca.h>
 #include <dlfcn.h>

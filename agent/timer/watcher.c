@@ -1,10 +1,10 @@
-#include "timer/watcher.h"
+#include "agent/timer/watcher.h"
 
+#include "agent/timer/handler.h"
+#include "agent/timer/next.h"
+#include "agent/timer/threads.h"
 #include "common/basics.h"
 #include "common/procfs.h"
-#include "timer/handler.h"
-#include "timer/next.h"
-#include "timer/threads.h"
 
 #include <dirent.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Samples a .NET process that the library was loaded into late. There it cannot see threads being
  * created, so a thread of its own looks for them until the recording is over. */
-#ifndef TIMER_WATCHER_H
-#define TIMER_WATCHER_H
+#ifndef AGENT_TIMER_WATCHER_H
+#define AGENT_TIMER_WATCHER_H
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "common/clr_events.h"
+#include "common/dotnet/clr_events.h"
 
 #include "common/basics.h"
 

@@ -1,7 +1,7 @@
 /* The events of CoreCLR's two providers, as its manifest defines them and under the names that its
  * own LTTng provider gives them. For our provider, and for the tool that enables them. */
-#ifndef COMMON_CLR_EVENTS_H
-#define COMMON_CLR_EVENTS_H
+#ifndef COMMON_DOTNET_CLR_EVENTS_H
+#define COMMON_DOTNET_CLR_EVENTS_H
 
 #include <stddef.h>
 #include <stdint.h>

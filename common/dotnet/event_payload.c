@@ -1,7 +1,7 @@
 /* Metadata is the event's id, name, keywords, version and level, and a count of parameters. Each is
  * a type and then a name. If one is an array the count is 0, and a tagged block behind it has them
  * all again, each as its size, its name and then its type. */
-#include "managed/event_payload.h"
+#include "common/dotnet/event_payload.h"
 
 #include "common/basics.h"
 #include "common/utf16.h"

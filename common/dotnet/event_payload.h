@@ -1,6 +1,6 @@
 /* Reads an EventSource's event into named fields, by the metadata that EventPipe gives with it. */
-#ifndef MANAGED_EVENT_PAYLOAD_H
-#define MANAGED_EVENT_PAYLOAD_H
+#ifndef COMMON_DOTNET_EVENT_PAYLOAD_H
+#define COMMON_DOTNET_EVENT_PAYLOAD_H
 
 #include "agent/include/jitagent_events.h"
 #include "common/cursor.h"

@@ -1,4 +1,4 @@
-#include "managed/il_map.h"
+#include "common/dotnet/il_map.h"
 
 #include <stdlib.h>
 

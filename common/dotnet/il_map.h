@@ -1,6 +1,6 @@
 /* Maps from machine code to IL. The marks are CoreCLR's, for JIT and ReadyToRun code alike. */
-#ifndef MANAGED_IL_MAP_H
-#define MANAGED_IL_MAP_H
+#ifndef COMMON_DOTNET_IL_MAP_H
+#define COMMON_DOTNET_IL_MAP_H
 
 #include "agent/include/jitagent.h"
 

@@ -1,7 +1,7 @@
-#include "managed/line_table.h"
+#include "common/dotnet/line_table.h"
 
-#include "managed/il_map.h"
-#include "managed/symbol_file.h"
+#include "common/dotnet/il_map.h"
+#include "common/dotnet/symbol_file.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Source lines worked out inside the host, for outputs that are read without our tools. */
-#ifndef MANAGED_LINE_TABLE_H
-#define MANAGED_LINE_TABLE_H
+#ifndef COMMON_DOTNET_LINE_TABLE_H
+#define COMMON_DOTNET_LINE_TABLE_H
 
 #include "agent/include/jitagent.h"
 

@@ -1,4 +1,4 @@
-#include "managed/metadata.h"
+#include "common/dotnet/metadata.h"
 
 #include "common/basics.h"
 

@@ -1,7 +1,7 @@
 /* ECMA-335 metadata (partition II, sections 22 and 24): the tables and heaps of an assembly or
  * of a portable PDB. A `struct metadata` borrows the bytes. Bad indexes give 0 or "". */
-#ifndef MANAGED_METADATA_H
-#define MANAGED_METADATA_H
+#ifndef COMMON_DOTNET_METADATA_H
+#define COMMON_DOTNET_METADATA_H
 
 #include "common/cursor.h"
 

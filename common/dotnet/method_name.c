@@ -1,4 +1,4 @@
-#include "managed/method_name.h"
+#include "common/dotnet/method_name.h"
 
 #include "common/basics.h"
 

@@ -7,10 +7,10 @@
  *     Program.Main.lambda#0(int)    Program.Main.Helper(int)
  *     Program.Fetch [async]         Program.Items [iterator]
  */
-#ifndef MANAGED_METHOD_NAME_H
-#define MANAGED_METHOD_NAME_H
+#ifndef COMMON_DOTNET_METHOD_NAME_H
+#define COMMON_DOTNET_METHOD_NAME_H
 
-#include "managed/type_name.h"
+#include "common/dotnet/type_name.h"
 
 /* Each part is already spelt as C#. */
 struct method_parts {

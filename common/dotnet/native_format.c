@@ -1,4 +1,4 @@
-#include "managed/native_format.h"
+#include "common/dotnet/native_format.h"
 
 enum {
     BLOCK_SIZE = 16

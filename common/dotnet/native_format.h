@@ -1,6 +1,6 @@
 /* The compact numbers, sparse arrays and hash tables in ReadyToRun sections. */
-#ifndef MANAGED_NATIVE_FORMAT_H
-#define MANAGED_NATIVE_FORMAT_H
+#ifndef COMMON_DOTNET_NATIVE_FORMAT_H
+#define COMMON_DOTNET_NATIVE_FORMAT_H
 
 #include "common/cursor.h"
 

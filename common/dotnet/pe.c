@@ -1,4 +1,4 @@
-#include "managed/pe.h"
+#include "common/dotnet/pe.h"
 
 #include "common/basics.h"
 

@@ -1,7 +1,7 @@
 /* The PE container of a .NET assembly, as a file or as the runtime has laid it out in memory.
- * The plugins use managed/ inside the host, so nothing in it may end the process. */
-#ifndef MANAGED_PE_H
-#define MANAGED_PE_H
+ * The plugins use common/dotnet/ inside the host, so nothing in it may end the process. */
+#ifndef COMMON_DOTNET_PE_H
+#define COMMON_DOTNET_PE_H
 
 #include "common/cursor.h"
 

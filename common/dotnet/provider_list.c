@@ -1,4 +1,4 @@
-#include "managed/provider_list.h"
+#include "common/dotnet/provider_list.h"
 
 #include "common/basics.h"
 

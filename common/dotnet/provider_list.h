@@ -1,7 +1,7 @@
 /* A list of EventPipe providers with their keywords and levels, and its written form:
  * NAME[:KEYWORDS[:LEVEL]], with ',' or '+' between entries, as dotnet-trace takes them. */
-#ifndef MANAGED_PROVIDER_LIST_H
-#define MANAGED_PROVIDER_LIST_H
+#ifndef COMMON_DOTNET_PROVIDER_LIST_H
+#define COMMON_DOTNET_PROVIDER_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,9 +1,9 @@
-#include "managed/ready_to_run.h"
+#include "common/dotnet/ready_to_run.h"
 
 #include "common/basics.h"
-#include "managed/il_map.h"
-#include "managed/method_name.h"
-#include "managed/native_format.h"
+#include "common/dotnet/il_map.h"
+#include "common/dotnet/method_name.h"
+#include "common/dotnet/native_format.h"
 
 #include <stdlib.h>
 

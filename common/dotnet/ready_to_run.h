@@ -3,12 +3,12 @@
  * RuntimeFunctions lists every method and funclet by address. MethodDefEntryPoints and
  * InstanceMethodEntryPoints tell which of them start a method; the others are funclets of the
  * method before them. Addresses here are RVAs. */
-#ifndef MANAGED_READY_TO_RUN_H
-#define MANAGED_READY_TO_RUN_H
+#ifndef COMMON_DOTNET_READY_TO_RUN_H
+#define COMMON_DOTNET_READY_TO_RUN_H
 
 #include "agent/include/jitagent.h"
-#include "managed/pe.h"
-#include "managed/type_name.h"
+#include "common/dotnet/pe.h"
+#include "common/dotnet/type_name.h"
 
 struct ready_to_run {
     const struct pe_image *image;

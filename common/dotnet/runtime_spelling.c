@@ -1,4 +1,4 @@
-#include "managed/runtime_spelling.h"
+#include "common/dotnet/runtime_spelling.h"
 
 #include "common/basics.h"
 

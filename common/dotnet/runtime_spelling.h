@@ -1,10 +1,10 @@
 /* Respells as C# the type names that a runtime prints: Mono's "List`1<single>,A/B&" and CoreCLR's
  * "class List`1<float32>,value class A+B&" both become "List<float>, ref A.B". This serves Mono,
  * and CoreCLR's dynamic methods, which have no metadata to read. */
-#ifndef MANAGED_RUNTIME_SPELLING_H
-#define MANAGED_RUNTIME_SPELLING_H
+#ifndef COMMON_DOTNET_RUNTIME_SPELLING_H
+#define COMMON_DOTNET_RUNTIME_SPELLING_H
 
-#include "managed/type_name.h"
+#include "common/dotnet/type_name.h"
 
 /* A list of types, such as parameters. */
 void respell_types(struct text *text, const char *types, size_t length);

@@ -1,4 +1,4 @@
-#include "managed/source_classes.h"
+#include "common/dotnet/source_classes.h"
 
 enum {
     TABLE_CUSTOM_ATTRIBUTE = 0x0c,

@@ -1,9 +1,9 @@
 /* The EventSources that an assembly defines, from its metadata. */
-#ifndef MANAGED_SOURCE_CLASSES_H
-#define MANAGED_SOURCE_CLASSES_H
+#ifndef COMMON_DOTNET_SOURCE_CLASSES_H
+#define COMMON_DOTNET_SOURCE_CLASSES_H
 
+#include "common/dotnet/metadata.h"
 #include "common/text.h"
-#include "managed/metadata.h"
 
 /* Adds the name in the arguments of an [EventSource]. Without one, the source has its class's. */
 bool source_name_from_attribute(struct text *name, struct cursor arguments);

@@ -1,4 +1,4 @@
-#include "managed/source_lines.h"
+#include "common/dotnet/source_lines.h"
 
 enum {
     MDB_TABLE_OFFSET = 32,

@@ -1,9 +1,9 @@
 /* Source positions of IL offsets, from a portable PDB or from Mono's .mdb. */
-#ifndef MANAGED_SOURCE_LINES_H
-#define MANAGED_SOURCE_LINES_H
+#ifndef COMMON_DOTNET_SOURCE_LINES_H
+#define COMMON_DOTNET_SOURCE_LINES_H
 
+#include "common/dotnet/metadata.h"
 #include "common/text.h"
-#include "managed/metadata.h"
 
 #define MDB_MAGIC UINT64_C(0x45e82623fd7fa614)
 #define MDB_VERSION 50

@@ -1,4 +1,4 @@
-#include "managed/symbol_file.h"
+#include "common/dotnet/symbol_file.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* Finds and opens the symbols of an assembly: a PDB embedded in it, a PDB beside it or where it
- * was built, or an .mdb. Each has to match the assembly. Unlike the rest of managed/ this reads
- * files and allocates, so a plugin uses it only when the user has asked for source lines. */
-#ifndef MANAGED_SYMBOL_FILE_H
-#define MANAGED_SYMBOL_FILE_H
+ * was built, or an .mdb. Each has to match the assembly. Unlike the rest of common/dotnet/ this
+ * reads files and allocates, so a plugin uses it only when the user has asked for source lines. */
+#ifndef COMMON_DOTNET_SYMBOL_FILE_H
+#define COMMON_DOTNET_SYMBOL_FILE_H
 
-#include "managed/pe.h"
-#include "managed/source_lines.h"
+#include "common/dotnet/pe.h"
+#include "common/dotnet/source_lines.h"
 
 #include <limits.h>
 

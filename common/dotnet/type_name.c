@@ -1,4 +1,4 @@
-#include "managed/type_name.h"
+#include "common/dotnet/type_name.h"
 
 #include "common/basics.h"
 

@@ -1,9 +1,9 @@
 /* Spells types as C# does: System.Collections.Generic.Dictionary<string, int[]>.Enumerator. */
-#ifndef MANAGED_TYPE_NAME_H
-#define MANAGED_TYPE_NAME_H
+#ifndef COMMON_DOTNET_TYPE_NAME_H
+#define COMMON_DOTNET_TYPE_NAME_H
 
+#include "common/dotnet/metadata.h"
 #include "common/text.h"
-#include "managed/metadata.h"
 
 enum {
     MOST_TYPE_ARGUMENTS = 32,

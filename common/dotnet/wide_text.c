@@ -1,4 +1,4 @@
-#include "managed/wide_text.h"
+#include "common/dotnet/wide_text.h"
 
 #include <stdbool.h>
 

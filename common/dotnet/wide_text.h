@@ -1,6 +1,6 @@
 /* Text for CoreCLR, which takes UTF-16. */
-#ifndef MANAGED_WIDE_TEXT_H
-#define MANAGED_WIDE_TEXT_H
+#ifndef COMMON_DOTNET_WIDE_TEXT_H
+#define COMMON_DOTNET_WIDE_TEXT_H
 
 #include <stddef.h>
 #include <stdint.h>

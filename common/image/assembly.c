@@ -1,5 +1,5 @@
 /* jit.s and its ldscript, for: as jit.s -o jit.o && ld -T ldscript jit.o */
-#include "image/image.h"
+#include "common/image/image.h"
 
 #include "common/basics.h"
 

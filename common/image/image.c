@@ -1,4 +1,4 @@
-#include "image/image.h"
+#include "common/image/image.h"
 
 #include "common/basics.h"
 #include "common/printable.h"

@@ -2,8 +2,8 @@
  *
  * The agent uses this at exit and the tools use it afterwards, so running out of memory is an
  * error here and never the end of the process. All zeros is an empty image. */
-#ifndef IMAGE_IMAGE_H
-#define IMAGE_IMAGE_H
+#ifndef COMMON_IMAGE_IMAGE_H
+#define COMMON_IMAGE_IMAGE_H
 
 #include "common/code_record.h"
 

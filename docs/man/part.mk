@@ -4,9 +4,9 @@ COMPLETIONS := $(addprefix $(BUILD)/share/bash-completion/completions/,$(notdir 
 
 all: $(MANUAL) $(COMPLETIONS)
 
-$(MANUAL): $(TOOLS) manual/write-pages.sh manual/page.awk $(wildcard manual/about/*)
-	manual/write-pages.sh $(BUILD)/bin $(@D)
+$(MANUAL): $(TOOLS) docs/man/write-pages.sh docs/man/page.awk $(wildcard docs/man/about/*)
+	docs/man/write-pages.sh $(BUILD)/bin $(@D)
 
-$(COMPLETIONS): manual/completion.bash
+$(COMPLETIONS): docs/man/completion.bash
 	@mkdir -p $(@D)
 	cp $< $@

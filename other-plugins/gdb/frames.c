@@ -1,4 +1,4 @@
-#include "gdb-plugin/frames.h"
+#include "other-plugins/gdb/frames.h"
 
 /* DW_EH_PE_*: how a pointer is stored, and what it counts from. */
 enum {

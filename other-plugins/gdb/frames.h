@@ -1,9 +1,9 @@
 /* Splits an object's .eh_frame by function, so that each is logged with only its own rules. */
-#ifndef GDB_PLUGIN_FRAMES_H
-#define GDB_PLUGIN_FRAMES_H
+#ifndef OTHER_PLUGINS_GDB_FRAMES_H
+#define OTHER_PLUGINS_GDB_FRAMES_H
 
-#include "gdb-plugin/list.h"
-#include "gdb-plugin/object.h"
+#include "other-plugins/gdb/list.h"
+#include "other-plugins/gdb/object.h"
 
 struct frames {
     struct section_copy section;

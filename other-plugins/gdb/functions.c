@@ -1,7 +1,7 @@
-#include "gdb-plugin/functions.h"
+#include "other-plugins/gdb/functions.h"
 
-#include "gdb-plugin/frames.h"
-#include "gdb-plugin/lines.h"
+#include "other-plugins/gdb/frames.h"
+#include "other-plugins/gdb/lines.h"
 
 static struct list lines_of_function(const struct lines *lines, const struct object_symbol *symbol)
 {

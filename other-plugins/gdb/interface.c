@@ -2,10 +2,10 @@
  * JIT describes its code in ELF objects, links each into a list, and calls an empty function for
  * the debugger to stop in. It holds its own lock over that call, which comes before the code runs.
  */
+#include "agent/arch/x86_64/detour.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "gdb-plugin/detour.h"
-#include "gdb-plugin/functions.h"
+#include "other-plugins/gdb/functions.h"
 
 #include <dlfcn.h>
 #include <errno.h>

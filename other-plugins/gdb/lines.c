@@ -1,4 +1,4 @@
-#include "gdb-plugin/lines.h"
+#include "other-plugins/gdb/lines.h"
 
 #include "common/text.h"
 

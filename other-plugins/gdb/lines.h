@@ -1,9 +1,9 @@
 /* The rows of an object's .debug_line, in DWARF 2 to 5. A damaged unit gives what it has. */
-#ifndef GDB_PLUGIN_LINES_H
-#define GDB_PLUGIN_LINES_H
+#ifndef OTHER_PLUGINS_GDB_LINES_H
+#define OTHER_PLUGINS_GDB_LINES_H
 
-#include "gdb-plugin/list.h"
-#include "gdb-plugin/object.h"
+#include "other-plugins/gdb/list.h"
+#include "other-plugins/gdb/object.h"
 
 struct line_row {
     uint64_t address;

@@ -1,6 +1,6 @@
 /* A growing array that survives a failed allocation, and is searched by address. */
-#ifndef GDB_PLUGIN_LIST_H
-#define GDB_PLUGIN_LIST_H
+#ifndef OTHER_PLUGINS_GDB_LIST_H
+#define OTHER_PLUGINS_GDB_LIST_H
 
 #include <stdbool.h>
 #include <stdint.h>

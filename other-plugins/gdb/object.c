@@ -1,4 +1,4 @@
-#include "gdb-plugin/object.h"
+#include "other-plugins/gdb/object.h"
 
 #include <stdlib.h>
 

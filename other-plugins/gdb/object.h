@@ -1,7 +1,7 @@
 /* An ELF object that a JIT has registered. Usually it is a relocatable one whose sections have been
  * given their addresses in memory, and whose other contents still wait for their relocations. */
-#ifndef GDB_PLUGIN_OBJECT_H
-#define GDB_PLUGIN_OBJECT_H
+#ifndef OTHER_PLUGINS_GDB_OBJECT_H
+#define OTHER_PLUGINS_GDB_OBJECT_H
 
 #include "common/cursor.h"
 

@@ -1,7 +1,6 @@
 # The plugin for the GDB JIT interface reads ELF and DWARF itself: libdw exits when out of memory.
 all: $(BUILD)/lib/libjitagent-gdb.so
 
-$(BUILD)/obj/gdb-plugin/%.o: BASE_FLAGS += -include packaging/old_glibc.h
-
-$(BUILD)/lib/libjitagent-gdb.so: $(call objects,$(call sources,gdb-plugin)) $(AGENT)
+$(BUILD)/lib/libjitagent-gdb.so: \
+    $(call objects,$(call sources,other-plugins/gdb) agent/arch/$(ARCH)/detour.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs

@@ -1,10 +1,10 @@
 /* HotSpot gives a stack of methods and bytecode offsets for many addresses of the code. Each stands
  * for the instructions that end at its address, so a call's is that of its return address. */
-#include "jvm-plugin/compiled_methods.h"
+#include "other-plugins/jvm/compiled_methods.h"
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "jvm-plugin/methods.h"
+#include "other-plugins/jvm/methods.h"
 
 #include <jvmticmlr.h>
 #include <pthread.h>

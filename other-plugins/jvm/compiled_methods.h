@@ -1,6 +1,6 @@
 /* Logs a method that HotSpot has compiled, with the methods that were inlined into it. */
-#ifndef JVM_PLUGIN_COMPILED_METHODS_H
-#define JVM_PLUGIN_COMPILED_METHODS_H
+#ifndef OTHER_PLUGINS_JVM_COMPILED_METHODS_H
+#define OTHER_PLUGINS_JVM_COMPILED_METHODS_H
 
 #include <jvmti.h>
 

@@ -5,7 +5,7 @@
  *
  * No JDK promises this, so it is not taken from the version: the instructions that build and leave
  * such a frame have to be found in the interpreter itself. */
-#include "jvm-plugin/interpreter.h"
+#include "other-plugins/jvm/interpreter.h"
 
 #include "common/basics.h"
 

@@ -1,7 +1,7 @@
 /* HotSpot's interpreter is one piece of code for all methods. This logs it with its unwind rules.
  */
-#ifndef JVM_PLUGIN_INTERPRETER_H
-#define JVM_PLUGIN_INTERPRETER_H
+#ifndef OTHER_PLUGINS_JVM_INTERPRETER_H
+#define OTHER_PLUGINS_JVM_INTERPRETER_H
 
 #include "agent/include/jitagent.h"
 

@@ -1,9 +1,9 @@
 /* The way in for the preloaded agent. The JVM prints a banner for every variable that can give it
  * an option, so -agentpath is added to the options that the JDK's launcher creates it with. The
  * launcher looks that function up with dlsym. */
+#include "agent/host/import_hook.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "common/import_hook.h"
 
 #include <dlfcn.h>
 #include <jni.h>

@@ -1,7 +1,7 @@
-#include "jvm-plugin/methods.h"
+#include "other-plugins/jvm/methods.h"
 
 #include "common/basics.h"
-#include "jvm-plugin/spelling.h"
+#include "other-plugins/jvm/spelling.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The name, file and lines of a Java method, asked of the JVM once. The caller holds a lock. */
-#ifndef JVM_PLUGIN_METHODS_H
-#define JVM_PLUGIN_METHODS_H
+#ifndef OTHER_PLUGINS_JVM_METHODS_H
+#define OTHER_PLUGINS_JVM_METHODS_H
 
 #include <jvmti.h>
 #include <stdint.h>

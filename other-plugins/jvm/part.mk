@@ -8,8 +8,8 @@ JVM_PLUGIN := $(if $(JDK_INCLUDE),$(BUILD)/lib/libjitagent-jvm.so)
 PLUGINS += $(JVM_PLUGIN)
 all: $(JVM_PLUGIN)
 
-$(BUILD)/obj/jvm-plugin/%.o: BASE_FLAGS += $(JVM_FLAGS) -include packaging/old_glibc.h
+$(BUILD)/obj/other-plugins/jvm/%.o: BASE_FLAGS += $(JVM_FLAGS)
 
 $(BUILD)/lib/libjitagent-jvm.so: \
-    $(call objects,$(call sources,jvm-plugin) common/import_hook.c) $(AGENT)
+    $(call objects,$(call sources,other-plugins/jvm) agent/host/import_hook.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs

@@ -1,4 +1,4 @@
-#include "jvm-plugin/spelling.h"
+#include "other-plugins/jvm/spelling.h"
 
 /* The JVM gives a character beyond U+FFFF as two surrogates of three bytes each. */
 static size_t add_surrogate_pair(struct text *text, const uint8_t *bytes, size_t size)

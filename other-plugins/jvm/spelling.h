@@ -1,6 +1,6 @@
 /* Java's names as its source spells them, from the JVM's descriptors. */
-#ifndef JVM_PLUGIN_SPELLING_H
-#define JVM_PLUGIN_SPELLING_H
+#ifndef OTHER_PLUGINS_JVM_SPELLING_H
+#define OTHER_PLUGINS_JVM_SPELLING_H
 
 #include "common/text.h"
 

@@ -1,8 +1,8 @@
-#include "node-plugin/builtins.h"
+#include "other-plugins/node/builtins.h"
 
 #include "common/basics.h"
 #include "common/text.h"
-#include "node-plugin/v8.h"
+#include "other-plugins/node/v8.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

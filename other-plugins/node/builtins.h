@@ -1,7 +1,7 @@
 /* V8 reports its builtins where they lie in its own file. To keep calls short, an isolate may also
  * run a copy of them beside its code, which is not reported and is often anonymous memory. */
-#ifndef NODE_PLUGIN_BUILTINS_H
-#define NODE_PLUGIN_BUILTINS_H
+#ifndef OTHER_PLUGINS_NODE_BUILTINS_H
+#define OTHER_PLUGINS_NODE_BUILTINS_H
 
 #include "agent/include/jitagent.h"
 

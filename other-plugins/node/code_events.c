@@ -3,12 +3,12 @@
  *
  * Interpreted functions are named by their bytecode. V8's --interpreted-frames-native-stack would
  * name them too, but V8 refuses snapshots and cached bytecode that were made under other flags. */
-#include "node-plugin/code_events.h"
+#include "other-plugins/node/code_events.h"
 
 #include "agent/include/jitagent.h"
-#include "node-plugin/builtins.h"
-#include "node-plugin/names.h"
-#include "node-plugin/positions.h"
+#include "other-plugins/node/builtins.h"
+#include "other-plugins/node/names.h"
+#include "other-plugins/node/positions.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -4,10 +4,10 @@
  *
  * But each thread asks libuv for `process.pid` before it runs the user's code. So libuv's calls of
  * getpid come here, and ask the thread's isolate to call back when that is safe. */
+#include "agent/host/import_hook.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "common/import_hook.h"
-#include "node-plugin/code_events.h"
+#include "other-plugins/node/code_events.h"
 
 #include <dlfcn.h>
 #include <errno.h>

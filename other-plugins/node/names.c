@@ -1,4 +1,4 @@
-#include "node-plugin/names.h"
+#include "other-plugins/node/names.h"
 
 #include "common/basics.h"
 

@@ -1,6 +1,6 @@
 /* V8 says what a piece of code is only in its name: "JS:*add file:///app/cart.js:12:13". */
-#ifndef NODE_PLUGIN_NAMES_H
-#define NODE_PLUGIN_NAMES_H
+#ifndef OTHER_PLUGINS_NODE_NAMES_H
+#define OTHER_PLUGINS_NODE_NAMES_H
 
 #include "agent/include/jitagent.h"
 #include "common/text.h"

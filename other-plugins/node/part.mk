@@ -2,8 +2,6 @@
 PLUGINS += $(BUILD)/lib/libjitagent-node.so
 all: $(BUILD)/lib/libjitagent-node.so
 
-$(BUILD)/obj/node-plugin/%.o: BASE_FLAGS += -include packaging/old_glibc.h
-
 $(BUILD)/lib/libjitagent-node.so: \
-    $(call objects,$(call sources,node-plugin) common/import_hook.c) $(AGENT)
+    $(call objects,$(call sources,other-plugins/node) agent/host/import_hook.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs

@@ -1,7 +1,7 @@
-#include "node-plugin/positions.h"
+#include "other-plugins/node/positions.h"
 
 #include "common/basics.h"
-#include "node-plugin/names.h"
+#include "other-plugins/node/names.h"
 
 #include <limits.h>
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
 /* Source lines for optimised code. V8 gives offsets into scripts, but not which script an inlined
  * function's are in. So only those count that the function's own bytecode has too. */
-#ifndef NODE_PLUGIN_POSITIONS_H
-#define NODE_PLUGIN_POSITIONS_H
+#ifndef OTHER_PLUGINS_NODE_POSITIONS_H
+#define OTHER_PLUGINS_NODE_POSITIONS_H
 
 #include "agent/include/jitagent.h"
-#include "node-plugin/v8.h"
+#include "other-plugins/node/v8.h"
 
 /* Takes the three kinds of event that make up a table of positions. It comes before its code. */
 void positions_take(struct v8_event *event);

@@ -1,4 +1,4 @@
-#include "node-plugin/v8.h"
+#include "other-plugins/node/v8.h"
 
 #include "agent/include/jitagent.h"
 

@@ -1,7 +1,7 @@
 /* The part of V8's public C++ API that the plugin uses, as C sees it. The layout is that of
  * v8-callbacks.h in the versions below; with any other, the plugin stays off. */
-#ifndef NODE_PLUGIN_V8_H
-#define NODE_PLUGIN_V8_H
+#ifndef OTHER_PLUGINS_NODE_V8_H
+#define OTHER_PLUGINS_NODE_V8_H
 
 #include <stdbool.h>
 #include <stddef.h>

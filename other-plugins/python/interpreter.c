@@ -5,7 +5,7 @@
  * and would make any child without the agent leave a map in /tmp. */
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
-#include "python-plugin/map_stream.h"
+#include "other-plugins/python/map_stream.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

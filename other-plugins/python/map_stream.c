@@ -1,7 +1,7 @@
-#include "python-plugin/map_stream.h"
+#include "other-plugins/python/map_stream.h"
 
+#include "agent/host/import_hook.h"
 #include "agent/include/jitagent.h"
-#include "common/import_hook.h"
 #include "common/text.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Gives CPython a stream that feeds the agent where it would open /tmp/perf-PID.map. So the lines
  * get times and the code's bytes, a fork child inherits them, and no file is left. */
-#ifndef PYTHON_PLUGIN_MAP_STREAM_H
-#define PYTHON_PLUGIN_MAP_STREAM_H
+#ifndef OTHER_PLUGINS_PYTHON_MAP_STREAM_H
+#define OTHER_PLUGINS_PYTHON_MAP_STREAM_H
 
 #include <stdbool.h>
 

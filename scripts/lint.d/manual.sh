@@ -1,2 +1,2 @@
 # shellcheck shell=sh
-shellcheck manual/completion.bash
+shellcheck docs/man/completion.bash

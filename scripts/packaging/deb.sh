@@ -12,7 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root="$work/debian/jitagent"
 
-DESTDIR="$root" PREFIX=/usr packaging/install.sh install
+DESTDIR="$root" PREFIX=/usr scripts/packaging/install.sh install
 rm "$root/usr/share/jitagent/installed-files"
 mv "$root/usr/share/doc/jitagent/LICENSE" "$root/usr/share/doc/jitagent/copyright"
 ln -s copyright "$root/usr/share/doc/jitagent/LICENSE"

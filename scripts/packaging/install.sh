@@ -73,7 +73,7 @@ install_files() {
     put /dev/null lib/pkgconfig/jitagent.pc
     {
         printf 'prefix=%s\n' "$PREFIX" | sed 's/ /\\ /g'
-        sed "s/@VERSION@/$VERSION/" packaging/jitagent.pc.in
+        sed "s/@VERSION@/$VERSION/" scripts/packaging/jitagent.pc.in
     } >"$root/lib/pkgconfig/jitagent.pc"
 }
 

@@ -9,16 +9,16 @@ install uninstall dist deb: export VERSION := $(VERSION)
 install uninstall: export PREFIX := $(PREFIX)
 
 install: all
-	@packaging/install.sh install
+	@scripts/packaging/install.sh install
 
 uninstall:
-	@packaging/install.sh uninstall
+	@scripts/packaging/install.sh uninstall
 
 dist:
-	@packaging/dist.sh
+	@scripts/packaging/dist.sh
 
 deb: all
-	@packaging/deb.sh
+	@scripts/packaging/deb.sh
 
 # Only what goes into .NET and Mono processes, which needs none of the tools' libraries.
 agent:
@@ -32,7 +32,7 @@ musl:
 	    CPPFLAGS="-idirafter /usr/include -idirafter /usr/include/$$($(CC) -print-multiarch)"
 
 # These run in containers whose glibc is older than the one they were built with.
-IN_PROCESS_FOLDERS := agent common image managed plugin-events coreclr-plugin mono-plugin
-$(foreach folder,$(IN_PROCESS_FOLDERS),$(BUILD)/obj/$(folder)/%.o): \
-    BASE_FLAGS += -include packaging/old_glibc.h
-$(call objects,$(call sources,$(IN_PROCESS_FOLDERS))): packaging/old_glibc.h
+IN_PROCESS_FOLDERS := agent/log agent/sinks agent/host agent/events agent/arch common \
+                      coreclr-plugin mono-plugin other-plugins
+$(call objects,$(wildcard agent/*.c) $(call sources,$(IN_PROCESS_FOLDERS))): \
+    BASE_FLAGS += -include agent/host/old_glibc.h

@@ -4,13 +4,13 @@ case "$target" in
 test | bench) command -v chromium >/dev/null || want_packages chromium fonts-dejavu-core ;;
 esac
 
-if [ "$target" != demo ] && ! cmp -s viewer/package.json .deps/viewer/installed.json; then
+if [ "$target" != demo ] && ! cmp -s tools/report/html/viewer/package.json .deps/viewer/installed.json; then
     command -v npm >/dev/null || want_packages nodejs npm
-    echo "installing the packages of viewer/package.json into .deps/viewer" >&2
+    echo "installing the packages of tools/report/html/viewer/package.json into .deps/viewer" >&2
     mkdir -p .deps/viewer
-    cp viewer/package.json .deps/viewer/
+    cp tools/report/html/viewer/package.json .deps/viewer/
     if (cd .deps/viewer && npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts >&2); then
-        cp viewer/package.json .deps/viewer/installed.json
+        cp tools/report/html/viewer/package.json .deps/viewer/installed.json
     else
         echo "WARNING: npm could not install them, so what needs them fails or is skipped." >&2
     fi

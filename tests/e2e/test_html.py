@@ -177,7 +177,7 @@ def test_light_and_dark_are_readable(page, known):
         linear = [v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in parts]
         return 0.05 + sum(v * weight for v, weight in zip(linear, (0.2126, 0.7152, 0.0722)))
 
-    kinds = re.findall(r'key: "(\w+)"', (ROOT / "viewer/theme.js").read_text())
+    kinds = re.findall(r'key: "(\w+)"', (ROOT / "tools/report/html/viewer/theme.js").read_text())
     for scheme in ("light", "dark"):
         page.prefer(scheme)
         page.open(known, "method=walk")

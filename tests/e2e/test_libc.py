@@ -37,7 +37,7 @@ def check_agent_works(directory, *host):
 def test_no_symbol_is_newer_than_glibc_2_17(library):
     needed = re.findall(r"(\w+)@GLIBC_2\.(\d+)", run("nm", "-D", "-u", library).stdout)
     too_new = [name for name, minor in needed if int(minor) > 17]
-    assert needed and too_new == [], "see packaging/old_glibc.h"
+    assert needed and too_new == [], "see agent/host/old_glibc.h"
 
 
 def test_runs_with_glibc_2_17(tmp_path):

@@ -1,8 +1,8 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "managed/method_name.h"
-#include "managed/ready_to_run.h"
-#include "managed/symbol_file.h"
+#include "common/dotnet/method_name.h"
+#include "common/dotnet/ready_to_run.h"
+#include "common/dotnet/symbol_file.h"
 
 enum {
     METHODS_TRIED = 64

@@ -1,7 +1,7 @@
 /* The input is the tables of a code load: its inlined frames, unwind rules and .eh_frame. */
 #include "tests/fuzz/fuzz.h"
 
-#include "tools/merge/inlined_frames.h"
+#include "tools/merge/lines/inlined_frames.h"
 #include "tools/unwind/stated_rules.h"
 
 static void fuzz(struct cursor input)

@@ -4,7 +4,7 @@
 
 #include "tests/fuzz/fuzz.h"
 
-#include "image/image.h"
+#include "common/image/image.h"
 #include "tools/image/line_program.h"
 #include "tools/space/jit_code.h"
 

@@ -3,7 +3,7 @@
 
 #include "tools/counters/bpf_filter.h"
 #include "tools/counters/buckets.h"
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 static struct field known[] = {
     {"ret", "long", 16, 8, .is_number = true, .is_signed = true},

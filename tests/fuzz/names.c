@@ -1,9 +1,9 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "managed/method_name.h"
-#include "managed/runtime_spelling.h"
-#include "tools/merge/kernel_symbols.h"
-#include "tools/report/terminal.h"
+#include "common/dotnet/method_name.h"
+#include "common/dotnet/runtime_spelling.h"
+#include "tools/merge/names/kernel_symbols.h"
+#include "tools/report/terminal/names.h"
 
 /* Everything that reads a name or a line of text. */
 static void fuzz(struct cursor input)

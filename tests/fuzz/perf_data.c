@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "tools/formats/perf_reader.h"
-#include "tools/merge/samples.h"
+#include "tools/merge/joins/samples.h"
 
 /* Keeps the mappings that the fuzzer makes up from opening this machine's files. */
 static void take(void *context, const struct perf_record *record)

@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/report/annotate/disassembly.h"
 #include "tools/report/diff/diff_page.h"
-#include "tools/report/disassembly.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
 

@@ -1,7 +1,7 @@
 /* An object that a JIT registers for gdb. */
 #include "tests/fuzz/fuzz.h"
 
-#include "gdb-plugin/functions.h"
+#include "other-plugins/gdb/functions.h"
 
 static void take(void *sum, struct jitagent_code *code)
 {

@@ -1,10 +1,10 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "common/dotnet/event_payload.h"
+#include "common/dotnet/provider_list.h"
+#include "common/dotnet/source_classes.h"
 #include "common/event_names.h"
 #include "common/event_record.h"
-#include "managed/event_payload.h"
-#include "managed/provider_list.h"
-#include "managed/source_classes.h"
 #include "tools/formats/event_list.h"
 
 static void use_fields(const struct jitagent_field *fields, uint32_t count)

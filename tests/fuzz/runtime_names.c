@@ -1,8 +1,8 @@
 /* The names that the JVM and V8 give their code. The JVM's three are separated by zeros. */
 #include "tests/fuzz/fuzz.h"
 
-#include "jvm-plugin/spelling.h"
-#include "node-plugin/names.h"
+#include "other-plugins/jvm/spelling.h"
+#include "other-plugins/node/names.h"
 #include "tools/base/memory.h"
 
 static void fuzz(struct cursor input)

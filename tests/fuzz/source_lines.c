@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "managed/source_lines.h"
+#include "common/dotnet/source_lines.h"
 
 static void fuzz(struct cursor input)
 {

@@ -1,6 +1,6 @@
 /* What a sampled process may leave in the timer sampler's slots: records, each with its data. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/record/timer_processes.h"
+#include "tools/record/timer/processes.h"
 #include "tools/unwind/unwinder.h"
 
 struct follower {
@@ -24,12 +24,12 @@ static void fuzz(struct cursor input)
 {
     struct follower follower = {.rules = rules_create()};
     struct timer_processes processes = {.period = 1000};
-    struct record_maker maker = {.handler = follow, .context = &follower, .id = 1};
+    struct synthesizer synthesizer = {.handler = follow, .context = &follower, .id = 1};
     for (struct timer_record record; cursor_left(&input) >= sizeof record;) {
         cursor_copy(&input, &record, sizeof record);
         size_t size = SMALLER(record.size, cursor_left(&input));
-        maker.time++;
-        timer_processes_take(&processes, &maker, &record,
+        synthesizer.time++;
+        timer_processes_take(&processes, &synthesizer, &record,
                              cursor_over(cursor_take(&input, size), size));
     }
     timer_processes_free(&processes);

@@ -2,7 +2,7 @@
  * runs in a process of its own because it does not survive this. */
 #include "tests/fuzz/fuzz.h"
 
-#include "tools/merge/tracepoints.h"
+#include "tools/merge/joins/tracepoints.h"
 
 static void fuzz(struct cursor input)
 {

@@ -8,6 +8,6 @@ $(TEST_BUILD)/dumping_jit: tests/programs/dumping_jit.c common/jitdump.h
 	$(CC) $(BASE_FLAGS) $(WARNINGS) -O2 $< -o $@
 
 $(TEST_BUILD)/fuzz_registered_object: \
-    $(call objects,$(addprefix gdb-plugin/,object.c frames.c lines.c functions.c))
+    $(call objects,$(addprefix other-plugins/gdb/,object.c frames.c lines.c functions.c))
 
 test-programs: $(addprefix $(TEST_BUILD)/,registering_jit_O0 registering_jit_O2 dumping_jit)

@@ -12,7 +12,7 @@ $(TEST_BUILD)/strange_runtimes: tests/programs/strange_runtimes.c
 	$(CC) $(BASE_FLAGS) $(JVM_FLAGS) $(WARNINGS) -rdynamic $< -ldl -o $@
 
 $(TEST_BUILD)/unit $(TEST_BUILD)/fuzz_runtime_names: \
-    $(call objects,jvm-plugin/spelling.c node-plugin/names.c)
+    $(call objects,other-plugins/jvm/spelling.c other-plugins/node/names.c)
 
 test-programs: $(addprefix $(TEST_BUILD)/,tiny-jit stating_jit $(if $(JDK_INCLUDE),strange_runtimes))
 

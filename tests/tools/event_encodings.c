@@ -1,5 +1,5 @@
 /* Prints what the event parser makes of a list, also where the machine could not count it. */
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 #include <stdio.h>
 

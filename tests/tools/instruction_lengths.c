@@ -1,5 +1,5 @@
 /* Reads instructions as lines of hexadecimal bytes, and prints those whose length we get wrong. */
-#include "tools/unwind/x86_64/instruction.h"
+#include "tools/arch/x86_64/instruction.h"
 
 #include <stdio.h>
 #include <stdlib.h>

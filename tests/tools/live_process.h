@@ -2,7 +2,7 @@
 #ifndef TESTS_TOOLS_LIVE_PROCESS_H
 #define TESTS_TOOLS_LIVE_PROCESS_H
 
-#include "tools/record/made_records.h"
+#include "tools/record/synthesize.h"
 #include "tools/space/machine.h"
 
 #include <stdio.h>
@@ -14,7 +14,7 @@ static inline void apply_description(void *machine, const struct perf_record *re
 
 static inline struct process *read_live_process(struct machine *machine, uint32_t pid)
 {
-    make_process_records(&(struct record_maker){apply_description, machine, 0, 0}, (pid_t)pid);
+    synthesize_process(&(struct synthesizer){apply_description, machine, 0, 0}, (pid_t)pid);
     code_sources_scan(&machine->sources);
     return machine_thread_at(machine, pid, pid, UINT64_MAX)->process;
 }

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/way_out.h"
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/epilogue_scan.h"
 
 struct function {
     uint8_t bytes[512];
@@ -18,7 +18,7 @@ static void emit(struct function *function, const char *bytes, size_t size, int3
     function->depth += growth;
 }
 
-TEST(the_way_out_gives_the_frame_at_every_instruction)
+TEST(the_epilogue_scan_gives_the_frame_at_every_instruction)
 {
     for (int round = 0; round < 500; round++) {
         struct function function = {.depth = 8};
@@ -43,7 +43,7 @@ TEST(the_way_out_gives_the_frame_at_every_instruction)
             int32_t depth = function.depth_at[at];
             if (!depth)
                 continue;
-            struct rule rule = way_out_rule(cursor_over(function.bytes, function.size), at);
+            struct rule rule = epilogue_scan_rule(cursor_over(function.bytes, function.size), at);
             struct saved rbp = rule.saved[TRACKED_FRAME_POINTER];
             CHECK(rule.type == RULE_STEP && rule.cfa_register == REGISTER_STACK);
             CHECK(rule.cfa_offset == depth);
@@ -53,9 +53,9 @@ TEST(the_way_out_gives_the_frame_at_every_instruction)
     }
 }
 
-TEST(code_that_never_returns_has_no_way_out)
+TEST(code_that_never_returns_has_no_epilogue)
 {
-    CHECK(way_out_rule(cursor_over("\xeb\xfe\xc3", 3), 0).type == RULE_NONE);
-    CHECK(way_out_rule(cursor_over("\xff\xe0\xc3", 3), 0).type == RULE_NONE);
-    CHECK(way_out_rule(cursor_over("\x48\x01\xc4\xc3", 4), 0).type == RULE_NONE);
+    CHECK(epilogue_scan_rule(cursor_over("\xeb\xfe\xc3", 3), 0).type == RULE_NONE);
+    CHECK(epilogue_scan_rule(cursor_over("\xff\xe0\xc3", 3), 0).type == RULE_NONE);
+    CHECK(epilogue_scan_rule(cursor_over("\x48\x01\xc4\xc3", 4), 0).type == RULE_NONE);
 }

@@ -2,8 +2,8 @@
 #include "tests/unit/unit.h"
 
 #include "common/basics.h"
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/frame_analysis.h"
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/frame_analysis.h"
 
 /* Each row is an instruction in hexadecimal and its rule: "s8" is CFA = rsp + 8, "b16" is
  * rbp + 16, and "/16" says where below the CFA the caller's rbp is. */

@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "common/basics.h"
-#include "managed/method_name.h"
-#include "managed/runtime_spelling.h"
-#include "tools/report/terminal.h"
+#include "common/dotnet/method_name.h"
+#include "common/dotnet/runtime_spelling.h"
+#include "tools/report/terminal/names.h"
 
 TEST(generated_names_read_as_their_source)
 {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/basics.h"
-#include "tools/report/perfview_names.h"
+#include "tools/report/export/perfview_names.h"
 
 TEST(perfview_names_part_type_and_method)
 {

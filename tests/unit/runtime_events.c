@@ -1,10 +1,10 @@
 #include "tests/unit/unit.h"
 
+#include "agent/events/allocations.h"
+#include "common/dotnet/event_payload.h"
+#include "common/dotnet/provider_list.h"
+#include "common/dotnet/wide_text.h"
 #include "common/utf16.h"
-#include "managed/event_payload.h"
-#include "managed/provider_list.h"
-#include "managed/wide_text.h"
-#include "plugin-events/allocations.h"
 #include "tools/base/memory.h"
 #include "tools/formats/event_list.h"
 

@@ -2,8 +2,8 @@
 #include "tests/unit/unit.h"
 
 #include "common/basics.h"
-#include "jvm-plugin/spelling.h"
-#include "node-plugin/names.h"
+#include "other-plugins/jvm/spelling.h"
+#include "other-plugins/node/names.h"
 
 TEST(java_names)
 {

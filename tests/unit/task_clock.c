@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "tools/merge/task_clock.h"
+#include "tools/merge/joins/task_clock.h"
 
 /* Random lives of a thread, told with all the repeated and early wake-ups that the kernel has. */
 TEST(task_clock_splits_all_time_as_it_was_spent)

@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "tools/record/timer_processes.h"
+#include "tools/record/timer/processes.h"
 #include "tools/space/machine.h"
 
 enum {
@@ -46,7 +46,7 @@ TEST(timer_records_keep_address_spaces_right)
 {
     struct machine machine = {0};
     struct timer_processes processes = {0};
-    struct record_maker maker = {.handler = apply, .context = &machine};
+    struct synthesizer synthesizer = {.handler = apply, .context = &machine};
     struct model models[PROCESSES] = {0};
     for (uint32_t step = 1; step < 20000; step++) {
         uint32_t number = (uint32_t)random_below(PROCESSES);
@@ -70,8 +70,8 @@ TEST(timer_records_keep_address_spaces_right)
             map_at_random(model, line, sizeof line);
         }
         record.image = model->image;
-        maker.time = step;
-        timer_processes_take(&processes, &maker, &record, cursor_over(line, strlen(line)));
+        synthesizer.time = step;
+        timer_processes_take(&processes, &synthesizer, &record, cursor_over(line, strlen(line)));
         if (record.type == TIMER_PROCESS_EXIT)
             *model = (struct model){0};
         if (record.type != TIMER_MAPPINGS && record.type != TIMER_THREAD_EXIT)

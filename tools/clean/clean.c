@@ -1,8 +1,8 @@
 #include "tools/clean/clean.h"
 
+#include "common/image/image.h"
 #include "common/log_reader.h"
 #include "common/procfs.h"
-#include "image/image.h"
 #include "tools/base/escape.h"
 #include "tools/base/files.h"
 #include "tools/base/hash.h"

@@ -1,6 +1,6 @@
 #include "tools/cli/commands.h"
 
-#include "tools/report/annotate.h"
+#include "tools/report/annotate/annotate.h"
 
 static int run(const struct command *command, int count, char **arguments)
 {

@@ -4,7 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/logs_alone.h"
-#include "tools/report/events.h"
+#include "tools/report/terminal/events.h"
 
 static bool has_only_logs(const char *input)
 {

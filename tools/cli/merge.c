@@ -7,7 +7,7 @@
 #include "tools/formats/archive.h"
 #include "tools/formats/perf_file.h"
 #include "tools/formats/trace.h"
-#include "tools/merge/vmlinux.h"
+#include "tools/merge/names/vmlinux.h"
 
 #include <sys/stat.h>
 

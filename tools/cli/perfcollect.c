@@ -2,7 +2,7 @@
  * does not go through arguments.c. */
 #include "tools/cli/perfcollect.h"
 
-#include "agent/plugins.h"
+#include "common/runtimes.h"
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/base/spelling.h"

@@ -1,7 +1,7 @@
 #include "tools/cli/sampling_arguments.h"
 
-#include "tools/events/event.h"
-#include "tools/merge/vmlinux.h"
+#include "tools/merge/names/vmlinux.h"
+#include "tools/perf_events/event.h"
 
 /* Before anything is started, and with the status of wrong usage. */
 static void check_event_names(const char *list)

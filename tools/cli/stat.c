@@ -2,7 +2,7 @@
 
 #include "tools/base/message.h"
 #include "tools/counters/stat.h"
-#include "tools/merge/vmlinux.h"
+#include "tools/merge/names/vmlinux.h"
 
 static int run(const struct command *command, int count, char **arguments)
 {

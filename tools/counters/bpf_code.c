@@ -1,7 +1,7 @@
 #include "tools/counters/bpf_code.h"
 
-#include "tools/events/open.h"
-#include "tools/events/tracepoint.h"
+#include "tools/perf_events/open.h"
+#include "tools/perf_events/tracepoint.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

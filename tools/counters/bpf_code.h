@@ -3,7 +3,7 @@
 #ifndef TOOLS_COUNTERS_BPF_CODE_H
 #define TOOLS_COUNTERS_BPF_CODE_H
 
-#include "tools/events/fields.h"
+#include "tools/perf_events/fields.h"
 
 #include <linux/bpf.h>
 

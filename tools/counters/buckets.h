@@ -2,7 +2,7 @@
 #ifndef TOOLS_COUNTERS_BUCKETS_H
 #define TOOLS_COUNTERS_BUCKETS_H
 
-#include "tools/events/fields.h"
+#include "tools/perf_events/fields.h"
 
 #include <stdio.h>
 

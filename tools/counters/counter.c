@@ -1,7 +1,7 @@
 #include "tools/counters/counter.h"
 
 #include "tools/base/message.h"
-#include "tools/events/open.h"
+#include "tools/perf_events/open.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TOOLS_COUNTERS_COUNTER_H
 #define TOOLS_COUNTERS_COUNTER_H
 
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 #include "tools/target/target.h"
 
 struct counter {

@@ -6,9 +6,9 @@
 #include "tools/counters/bpf_filter.h"
 #include "tools/counters/bpf_histogram.h"
 #include "tools/counters/counter.h"
-#include "tools/events/open.h"
-#include "tools/events/tracefs.h"
-#include "tools/events/tracepoint.h"
+#include "tools/perf_events/open.h"
+#include "tools/perf_events/tracefs.h"
+#include "tools/perf_events/tracepoint.h"
 
 #include <errno.h>
 #include <inttypes.h>

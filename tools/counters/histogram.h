@@ -3,7 +3,7 @@
 #define TOOLS_COUNTERS_HISTOGRAM_H
 
 #include "tools/counters/buckets.h"
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 struct histogram {
     const struct event *tracepoint;

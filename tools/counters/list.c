@@ -3,12 +3,12 @@
 #include "common/text.h"
 #include "tools/base/json.h"
 #include "tools/base/message.h"
-#include "tools/events/cpu_events.h"
-#include "tools/events/fields.h"
-#include "tools/events/open.h"
-#include "tools/events/tracefs.h"
-#include "tools/events/tracepoint.h"
-#include "tools/events/units.h"
+#include "tools/perf_events/cpu_events.h"
+#include "tools/perf_events/fields.h"
+#include "tools/perf_events/open.h"
+#include "tools/perf_events/tracefs.h"
+#include "tools/perf_events/tracepoint.h"
+#include "tools/perf_events/units.h"
 
 #include <errno.h>
 #include <fnmatch.h>

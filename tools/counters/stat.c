@@ -4,7 +4,7 @@
 #include "tools/counters/descendants.h"
 #include "tools/counters/real_target.h"
 #include "tools/counters/stat_output.h"
-#include "tools/events/open.h"
+#include "tools/perf_events/open.h"
 
 struct session {
     const struct stat_options *options;

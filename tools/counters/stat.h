@@ -3,7 +3,7 @@
 #define TOOLS_COUNTERS_STAT_H
 
 #include "tools/counters/watch.h"
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 struct stat_options {
     struct event_list events;

@@ -1,7 +1,7 @@
 #include "tools/counters/stat_rows.h"
 
 #include "tools/base/message.h"
-#include "tools/events/open.h"
+#include "tools/perf_events/open.h"
 
 #include <errno.h>
 

@@ -2,8 +2,8 @@
 #ifndef TOOLS_DOCTOR_CHECKS_H
 #define TOOLS_DOCTOR_CHECKS_H
 
-#include "agent/plugins.h"
 #include "common/basics.h"
+#include "common/runtimes.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

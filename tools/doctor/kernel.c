@@ -3,8 +3,8 @@
 #include "tools/doctor/checks.h"
 
 #include "common/procfs.h"
-#include "tools/events/open.h"
-#include "tools/events/tracefs.h"
+#include "tools/perf_events/open.h"
+#include "tools/perf_events/tracefs.h"
 #include "tools/target/target.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TOOLS_IMAGE_ELF_IMAGE_H
 #define TOOLS_IMAGE_ELF_IMAGE_H
 
-#include "image/image.h"
+#include "common/image/image.h"
 
 /* Prints its errors. */
 bool elf_image_write(const struct image *image, const char *path);

@@ -1,6 +1,6 @@
 #include "tools/image/line_program.h"
 
-#include "managed/il_map.h"
+#include "common/dotnet/il_map.h"
 #include "tools/base/strings.h"
 #include "tools/space/managed_lines.h"
 

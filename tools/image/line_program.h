@@ -2,7 +2,7 @@
 #ifndef TOOLS_IMAGE_LINE_PROGRAM_H
 #define TOOLS_IMAGE_LINE_PROGRAM_H
 
-#include "image/image.h"
+#include "common/image/image.h"
 #include "tools/base/memory.h"
 
 struct section_bytes {

@@ -1,7 +1,7 @@
 #include "tools/merge/logs_alone.h"
 
 #include "tools/base/message.h"
-#include "tools/merge/samples.h"
+#include "tools/merge/joins/samples.h"
 
 struct log {
     uint64_t created;

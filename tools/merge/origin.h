@@ -2,7 +2,7 @@
 #ifndef TOOLS_MERGE_ORIGIN_H
 #define TOOLS_MERGE_ORIGIN_H
 
-#include "tools/merge/samples.h"
+#include "tools/merge/joins/samples.h"
 
 /* Call it once the recording's header is known, before its first record is merged. `finished` is
  * the wall time at which the file was last written. */

@@ -1,4 +1,4 @@
-#include "tools/events/cpu_events.h"
+#include "tools/perf_events/cpu_events.h"
 
 #include <perfmon/pfmlib.h>
 

@@ -1,12 +1,12 @@
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 #include "tools/base/message.h"
 #include "tools/base/scan.h"
-#include "tools/events/cpu_events.h"
-#include "tools/events/generic.h"
-#include "tools/events/tracefs.h"
-#include "tools/events/tracepoint.h"
-#include "tools/events/units.h"
+#include "tools/perf_events/cpu_events.h"
+#include "tools/perf_events/generic.h"
+#include "tools/perf_events/tracefs.h"
+#include "tools/perf_events/tracepoint.h"
+#include "tools/perf_events/units.h"
 
 #include <fnmatch.h>
 

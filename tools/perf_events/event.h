@@ -8,8 +8,8 @@
  *
  * Each may end in modifiers: ":u" for user code only, ":k" for the kernel only, ":p" for less skid.
  */
-#ifndef TOOLS_EVENTS_EVENT_H
-#define TOOLS_EVENTS_EVENT_H
+#ifndef TOOLS_PERF_EVENTS_EVENT_H
+#define TOOLS_PERF_EVENTS_EVENT_H
 
 #include "tools/base/memory.h"
 
@@ -39,7 +39,7 @@ enum event_outcome {
 };
 
 /* Adds the events of a comma list, but none twice. It prints the error, with near names. Whether
- * the kernel can count them is another question: see tools/events/open.h. */
+ * the kernel can count them is another question: see tools/perf_events/open.h. */
 enum event_outcome events_parse(struct event_list *events, const char *list);
 
 /* Adds one event if it is known here, and prints nothing. */

@@ -1,7 +1,7 @@
-#include "tools/events/fields.h"
+#include "tools/perf_events/fields.h"
 
 #include "common/text.h"
-#include "tools/events/tracepoint.h"
+#include "tools/perf_events/tracepoint.h"
 
 #include <traceevent/event-parse.h>
 

@@ -1,6 +1,6 @@
 /* Where the fields of a tracepoint lie in its records, from its format file. */
-#ifndef TOOLS_EVENTS_FIELDS_H
-#define TOOLS_EVENTS_FIELDS_H
+#ifndef TOOLS_PERF_EVENTS_FIELDS_H
+#define TOOLS_PERF_EVENTS_FIELDS_H
 
 #include "tools/base/memory.h"
 

@@ -1,6 +1,6 @@
-#include "tools/events/generic.h"
+#include "tools/perf_events/generic.h"
 
-#include "tools/events/cpu_events.h"
+#include "tools/perf_events/cpu_events.h"
 
 #include <stdio.h>
 #include <strings.h>

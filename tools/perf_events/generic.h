@@ -1,10 +1,10 @@
 /* The events that have one name on every machine: the kernel's software, hardware and cache
  * events, spelt as perf spells them, and our portable names. */
-#ifndef TOOLS_EVENTS_GENERIC_H
-#define TOOLS_EVENTS_GENERIC_H
+#ifndef TOOLS_PERF_EVENTS_GENERIC_H
+#define TOOLS_PERF_EVENTS_GENERIC_H
 
 #include "tools/base/spelling.h"
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 /* Primes, so that a loop does not fall into step with the sampling. */
 enum {

@@ -1,4 +1,4 @@
-#include "tools/events/name_list.h"
+#include "tools/perf_events/name_list.h"
 
 #include <dirent.h>
 

@@ -1,6 +1,6 @@
 /* Sorted lists of names, as read from the kernel's directories. All zeros is an empty one. */
-#ifndef TOOLS_EVENTS_NAME_LIST_H
-#define TOOLS_EVENTS_NAME_LIST_H
+#ifndef TOOLS_PERF_EVENTS_NAME_LIST_H
+#define TOOLS_PERF_EVENTS_NAME_LIST_H
 
 #include "tools/base/memory.h"
 

@@ -1,8 +1,8 @@
-#include "tools/events/open.h"
+#include "tools/perf_events/open.h"
 
 #include "common/procfs.h"
 #include "tools/base/message.h"
-#include "tools/events/generic.h"
+#include "tools/perf_events/generic.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Asking the kernel for an event, and telling the user why it said no. */
-#ifndef TOOLS_EVENTS_OPEN_H
-#define TOOLS_EVENTS_OPEN_H
+#ifndef TOOLS_PERF_EVENTS_OPEN_H
+#define TOOLS_PERF_EVENTS_OPEN_H
 
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 
 #include <sys/types.h>
 

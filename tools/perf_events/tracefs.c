@@ -1,4 +1,4 @@
-#include "tools/events/tracefs.h"
+#include "tools/perf_events/tracefs.h"
 
 #include "tools/base/memory.h"
 #include "tools/base/message.h"

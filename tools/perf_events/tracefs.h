@@ -1,7 +1,7 @@
 /* The kernel's descriptions of its tracepoints. If tracefs is not mounted and we may mount it, we
  * do so without a mount point: nobody else sees that mount, and it ends with this process. */
-#ifndef TOOLS_EVENTS_TRACEFS_H
-#define TOOLS_EVENTS_TRACEFS_H
+#ifndef TOOLS_PERF_EVENTS_TRACEFS_H
+#define TOOLS_PERF_EVENTS_TRACEFS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
-#include "tools/events/tracepoint.h"
+#include "tools/perf_events/tracepoint.h"
 
-#include "tools/events/tracefs.h"
+#include "tools/perf_events/tracefs.h"
 
 static char *read_file_of(const char *name, const char *file, size_t *size)
 {

@@ -1,10 +1,10 @@
 /* The running kernel's tracepoints, named SYSTEM:NAME. Nothing here prints; without tracefs there
  * are simply none. */
-#ifndef TOOLS_EVENTS_TRACEPOINT_H
-#define TOOLS_EVENTS_TRACEPOINT_H
+#ifndef TOOLS_PERF_EVENTS_TRACEPOINT_H
+#define TOOLS_PERF_EVENTS_TRACEPOINT_H
 
 #include "tools/base/spelling.h"
-#include "tools/events/name_list.h"
+#include "tools/perf_events/name_list.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
-#include "tools/events/units.h"
+#include "tools/perf_events/units.h"
 
 #include "common/procfs.h"
 #include "tools/base/scan.h"
-#include "tools/events/name_list.h"
+#include "tools/perf_events/name_list.h"
 
 #include <fcntl.h>
 

@@ -1,6 +1,6 @@
 #include "tools/perfcollect/event_sets.h"
 
-#include "common/clr_events.h"
+#include "common/dotnet/clr_events.h"
 #include "common/event_names.h"
 #include "common/text.h"
 #include "tools/base/message.h"

@@ -1,6 +1,6 @@
 #include "tools/record/frame_pointer.h"
 
-#include "tools/unwind/x86_64/frame_analysis.h"
+#include "tools/arch/x86_64/frame_analysis.h"
 
 static struct cursor function_at(const struct process *process, uint64_t address)
 {

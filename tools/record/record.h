@@ -3,9 +3,9 @@
 #ifndef TOOLS_RECORD_RECORD_H
 #define TOOLS_RECORD_RECORD_H
 
-#include "agent/plugins.h"
+#include "common/runtimes.h"
+#include "tools/record/sampler_choice.h"
 #include "tools/record/sampling_options.h"
-#include "tools/record/timer_choice.h"
 #include "tools/record/windows.h"
 
 struct record_options {

@@ -3,7 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
 #include "tools/record/for_stock_perf.h"
-#include "tools/record/made_records.h"
+#include "tools/record/synthesize.h"
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
@@ -90,15 +90,15 @@ bool recording_begin_trace(struct recording *recording, const char *trace, uint6
     trace_print_fact(trace, TRACE_FACT_START, "%llu", (unsigned long long)time);
     recording->sampler->describe(recording->sampler, recording->writer, recording->command);
     finder_begin_trace(&recording->finder, recording->trace);
-    make_machine_records(&(struct record_maker){write_record, recording, recording->sampler->id, 0},
-                         &recording->machine);
+    synthesize_machine(&(struct synthesizer){write_record, recording, recording->sampler->id, 0},
+                       &recording->machine);
     return true;
 }
 
 void recording_add_process(struct recording *recording, pid_t pid)
 {
-    make_process_records(&(struct record_maker){apply_record, recording, recording->sampler->id, 0},
-                         pid);
+    synthesize_process(&(struct synthesizer){apply_record, recording, recording->sampler->id, 0},
+                       pid);
     finder_seek_log(&recording->finder, (uint32_t)pid);
 }
 
@@ -106,8 +106,8 @@ void recording_add_all_processes(struct recording *recording)
 {
     const uint32_t first_pid_namespace = 0xeffffffc;
     if (recording->machine.sources.pid_namespace != first_pid_namespace)
-        make_name_record(&(struct record_maker){apply_record, recording, recording->sampler->id, 0},
-                         0, 0, "[outside]", false);
+        synthesize_name(&(struct synthesizer){apply_record, recording, recording->sampler->id, 0},
+                        0, 0, "[outside]", false);
     struct thread_ids processes = {0};
     process_list_all(&processes);
     vector_each (pid, &processes.all)

@@ -1,4 +1,4 @@
-#include "tools/record/made_records.h"
+#include "tools/record/synthesize.h"
 
 #include "tools/base/roots.h"
 #include "tools/record/ring.h"
@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 
 /* The record is the header, `fields`, the string if there is one, and the trailer. */
-static void hand_over(const struct record_maker *maker, struct perf_event_header header, pid_t pid,
-                      pid_t tid, struct cursor fields, const char *string)
+static void hand_over(const struct synthesizer *synthesizer, struct perf_event_header header,
+                      pid_t pid, pid_t tid, struct cursor fields, const char *string)
 {
     static const struct perf_event_attr layout = {.sample_type = RING_COMMON_FIELDS,
                                                   .sample_id_all = 1};
@@ -22,24 +22,24 @@ static void hand_over(const struct record_maker *maker, struct perf_event_header
     memcpy(words + 1, fields.data, fields.size);
     memcpy((char *)(words + 1) + fields.size, string ? string : "", length);
     words[trailer] = word_of_pair((uint32_t)tid, (uint32_t)pid);
-    words[trailer + 1] = maker->time;
-    words[trailer + 3] = maker->id;
+    words[trailer + 1] = synthesizer->time;
+    words[trailer + 3] = synthesizer->id;
     struct perf_record record;
     if (perf_record_parse(&record, cursor_over(words, header.size), &layout))
-        maker->handler(maker->context, &record);
+        synthesizer->handler(synthesizer->context, &record);
 }
 
-void make_name_record(const struct record_maker *maker, pid_t pid, pid_t tid, const char *name,
-                      bool is_exec)
+void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name,
+                     bool is_exec)
 {
     const pid_t fields[] = {pid, tid};
     struct perf_event_header header = {PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
                                        0};
-    hand_over(maker, header, pid, tid, cursor_over(fields, sizeof fields), name);
+    hand_over(synthesizer, header, pid, tid, cursor_over(fields, sizeof fields), name);
 }
 
-void make_mapping_record(const struct record_maker *maker, pid_t pid,
-                         const struct perf_mapping *mapping)
+void synthesize_mapping(const struct synthesizer *synthesizer, pid_t pid,
+                        const struct perf_mapping *mapping)
 {
     const struct build_id *build_id = &mapping->build_id;
     struct {
@@ -60,7 +60,7 @@ void make_mapping_record(const struct record_maker *maker, pid_t pid,
     memcpy(fields.build_id, build_id->bytes, sizeof fields.build_id);
     uint16_t misc = PERF_RECORD_MISC_USER | MAPPING_WAS_FOUND_LATE |
                     (build_id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
-    hand_over(maker, (struct perf_event_header){PERF_RECORD_MMAP2, misc, 0}, pid, pid,
+    hand_over(synthesizer, (struct perf_event_header){PERF_RECORD_MMAP2, misc, 0}, pid, pid,
               cursor_over(&fields, sizeof fields), mapping->path);
 }
 
@@ -77,7 +77,7 @@ static struct build_id build_id_of(const char *path)
     return build_id;
 }
 
-static void make_mapping_record_in(const struct record_maker *maker, pid_t pid,
+static void make_mapping_record_in(const struct synthesizer *synthesizer, pid_t pid,
                                    const struct root *root, const struct perf_mapping *mapping)
 {
     struct perf_mapping identified = *mapping;
@@ -86,36 +86,36 @@ static void make_mapping_record_in(const struct record_maker *maker, pid_t pid,
         identified.build_id = build_id_of(path);
         free(path);
     }
-    make_mapping_record(maker, pid, &identified);
+    synthesize_mapping(synthesizer, pid, &identified);
 }
 
-void make_live_mapping_record(const struct record_maker *maker, pid_t pid,
-                              const struct perf_mapping *mapping)
+void synthesize_live_mapping(const struct synthesizer *synthesizer, pid_t pid,
+                             const struct perf_mapping *mapping)
 {
     const struct root *root = NULL;
     root_of_process(pid, &root);
-    make_mapping_record_in(maker, pid, root, mapping);
+    make_mapping_record_in(synthesizer, pid, root, mapping);
 }
 
-void make_task_record(const struct record_maker *maker, uint32_t type, pid_t pid, pid_t tid,
-                      pid_t parent_pid, pid_t parent_tid)
+void synthesize_task(const struct synthesizer *synthesizer, uint32_t type, pid_t pid, pid_t tid,
+                     pid_t parent_pid, pid_t parent_tid)
 {
     const struct {
         pid_t pid, parent_pid, tid, parent_tid;
         uint64_t time;
-    } fields = {pid, parent_pid, tid, parent_tid, maker->time};
-    hand_over(maker, (struct perf_event_header){type, 0, 0}, pid, tid,
+    } fields = {pid, parent_pid, tid, parent_tid, synthesizer->time};
+    hand_over(synthesizer, (struct perf_event_header){type, 0, 0}, pid, tid,
               cursor_over(&fields, sizeof fields), NULL);
 }
 
-static void hand_over_loss(const struct record_maker *maker, uint64_t count, uint16_t misc)
+static void hand_over_loss(const struct synthesizer *synthesizer, uint64_t count, uint16_t misc)
 {
-    const uint64_t fields[] = {maker->id, count};
-    hand_over(maker, (struct perf_event_header){PERF_RECORD_LOST, misc, 0}, 0, 0,
+    const uint64_t fields[] = {synthesizer->id, count};
+    hand_over(synthesizer, (struct perf_event_header){PERF_RECORD_LOST, misc, 0}, 0, 0,
               cursor_over(fields, sizeof fields), NULL);
 }
 
-void make_sample_record(const struct record_maker *maker, struct perf_record sample)
+void synthesize_sample(const struct synthesizer *synthesizer, struct perf_record sample)
 {
     const struct {
         struct perf_event_header header;
@@ -124,7 +124,7 @@ void make_sample_record(const struct record_maker *maker, struct perf_record sam
         uint64_t time, cpu, period;
     } common = {
         .header = {PERF_RECORD_SAMPLE, sample.misc, sizeof common},
-        .id = maker->id,
+        .id = synthesizer->id,
         .ip = sample.sample.ip,
         .pid = sample.pid,
         .tid = sample.tid,
@@ -133,21 +133,21 @@ void make_sample_record(const struct record_maker *maker, struct perf_record sam
         .period = sample.sample.period,
     };
     sample.bytes = cursor_over(&common, sizeof common);
-    maker->handler(maker->context, &sample);
+    synthesizer->handler(synthesizer->context, &sample);
 }
 
-void make_lost_record(const struct record_maker *maker, uint64_t count)
+void synthesize_lost(const struct synthesizer *synthesizer, uint64_t count)
 {
-    hand_over_loss(maker, count, 0);
+    hand_over_loss(synthesizer, count, 0);
 }
 
-void make_lost_switches_record(const struct record_maker *maker, uint64_t count)
+void synthesize_lost_switches(const struct synthesizer *synthesizer, uint64_t count)
 {
-    hand_over_loss(maker, count, PERF_OWN_LOST_SWITCHES);
+    hand_over_loss(synthesizer, count, PERF_OWN_LOST_SWITCHES);
 }
 
 struct described {
-    const struct record_maker *maker;
+    const struct synthesizer *synthesizer;
     pid_t pid;
     const struct root *root;
 };
@@ -156,55 +156,57 @@ static void describe_mapping(void *context, const struct perf_mapping *mapping)
 {
     const struct described *process = context;
     if (mapping->executable)
-        make_mapping_record_in(process->maker, process->pid, process->root, mapping);
+        make_mapping_record_in(process->synthesizer, process->pid, process->root, mapping);
 }
 
-void make_process_records(const struct record_maker *maker, pid_t pid)
+void synthesize_process(const struct synthesizer *synthesizer, pid_t pid)
 {
     struct thread_ids threads = {0};
     process_list_threads(pid, &threads);
     vector_each (tid, &threads.all) {
         char name[64];
         process_thread_name(pid, *tid, name, sizeof name);
-        make_name_record(maker, pid, *tid, name, false);
+        synthesize_name(synthesizer, pid, *tid, name, false);
     }
     vector_free(&threads.all);
-    struct described process = {maker, pid, NULL};
+    struct described process = {synthesizer, pid, NULL};
     if (root_of_process(pid, &process.root))
         process_each_mapping(pid, describe_mapping, &process);
 }
 
-static void make_mapping_records(const struct record_maker *maker, const struct process *process)
+static void make_mapping_records(const struct synthesizer *synthesizer,
+                                 const struct process *process)
 {
     const struct range *range;
     for (uint64_t at = 0; (range = range_map_first_ending_after(&process->mappings, at));
          at = range->end) {
         const struct module *module = range->value;
         char *path = module_path_for_later(module);
-        make_mapping_record(maker, (pid_t)process->pid,
-                            &(struct perf_mapping){.start = range->start,
-                                                   .size = range->end - range->start,
-                                                   .offset = range->start - range->extra,
-                                                   .build_id = module->build_id,
-                                                   .path = path});
+        synthesize_mapping(synthesizer, (pid_t)process->pid,
+                           &(struct perf_mapping){.start = range->start,
+                                                  .size = range->end - range->start,
+                                                  .offset = range->start - range->extra,
+                                                  .build_id = module->build_id,
+                                                  .path = path});
         free(path);
     }
 }
 
-void make_machine_records(const struct record_maker *maker, const struct machine *machine)
+void synthesize_machine(const struct synthesizer *synthesizer, const struct machine *machine)
 {
     /* The first name of its main thread becomes that of a process. */
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
         if (process->live_threads) {
-            make_name_record(maker, (pid_t)process->pid, (pid_t)process->pid, process->name, false);
-            make_mapping_records(maker, process);
+            synthesize_name(synthesizer, (pid_t)process->pid, (pid_t)process->pid, process->name,
+                            false);
+            make_mapping_records(synthesizer, process);
         }
     }
     const struct thread *thread;
     for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
         if (!thread->exited)
-            make_name_record(maker, (pid_t)thread->process->pid, (pid_t)thread->tid, thread->name,
-                             false);
+            synthesize_name(synthesizer, (pid_t)thread->process->pid, (pid_t)thread->tid,
+                            thread->name, false);
     }
 }

@@ -3,12 +3,12 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/report/export.h"
+#include "tools/report/export/export.h"
+#include "tools/report/export/perf_script.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
-#include "tools/report/perf_script.h"
-#include "tools/report/schedule.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
+#include "tools/report/terminal/schedule.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

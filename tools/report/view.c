@@ -2,7 +2,7 @@
 
 #include "tools/formats/stack_end.h"
 #include "tools/report/filter.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 #include <stdio.h>
 

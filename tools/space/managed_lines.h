@@ -3,7 +3,7 @@
 #define TOOLS_SPACE_MANAGED_LINES_H
 
 #include "agent/include/jitagent.h"
-#include "managed/symbol_file.h"
+#include "common/dotnet/symbol_file.h"
 #include "tools/base/strings.h"
 
 /* All zeros to begin with. */

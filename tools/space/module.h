@@ -3,8 +3,8 @@
 #ifndef TOOLS_SPACE_MODULE_H
 #define TOOLS_SPACE_MODULE_H
 
-#include "agent/plugins.h"
-#include "managed/ready_to_run.h"
+#include "common/dotnet/ready_to_run.h"
+#include "common/runtimes.h"
 #include "tools/base/hash.h"
 #include "tools/base/roots.h"
 #include "tools/formats/bundle.h"

@@ -1,6 +1,6 @@
 #include "tools/unwind/cfi.h"
 
-#include "tools/unwind/x86_64/arch.h"
+#include "tools/arch/x86_64/arch.h"
 
 #include <dwarf.h>
 

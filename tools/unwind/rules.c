@@ -2,12 +2,12 @@
 
 #include "common/code_extras.h"
 #include "common/text.h"
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/frame_analysis.h"
 #include "tools/base/message.h"
 #include "tools/unwind/cfi.h"
 #include "tools/unwind/running_code.h"
 #include "tools/unwind/stated_rules.h"
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/frame_analysis.h"
 
 enum {
     RULE_SETS = 1 << 14,

@@ -1,8 +1,8 @@
 #include "tools/unwind/running_code.h"
 
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/epilogue_scan.h"
 #include "tools/base/memory.h"
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/way_out.h"
 
 #include <sys/uio.h>
 
@@ -59,7 +59,7 @@ static bool read_rule(struct running_code *running, const struct process *proces
     bool is_linked = process->runtime && process->runtime->code_flags & JITAGENT_CODE_FRAME_POINTER;
     found->call = is_caller ? CALL_SEEN : CALL_UNSEEN;
     found->rule = is_caller && is_linked ? arch_frame_pointer_rule()
-                                         : way_out_rule(code, address - start + is_caller);
+                                         : epilogue_scan_rule(code, address - start + is_caller);
     if (found->rule.type == RULE_NONE)
         found->rule.type = RULE_FRAME_POINTER;
     return true;

@@ -1,8 +1,8 @@
 #include "tools/unwind/stated_rules.h"
 
 #include "common/code_extras.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/cfi.h"
-#include "tools/unwind/x86_64/arch.h"
 
 static struct saved saved_of(struct jitagent_value value)
 {

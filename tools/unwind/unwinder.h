@@ -2,9 +2,9 @@
 #ifndef TOOLS_UNWIND_UNWINDER_H
 #define TOOLS_UNWIND_UNWINDER_H
 
+#include "tools/arch/x86_64/arch.h"
 #include "tools/formats/stack_end.h"
 #include "tools/unwind/rules.h"
-#include "tools/unwind/x86_64/arch.h"
 
 /* More than fit into the largest copy that the kernel makes, at sixteen bytes a frame. */
 enum {

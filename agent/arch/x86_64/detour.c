@@ -1,4 +1,4 @@
-#include "gdb-plugin/detour.h"
+#include "agent/arch/x86_64/detour.h"
 
 #include "common/basics.h"
 

@@ -1,8 +1,8 @@
 /* All that the signal handler knows of x86-64. */
-#ifndef TIMER_X86_64_H
-#define TIMER_X86_64_H
+#ifndef AGENT_ARCH_X86_64_SIGNAL_CONTEXT_H
+#define AGENT_ARCH_X86_64_SIGNAL_CONTEXT_H
 
-#include "timer/shared_ring.h"
+#include "agent/timer/shared_ring.h"
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
-#include "tools/unwind/x86_64/arch.h"
+#include "tools/arch/x86_64/arch.h"
 
 #include "common/basics.h"
-#include "tools/unwind/x86_64/instruction.h"
+#include "tools/arch/x86_64/instruction.h"
 
 enum {
     NOT_KEPT = -1

@@ -1,7 +1,7 @@
 /* All that the unwinder knows of x86-64. Another architecture provides this header's functions,
  * and frame_analysis.h's, from a folder of its own. */
-#ifndef TOOLS_UNWIND_X86_64_ARCH_H
-#define TOOLS_UNWIND_X86_64_ARCH_H
+#ifndef TOOLS_ARCH_X86_64_ARCH_H
+#define TOOLS_ARCH_X86_64_ARCH_H
 
 #include "tools/formats/perf_record.h"
 #include "tools/unwind/rule.h"

@@ -1,8 +1,8 @@
-#include "tools/unwind/x86_64/way_out.h"
+#include "tools/arch/x86_64/epilogue_scan.h"
 
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/instruction.h"
 #include "tools/base/memory.h"
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/instruction.h"
 
 enum {
     WORD = 8,
@@ -140,7 +140,7 @@ static struct rule rule_at_return(const struct path *path)
 
 /* Branches wait until the straight path has failed, since they are how JITs reach the calls that
  * throw, behind which another function may begin. */
-struct rule way_out_rule(struct cursor code, size_t start)
+struct rule epilogue_scan_rule(struct cursor code, size_t start)
 {
     struct rule rule = {.type = RULE_NONE};
     bool *was_seen = allocate(code.size + 1, sizeof *was_seen);

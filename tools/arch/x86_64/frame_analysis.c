@@ -9,11 +9,11 @@
  *
  * Code that is linked at calls (V8's) has frames built by other code and moves its return address
  * about. Its callers need no stack pointer, so it is enough to follow rbp and that address. */
-#include "tools/unwind/x86_64/frame_analysis.h"
+#include "tools/arch/x86_64/frame_analysis.h"
 
+#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/x86_64/instruction.h"
 #include "tools/base/memory.h"
-#include "tools/unwind/x86_64/arch.h"
-#include "tools/unwind/x86_64/instruction.h"
 
 #define UNKNOWN INT32_MIN
 

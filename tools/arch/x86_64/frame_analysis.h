@@ -1,6 +1,6 @@
 /* Derives a function's unwind rules from its machine code alone, for every instruction. */
-#ifndef TOOLS_UNWIND_X86_64_FRAME_ANALYSIS_H
-#define TOOLS_UNWIND_X86_64_FRAME_ANALYSIS_H
+#ifndef TOOLS_ARCH_X86_64_FRAME_ANALYSIS_H
+#define TOOLS_ARCH_X86_64_FRAME_ANALYSIS_H
 
 #include "common/cursor.h"
 #include "tools/unwind/rule.h"

@@ -1,4 +1,4 @@
-#include "tools/unwind/x86_64/instruction.h"
+#include "tools/arch/x86_64/instruction.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
  *
  * This is not left to capstone, which cannot decode all the AVX-512 that .NET emits and is some
  * twenty times too slow to follow every sampled method from end to end. */
-#ifndef TOOLS_UNWIND_X86_64_INSTRUCTION_H
-#define TOOLS_UNWIND_X86_64_INSTRUCTION_H
+#ifndef TOOLS_ARCH_X86_64_INSTRUCTION_H
+#define TOOLS_ARCH_X86_64_INSTRUCTION_H
 
 #include <stdbool.h>
 #include <stddef.h>

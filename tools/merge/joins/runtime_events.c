@@ -1,9 +1,9 @@
-#include "tools/merge/runtime_events.h"
+#include "tools/merge/joins/runtime_events.h"
 
 #include "common/event_names.h"
 #include "common/event_record.h"
 #include "tools/base/message.h"
-#include "tools/merge/samples.h"
+#include "tools/merge/joins/samples.h"
 
 static const enum profile_view views[JITAGENT_GROUP_COUNT] = {
     [JITAGENT_GROUP_EXCEPTIONS] = VIEW_EXCEPTIONS,

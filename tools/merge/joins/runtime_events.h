@@ -1,7 +1,7 @@
 /* Adds the runtime events of the code logs to a profile: all of them to its table of events, and
  * allocations, exceptions and waits for locks also as the samples of their views. */
-#ifndef TOOLS_MERGE_RUNTIME_EVENTS_H
-#define TOOLS_MERGE_RUNTIME_EVENTS_H
+#ifndef TOOLS_MERGE_JOINS_RUNTIME_EVENTS_H
+#define TOOLS_MERGE_JOINS_RUNTIME_EVENTS_H
 
 #include "tools/space/machine.h"
 

@@ -1,10 +1,10 @@
-#include "tools/merge/samples.h"
+#include "tools/merge/joins/samples.h"
 
 #include "common/text.h"
 #include "tools/base/progress.h"
-#include "tools/merge/listing.h"
-#include "tools/merge/missing_agent.h"
-#include "tools/merge/vmlinux.h"
+#include "tools/merge/names/listing.h"
+#include "tools/merge/names/missing_agent.h"
+#include "tools/merge/names/vmlinux.h"
 
 #include <fnmatch.h>
 

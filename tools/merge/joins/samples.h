@@ -1,13 +1,13 @@
 /* Replays a recording's records and adds each sample, with its named stack, to a profile. */
-#ifndef TOOLS_MERGE_SAMPLES_H
-#define TOOLS_MERGE_SAMPLES_H
+#ifndef TOOLS_MERGE_JOINS_SAMPLES_H
+#define TOOLS_MERGE_JOINS_SAMPLES_H
 
 #include "tools/formats/perf_header.h"
-#include "tools/merge/frame_cache.h"
-#include "tools/merge/runtime_events.h"
-#include "tools/merge/schedule.h"
-#include "tools/merge/symbolizer.h"
-#include "tools/merge/tracepoints.h"
+#include "tools/merge/joins/runtime_events.h"
+#include "tools/merge/joins/schedule.h"
+#include "tools/merge/joins/tracepoints.h"
+#include "tools/merge/names/frame_cache.h"
+#include "tools/merge/names/symbolizer.h"
 #include "tools/unwind/unwinder.h"
 
 struct compilation {

@@ -1,11 +1,11 @@
 /* In a PID namespace a thread has two numbers: records give the recorder's, and the fields of
  * tracepoints the kernel's own. Tasks go by the kind that the switches give. */
-#include "tools/merge/schedule.h"
+#include "tools/merge/joins/schedule.h"
 
 #include "common/text.h"
 #include "tools/base/message.h"
-#include "tools/merge/samples.h"
-#include "tools/merge/task_clock.h"
+#include "tools/merge/joins/samples.h"
+#include "tools/merge/joins/task_clock.h"
 
 enum {
     /* In the prev_state of sched_switch. */

@@ -3,8 +3,8 @@
  * The switches come from the kernel's context-switch records if the recording has those, and
  * otherwise from sched:sched_switch on the whole machine. A wait is charged to the stack of the
  * switch that began it, or to one that `record` read while it lasted. */
-#ifndef TOOLS_MERGE_SCHEDULE_H
-#define TOOLS_MERGE_SCHEDULE_H
+#ifndef TOOLS_MERGE_JOINS_SCHEDULE_H
+#define TOOLS_MERGE_JOINS_SCHEDULE_H
 
 #include "tools/formats/perf_record.h"
 #include "tools/formats/profile.h"

@@ -1,4 +1,4 @@
-#include "tools/merge/task_clock.h"
+#include "tools/merge/joins/task_clock.h"
 
 static uint64_t elapsed(uint64_t since, uint64_t time)
 {

@@ -2,8 +2,8 @@
  *
  * Records get lost, so any step may come in any state. A stretch of time counts only if both its
  * ends were seen. All zeros is a thread of which nothing is known yet. */
-#ifndef TOOLS_MERGE_TASK_CLOCK_H
-#define TOOLS_MERGE_TASK_CLOCK_H
+#ifndef TOOLS_MERGE_JOINS_TASK_CLOCK_H
+#define TOOLS_MERGE_JOINS_TASK_CLOCK_H
 
 #include "tools/formats/profile.h"
 

@@ -1,4 +1,4 @@
-#include "tools/merge/tracepoint_text.h"
+#include "tools/merge/joins/tracepoint_text.h"
 
 #include "tools/formats/tracing_data.h"
 

@@ -2,10 +2,10 @@
  *
  * That library trusts its input: a damaged format makes it crash, hang or leak. So it runs in a
  * child process, once for all samples. */
-#ifndef TOOLS_MERGE_TRACEPOINT_TEXT_H
-#define TOOLS_MERGE_TRACEPOINT_TEXT_H
+#ifndef TOOLS_MERGE_JOINS_TRACEPOINT_TEXT_H
+#define TOOLS_MERGE_JOINS_TRACEPOINT_TEXT_H
 
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
 /* `samples` holds `count` raw samples, each after its size in four bytes. Stores a string of the
  * symbolizer's profile for each in `strings`, and returns how many it came to. */

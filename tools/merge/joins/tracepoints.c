@@ -1,9 +1,9 @@
-#include "tools/merge/tracepoints.h"
+#include "tools/merge/joins/tracepoints.h"
 
 #include "tools/base/message.h"
 #include "tools/base/scan.h"
 #include "tools/formats/tracing_data.h"
-#include "tools/merge/tracepoint_text.h"
+#include "tools/merge/joins/tracepoint_text.h"
 
 enum {
     COMMON_FIELDS_SIZE = 8,

@@ -1,8 +1,8 @@
 /* Makes sense of the raw bytes of tracepoint samples, by the recording's tracing data. */
-#ifndef TOOLS_MERGE_TRACEPOINTS_H
-#define TOOLS_MERGE_TRACEPOINTS_H
+#ifndef TOOLS_MERGE_JOINS_TRACEPOINTS_H
+#define TOOLS_MERGE_JOINS_TRACEPOINTS_H
 
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
 struct tracepoints;
 

@@ -1,4 +1,4 @@
-#include "tools/merge/inlined_frames.h"
+#include "tools/merge/lines/inlined_frames.h"
 
 #include "common/code_extras.h"
 

@@ -1,8 +1,8 @@
 /* Turns the functions, frames and spans that a JIT gave with its code into chains of positions. */
-#ifndef TOOLS_MERGE_INLINED_FRAMES_H
-#define TOOLS_MERGE_INLINED_FRAMES_H
+#ifndef TOOLS_MERGE_LINES_INLINED_FRAMES_H
+#define TOOLS_MERGE_LINES_INLINED_FRAMES_H
 
-#include "tools/merge/positions.h"
+#include "tools/merge/lines/positions.h"
 #include "tools/space/jit_code.h"
 
 bool has_inlined_frames(const struct jit_code *code);

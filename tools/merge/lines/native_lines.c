@@ -1,7 +1,7 @@
-#include "tools/merge/native_lines.h"
+#include "tools/merge/lines/native_lines.h"
 
 #include "tools/base/files.h"
-#include "tools/merge/demangle.h"
+#include "tools/merge/names/demangle.h"
 
 #include <dwarf.h>
 

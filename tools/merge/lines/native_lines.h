@@ -1,8 +1,8 @@
 /* Source lines and inlined functions of native code, from DWARF. */
-#ifndef TOOLS_MERGE_NATIVE_LINES_H
-#define TOOLS_MERGE_NATIVE_LINES_H
+#ifndef TOOLS_MERGE_LINES_NATIVE_LINES_H
+#define TOOLS_MERGE_LINES_NATIVE_LINES_H
 
-#include "tools/merge/positions.h"
+#include "tools/merge/lines/positions.h"
 #include "tools/space/elf_file.h"
 
 struct native_lines;

@@ -1,6 +1,6 @@
 /* Adds source positions to a profile, each once. */
-#ifndef TOOLS_MERGE_POSITIONS_H
-#define TOOLS_MERGE_POSITIONS_H
+#ifndef TOOLS_MERGE_LINES_POSITIONS_H
+#define TOOLS_MERGE_LINES_POSITIONS_H
 
 #include "tools/formats/profile.h"
 

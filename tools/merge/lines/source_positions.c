@@ -1,7 +1,7 @@
-#include "tools/merge/source_positions.h"
+#include "tools/merge/lines/source_positions.h"
 
-#include "managed/il_map.h"
-#include "tools/merge/inlined_frames.h"
+#include "common/dotnet/il_map.h"
+#include "tools/merge/lines/inlined_frames.h"
 
 /* What a managed method's lines are worked out from. */
 struct managed_source {

@@ -1,8 +1,8 @@
 /* Where in the source a code's instructions come from, whichever kind of code it is. */
-#ifndef TOOLS_MERGE_SOURCE_POSITIONS_H
-#define TOOLS_MERGE_SOURCE_POSITIONS_H
+#ifndef TOOLS_MERGE_LINES_SOURCE_POSITIONS_H
+#define TOOLS_MERGE_LINES_SOURCE_POSITIONS_H
 
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
 /* Sets the position and the IL offset of the frame that `site` has become. */
 void locate_frame(struct symbolizer *symbolizer, const struct site *site,

@@ -1,7 +1,7 @@
 /* Remembers the frames of return addresses while an address space stays as it is. It saves three
  * searches for most frames of a long recording, and may forget anything. All zeros is empty. */
-#ifndef TOOLS_MERGE_FRAME_CACHE_H
-#define TOOLS_MERGE_FRAME_CACHE_H
+#ifndef TOOLS_MERGE_NAMES_FRAME_CACHE_H
+#define TOOLS_MERGE_NAMES_FRAME_CACHE_H
 
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"

@@ -1,4 +1,4 @@
-#include "tools/merge/kernel_symbols.h"
+#include "tools/merge/names/kernel_symbols.h"
 
 #include "tools/base/files.h"
 

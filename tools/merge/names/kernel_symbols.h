@@ -1,6 +1,6 @@
 /* Names of kernel functions, from /proc/kallsyms or from the part of it that a trace keeps. */
-#ifndef TOOLS_MERGE_KERNEL_SYMBOLS_H
-#define TOOLS_MERGE_KERNEL_SYMBOLS_H
+#ifndef TOOLS_MERGE_NAMES_KERNEL_SYMBOLS_H
+#define TOOLS_MERGE_NAMES_KERNEL_SYMBOLS_H
 
 #include "tools/base/memory.h"
 

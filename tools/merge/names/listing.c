@@ -1,8 +1,8 @@
-#include "tools/merge/listing.h"
+#include "tools/merge/names/listing.h"
 
 #include "common/text.h"
-#include "tools/merge/source_positions.h"
-#include "tools/unwind/x86_64/instruction.h"
+#include "tools/arch/x86_64/instruction.h"
+#include "tools/merge/lines/source_positions.h"
 
 enum {
     LARGEST_LISTING = 1 << 20,

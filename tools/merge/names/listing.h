@@ -1,8 +1,8 @@
 /* Keeps in the profile what `annotate` shows of a code: its bytes, lines and call targets. */
-#ifndef TOOLS_MERGE_LISTING_H
-#define TOOLS_MERGE_LISTING_H
+#ifndef TOOLS_MERGE_NAMES_LISTING_H
+#define TOOLS_MERGE_NAMES_LISTING_H
 
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
 /* `frame` is what `address` at `site` became. Does nothing if its code has a listing already.
  * Source files that were named since the last call are taken to be in that process's root. */

@@ -1,4 +1,4 @@
-#include "tools/merge/missing_agent.h"
+#include "tools/merge/names/missing_agent.h"
 
 #include "tools/base/message.h"
 

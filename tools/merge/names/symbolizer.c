@@ -1,9 +1,9 @@
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
-#include "managed/method_name.h"
+#include "common/dotnet/method_name.h"
 #include "tools/base/message.h"
-#include "tools/merge/demangle.h"
-#include "tools/merge/source_positions.h"
+#include "tools/merge/lines/source_positions.h"
+#include "tools/merge/names/demangle.h"
 
 #include <fnmatch.h>
 

@@ -1,10 +1,10 @@
 /* Turns sampled addresses into the frames of a profile, each with its code, name and source line.
  */
-#ifndef TOOLS_MERGE_SYMBOLIZER_H
-#define TOOLS_MERGE_SYMBOLIZER_H
+#ifndef TOOLS_MERGE_NAMES_SYMBOLIZER_H
+#define TOOLS_MERGE_NAMES_SYMBOLIZER_H
 
-#include "tools/merge/kernel_symbols.h"
-#include "tools/merge/native_lines.h"
+#include "tools/merge/lines/native_lines.h"
+#include "tools/merge/names/kernel_symbols.h"
 #include "tools/space/machine.h"
 #include "tools/space/managed_lines.h"
 

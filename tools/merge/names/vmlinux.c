@@ -1,4 +1,4 @@
-#include "tools/merge/vmlinux.h"
+#include "tools/merge/names/vmlinux.h"
 
 #include "tools/base/message.h"
 #include "tools/space/elf_symbols.h"

@@ -1,9 +1,9 @@
 /* Names of kernel functions from the kernel's ELF file, for when /proc/kallsyms is not at hand. */
-#ifndef TOOLS_MERGE_VMLINUX_H
-#define TOOLS_MERGE_VMLINUX_H
+#ifndef TOOLS_MERGE_NAMES_VMLINUX_H
+#define TOOLS_MERGE_NAMES_VMLINUX_H
 
 #include "tools/formats/perf_header.h"
-#include "tools/merge/symbolizer.h"
+#include "tools/merge/names/symbolizer.h"
 
 /* Whether the file is a kernel with symbols; prints the error if not. */
 bool vmlinux_check(const char *path);

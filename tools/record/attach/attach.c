@@ -1,11 +1,11 @@
-#include "tools/record/attach.h"
+#include "tools/record/attach/attach.h"
 
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/record/diagnostics_socket.h"
-#include "tools/record/hotspot_socket.h"
-#include "tools/record/lent_libraries.h"
+#include "tools/record/attach/dotnet/diagnostics_socket.h"
+#include "tools/record/attach/hotspot/hotspot_socket.h"
+#include "tools/record/attach/staged_libraries.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
 #include "tools/target/running_process.h"
@@ -81,7 +81,7 @@ static char *choose_log_directory(const struct attachment *attachment, const cha
     char *directory = NULL;
     if (!attachment->root && process_read_ids(attachment->pid, &ids) && ids.uid == geteuid())
         directory = copy_string(ours);
-    else if (library_is_lent(attachment->library))
+    else if (library_is_staged(attachment->library))
         directory = path_directory(attachment->library);
     if (directory && strchr(directory, ',')) { /* the option list has no quoting */
         free(directory);
@@ -126,7 +126,7 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
         return;
     }
     if (!attachment->library)
-        attachment->library = lend_library(attachment->pid, runtime->library);
+        attachment->library = stage_library(attachment->pid, runtime->library);
     if (!attachment->library)
         return;
     char *directory = choose_log_directory(attachment, log_directory);

@@ -1,8 +1,8 @@
 /* Has a running process load its runtime's plugin, where the runtime allows that. */
-#ifndef TOOLS_RECORD_ATTACH_H
-#define TOOLS_RECORD_ATTACH_H
+#ifndef TOOLS_RECORD_ATTACH_ATTACH_H
+#define TOOLS_RECORD_ATTACH_ATTACH_H
 
-#include "agent/plugins.h"
+#include "common/runtimes.h"
 #include "tools/base/roots.h"
 
 struct attachment {

@@ -1,4 +1,4 @@
-#include "tools/record/attachments.h"
+#include "tools/record/attach/attachments.h"
 
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"

@@ -1,9 +1,9 @@
 /* The processes that one recording attaches to: those that run at its start, and the runtimes that
  * come up while it lasts. */
-#ifndef TOOLS_RECORD_ATTACHMENTS_H
-#define TOOLS_RECORD_ATTACHMENTS_H
+#ifndef TOOLS_RECORD_ATTACH_ATTACHMENTS_H
+#define TOOLS_RECORD_ATTACH_ATTACHMENTS_H
 
-#include "tools/record/attach.h"
+#include "tools/record/attach/attach.h"
 #include "tools/record/finder.h"
 
 struct attached_process {

@@ -1,4 +1,4 @@
-#include "tools/record/lent_libraries.h"
+#include "tools/record/attach/staged_libraries.h"
 
 #include "common/text.h"
 #include "tools/base/files.h"
@@ -135,7 +135,7 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
     return lent;
 }
 
-char *lend_library(pid_t pid, const char *name)
+char *stage_library(pid_t pid, const char *name)
 {
     char *ours = find_library(name);
     const struct root *root;
@@ -156,7 +156,7 @@ char *lend_library(pid_t pid, const char *name)
     return lent;
 }
 
-bool library_is_lent(const char *path)
+bool library_is_staged(const char *path)
 {
     return strstr(path, DIRECTORY_PREFIX) != NULL;
 }

@@ -1,6 +1,6 @@
 /* Gets our libraries to where a running process can load them. */
-#ifndef TOOLS_RECORD_LENT_LIBRARIES_H
-#define TOOLS_RECORD_LENT_LIBRARIES_H
+#ifndef TOOLS_RECORD_ATTACH_STAGED_LIBRARIES_H
+#define TOOLS_RECORD_ATTACH_STAGED_LIBRARIES_H
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -10,9 +10,9 @@
  * If it cannot read ours, all of them are copied into a directory of its own, such as
  * /tmp/.jitagent-UID-HASH. They stay there, since a plugin is never unloaded and loads more later.
  */
-char *lend_library(pid_t pid, const char *name);
+char *stage_library(pid_t pid, const char *name);
 
 /* Whether the library at `path`, which the process sees so, is such a copy. */
-bool library_is_lent(const char *path);
+bool library_is_staged(const char *path);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/record/idle_sampler.h"
+#include "tools/record/idle/sampler.h"
 
 #include "tools/base/roots.h"
 #include "tools/record/ring.h"

@@ -1,9 +1,9 @@
-#include "tools/record/blocked_stacks.h"
+#include "tools/record/perf/blocked_stacks.h"
 
 #include "common/procfs.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/base/message.h"
 #include "tools/target/running_process.h"
-#include "tools/unwind/x86_64/arch.h"
 
 #include <errno.h>
 #include <stdio.h>

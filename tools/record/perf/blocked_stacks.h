@@ -4,8 +4,8 @@
  * Context-switch records tell which threads are blocked, and /proc where each of them stands. The
  * thread is not stopped, so a copy counts only once the records up to the end of the reading have
  * shown that it slept all the while. */
-#ifndef TOOLS_RECORD_BLOCKED_STACKS_H
-#define TOOLS_RECORD_BLOCKED_STACKS_H
+#ifndef TOOLS_RECORD_PERF_BLOCKED_STACKS_H
+#define TOOLS_RECORD_PERF_BLOCKED_STACKS_H
 
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"

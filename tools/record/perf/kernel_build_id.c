@@ -1,4 +1,4 @@
-#include "tools/record/kernel_build_id.h"
+#include "tools/record/perf/kernel_build_id.h"
 
 #include "common/basics.h"
 #include "common/procfs.h"

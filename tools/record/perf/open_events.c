@@ -1,7 +1,7 @@
-#include "tools/record/open_events.h"
+#include "tools/record/perf/open_events.h"
 
 #include "tools/base/message.h"
-#include "tools/events/open.h"
+#include "tools/perf_events/open.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,10 +1,10 @@
 /* A plan's perf events, opened on every CPU and thread of a target, with their rings. */
-#ifndef TOOLS_RECORD_OPEN_EVENTS_H
-#define TOOLS_RECORD_OPEN_EVENTS_H
+#ifndef TOOLS_RECORD_PERF_OPEN_EVENTS_H
+#define TOOLS_RECORD_PERF_OPEN_EVENTS_H
 
 #include "tools/base/hash.h"
+#include "tools/record/perf/sampling_plan.h"
 #include "tools/record/ring.h"
-#include "tools/record/sampling_plan.h"
 
 #include <poll.h>
 

@@ -1,18 +1,18 @@
 /* The kernel gives an event another id on each CPU and thread, more than a perf.data's header could
  * list. So what is handed over has the event's place in the plan, plus one, as its id, and records
  * other than samples count as the first event's. */
-#include "tools/record/perf_sampler.h"
+#include "tools/record/perf/sampler.h"
 
 #include "common/text.h"
 #include "tools/base/message.h"
-#include "tools/events/tracefs.h"
 #include "tools/formats/tracing_data.h"
-#include "tools/record/blocked_stacks.h"
-#include "tools/record/borrowed_settings.h"
+#include "tools/perf_events/tracefs.h"
 #include "tools/record/for_stock_perf.h"
-#include "tools/record/kernel_build_id.h"
-#include "tools/record/made_records.h"
-#include "tools/record/open_events.h"
+#include "tools/record/perf/blocked_stacks.h"
+#include "tools/record/perf/kernel_build_id.h"
+#include "tools/record/perf/open_events.h"
+#include "tools/record/perf/tuning.h"
+#include "tools/record/synthesize.h"
 
 enum {
     FIRST_ID = 1,
@@ -23,7 +23,7 @@ enum {
 struct perf_sampler {
     struct sampler base;
     struct target target;
-    struct borrowed_settings settings;
+    struct tuning settings;
     struct sampling_plan plan;
     struct open_events events;
     bool reads_stacks;
@@ -161,8 +161,8 @@ static void forget_thread(struct perf_sampler *sampler, uint32_t tid)
 static void hand_over_sample(const struct perf_sampler *sampler, struct perf_record *record,
                              uint64_t id)
 {
-    make_sample_record(&(struct record_maker){sampler->handler, sampler->context, id, record->time},
-                       *record);
+    synthesize_sample(&(struct synthesizer){sampler->handler, sampler->context, id, record->time},
+                      *record);
 }
 
 static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)
@@ -180,14 +180,14 @@ static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)
 static void hand_over_loss(struct perf_sampler *sampler, enum ring_kind ring, uint64_t count,
                            uint64_t time)
 {
-    struct record_maker maker = {sampler->handler, sampler->context, FIRST_ID, time};
+    struct synthesizer synthesizer = {sampler->handler, sampler->context, FIRST_ID, time};
     sampler->lost[ring] += count;
     if (ring == RING_MAPPINGS) {
         sampler->base.lost_side_records += count;
     } else if (ring == RING_SAMPLES) {
-        make_lost_record(&maker, count);
+        synthesize_lost(&synthesizer, count);
     } else {
-        make_lost_switches_record(&maker, count);
+        synthesize_lost_switches(&synthesizer, count);
         want_all_stacks(sampler);
     }
 }
@@ -253,7 +253,7 @@ static void stop(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     open_events_enable(&sampler->events, false);
-    settings_return(&sampler->settings);
+    tuning_restore(&sampler->settings);
     sampler->is_stopped = true;
 }
 
@@ -261,7 +261,7 @@ static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     open_events_close(&sampler->events);
-    settings_return(&sampler->settings);
+    tuning_restore(&sampler->settings);
     sampling_plan_free(&sampler->plan);
     blocked_stacks_free(&sampler->blocked);
     word_map_free(&sampler->counting_events);
@@ -279,7 +279,7 @@ struct sampler *perf_sampler_open(struct target target, const struct sampling_op
                                      .stop = stop,
                                      .close = close_sampler};
     sampler->target = target;
-    if (!settings_borrow(&sampler->settings, options) ||
+    if (!tuning_apply(&sampler->settings, options) ||
         !sampling_plan_make(&sampler->plan, target, options) ||
         !open_events_open(&sampler->events, &sampler->plan, target)) {
         close_sampler(&sampler->base);

@@ -1,11 +1,11 @@
-#include "tools/record/sampling_plan.h"
+#include "tools/record/perf/sampling_plan.h"
 
 #include "common/text.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/base/message.h"
-#include "tools/events/open.h"
-#include "tools/events/tracefs.h"
+#include "tools/perf_events/open.h"
+#include "tools/perf_events/tracefs.h"
 #include "tools/record/ring.h"
-#include "tools/unwind/x86_64/arch.h"
 
 #include <errno.h>
 #include <sys/utsname.h>

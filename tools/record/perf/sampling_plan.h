@@ -1,8 +1,8 @@
 /* Turns the sampling options into the perf events to open on each CPU. */
-#ifndef TOOLS_RECORD_SAMPLING_PLAN_H
-#define TOOLS_RECORD_SAMPLING_PLAN_H
+#ifndef TOOLS_RECORD_PERF_SAMPLING_PLAN_H
+#define TOOLS_RECORD_PERF_SAMPLING_PLAN_H
 
-#include "tools/events/event.h"
+#include "tools/perf_events/event.h"
 #include "tools/record/sampling_options.h"
 #include "tools/target/target.h"
 

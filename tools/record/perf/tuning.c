@@ -1,4 +1,4 @@
-#include "tools/record/borrowed_settings.h"
+#include "tools/record/perf/tuning.h"
 
 #include "tools/base/message.h"
 #include "tools/target/target.h"
@@ -25,7 +25,7 @@ static bool set_rate(long rate)
     return is_set;
 }
 
-static bool put_rate_back(const struct borrowed_settings *settings)
+static bool put_rate_back(const struct tuning *settings)
 {
     return kernel_setting(RATE_FILE) == settings->rate || set_rate(settings->rate);
 }
@@ -35,7 +35,7 @@ static void tidy(const void *settings)
     put_rate_back(settings);
 }
 
-static bool borrow_rate(struct borrowed_settings *settings, unsigned rate)
+static bool borrow_rate(struct tuning *settings, unsigned rate)
 {
     settings->rate = kernel_setting(RATE_FILE);
     if (!janitor_hire(&settings->janitor, tidy, settings))
@@ -46,7 +46,7 @@ static bool borrow_rate(struct borrowed_settings *settings, unsigned rate)
                                 : "run as root, or leave out --max-sample-rate");
 }
 
-static bool borrow_priority(struct borrowed_settings *settings, int priority)
+static bool borrow_priority(struct tuning *settings, int priority)
 {
     settings->policy = sched_getscheduler(0);
     sched_getparam(0, &settings->parameters);
@@ -58,13 +58,13 @@ static bool borrow_priority(struct borrowed_settings *settings, int priority)
                 priority, strerror(errno), priority);
 }
 
-bool settings_borrow(struct borrowed_settings *settings, const struct sampling_options *options)
+bool tuning_apply(struct tuning *settings, const struct sampling_options *options)
 {
     return (!options->max_sample_rate || borrow_rate(settings, options->max_sample_rate)) &&
            (!options->realtime_priority || borrow_priority(settings, options->realtime_priority));
 }
 
-void settings_return(struct borrowed_settings *settings)
+void tuning_restore(struct tuning *settings)
 {
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
@@ -72,5 +72,5 @@ void settings_return(struct borrowed_settings *settings)
     if (settings->janitor.pid && !put_rate_back(settings))
         warn("could not put " RATE_NAME " back to %ld; set it with sysctl", settings->rate);
     janitor_dismiss(&settings->janitor);
-    *settings = (struct borrowed_settings){0};
+    *settings = (struct tuning){0};
 }

@@ -1,7 +1,7 @@
 /* What `record` changes on request for as long as it samples: its own priority, and the kernel's
  * limit on the sample rate. */
-#ifndef TOOLS_RECORD_BORROWED_SETTINGS_H
-#define TOOLS_RECORD_BORROWED_SETTINGS_H
+#ifndef TOOLS_RECORD_PERF_TUNING_H
+#define TOOLS_RECORD_PERF_TUNING_H
 
 #include "tools/base/janitor.h"
 #include "tools/record/sampling_options.h"
@@ -9,7 +9,7 @@
 #include <sched.h>
 
 /* All zeros has changed nothing. */
-struct borrowed_settings {
+struct tuning {
     bool is_realtime;
     int policy; /* what we had before */
     struct sched_param parameters;
@@ -18,7 +18,7 @@ struct borrowed_settings {
 };
 
 /* False after an error. Return them either way. */
-bool settings_borrow(struct borrowed_settings *settings, const struct sampling_options *options);
-void settings_return(struct borrowed_settings *settings);
+bool tuning_apply(struct tuning *settings, const struct sampling_options *options);
+void tuning_restore(struct tuning *settings);
 
 #endif

@@ -1,8 +1,8 @@
-#include "tools/record/timer_attach.h"
+#include "tools/record/timer/attach.h"
 
 #include "tools/base/message.h"
-#include "tools/record/diagnostics_socket.h"
-#include "tools/record/lent_libraries.h"
+#include "tools/record/attach/dotnet/diagnostics_socket.h"
+#include "tools/record/attach/staged_libraries.h"
 #include "tools/target/running_process.h"
 
 #include <poll.h>
@@ -47,7 +47,7 @@ bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
 
 static bool load_library(const struct timer_reader *reader)
 {
-    char *library = lend_library(reader->only_pid, TIMER_LIBRARY);
+    char *library = stage_library(reader->only_pid, TIMER_LIBRARY);
     if (!library)
         return fail("cannot get the timer sampler to process %d; " OTHER_WAY, reader->only_pid);
     char *address = timer_reader_address(reader);

@@ -2,8 +2,8 @@
 #ifndef TOOLS_RECORD_TIMER_ATTACH_H
 #define TOOLS_RECORD_TIMER_ATTACH_H
 
-#include "agent/plugins.h"
-#include "tools/record/timer_ring.h"
+#include "common/runtimes.h"
+#include "tools/record/timer/ring.h"
 
 /* Whether that can be done at all. It sets the user that the process runs as. */
 bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user);

@@ -1,6 +1,6 @@
-#include "tools/record/timer_processes.h"
+#include "tools/record/timer/processes.h"
 
-#include "tools/unwind/x86_64/arch.h"
+#include "tools/arch/x86_64/arch.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 _Static_assert((int)TIMER_REGISTER_COUNT == (int)REGISTER_COUNT, "a sample has them all");
 
 /* Announces the thread if it is new, and its name if that is. */
-static void note_thread(struct timer_process *process, const struct record_maker *maker,
+static void note_thread(struct timer_process *process, const struct synthesizer *synthesizer,
                         const struct timer_record *record, bool is_exec)
 {
     char name[TIMER_NAME_SIZE + 1] = "";
@@ -19,10 +19,10 @@ static void note_thread(struct timer_process *process, const struct record_maker
     uint64_t known = word_map_get(&process->threads, (uint32_t)tid);
     uint64_t hash = hash_bytes(name, strlen(name)) | 1;
     if (!known && tid != pid)
-        make_task_record(maker, PERF_RECORD_FORK, pid, tid, pid, pid);
+        synthesize_task(synthesizer, PERF_RECORD_FORK, pid, tid, pid, pid);
     if (known == hash)
         return;
-    make_name_record(maker, pid, tid, name, is_exec);
+    synthesize_name(synthesizer, pid, tid, name, is_exec);
     word_map_put(&process->threads, (uint32_t)tid, hash);
 }
 
@@ -43,22 +43,22 @@ static bool parse_mapping(const char *line, struct perf_mapping *mapping)
 
 /* The record bears the time of a sample before the mapping was seen. A file that was written in
  * between must not pass for changed under the program, and one that was written since must. */
-static void announce_mapping(struct record_maker maker, pid_t pid,
+static void announce_mapping(struct synthesizer synthesizer, pid_t pid,
                              const struct perf_mapping *mapping, uint64_t seen)
 {
     struct stat status;
     uint64_t boot = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
     if (stat(mapping->path, &status) != 0 || nanoseconds_of(status.st_ctim) > boot + seen) {
-        make_mapping_record(&maker, pid, mapping);
+        synthesize_mapping(&synthesizer, pid, mapping);
         return;
     }
-    if (nanoseconds_of(status.st_ctim) > boot + maker.time)
-        maker.time = seen;
-    make_live_mapping_record(&maker, pid, mapping);
+    if (nanoseconds_of(status.st_ctim) > boot + synthesizer.time)
+        synthesizer.time = seen;
+    synthesize_live_mapping(&synthesizer, pid, mapping);
 }
 
 /* A file that was deleted is still the same mapping, so its inode counts and its path does not. */
-static void take_mapping(struct timer_process *process, const struct record_maker *maker,
+static void take_mapping(struct timer_process *process, const struct synthesizer *synthesizer,
                          const char *line, uint64_t time)
 {
     struct perf_mapping mapping;
@@ -72,10 +72,10 @@ static void take_mapping(struct timer_process *process, const struct record_make
     for (struct range old; range_map_take(&process->mappings, added.start, added.end, &old);) {
     }
     range_map_insert(&process->mappings, added);
-    announce_mapping(*maker, (pid_t)process->pid, &mapping, time);
+    announce_mapping(*synthesizer, (pid_t)process->pid, &mapping, time);
 }
 
-static void take_mappings(struct timer_process *process, const struct record_maker *maker,
+static void take_mappings(struct timer_process *process, const struct synthesizer *synthesizer,
                           struct cursor text, uint64_t time)
 {
     char line[PATH_MAX + 256];
@@ -87,35 +87,35 @@ static void take_mappings(struct timer_process *process, const struct record_mak
             continue;
         memcpy(line, start, length);
         line[length] = '\0';
-        take_mapping(process, maker, line, time);
+        take_mapping(process, synthesizer, line, time);
     }
 }
 
-static void need_mappings(struct timer_process *process, const struct record_maker *maker)
+static void need_mappings(struct timer_process *process, const struct synthesizer *synthesizer)
 {
     process->needs_mappings = true;
-    take_mappings(process, maker, process->first_mappings, process->first_mappings_time);
+    take_mappings(process, synthesizer, process->first_mappings, process->first_mappings_time);
     free((void *)process->first_mappings.data);
     process->first_mappings = (struct cursor){0};
 }
 
-static void offer_mappings(struct timer_process *process, const struct record_maker *maker,
+static void offer_mappings(struct timer_process *process, const struct synthesizer *synthesizer,
                            struct cursor text, uint64_t time)
 {
     if (process->needs_mappings || process->first_mappings.data) {
-        need_mappings(process, maker);
-        take_mappings(process, maker, text, time);
+        need_mappings(process, synthesizer);
+        take_mappings(process, synthesizer, text, time);
     } else if (text.size) {
         process->first_mappings = cursor_over(copy_bytes(text.data, text.size), text.size);
         process->first_mappings_time = time;
     }
 }
 
-static void end_thread(struct timer_process *process, const struct record_maker *maker,
+static void end_thread(struct timer_process *process, const struct synthesizer *synthesizer,
                        uint32_t tid)
 {
     pid_t pid = (pid_t)process->pid;
-    make_task_record(maker, PERF_RECORD_EXIT, pid, (pid_t)tid, pid, pid);
+    synthesize_task(synthesizer, PERF_RECORD_EXIT, pid, (pid_t)tid, pid, pid);
 }
 
 static void free_process(struct timer_process *process)
@@ -128,21 +128,21 @@ static void free_process(struct timer_process *process)
 
 /* The first thread lives on through an exec. */
 static void end_image(struct timer_processes *processes, struct timer_process *process,
-                      const struct record_maker *maker, bool is_exec)
+                      const struct synthesizer *synthesizer, bool is_exec)
 {
     for (size_t i = 0; i < process->threads.capacity; i++) {
         const struct word_entry *thread = &process->threads.slots[i];
         if (thread->value && thread->key != process->pid)
-            end_thread(process, maker, (uint32_t)thread->key);
+            end_thread(process, synthesizer, (uint32_t)thread->key);
     }
     if (!is_exec)
-        end_thread(process, maker, process->pid);
+        end_thread(process, synthesizer, process->pid);
     word_map_remove(&processes->by_pid, process->pid);
     free_process(process);
 }
 
 struct timer_process *timer_processes_find(struct timer_processes *processes,
-                                           const struct record_maker *maker,
+                                           const struct synthesizer *synthesizer,
                                            const struct timer_record *record)
 {
     struct timer_process *old = pointer_map_get(&processes->by_pid, record->pid);
@@ -155,25 +155,25 @@ struct timer_process *timer_processes_find(struct timer_processes *processes,
         return NULL;
     bool is_new_pid = !old || is_fork;
     if (old)
-        end_image(processes, old, maker, !is_fork);
+        end_image(processes, old, synthesizer, !is_fork);
     struct timer_process *parent = pointer_map_get(&processes->by_pid, record->parent_pid);
     if (parent && is_fork)
-        need_mappings(parent, maker);
+        need_mappings(parent, synthesizer);
     struct timer_process *process = allocate(1, sizeof *process);
     process->pid = record->pid;
     process->image = record->image;
     pointer_map_put(&processes->by_pid, record->pid, process);
     if (parent && is_new_pid)
-        make_task_record(maker, PERF_RECORD_FORK, (pid_t)record->pid, (pid_t)record->pid,
-                         (pid_t)parent->pid, (pid_t)parent->pid);
+        synthesize_task(synthesizer, PERF_RECORD_FORK, (pid_t)record->pid, (pid_t)record->pid,
+                        (pid_t)parent->pid, (pid_t)parent->pid);
     if (parent && is_fork)
         range_map_copy(&process->mappings, &parent->mappings);
     /* The child of a parent that is gone has inherited nothing that we know of. */
-    note_thread(process, maker, record, !processes->were_running && !(parent && is_fork));
+    note_thread(process, synthesizer, record, !processes->were_running && !(parent && is_fork));
     return process;
 }
 
-static void take_sample(struct timer_processes *processes, const struct record_maker *maker,
+static void take_sample(struct timer_processes *processes, const struct synthesizer *synthesizer,
                         const struct timer_record *record, struct cursor stack)
 {
     const size_t pc_index = 8;
@@ -185,7 +185,7 @@ static void take_sample(struct timer_processes *processes, const struct record_m
         .pid = record->pid,
         .tid = record->tid,
         .cpu = record->cpu,
-        .time = maker->time,
+        .time = synthesizer->time,
         .sample =
             {
                 .ip = record->registers[pc_index],
@@ -196,30 +196,30 @@ static void take_sample(struct timer_processes *processes, const struct record_m
                 .stack = stack,
             },
     };
-    make_sample_record(maker, sample);
+    synthesize_sample(synthesizer, sample);
 }
 
-void timer_processes_take(struct timer_processes *processes, const struct record_maker *maker,
+void timer_processes_take(struct timer_processes *processes, const struct synthesizer *synthesizer,
                           const struct timer_record *record, struct cursor data)
 {
-    struct timer_process *process = timer_processes_find(processes, maker, record);
+    struct timer_process *process = timer_processes_find(processes, synthesizer, record);
     if (!process)
         return;
     switch (record->type) {
     case TIMER_SAMPLE:
-        note_thread(process, maker, record, false);
-        need_mappings(process, maker);
-        take_sample(processes, maker, record, data);
+        note_thread(process, synthesizer, record, false);
+        need_mappings(process, synthesizer);
+        take_sample(processes, synthesizer, record, data);
         break;
-    case TIMER_MAPPINGS: offer_mappings(process, maker, data, record->time); break;
+    case TIMER_MAPPINGS: offer_mappings(process, synthesizer, data, record->time); break;
     case TIMER_THREAD_EXIT:
         /* The first thread stands for the process, whose other threads may be unannounced. */
         if (record->tid != record->pid && word_map_get(&process->threads, record->tid)) {
-            end_thread(process, maker, record->tid);
+            end_thread(process, synthesizer, record->tid);
             word_map_remove(&process->threads, record->tid);
         }
         break;
-    case TIMER_PROCESS_EXIT: end_image(processes, process, maker, false); break;
+    case TIMER_PROCESS_EXIT: end_image(processes, process, synthesizer, false); break;
     default: break;
     }
 }

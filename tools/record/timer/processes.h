@@ -3,10 +3,10 @@
 #ifndef TOOLS_RECORD_TIMER_PROCESSES_H
 #define TOOLS_RECORD_TIMER_PROCESSES_H
 
-#include "timer/shared_ring.h"
+#include "agent/timer/shared_ring.h"
 #include "tools/base/hash.h"
 #include "tools/base/range_map.h"
-#include "tools/record/made_records.h"
+#include "tools/record/synthesize.h"
 
 /* The recorder finds this out by itself, since a process may be killed. */
 enum {
@@ -41,10 +41,10 @@ struct timer_processes {
 /* The process that the record is of, which is announced if it is new; NULL if the record is of an
  * image that is gone. */
 struct timer_process *timer_processes_find(struct timer_processes *processes,
-                                           const struct record_maker *maker,
+                                           const struct synthesizer *synthesizer,
                                            const struct timer_record *record);
 
-void timer_processes_take(struct timer_processes *processes, const struct record_maker *maker,
+void timer_processes_take(struct timer_processes *processes, const struct synthesizer *synthesizer,
                           const struct timer_record *record, struct cursor data);
 
 void timer_processes_free(struct timer_processes *processes);

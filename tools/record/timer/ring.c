@@ -1,4 +1,4 @@
-#include "tools/record/timer_ring.h"
+#include "tools/record/timer/ring.h"
 
 #include "common/procfs.h"
 #include "tools/base/message.h"
@@ -254,13 +254,13 @@ static void drop_overtaken_mappings(struct timer_reader *reader, size_t first_ne
     }
 }
 
-static void hand_over(struct timer_reader *reader, const struct record_maker *maker,
+static void hand_over(struct timer_reader *reader, const struct synthesizer *synthesizer,
                       struct timer_entry *entry)
 {
     const void *data = entry->slot == NO_SLOT
                            ? (const void *)entry->text
                            : timer_ring_slot(reader->ring, (uint32_t)entry->slot)->data;
-    timer_processes_take(&reader->processes, maker, &entry->record,
+    timer_processes_take(&reader->processes, synthesizer, &entry->record,
                          cursor_over(data, entry->record.size));
     entry->is_done = true;
     free(entry->text);
@@ -271,11 +271,12 @@ static void hand_over(struct timer_reader *reader, const struct record_maker *ma
 }
 
 /* Hands over, ahead of its time, the first list of mappings after the sample. */
-static void bring_mappings_forward(struct timer_reader *reader, const struct record_maker *maker,
+static void bring_mappings_forward(struct timer_reader *reader,
+                                   const struct synthesizer *synthesizer,
                                    struct timer_entry *sample, uint64_t drain_time)
 {
     struct timer_process *process =
-        timer_processes_find(&reader->processes, maker, &sample->record);
+        timer_processes_find(&reader->processes, synthesizer, &sample->record);
     if (!process || sample->record.time <= process->mappings_time)
         return;
     uint64_t time = 0;
@@ -287,15 +288,15 @@ static void bring_mappings_forward(struct timer_reader *reader, const struct rec
         if (record->type == TIMER_MAPPINGS && record->pid == process->pid &&
             record->image == process->image && !entry->is_done) {
             time = record->time;
-            hand_over(reader, maker, entry);
+            hand_over(reader, synthesizer, entry);
         }
     }
     process->mappings_time = time ? time : drain_time;
 }
 
-void timer_reader_drain(struct timer_reader *reader, struct record_maker maker)
+void timer_reader_drain(struct timer_reader *reader, struct synthesizer synthesizer)
 {
-    uint64_t drain_time = maker.time;
+    uint64_t drain_time = synthesizer.time;
     collect(reader);
     complete_mappings(reader);
     size_t earlier = reader->pending.count;
@@ -306,10 +307,10 @@ void timer_reader_drain(struct timer_reader *reader, struct record_maker maker)
         if (entry->is_done || entry->record.time > drain_time)
             continue;
         /* A sample is late if its thread was held up in the handler, with its code still there. */
-        maker.time = reader->last_time = LARGER(reader->last_time, entry->record.time);
+        synthesizer.time = reader->last_time = LARGER(reader->last_time, entry->record.time);
         if (entry->record.type == TIMER_SAMPLE)
-            bring_mappings_forward(reader, &maker, entry, drain_time);
-        hand_over(reader, &maker, entry);
+            bring_mappings_forward(reader, &synthesizer, entry, drain_time);
+        hand_over(reader, &synthesizer, entry);
     }
     size_t kept = 0;
     vector_each (entry, &reader->pending) {

@@ -1,11 +1,11 @@
-/* The recorder's side of timer/shared_ring.h: makes the ring, and reads it in order of time.
+/* The recorder's side of agent/timer/shared_ring.h: makes the ring, and reads it in order of time.
  *
  * Nobody tells of a mapping when it is made. A sample is named by the first list of mappings that
  * was taken after it: one that the process wrote before it lost some, or else one from /proc. */
 #ifndef TOOLS_RECORD_TIMER_RING_H
 #define TOOLS_RECORD_TIMER_RING_H
 
-#include "tools/record/timer_processes.h"
+#include "tools/record/timer/processes.h"
 
 struct timer_reader {
     struct timer_ring *ring;
@@ -32,7 +32,7 @@ bool timer_reader_has_writers(const struct timer_reader *reader);
 /* Looks for processes that have ended; a later drain tells of them. */
 void timer_reader_find_exits(struct timer_reader *reader);
 
-/* Hands over the records up to `maker.time`. */
-void timer_reader_drain(struct timer_reader *reader, struct record_maker maker);
+/* Hands over the records up to `synthesizer.time`. */
+void timer_reader_drain(struct timer_reader *reader, struct synthesizer synthesizer);
 
 #endif

@@ -1,9 +1,9 @@
-#include "tools/record/timer_sampler.h"
+#include "tools/record/timer/sampler.h"
 
 #include "tools/base/message.h"
 #include "tools/record/ring.h"
-#include "tools/record/timer_attach.h"
-#include "tools/record/timer_ring.h"
+#include "tools/record/timer/attach.h"
+#include "tools/record/timer/ring.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -129,12 +129,12 @@ static void tell_of_unseen_time(const struct timer_sampler *sampler)
 static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)
 {
     struct timer_sampler *sampler = (struct timer_sampler *)base;
-    struct record_maker maker = {
+    struct synthesizer synthesizer = {
         .handler = handler, .context = context, .id = base->id, .time = time};
-    timer_reader_drain(&sampler->reader, maker);
+    timer_reader_drain(&sampler->reader, synthesizer);
     uint64_t lost = take_trouble(sampler, TIMER_LOST_SAMPLES);
     if (lost)
-        make_lost_record(&maker, lost);
+        synthesize_lost(&synthesizer, lost);
     base->lost_side_records += take_trouble(sampler, TIMER_LOST_NOTES);
     if (time - sampler->exits_checked >= EXIT_CHECK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND) {
         sampler->exits_checked = time;

@@ -2,7 +2,7 @@
 #ifndef TOOLS_RECORD_TIMER_SAMPLER_H
 #define TOOLS_RECORD_TIMER_SAMPLER_H
 
-#include "agent/plugins.h"
+#include "common/runtimes.h"
 #include "tools/record/sampler.h"
 #include "tools/record/sampling_options.h"
 #include "tools/target/libraries.h"

@@ -1,10 +1,10 @@
-#include "tools/report/annotate.h"
+#include "tools/report/annotate/annotate.h"
 
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/report/disassembly.h"
+#include "tools/report/annotate/disassembly.h"
 #include "tools/report/filter.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 enum {
     CANDIDATES_SHOWN = 20

@@ -1,6 +1,6 @@
 /* The disassembly of a method with its samples, from the profile alone. */
-#ifndef TOOLS_REPORT_ANNOTATE_H
-#define TOOLS_REPORT_ANNOTATE_H
+#ifndef TOOLS_REPORT_ANNOTATE_ANNOTATE_H
+#define TOOLS_REPORT_ANNOTATE_ANNOTATE_H
 
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"

@@ -1,7 +1,7 @@
-#include "tools/report/disassembly.h"
+#include "tools/report/annotate/disassembly.h"
 
-#include "tools/report/instructions.h"
-#include "tools/report/terminal.h"
+#include "tools/report/annotate/instructions.h"
+#include "tools/report/terminal/names.h"
 
 enum {
     CALLEES_SHOWN = 3

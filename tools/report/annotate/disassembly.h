@@ -1,6 +1,6 @@
 /* Prints one code's instructions with their samples, lines, call targets and jumps. */
-#ifndef TOOLS_REPORT_DISASSEMBLY_H
-#define TOOLS_REPORT_DISASSEMBLY_H
+#ifndef TOOLS_REPORT_ANNOTATE_DISASSEMBLY_H
+#define TOOLS_REPORT_ANNOTATE_DISASSEMBLY_H
 
 #include "tools/formats/profile.h"
 

@@ -1,4 +1,4 @@
-#include "tools/report/instructions.h"
+#include "tools/report/annotate/instructions.h"
 
 #include <stdio.h>
 

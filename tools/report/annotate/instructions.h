@@ -1,9 +1,9 @@
 /* A code's instructions with their jumps, lines and call targets, for `annotate` and the page. */
-#ifndef TOOLS_REPORT_INSTRUCTIONS_H
-#define TOOLS_REPORT_INSTRUCTIONS_H
+#ifndef TOOLS_REPORT_ANNOTATE_INSTRUCTIONS_H
+#define TOOLS_REPORT_ANNOTATE_INSTRUCTIONS_H
 
+#include "tools/arch/x86_64/instruction.h"
 #include "tools/formats/profile.h"
-#include "tools/unwind/x86_64/instruction.h"
 
 #include <capstone/capstone.h>
 

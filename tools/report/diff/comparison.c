@@ -101,8 +101,8 @@ static double grain(const struct comparison *comparison, const struct tally *tal
 }
 
 /* Samples are taken as independent, and the variance is what it would be if nothing had changed.
- * For equal weights, the test of shares is the usual one of two proportions. viewer/diff-page.js
- * repeats this for each stack. */
+ * For equal weights, the test of shares is the usual one of two proportions.
+ * tools/report/html/viewer/diff-page.js repeats this for each stack. */
 static void judge(const struct comparison *comparison, struct change *change)
 {
     const struct tally *parts = change->tallies;

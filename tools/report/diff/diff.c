@@ -4,7 +4,7 @@
 #include "tools/base/json.h"
 #include "tools/base/message.h"
 #include "tools/report/diff/diff_page.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 static const char *const verdict_names[] = {"changed", "noise", "share only"};
 

@@ -1,4 +1,4 @@
-/* The differential flame graph. viewer/diff-page.js describes the other side. */
+/* The differential flame graph. tools/report/html/viewer/diff-page.js describes the other side. */
 #ifndef TOOLS_REPORT_DIFF_DIFF_PAGE_H
 #define TOOLS_REPORT_DIFF_DIFF_PAGE_H
 

@@ -1,4 +1,4 @@
-#include "tools/report/export.h"
+#include "tools/report/export/export.h"
 
 #include "tools/formats/perf_record.h"
 

@@ -1,6 +1,6 @@
 /* What the exports for other viewers share: the functions of a frame, and what a sample weighs. */
-#ifndef TOOLS_REPORT_EXPORT_H
-#define TOOLS_REPORT_EXPORT_H
+#ifndef TOOLS_REPORT_EXPORT_EXPORT_H
+#define TOOLS_REPORT_EXPORT_EXPORT_H
 
 #include "tools/report/view.h"
 

@@ -5,8 +5,8 @@
 
 #include "tools/base/json.h"
 #include "tools/formats/stack_end.h"
-#include "tools/report/export.h"
-#include "tools/report/firefox_markers.h"
+#include "tools/report/export/export.h"
+#include "tools/report/export/firefox_markers.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "tools/report/firefox_markers.h"
+#include "tools/report/export/firefox_markers.h"
 
 #include "common/text.h"
 #include "tools/base/json.h"

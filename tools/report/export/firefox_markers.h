@@ -1,7 +1,7 @@
 /* Runtime events as the Firefox Profiler's markers. It shows a marker's fields by a schema for the
  * marker's type, which is learnt here from the events that are written. */
-#ifndef TOOLS_REPORT_FIREFOX_MARKERS_H
-#define TOOLS_REPORT_FIREFOX_MARKERS_H
+#ifndef TOOLS_REPORT_EXPORT_FIREFOX_MARKERS_H
+#define TOOLS_REPORT_EXPORT_FIREFOX_MARKERS_H
 
 #include "tools/formats/profile.h"
 

@@ -4,12 +4,12 @@
  *     <tab>ADDRESS SYMBOL+0xOFFSET (MODULE)
  *
  * traceshark accepts only a TID there and PerfView only PID/TID, so one text cannot serve both. */
-#include "tools/report/perf_script.h"
+#include "tools/report/export/perf_script.h"
 
 #include "common/text.h"
 #include "tools/base/escape.h"
 #include "tools/formats/stack_end.h"
-#include "tools/report/perfview_names.h"
+#include "tools/report/export/perfview_names.h"
 
 #include <ctype.h>
 

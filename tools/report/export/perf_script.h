@@ -1,6 +1,6 @@
 /* The text of `perf script`, for the tools that read it. */
-#ifndef TOOLS_REPORT_PERF_SCRIPT_H
-#define TOOLS_REPORT_PERF_SCRIPT_H
+#ifndef TOOLS_REPORT_EXPORT_PERF_SCRIPT_H
+#define TOOLS_REPORT_EXPORT_PERF_SCRIPT_H
 
 #include "tools/report/formats.h"
 

@@ -1,4 +1,4 @@
-#include "tools/report/perfview_names.h"
+#include "tools/report/export/perfview_names.h"
 
 #include "common/text.h"
 #include "tools/base/memory.h"

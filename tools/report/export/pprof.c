@@ -6,7 +6,7 @@
 #include "tools/base/message.h"
 #include "tools/formats/protobuf.h"
 #include "tools/formats/stack_end.h"
-#include "tools/report/export.h"
+#include "tools/report/export/export.h"
 
 #include <unistd.h>
 #include <zlib.h>

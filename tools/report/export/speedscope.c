@@ -3,7 +3,7 @@
 #include "tools/report/formats.h"
 
 #include "tools/base/json.h"
-#include "tools/report/export.h"
+#include "tools/report/export/export.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* The interactive page of a profile. It holds every event of the view's threads, and opens on the
- * view's own. viewer/profile.js describes the other side. */
+ * view's own. tools/report/html/viewer/profile.js describes the other side. */
 #ifndef TOOLS_REPORT_HTML_HTML_H
 #define TOOLS_REPORT_HTML_HTML_H
 

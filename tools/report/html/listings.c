@@ -1,6 +1,6 @@
 #include "tools/report/html/listings.h"
 
-#include "tools/report/instructions.h"
+#include "tools/report/annotate/instructions.h"
 
 /* An instruction adds about nine bytes to the file. */
 enum {

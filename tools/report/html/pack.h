@@ -1,6 +1,6 @@
 /* The data of a page: a line of JSON and then columns of LEB128 numbers, deflated and in base64,
- * so that no name can end up as markup. viewer/pack.js reads it. A page always carries its own
- * reader, so the layout may change freely. */
+ * so that no name can end up as markup. tools/report/html/viewer/pack.js reads it. A page always
+ * carries its own reader, so the layout may change freely. */
 #ifndef TOOLS_REPORT_HTML_PACK_H
 #define TOOLS_REPORT_HTML_PACK_H
 

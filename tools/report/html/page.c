@@ -3,7 +3,7 @@
 #include "common/text.h"
 
 // clang-format off
-#define PART(name) ".incbin \"viewer/" name "\"\n"
+#define PART(name) ".incbin \"tools/report/html/viewer/" name "\"\n"
 #define EMBED(symbol, parts) \
     extern const char (symbol)[] __attribute__((visibility("hidden"))); \
     __asm__(".pushsection .rodata\n" #symbol ":\n" parts ".byte 0\n.popsection")
@@ -27,7 +27,8 @@ static const char page_start[] =
     "<meta name=\"generator\" content=\"jitagent " JITAGENT_VERSION "\">\n"
     "<link rel=\"icon\" href=\"data:,\">\n<title>jitagent</title>\n";
 
-/* Modules in one file cannot import one another, so they become one; see viewer/main.js. */
+/* Modules in one file cannot import one another, so they become one; see
+ * tools/report/html/viewer/main.js. */
 static void write_script(FILE *stream)
 {
     for (const char *line = viewer_modules, *end; (end = strchr(line, '\n')); line = end + 1) {

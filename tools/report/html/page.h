@@ -1,4 +1,5 @@
-/* One HTML file: the viewer, which the assembler takes from viewer/, round its data. */
+/* One HTML file: the viewer, which the assembler takes from tools/report/html/viewer/, round its
+ * data. */
 #ifndef TOOLS_REPORT_HTML_PAGE_H
 #define TOOLS_REPORT_HTML_PAGE_H
 

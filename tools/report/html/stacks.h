@@ -25,7 +25,7 @@ void page_stacks_free(struct page_stacks *stacks);
 uint32_t pack_source_place(struct pack *pack, const struct profile *profile, uint32_t position,
                            uint32_t il_offset);
 
-/* viewer/theme.js has a colour for each of these. */
+/* tools/report/html/viewer/theme.js has a colour for each of these. */
 static inline unsigned page_kind(unsigned kind)
 {
     return kind <= CODE_INTERPRETED ? kind : CODE_UNKNOWN;

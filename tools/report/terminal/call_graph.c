@@ -2,7 +2,7 @@
 #include "tools/report/formats.h"
 
 #include "tools/base/message.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 enum {
     DEEPEST_INDENT = 60

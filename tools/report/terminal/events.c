@@ -1,4 +1,4 @@
-#include "tools/report/events.h"
+#include "tools/report/terminal/events.h"
 
 #include "common/event_names.h"
 #include "common/text.h"
@@ -6,7 +6,7 @@
 #include "tools/base/json.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/filter.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* A profile's runtime events as a list, for people or as JSON Lines, and their summary. */
-#ifndef TOOLS_REPORT_EVENTS_H
-#define TOOLS_REPORT_EVENTS_H
+#ifndef TOOLS_REPORT_TERMINAL_EVENTS_H
+#define TOOLS_REPORT_TERMINAL_EVENTS_H
 
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"

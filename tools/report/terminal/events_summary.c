@@ -1,8 +1,8 @@
 /* What `jitagent events` ends with: counts, GC pauses and JIT time. */
-#include "tools/report/events.h"
+#include "tools/report/terminal/events.h"
 
 #include "common/basics.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 #include <inttypes.h>
 

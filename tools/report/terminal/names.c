@@ -1,4 +1,4 @@
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 #include "common/text.h"
 #include "tools/base/escape.h"

@@ -1,6 +1,6 @@
 /* Names as people read them. */
-#ifndef TOOLS_REPORT_TERMINAL_H
-#define TOOLS_REPORT_TERMINAL_H
+#ifndef TOOLS_REPORT_TERMINAL_NAMES_H
+#define TOOLS_REPORT_TERMINAL_NAMES_H
 
 #include <stdbool.h>
 #include <stdint.h>

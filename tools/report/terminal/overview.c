@@ -1,7 +1,7 @@
 #include "tools/report/formats.h"
 
 #include "tools/formats/stack_end.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 struct tally {
     uint64_t samples;

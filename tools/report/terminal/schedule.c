@@ -1,7 +1,7 @@
-#include "tools/report/schedule.h"
+#include "tools/report/terminal/schedule.h"
 
 #include "tools/base/message.h"
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 static int compare_rows(const void *left, const void *right)
 {

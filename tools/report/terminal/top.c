@@ -1,7 +1,7 @@
 /* The methods by their own time, with the time that they spent on the stack beside it. */
 #include "tools/report/formats.h"
 
-#include "tools/report/terminal.h"
+#include "tools/report/terminal/names.h"
 
 static const char *module_of(const struct view *view, uint32_t name)
 {

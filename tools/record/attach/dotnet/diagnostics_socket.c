@@ -1,4 +1,4 @@
-#include "tools/record/diagnostics_socket.h"
+#include "tools/record/attach/dotnet/diagnostics_socket.h"
 
 #include "common/cursor.h"
 #include "common/printable.h"

@@ -1,6 +1,6 @@
 /* The client side of .NET's diagnostics IPC protocol, as far as loading a profiler takes it. */
-#ifndef TOOLS_RECORD_DIAGNOSTICS_SOCKET_H
-#define TOOLS_RECORD_DIAGNOSTICS_SOCKET_H
+#ifndef TOOLS_RECORD_ATTACH_DOTNET_DIAGNOSTICS_SOCKET_H
+#define TOOLS_RECORD_ATTACH_DOTNET_DIAGNOSTICS_SOCKET_H
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* The JVM opens /tmp/.java_pidPID when it gets SIGQUIT while /tmp/.attach_pidPID exists. Otherwise
  * that signal makes it print all its stacks on stdout, and it kills a process that has no handler.
  * So it is sent once, and only to a JVM that is known to take it in the right way. */
-#include "tools/record/hotspot_socket.h"
+#include "tools/record/attach/hotspot/hotspot_socket.h"
 
 #include "common/text.h"
 #include "tools/base/mapped_file.h"

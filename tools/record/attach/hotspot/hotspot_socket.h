@@ -1,6 +1,6 @@
 /* Has a running HotSpot JVM load a JVMTI agent, through the socket that jcmd uses. */
-#ifndef TOOLS_RECORD_HOTSPOT_SOCKET_H
-#define TOOLS_RECORD_HOTSPOT_SOCKET_H
+#ifndef TOOLS_RECORD_ATTACH_HOTSPOT_HOTSPOT_SOCKET_H
+#define TOOLS_RECORD_ATTACH_HOTSPOT_HOTSPOT_SOCKET_H
 
 #include <sys/types.h>
 
