@@ -78,19 +78,19 @@ static void apply_setting(const struct launch_setting *setting, const char *libr
     set_variable(setting->variable, parts, COUNT_OF(parts));
 }
 
-static void load_plugin(const struct plugin *plugin, const char *library)
+static void load_plugin(const struct runtime *runtime, const char *library)
 {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     void (*entry)(void) = handle ? (void (*)(void))dlsym(handle, PLUGIN_PRELOAD_ENTRY) : NULL;
     if (entry)
         entry();
     else
-        warning("cannot load the %s plugin: %s", plugin->title, dlerror());
+        warning("cannot load the %s plugin: %s", runtime->title, dlerror());
 }
 
-static bool is_wanted(const struct plugin *plugin)
+static bool is_wanted(const struct runtime *runtime)
 {
-    const char *value = plugin->opt_in.variable ? value_of(plugin->opt_in.variable) : "1";
+    const char *value = runtime->opt_in.variable ? value_of(runtime->opt_in.variable) : "1";
     return value && strcmp(value, "1") == 0;
 }
 
@@ -98,20 +98,20 @@ static void turn_on_plugins(void)
 {
     Dl_info self;
     char own_path[PATH_MAX];
-    if (!dladdr(plugins, &self) || !realpath(self.dli_fname, own_path))
+    if (!dladdr(runtimes, &self) || !realpath(self.dli_fname, own_path))
         return;
-    for (const struct plugin *plugin = plugins; plugin < plugins + plugin_count; plugin++) {
-        if (!is_wanted(plugin))
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
+        if (!is_wanted(runtime))
             continue;
         char library[PATH_MAX];
         struct text path = text_over(library, sizeof library);
         text_add_bytes(&path, own_path, (size_t)(base_name(own_path) - own_path));
-        text_add(&path, plugin->library);
-        for (size_t i = 0; i < COUNT_OF(plugin->settings) && plugin->settings[i].variable; i++)
-            apply_setting(&plugin->settings[i], library);
-        if (plugin->probe_symbol && symbol_may_exist(plugin->probe_symbol) &&
-            dlsym(RTLD_DEFAULT, plugin->probe_symbol))
-            load_plugin(plugin, library);
+        text_add(&path, runtime->library);
+        for (size_t i = 0; i < COUNT_OF(runtime->settings) && runtime->settings[i].variable; i++)
+            apply_setting(&runtime->settings[i], library);
+        if (runtime->probe_symbol && symbol_may_exist(runtime->probe_symbol) &&
+            dlsym(RTLD_DEFAULT, runtime->probe_symbol))
+            load_plugin(runtime, library);
     }
     dlerror(); /* a failed probe must not show in the host's next dlerror */
 }

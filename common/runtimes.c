@@ -6,7 +6,7 @@
 /* .NET 10 ignores an entry without the final semicolon. */
 #define CORECLR_ENTRY "={6A17A6E7-52C4-4B0D-9E3B-7F1D0C5A8E21};"
 
-const struct plugin plugins[] = {
+const struct runtime runtimes[] = {
     {
         .title = "Mono",
         .library = "libmono-profiler-jitagent.so",
@@ -85,5 +85,5 @@ const struct plugin plugins[] = {
     },
 };
 
-_Static_assert(COUNT_OF(plugins) <= MOST_PLUGINS, "raise MOST_PLUGINS");
-const size_t plugin_count = COUNT_OF(plugins);
+_Static_assert(COUNT_OF(runtimes) <= MOST_RUNTIMES, "raise MOST_RUNTIMES");
+const size_t runtime_count = COUNT_OF(runtimes);

@@ -42,10 +42,10 @@ struct opt_in {
 };
 
 enum {
-    MOST_PLUGINS = 16
+    MOST_RUNTIMES = 16
 };
 
-struct plugin {
+struct runtime {
     const char *title;   /* the runtime as users call it */
     const char *library; /* beside libjitagent.so */
 
@@ -82,12 +82,12 @@ struct plugin {
 };
 
 /* Otherwise it serves an interface, which any runtime may have beside its own plugin. */
-static inline bool plugin_has_runtime(const struct plugin *plugin)
+static inline bool runtime_has_own_files(const struct runtime *runtime)
 {
-    return plugin->runtime_files[0] != NULL;
+    return runtime->runtime_files[0] != NULL;
 }
 
-extern const struct plugin plugins[];
-extern const size_t plugin_count;
+extern const struct runtime runtimes[];
+extern const size_t runtime_count;
 
 #endif

@@ -1,8 +1,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
+#include "tools/base/cleanup_guard.h"
 #include "tools/base/files.h"
-#include "tools/base/janitor.h"
 #include "tools/formats/zip.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_TOOLS_LIVE_PROCESS_H
 #define TESTS_TOOLS_LIVE_PROCESS_H
 
-#include "tools/record/synthesize.h"
+#include "tools/record/sampler/synthesize.h"
 #include "tools/space/machine.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "tools/base/janitor.h"
+#include "tools/base/cleanup_guard.h"
 
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
@@ -10,7 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Whoever reads our output must see its end when we end, so the janitor keeps none of it open. */
+/* Whoever reads our output must see its end when we end, so the cleanup guard keeps none of it
+ * open. */
 static _Noreturn void stand_by(int line, void (*tidy)(const void *context), const void *context)
 {
     setsid();
@@ -26,10 +27,11 @@ static _Noreturn void stand_by(int line, void (*tidy)(const void *context), cons
     _exit(0);
 }
 
-bool janitor_hire(struct janitor *janitor, void (*tidy)(const void *context), const void *context)
+bool cleanup_guard_start(struct cleanup_guard *cleanup_guard, void (*tidy)(const void *context),
+                         const void *context)
 {
     int ends[2];
-    *janitor = (struct janitor){0};
+    *cleanup_guard = (struct cleanup_guard){0};
     if (pipe2(ends, O_CLOEXEC) != 0)
         return fail("cannot make a pipe: %s", strerror(errno));
     sigset_t all;
@@ -46,19 +48,19 @@ bool janitor_hire(struct janitor *janitor, void (*tidy)(const void *context), co
         close(ends[1]);
         return fail("cannot start a process: %s", strerror(cause));
     }
-    *janitor = (struct janitor){pid, ends[1]};
+    *cleanup_guard = (struct cleanup_guard){pid, ends[1]};
     return true;
 }
 
-void janitor_dismiss(struct janitor *janitor)
+void cleanup_guard_cancel(struct cleanup_guard *cleanup_guard)
 {
-    if (!janitor->pid)
+    if (!cleanup_guard->pid)
         return;
-    kill(janitor->pid, SIGKILL);
-    while (waitpid(janitor->pid, NULL, 0) < 0 && errno == EINTR) {
+    kill(cleanup_guard->pid, SIGKILL);
+    while (waitpid(cleanup_guard->pid, NULL, 0) < 0 && errno == EINTR) {
     }
-    close(janitor->line);
-    *janitor = (struct janitor){0};
+    close(cleanup_guard->line);
+    *cleanup_guard = (struct cleanup_guard){0};
 }
 
 const char *temporary_directory(void)
@@ -78,7 +80,7 @@ bool scratch_make(struct scratch *scratch)
     *scratch = (struct scratch){.path = path_join(parent, "jitagent-XXXXXX")};
     free(parent);
     if (mkdtemp(scratch->path))
-        return janitor_hire(&scratch->janitor, remove_scratch, scratch->path);
+        return cleanup_guard_start(&scratch->cleanup_guard, remove_scratch, scratch->path);
     fail("cannot make a directory in %s: %s; TMPDIR chooses another place", temporary_directory(),
          strerror(errno));
     free(scratch->path);
@@ -90,7 +92,7 @@ void scratch_remove(struct scratch *scratch)
 {
     if (scratch->path)
         remove_tree(scratch->path);
-    janitor_dismiss(&scratch->janitor);
+    cleanup_guard_cancel(&scratch->cleanup_guard);
     free(scratch->path);
     scratch->path = NULL;
 }

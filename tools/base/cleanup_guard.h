@@ -1,26 +1,27 @@
 /* A process that tidies up after us however we end, SIGKILL included. */
-#ifndef TOOLS_BASE_JANITOR_H
-#define TOOLS_BASE_JANITOR_H
+#ifndef TOOLS_BASE_CLEANUP_GUARD_H
+#define TOOLS_BASE_CLEANUP_GUARD_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
 /* All zeros is none. */
-struct janitor {
+struct cleanup_guard {
     pid_t pid;
     int line;
 };
 
 /* `tidy` runs in a fork of this moment, without our descriptors. False after an error. */
-bool janitor_hire(struct janitor *janitor, void (*tidy)(const void *context), const void *context);
+bool cleanup_guard_start(struct cleanup_guard *cleanup_guard, void (*tidy)(const void *context),
+                         const void *context);
 
 /* We have tidied up ourselves, or want things left as they are. */
-void janitor_dismiss(struct janitor *janitor);
+void cleanup_guard_cancel(struct cleanup_guard *cleanup_guard);
 
 /* A private directory under $TMPDIR or /tmp that does not outlive us. */
 struct scratch {
     char *path;
-    struct janitor janitor;
+    struct cleanup_guard cleanup_guard;
 };
 
 /* `scratch_remove` must follow, also after a failure. */

@@ -2,8 +2,8 @@
 
 struct option_entry opt_in_option(struct record_options *options, unsigned number)
 {
-    for (size_t i = 0; i < plugin_count; i++) {
-        const struct opt_in *opt_in = &plugins[i].opt_in;
+    for (size_t i = 0; i < runtime_count; i++) {
+        const struct opt_in *opt_in = &runtimes[i].opt_in;
         if (opt_in->flag && number-- == 0)
             return (struct option_entry){
                 .name = opt_in->flag, .help = opt_in->help, .flag = &options->opted_in[i]};
@@ -13,8 +13,8 @@ struct option_entry opt_in_option(struct record_options *options, unsigned numbe
 
 void check_opt_ins(const struct command *command, const struct record_options *options)
 {
-    for (size_t i = 0; i < plugin_count; i++) {
-        const struct opt_in *opt_in = &plugins[i].opt_in;
+    for (size_t i = 0; i < runtime_count; i++) {
+        const struct opt_in *opt_in = &runtimes[i].opt_in;
         if (options->opted_in[i] && options->without_agent)
             usage_error(command, "--%s needs the agent, so not --no-agent", opt_in->flag);
         if (options->opted_in[i] && !options->command[0])

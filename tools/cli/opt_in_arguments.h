@@ -1,4 +1,4 @@
-/* The flags, such as --python, that the table of plugins gives to `record`. */
+/* The flags, such as --python, that the table of runtimes gives to `record`. */
 #ifndef TOOLS_CLI_OPT_IN_ARGUMENTS_H
 #define TOOLS_CLI_OPT_IN_ARGUMENTS_H
 

@@ -242,7 +242,7 @@ static bool pack(struct collection *collection, const char *archive)
         if (has_earlier)
             rename(old, archive);
         inform("what was collected stays in %s, which jitagent report opens", collection->folder);
-        janitor_dismiss(&collection->scratch.janitor);
+        cleanup_guard_cancel(&collection->scratch.cleanup_guard);
         free(collection->scratch.path);
         collection->scratch.path = NULL;
     }

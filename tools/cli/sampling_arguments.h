@@ -3,7 +3,7 @@
 #define TOOLS_CLI_SAMPLING_ARGUMENTS_H
 
 #include "tools/cli/arguments.h"
-#include "tools/record/sampling_options.h"
+#include "tools/record/sampler/sampling_options.h"
 
 /* As the user wrote them. */
 struct sampling_arguments {

@@ -73,12 +73,12 @@ static enum watch_ending report_intervals(struct session *session)
 
 static bool report_end(struct session *session, enum watch_ending ending)
 {
-    bool has_survivors =
+    bool has_leftovers =
         ending == WATCH_TARGET_ENDED && descendants_left(&session->descendants) >= 0;
     if (!has_something_to_count(session))
         return real_target_explain_absence(
             &session->real,
-            has_survivors ? "; some are still running, and --persist waits for them" : "");
+            has_leftovers ? "; some are still running, and --persist waits for them" : "");
     counters_stop(&session->rows.counters);
     uint64_t now = read_rows(session);
     /* In a table, a single interval would only repeat the totals. */
@@ -87,7 +87,7 @@ static bool report_end(struct session *session, enum watch_ending ending)
     stat_print_totals(&session->output, now);
     if (!watch_flush(&session->watch))
         return false;
-    if (has_survivors)
+    if (has_leftovers)
         inform("%s has left processes running; --persist goes on counting them",
                session->watch.launch.name);
     return true;

@@ -32,7 +32,7 @@ int probe_sampling(pid_t pid);
 
 /* Finds each variable of that process (0: ours) that keeps the plugin out; false if there is one.
  */
-bool check_blockers(const struct plugin *plugin, pid_t pid);
+bool check_blockers(const struct runtime *runtime, pid_t pid);
 
 /* Where a library of ours would be, to be freed. */
 char *own_library_path(const char *name);

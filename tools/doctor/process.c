@@ -20,7 +20,7 @@ struct patient {
     char status[8192];
     const struct root *root;
     struct modules modules;
-    const struct plugin *runtime;
+    const struct runtime *runtime;
     char *log;
     bool has_jitdump;
 };
@@ -54,8 +54,8 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
     struct perf_mapping loaded = *mapping;
     loaded.path = path;
     const struct module *module = modules_get_in(&patient->modules, patient->root, &loaded, 0);
-    if (module->role == ROLE_RUNTIME && !(patient->runtime && module->plugin->opt_in.flag))
-        patient->runtime = module->plugin;
+    if (module->role == ROLE_RUNTIME && !(patient->runtime && module->runtime->opt_in.flag))
+        patient->runtime = module->runtime;
     free(path);
 }
 
@@ -156,7 +156,7 @@ static void check_without_agent(const struct patient *patient)
 
 static void check_names(const struct patient *patient)
 {
-    const struct plugin *runtime = patient->runtime;
+    const struct runtime *runtime = patient->runtime;
     if (runtime)
         finding(FINE, "it runs %s", runtime->title);
     if (patient->log)

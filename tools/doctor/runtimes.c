@@ -10,7 +10,7 @@
 
 #define LTTNG_PROVIDER "libjitagent-lttng.so"
 
-/* By the title in the table of plugins: a shell command that prints a line for each version. */
+/* By the title in the table of runtimes: a shell command that prints a line for each version. */
 static const struct {
     const char *title;
     const char *versions;
@@ -45,16 +45,16 @@ static char *output_of(const char *command)
     return copy_string(buffer);
 }
 
-bool check_blockers(const struct plugin *plugin, pid_t pid)
+bool check_blockers(const struct runtime *runtime, pid_t pid)
 {
     bool is_free = true;
-    for (size_t i = 0; i < COUNT_OF(plugin->blockers) && plugin->blockers[i]; i++) {
-        const char *blocker = plugin->blockers[i];
+    for (size_t i = 0; i < COUNT_OF(runtime->blockers) && runtime->blockers[i]; i++) {
+        const char *blocker = runtime->blockers[i];
         char *name = format_string("%.*s", (int)strcspn(blocker, "="), blocker);
         char *value = process_variable(pid ? pid : getpid(), name);
         if (value && strcmp(value, blocker + strlen(name) + 1) == 0) {
             finding(BROKEN, "%s keeps the %s plugin out, so its code would have no names", blocker,
-                    plugin->title);
+                    runtime->title);
             remedy(pid ? "start it again without %s" : "unset %s", name);
             is_free = false;
         }
@@ -72,25 +72,25 @@ static bool has_library(const char *name)
     return is_there;
 }
 
-static void check_runtime(const struct plugin *plugin, size_t probe)
+static void check_runtime(const struct runtime *runtime, size_t probe)
 {
     char *versions = output_of(probes[probe].versions);
     const char *package = probes[probe].build_package;
-    if (plugin->library && !has_library(plugin->library)) {
-        finding(*versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing", plugin->title,
-                *versions ? " " : "", versions, plugin->library);
+    if (runtime->library && !has_library(runtime->library)) {
+        finding(*versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing", runtime->title,
+                *versions ? " " : "", versions, runtime->library);
         if (package)
             remedy("sudo apt-get install %s, then build and install jitagent again", package);
         else
             remedy("build and install jitagent again");
     } else if (!*versions) {
-        finding(FINE, "%s is not on PATH; its plugin is ready", plugin->title);
+        finding(FINE, "%s is not on PATH; its plugin is ready", runtime->title);
     } else if (strverscmp(versions, probes[probe].oldest) < 0) {
-        finding(LIMITED, "%s %s: versions before %s are not supported", plugin->title, versions,
+        finding(LIMITED, "%s %s: versions before %s are not supported", runtime->title, versions,
                 probes[probe].oldest);
-        remedy("run the program on %s %s or later", plugin->title, probes[probe].oldest);
+        remedy("run the program on %s %s or later", runtime->title, probes[probe].oldest);
     } else {
-        finding(FINE, "%s %s", plugin->title, versions);
+        finding(FINE, "%s %s", runtime->title, versions);
     }
     free(versions);
 }
@@ -98,12 +98,12 @@ static void check_runtime(const struct plugin *plugin, size_t probe)
 void check_runtimes(void)
 {
     heading("Runtimes");
-    for (const struct plugin *plugin = plugins; plugin < plugins + plugin_count; plugin++) {
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
         for (size_t i = 0; i < COUNT_OF(probes); i++) {
-            if (strstr(plugin->title, probes[i].title))
-                check_runtime(plugin, i);
+            if (strstr(runtime->title, probes[i].title))
+                check_runtime(runtime, i);
         }
-        check_blockers(plugin, 0);
+        check_blockers(runtime, 0);
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef TOOLS_FORMATS_ARCHIVE_H
 #define TOOLS_FORMATS_ARCHIVE_H
 
-#include "tools/base/janitor.h"
+#include "tools/base/cleanup_guard.h"
 #include "tools/base/mapped_file.h"
 #include "tools/formats/zip.h"
 

@@ -24,7 +24,7 @@ static FILE *open_manifest(const char *trace, const char *mode)
     return manifest;
 }
 
-void trace_each_fact(const char *trace, const char *key, fact_handler *handler, void *context)
+void trace_each_entry(const char *trace, const char *key, manifest_handler *handler, void *context)
 {
     FILE *manifest = open_manifest(trace, "re");
     if (!manifest)
@@ -48,14 +48,14 @@ static void keep_first(void *context, const char *value)
         *first = copy_string(value);
 }
 
-char *trace_fact(const char *trace, const char *key)
+char *trace_entry(const char *trace, const char *key)
 {
     char *value = NULL;
-    trace_each_fact(trace, key, keep_first, &value);
+    trace_each_entry(trace, key, keep_first, &value);
     return value;
 }
 
-void trace_add_fact(const char *trace, const char *key, const char *value)
+void trace_add_entry(const char *trace, const char *key, const char *value)
 {
     FILE *manifest = open_manifest(trace, "ae");
     if (!manifest)
@@ -64,19 +64,19 @@ void trace_add_fact(const char *trace, const char *key, const char *value)
     fclose(manifest);
 }
 
-void trace_print_fact(const char *trace, const char *key, const char *format, ...)
+void trace_print_entry(const char *trace, const char *key, const char *format, ...)
 {
     char value[PATH_MAX + 256];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
     va_end(arguments);
-    trace_add_fact(trace, key, value);
+    trace_add_entry(trace, key, value);
 }
 
 uint64_t trace_number(const char *trace, const char *key)
 {
-    char *value = trace_fact(trace, key);
+    char *value = trace_entry(trace, key);
     uint64_t number = value ? strtoull(value, NULL, 10) : 0;
     free(value);
     return number;
@@ -84,7 +84,7 @@ uint64_t trace_number(const char *trace, const char *key)
 
 bool trace_is_one(const char *path)
 {
-    char *version = trace_fact(path, VERSION_KEY);
+    char *version = trace_entry(path, VERSION_KEY);
     bool found = version != NULL;
     free(version);
     return found;
@@ -92,7 +92,7 @@ bool trace_is_one(const char *path)
 
 bool trace_check_version(const char *trace)
 {
-    char *version = trace_fact(trace, VERSION_KEY);
+    char *version = trace_entry(trace, VERSION_KEY);
     bool known = !version || strtol(version, NULL, 10) <= strtol(TRACE_VERSION, NULL, 10) ||
                  fail("%s: trace version %s needs a newer jitagent", trace, version);
     free(version);

@@ -11,13 +11,13 @@
 #define TRACE_KERNEL_SYMBOLS "kallsyms"
 #define TRACE_PROFILE "profile"
 
-#define TRACE_FACT_BOOT "boot"
-#define TRACE_FACT_START "start"
-#define TRACE_FACT_END "end"
-#define TRACE_FACT_BLOCKER "blocker"
-#define TRACE_FACT_NO_AGENT "no-agent"
-#define TRACE_FACT_LOST_MAPPINGS "lost-mappings"
-#define TRACE_FACT_WARNING "warning"
+#define MANIFEST_BOOT "boot"
+#define MANIFEST_START "start"
+#define MANIFEST_END "end"
+#define MANIFEST_BLOCKER "blocker"
+#define MANIFEST_NO_AGENT "no-agent"
+#define MANIFEST_LOST_MAPPINGS "lost-mappings"
+#define MANIFEST_WARNING "warning"
 
 /* Whether `path` is a directory with a manifest, of any version. */
 bool trace_is_one(const char *path);
@@ -44,11 +44,11 @@ void trace_claim_undo(struct trace_claim *claim);
 void trace_claim_prolong(const struct trace_claim *claim);
 
 /* The manifest's lines are "KEY VALUE". The first value for `key`, to be freed; or NULL. */
-char *trace_fact(const char *trace, const char *key);
-typedef void fact_handler(void *context, const char *value);
-void trace_each_fact(const char *trace, const char *key, fact_handler *handler, void *context);
-void trace_add_fact(const char *trace, const char *key, const char *value);
-void trace_print_fact(const char *trace, const char *key, const char *format, ...) PRINTF_LIKE(3);
+char *trace_entry(const char *trace, const char *key);
+typedef void manifest_handler(void *context, const char *value);
+void trace_each_entry(const char *trace, const char *key, manifest_handler *handler, void *context);
+void trace_add_entry(const char *trace, const char *key, const char *value);
+void trace_print_entry(const char *trace, const char *key, const char *format, ...) PRINTF_LIKE(3);
 
 /* 0 if there is no such fact. */
 uint64_t trace_number(const char *trace, const char *key);

@@ -7,7 +7,7 @@
 #include "tools/merge/kept_logs.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/script_samples.h"
-#include "tools/space/facts.h"
+#include "tools/space/manifest.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -38,20 +38,20 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     code_sources_add_directory(&machine->sources, logs);
     free(logs);
     machine->modules.vdso_path = path_join(trace, TRACE_VDSO);
-    merger->blocker = trace_fact(trace, TRACE_FACT_BLOCKER);
-    merger->without_agent = trace_number(trace, TRACE_FACT_NO_AGENT);
-    trace_each_fact(trace, TRACE_FACT_WARNING, keep_warning, merger->profile);
-    char *lost = trace_fact(trace, TRACE_FACT_LOST_MAPPINGS);
+    merger->blocker = trace_entry(trace, MANIFEST_BLOCKER);
+    merger->without_agent = trace_number(trace, MANIFEST_NO_AGENT);
+    trace_each_entry(trace, MANIFEST_WARNING, keep_warning, merger->profile);
+    char *lost = trace_entry(trace, MANIFEST_LOST_MAPPINGS);
     if (lost)
         warn("%s records of mappings and threads were lost, so some frames may be unknown", lost);
     free(lost);
 
-    char *boot = trace_fact(trace, TRACE_FACT_BOOT);
+    char *boot = trace_entry(trace, MANIFEST_BOOT);
     snprintf(machine->sources.boot_id, BOOT_ID_SIZE, "%s", boot ? boot : "");
     free(boot);
-    facts_apply(trace, machine);
-    machine->end_time = trace_number(trace, TRACE_FACT_END);
-    sample_merger_note_time(merger, trace_number(trace, TRACE_FACT_START));
+    manifest_apply(trace, machine);
+    machine->end_time = trace_number(trace, MANIFEST_END);
+    sample_merger_note_time(merger, trace_number(trace, MANIFEST_START));
     sample_merger_note_time(merger, machine->end_time);
     char *kept = path_join(trace, TRACE_KERNEL_SYMBOLS);
     if (path_exists(kept))
@@ -168,7 +168,7 @@ static bool keep_recording(const struct sample_merger *merger, const char *input
         kept = copy_into(trace, names[i], source);
         free(source);
     }
-    trace_add_fact(trace, TRACE_FACT_BOOT, merger->machine.sources.boot_id);
+    trace_add_entry(trace, MANIFEST_BOOT, merger->machine.sources.boot_id);
     return kept;
 }
 

@@ -2,8 +2,8 @@
  * cannot be stale, and `stop` waits for it. */
 #include "tools/perfcollect/background.h"
 
+#include "tools/base/cleanup_guard.h"
 #include "tools/base/files.h"
-#include "tools/base/janitor.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
 

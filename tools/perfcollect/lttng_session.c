@@ -46,8 +46,8 @@ static bool order(struct lttng_session *session, unsigned seconds, const char *c
 #define LTTNG(session, ...)                                                                        \
     order(session, PATIENCE_SECONDS, (const char *[]){"lttng", __VA_ARGS__, NULL})
 
-/* The janitor can afford to wait for a daemon that hangs. A `create` of ours may still be on its
- * way when we are killed, so a session that is not found is looked for once more. */
+/* The cleanup guard can afford to wait for a daemon that hangs. A `create` of ours may still be on
+ * its way when we are killed, so a session that is not found is looked for once more. */
 static void destroy_for_the_dead(const void *name)
 {
     const char *const words[] = {"lttng", "--no-sessiond", "destroy", name, NULL};
@@ -130,13 +130,13 @@ bool lttng_session_start(struct lttng_session *session, const char *parent,
         salt = (uint32_t)clock_now(CLOCK_MONOTONIC);
     snprintf(session->name, sizeof session->name, "jitagent-%d-%08x", getpid(), salt);
     session->directory = path_join(parent, session->name);
-    if (!janitor_hire(&session->janitor, destroy_for_the_dead, session->name)) {
+    if (!cleanup_guard_start(&session->cleanup_guard, destroy_for_the_dead, session->name)) {
         session->problem = copy_string("its session could not be watched over");
         return false;
     }
     if (!create(session)) {
         if (!session->is_silent)
-            janitor_dismiss(&session->janitor);
+            cleanup_guard_cancel(&session->cleanup_guard);
         return false;
     }
     return enable_events(session, choice, pid, further) && LTTNG(session, "start", session->name);
@@ -149,16 +149,16 @@ bool lttng_session_rotate(struct lttng_session *session)
 
 void lttng_session_end(struct lttng_session *session)
 {
-    if (session->janitor.pid && !session->is_silent)
+    if (session->cleanup_guard.pid && !session->is_silent)
         order(session, FLUSH_SECONDS, (const char *[]){"lttng", "stop", session->name, NULL});
-    if (session->janitor.pid && !session->is_silent && !LTTNG(session, "destroy", session->name) &&
-        !session->is_silent)
+    if (session->cleanup_guard.pid && !session->is_silent &&
+        !LTTNG(session, "destroy", session->name) && !session->is_silent)
         warn("cannot destroy the LTTng session %s: %s", session->name, session->problem);
     if (session->is_silent)
         warn("LTTng's daemon does not answer; the session %s will be destroyed when it does",
              session->name);
     else
-        janitor_dismiss(&session->janitor);
+        cleanup_guard_cancel(&session->cleanup_guard);
     free(session->directory);
     free(session->problem);
     *session = (struct lttng_session){0};

@@ -1,9 +1,9 @@
 /* An LTTng session of our own, driven through the lttng command. It has a name that no other has,
- * and a janitor destroys it if we do not get to. */
+ * and a cleanup guard destroys it if we do not get to. */
 #ifndef TOOLS_PERFCOLLECT_LTTNG_SESSION_H
 #define TOOLS_PERFCOLLECT_LTTNG_SESSION_H
 
-#include "tools/base/janitor.h"
+#include "tools/base/cleanup_guard.h"
 #include "tools/perfcollect/event_sets.h"
 #include "tools/target/target.h"
 
@@ -11,7 +11,7 @@
 struct lttng_session {
     char name[64];
     char *directory; /* that its trace is written to */
-    struct janitor janitor;
+    struct cleanup_guard cleanup_guard;
     char *problem;  /* why the last step failed */
     bool is_silent; /* the daemon has left an order unanswered */
 };

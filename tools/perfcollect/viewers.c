@@ -62,20 +62,20 @@ static glob_t files_in(const char *directory, const char *pattern)
     return files;
 }
 
-struct lent_maps {
+struct temporary_maps {
     VECTOR(char *) paths;
-    struct janitor janitor;
+    struct cleanup_guard cleanup_guard;
 };
 
 static void take_maps_back(const void *context)
 {
-    const struct lent_maps *maps = context;
+    const struct temporary_maps *maps = context;
     vector_each (path, &maps->paths)
         unlink(*path);
 }
 
 /* perf looks for maps in /tmp alone. One that is there belongs to somebody else, and stays. */
-static void lend_maps(struct lent_maps *maps, const char *folder)
+static void lend_maps(struct temporary_maps *maps, const char *folder)
 {
     glob_t files = files_in(folder, "perf-*.map");
     for (size_t i = 0; i < files.gl_pathc; i++) {
@@ -96,7 +96,7 @@ static void lend_maps(struct lent_maps *maps, const char *folder)
         vector_push(&maps->paths, path);
     }
     globfree(&files);
-    janitor_hire(&maps->janitor, take_maps_back, maps);
+    cleanup_guard_start(&maps->cleanup_guard, take_maps_back, maps);
 }
 
 static void add_to_cache(const char *cache, const char *path)
@@ -150,12 +150,12 @@ bool view_with_perf(struct archive *archive, const char *graph_type, const char 
         vector_push(&words, word);
     vector_push(&words, NULL);
 
-    struct lent_maps maps = {0};
+    struct temporary_maps maps = {0};
     fill_cache(cache, folder);
     lend_maps(&maps, folder);
     int status = program_run(words.items, false);
     take_maps_back(&maps);
-    janitor_dismiss(&maps.janitor);
+    cleanup_guard_cancel(&maps.cleanup_guard);
 
     vector_each (path, &maps.paths)
         free(*path);

@@ -18,9 +18,9 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
         variables_set(variables, "JITAGENT_LINES", "1");
     if (options->events)
         variables_set(variables, "JITAGENT_EVENTS", options->events);
-    for (size_t i = 0; i < plugin_count; i++) {
+    for (size_t i = 0; i < runtime_count; i++) {
         if (options->opted_in[i])
-            variables_set(variables, plugins[i].opt_in.variable, "1");
+            variables_set(variables, runtimes[i].opt_in.variable, "1");
     }
     return variables_preload(variables, AGENT_LIBRARY);
 }

@@ -1,4 +1,4 @@
-#include "tools/record/survivors.h"
+#include "tools/record/leftover_processes.h"
 
 #include "common/procfs.h"
 #include "common/text.h"
@@ -13,15 +13,15 @@ enum {
     MOST_NAMED = 4,
 };
 
-struct survivors survivors_find(const struct machine *machine, uint32_t command_pid)
+struct leftovers leftovers_find(const struct machine *machine, uint32_t command_pid)
 {
-    struct survivors survivors = {0};
+    struct leftovers leftovers = {0};
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
         if (process->live_threads && process->pid != command_pid)
-            vector_push(&survivors.pids, process->pid);
+            vector_push(&leftovers.pids, process->pid);
     }
-    return survivors;
+    return leftovers;
 }
 
 /* False if the process has ended, even if nobody has waited for it yet. */
@@ -41,10 +41,10 @@ static bool read_name(uint32_t pid, char name[THREAD_NAME_SIZE])
 }
 
 /* Returns how many still run, and lists the first of them. */
-static size_t list_running(const struct survivors *survivors, struct text *list)
+static size_t list_running(const struct leftovers *leftovers, struct text *list)
 {
     size_t count = 0;
-    vector_each (pid, &survivors->pids) {
+    vector_each (pid, &leftovers->pids) {
         char name[THREAD_NAME_SIZE];
         if (!read_name(*pid, name) || ++count > MOST_NAMED)
             continue;
@@ -58,14 +58,14 @@ static size_t list_running(const struct survivors *survivors, struct text *list)
     return count;
 }
 
-void survivors_report(struct survivors *survivors)
+void leftovers_report(struct leftovers *leftovers)
 {
     char buffer[512];
     size_t count;
     /* Those that got the same signal as the command need a moment to end. */
     for (unsigned waited = 0;; waited += STEP_MILLISECONDS) {
         struct text list = text_over(buffer, sizeof buffer);
-        count = list_running(survivors, &list);
+        count = list_running(leftovers, &list);
         if (!count || waited >= SETTLE_MILLISECONDS)
             break;
         poll(NULL, 0, STEP_MILLISECONDS);
@@ -73,5 +73,5 @@ void survivors_report(struct survivors *survivors)
     if (count)
         warn("recording has ended, but %zu %s that the command started %s still running: %s", count,
              count == 1 ? "process" : "processes", count == 1 ? "is" : "are", buffer);
-    vector_free(&survivors->pids);
+    vector_free(&leftovers->pids);
 }

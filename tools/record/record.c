@@ -6,8 +6,8 @@
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach/attachments.h"
 #include "tools/record/idle/sampler.h"
+#include "tools/record/leftover_processes.h"
 #include "tools/record/perf/sampler.h"
-#include "tools/record/survivors.h"
 #include "tools/record/timer/sampler.h"
 #include "tools/target/launch.h"
 #include "tools/target/running_process.h"
@@ -138,7 +138,7 @@ static bool begin_recording(struct session *session)
 
 /* A runtime that has appeared since we looked is attached to as any later one is, and a preloaded
  * agent makes its log only once there is code. */
-static bool names_are_coming(const struct attachment *attachment, const struct plugin *runtime)
+static bool names_are_coming(const struct attachment *attachment, const struct runtime *runtime)
 {
     if (attachment->library || (!attachment->runtime && runtime->attach_way != ATTACH_NOT_POSSIBLE))
         return true;
@@ -152,8 +152,8 @@ static void take_in_running_process(struct session *session, const struct attach
 {
     pid_t pid = attachment->pid;
     recording_add_process(session->recording, pid);
-    const struct plugin *unnamed =
-        finder_unnamed_runtime(&session->recording->finder, (uint32_t)pid);
+    const struct runtime *unnamed =
+        discovery_unnamed_runtime(&session->recording->discovery, (uint32_t)pid);
     char *agent =
         unnamed && !names_are_coming(attachment, unnamed) && !session->options->without_agent
             ? find_library(AGENT_LIBRARY)
@@ -247,7 +247,7 @@ static enum ending sample_until_end(struct session *session)
         now = recording_drain(recording);
         show_progress(session, now);
         if (options->pid || options->whole_machine)
-            attachments_follow(&session->attachments, &recording->finder, now);
+            attachments_follow(&session->attachments, &recording->discovery, now);
         if (!session->windows.completer)
             attachments_drop_ended(&session->attachments, &recording->machine);
         /* A last window of a few milliseconds would only push out a whole one. */
@@ -301,15 +301,15 @@ static int run(struct session *session)
     bool written = end_recording(session);
     divert_warnings(NULL, NULL);
     /* What was running before the recording is expected to go on. */
-    struct survivors survivors = {0};
+    struct leftovers leftovers = {0};
     if (!options->pid && !options->whole_machine)
-        survivors = survivors_find(&session->recording->machine, (uint32_t)session->launch.pid);
+        leftovers = leftovers_find(&session->recording->machine, (uint32_t)session->launch.pid);
     if (options->on_stopping)
         options->on_stopping(options->context);
     windows_wait(&session->windows);
     let_go(session);
     int status = session->launch.pid ? see_command_off(&session->launch, ending) : 0;
-    survivors_report(&survivors);
+    leftovers_report(&leftovers);
     if (options->windows.length && written)
         written = windows_finish(&session->windows, session->recording);
     return status ? status : !written;

@@ -4,9 +4,9 @@
 #define TOOLS_RECORD_RECORD_H
 
 #include "common/runtimes.h"
-#include "tools/record/sampler_choice.h"
-#include "tools/record/sampling_options.h"
-#include "tools/record/windows.h"
+#include "tools/record/sampler/sampling_options.h"
+#include "tools/record/samplers.h"
+#include "tools/record/trace/windows.h"
 
 struct record_options {
     const char *output;
@@ -23,7 +23,7 @@ struct record_options {
     bool without_samples;
 
     bool without_agent;
-    bool opted_in[MOST_PLUGINS]; /* by the row in the table of plugins */
+    bool opted_in[MOST_RUNTIMES]; /* by the row in the table of runtimes */
     const char *events; /* comma lists for the agent, over those in our environment; or NULL */
     const char *agent_outputs;
 

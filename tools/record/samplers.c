@@ -1,4 +1,4 @@
-#include "tools/record/sampler_choice.h"
+#include "tools/record/samplers.h"
 
 #include "tools/base/message.h"
 #include "tools/target/target.h"

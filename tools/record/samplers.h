@@ -1,6 +1,6 @@
 /* Decides between perf_event and the timer sampler. */
-#ifndef TOOLS_RECORD_SAMPLER_CHOICE_H
-#define TOOLS_RECORD_SAMPLER_CHOICE_H
+#ifndef TOOLS_RECORD_SAMPLERS_H
+#define TOOLS_RECORD_SAMPLERS_H
 
 #include <stdbool.h>
 

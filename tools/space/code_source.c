@@ -146,14 +146,16 @@ static struct code_source *newest_among(struct code_source *list, const struct r
 }
 
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
-                                      const struct place *place, uint64_t since, uint64_t until)
+                                      const struct container *container, uint64_t since,
+                                      uint64_t until)
 {
     struct code_source *logs =
-        place->pid_namespace ? pointer_map_get(&sources->by_pid,
-                                               word_of_pair(place->pid_namespace, place->inner_pid))
-                             : NULL;
-    return newest_among(logs ? logs : pointer_map_get(&sources->by_pid, pid), place->root, since,
-                        until);
+        container->pid_namespace
+            ? pointer_map_get(&sources->by_pid,
+                              word_of_pair(container->pid_namespace, container->inner_pid))
+            : NULL;
+    return newest_among(logs ? logs : pointer_map_get(&sources->by_pid, pid), container->root,
+                        since, until);
 }
 
 static void forget_lost_directories(struct code_sources *sources)

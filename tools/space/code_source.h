@@ -5,7 +5,7 @@
 #include "common/procfs.h"
 #include "tools/base/strings.h"
 #include "tools/space/code_stream.h"
-#include "tools/space/place.h"
+#include "tools/space/container.h"
 
 /* A file that was found. */
 struct code_source {
@@ -57,6 +57,7 @@ enum source_format code_sources_best_format(const struct code_sources *sources, 
 
 /* The newest source of `pid` that was created in [since, until], or has no times; or NULL. */
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
-                                      const struct place *place, uint64_t since, uint64_t until);
+                                      const struct container *container, uint64_t since,
+                                      uint64_t until);
 
 #endif

@@ -27,26 +27,28 @@ static void end_process(struct machine *machine, struct process *process, uint64
     release_process(process);
 }
 
-static uint64_t place_key(uint32_t pid, uint64_t time)
+static uint64_t container_key(uint32_t pid, uint64_t time)
 {
     return hash_word(time) ^ pid;
 }
 
-void machine_expect_place(struct machine *machine, uint32_t pid, uint64_t time, struct place place)
+void machine_expect_container(struct machine *machine, uint32_t pid, uint64_t time,
+                              struct container container)
 {
-    free(pointer_map_get(&machine->places, place_key(pid, time)));
-    pointer_map_put(&machine->places, place_key(pid, time), copy_bytes(&place, sizeof place));
+    free(pointer_map_get(&machine->containers, container_key(pid, time)));
+    pointer_map_put(&machine->containers, container_key(pid, time),
+                    copy_bytes(&container, sizeof container));
 }
 
-/* It lives at `place` unless the recorder saw it elsewhere. */
+/* It lives in `container` unless the recorder saw it elsewhere. */
 static struct process *start_process(struct machine *machine, uint32_t pid, uint64_t time,
-                                     struct place place)
+                                     struct container container)
 {
     end_process(machine, pointer_map_get(&machine->processes, pid), time);
     struct process *process = allocate(1, sizeof *process);
-    struct place *expected = pointer_map_get(&machine->places, place_key(pid, time));
-    word_map_remove(&machine->places, place_key(pid, time));
-    process->place = expected ? *expected : place;
+    struct container *expected = pointer_map_get(&machine->containers, container_key(pid, time));
+    word_map_remove(&machine->containers, container_key(pid, time));
+    process->container = expected ? *expected : container;
     free(expected);
     process->references = 1;
     process->pid = pid;
@@ -63,7 +65,7 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
 static struct process *get_process(struct machine *machine, uint32_t pid)
 {
     struct process *process = pointer_map_get(&machine->processes, pid);
-    return process ? process : start_process(machine, pid, 0, (struct place){0});
+    return process ? process : start_process(machine, pid, 0, (struct container){0});
 }
 
 static void forget_thread(struct machine *machine, uint32_t tid)
@@ -116,9 +118,9 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
     bool is_real = record->time && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
     if (record->pid != record->parent_pid && is_real) {
         struct process *parent = pointer_map_get(&machine->processes, record->parent_pid);
-        struct place place = parent ? parent->place : (struct place){0};
-        place.inner_pid = 0;
-        struct process *child = start_process(machine, record->pid, record->time, place);
+        struct container container = parent ? parent->container : (struct container){0};
+        container.inner_pid = 0;
+        struct process *child = start_process(machine, record->pid, record->time, container);
         if (parent) {
             replay_until(machine, parent, record->time);
             range_map_copy(&child->mappings, &parent->mappings);
@@ -126,9 +128,9 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
             memcpy(child->name, parent->name, sizeof child->name);
             child->was_forked = true;
             const struct code_source *log = parent->source;
-            child->heritage = log && log->format == SOURCE_LOG
-                                  ? (struct heritage){log->pid, log->created, record->time}
-                                  : parent->heritage;
+            child->fork_origin = log && log->format == SOURCE_LOG
+                                     ? (struct fork_origin){log->pid, log->created, record->time}
+                                     : parent->fork_origin;
         }
     }
     struct thread *thread =
@@ -157,10 +159,10 @@ static void apply_name(struct machine *machine, const struct perf_record *record
 {
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
     const struct process *before = pointer_map_get(&machine->processes, record->pid);
-    struct place place = before ? before->place : (struct place){0};
+    struct container container = before ? before->container : (struct container){0};
     struct thread *thread =
         is_exec ? machine_start_thread(machine,
-                                       start_process(machine, record->pid, record->time, place),
+                                       start_process(machine, record->pid, record->time, container),
                                        record->tid)
                 : get_thread(machine, record->pid, record->tid);
     snprintf(thread->name, sizeof thread->name, "%s", record->name);
@@ -175,11 +177,11 @@ static void note_role(struct machine *machine, struct process *process, const st
     if (module->parts.count)
         process->bundle = module;
     process->has_agent |= module->role == ROLE_AGENT;
-    process->has_plugin |= module->role == ROLE_PLUGIN && plugin_has_runtime(module->plugin);
+    process->has_plugin |= module->role == ROLE_PLUGIN && runtime_has_own_files(module->runtime);
     process->has_stub_memory |= module->role == ROLE_STUBS;
     if (module->role != ROLE_RUNTIME || (process->runtime && !process->runtime->opt_in.flag))
         return;
-    process->runtime = module->plugin;
+    process->runtime = module->runtime;
     if (process->runtime->stub_memory)
         process->anonymous_stubs = modules_get_anonymous_stubs(&machine->modules);
     if (machine->observer.runtime_mapped)
@@ -201,7 +203,7 @@ static void apply_mapping(struct machine *machine, const struct perf_record *rec
     struct process *process = get_process(machine, record->pid);
     uint64_t wall_time = machine_wall_time(machine, record->time);
     struct module *module =
-        modules_get_in(&machine->modules, process->place.root, mapping, wall_time);
+        modules_get_in(&machine->modules, process->container.root, mapping, wall_time);
     struct range added = {mapping->start, mapping->start + mapping->size, module,
                           mapping->start - mapping->offset};
     bool is_new = true;
@@ -266,18 +268,18 @@ void machine_free(struct machine *machine)
         release_process(thread->process);
         free(thread);
     }
-    struct place *place;
-    for (size_t position = 0; (place = pointer_map_next(&machine->places, &position));)
-        free(place);
+    struct container *container;
+    for (size_t position = 0; (container = pointer_map_next(&machine->containers, &position));)
+        free(container);
     vector_each (path, &machine->rooted_paths)
         free(*path);
     vector_free(&machine->rooted_paths);
     strings_free(&machine->rooted_names);
-    struct heritage *heritage;
-    for (size_t position = 0; (heritage = pointer_map_next(&machine->heritages, &position));)
-        free(heritage);
-    word_map_free(&machine->heritages);
-    word_map_free(&machine->places);
+    struct fork_origin *fork_origin;
+    for (size_t position = 0; (fork_origin = pointer_map_next(&machine->fork_origins, &position));)
+        free(fork_origin);
+    word_map_free(&machine->fork_origins);
+    word_map_free(&machine->containers);
     word_map_free(&machine->outer_tids);
     word_map_free(&machine->threads);
     word_map_free(&machine->processes);

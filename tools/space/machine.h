@@ -18,7 +18,7 @@ enum {
 };
 
 /* The code that a fork child has from the log of another process, until it starts its own. */
-struct heritage {
+struct fork_origin {
     uint32_t log_pid; /* 0 if it has none */
     uint64_t log_created;
     uint64_t fork_time;
@@ -32,8 +32,8 @@ struct process {
     char name[THREAD_NAME_SIZE];
     uint64_t start_time; /* of the fork or the exec; 0 if that was before the recording */
     bool was_forked;
-    struct heritage heritage;
-    struct place place;
+    struct fork_origin fork_origin;
+    struct container container;
     struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
     struct jit_map jit;
     uint32_t generation; /* a number that no other state of any process's memory has had */
@@ -42,7 +42,7 @@ struct process {
     bool is_timeless; /* all of its code was loaded at once */
 
     /* What it has mapped itself. */
-    const struct plugin *runtime;
+    const struct runtime *runtime;
     const struct module *bundle; /* the single-file app that it runs, or NULL */
     bool has_agent;
     bool has_plugin;
@@ -78,13 +78,13 @@ struct machine {
     struct code_sources sources;
     struct machine_observer observer;
     int64_t wall_clock_offset;
-    uint64_t latest_wall_time;  /* stands in for the time of a record where there is no offset */
-    bool is_timeless;           /* the records' times are not CLOCK_MONOTONIC */
-    bool is_whole;              /* the recording is of every process, whoever started it */
-    uint64_t end_time;          /* of the recording, or 0 */
-    struct word_map places;     /* of the processes that are still to start; see facts.h */
-    struct word_map heritages;  /* by pid, of those that were forked before the recording */
-    struct word_map outer_tids; /* by PID namespace and inner tid */
+    uint64_t latest_wall_time;    /* stands in for the time of a record where there is no offset */
+    bool is_timeless;             /* the records' times are not CLOCK_MONOTONIC */
+    bool is_whole;                /* the recording is of every process, whoever started it */
+    uint64_t end_time;            /* of the recording, or 0 */
+    struct word_map containers;   /* of the processes that are still to start; see facts.h */
+    struct word_map fork_origins; /* by pid, of those that were forked before the recording */
+    struct word_map outer_tids;   /* by PID namespace and inner tid */
 
     uint32_t last_generation;
     struct word_map processes;
@@ -114,7 +114,8 @@ struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t
 struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid);
 
 /* Says where the image of `pid` that starts at `time` will live. */
-void machine_expect_place(struct machine *machine, uint32_t pid, uint64_t time, struct place place);
+void machine_expect_container(struct machine *machine, uint32_t pid, uint64_t time,
+                              struct container container);
 
 /* The wall time of a record's time, or a later one; 0 if nothing is known. */
 uint64_t machine_wall_time(const struct machine *machine, uint64_t time);

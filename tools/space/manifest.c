@@ -1,13 +1,13 @@
-#include "tools/space/facts.h"
+#include "tools/space/manifest.h"
 
 #include "tools/base/scan.h"
 #include "tools/formats/trace.h"
 
 #define OWN_NAMESPACE "pid-namespace"
 #define WHOLE_MACHINE "whole-machine"
-#define PLACE "place"
+#define CONTAINER "place"
 #define INNER_TID "inner-tid"
-#define HERITAGE "heritage"
+#define FORK_ORIGIN "heritage"
 #define LOG_DIRECTORY "log-directory"
 #define CODE_FILE "code-file"
 
@@ -15,44 +15,47 @@ enum {
     LARGEST_CODE_FILE = 1 << 30
 };
 
-void fact_own_namespace(const char *trace, uint32_t pid_namespace)
+void manifest_add_own_namespace(const char *trace, uint32_t pid_namespace)
 {
-    trace_print_fact(trace, OWN_NAMESPACE, "%u", pid_namespace);
+    trace_print_entry(trace, OWN_NAMESPACE, "%u", pid_namespace);
 }
 
-void fact_whole_machine(const char *trace)
+void manifest_add_whole_machine(const char *trace)
 {
-    trace_add_fact(trace, WHOLE_MACHINE, "1");
+    trace_add_entry(trace, WHOLE_MACHINE, "1");
 }
 
-void fact_place(const char *trace, uint32_t pid, uint64_t time, const struct place *place)
+void manifest_add_container(const char *trace, uint32_t pid, uint64_t time,
+                            const struct container *container)
 {
-    const struct root *root = place->root ? place->root : &(struct root){0};
-    trace_print_fact(trace, PLACE, "%u %llu %u %u %d %llu %s", pid, (unsigned long long)time,
-                     place->pid_namespace, place->inner_pid, root->pid,
-                     (unsigned long long)root->start_ticks, root->name);
+    const struct root *root = container->root ? container->root : &(struct root){0};
+    trace_print_entry(trace, CONTAINER, "%u %llu %u %u %d %llu %s", pid, (unsigned long long)time,
+                      container->pid_namespace, container->inner_pid, root->pid,
+                      (unsigned long long)root->start_ticks, root->name);
 }
 
-void fact_inner_tid(const char *trace, uint32_t tid, uint32_t pid_namespace, uint32_t inner_tid)
+void manifest_add_inner_tid(const char *trace, uint32_t tid, uint32_t pid_namespace,
+                            uint32_t inner_tid)
 {
-    trace_print_fact(trace, INNER_TID, "%u %u %u", tid, pid_namespace, inner_tid);
+    trace_print_entry(trace, INNER_TID, "%u %u %u", tid, pid_namespace, inner_tid);
 }
 
-void fact_heritage(const char *trace, uint32_t pid, const struct heritage *heritage)
+void manifest_add_fork_origin(const char *trace, uint32_t pid,
+                              const struct fork_origin *fork_origin)
 {
-    trace_print_fact(trace, HERITAGE, "%u %u %llu %llu", pid, heritage->log_pid,
-                     (unsigned long long)heritage->log_created,
-                     (unsigned long long)heritage->fork_time);
+    trace_print_entry(trace, FORK_ORIGIN, "%u %u %llu %llu", pid, fork_origin->log_pid,
+                      (unsigned long long)fork_origin->log_created,
+                      (unsigned long long)fork_origin->fork_time);
 }
 
-void fact_log_directory(const char *trace, const char *directory)
+void manifest_add_log_directory(const char *trace, const char *directory)
 {
-    trace_add_fact(trace, LOG_DIRECTORY, directory);
+    trace_add_entry(trace, LOG_DIRECTORY, directory);
 }
 
-void fact_code_file(const char *trace, uint32_t pid, const char *path)
+void manifest_add_code_file(const char *trace, uint32_t pid, const char *path)
 {
-    trace_print_fact(trace, CODE_FILE, "%u %s", pid, path);
+    trace_print_entry(trace, CODE_FILE, "%u %s", pid, path);
 }
 
 /* Returns the text after them, or NULL if they are not all there. */
@@ -73,16 +76,16 @@ static bool is_this_boot(const struct machine *machine)
     return strcmp(boot_id, machine->sources.boot_id) == 0;
 }
 
-static void apply_place(void *machine, const char *value)
+static void apply_container(void *machine, const char *value)
 {
     uint64_t numbers[6];
     const char *root = read_numbers(value, numbers, COUNT_OF(numbers));
     if (!root)
         return;
     pid_t holder = *root && is_this_boot(machine) ? (pid_t)numbers[4] : 0;
-    machine_expect_place(machine, (uint32_t)numbers[0], numbers[1],
-                         (struct place){*root ? root_named(root, holder, numbers[5]) : NULL,
-                                        (uint32_t)numbers[2], (uint32_t)numbers[3]});
+    machine_expect_container(machine, (uint32_t)numbers[0], numbers[1],
+                             (struct container){*root ? root_named(root, holder, numbers[5]) : NULL,
+                                                (uint32_t)numbers[2], (uint32_t)numbers[3]});
 }
 
 static void apply_inner_tid(void *context, const char *value)
@@ -94,16 +97,16 @@ static void apply_inner_tid(void *context, const char *value)
                      numbers[0]);
 }
 
-static void apply_heritage(void *context, const char *value)
+static void apply_fork_origin(void *context, const char *value)
 {
     struct machine *machine = context;
     uint64_t numbers[4];
     if (!read_numbers(value, numbers, COUNT_OF(numbers)))
         return;
-    struct heritage heritage = {(uint32_t)numbers[1], numbers[2], numbers[3]};
-    free(pointer_map_get(&machine->heritages, (uint32_t)numbers[0]));
-    pointer_map_put(&machine->heritages, (uint32_t)numbers[0],
-                    copy_bytes(&heritage, sizeof heritage));
+    struct fork_origin fork_origin = {(uint32_t)numbers[1], numbers[2], numbers[3]};
+    free(pointer_map_get(&machine->fork_origins, (uint32_t)numbers[0]));
+    pointer_map_put(&machine->fork_origins, (uint32_t)numbers[0],
+                    copy_bytes(&fork_origin, sizeof fork_origin));
 }
 
 static void apply_log_directory(void *sources, const char *value)
@@ -129,17 +132,17 @@ static void apply_code_file(void *sources, const char *value)
         code_sources_add_file(sources, path, (uint32_t)pid);
 }
 
-void facts_apply(const char *trace, struct machine *machine)
+void manifest_apply(const char *trace, struct machine *machine)
 {
     struct code_sources *sources = &machine->sources;
     sources->pid_namespace = (uint32_t)trace_number(trace, OWN_NAMESPACE);
     machine->is_whole = trace_number(trace, WHOLE_MACHINE);
-    trace_each_fact(trace, PLACE, apply_place, machine);
-    trace_each_fact(trace, INNER_TID, apply_inner_tid, machine);
-    trace_each_fact(trace, HERITAGE, apply_heritage, machine);
+    trace_each_entry(trace, CONTAINER, apply_container, machine);
+    trace_each_entry(trace, INNER_TID, apply_inner_tid, machine);
+    trace_each_entry(trace, FORK_ORIGIN, apply_fork_origin, machine);
     if (!is_this_boot(machine))
         return;
-    trace_each_fact(trace, LOG_DIRECTORY, apply_log_directory, sources);
+    trace_each_entry(trace, LOG_DIRECTORY, apply_log_directory, sources);
     code_sources_scan(sources);
-    trace_each_fact(trace, CODE_FILE, apply_code_file, sources);
+    trace_each_entry(trace, CODE_FILE, apply_code_file, sources);
 }

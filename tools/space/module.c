@@ -20,26 +20,26 @@ static bool matches_any(const char *const patterns[], size_t count, const char *
     return false;
 }
 
-static enum module_role role_in(const struct plugin *plugin, const struct module *module)
+static enum module_role role_in(const struct runtime *runtime, const struct module *module)
 {
     if (module->is_memory)
-        return matches_any(&plugin->stub_memory, 1, module->path) ? ROLE_STUBS : ROLE_NONE;
-    if (matches_any(plugin->runtime_files, COUNT_OF(plugin->runtime_files), module->name))
+        return matches_any(&runtime->stub_memory, 1, module->path) ? ROLE_STUBS : ROLE_NONE;
+    if (matches_any(runtime->runtime_files, COUNT_OF(runtime->runtime_files), module->name))
         return ROLE_RUNTIME;
-    if (matches_any(plugin->support_files, COUNT_OF(plugin->support_files), module->name))
+    if (matches_any(runtime->support_files, COUNT_OF(runtime->support_files), module->name))
         return ROLE_SUPPORT;
-    if (matches_any(plugin->compiler_files, COUNT_OF(plugin->compiler_files), module->name))
+    if (matches_any(runtime->compiler_files, COUNT_OF(runtime->compiler_files), module->name))
         return ROLE_COMPILER;
-    return strcmp(module->name, plugin->library) == 0 ? ROLE_PLUGIN : ROLE_NONE;
+    return strcmp(module->name, runtime->library) == 0 ? ROLE_PLUGIN : ROLE_NONE;
 }
 
 static void find_role(struct module *module)
 {
     if (strcmp(module->name, AGENT_LIBRARY) == 0)
         module->role = ROLE_AGENT;
-    for (size_t i = 0; i < plugin_count && module->role == ROLE_NONE; i++) {
-        module->role = role_in(&plugins[i], module);
-        module->plugin = module->role != ROLE_NONE ? &plugins[i] : NULL;
+    for (size_t i = 0; i < runtime_count && module->role == ROLE_NONE; i++) {
+        module->role = role_in(&runtimes[i], module);
+        module->runtime = module->role != ROLE_NONE ? &runtimes[i] : NULL;
     }
 }
 
@@ -112,10 +112,10 @@ static void look_into_program(struct module *module)
         !mapped_file_open(&file, module->path))
         return;
     struct elf_file *elf = elf_file_open(module->path, &file);
-    for (size_t i = 0; elf && i < plugin_count && !module->plugin; i++) {
-        if (plugins[i].runtime_symbol && elf_file_exports(elf, plugins[i].runtime_symbol)) {
+    for (size_t i = 0; elf && i < runtime_count && !module->runtime; i++) {
+        if (runtimes[i].runtime_symbol && elf_file_exports(elf, runtimes[i].runtime_symbol)) {
             module->role = ROLE_RUNTIME;
-            module->plugin = &plugins[i];
+            module->runtime = &runtimes[i];
         }
     }
     if (elf &&
@@ -346,9 +346,9 @@ static const char *read_contents(struct module *module)
     if (module->build_id.size &&
         (!module->elf || !build_id_equal(&module->build_id, &module->elf->build_id)))
         return "it was replaced (its build id differs)";
-    for (size_t i = 0; module->elf && i < plugin_count; i++)
-        module->is_precompiled |= plugins[i].precompiled_symbol &&
-                                  elf_file_exports(module->elf, plugins[i].precompiled_symbol);
+    for (size_t i = 0; module->elf && i < runtime_count; i++)
+        module->is_precompiled |= runtimes[i].precompiled_symbol &&
+                                  elf_file_exports(module->elf, runtimes[i].precompiled_symbol);
     module->is_precompiled |= module->assembly != NULL;
     return module->elf || module->assembly ? NULL : "it is neither ELF nor a .NET assembly";
 }

@@ -37,7 +37,7 @@ struct module {
     bool is_memory;
     bool is_anonymous;
     enum module_role role;
-    const struct plugin *plugin; /* whose role it plays */
+    const struct runtime *runtime; /* whose role it plays */
 
     /* What the file was when it was mapped. */
     struct build_id build_id;

@@ -26,7 +26,7 @@ void machine_prune(struct machine *machine)
     struct word_map used = {0};
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        mark(&used, process->place.root);
+        mark(&used, process->container.root);
         mark(&used, process->source);
         mark(&used, process->bundle);
         mark(&used, process->anonymous_stubs);

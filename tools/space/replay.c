@@ -12,7 +12,7 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
                                              const struct code_record *record,
                                              struct code_record *copy)
 {
-    if (record->type != JITAGENT_LOG_MODULE_LOAD || (!process->place.root && !process->bundle))
+    if (record->type != JITAGENT_LOG_MODULE_LOAD || (!process->container.root && !process->bundle))
         return record;
     *copy = *record;
     copy->path = "";
@@ -20,7 +20,7 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
         return copy;
     char *path = process->bundle && record->path[0] != '/'
                      ? format_string("%s/%s.dll", process->bundle->path, record->name)
-                     : path_in_root(process->place.root, record->path);
+                     : path_in_root(process->container.root, record->path);
     uint32_t number = *path ? strings_intern(&machine->rooted_names, path) : 0;
     if (number > machine->rooted_paths.count)
         vector_push(&machine->rooted_paths, path);
@@ -35,7 +35,7 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
 static struct thread *thread_in_log(struct machine *machine, struct process *process, uint32_t tid)
 {
     const uint32_t no_real_tid = 1U << 30;
-    uint32_t pid_namespace = process->place.pid_namespace;
+    uint32_t pid_namespace = process->container.pid_namespace;
     uint32_t outer = pid_namespace ? (uint32_t)word_map_get(&machine->outer_tids,
                                                             word_of_pair(pid_namespace, tid))
                                    : tid;
@@ -135,34 +135,35 @@ static void switch_source(struct machine *machine, struct process *process,
         replay_ancestors(machine, process, process->stream, 0);
 }
 
-static void replay_heritage(struct machine *machine, struct process *process)
+static void replay_fork_origin(struct machine *machine, struct process *process)
 {
-    struct heritage *heritage = pointer_map_get(&machine->heritages, process->pid);
-    if (!heritage)
+    struct fork_origin *fork_origin = pointer_map_get(&machine->fork_origins, process->pid);
+    if (!fork_origin)
         return;
-    word_map_remove(&machine->heritages, process->pid);
-    struct place place = process->place;
-    place.inner_pid = heritage->log_pid;
-    struct code_source *source = code_sources_find(&machine->sources, heritage->log_pid, &place,
-                                                   heritage->log_created, heritage->log_created);
+    word_map_remove(&machine->fork_origins, process->pid);
+    struct container container = process->container;
+    container.inner_pid = fork_origin->log_pid;
+    struct code_source *source =
+        code_sources_find(&machine->sources, fork_origin->log_pid, &container,
+                          fork_origin->log_created, fork_origin->log_created);
     struct code_stream *stream = source ? code_stream_open(source->path, false) : NULL;
     if (stream) {
         source->used = true;
         replay_ancestors(machine, process, stream, 0);
-        replay(machine, process, stream, heritage->fork_time);
+        replay(machine, process, stream, fork_origin->fork_time);
     }
     code_stream_release(stream);
-    free(heritage);
+    free(fork_origin);
 }
 
 void replay_until(struct machine *machine, struct process *process, uint64_t time)
 {
-    if (machine->heritages.count && !process->start_time)
-        replay_heritage(machine, process);
+    if (machine->fork_origins.count && !process->start_time)
+        replay_fork_origin(machine, process);
     struct code_source *source =
         machine->is_timeless
-            ? code_sources_find(&machine->sources, process->pid, &process->place, 0, UINT64_MAX)
-            : code_sources_find(&machine->sources, process->pid, &process->place,
+            ? code_sources_find(&machine->sources, process->pid, &process->container, 0, UINT64_MAX)
+            : code_sources_find(&machine->sources, process->pid, &process->container,
                                 process->start_time, time);
     if (source && source != process->source)
         switch_source(machine, process, source);

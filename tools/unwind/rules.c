@@ -166,7 +166,7 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
         module->is_precompiled ? module_symbol_at(module, address) : NULL;
     if (symbol)
         return symbol_rule(rules, module, symbol, address);
-    const char *linked = module->plugin ? module->plugin->linked_symbols : NULL;
+    const char *linked = module->runtime ? module->runtime->linked_symbols : NULL;
     symbol = linked ? module_symbol_at(module, address) : NULL;
     if (symbol && starts_with(symbol->name, linked))
         return linked_rule(table_slot(rules, word_of_pair(module->id, (uint32_t)symbol->address)),

@@ -198,7 +198,7 @@ static void add_user_frames(struct sample_merger *merger, const struct process *
 /* Gives the sample its thread, and `frames` as its stack. */
 static bool is_compiler(const struct thread *thread)
 {
-    const struct plugin *runtime = thread->process->runtime;
+    const struct runtime *runtime = thread->process->runtime;
     return runtime && runtime->compiler_threads &&
            fnmatch(runtime->compiler_threads, thread->name, 0) == 0;
 }

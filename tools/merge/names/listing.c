@@ -59,7 +59,7 @@ void listing_add(struct symbolizer *symbolizer, const struct process *process,
     struct profile *profile = symbolizer->profile;
     add_listing(symbolizer, process, site, address, frame);
     while (profile->position_roots.count < profile->positions.count)
-        vector_push(&profile->position_roots, process->place.root);
+        vector_push(&profile->position_roots, process->container.root);
 }
 
 /* The paths come from the profiled program, and a profile gets passed on. */

@@ -22,7 +22,7 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
 
 static void point_to_flag(struct sample_merger *merger, const struct process *process)
 {
-    const struct plugin *runtime = process->runtime;
+    const struct runtime *runtime = process->runtime;
     bool names_itself = process->source && process->source->format != SOURCE_LOG;
     if (!process->has_plugin && !names_itself &&
         !strings_find(&merger->explained, runtime->title)) {

@@ -195,9 +195,9 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
         code.tier = profile_intern(symbolizer->profile, "AOT");
     if (details->kind == CODE_PRECOMPILED && starts_with(symbol->name, "plt_"))
         code.kind = CODE_STUB;
-    if (module->plugin && matches_either(module->plugin->compiler_symbols, symbol))
+    if (module->runtime && matches_either(module->runtime->compiler_symbols, symbol))
         code.kind = CODE_JIT_COMPILER;
-    if (module->plugin && matches_either(module->plugin->interpreter_symbols, symbol))
+    if (module->runtime && matches_either(module->runtime->interpreter_symbols, symbol))
         code.kind = CODE_INTERPRETED;
     char *readable = readable_symbol(symbol->name);
     char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");

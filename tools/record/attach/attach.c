@@ -14,7 +14,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static char *(*const senders[])(pid_t pid, const char *library, const char *order) = {
+static char *(*const senders[])(pid_t pid, const char *library, const char *request) = {
     [ATTACH_BY_DIAGNOSTICS_SOCKET] = diagnostics_load_profiler,
     [ATTACH_BY_HOTSPOT_SOCKET] = hotspot_load_agent,
 };
@@ -27,8 +27,8 @@ struct inspection {
 /* As opposed to one that may be loaded beside that of the process's runtime. */
 static bool is_main_plugin(const struct module *module)
 {
-    return module->role == ROLE_PLUGIN && plugin_has_runtime(module->plugin) &&
-           !module->plugin->opt_in.flag;
+    return module->role == ROLE_PLUGIN && runtime_has_own_files(module->runtime) &&
+           !module->runtime->opt_in.flag;
 }
 
 static void inspect_mapping(void *context, const struct perf_mapping *mapping)
@@ -48,8 +48,8 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
     loaded.path = path;
     const struct module *module =
         modules_get_in(&inspection->modules, attachment->root, &loaded, 0);
-    if (module->role == ROLE_RUNTIME && !(attachment->runtime && module->plugin->opt_in.flag))
-        attachment->runtime = module->plugin;
+    if (module->role == ROLE_RUNTIME && !(attachment->runtime && module->runtime->opt_in.flag))
+        attachment->runtime = module->runtime;
     if (is_main_plugin(module) && !attachment->library)
         attachment->library = copy_string(path);
     free(path);
@@ -110,15 +110,15 @@ static bool is_claimed(const char *log)
     return is_locked;
 }
 
-static char *send_order(const struct attachment *attachment, const char *order)
+static char *send_request(const struct attachment *attachment, const char *request)
 {
-    return senders[attachment->runtime->attach_way](attachment->pid, attachment->library, order);
+    return senders[attachment->runtime->attach_way](attachment->pid, attachment->library, request);
 }
 
 /* A log may be what a killed recorder left running, and a preloaded plugin keeps its own. */
 void attach_start(struct attachment *attachment, const char *log_directory, const char *options)
 {
-    const struct plugin *runtime = attachment->runtime;
+    const struct runtime *runtime = attachment->runtime;
     if (is_claimed(attachment->log)) {
         warn("another jitagent is recording process %d, so its code log is shared: it has the "
              "events that the other asked for, and no code from after the other has ended",
@@ -130,11 +130,11 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
     if (!attachment->library)
         return;
     char *directory = choose_log_directory(attachment, log_directory);
-    char *order = format_string(PLUGIN_ATTACH_START "%s%s%s", options, directory ? ",dir=" : "",
-                                directory ? directory : "");
+    char *request = format_string(PLUGIN_ATTACH_START "%s%s%s", options, directory ? ",dir=" : "",
+                                  directory ? directory : "");
     char *problem = process_is_stopped(attachment->pid)
                         ? copy_string("it is stopped; let it run, and try again")
-                        : send_order(attachment, order);
+                        : send_request(attachment, request);
     if (problem && !process_has_ended(attachment->pid))
         warn("cannot attach to %s in process %d: %s", runtime->title, attachment->pid, problem);
     attachment->is_started = !problem;
@@ -144,7 +144,7 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
         attach_claim_log(attachment);
     free(earlier_log);
     free(problem);
-    free(order);
+    free(request);
     free(directory);
 }
 
@@ -171,7 +171,7 @@ void attach_stop(struct attachment *attachment, const char *log_directory)
 {
     /* A process that has ended meanwhile needs no telling. */
     if (attachment->is_started)
-        free(send_order(attachment, PLUGIN_ATTACH_STOP));
+        free(send_request(attachment, PLUGIN_ATTACH_STOP));
     if (attachment->log_is_ours)
         fetch_log(attachment->log, log_directory);
     if (attachment->log_is_ours && attachment->claim >= 0)

@@ -8,9 +8,9 @@
 struct attachment {
     pid_t pid;
     const struct root *root;
-    const struct plugin *runtime; /* or NULL */
-    char *library;                /* its plugin, as it sees it, once it has that */
-    char *log;                    /* the code log that it has mapped, or NULL */
+    const struct runtime *runtime; /* or NULL */
+    char *library;                 /* its plugin, as it sees it, once it has that */
+    char *log;                     /* the code log that it has mapped, or NULL */
     bool is_started;
     bool log_is_ours; /* it exists only because we asked */
     int claim;        /* then a descriptor of it, or -1 */

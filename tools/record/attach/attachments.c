@@ -45,7 +45,7 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
             return true;
     } while (clock_now(CLOCK_MONOTONIC) < end);
     if (warning)
-        trace_add_fact(trace, TRACE_FACT_WARNING, warning);
+        trace_add_entry(trace, MANIFEST_WARNING, warning);
     return false;
 }
 
@@ -95,7 +95,7 @@ static void start_helper(struct attachments *attachments, const struct process *
                     (struct attached_process){attachment, process->start_time, helper});
 }
 
-void attachments_follow(struct attachments *attachments, struct finder *finder, uint64_t now)
+void attachments_follow(struct attachments *attachments, struct discovery *discovery, uint64_t now)
 {
     if (now - attachments->last_look < LOOK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
         return;
@@ -103,18 +103,18 @@ void attachments_follow(struct attachments *attachments, struct finder *finder, 
     size_t helpers = 0;
     vector_each (attached, &attachments->all)
         helpers += !collect_helper(attached, WNOHANG);
-    const struct machine *machine = finder->machine;
+    const struct machine *machine = discovery->machine;
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
         if (helpers < MOST_HELPERS && needs_attach(attachments, process)) {
-            start_helper(attachments, process, finder->trace);
+            start_helper(attachments, process, discovery->trace);
             helpers++;
         }
         /* A plugin is mapped before its log is, and no record tells of the log. */
         if (process->has_plugin && process->start_time &&
-            !code_sources_find(&machine->sources, process->pid, &process->place,
+            !code_sources_find(&machine->sources, process->pid, &process->container,
                                process->start_time, UINT64_MAX))
-            finder_seek_log(finder, process->pid);
+            discovery_seek_log(discovery, process->pid);
     }
 }
 

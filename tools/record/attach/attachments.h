@@ -4,7 +4,7 @@
 #define TOOLS_RECORD_ATTACH_ATTACHMENTS_H
 
 #include "tools/record/attach/attach.h"
-#include "tools/record/finder.h"
+#include "tools/record/trace/discovery.h"
 
 struct attached_process {
     struct attachment attachment;
@@ -25,7 +25,7 @@ void attachments_add(struct attachments *, struct attachment attachment);
 
 /* Looks for the logs of plugins that have come up, and begins to attach to runtimes without one.
  * It never waits for them. */
-void attachments_follow(struct attachments *, struct finder *finder, uint64_t now);
+void attachments_follow(struct attachments *, struct discovery *discovery, uint64_t now);
 
 /* Moves the logs of those that have ended, so no merge may be running. */
 void attachments_drop_ended(struct attachments *, const struct machine *machine);

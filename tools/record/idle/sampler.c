@@ -1,7 +1,6 @@
 #include "tools/record/idle/sampler.h"
 
 #include "tools/base/roots.h"
-#include "tools/record/ring.h"
 
 #include <poll.h>
 
@@ -17,7 +16,7 @@ static void describe(struct sampler *sampler, struct perf_writer *writer, char *
         .size = sizeof attributes,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
-        .sample_type = RING_COMMON_FIELDS,
+        .sample_type = SAMPLE_COMMON_FIELDS,
         .sample_id_all = 1,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,

@@ -3,7 +3,7 @@
 #ifndef TOOLS_RECORD_IDLE_SAMPLER_H
 #define TOOLS_RECORD_IDLE_SAMPLER_H
 
-#include "tools/record/sampler.h"
+#include "tools/record/sampler/sampler.h"
 #include "tools/target/target.h"
 
 struct sampler *idle_sampler_open(struct target target, struct pid_list further);

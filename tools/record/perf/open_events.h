@@ -3,8 +3,8 @@
 #define TOOLS_RECORD_PERF_OPEN_EVENTS_H
 
 #include "tools/base/hash.h"
+#include "tools/record/perf/ring.h"
 #include "tools/record/perf/sampling_plan.h"
-#include "tools/record/ring.h"
 
 #include <poll.h>
 

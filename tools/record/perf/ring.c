@@ -1,4 +1,4 @@
-#include "tools/record/ring.h"
+#include "tools/record/perf/ring.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,15 +1,9 @@
 /* The kernel's ring buffers, read as one stream in time order without copying. */
-#ifndef TOOLS_RECORD_RING_H
-#define TOOLS_RECORD_RING_H
+#ifndef TOOLS_RECORD_PERF_RING_H
+#define TOOLS_RECORD_PERF_RING_H
 
 #include "tools/base/memory.h"
 #include "tools/formats/perf_record.h"
-
-/* Every event that writes to a ring has these fields, if need be without the last, which fixes
- * where a record's time is. */
-#define RING_COMMON_FIELDS                                                                         \
-    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |                \
-     PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
 /* For perf_event_attr.read_format since Linux 6.0: how many records did not fit. */
 #define PERF_READ_LOST (1U << 4)

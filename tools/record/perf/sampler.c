@@ -7,12 +7,12 @@
 #include "tools/base/message.h"
 #include "tools/formats/tracing_data.h"
 #include "tools/perf_events/tracefs.h"
-#include "tools/record/for_stock_perf.h"
 #include "tools/record/perf/blocked_stacks.h"
 #include "tools/record/perf/kernel_build_id.h"
 #include "tools/record/perf/open_events.h"
 #include "tools/record/perf/tuning.h"
-#include "tools/record/synthesize.h"
+#include "tools/record/sampler/for_stock_perf.h"
+#include "tools/record/sampler/synthesize.h"
 
 enum {
     FIRST_ID = 1,
@@ -45,7 +45,7 @@ static uint64_t blocked_stack_id(const struct perf_sampler *sampler)
 static struct perf_event_attr stored_attributes(struct perf_event_attr attributes)
 {
     attributes.sample_type &= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
-    attributes.sample_type |= RING_COMMON_FIELDS;
+    attributes.sample_type |= SAMPLE_COMMON_FIELDS;
     attributes.sample_regs_user = attributes.sample_stack_user = 0;
     attributes.read_format = 0;
     attributes.exclude_callchain_user = 0;
@@ -167,7 +167,7 @@ static void hand_over_sample(const struct perf_sampler *sampler, struct perf_rec
 
 static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)
 {
-    static const struct perf_event_attr layout = {.sample_type = RING_COMMON_FIELDS,
+    static const struct perf_event_attr layout = {.sample_type = SAMPLE_COMMON_FIELDS,
                                                   .sample_id_all = 1};
     memcpy(sampler->renumbered, bytes.data, bytes.size);
     memcpy(sampler->renumbered + bytes.size - sizeof sampler->base.id, &sampler->base.id,

@@ -2,8 +2,8 @@
 #ifndef TOOLS_RECORD_PERF_SAMPLER_H
 #define TOOLS_RECORD_PERF_SAMPLER_H
 
-#include "tools/record/sampler.h"
-#include "tools/record/sampling_options.h"
+#include "tools/record/sampler/sampler.h"
+#include "tools/record/sampler/sampling_options.h"
 #include "tools/target/target.h"
 
 /* NULL after an error that gives the cause and its remedy. */

@@ -5,7 +5,8 @@
 #include "tools/base/message.h"
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracefs.h"
-#include "tools/record/ring.h"
+#include "tools/record/perf/ring.h"
+#include "tools/record/sampler/sampler.h"
 
 #include <errno.h>
 #include <sys/utsname.h>
@@ -80,7 +81,7 @@ static struct pace pace_of(const struct sampling_options *options, const struct 
 static void set_common_attributes(const struct planner *planner, struct perf_event_attr *attributes)
 {
     attributes->size = sizeof *attributes;
-    attributes->sample_type = RING_COMMON_FIELDS;
+    attributes->sample_type = SAMPLE_COMMON_FIELDS;
     attributes->read_format = PERF_READ_LOST;
     attributes->enable_on_exec = planner->target.kind == TARGET_COMMAND;
     attributes->disabled = planner->target.kind != TARGET_PROCESS;

@@ -3,7 +3,7 @@
 #define TOOLS_RECORD_PERF_SAMPLING_PLAN_H
 
 #include "tools/perf_events/event.h"
-#include "tools/record/sampling_options.h"
+#include "tools/record/sampler/sampling_options.h"
 #include "tools/target/target.h"
 
 /* Each CPU has a ring of each kind in use, so that a flood in one pushes nothing out of another. */

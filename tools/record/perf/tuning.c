@@ -35,10 +35,10 @@ static void tidy(const void *settings)
     put_rate_back(settings);
 }
 
-static bool borrow_rate(struct tuning *settings, unsigned rate)
+static bool raise_rate_limit(struct tuning *settings, unsigned rate)
 {
     settings->rate = kernel_setting(RATE_FILE);
-    if (!janitor_hire(&settings->janitor, tidy, settings))
+    if (!cleanup_guard_start(&settings->cleanup_guard, tidy, settings))
         return false;
     return set_rate(rate) ||
            fail("cannot set " RATE_NAME ": %s; %s", strerror(errno),
@@ -46,7 +46,7 @@ static bool borrow_rate(struct tuning *settings, unsigned rate)
                                 : "run as root, or leave out --max-sample-rate");
 }
 
-static bool borrow_priority(struct tuning *settings, int priority)
+static bool raise_priority(struct tuning *settings, int priority)
 {
     settings->policy = sched_getscheduler(0);
     sched_getparam(0, &settings->parameters);
@@ -60,8 +60,8 @@ static bool borrow_priority(struct tuning *settings, int priority)
 
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options)
 {
-    return (!options->max_sample_rate || borrow_rate(settings, options->max_sample_rate)) &&
-           (!options->realtime_priority || borrow_priority(settings, options->realtime_priority));
+    return (!options->max_sample_rate || raise_rate_limit(settings, options->max_sample_rate)) &&
+           (!options->realtime_priority || raise_priority(settings, options->realtime_priority));
 }
 
 void tuning_restore(struct tuning *settings)
@@ -69,8 +69,8 @@ void tuning_restore(struct tuning *settings)
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
         sched_setscheduler(0, settings->policy | SCHED_RESET_ON_FORK, &settings->parameters);
-    if (settings->janitor.pid && !put_rate_back(settings))
+    if (settings->cleanup_guard.pid && !put_rate_back(settings))
         warn("could not put " RATE_NAME " back to %ld; set it with sysctl", settings->rate);
-    janitor_dismiss(&settings->janitor);
+    cleanup_guard_cancel(&settings->cleanup_guard);
     *settings = (struct tuning){0};
 }

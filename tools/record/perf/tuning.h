@@ -3,8 +3,8 @@
 #ifndef TOOLS_RECORD_PERF_TUNING_H
 #define TOOLS_RECORD_PERF_TUNING_H
 
-#include "tools/base/janitor.h"
-#include "tools/record/sampling_options.h"
+#include "tools/base/cleanup_guard.h"
+#include "tools/record/sampler/sampling_options.h"
 
 #include <sched.h>
 
@@ -14,7 +14,7 @@ struct tuning {
     int policy; /* what we had before */
     struct sched_param parameters;
     long rate;
-    struct janitor janitor; /* puts that back if we are killed */
+    struct cleanup_guard cleanup_guard; /* puts that back if we are killed */
 };
 
 /* False after an error. Return them either way. */

@@ -1,4 +1,4 @@
-#include "tools/record/for_stock_perf.h"
+#include "tools/record/sampler/for_stock_perf.h"
 
 #include "common/text.h"
 

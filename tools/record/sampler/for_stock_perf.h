@@ -1,6 +1,6 @@
 /* Records that we need no part of ourselves, and that let stock perf name more of our trace. */
-#ifndef TOOLS_RECORD_FOR_STOCK_PERF_H
-#define TOOLS_RECORD_FOR_STOCK_PERF_H
+#ifndef TOOLS_RECORD_SAMPLER_FOR_STOCK_PERF_H
+#define TOOLS_RECORD_SAMPLER_FOR_STOCK_PERF_H
 
 #include "tools/formats/perf_writer.h"
 

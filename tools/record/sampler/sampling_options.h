@@ -1,6 +1,6 @@
 /* What is sampled, and how. */
-#ifndef TOOLS_RECORD_SAMPLING_OPTIONS_H
-#define TOOLS_RECORD_SAMPLING_OPTIONS_H
+#ifndef TOOLS_RECORD_SAMPLER_SAMPLING_OPTIONS_H
+#define TOOLS_RECORD_SAMPLER_SAMPLING_OPTIONS_H
 
 #include "tools/target/target.h"
 

@@ -1,7 +1,7 @@
-#include "tools/record/synthesize.h"
+#include "tools/record/sampler/synthesize.h"
 
 #include "tools/base/roots.h"
-#include "tools/record/ring.h"
+#include "tools/record/sampler/sampler.h"
 #include "tools/space/elf_file.h"
 #include "tools/target/running_process.h"
 
@@ -12,7 +12,7 @@
 static void hand_over(const struct synthesizer *synthesizer, struct perf_event_header header,
                       pid_t pid, pid_t tid, struct cursor fields, const char *string)
 {
-    static const struct perf_event_attr layout = {.sample_type = RING_COMMON_FIELDS,
+    static const struct perf_event_attr layout = {.sample_type = SAMPLE_COMMON_FIELDS,
                                                   .sample_id_all = 1};
     uint64_t words[(PATH_MAX + 256) / 8] = {0};
     size_t length = string ? strnlen(string, PATH_MAX) : 0;

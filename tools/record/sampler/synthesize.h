@@ -1,13 +1,13 @@
 /* Makes up the records that the kernel would have written, for what it did not tell us of. */
-#ifndef TOOLS_RECORD_SYNTHESIZE_H
-#define TOOLS_RECORD_SYNTHESIZE_H
+#ifndef TOOLS_RECORD_SAMPLER_SYNTHESIZE_H
+#define TOOLS_RECORD_SAMPLER_SYNTHESIZE_H
 
 #include "tools/formats/perf_reader.h"
 #include "tools/space/machine.h"
 
 #include <sys/types.h>
 
-/* The records have the trailer of RING_COMMON_FIELDS. */
+/* The records have the trailer of SAMPLE_COMMON_FIELDS. */
 struct synthesizer {
     perf_record_handler *handler;
     void *context;
@@ -30,7 +30,8 @@ void synthesize_live_mapping(const struct synthesizer *synthesizer, pid_t pid,
 void synthesize_task(const struct synthesizer *synthesizer, uint32_t type, pid_t pid, pid_t tid,
                      pid_t parent_pid, pid_t parent_tid);
 
-/* Hands over `sample` with bytes that hold RING_COMMON_FIELDS, and the synthesizer's id among them.
+/* Hands over `sample` with bytes that hold SAMPLE_COMMON_FIELDS, and the synthesizer's id among
+ * them.
  */
 void synthesize_sample(const struct synthesizer *synthesizer, struct perf_record sample);
 

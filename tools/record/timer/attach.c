@@ -28,7 +28,7 @@ static bool shares_namespace(pid_t pid, const char *kind)
     return status[0].st_ino == status[1].st_ino;
 }
 
-bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user)
+bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user)
 {
     if (!runtime || strcmp(runtime->title, ".NET") != 0)
         return fail("the timer sampler can join a running process only on .NET, and process %d is "

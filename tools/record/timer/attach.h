@@ -6,7 +6,7 @@
 #include "tools/record/timer/ring.h"
 
 /* Whether that can be done at all. It sets the user that the process runs as. */
-bool timer_attach_check(pid_t pid, const struct plugin *runtime, uid_t *user);
+bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user);
 
 /* Returns once the threads of `reader->only_pid` have their timers. */
 bool timer_attach(struct timer_reader *reader);

@@ -6,7 +6,7 @@
 #include "agent/timer/shared_ring.h"
 #include "tools/base/hash.h"
 #include "tools/base/range_map.h"
-#include "tools/record/synthesize.h"
+#include "tools/record/sampler/synthesize.h"
 
 /* The recorder finds this out by itself, since a process may be killed. */
 enum {

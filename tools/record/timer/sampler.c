@@ -1,7 +1,6 @@
 #include "tools/record/timer/sampler.h"
 
 #include "tools/base/message.h"
-#include "tools/record/ring.h"
 #include "tools/record/timer/attach.h"
 #include "tools/record/timer/ring.h"
 
@@ -37,7 +36,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_freq = ((struct timer_sampler *)base)->frequency,
         .freq = 1,
-        .sample_type = RING_COMMON_FIELDS | PERF_SAMPLE_CALLCHAIN,
+        .sample_type = SAMPLE_COMMON_FIELDS | PERF_SAMPLE_CALLCHAIN,
         .inherit = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
@@ -202,7 +201,7 @@ struct sampler *timer_sampler_for_command(struct variables *variables,
     return begin(sampler, variables_preload(variables, TIMER_LIBRARY));
 }
 
-struct sampler *timer_sampler_for_process(pid_t pid, const struct plugin *runtime,
+struct sampler *timer_sampler_for_process(pid_t pid, const struct runtime *runtime,
                                           const struct sampling_options *options)
 {
     uid_t user;

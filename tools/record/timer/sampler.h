@@ -3,8 +3,8 @@
 #define TOOLS_RECORD_TIMER_SAMPLER_H
 
 #include "common/runtimes.h"
-#include "tools/record/sampler.h"
-#include "tools/record/sampling_options.h"
+#include "tools/record/sampler/sampler.h"
+#include "tools/record/sampler/sampling_options.h"
 #include "tools/target/libraries.h"
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@ struct sampler *timer_sampler_for_command(struct variables *variables,
 
 /* Only a .NET process can be made to load the library while it runs. `runtime` is the one
  * that it has, or NULL. */
-struct sampler *timer_sampler_for_process(pid_t pid, const struct plugin *runtime,
+struct sampler *timer_sampler_for_process(pid_t pid, const struct runtime *runtime,
                                           const struct sampling_options *options);
 
 #endif

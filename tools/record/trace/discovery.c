@@ -1,10 +1,10 @@
-#include "tools/record/finder.h"
+#include "tools/record/trace/discovery.h"
 
 #include "common/jitdump.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
-#include "tools/space/facts.h"
+#include "tools/space/manifest.h"
 #include "tools/target/running_process.h"
 
 #include <stdio.h>
@@ -27,55 +27,56 @@ static uint64_t wall_start_of(const struct machine *machine, const struct proces
     return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + procfs_start_ticks(path) * tick;
 }
 
-static bool is_elsewhere(const struct place *place)
+static bool is_elsewhere(const struct container *container)
 {
-    return place->root || place->pid_namespace;
+    return container->root || container->pid_namespace;
 }
 
-/* A process that is gone already keeps the place that it inherited. */
+/* A process that is gone already keeps the container that it inherited. */
 static void look_at_process(void *context, struct process *process)
 {
-    struct finder *finder = context;
+    struct discovery *discovery = context;
     pid_t pid = (pid_t)process->pid;
-    struct place place = {.pid_namespace = process_pid_namespace(pid)};
+    struct container container = {.pid_namespace = process_pid_namespace(pid)};
     struct process_ids ids;
-    bool is_there =
-        place.pid_namespace && root_of_process(pid, &place.root) && process_read_ids(pid, &ids);
+    bool is_there = container.pid_namespace && root_of_process(pid, &container.root) &&
+                    process_read_ids(pid, &ids);
     struct sighting sighting = {is_there ? ids.uid : geteuid(),
-                                wall_start_of(finder->machine, process), NULL};
-    pointer_map_put(&finder->sightings, process->pid, copy_bytes(&sighting, sizeof sighting));
+                                wall_start_of(discovery->machine, process), NULL};
+    pointer_map_put(&discovery->sightings, process->pid, copy_bytes(&sighting, sizeof sighting));
     if (!is_there)
         return;
-    if (place.pid_namespace == finder->machine->sources.pid_namespace)
-        place.pid_namespace = 0;
-    place.inner_pid = place.pid_namespace ? (uint32_t)ids.inner_pid : 0;
-    if (is_elsewhere(&place) || is_elsewhere(&process->place))
-        fact_place(finder->trace, process->pid, process->start_time, &place);
-    process->place = place;
+    if (container.pid_namespace == discovery->machine->sources.pid_namespace)
+        container.pid_namespace = 0;
+    container.inner_pid = container.pid_namespace ? (uint32_t)ids.inner_pid : 0;
+    if (is_elsewhere(&container) || is_elsewhere(&process->container))
+        manifest_add_container(discovery->trace, process->pid, process->start_time, &container);
+    process->container = container;
 }
 
-void finder_note_thread(struct finder *finder, uint32_t pid, uint32_t tid)
+void discovery_note_thread(struct discovery *discovery, uint32_t pid, uint32_t tid)
 {
-    const struct process *process = pointer_map_get(&finder->machine->processes, pid);
+    const struct process *process = pointer_map_get(&discovery->machine->processes, pid);
     struct process_ids ids;
-    if (process && process->place.pid_namespace && process_read_ids((pid_t)tid, &ids))
-        fact_inner_tid(finder->trace, tid, process->place.pid_namespace, (uint32_t)ids.inner_pid);
+    if (process && process->container.pid_namespace && process_read_ids((pid_t)tid, &ids))
+        manifest_add_inner_tid(discovery->trace, tid, process->container.pid_namespace,
+                               (uint32_t)ids.inner_pid);
 }
 
-static void watch_directory(struct finder *finder, const struct process *process,
+static void watch_directory(struct discovery *discovery, const struct process *process,
                             const char *inside)
 {
-    struct code_sources *sources = &finder->machine->sources;
-    char *directory = path_in_root(process->place.root, inside);
+    struct code_sources *sources = &discovery->machine->sources;
+    char *directory = path_in_root(process->container.root, inside);
     if (code_sources_add_log_directory(sources, directory)) {
-        fact_log_directory(finder->trace, directory);
+        manifest_add_log_directory(discovery->trace, directory);
         code_sources_scan(sources);
     }
     free(directory);
 }
 
 struct search {
-    struct finder *finder;
+    struct discovery *discovery;
     const struct process *process;
 };
 
@@ -86,67 +87,68 @@ static void watch_mapped_log(void *context, const struct perf_mapping *mapping)
     if (source_format_of(base_name(mapping->path), &pid) != SOURCE_LOG)
         return;
     char *directory = path_directory(mapping->path);
-    watch_directory(search->finder, search->process, directory);
+    watch_directory(search->discovery, search->process, directory);
     free(directory);
 }
 
-void finder_seek_log(struct finder *finder, uint32_t pid)
+void discovery_seek_log(struct discovery *discovery, uint32_t pid)
 {
-    const struct process *process = pointer_map_get(&finder->machine->processes, pid);
+    const struct process *process = pointer_map_get(&discovery->machine->processes, pid);
     if (process && process->has_agent)
-        process_each_mapping((pid_t)pid, watch_mapped_log, &(struct search){finder, process});
+        process_each_mapping((pid_t)pid, watch_mapped_log, &(struct search){discovery, process});
 }
 
 /* The agent may not have logged anything yet, so this goes by where it will. */
-static void watch_agents_directory(struct finder *finder, const struct process *process)
+static void watch_agents_directory(struct discovery *discovery, const struct process *process)
 {
     pid_t pid = (pid_t)process->pid;
-    const struct sighting *sighting = pointer_map_get(&finder->sightings, process->pid);
+    const struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
     char *directory = process_variable(pid, "JITAGENT_DIR");
     /* One that is gone already had our own settings if we started it, and else we can only guess.
      */
-    if ((!directory || !*directory) && (finder->machine->is_whole || process_pid_namespace(pid))) {
+    if ((!directory || !*directory) &&
+        (discovery->machine->is_whole || process_pid_namespace(pid))) {
         free(directory);
         directory = format_string("/tmp/jitagent-%u", process_inner_uid(pid, sighting->uid));
     }
     if (directory && directory[0] == '/')
-        watch_directory(finder, process, directory);
+        watch_directory(discovery, process, directory);
     free(directory);
 }
 
 /* A runtime maps its jitdump as code, so that a profiler hears of it. */
 static void look_at_file(void *context, const struct process *process, const struct module *module)
 {
-    struct finder *finder = context;
-    struct sighting *sighting = pointer_map_get(&finder->sightings, process->pid);
+    struct discovery *discovery = context;
+    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
     uint32_t pid;
     if (module->role == ROLE_AGENT) {
-        watch_agents_directory(finder, process);
+        watch_agents_directory(discovery, process);
     } else if (module->role == ROLE_PLUGIN && process->start_time) {
-        finder_seek_log(finder, process->pid);
+        discovery_seek_log(discovery, process->pid);
     } else if (!sighting->jitdump && source_format_of(module->name, &pid) == SOURCE_JITDUMP) {
         sighting->jitdump = copy_string(module->path);
-        fact_code_file(finder->trace, process->pid, module->path);
-        vector_push(&finder->awaited, process->pid);
-        finder_follow_jitdumps(finder);
+        manifest_add_code_file(discovery->trace, process->pid, module->path);
+        vector_push(&discovery->awaited, process->pid);
+        discovery_follow_jitdumps(discovery);
     }
 }
 
-void finder_follow_jitdumps(struct finder *finder)
+void discovery_follow_jitdumps(struct discovery *discovery)
 {
     const off_t least_size = sizeof(struct jitdump_header) + sizeof(struct jitdump_record);
     size_t kept = 0;
-    vector_each (pid, &finder->awaited) {
-        const struct sighting *sighting = pointer_map_get(&finder->sightings, *pid);
+    vector_each (pid, &discovery->awaited) {
+        const struct sighting *sighting = pointer_map_get(&discovery->sightings, *pid);
         struct stat status;
         if (!sighting || !sighting->jitdump || !path_status(sighting->jitdump, &status))
             continue;
         if (status.st_size < least_size)
-            finder->awaited.items[kept++] = *pid;
+            discovery->awaited.items[kept++] = *pid;
         else
-            code_sources_add_file(&finder->machine->sources, sighting->jitdump, *pid);
+            code_sources_add_file(&discovery->machine->sources, sighting->jitdump, *pid);
     }
-    finder->awaited.count = kept;
+    discovery->awaited.count = kept;
 }
 
 static bool environment_has(uint32_t pid, const char *entry)
@@ -165,135 +167,137 @@ static bool environment_has(uint32_t pid, const char *entry)
 /* Only now can we see why a plugin will not load; merge explains it later. */
 static void note_blocker(void *context, const struct process *process)
 {
-    struct finder *finder = context;
-    const struct plugin *plugin = process->runtime;
-    for (size_t i = 0; i < COUNT_OF(plugin->blockers) && plugin->blockers[i]; i++) {
-        if (!finder->noted_blocker && environment_has(process->pid, plugin->blockers[i])) {
-            trace_add_fact(finder->trace, TRACE_FACT_BLOCKER, plugin->blockers[i]);
-            finder->noted_blocker = true;
+    struct discovery *discovery = context;
+    const struct runtime *runtime = process->runtime;
+    for (size_t i = 0; i < COUNT_OF(runtime->blockers) && runtime->blockers[i]; i++) {
+        if (!discovery->noted_blocker && environment_has(process->pid, runtime->blockers[i])) {
+            trace_add_entry(discovery->trace, MANIFEST_BLOCKER, runtime->blockers[i]);
+            discovery->noted_blocker = true;
         }
     }
 }
 
 /* Anybody can make a file of that name, and an earlier process with the pid may have. */
-static bool note_perf_map(struct finder *finder, const struct process *process,
+static bool note_perf_map(struct discovery *discovery, const struct process *process,
                           const struct sighting *sighting)
 {
     const uint64_t coarseness = 50 * NANOSECONDS_PER_MILLISECOND;
-    const struct place *place = &process->place;
-    char *path = format_string("%s/tmp/perf-%u.map", place->root ? place->root->name : "",
-                               place->pid_namespace ? place->inner_pid : process->pid);
+    const struct container *container = &process->container;
+    char *path = format_string("%s/tmp/perf-%u.map", container->root ? container->root->name : "",
+                               container->pid_namespace ? container->inner_pid : process->pid);
     struct stat status;
     bool is_its_own = path_status(path, &status) && S_ISREG(status.st_mode) &&
                       (status.st_uid == sighting->uid || status.st_uid == 0) &&
                       nanoseconds_of(status.st_mtim) + coarseness >= sighting->wall_start;
     if (is_its_own)
-        fact_code_file(finder->trace, process->pid, path);
+        manifest_add_code_file(discovery->trace, process->pid, path);
     free(path);
     return is_its_own;
 }
 
-const struct plugin *finder_unnamed_runtime(struct finder *finder, uint32_t pid)
+const struct runtime *discovery_unnamed_runtime(struct discovery *discovery, uint32_t pid)
 {
-    const struct process *process = pointer_map_get(&finder->machine->processes, pid);
-    const struct sighting *sighting = pointer_map_get(&finder->sightings, pid);
+    const struct process *process = pointer_map_get(&discovery->machine->processes, pid);
+    const struct sighting *sighting = pointer_map_get(&discovery->sightings, pid);
     if (!process || !sighting)
         return NULL;
     const struct code_source *source = code_sources_find(
-        &finder->machine->sources, pid, &process->place, process->start_time, UINT64_MAX);
-    bool has_names = source || sighting->jitdump || note_perf_map(finder, process, sighting);
+        &discovery->machine->sources, pid, &process->container, process->start_time, UINT64_MAX);
+    bool has_names = source || sighting->jitdump || note_perf_map(discovery, process, sighting);
     return has_names || !process->runtime || process->runtime->opt_in.flag ? NULL
                                                                            : process->runtime;
 }
 
-static void take_stock(struct finder *finder, const struct process *process)
+static void take_stock(struct discovery *discovery, const struct process *process)
 {
-    const struct plugin *runtime = finder_unnamed_runtime(finder, process->pid);
-    if (runtime && finder->machine->is_whole && !process->has_plugin)
-        vector_push(&finder->unnamed, format_string("%s in %s (pid %u)", runtime->title,
-                                                    process->name, process->pid));
+    const struct runtime *runtime = discovery_unnamed_runtime(discovery, process->pid);
+    if (runtime && discovery->machine->is_whole && !process->has_plugin)
+        vector_push(&discovery->unnamed, format_string("%s in %s (pid %u)", runtime->title,
+                                                       process->name, process->pid));
 }
 
 static void forget_process(void *context, const struct process *process)
 {
-    struct finder *finder = context;
-    take_stock(finder, process);
-    struct sighting *sighting = pointer_map_get(&finder->sightings, process->pid);
-    word_map_remove(&finder->sightings, process->pid);
+    struct discovery *discovery = context;
+    take_stock(discovery, process);
+    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
+    word_map_remove(&discovery->sightings, process->pid);
     free(sighting->jitdump);
     free(sighting);
 }
 
-void finder_init(struct finder *finder, struct machine *machine)
+void discovery_init(struct discovery *discovery, struct machine *machine)
 {
-    *finder = (struct finder){.machine = machine};
+    *discovery = (struct discovery){.machine = machine};
     machine->sources.pid_namespace = process_pid_namespace(getpid());
     machine->observer = (struct machine_observer){
-        finder, .process_started = look_at_process, .file_mapped = look_at_file,
+        discovery, .process_started = look_at_process, .file_mapped = look_at_file,
         .runtime_mapped = note_blocker, .process_ending = forget_process};
 }
 
-void finder_begin_trace(struct finder *finder, const char *trace)
+void discovery_begin_trace(struct discovery *discovery, const char *trace)
 {
-    const struct machine *machine = finder->machine;
-    finder->trace = trace;
-    fact_own_namespace(trace, machine->sources.pid_namespace);
+    const struct machine *machine = discovery->machine;
+    discovery->trace = trace;
+    manifest_add_own_namespace(trace, machine->sources.pid_namespace);
     if (machine->is_whole)
-        fact_whole_machine(trace);
+        manifest_add_whole_machine(trace);
     char *own_logs = path_join(trace, TRACE_LOGS);
     vector_each (directory, &machine->sources.directories) {
         if (strcmp(directory->path, own_logs) != 0)
-            fact_log_directory(trace, directory->path);
+            manifest_add_log_directory(trace, directory->path);
     }
     free(own_logs);
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        const struct sighting *sighting = pointer_map_get(&finder->sightings, process->pid);
-        if (is_elsewhere(&process->place))
-            fact_place(trace, process->pid, 0, &process->place);
-        if (process->heritage.log_pid && !process->source)
-            fact_heritage(trace, process->pid, &process->heritage);
+        const struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
+        if (is_elsewhere(&process->container))
+            manifest_add_container(trace, process->pid, 0, &process->container);
+        if (process->fork_origin.log_pid && !process->source)
+            manifest_add_fork_origin(trace, process->pid, &process->fork_origin);
         if (sighting->jitdump)
-            fact_code_file(trace, process->pid, sighting->jitdump);
+            manifest_add_code_file(trace, process->pid, sighting->jitdump);
     }
 }
 
-static void warn_of_unnamed(struct finder *finder)
+static void warn_of_unnamed(struct discovery *discovery)
 {
     const size_t most_named = 12;
     char buffer[2048];
     struct text list = text_over(buffer, sizeof buffer);
-    for (size_t i = 0; i < finder->unnamed.count; i++) {
+    for (size_t i = 0; i < discovery->unnamed.count; i++) {
         if (i <= most_named) {
             text_add(&list, i ? ", " : "");
-            text_add(&list, i < most_named ? finder->unnamed.items[i] : "...");
+            text_add(&list, i < most_named ? discovery->unnamed.items[i] : "...");
         }
-        free(finder->unnamed.items[i]);
+        free(discovery->unnamed.items[i]);
     }
-    if (finder->unnamed.count)
+    if (discovery->unnamed.count)
         warn("the compiled code of %zu %s has no names: %s. --attach names a runtime that can be "
              "attached to; start any other with " AGENT_LIBRARY " in LD_PRELOAD",
-             finder->unnamed.count, finder->unnamed.count == 1 ? "process" : "processes", buffer);
-    vector_free(&finder->unnamed);
+             discovery->unnamed.count, discovery->unnamed.count == 1 ? "process" : "processes",
+             buffer);
+    vector_free(&discovery->unnamed);
 }
 
-void finder_end_trace(struct finder *finder)
+void discovery_end_trace(struct discovery *discovery)
 {
     const struct process *process;
-    code_sources_scan(&finder->machine->sources);
-    for (size_t position = 0; (process = pointer_map_next(&finder->machine->processes, &position));)
-        take_stock(finder, process);
-    warn_of_unnamed(finder);
-    finder->noted_blocker = false;
+    code_sources_scan(&discovery->machine->sources);
+    for (size_t position = 0;
+         (process = pointer_map_next(&discovery->machine->processes, &position));)
+        take_stock(discovery, process);
+    warn_of_unnamed(discovery);
+    discovery->noted_blocker = false;
 }
 
-void finder_free(struct finder *finder)
+void discovery_free(struct discovery *discovery)
 {
     struct sighting *sighting;
-    for (size_t position = 0; (sighting = pointer_map_next(&finder->sightings, &position));) {
+    for (size_t position = 0; (sighting = pointer_map_next(&discovery->sightings, &position));) {
         free(sighting->jitdump);
         free(sighting);
     }
-    word_map_free(&finder->sightings);
-    vector_free(&finder->awaited);
+    word_map_free(&discovery->sightings);
+    vector_free(&discovery->awaited);
 }

@@ -1,4 +1,4 @@
-#include "tools/record/frame_pointer.h"
+#include "tools/record/trace/frame_pointer.h"
 
 #include "tools/arch/x86_64/frame_analysis.h"
 

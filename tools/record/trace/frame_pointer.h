@@ -1,8 +1,8 @@
 /* Of a blocked thread, /proc tells the stack pointer and the instruction but no frame pointer. That
  * ends the walk where a function that has one called only functions that did not save it, as when
  * .NET waits in read or poll. */
-#ifndef TOOLS_RECORD_FRAME_POINTER_H
-#define TOOLS_RECORD_FRAME_POINTER_H
+#ifndef TOOLS_RECORD_TRACE_FRAME_POINTER_H
+#define TOOLS_RECORD_TRACE_FRAME_POINTER_H
 
 #include "tools/unwind/unwinder.h"
 

@@ -1,19 +1,19 @@
-#include "tools/record/recording.h"
+#include "tools/record/trace/recording.h"
 
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
-#include "tools/record/for_stock_perf.h"
-#include "tools/record/synthesize.h"
+#include "tools/record/sampler/for_stock_perf.h"
+#include "tools/record/sampler/synthesize.h"
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
 static bool save_surroundings(const char *trace, bool without_agent)
 {
     if (without_agent)
-        trace_add_fact(trace, TRACE_FACT_NO_AGENT, "1");
+        trace_add_entry(trace, MANIFEST_NO_AGENT, "1");
     char boot_id[BOOT_ID_SIZE];
     procfs_boot_id(boot_id);
-    trace_add_fact(trace, TRACE_FACT_BOOT, boot_id);
+    trace_add_entry(trace, MANIFEST_BOOT, boot_id);
     struct cursor vdso = own_vdso();
     char *path = path_join(trace, TRACE_VDSO);
     bool saved = write_whole_file(path, vdso.data, vdso.size);
@@ -26,7 +26,7 @@ void recording_keep_warning(void *context, const char *message)
 {
     struct recording *recording = context;
     if (!strings_find(&recording->warned, message))
-        trace_add_fact(recording->trace, TRACE_FACT_WARNING, message);
+        trace_add_entry(recording->trace, MANIFEST_WARNING, message);
     strings_intern(&recording->warned, message);
 }
 
@@ -42,7 +42,7 @@ struct recording *recording_create(struct sampler *sampler, char *const command[
     machine->sources.live = true;
     procfs_boot_id(machine->sources.boot_id);
     code_sources_add_directory(&machine->sources, log_directory);
-    finder_init(&recording->finder, machine);
+    discovery_init(&recording->discovery, machine);
     return recording;
 }
 
@@ -50,7 +50,7 @@ static void write_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
     if (record->type == PERF_RECORD_FORK || (record->type == PERF_RECORD_COMM && !record->time))
-        finder_note_thread(&recording->finder, record->pid, record->tid);
+        discovery_note_thread(&recording->discovery, record->pid, record->tid);
     if (record->mapping.path)
         write_mapping(recording->writer, record);
     else
@@ -87,9 +87,9 @@ bool recording_begin_trace(struct recording *recording, const char *trace, uint6
         return false;
     free(recording->trace);
     recording->trace = copy_string(trace);
-    trace_print_fact(trace, TRACE_FACT_START, "%llu", (unsigned long long)time);
+    trace_print_entry(trace, MANIFEST_START, "%llu", (unsigned long long)time);
     recording->sampler->describe(recording->sampler, recording->writer, recording->command);
-    finder_begin_trace(&recording->finder, recording->trace);
+    discovery_begin_trace(&recording->discovery, recording->trace);
     synthesize_machine(&(struct synthesizer){write_record, recording, recording->sampler->id, 0},
                        &recording->machine);
     return true;
@@ -99,7 +99,7 @@ void recording_add_process(struct recording *recording, pid_t pid)
 {
     synthesize_process(&(struct synthesizer){apply_record, recording, recording->sampler->id, 0},
                        pid);
-    finder_seek_log(&recording->finder, (uint32_t)pid);
+    discovery_seek_log(&recording->discovery, (uint32_t)pid);
 }
 
 void recording_add_all_processes(struct recording *recording)
@@ -119,7 +119,7 @@ uint64_t recording_drain(struct recording *recording)
 {
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     code_sources_scan(&recording->machine.sources);
-    finder_follow_jitdumps(&recording->finder);
+    discovery_follow_jitdumps(&recording->discovery);
     recording->sampler->drain(recording->sampler, now, take_record, recording);
     return now;
 }
@@ -128,11 +128,11 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
 {
     uint64_t *lost = &recording->sampler->lost_side_records;
     if (*lost)
-        trace_print_fact(recording->trace, TRACE_FACT_LOST_MAPPINGS, "%llu",
-                         (unsigned long long)*lost);
+        trace_print_entry(recording->trace, MANIFEST_LOST_MAPPINGS, "%llu",
+                          (unsigned long long)*lost);
     *lost = 0;
-    finder_end_trace(&recording->finder);
-    trace_print_fact(recording->trace, TRACE_FACT_END, "%llu", (unsigned long long)time);
+    discovery_end_trace(&recording->discovery);
+    trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);
     strings_free(&recording->warned);
     bool written = perf_writer_close(recording->writer);
     recording->writer = NULL;
@@ -152,7 +152,7 @@ void recording_free(struct recording *recording)
     divert_warnings(discard_warning, NULL); /* the merge has them too */
     machine_free(&recording->machine);
     divert_warnings(NULL, NULL);
-    finder_free(&recording->finder);
+    discovery_free(&recording->discovery);
     sample_store_forget(&recording->store);
     strings_free(&recording->warned);
     free(recording->trace);

@@ -1,18 +1,18 @@
 /* Turns a sampler's records into a trace, or into several in a row: follows the address spaces,
  * unwinds each sample, and writes it with its call chain in place of its registers and stack. */
-#ifndef TOOLS_RECORD_RECORDING_H
-#define TOOLS_RECORD_RECORDING_H
+#ifndef TOOLS_RECORD_TRACE_RECORDING_H
+#define TOOLS_RECORD_TRACE_RECORDING_H
 
-#include "tools/record/finder.h"
-#include "tools/record/sampler.h"
-#include "tools/record/stored_sample.h"
+#include "tools/record/sampler/sampler.h"
+#include "tools/record/trace/discovery.h"
+#include "tools/record/trace/stored_sample.h"
 
 struct recording {
     struct sampler *sampler;
     char *const *command;
     bool without_agent;
     struct machine machine;
-    struct finder finder;
+    struct discovery discovery;
     struct sample_store store;
 
     char *trace;                /* the current one, or the last */

@@ -1,11 +1,11 @@
-#include "tools/record/stored_sample.h"
+#include "tools/record/trace/stored_sample.h"
 
-#include "tools/record/frame_pointer.h"
+#include "tools/record/trace/frame_pointer.h"
 
 #include <sys/uio.h>
 
 enum {
-    WORDS_BEFORE_CHAIN = 7, /* the header and RING_COMMON_FIELDS */
+    WORDS_BEFORE_CHAIN = 7, /* the header and SAMPLE_COMMON_FIELDS */
     LONGEST_KERNEL_CHAIN = 1024,
     LARGEST_RAW = 16 << 10,
 };

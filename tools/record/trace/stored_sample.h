@@ -1,7 +1,7 @@
 /* Unwinds a sample, and writes it with its call chain in place of its registers and stack.
  * A sample that has neither a chain nor registers is written without one. */
-#ifndef TOOLS_RECORD_STORED_SAMPLE_H
-#define TOOLS_RECORD_STORED_SAMPLE_H
+#ifndef TOOLS_RECORD_TRACE_STORED_SAMPLE_H
+#define TOOLS_RECORD_TRACE_STORED_SAMPLE_H
 
 #include "tools/formats/perf_writer.h"
 #include "tools/unwind/unwinder.h"

@@ -1,4 +1,4 @@
-#include "tools/record/windows.h"
+#include "tools/record/trace/windows.h"
 
 #include "common/text.h"
 #include "tools/base/files.h"
@@ -48,9 +48,10 @@ static void remove_dead_logs(const struct windows *windows, const struct machine
     struct word_map live = {0};
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        word_map_put(&live, process->place.pid_namespace ? process->place.inner_pid : process->pid,
+        word_map_put(&live,
+                     process->container.pid_namespace ? process->container.inner_pid : process->pid,
                      true);
-        word_map_put(&live, process->heritage.log_pid, true);
+        word_map_put(&live, process->fork_origin.log_pid, true);
     }
     struct strings kept = {0};
     const struct code_source *source;

@@ -1,8 +1,8 @@
 /* A long recording as a row of traces, of which only the newest are kept. */
-#ifndef TOOLS_RECORD_WINDOWS_H
-#define TOOLS_RECORD_WINDOWS_H
+#ifndef TOOLS_RECORD_TRACE_WINDOWS_H
+#define TOOLS_RECORD_TRACE_WINDOWS_H
 
-#include "tools/record/recording.h"
+#include "tools/record/trace/recording.h"
 
 struct window_options {
     uint64_t length; /* nanoseconds; 0 for a recording in one piece */

@@ -51,7 +51,7 @@ static void put_utf16(struct message *message, const char *text)
     memcpy(message->bytes.items + start, &units, sizeof units);
 }
 
-static struct message attach_request(const char *library, const char *order)
+static struct message attach_request(const char *library, const char *request)
 {
     static const uint8_t any_class_id[16] = {1};
     struct message message = {0};
@@ -61,8 +61,8 @@ static struct message attach_request(const char *library, const char *order)
     put(&message, TIMEOUT_SECONDS * 1000, 4);
     vector_append(&message.bytes, any_class_id, sizeof any_class_id);
     put_utf16(&message, library);
-    put(&message, (uint32_t)strlen(order) + 1, 4);
-    vector_append(&message.bytes, order, strlen(order) + 1);
+    put(&message, (uint32_t)strlen(request) + 1, 4);
+    vector_append(&message.bytes, request, strlen(request) + 1);
     uint16_t size = (uint16_t)message.bytes.count;
     memcpy(message.bytes.items + sizeof MAGIC, &size, sizeof size);
     return message;
@@ -85,7 +85,7 @@ static char *socket_path(pid_t pid)
     return path_in_root(root, address.sun_path);
 }
 
-static char *ask_to_load(pid_t pid, const char *library, const char *order, bool *may_be_early)
+static char *ask_to_load(pid_t pid, const char *library, const char *request, bool *may_be_early)
 {
     char *path = socket_path(pid);
     int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
@@ -99,17 +99,17 @@ static char *ask_to_load(pid_t pid, const char *library, const char *order, bool
     *may_be_early = problem != NULL;
     if (problem)
         return problem;
-    struct message request = attach_request(library, order);
+    struct message message = attach_request(library, request);
     uint8_t reply[HEADER_SIZE + 4];
-    bool answered = send(connection, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) > 0 &&
+    bool answered = send(connection, message.bytes.items, message.bytes.count, MSG_NOSIGNAL) > 0 &&
                     recv(connection, reply, sizeof reply, MSG_WAITALL) == sizeof reply;
     close(connection);
-    vector_free(&request.bytes);
+    vector_free(&message.bytes);
     if (!answered)
         return copy_string("the runtime did not answer on its diagnostics socket");
     struct cursor payload = cursor_over(reply + HEADER_SIZE, 4);
     uint32_t result = cursor_u32(&payload);
-    /* A plugin that is there already takes the order and declines a second slot. */
+    /* A plugin that is there already takes the request and declines a second slot. */
     if (result == 0 || result == PROFILER_DECLINED)
         return NULL;
     *may_be_early = result == RUNTIME_IS_STARTING;
@@ -120,11 +120,11 @@ static char *ask_to_load(pid_t pid, const char *library, const char *order, bool
                          library, result);
 }
 
-char *diagnostics_load_profiler(pid_t pid, const char *library, const char *order)
+char *diagnostics_load_profiler(pid_t pid, const char *library, const char *request)
 {
     for (;;) {
         bool may_be_early;
-        char *problem = ask_to_load(pid, library, order, &may_be_early);
+        char *problem = ask_to_load(pid, library, request, &may_be_early);
         if (!may_be_early || !process_nap_if_new(pid))
             return problem;
         free(problem);

@@ -168,9 +168,9 @@ static char *start_listener(const struct jvm *jvm, int *connection)
 }
 
 /* The answer is a status line, and then "return code: N" or the reason for a refusal. */
-static char *ask_to_load(int connection, const char *library, const char *order)
+static char *ask_to_load(int connection, const char *library, const char *request)
 {
-    const char *const words[] = {"1", "load", library, "true", order};
+    const char *const words[] = {"1", "load", library, "true", request};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         send(connection, words[i], strlen(words[i]) + 1, MSG_NOSIGNAL);
     char answer[1024] = "";
@@ -186,9 +186,9 @@ static char *ask_to_load(int connection, const char *library, const char *order)
     return format_string("it refused %s: %s", library, reason);
 }
 
-char *hotspot_load_agent(pid_t pid, const char *library, const char *order)
+char *hotspot_load_agent(pid_t pid, const char *library, const char *request)
 {
-    if (strlen(library) > LONGEST_ARGUMENT || strlen(order) > LONGEST_ARGUMENT)
+    if (strlen(library) > LONGEST_ARGUMENT || strlen(request) > LONGEST_ARGUMENT)
         return copy_string("it takes no paths of more than 1024 bytes; choose a shorter one");
     const struct root *root = NULL;
     if (!root_of_process(pid, &root))
@@ -201,7 +201,7 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *order)
     int connection = connect_to(&jvm);
     char *problem = connection < 0 ? start_listener(&jvm, &connection) : NULL;
     if (!problem) {
-        problem = ask_to_load(connection, library, order);
+        problem = ask_to_load(connection, library, request);
         close(connection);
     }
     close(jvm.directory);

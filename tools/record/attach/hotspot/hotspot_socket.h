@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-/* `library` is a path as the process sees it, and `order` becomes the agent's options. Returns NULL
- * or what went wrong, for the caller to free. */
-char *hotspot_load_agent(pid_t pid, const char *library, const char *order);
+/* `library` is a path as the process sees it, and `request` becomes the agent's options. Returns
+ * NULL or what went wrong, for the caller to free. */
+char *hotspot_load_agent(pid_t pid, const char *library, const char *request);
 
 #endif
