@@ -1,5 +1,6 @@
 #!/bin/sh
-# setup.sh demo|test|bench|lint: installs what that target needs and is not there yet.
+# setup.sh TARGET: installs what that target of make needs and is not there yet. What only one part
+# of the project needs is in setup.d/. Keep `test` small: it is the first thing that a newcomer runs.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,20 +9,25 @@ build="gcc make libc6-dev pkg-config libelf-dev libdw-dev libzstd-dev zlib1g-dev
        libcapstone-dev libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev liblttng-ust-dev
        libunwind-dev libmono-2.0-dev"
 runtimes="mono-runtime mono-mcs"
-tests="python3-pytest python3-pytest-xdist g++ binutils gdb clang libclang-rt-dev linux-perf
-       bubblewrap"
+tests="python3-pytest python3-pytest-xdist python3-pyte groff-base g++ binutils linux-perf bubblewrap"
 case "$target" in
 demo) wanted="$build $runtimes" ;;
-test | bench) wanted="$build $runtimes $tests" ;;
+test | test-kernel) wanted="$build $runtimes $tests" ;;
+test-all | bench) wanted="$build $runtimes $tests gdb clang libclang-rt-dev" ;;
 lint) wanted="$build clang-format clang-tidy shellcheck flake8 black" ;;
 *)
-    echo "usage: $0 demo|test|bench|lint" >&2
+    echo "usage: $0 demo|test|test-all|test-kernel|bench|lint" >&2
     exit 2
     ;;
 esac
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    [ -n "${has_updated:-}" ] || as_root apt-get update -qq
+    has_updated=yes
 }
 
 # want_packages NAME...: installs the Debian packages among them that are missing.
@@ -37,8 +43,7 @@ want_packages() {
     done
     [ -n "$missing" ] || return 0
     echo "installing:$missing" >&2
-    [ -n "${has_updated:-}" ] || as_root apt-get update -qq
-    has_updated=yes
+    update_package_lists
     # shellcheck disable=SC2086 # one word for each package
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         $missing >&2
@@ -69,10 +74,39 @@ want_dotnet() {
     fi
 }
 
+# want_nuget DIRECTORY PACKAGE=VERSION...: puts their assemblies, and those that they depend on, into
+# .deps/nuget/DIRECTORY, where a test can give them to the compiler. Not for the target `test`.
+want_nuget() {
+    folder="$PWD/.deps/nuget/$1"
+    shift
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+    echo "installing $* into $folder" >&2
+    rm -rf "$folder" "$folder.project"
+    mkdir -p "$folder.project"
+    {
+        echo '<Project Sdk="Microsoft.NET.Sdk">'
+        echo '<PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup><ItemGroup>'
+        for package; do
+            echo "<PackageReference Include='${package%=*}' Version='[${package#*=}]'/>"
+        done
+        echo '</ItemGroup></Project>'
+    } >"$folder.project/packages.csproj"
+    if DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 "$(scripts/find-dotnet.sh 10)" publish \
+        "$folder.project" -o "$folder" -v quiet --disable-build-servers -p:NuGetAudit=false >&2; then
+        rm -f "$folder"/packages.*
+        echo "$*" >"$folder/installed"
+    else
+        echo "WARNING: NuGet could not install them, so what needs them is skipped." >&2
+    fi
+    rm -rf "$folder.project"
+}
+
 # shellcheck disable=SC2086 # one word for each package
 want_packages $wanted
 [ "$target" = lint ] || want_dotnet 10 dotnet-sdk-10.0 dotnet-sdk=10
-[ "$target" = lint ] || [ "$target" = demo ] || want_dotnet 8 dotnet-runtime-8.0 dotnet-runtime=8
+case "$target" in
+test-all | bench) want_dotnet 8 dotnet-runtime-8.0 dotnet-runtime=8 ;;
+esac
 
 # What only one part of the project needs. Each looks at $target and calls the functions above.
 for part in scripts/setup.d/*.sh; do

@@ -4,6 +4,8 @@ import os
 import signal
 from pathlib import Path
 
+pytest_plugins = ["tests.tiers"]
+
 
 def pytest_configure():
     os.environ["PERF_CONFIG"] = str(Path(__file__).parent / "data/perfconfig")

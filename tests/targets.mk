@@ -8,7 +8,7 @@ SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanit
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(TEST_BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz_%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: setup demo test bench fuzz lint print-lint-flags test-programs fuzzers sanitized
+.PHONY: setup demo test test-all test-kernel bench fuzz lint print-lint-flags test-programs fuzzers sanitized
 .SECONDARY:
 
 $(TEST_BUILD)/against_libunwind: EXTRA_LIBS := -lunwind-generic -lunwind
@@ -51,11 +51,23 @@ demo: setup
 	@$(MAKE) -s -j$(JOBS) all
 	@BUILD=$(BUILD) examples/demo.sh
 
-# For example: make test TESTS='-k stacks'
+# tests/tiers.py says which test belongs where. For example: make test TESTS='-k stacks'
+PYTEST = BUILD=$(BUILD) $(PYTHON) -m pytest -n $(JOBS) --dist loadfile
+
 test:
 	@scripts/setup.sh test
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@$(PYTEST) --tier=main $(TESTS)
+
+test-all:
+	@scripts/setup.sh test-all
 	@$(MAKE) -s -j$(JOBS) test-programs sanitized
-	@BUILD=$(BUILD) $(PYTHON) -m pytest -n $(JOBS) --dist loadfile $(TESTS)
+	@$(PYTEST) $(TESTS)
+
+test-kernel:
+	@scripts/setup.sh test-kernel
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@BUILD=$(BUILD) $(PYTHON) -m tests.kernel $(TESTS)
 
 bench:
 	@scripts/setup.sh bench
@@ -64,7 +76,7 @@ bench:
 
 FUZZ_SECONDS ?= 60
 fuzz:
-	@scripts/setup.sh test
+	@scripts/setup.sh test-all
 	@$(MAKE) -s -j$(JOBS) test-programs sanitized
 	@BUILD=$(BUILD) FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTHON) -m pytest tests/e2e/test_fuzz.py $(TESTS)
 

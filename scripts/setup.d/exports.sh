@@ -1,8 +1,7 @@
 # shellcheck shell=sh disable=SC2154 # $target is setup.sh's
-# The programs that the exports are for, and those that read manual pages and draw a terminal.
+# The programs that the exports are for.
 # speedscope comes with viewer.sh, and the Node that Firefox's reader needs with runtimes.sh.
-if [ "$target" = test ]; then
-    want_packages groff-base python3-pyte
+if [ "$target" = test-all ]; then
     want_conda go go-nocgo
     # This is what `go tool pprof` builds when it is first used.
     if [ -x .deps/go/bin/go ] && [ ! -x .deps/go/bin/pprof ]; then

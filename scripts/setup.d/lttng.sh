@@ -1,4 +1,4 @@
 # shellcheck shell=sh disable=SC2154 # setup.sh reads this file, with $target set
 case "$target" in
-test | bench) want_packages lttng-tools babeltrace2 ;;
+test-all | test-kernel | bench) want_packages lttng-tools babeltrace2 ;;
 esac

@@ -2,7 +2,7 @@
 # The JVMs and Nodes that the plugins are tested with, and tsc as a real program.
 case "$target" in
 lint) want_packages openjdk-17-jdk-headless ;;
-test | bench)
+test-all | bench)
     want_packages openjdk-17-jdk-headless nodejs node-typescript
     want_conda openjdk25 openjdk=25
     want_conda node24 nodejs=24

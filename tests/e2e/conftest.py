@@ -8,6 +8,8 @@ import pytest
 from tests import support
 from tests.support import Runtime
 
+NET8 = pytest.param("net8", marks=pytest.mark.extended)
+
 
 def require(condition, what):
     """Skips loudly; in CI only missing hardware may skip a test."""
@@ -23,12 +25,12 @@ def get_runtime(name):
     return runtime
 
 
-@pytest.fixture(scope="session", params=["mono", "net8", "net10"])
+@pytest.fixture(scope="session", params=["mono", NET8, "net10"])
 def runtime(request):
     return get_runtime(request.param)
 
 
-@pytest.fixture(scope="session", params=["net8", "net10"])
+@pytest.fixture(scope="session", params=[NET8, "net10"])
 def coreclr(request):
     return get_runtime(request.param)
 

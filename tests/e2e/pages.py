@@ -62,7 +62,7 @@ class Page(Browser):
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(extended):
     require(find_chromium(), "Chromium")
     with Page() as started:
         yield started

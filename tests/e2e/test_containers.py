@@ -149,6 +149,7 @@ def test_source_text_is_not_taken_from_the_host(app, unprivileged, tmp_path):
     assert "native.c:" in listing and "the hot line" not in listing
 
 
+@pytest.mark.extended
 def test_attach_to_a_jvm_from_the_host(app, unprivileged, tmp_path):
     java = get_java(17)
     jits.compile_java(app)

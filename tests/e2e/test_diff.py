@@ -104,6 +104,7 @@ def test_addresses_in_names_do_not_count(scripts):
     assert verdicts(*runs) == {"App$$Lambda.run": "noise", "[lib.so]": "noise"}
 
 
+@pytest.mark.extended
 def test_a_script_that_was_edited_in_another_checkout(tmp_path):
     require(jits.find_node("node"), "Node")
     for checkout, comment in [("main", ""), ("branch", "// One more line.\n")]:

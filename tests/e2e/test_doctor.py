@@ -34,6 +34,7 @@ def doctor(*arguments, **options):
     return findings(JITAGENT, "doctor", *arguments, **options)
 
 
+@pytest.mark.extended
 def test_runtimes_and_lttng_are_found(mono, net10):
     require(shutil.which("lttng"), "lttng")
     path = f"{dotnet(10).parent}:{os.environ['PATH']}"

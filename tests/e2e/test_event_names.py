@@ -15,7 +15,7 @@ ENCODING = ["type", "config", "config1", "exclude_user", "exclude_kernel", "prec
 
 
 @pytest.fixture
-def root():
+def root(extended):
     require(os.geteuid() == 0, "root")
 
 

@@ -28,12 +28,12 @@ LONG_NAME = "Long<" + "Name.Space.Type, " * 900 + "int>.Run()"
 
 
 @pytest.fixture
-def has_pprof():
+def has_pprof(extended):
     require(consumers.PPROF.exists(), "pprof")
 
 
 @pytest.fixture
-def has_firefox():
+def has_firefox(extended):
     require(consumers.NODE.exists() and consumers.FIREFOX.exists(), "the Firefox Profiler")
 
 
@@ -225,6 +225,7 @@ def test_json_formats_have_each_view(everything, tmp_path, view):
     assert {profile["unit"] for profile in file["profiles"]} == {unit}
 
 
+@pytest.mark.extended
 def test_speedscope_loads_it(everything, awkward, record, tmp_path):
     require(find_chromium() and consumers.SPEEDSCOPE.exists(), "Chromium with speedscope")
     # It draws with WebGL, which a machine without a GPU only has in software.

@@ -11,6 +11,8 @@ from tests import support
 from tests.code_log import logs_in
 from tests.support import BUILD, NATIVE, ROOT, run
 
+pytestmark = pytest.mark.extended
+
 
 def code_log_seeds(fixture, directory):
     command = fixture("mono").command(fixture("workloads"), "split", 0)

@@ -11,6 +11,8 @@ from tests.jits import check_shares
 from tests.other_jits import LLI_PROGRAM, compile_for_lli
 from tests.support import AGENT, BUILD, line_of, run, take_perf_map
 
+pytestmark = pytest.mark.extended
+
 # Only its call frame information tells how large its frame is.
 OPAQUE = """
 .type opaque, @function

@@ -10,8 +10,9 @@ import signal
 import pytest
 
 from tests.counting import COUNTED, counted, pretending, running, waiting, with_own_mounts
-from tests.e2e.conftest import require
 from tests.support import JITAGENT, run
+
+pytestmark = pytest.mark.kernel
 
 RESULTS = ["syscalls:sys_exit_read", "ret"]
 SIZES = ["syscalls:sys_enter_read", "count"]
@@ -19,11 +20,6 @@ DEFAULT_POINTS = [0] + [4**power for power in range(11)]
 READS = {-1: 3, 0: 2, 1: 5, 3: 1, 4: 7, 1023: 11, 1024: 13, 1048575: 1, 1048576: 2, 3000000: 1}
 READ_STEPS = " ".join(f"read {size} {times}" for size, times in READS.items())
 READ_RESULTS = [-9 if size < 0 else size for size, times in READS.items() for _ in range(times)]
-
-
-@pytest.fixture(autouse=True)
-def root():
-    require(os.geteuid() == 0, "root")
 
 
 @pytest.fixture(params=["bpf", "counters"])

@@ -111,6 +111,7 @@ AWKWARD = ["close", "no-descriptors 10", "lower-limit", "threads", "vfork"]
 
 
 @pytest.mark.parametrize("scenario", AWKWARD)
+@pytest.mark.extended
 def test_awkward_host_with_the_lttng_output(box, scenario):
     complaints(host(box, *scenario.split(), env={"JITAGENT_OUTPUT": "lttng"}))
 
@@ -189,6 +190,7 @@ def test_64_threads(box):
 
 
 @pytest.mark.parametrize("limit", ["none", "128K"])
+@pytest.mark.extended
 def test_64_threads_under_thread_sanitizer(box, limit):
     run("make", "-s", "thread-sanitized", f"BUILD={os.path.relpath(BUILD, ROOT)}", cwd=ROOT)
     build = BUILD / "thread-sanitized"
@@ -304,6 +306,7 @@ def little_program(name, request, directory):
 
 
 @pytest.mark.parametrize("name", ["mono", "net10", "java", "node"])
+@pytest.mark.extended
 def test_each_allocation_of_a_plugin_fails_in_turn(tmp_path, request, name):
     command = little_program(name, request, tmp_path)
 
@@ -321,6 +324,7 @@ def test_each_allocation_of_a_plugin_fails_in_turn(tmp_path, request, name):
     assert len([site for site in sites if f"{site}!" in run_with(site).read_text()]) > 0
 
 
+@pytest.mark.extended
 def test_each_allocation_of_an_attach_fails_in_turn(tmp_path, net10, managed):
     def run_with(site):
         listed = tmp_path / (site or "none")
@@ -353,6 +357,7 @@ def test_runtime_is_killed_while_it_is_recorded(tmp_path, runtime, managed):
     assert Trace(trace).stacks().through("Hostile.Compile")
 
 
+@pytest.mark.extended
 def test_a_short_soak(tmp_path, net10, capsys):
     require(soak.aspnetcore() and shutil.which("wrk"), "ASP.NET Core or wrk")
     soak.soak(tmp_path, attaches=1, seconds=0.5)

@@ -48,6 +48,7 @@ def image_at_exit(runtime, workloads, directory):
     return folder
 
 
+@pytest.mark.extended
 def test_image_at_exit(runtime, workloads, tmp_path):
     elf = link(image_at_exit(runtime, workloads, tmp_path))
     (log,) = logs_in(tmp_path)
@@ -63,6 +64,7 @@ def test_image_at_exit(runtime, workloads, tmp_path):
         assert re.search(r"call.*<Shop\.Clock\.Spin\(int\)>", disassembly(elf, LINES))
 
 
+@pytest.mark.extended
 def test_image_command_agrees_and_has_lines(runtime, workloads, tmp_path):
     folder = image_at_exit(runtime, workloads, tmp_path / "logs")
     run(JITAGENT, "image", tmp_path / "logs", "-o", tmp_path / "out")

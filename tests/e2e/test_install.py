@@ -140,7 +140,7 @@ def check_every_way_of_use(system, prefix, workloads, runtimes):
 
 
 @pytest.fixture(scope="module")
-def clone(tmp_path_factory):
+def clone(extended, tmp_path_factory):
     """Built from a clone of the last commit; without optimisation, which would only take time."""
     require((ROOT / ".git").exists(), "the git repository")
     clone = tmp_path_factory.mktemp("clone") / "jitagent"

@@ -14,6 +14,8 @@ from tests.e2e.test_attach import attach, attach_at_once, traces_of_agent
 from tests.jits import JAVA_PROGRAM, check_shares
 from tests.support import AGENT, BUILD, JITAGENT, line_of, run, start, take_perf_map
 
+pytestmark = pytest.mark.extended
+
 PLUGIN = BUILD / "lib/libjitagent-jvm.so"
 INTERPRETED = "[interpreted Java]"
 NAMES = [f"Shares.{name}(long)" for name in ("six", "three", "one")]

@@ -40,6 +40,7 @@ def test_no_symbol_is_newer_than_glibc_2_17(library):
     assert needed and too_new == [], "see agent/host/old_glibc.h"
 
 
+@pytest.mark.extended
 def test_runs_with_glibc_2_17(tmp_path):
     require(SYSROOT.exists(), "glibc 2.17")
     loader = [SYSROOT / "lib64/ld-2.17.so", "--library-path", f"{SYSROOT}/lib64:{BUILD}/lib"]
@@ -75,6 +76,7 @@ def musl_host(directory, libraries):
 
 
 @pytest.mark.parametrize("built_with", ["musl", "glibc"])
+@pytest.mark.extended
 def test_runs_with_musl(tmp_path, built_with):
     require(shutil.which("musl-gcc"), "musl-gcc")
     libraries = BUILD / ("musl/lib" if built_with == "musl" else "lib")
@@ -91,6 +93,7 @@ def test_runs_with_musl(tmp_path, built_with):
 
 
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
+@pytest.mark.extended
 def test_musl_program_is_recorded(tmp_path, record, sampler):
     require(shutil.which("musl-gcc"), "musl-gcc")
     host = musl_host(tmp_path, AGENT.parent)

@@ -120,7 +120,7 @@ def test_bad_symbols_give_a_warning_and_no_line(mono, build, suffix, fault, requ
     assert trace.result.stdout == ""
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.extended)])
 def test_native_lines_with_inlined_frames(record, tmp_path, compiler):
     source = support.ROOT / "tests/programs/native.c"
     run(compiler, "-O2", "-g", "-D_GNU_SOURCE", source, "-o", tmp_path / "native")

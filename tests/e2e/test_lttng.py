@@ -14,6 +14,8 @@ from tests.e2e.conftest import require
 from tests.lttng import wait_until
 from tests.support import Runtime
 
+pytestmark = pytest.mark.extended
+
 FIRST_ADDRESS = 0x10000000
 PRIVATE = "Microsoft-Windows-DotNETRuntimePrivate"
 

@@ -10,6 +10,8 @@ from tests.e2e.conftest import require
 from tests.jits import NODE_PROGRAM, check_shares
 from tests.support import AGENT, BUILD, line_of, run, take_perf_map
 
+pytestmark = pytest.mark.extended
+
 CODE_MOVE = 8
 INTERPRETER = "Builtins_InterpreterEntryTrampoline"
 NAMES = [

@@ -62,6 +62,7 @@ def check_known_waits(trace):
     return sleeping
 
 
+@pytest.mark.extended
 def test_sleeping_method(runtime, programs, record):
     require(os.geteuid() == 0, "root")
     trace = record(runtime.command(programs[0], "known"), "--off-cpu")
@@ -93,6 +94,7 @@ def test_short_waits_without_privilege_are_counted_but_not_guessed(record_as_use
     assert waits.total() == pytest.approx(blocked * 1000, abs=600)  # each wait is rounded
 
 
+@pytest.mark.extended
 def test_privilege_without_tracefs_gives_every_stack(unprivileged):
     require(os.geteuid() == 0, "root")
     directory, _ = unprivileged
@@ -105,6 +107,7 @@ def test_privilege_without_tracefs_gives_every_stack(unprivileged):
     assert waits.through("bounce") and all(stack[-1].endswith("_[k]") for stack in waits)
 
 
+@pytest.mark.kernel
 def test_whole_machine(record):
     require(os.geteuid() == 0, "root")
     trace = record([SWITCHES, "share", 10], "-a", "--off-cpu", "--stack-size", 1024)
@@ -112,6 +115,7 @@ def test_whole_machine(record):
     assert trace.stacks(*OFF_CPU, "--thread", tid).through("usleep").total() >= 75_000
 
 
+@pytest.mark.extended
 def test_preemption_is_not_blocking(record):
     require(os.geteuid() == 0, "root")
     trace = record([SWITCHES, "share", 40], "--off-cpu")
@@ -156,6 +160,7 @@ def test_lost_switches_make_no_wait(tmp_path, ending):
     assert not [length for start, length in spans if start < in_sleep < start + length]
 
 
+@pytest.mark.extended
 def test_lost_samples_cost_only_stacks(record):
     require(os.geteuid() == 0, "root")
     script = 'kill -STOP $PPID; "$0" rally 100; kill -CONT $PPID'  # of the recorder
@@ -165,6 +170,7 @@ def test_lost_samples_cost_only_stacks(record):
 
 
 @pytest.mark.parametrize("event", ["sched:sched_switch", "context-switches"])
+@pytest.mark.extended
 def test_recording_of_stock_perf(tmp_path, event):
     require(os.geteuid() == 0, "root")
     options = ["-e", event, "-c", 1, "--switch-events", "--call-graph", "dwarf,1024"]
@@ -172,6 +178,7 @@ def test_recording_of_stock_perf(tmp_path, event):
     assert Trace(tmp_path / "perf.data").stacks(*OFF_CPU).through("usleep").total() >= 75_000
 
 
+@pytest.mark.extended
 def test_switches_that_show_no_return_make_no_view(record):
     """Not even if most do, as when two threads hand one CPU to each other."""
     require(os.geteuid() == 0, "root")

@@ -30,6 +30,7 @@ def check(trace, names, caller):
 
 
 @pytest.mark.parametrize("option", ["--perf-prof", "--perf-basic-prof"])
+@pytest.mark.extended
 def test_node(tmp_path, record, option):
     require(jits.find_node("node"), "node")
     options = [option, "--interpreted-frames-native-stack", "--no-turbo-inlining"]
@@ -44,6 +45,7 @@ def test_mono_whose_methods_have_no_frame_pointer(mono, workloads, record):
 
 
 @pytest.mark.parametrize("version, option", [("3.12", "perf"), ("3.15", "perf_jit")])
+@pytest.mark.extended
 def test_python(record, version, option):
     require(find_python(version), f"CPython {version}")
     command = [find_python(version), "-X", option, PYTHON_PROGRAM, "shares", 0.7]
@@ -52,6 +54,7 @@ def test_python(record, version, option):
     check(trace, ["py::six:", "py::three:", "py::one:"], "py::shares:")
 
 
+@pytest.mark.extended
 def test_pythons_unwind_records_serve_a_recording_of_stock_perf(tmp_path):
     require(find_python("3.15"), "CPython 3.15")
     command = [find_python("3.15"), "-X", "perf_jit", PYTHON_PROGRAM, "shares", 0.3]
@@ -72,6 +75,7 @@ def test_a_growing_jitdump_with_unwind_records_and_a_move(tmp_path, record):
         assert stacks.share(lambda s: s[1] == "_start" and s[-2] == "run") >= 0.95
 
 
+@pytest.mark.extended
 def test_a_process_that_is_running_already(tmp_path):
     require(find_python("3.12"), "CPython 3.12")
     script = "def busy():\n print(flush=True)\n while True: pass\nbusy()"

@@ -19,7 +19,7 @@ PERFCOLLECT = BUILD / "bin/jitagent-perfcollect"
 
 
 @pytest.fixture(scope="module")
-def user():
+def user(extended):
     require(lttng.is_installed(), "LTTng")
     with lttng.new_user() as user:
         user.perfcollect = user.home / "bin/jitagent-perfcollect"
@@ -182,6 +182,7 @@ def test_gc_events_from_a_program_that_has_the_agent_without_lttng(user, net10):
     assert "has no samples" in run(PERFCOLLECT, "view", archive.path, status=1).stderr
 
 
+@pytest.mark.kernel
 def test_the_whole_machine_uses_the_agents_that_are_there(user, net10):
     directory = user.directory()
     command = user.events_program(net10, "wait", "known")
@@ -370,6 +371,7 @@ def test_page_faults_and_hardware_events(user, mono, started, tmp_path):
     assert "the Mono code in process" in said and "there are no perf maps" in said
 
 
+@pytest.mark.kernel
 def test_the_whole_machine_with_attach(user, net10, tmp_path):
     require(os.geteuid() == 0, "root")
     script = f"""

@@ -12,6 +12,8 @@ from tests.jits import check_shares
 from tests.other_jits import PYTHON_PROGRAM, find_python
 from tests.support import AGENT, JITAGENT, run, start, take_perf_map
 
+pytestmark = pytest.mark.extended
+
 NAMES = [f"py::{name}:{PYTHON_PROGRAM}" for name in ("six", "three", "one")]
 
 

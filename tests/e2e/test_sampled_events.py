@@ -19,7 +19,7 @@ ROOMY = ["--stack-size", 1024]
 
 
 @pytest.fixture(scope="module")
-def two_events(tmp_path_factory):
+def two_events(extended, tmp_path_factory):
     require(os.geteuid() == 0, "root")
     options = ["-e", "page-faults", "-e", GETPPID, "--period", 1, *ROOMY]
     path = tmp_path_factory.mktemp("events") / "trace"
@@ -49,6 +49,7 @@ def test_stock_perf_tells_the_events_apart(two_events):
     assert len(samples) - 200 == two_events.stacks().total()
 
 
+@pytest.mark.extended
 def test_fields_from_a_pipe_of_stock_perf(tmp_path):
     require(os.geteuid() == 0, "root")
     events = "sched:sched_process_exec,timer:hrtimer_start"
@@ -59,6 +60,7 @@ def test_fields_from_a_pipe_of_stock_perf(tmp_path):
     assert re.search(r"timer:hrtimer_start: .* function=hrtimer_wakeup ", text)
 
 
+@pytest.mark.extended
 def test_several_events_in_a_running_process(tmp_path):
     require(os.geteuid() == 0, "root")
     with start(SWITCHES, "share", 10**6) as program:
@@ -81,6 +83,7 @@ def test_several_events_in_a_running_process(tmp_path):
         (b'"", REC->next_comm, REC->next_pid', b'"", REC->next_comm, REC->prev_pid/0', "failed on"),
     ],
 )
+@pytest.mark.extended
 def test_damaged_tracing_data_costs_only_the_fields(record, old, new, message):
     require(os.geteuid() == 0, "root")
     trace = record([SWITCHES, "rally", 10], "-e", "sched:sched_switch")
@@ -191,6 +194,7 @@ def make_vmlinux(path, build_id):
     return path
 
 
+@pytest.mark.extended
 def test_vmlinux(record, tmp_path):
     require(os.geteuid() == 0, "root")
     vmlinux = make_vmlinux(tmp_path / "vmlinux", running_kernel_id())

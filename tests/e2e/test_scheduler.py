@@ -44,7 +44,7 @@ def ring_megabytes(pid):
 
 
 @pytest.fixture(scope="module")
-def shared_cpu(tmp_path_factory):
+def shared_cpu(kernel, tmp_path_factory):
     trace = Trace(tmp_path_factory.mktemp("sched") / "trace")
     options = ["--sched", "--stack-size", 1024, "-e", "syscalls:sys_enter_getppid"]
     recorder, said = start_recorder(trace.path, *options)
@@ -153,6 +153,7 @@ def test_file_form_does_not_replace_the_recording(trace_copy):
     assert samples.read_bytes() == before
 
 
+@pytest.mark.kernel
 def test_report_of_a_recording_of_stock_perf(tmp_path):
     require(os.geteuid() == 0, "root")
     events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking", "-m", "16M"]
@@ -164,6 +165,7 @@ def test_report_of_a_recording_of_stock_perf(tmp_path):
     assert row.name == "spinner-b" and row.running == pytest.approx(running, rel=0.25)
 
 
+@pytest.mark.kernel
 def test_in_a_pid_namespace(tmp_path):
     """The tracepoints' fields have other numbers for the threads than the records."""
     require(os.geteuid() == 0, "root")
@@ -179,6 +181,7 @@ def test_in_a_pid_namespace(tmp_path):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.kernel
 def test_settings_last_only_for_the_recording(tmp_path, ending):
     before = RATE.read_text()
     priority = ["--realtime"] if ending == signal.SIGINT else ["--realtime", 7]
@@ -209,6 +212,7 @@ def test_settings_last_only_for_the_recording(tmp_path, ending):
         (["--max-sample-rate", 1000, "true"], "run as root"),
     ],
 )
+@pytest.mark.kernel
 def test_missing_privilege(unprivileged, options, message):
     directory, as_user = unprivileged
     result = run(directory / "bin/jitagent", "record", *options, status=1, **as_user)

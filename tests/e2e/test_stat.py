@@ -16,7 +16,7 @@ FAULTS = [*STAT, "-e", "page-faults"]
 
 
 @pytest.fixture
-def root():
+def root(extended):
     require(os.geteuid() == 0, "root")
 
 

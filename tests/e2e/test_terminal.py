@@ -26,6 +26,10 @@ PROGRAMS = {
     "jitagent-merge": (MERGE,),
     "jitagent-perfcollect": (PERFCOLLECT,),
 }
+EVERY_USE = [
+    pytest.param(name, marks=[pytest.mark.kernel] if name == "hist" else [])
+    for name in [*COMMANDS, "perfcollect"]
+]
 SAMPLE_AS_TEXT = b"app 7 1.5: cpu-clock:\n\t10 leaf+0x1 (/a)\n\n"
 GENERIC = (
     "System.Collections.Concurrent.ConcurrentDictionary<Shop.Orders.OrderIdentifier, "
@@ -406,7 +410,7 @@ def usual_status(name, command):
     return run(*command, status=None).returncode if name in ("doctor", "hist") else 0
 
 
-@pytest.mark.parametrize("name", [*COMMANDS, "perfcollect"])
+@pytest.mark.parametrize("name", EVERY_USE)
 def test_no_color(uses, name):
     status = usual_status(name, uses[name])
     colour = re.compile(rb"\x1b\[[\d;]*m")
@@ -425,7 +429,7 @@ def run_without_reader(command, streams=("stdout",)):
         return run(*command, status=None, capture_output=False, **outputs)
 
 
-@pytest.mark.parametrize("name", [*COMMANDS, "perfcollect"])
+@pytest.mark.parametrize("name", EVERY_USE)
 def test_closed_pipe_is_no_error(uses, name):
     command = uses[name]
     for command, status in (command, usual_status(name, command)), ([*command[:2], "--help"], 0):

@@ -7,7 +7,7 @@ from tests.support import BUILD, run
 PROGRAMS = {"plain": BUILD / "tests/unit", "sanitized": BUILD / "sanitized/tests/unit"}
 
 
-@pytest.mark.parametrize("build", PROGRAMS)
+@pytest.mark.parametrize("build", ["plain", pytest.param("sanitized", marks=pytest.mark.extended)])
 @pytest.mark.parametrize("name", run(PROGRAMS["plain"]).stdout.split())
 def test_unit(build, name):
     assert run(PROGRAMS[build], name).stderr == ""

@@ -14,7 +14,7 @@ def words(command):
 
 
 @pytest.fixture
-def machine(mono, net10, workloads, tmp_path):
+def machine(kernel, mono, net10, workloads, tmp_path):
     """Records three servers, one with the agent. Returns the trace and what they had mapped."""
     require(os.geteuid() == 0, "root")
 
@@ -60,6 +60,7 @@ def test_attaches_when_asked(machine):
     assert "1 process has no names: Mono" in trace.result.stderr
 
 
+@pytest.mark.kernel
 def test_needs_a_privilege(unprivileged):
     directory, as_user = unprivileged
     with open("/proc/sys/kernel/perf_event_paranoid") as setting:

@@ -19,6 +19,6 @@ thread-sanitized:
 
 # For example: make soak SOAK='--attaches 10'
 soak:
-	@scripts/setup.sh test
+	@scripts/setup.sh test-all
 	@$(MAKE) -s -j$(JOBS) all
 	@BUILD=$(BUILD) $(PYTHON) -m tests.soak $(SOAK)
