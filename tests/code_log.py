@@ -1,4 +1,4 @@
-"""A reader of code logs that shares nothing with the product's, written from docs/formats.md."""
+"""A reader of code logs, written from docs/reference/formats.md and not from the product."""
 
 import struct
 from collections import namedtuple

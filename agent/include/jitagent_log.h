@@ -1,4 +1,4 @@
-/* The layout of a code log, shared by the agent and by its readers. See docs/formats.md. */
+/* The layout of a code log, for the agent and its readers. See docs/reference/formats.md. */
 #ifndef JITAGENT_LOG_H
 #define JITAGENT_LOG_H
 

@@ -1,5 +1,5 @@
-/* The tracepoints jitagent:*, which are the same on every runtime. docs/lttng.md lists them, and
- * provider.h tells what these functions do. */
+/* The tracepoints jitagent:*, which are the same on every runtime. docs/reference/lttng.md lists
+ * them, and provider.h tells what these functions do. */
 #ifndef AGENT_LTTNG_OWN_EVENTS_H
 #define AGENT_LTTNG_OWN_EVENTS_H
 

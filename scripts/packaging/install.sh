@@ -67,7 +67,7 @@ install_files() {
     for header in agent/include/*.h; do
         put "$header" "include/${header##*/}"
     done
-    for page in README.md LICENSE docs/*.md; do
+    for page in README.md CHANGELOG.md LICENSE docs/*.md docs/*/*.md docs/*.png; do
         put "$page" "share/doc/jitagent/$page"
     done
     put /dev/null lib/pkgconfig/jitagent.pc

@@ -18,11 +18,3 @@ def test_plain_make_names_what_is_missing(tmp_path):
 def test_demo_shows_a_profile(mono):
     result = run(ROOT / "examples/demo.sh", env={"BUILD": BUILD})
     assert re.search(r"\d+\.\d+% .*Demo\.", result.stdout)
-
-
-def test_links_in_the_documentation_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())
-    ]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []

@@ -52,7 +52,7 @@ def empty(box):
 
 def interfere(box, damage, *command, env):
     """Between two records. A runtime goes on compiling after it has printed that it pauses, and a
-    log that is emptied during a record is a race that docs/safety.md names."""
+    log that is emptied during a record is a race that docs/reference/safety.md names."""
     with start(*box.command(*command, env=env)) as process:
         assert process.stdout.readline() == "paused\n"
         (log,) = box.agent_directory.glob("jit-*.log")

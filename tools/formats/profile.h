@@ -3,7 +3,7 @@
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
  * notes, bytes, marks, runtime events, fields and schedules is blank and means "none". The
  * structures are stored as they are, so they have no implicit padding and only ever grow at the
- * end. See docs/formats.md. */
+ * end. See docs/reference/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 

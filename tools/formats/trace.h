@@ -1,4 +1,4 @@
-/* The trace directory: its file names and its manifest. See docs/formats.md. */
+/* The trace directory: its file names and its manifest. See docs/reference/formats.md. */
 #ifndef TOOLS_FORMATS_TRACE_H
 #define TOOLS_FORMATS_TRACE_H
 

@@ -1,5 +1,5 @@
 /* What only the recorder could see of where processes live and keep their code, as lines of a
- * trace's manifest. See docs/formats.md. */
+ * trace's manifest. See docs/reference/formats.md. */
 #ifndef TOOLS_SPACE_MANIFEST_H
 #define TOOLS_SPACE_MANIFEST_H
 
