@@ -6,22 +6,24 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
 {
     *log = (struct log_reader){.bytes = bytes, .limit = UINT64_MAX};
     struct jitagent_log_header *header = &log->header;
-    cursor_copy(&bytes, header, JITAGENT_LOG_SHORTEST_HEADER);
+    struct cursor start = bytes;
+    cursor_copy(&start, header, offsetof(struct jitagent_log_header, committed));
+    if (!start.failed && header->header_size >= start.at && header->header_size <= bytes.size)
+        cursor_copy_sized(&bytes, header, sizeof *header, header->header_size);
     header->boot_id[sizeof header->boot_id - 1] = '\0';
     header->runtime[sizeof header->runtime - 1] = '\0';
-    if (bytes.failed)
+    if (start.failed)
         log->damage = "the log is cut in its header";
     else if (memcmp(header->magic, JITAGENT_LOG_MAGIC, sizeof header->magic) != 0)
         log->damage = "no code log starts";
     else if (header->version != JITAGENT_LOG_VERSION)
         log->damage = "a log that needs a newer jitagent starts";
-    else if (header->header_size < JITAGENT_LOG_SHORTEST_HEADER || header->header_size % 8 ||
-             header->header_size > bytes.size || header->committed < header->header_size)
+    else if (header->header_size > bytes.size)
+        log->damage = "the log is cut in its header";
+    else if (!bytes.at || header->header_size % 8 || header->committed < header->header_size)
         log->damage = "damaged header";
     else
         log->bytes.at = header->header_size;
-    if (!log->damage && header->header_size >= sizeof *header)
-        cursor_copy(&bytes, header->dropped_events, sizeof header->dropped_events);
     return !log->damage;
 }
 

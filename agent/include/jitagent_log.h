@@ -32,11 +32,8 @@ struct jitagent_log_header {
     uint64_t pid_namespace;              /* the inode of /proc/self/ns/pid */
     char boot_id[40];
     char runtime[16];
-    /* The first logs end here. */
     uint64_t dropped_events[8]; /* by enum jitagent_event_group; they are not in `dropped` */
 };
-
-#define JITAGENT_LOG_SHORTEST_HEADER offsetof(struct jitagent_log_header, dropped_events)
 
 enum jitagent_log_type {
     JITAGENT_LOG_MODULE_LOAD = 1,
