@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/base/message.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/merge/joins/samples.h"
 
@@ -9,7 +10,7 @@ static void take(void *context, const struct perf_record *record)
     struct perf_record harmless = *record;
     if (record->mapping.path && record->mapping.path[0] == '/')
         harmless.mapping.path = record->mapping.path[1] == '/' ? "//anon" : "[vdso]";
-    sample_merger_take(context, &harmless);
+    sample_merger_take(context, &harmless, printed_errors());
 }
 
 static void fuzz(struct cursor input)
@@ -18,8 +19,8 @@ static void fuzz(struct cursor input)
     struct sample_merger *merger = allocate(1, sizeof *merger);
     profile_init(&profile);
     sample_merger_init(merger, &profile);
-    if (perf_data_read("perf.data", input, &merger->header, take, merger))
-        sample_merger_finish(merger);
+    if (perf_data_read("perf.data", input, &merger->header, take, merger, printed_errors()))
+        sample_merger_finish(merger, printed_errors());
     sample_merger_free(merger);
     profile_free(&profile);
     free(merger);

@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/base/message.h"
 #include "tools/report/annotate/disassembly.h"
 #include "tools/report/diff/diff_page.h"
 #include "tools/report/formats.h"
@@ -52,7 +53,8 @@ static void fuzz(struct cursor input)
     struct profile profile;
     struct view view;
     struct report_options options = {.lines = true, .tiers = true, .width = 60};
-    if (profile_parse(&profile, "profile", input) && view_build(&view, &profile, &options)) {
+    if (profile_parse(&profile, "profile", input, printed_errors()) &&
+        view_build(&view, &profile, &options, printed_errors())) {
         write_top(nowhere(), &view);
         write_folded(nowhere(), &view);
         write_callers(nowhere(), &view);
@@ -60,8 +62,8 @@ static void fuzz(struct cursor input)
         write_html(nowhere(), &view);
         struct comparison comparison = {
             .runs = {{.name = "before", .view = &view}, {.name = "after", .view = &view}}};
-        if (compare_runs(&comparison))
-            write_diff_page(nowhere(), &comparison);
+        if (compare_runs(&comparison, printed_errors()))
+            write_diff_page(nowhere(), &comparison, printed_errors());
         comparison_free(&comparison);
         write_pprof(nowhere(), &view);
         write_speedscope(nowhere(), &view);

@@ -2,7 +2,6 @@
 
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +27,12 @@ static _Noreturn void stand_by(int line, void (*tidy)(const void *context), cons
 }
 
 bool cleanup_guard_start(struct cleanup_guard *cleanup_guard, void (*tidy)(const void *context),
-                         const void *context)
+                         const void *context, struct error *error)
 {
     int ends[2];
     *cleanup_guard = (struct cleanup_guard){0};
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail("cannot make a pipe: %s", strerror(errno));
+        return error_set(error, "cannot make a pipe: %s", strerror(errno));
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -46,7 +45,7 @@ bool cleanup_guard_start(struct cleanup_guard *cleanup_guard, void (*tidy)(const
     close(ends[0]);
     if (pid < 0) {
         close(ends[1]);
-        return fail("cannot start a process: %s", strerror(cause));
+        return error_set(error, "cannot start a process: %s", strerror(cause));
     }
     *cleanup_guard = (struct cleanup_guard){pid, ends[1]};
     return true;
@@ -71,27 +70,27 @@ const char *temporary_directory(void)
 
 static void remove_scratch(const void *path)
 {
-    remove_tree(path);
+    remove_tree(path, &(struct error){0});
 }
 
-bool scratch_make(struct scratch *scratch)
+bool scratch_make(struct scratch *scratch, struct error *error)
 {
     char *parent = path_absolute(temporary_directory());
     *scratch = (struct scratch){.path = path_join(parent, "jitagent-XXXXXX")};
     free(parent);
     if (mkdtemp(scratch->path))
-        return cleanup_guard_start(&scratch->cleanup_guard, remove_scratch, scratch->path);
-    fail("cannot make a directory in %s: %s; TMPDIR chooses another place", temporary_directory(),
-         strerror(errno));
+        return cleanup_guard_start(&scratch->cleanup_guard, remove_scratch, scratch->path, error);
+    error_set(error, "cannot make a directory in %s: %s; TMPDIR chooses another place",
+              temporary_directory(), strerror(errno));
     free(scratch->path);
     scratch->path = NULL;
     return false;
 }
 
-void scratch_remove(struct scratch *scratch)
+void scratch_remove(struct scratch *scratch, struct error *error)
 {
     if (scratch->path)
-        remove_tree(scratch->path);
+        remove_tree(scratch->path, error);
     cleanup_guard_cancel(&scratch->cleanup_guard);
     free(scratch->path);
     scratch->path = NULL;

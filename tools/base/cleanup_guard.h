@@ -2,7 +2,8 @@
 #ifndef TOOLS_BASE_CLEANUP_GUARD_H
 #define TOOLS_BASE_CLEANUP_GUARD_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <sys/types.h>
 
 /* All zeros is none. */
@@ -13,7 +14,7 @@ struct cleanup_guard {
 
 /* `tidy` runs in a fork of this moment, without our descriptors. False after an error. */
 bool cleanup_guard_start(struct cleanup_guard *cleanup_guard, void (*tidy)(const void *context),
-                         const void *context);
+                         const void *context, struct error *error);
 
 /* We have tidied up ourselves, or want things left as they are. */
 void cleanup_guard_cancel(struct cleanup_guard *cleanup_guard);
@@ -25,8 +26,8 @@ struct scratch {
 };
 
 /* `scratch_remove` must follow, also after a failure. */
-bool scratch_make(struct scratch *scratch);
-void scratch_remove(struct scratch *scratch);
+bool scratch_make(struct scratch *scratch, struct error *error);
+void scratch_remove(struct scratch *scratch, struct error *error);
 
 const char *temporary_directory(void);
 

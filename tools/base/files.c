@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,7 +92,7 @@ static bool name_temporary(const struct output_file *output)
     return linkat(AT_FDCWD, link, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 
-bool output_open(struct output_file *output, const char *path)
+bool output_open(struct output_file *output, const char *path, struct error *error)
 {
     if (!path || strcmp(path, "-") == 0) {
         *output = (struct output_file){.stream = stdout, .path = copy_string("standard output")};
@@ -109,7 +108,7 @@ bool output_open(struct output_file *output, const char *path)
     output->stream = output->temporary ? open_temporary(output, mode) : fopen(path, "we");
     if (output->stream)
         return true;
-    fail("cannot write %s: %s", path, strerror(errno));
+    error_set(error, "cannot write %s: %s", path, strerror(errno));
     free(output->path);
     free(output->temporary);
     return false;
@@ -126,7 +125,7 @@ void output_abandon(struct output_file *output)
     *output = (struct output_file){0};
 }
 
-bool output_finish(struct output_file *output)
+bool output_finish(struct output_file *output, struct error *error)
 {
     /* A reader that has seen enough, such as `head`, is no failure. */
     bool whole = (fflush(output->stream) == 0 && !ferror(output->stream)) || errno == EPIPE;
@@ -136,19 +135,19 @@ bool output_finish(struct output_file *output)
         output->stream = NULL;
     }
     if (!whole)
-        fail("cannot write %s: %s", output->path, strerror(errno));
+        error_set(error, "cannot write %s: %s", output->path, strerror(errno));
     output_abandon(output);
     return whole;
 }
 
-bool write_whole_file(const char *path, const void *data, size_t size)
+bool write_whole_file(const char *path, const void *data, size_t size, struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, path))
+    if (!output_open(&output, path, error))
         return false;
     if (size)
         fwrite(data, 1, size, output.stream);
-    return output_finish(&output);
+    return output_finish(&output, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -157,8 +156,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-bool remove_tree(const char *path)
+bool remove_tree(const char *path, struct error *error)
 {
     return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
-           fail("cannot remove %s: %s", path, strerror(errno));
+           error_set(error, "cannot remove %s: %s", path, strerror(errno));
 }

@@ -1,8 +1,9 @@
-/* Files and directories. Functions that return bool have printed the error when they fail. */
+/* Files and directories. */
 #ifndef TOOLS_BASE_FILES_H
 #define TOOLS_BASE_FILES_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <stdio.h>
 
 /* Paths are the caller's to free. */
@@ -22,13 +23,13 @@ struct output_file {
     bool is_unnamed; /* it gets even its temporary name only at the end */
 };
 
-bool output_open(struct output_file *output, const char *path);
-bool output_finish(struct output_file *output);
+bool output_open(struct output_file *output, const char *path, struct error *error);
+bool output_finish(struct output_file *output, struct error *error);
 void output_abandon(struct output_file *output);
 
-bool write_whole_file(const char *path, const void *data, size_t size);
+bool write_whole_file(const char *path, const void *data, size_t size, struct error *error);
 
 /* Follows no link. */
-bool remove_tree(const char *path);
+bool remove_tree(const char *path, struct error *error);
 
 #endif

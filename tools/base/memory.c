@@ -4,12 +4,16 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+void out_of_memory(void)
+{
+    fputs("jitagent: error: out of memory\n", stderr);
+    exit(1);
+}
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fputs("jitagent: error: out of memory\n", stderr);
-        exit(1);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

@@ -10,6 +10,8 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+_Noreturn void out_of_memory(void);
+
 NEVER_NULL void *allocate(size_t count, size_t size); /* zeroed */
 NEVER_NULL void *allocate_raw(size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);

@@ -47,11 +47,22 @@ static void print(const char *label, const char *message)
     free(safe);
 }
 
+static void print_error(const char *message)
+{
+    print("error: ", message);
+}
+
+struct error *printed_errors(void)
+{
+    static struct error error = {.observe = print_error};
+    return &error;
+}
+
 bool fail(const char *format, ...)
 {
     char message[LONGEST_MESSAGE];
     FORMAT_INTO(message, format);
-    print("error: ", message);
+    print_error(message);
     return false;
 }
 

@@ -2,13 +2,14 @@
 #ifndef TOOLS_BASE_MESSAGE_H
 #define TOOLS_BASE_MESSAGE_H
 
-#include "common/basics.h"
+#include "tools/base/error.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
-/* Names the cause and, where there is one, the next step. Returns false for the caller to pass on.
- */
+/* The error that a command passes to a stage: each failure is printed as it happens. */
+struct error *printed_errors(void);
+
+/* Prints an error of the command itself, and returns false. */
 bool fail(const char *format, ...) PRINTF_LIKE(1);
 
 /* Something was left out or is in doubt, and the work goes on. */

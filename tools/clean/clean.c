@@ -7,7 +7,6 @@
 #include "tools/base/files.h"
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 #include "tools/base/scan.h"
 
 #include <dirent.h>
@@ -167,7 +166,7 @@ static bool has_needed_log(const struct cleaning *cleaning, uint32_t pid)
 
 /* `folder` is only for telling the user. */
 static void remove_file(struct cleaning *cleaning, int directory, const char *folder,
-                        const char *name, uid_t owner)
+                        const char *name, uid_t owner, struct error *error)
 {
     struct stat status;
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
@@ -175,8 +174,8 @@ static void remove_file(struct cleaning *cleaning, int directory, const char *fo
         return;
     char *path = folder ? path_join(folder, name) : copy_string(name);
     if (!cleaning->options->only_counts && unlinkat(directory, name, 0) != 0 && errno != ENOENT) {
-        cleaning->failed =
-            !fail("cannot remove %s: %s; run this as its owner or as root", path, strerror(errno));
+        cleaning->failed = !error_set(
+            error, "cannot remove %s: %s; run this as its owner or as root", path, strerror(errno));
     } else {
         cleaning->totals->files++;
         cleaning->totals->bytes += (uint64_t)status.st_size;
@@ -188,7 +187,7 @@ static void remove_file(struct cleaning *cleaning, int directory, const char *fo
     free(path);
 }
 
-static void remove_image(struct cleaning *cleaning, const struct entry *entry)
+static void remove_image(struct cleaning *cleaning, const struct entry *entry, struct error *error)
 {
     static const char *const names[] = {IMAGE_ASSEMBLY, IMAGE_LINKER_SCRIPT, "jit.elf"};
     int folder =
@@ -197,7 +196,7 @@ static void remove_image(struct cleaning *cleaning, const struct entry *entry)
         return;
     char *path = path_join(cleaning->path, entry->name);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        remove_file(cleaning, folder, path, names[i], entry->owner);
+        remove_file(cleaning, folder, path, names[i], entry->owner, error);
     free(path);
     close(folder);
     if (!cleaning->options->only_counts)
@@ -205,7 +204,7 @@ static void remove_image(struct cleaning *cleaning, const struct entry *entry)
 }
 
 /* Runtimes write such maps too, so one goes only with a log of its pid and its owner. */
-static void remove_perf_map(struct cleaning *cleaning, const struct entry *log)
+static void remove_perf_map(struct cleaning *cleaning, const struct entry *log, struct error *error)
 {
     for (const struct entry *other = log->next; other; other = other->next) {
         if (other->kind == KIND_LOG && other->owner == log->owner)
@@ -215,10 +214,10 @@ static void remove_perf_map(struct cleaning *cleaning, const struct entry *log)
         return;
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%u.map", log->process.pid);
-    remove_file(cleaning, AT_FDCWD, NULL, path, log->owner);
+    remove_file(cleaning, AT_FDCWD, NULL, path, log->owner, error);
 }
 
-static void remove_entries(struct cleaning *cleaning)
+static void remove_entries(struct cleaning *cleaning, struct error *error)
 {
     vector_each (entry, &cleaning->entries) {
         if (entry->is_needed)
@@ -229,11 +228,12 @@ static void remove_entries(struct cleaning *cleaning)
             (entry->kind == KIND_JITDUMP && has_needed_log(cleaning, entry->process.pid))) {
             cleaning->totals->kept++;
         } else if (entry->kind == KIND_IMAGE) {
-            remove_image(cleaning, entry);
+            remove_image(cleaning, entry, error);
         } else {
             if (entry->kind == KIND_LOG)
-                remove_perf_map(cleaning, entry);
-            remove_file(cleaning, cleaning->directory, cleaning->path, entry->name, entry->owner);
+                remove_perf_map(cleaning, entry, error);
+            remove_file(cleaning, cleaning->directory, cleaning->path, entry->name, entry->owner,
+                        error);
         }
     }
 }
@@ -249,7 +249,7 @@ static bool is_in_trace(int directory)
                         fstat(directory, &own) == 0 && own.st_ino == logs.st_ino);
 }
 
-static bool clean_directory(struct cleaning *cleaning, bool is_default)
+static bool clean_directory(struct cleaning *cleaning, bool is_default, struct error *error)
 {
     /* Anybody can have made something under the default name. */
     cleaning->directory =
@@ -257,32 +257,34 @@ static bool clean_directory(struct cleaning *cleaning, bool is_default)
     DIR *listing = cleaning->directory >= 0 ? fdopendir(cleaning->directory) : NULL;
     if (!listing)
         return (errno == ENOENT && !cleaning->options->directory) ||
-               fail("cannot read %s: %s; name the directory that JITAGENT_DIR was set to",
-                    cleaning->path, strerror(errno));
+               error_set(error,
+                         "cannot read %s: %s; name the directory that JITAGENT_DIR was set to",
+                         cleaning->path, strerror(errno));
     if (is_in_trace(cleaning->directory)) {
         closedir(listing);
-        return fail("%s belongs to a trace, which needs its logs; remove the trace as a whole",
-                    cleaning->path);
+        return error_set(error,
+                         "%s belongs to a trace, which needs its logs; remove the trace as a whole",
+                         cleaning->path);
     }
     read_entries(cleaning, listing);
-    remove_entries(cleaning);
+    remove_entries(cleaning, error);
     closedir(listing);
     return !cleaning->failed;
 }
 
-bool clean(const struct clean_options *options, struct clean_totals *totals)
+bool clean(const struct clean_options *options, struct clean_totals *totals, struct error *error)
 {
     *totals = (struct clean_totals){0};
     struct cleaning cleaning = {.options = options, .totals = totals};
     struct stat pid_namespace;
     if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
-        return fail("cannot tell which processes run: /proc is missing; mount it");
+        return error_set(error, "cannot tell which processes run: /proc is missing; mount it");
     cleaning.pid_namespace = pid_namespace.st_ino;
     procfs_boot_id(cleaning.boot_id);
     bool is_default = false;
     cleaning.path =
         options->directory ? copy_string(options->directory) : agent_directory(&is_default);
-    bool is_done = clean_directory(&cleaning, is_default);
+    bool is_done = clean_directory(&cleaning, is_default, error);
     vector_each (entry, &cleaning.entries)
         free(entry->name);
     vector_free(&cleaning.entries);

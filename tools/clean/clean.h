@@ -3,7 +3,8 @@
 #ifndef TOOLS_CLEAN_CLEAN_H
 #define TOOLS_CLEAN_CLEAN_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,6 @@ struct clean_totals {
 char *agent_directory(bool *is_default);
 
 /* False after an error; it has then done what it could. */
-bool clean(const struct clean_options *options, struct clean_totals *totals);
+bool clean(const struct clean_options *options, struct clean_totals *totals, struct error *error);
 
 #endif

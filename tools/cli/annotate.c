@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/message.h"
 #include "tools/report/annotate/annotate.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -17,7 +18,8 @@ static int run(const struct command *command, int count, char **arguments)
     options.method = operands[1];
     options.limit = (size_t)parse_number(command, "--limit", limit, 0, 0, 1e9);
     struct profile profile;
-    bool written = load_profile(&profile, operands[0]) && annotate(&profile, &options, output);
+    bool written = load_profile(&profile, operands[0]) &&
+                   annotate(&profile, &options, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;
 }

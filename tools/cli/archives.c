@@ -1,6 +1,7 @@
 #include "tools/cli/archives.h"
 
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/formats/archive.h"
 #include "tools/formats/trace.h"
 
@@ -12,7 +13,7 @@ enum {
 
 bool read_profile_with_notes(struct profile *profile, const char *path)
 {
-    bool was_read = profile_read(profile, path);
+    bool was_read = profile_read(profile, path, printed_errors());
     for (size_t i = 0; was_read && i < profile->notes.count; i++)
         warn("%s", profile_string(profile, profile->notes.items[i]));
     return was_read;
@@ -21,23 +22,23 @@ bool read_profile_with_notes(struct profile *profile, const char *path)
 static bool unpack_as_trace(struct archive *archive, const char *output)
 {
     struct trace_claim claim;
-    if (!trace_claim(&claim, output))
+    if (!trace_claim(&claim, output, printed_errors()))
         return false;
     char *manifest = path_join(claim.path, TRACE_MANIFEST);
     unlink(manifest);
     free(manifest);
-    if (!archive_unpack(archive, WHOLE_TRACE, claim.path)) {
-        trace_claim_undo(&claim);
+    if (!archive_unpack(archive, WHOLE_TRACE, claim.path, printed_errors())) {
+        trace_claim_undo(&claim, printed_errors());
         return false;
     }
-    trace_claim_keep(&claim);
+    trace_claim_keep(&claim, printed_errors());
     free(claim.path);
     return true;
 }
 
 static bool take_own_profile(struct archive *archive, const char *output, struct profile *profile)
 {
-    if (!archive_unpack(archive, PART_PROFILE, NULL))
+    if (!archive_unpack(archive, PART_PROFILE, NULL, printed_errors()))
         return false;
     char *path = path_join(archive->scratch.path, TRACE_PROFILE);
     profile_free(profile);
@@ -54,7 +55,7 @@ static bool merge_unpacked(struct archive *archive, struct merge_options options
 {
     bool has_script = archive->parts & PART_SCRIPT;
     unsigned parts = is_ours ? WHOLE_TRACE : PART_MAPS | (has_script ? PART_SCRIPT : PART_SAMPLES);
-    if (!archive_unpack(archive, parts, NULL))
+    if (!archive_unpack(archive, parts, NULL, printed_errors()))
         return false;
     const char *folder = archive->scratch.path;
     char *samples = path_join(folder, has_script ? ARCHIVE_SCRIPT : TRACE_SAMPLES);
@@ -62,8 +63,8 @@ static bool merge_unpacked(struct archive *archive, struct merge_options options
     if (!is_ours && !options.directory)
         options.directory = folder;
     profile_free(profile);
-    bool merged =
-        merge(&options, profile) || fail("the samples of %s cannot be merged", archive->zip.path);
+    bool merged = merge(&options, profile, printed_errors()) ||
+                  fail("the samples of %s cannot be merged", archive->zip.path);
     free(samples);
     return merged;
 }
@@ -72,7 +73,7 @@ bool merge_archive(const struct merge_options *options, struct profile *profile)
 {
     struct archive archive;
     profile_init(profile);
-    bool merged = archive_open(&archive, options->input);
+    bool merged = archive_open(&archive, options->input, printed_errors());
     bool is_ours = (archive.parts & PART_PROFILE) && (archive.parts & PART_TRACE);
     if (merged && is_ours && !options->directory && !options->vmlinux)
         merged = take_own_profile(&archive, options->output, profile);
@@ -86,6 +87,6 @@ bool merge_archive(const struct merge_options *options, struct profile *profile)
         merged = fail("%s has neither " TRACE_SAMPLES " nor " ARCHIVE_SCRIPT
                       "; a .trace.zip is what 'jitagent-perfcollect collect' writes",
                       options->input);
-    archive_close(&archive);
+    archive_close(&archive, printed_errors());
     return merged;
 }

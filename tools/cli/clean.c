@@ -14,7 +14,7 @@ static int run(const struct command *command, int count, char **arguments)
     options.directory = parse_arguments(command, entries, count, arguments, 0, 1)[0];
     options.lists |= options.only_counts;
     struct clean_totals totals;
-    bool is_done = clean(&options, &totals);
+    bool is_done = clean(&options, &totals, printed_errors());
     if (is_done || totals.files)
         inform("%s %zu file%s (%.1f MB) of ended processes; kept %zu that running ones need",
                options.only_counts ? "would remove" : "removed", totals.files,

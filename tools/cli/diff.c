@@ -1,6 +1,7 @@
 #include "tools/cli/commands.h"
 
 #include "common/text.h"
+#include "tools/base/message.h"
 #include "tools/report/diff/diff.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -50,7 +51,7 @@ static int run(const struct command *command, int count, char **arguments)
         options.names[opened] = operands[opened];
         passed = load_profile(&profiles[opened], operands[opened]);
     }
-    passed = passed && diff(profiles, &options);
+    passed = passed && diff(profiles, &options, printed_errors());
     while (opened--)
         profile_free(&profiles[opened]);
     return passed ? 0 : EXIT_FAILED;

@@ -2,6 +2,7 @@
 
 #include "common/event_names.h"
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/logs_alone.h"
 #include "tools/report/terminal/events.h"
@@ -49,9 +50,9 @@ static int run(const struct command *command, int count, char **arguments)
                             : stacks  ? EVENTS_WITH_STACKS
                                       : EVENTS_AS_LIST;
     struct profile profile;
-    bool written = (has_only_logs(input) ? merge_logs_alone(input, &profile)
+    bool written = (has_only_logs(input) ? merge_logs_alone(input, &profile, printed_errors())
                                          : load_profile(&profile, input)) &&
-                   report_events(&profile, &options, form, output);
+                   report_events(&profile, &options, form, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;
 }

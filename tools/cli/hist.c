@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/message.h"
 #include "tools/counters/hist.h"
 
 #include <inttypes.h>
@@ -83,7 +84,7 @@ static int run(const struct command *command, int count, char **arguments)
         usage_error(command, "give a command or -p, not both");
     options.method = (enum hist_method)parse_choice(command, "method", method, methods);
     choose_buckets(command, &options.buckets, list, power, most);
-    int status = hist_run(&options);
+    int status = hist_run(&options, printed_errors());
     vector_free(&options.buckets.points);
     return status;
 }

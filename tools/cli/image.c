@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/message.h"
 #include "tools/image/export.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -20,7 +21,7 @@ static int run(const struct command *command, int count, char **arguments)
     options.has_moment = moment != NULL;
     options.moment =
         (uint64_t)(parse_number(command, "--at", moment, 0, 0, 1e9) * NANOSECONDS_PER_SECOND);
-    return export_images(&options) ? 0 : EXIT_FAILED;
+    return export_images(&options, printed_errors()) ? 0 : EXIT_FAILED;
 }
 
 const struct command image_command_entry = {

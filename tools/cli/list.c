@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/message.h"
 #include "tools/counters/list.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -12,7 +13,7 @@ static int run(const struct command *command, int count, char **arguments)
         {0},
     };
     options.words = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
-    return list_events(&options) ? 0 : EXIT_FAILED;
+    return list_events(&options, printed_errors()) ? 0 : EXIT_FAILED;
 }
 
 const struct command list_command_entry = {

@@ -1,6 +1,7 @@
 #include "tools/cli/commands.h"
 
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/base/progress.h"
 #include "tools/cli/archives.h"
 #include "tools/cli/sampling_arguments.h"
@@ -14,7 +15,7 @@
 static bool copy_samples(const char *input, const char *output)
 {
     char *source = path_is_directory(input) ? path_join(input, TRACE_SAMPLES) : copy_string(input);
-    bool is_copied = perf_file_rewrite(source, output);
+    bool is_copied = perf_file_rewrite(source, output, printed_errors());
     free(source);
     return is_copied;
 }
@@ -44,7 +45,7 @@ static int run(const struct command *command, int count, char **arguments)
     struct stat input;
     if (!output && stat(operands[0], &input) == 0 && S_ISFIFO(input.st_mode))
         usage_error(command, "%s is a pipe, so name the trace with -o", operands[0]);
-    if (vmlinux && !vmlinux_check(vmlinux))
+    if (vmlinux && !vmlinux_check(vmlinux, printed_errors()))
         return EXIT_FAILED;
     char *whole = whole_input(operands[0]);
     char *usual_output = default_merge_output(whole);
@@ -53,7 +54,8 @@ static int run(const struct command *command, int count, char **arguments)
                                     .output = output ? output : usual_output,
                                     .vmlinux = vmlinux};
     struct profile profile;
-    bool merged = (path_is_archive(options.input) ? merge_archive : merge)(&options, &profile);
+    bool merged = path_is_archive(options.input) ? merge_archive(&options, &profile)
+                                                 : merge(&options, &profile, printed_errors());
     if (merged && !quiet)
         print_summary(&profile, options.output);
     profile_free(&profile);

@@ -203,11 +203,11 @@ static void choose_events(struct perfcollect_options *options, const struct give
     bool has_chosen = false;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         has_chosen |= lists[i] != NULL;
-        if (lists[i] && !event_choice_add_sets(&options->events, lists[i]))
+        if (lists[i] && !event_choice_add_sets(&options->events, lists[i], printed_errors()))
             exit(EXIT_USAGE);
     }
     if (!has_chosen)
-        event_choice_add_sets(&options->events, default_event_sets);
+        event_choice_add_sets(&options->events, default_event_sets, printed_errors());
     if (given->raw_events)
         event_choice_add_tracepoints(&options->events, given->raw_events);
     /* Without these the addresses of a stack would mean nothing. */
@@ -233,14 +233,14 @@ static void read_options(struct perfcollect_options *options, char **words)
 
 static int install(const struct perfcollect_options *options)
 {
-    return install_packages(options->is_forced) ? 0 : EXIT_FAILED;
+    return install_packages(options->is_forced, printed_errors()) ? 0 : EXIT_FAILED;
 }
 
 static int start_shell(const struct perfcollect_options *options)
 {
     (void)options;
     struct variables variables = {0};
-    if (!variables_preload(&variables, AGENT_LIBRARY))
+    if (!variables_preload(&variables, AGENT_LIBRARY, printed_errors()))
         return EXIT_FAILED;
     variables_set(&variables, "JITAGENT_OUTPUT", "perfmap,lttng");
     for (char **entry = variables.entries.items; *entry; entry++)

@@ -67,8 +67,9 @@ static void start_lttng(struct collection *collection)
 {
     const struct perfcollect_options *options = collection->options;
     char *parent = path_join(collection->scratch.path, ARCHIVE_LTTNG);
-    collection->has_lttng = lttng_session_start(&collection->session, parent, &options->events,
-                                                options->pid, options->further_pids);
+    collection->has_lttng =
+        lttng_session_start(&collection->session, parent, &options->events, options->pid,
+                            options->further_pids, printed_errors());
     if (!collection->has_lttng)
         warn("there will be no " ARCHIVE_LTTNG "/, since LTTng failed: %s",
              collection->session.problem);
@@ -193,10 +194,10 @@ static bool add_derived_files(const struct collection *collection, const struct 
     size_t samples = count_samples(profile);
     char *script = path_join(collection->folder, ARCHIVE_SCRIPT);
     bool written = !samples || report(profile, (struct report_options){0},
-                                      report_format_for(script, NULL), script);
+                                      report_format_for(script, NULL), script, printed_errors());
     free(script);
-    size_t maps = write_perf_maps(profile, collection->folder);
-    size_t debug_files = write_debug_info(profile, collection->folder);
+    size_t maps = write_perf_maps(profile, collection->folder, printed_errors());
+    size_t debug_files = write_debug_info(profile, collection->folder, printed_errors());
     if (!options->without_samples && !samples)
         warn(TRACE_SAMPLES " is empty and there is no " ARCHIVE_SCRIPT
                            ": nothing ran on a CPU during the collection");
@@ -232,7 +233,7 @@ static bool pack(struct collection *collection, const char *archive)
     char *top = format_string("%.*s", (int)(strlen(name) - strlen(".zip")), name);
     char *old = format_string("%s.old", archive);
     bool has_earlier = rename(archive, old) == 0;
-    bool packed = zip_pack(archive, collection->folder, top);
+    bool packed = zip_pack(archive, collection->folder, top, printed_errors());
     if (packed) {
         hand_over(archive);
         inform("trace saved to %s", archive);
@@ -258,7 +259,8 @@ static bool complete(struct collection *collection, const char *archive)
     struct profile profile;
     const struct merge_options merging = {.input = collection->folder,
                                           .output = collection->folder};
-    bool is_whole = merge(&merging, &profile) && add_derived_files(collection, &profile);
+    bool is_whole =
+        merge(&merging, &profile, printed_errors()) && add_derived_files(collection, &profile);
     profile_free(&profile);
     add_lttng_trace(collection);
     char *wanted =
@@ -278,7 +280,7 @@ static int collect(void *context, struct background *background)
     int status = EXIT_FAILED;
     if (options->pid && kill(options->pid, 0) != 0 && errno == ESRCH) {
         fail("there is no process %d", options->pid);
-    } else if (can_write(archive) && scratch_make(&collection.scratch)) {
+    } else if (can_write(archive) && scratch_make(&collection.scratch, printed_errors())) {
         collection.folder = path_join(collection.scratch.path, "trace");
         open_log(&collection);
         if (!options->without_lttng)
@@ -293,7 +295,7 @@ static int collect(void *context, struct background *background)
     copy_messages_to(NULL);
     if (collection.log)
         fclose(collection.log);
-    scratch_remove(&collection.scratch);
+    scratch_remove(&collection.scratch, printed_errors());
     free(collection.folder);
     free(archive);
     return status;
@@ -306,14 +308,14 @@ int perfcollect_collect(const struct perfcollect_options *options)
 
 int perfcollect_start(const struct perfcollect_options *options)
 {
-    return background_start(collect, (void *)options);
+    return background_start(collect, (void *)options, printed_errors());
 }
 
 int perfcollect_stop(const struct perfcollect_options *options)
 {
     char *given = perfcollect_archive_path(options->name);
     char *archive = path_absolute(given);
-    int status = can_write(archive) ? background_stop(archive) : EXIT_FAILED;
+    int status = can_write(archive) ? background_stop(archive, printed_errors()) : EXIT_FAILED;
     free(archive);
     free(given);
     return status;

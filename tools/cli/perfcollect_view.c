@@ -45,7 +45,7 @@ static bool report_each_event(const struct perfcollect_options *options,
         };
         if (shown)
             putchar('\n');
-        *(report(profile, chosen, format, NULL) ? &shown : &failed) += 1;
+        *(report(profile, chosen, format, NULL, printed_errors()) ? &shown : &failed) += 1;
     }
     if (!shown && !failed)
         fail("%s has no samples; see its events with -viewer lttng or 'jitagent events'", path);
@@ -57,7 +57,8 @@ static bool has_process(const struct profile *profile, const char *processes)
 {
     if (!processes)
         return true;
-    bool *threads = choose_threads(profile, &(struct report_options){.processes = processes});
+    bool *threads =
+        choose_threads(profile, &(struct report_options){.processes = processes}, printed_errors());
     bool has_some = threads != NULL;
     free(threads);
     return has_some;
@@ -76,13 +77,13 @@ static bool view_with_own_report(const struct perfcollect_options *options, cons
 static bool view_with_other_tool(const struct perfcollect_options *options, const char *path)
 {
     struct archive archive;
-    bool shown = archive_open(&archive, path);
+    bool shown = archive_open(&archive, path, printed_errors());
     if (shown && options->views_lttng)
-        shown = view_with_babeltrace(&archive);
+        shown = view_with_babeltrace(&archive, printed_errors());
     else if (shown)
         shown = view_with_perf(&archive, options->starts_at_callers ? "caller" : "callee",
-                               options->processes, options->perf_options);
-    archive_close(&archive);
+                               options->processes, options->perf_options, printed_errors());
+    archive_close(&archive, printed_errors());
     return shown;
 }
 
@@ -113,7 +114,7 @@ struct live_view {
 static void *print_events(void *context)
 {
     struct live_view *view = context;
-    view->is_well = view_live(&view->session, &view->is_over);
+    view->is_well = view_live(&view->session, &view->is_over, printed_errors());
     if (!view->is_over)
         kill(getpid(), SIGTERM);
     return NULL;
@@ -181,13 +182,13 @@ int perfcollect_live(const struct perfcollect_options *options)
     sigset_t held;
     perfcollect_hold_signals(&held);
     event_choice_add_tracepoints(&events, "DotNETRuntime:EventSource");
-    bool is_well = find_babeltrace() && scratch_make(&scratch) &&
+    bool is_well = find_babeltrace(printed_errors()) && scratch_make(&scratch, printed_errors()) &&
                    (lttng_session_start(&view.session, scratch.path, &events, options->pid,
-                                        options->further_pids) ||
+                                        options->further_pids, printed_errors()) ||
                     fail("livetrace needs LTTng, which failed: %s", view.session.problem)) &&
                    print_until_end(options, &view, scratch.path, &held);
     lttng_session_end(&view.session);
-    scratch_remove(&scratch);
+    scratch_remove(&scratch, printed_errors());
     strings_free(&events.tracepoints);
     return is_well ? 0 : EXIT_FAILED;
 }

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/escape.h"
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/cli/archives.h"
 #include "tools/formats/archive.h"
 #include "tools/formats/trace.h"
@@ -49,7 +50,7 @@ bool load_profile(struct profile *profile, const char *given)
     else if (is_merged(input, path))
         loaded = read_profile_with_notes(profile, path);
     else
-        loaded = merge(&(struct merge_options){.input = input}, profile);
+        loaded = merge(&(struct merge_options){.input = input}, profile, printed_errors());
     free(path);
     free(trace);
     free(input);
@@ -59,7 +60,7 @@ bool load_profile(struct profile *profile, const char *given)
 void print_summary(const struct profile *profile, const char *trace)
 {
     fputc('\n', stderr);
-    report_summary(profile);
+    report_summary(profile, printed_errors());
     char *safe = escape_for_terminal(trace);
     const char *quote = strpbrk(safe, " \"$&()*;<>?[\\`|") ? "'" : "";
     fprintf(stderr, "\nNext: jitagent report %s%s%s   (--format callers, --lines, --help)\n", quote,

@@ -29,7 +29,7 @@ static bool merge_in_place(const struct completion *completion, const char *trac
 {
     return merge(
         &(struct merge_options){.input = trace, .output = trace, .vmlinux = completion->vmlinux},
-        profile);
+        profile, printed_errors());
 }
 
 static bool write_reports(const struct completion *completion, const char *trace,
@@ -37,8 +37,10 @@ static bool write_reports(const struct completion *completion, const char *trace
 {
     const struct report_options options = {.labels = completion->labels};
     if (completion->report_path)
-        return report(profile, options, completion->format, completion->report_path);
-    return !completion->format || report_into(profile, options, completion->format, trace);
+        return report(profile, options, completion->format, completion->report_path,
+                      printed_errors());
+    return !completion->format ||
+           report_into(profile, options, completion->format, trace, printed_errors());
 }
 
 static bool complete_trace(const struct completion *completion, const char *trace)

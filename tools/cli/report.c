@@ -49,7 +49,7 @@ static int run(const struct command *command, int count, char **arguments)
 
     struct profile profile;
     bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
-                   report(&profile, options, chosen_format, output);
+                   report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;
 }

@@ -1,5 +1,6 @@
 #include "tools/cli/sampling_arguments.h"
 
+#include "tools/base/message.h"
 #include "tools/merge/names/vmlinux.h"
 #include "tools/perf_events/event.h"
 
@@ -7,7 +8,7 @@
 static void check_event_names(const char *list)
 {
     struct event_list events = {0};
-    enum event_outcome outcome = events_parse(&events, list);
+    enum event_outcome outcome = events_parse(&events, list, printed_errors());
     events_free(&events);
     if (outcome != EVENT_FOUND)
         exit((int)outcome);
@@ -56,7 +57,7 @@ struct sampling_options parse_sampling_arguments(const struct command *command,
         usage_error(command, "--off-cpu needs stacks, so leave out '--call-graph none'");
     if (options.events)
         check_event_names(options.events);
-    if (given->vmlinux && !vmlinux_check(given->vmlinux))
+    if (given->vmlinux && !vmlinux_check(given->vmlinux, printed_errors()))
         exit(EXIT_FAILED);
     return options;
 }

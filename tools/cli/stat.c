@@ -42,13 +42,14 @@ static int run(const struct command *command, int count, char **arguments)
         usage_error(command, "--real-target takes the name of a program");
     options.interval = parse_duration(command, "-d", delay, 10, 0.001);
     options.watch.duration = parse_duration(command, "--time-limit", time_limit, 0, 0.001);
-    if (vmlinux && !vmlinux_check(vmlinux))
+    if (vmlinux && !vmlinux_check(vmlinux, printed_errors()))
         return EXIT_FAILED;
     if (vmlinux)
         inform("counts need no symbols; 'jitagent record --vmlinux' shows the kernel's functions");
-    int status = (int)events_parse(&options.events, events ? events : "dtlb_miss");
+    int status =
+        (int)events_parse(&options.events, events ? events : "dtlb_miss", printed_errors());
     if (status == EVENT_FOUND)
-        status = stat_run(&options);
+        status = stat_run(&options, printed_errors());
     events_free(&options.events);
     return status;
 }

@@ -1,6 +1,5 @@
 #include "tools/counters/bpf_histogram.h"
 
-#include "tools/base/message.h"
 #include "tools/counters/bpf_filter.h"
 
 #include <bpf/bpf.h>
@@ -107,16 +106,17 @@ char *bpf_histogram_open(struct bpf_histogram *counting, const struct histogram 
     return reason;
 }
 
-bool bpf_histogram_read(const struct bpf_histogram *counting, uint64_t *counts, size_t count)
+bool bpf_histogram_read(const struct bpf_histogram *counting, uint64_t *counts, size_t count,
+                        struct error *error)
 {
     int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0)
-        return fail("cannot tell the number of CPUs from /sys: %s", strerror(-cpus));
+        return error_set(error, "cannot tell the number of CPUs from /sys: %s", strerror(-cpus));
     uint64_t *by_cpu = allocate((size_t)cpus, sizeof *by_cpu);
     bool is_read = true;
     for (uint32_t bucket = 0; is_read && bucket < count; bucket++) {
         is_read = bpf_map_lookup_elem(counting->counts, &bucket, by_cpu) == 0 ||
-                  fail("cannot read the counts from the kernel: %s", strerror(errno));
+                  error_set(error, "cannot read the counts from the kernel: %s", strerror(errno));
         counts[bucket] = 0;
         for (int cpu = 0; cpu < cpus; cpu++)
             counts[bucket] += by_cpu[cpu];

@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_BPF_HISTOGRAM_H
 #define TOOLS_COUNTERS_BPF_HISTOGRAM_H
 
+#include "tools/base/error.h"
 #include "tools/counters/bpf_family.h"
 #include "tools/counters/histogram.h"
 
@@ -16,7 +17,8 @@ char *bpf_histogram_open(struct bpf_histogram *counting, const struct histogram 
                          struct target target);
 
 /* False after an error. */
-bool bpf_histogram_read(const struct bpf_histogram *counting, uint64_t *counts, size_t count);
+bool bpf_histogram_read(const struct bpf_histogram *counting, uint64_t *counts, size_t count,
+                        struct error *error);
 
 /* How often the kernel did not run the program, because another was running on that CPU. */
 uint64_t bpf_histogram_missed(const struct bpf_histogram *counting);

@@ -39,7 +39,7 @@ static int open_one(struct counter *counter, struct target target, pid_t tid, in
 
 /* A thread may have ended and a CPU may be offline, but not all of them. */
 static bool open_everywhere(struct counter *counter, struct target target,
-                            const struct thread_ids *threads)
+                            const struct thread_ids *threads, struct error *error)
 {
     bool is_by_cpu = target.kind == TARGET_MACHINE;
     size_t places = is_by_cpu ? (size_t)sysconf(_SC_NPROCESSORS_CONF) : threads->all.count;
@@ -53,7 +53,7 @@ static bool open_everywhere(struct counter *counter, struct target target,
     if ((!cause || cause == absence) && counter->descriptors.count > before)
         return true;
     return event_explain_refusal(counter->event, target.kind == TARGET_COMMAND ? 0 : target.pid,
-                                 cause ? cause : absence);
+                                 cause ? cause : absence, error);
 }
 
 static void close_from(struct counter *counter, size_t first)
@@ -81,7 +81,8 @@ static bool has_new_thread(pid_t pid, struct thread_ids *known)
 
 /* Nothing tells whether a thread that started meanwhile has inherited the counter, and with two it
  * would count double. So then we start again. */
-static bool open_settled(struct counter *counter, struct target target, bool *is_settled)
+static bool open_settled(struct counter *counter, struct target target, bool *is_settled,
+                         struct error *error)
 {
     size_t first = counter->descriptors.count;
     for (int attempt = 1;; attempt++) {
@@ -90,7 +91,7 @@ static bool open_settled(struct counter *counter, struct target target, bool *is
             process_list_threads(target.pid, &threads);
         if (!threads.all.count)
             vector_push(&threads.all, target.pid);
-        bool is_open = open_everywhere(counter, target, &threads);
+        bool is_open = open_everywhere(counter, target, &threads, error);
         bool is_in_doubt =
             is_open && target.kind == TARGET_PROCESS && has_new_thread(target.pid, &threads);
         vector_free(&threads.all);
@@ -108,7 +109,7 @@ static void switch_from(const struct counter *counter, size_t first, unsigned lo
         ioctl(counter->descriptors.items[i], request, 0);
 }
 
-bool counters_open(struct counters *counters, struct target target)
+bool counters_open(struct counters *counters, struct target target, struct error *error)
 {
     allow_many_descriptors();
     size_t *firsts = allocate(counters->all.count + 1, sizeof *firsts);
@@ -116,7 +117,7 @@ bool counters_open(struct counters *counters, struct target target)
     bool is_settled = true;
     for (size_t i = 0; is_open && i < counters->all.count; i++) {
         firsts[i] = counters->all.items[i].descriptors.count;
-        is_open = open_settled(&counters->all.items[i], target, &is_settled);
+        is_open = open_settled(&counters->all.items[i], target, &is_settled, error);
     }
     for (size_t i = 0; is_open && target.kind != TARGET_COMMAND && i < counters->all.count; i++)
         switch_from(&counters->all.items[i], firsts[i], PERF_EVENT_IOC_ENABLE);

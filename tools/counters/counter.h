@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_COUNTER_H
 #define TOOLS_COUNTERS_COUNTER_H
 
+#include "tools/base/error.h"
 #include "tools/perf_events/event.h"
 #include "tools/target/target.h"
 
@@ -29,7 +30,7 @@ struct reading {
 struct counter *counters_add(struct counters *counters, const struct event *event);
 
 /* Starts them on a target, which may be one more of several. False after an error. */
-bool counters_open(struct counters *counters, struct target target);
+bool counters_open(struct counters *counters, struct target target, struct error *error);
 
 void counters_stop(const struct counters *counters);
 struct reading counter_read(const struct counter *counter);

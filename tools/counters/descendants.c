@@ -1,7 +1,5 @@
 #include "tools/counters/descendants.h"
 
-#include "tools/base/message.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -15,11 +13,11 @@ static const struct event nothing = {
                    .exclude_kernel = 1},
 };
 
-bool descendants_follow(struct descendants *descendants, struct target target)
+bool descendants_follow(struct descendants *descendants, struct target target, struct error *error)
 {
     if (!descendants->events.all.count)
         counters_add(&descendants->events, &nothing)->is_for_one_cpu = true;
-    if (!counters_open(&descendants->events, target))
+    if (!counters_open(&descendants->events, target, error))
         return false;
     /* An event without a mapping claims at once to have hung up. */
     const struct counter *counter = descendants->events.all.items;
@@ -27,8 +25,8 @@ bool descendants_follow(struct descendants *descendants, struct target target)
         void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED,
                           counter->descriptors.items[descendants->pages.count], 0);
         if (page == MAP_FAILED)
-            return fail("cannot follow the target's children: %s; raise 'ulimit -l'",
-                        strerror(errno));
+            return error_set(error, "cannot follow the target's children: %s; raise 'ulimit -l'",
+                             strerror(errno));
         vector_push(&descendants->pages, page);
     }
     return true;

@@ -3,6 +3,7 @@
 #ifndef TOOLS_COUNTERS_DESCENDANTS_H
 #define TOOLS_COUNTERS_DESCENDANTS_H
 
+#include "tools/base/error.h"
 #include "tools/counters/counter.h"
 
 /* All zeros follows nobody. */
@@ -13,7 +14,7 @@ struct descendants {
 };
 
 /* Follows one more target. False after an error. */
-bool descendants_follow(struct descendants *descendants, struct target target);
+bool descendants_follow(struct descendants *descendants, struct target target, struct error *error);
 
 /* A descriptor that hangs up when some of those who are left have ended; -1 if nobody is left. */
 int descendants_left(struct descendants *descendants);

@@ -27,10 +27,10 @@ struct session {
     VECTOR(size_t) counted_buckets;
 };
 
-static enum event_outcome find_tracepoint(struct session *session)
+static enum event_outcome find_tracepoint(struct session *session, struct error *error)
 {
     const char *name = session->options->tracepoint;
-    if (!tracefs_require())
+    if (!tracefs_require(error))
         return EVENT_UNAVAILABLE;
     if (fields_load(&session->histogram.fields, name) && events_try(&session->events, name)) {
         session->histogram.tracepoint = &session->events.all.items[0];
@@ -39,12 +39,13 @@ static enum event_outcome find_tracepoint(struct session *session)
     struct suggestions near = {.word = name};
     tracepoints_suggest(&near);
     char *advice = suggestions_finish(&near, "; 'jitagent list tracepoint' shows those there are");
-    fail("unknown tracepoint '%s'%s", name, advice);
+    error_set(error, "unknown tracepoint '%s'%s", name, advice);
     free(advice);
     return EVENT_MISSPELT;
 }
 
-static enum event_outcome find_field(struct histogram *histogram, const char *name)
+static enum event_outcome find_field(struct histogram *histogram, const char *name,
+                                     struct error *error)
 {
     const char *tracepoint = histogram->tracepoint->name;
     histogram->field = fields_find(&histogram->fields, name);
@@ -52,22 +53,23 @@ static enum event_outcome find_field(struct histogram *histogram, const char *na
         return EVENT_FOUND;
     char *advice = fields_advice(&histogram->fields, histogram->field ? "" : name);
     if (histogram->field)
-        fail("field '%s' of %s is a string or an array, not a number%s", name, tracepoint, advice);
+        error_set(error, "field '%s' of %s is a string or an array, not a number%s", name,
+                  tracepoint, advice);
     else
-        fail("unknown field '%s' of %s%s", name, tracepoint, advice);
+        error_set(error, "unknown field '%s' of %s%s", name, tracepoint, advice);
     free(advice);
     return EVENT_MISSPELT;
 }
 
 /* The kernel judges the filter for both methods, so that both accept the same ones. */
-static enum event_outcome check_with_kernel(struct session *session)
+static enum event_outcome check_with_kernel(struct session *session, struct error *error)
 {
     const struct histogram *histogram = &session->histogram;
     struct perf_event_attr attributes = histogram->tracepoint->attributes;
     attributes.disabled = 1;
     session->probe = event_open(&attributes, 0, -1);
     if (session->probe < 0) {
-        event_explain_refusal(histogram->tracepoint, 0, errno);
+        event_explain_refusal(histogram->tracepoint, 0, errno, error);
         return EVENT_UNAVAILABLE;
     }
     if (!histogram->filter)
@@ -79,9 +81,9 @@ static enum event_outcome check_with_kernel(struct session *session)
     bool is_valid = ioctl(session->probe, PERF_EVENT_IOC_SET_FILTER, histogram->filter) == 0 &&
                     ioctl(second, PERF_EVENT_IOC_SET_FILTER, enclosed) == 0;
     if (!is_valid)
-        fail("bad filter '%s': %s", histogram->filter,
-             mistake ? mistake
-                     : "the kernel does not accept it; write it as in 'fd == 3 && count > 0'");
+        error_set(error, "bad filter '%s': %s", histogram->filter,
+                  mistake ? mistake
+                          : "the kernel does not accept it; write it as in 'fd == 3 && count > 0'");
     close(second);
     free(mistake);
     free(enclosed);
@@ -89,18 +91,19 @@ static enum event_outcome check_with_kernel(struct session *session)
 }
 
 /* `obstacle` is why eBPF is not used, or NULL if the user chose so. */
-static bool check_counters_can_do(const struct histogram *histogram, const char *obstacle)
+static bool check_counters_can_do(const struct histogram *histogram, const char *obstacle,
+                                  struct error *error)
 {
     const char *limit = NULL;
     if (starts_with(histogram->tracepoint->name, "sched:sched_stat_"))
         limit = "they add up this tracepoint's nanoseconds instead of counting it";
     else if (strstr(histogram->field->type, "char *"))
         limit = "their filters take this field for a string";
-    return !limit || fail("%s%sfiltered counters cannot make this histogram: %s",
-                          obstacle ? obstacle : "", obstacle ? ", and " : "", limit);
+    return !limit || error_set(error, "%s%sfiltered counters cannot make this histogram: %s",
+                               obstacle ? obstacle : "", obstacle ? ", and " : "", limit);
 }
 
-static bool open_counters(struct session *session)
+static bool open_counters(struct session *session, struct error *error)
 {
     const struct histogram *histogram = &session->histogram;
     for (size_t bucket = 0; bucket < buckets_count(histogram->buckets); bucket++) {
@@ -113,10 +116,10 @@ static bool open_counters(struct session *session)
         vector_push(&session->counted_buckets, bucket);
         free(condition);
     }
-    return counters_open(&session->counters, session->watch.target);
+    return counters_open(&session->counters, session->watch.target, error);
 }
 
-static bool start_counting(struct session *session)
+static bool start_counting(struct session *session, struct error *error)
 {
     enum hist_method method = session->options->method;
     char *obstacle = NULL;
@@ -128,18 +131,20 @@ static bool start_counting(struct session *session)
     }
     bool is_counting =
         method == HIST_BPF
-            ? fail("%s; leave out --method to use filtered counters", obstacle)
-            : check_counters_can_do(&session->histogram, obstacle) && open_counters(session);
+            ? error_set(error, "%s; leave out --method to use filtered counters", obstacle)
+            : check_counters_can_do(&session->histogram, obstacle, error) &&
+                  open_counters(session, error);
     if (is_counting && obstacle)
         inform("using filtered counters, which slow the traced code more: %s", obstacle);
     free(obstacle);
     return is_counting;
 }
 
-static bool read_counts(struct session *session, uint64_t *counts)
+static bool read_counts(struct session *session, uint64_t *counts, struct error *error)
 {
     if (session->uses_bpf)
-        return bpf_histogram_read(&session->bpf, counts, buckets_count(session->histogram.buckets));
+        return bpf_histogram_read(&session->bpf, counts, buckets_count(session->histogram.buckets),
+                                  error);
     counters_stop(&session->counters);
     for (size_t i = 0; i < session->counted_buckets.count; i++)
         counts[session->counted_buckets.items[i]] =
@@ -161,19 +166,19 @@ static void print_json(const struct session *session, const uint64_t *counts, do
             session->uses_bpf ? "bpf" : "counters", seconds, missed);
 }
 
-static bool report(struct session *session)
+static bool report(struct session *session, struct error *error)
 {
     const struct buckets *buckets = session->histogram.buckets;
     double seconds = (double)watch_elapsed(&session->watch) / NANOSECONDS_PER_SECOND;
     uint64_t *counts = allocate(buckets_count(buckets), sizeof *counts);
-    bool is_read = read_counts(session, counts);
+    bool is_read = read_counts(session, counts, error);
     uint64_t missed = session->uses_bpf ? bpf_histogram_missed(&session->bpf) : 0;
     if (is_read && session->options->watch.as_json)
         print_json(session, counts, seconds, missed);
     else if (is_read)
         buckets_print(session->watch.output, buckets, counts, session->options->field);
     free(counts);
-    bool is_written = is_read && watch_flush(&session->watch);
+    bool is_written = is_read && watch_flush(&session->watch, error);
     if (missed)
         warn("%" PRIu64 " events on this machine came while an eBPF program was running and were "
              "not seen; '--method counters' sees those",
@@ -196,17 +201,17 @@ static void announce(const struct session *session)
     free(who);
 }
 
-static int count(struct session *session)
+static int count(struct session *session, struct error *error)
 {
     struct watch *watch = &session->watch;
     enum watch_ending ending = WATCH_FAILED;
-    if (watch_prepare(watch, &session->options->watch) && start_counting(session) &&
-        watch_start(watch)) {
+    if (watch_prepare(watch, &session->options->watch, error) && start_counting(session, error) &&
+        watch_start(watch, error)) {
         announce(session);
         do
             ending = watch_wait(watch, UINT64_MAX, -1);
         while (ending == WATCH_GOES_ON);
-        ending = report(session) ? ending : WATCH_FAILED;
+        ending = report(session, error) ? ending : WATCH_FAILED;
     }
     if (session->uses_bpf)
         bpf_histogram_close(&session->bpf);
@@ -214,19 +219,19 @@ static int count(struct session *session)
     return watch_finish(watch, ending);
 }
 
-int hist_run(const struct hist_options *options)
+int hist_run(const struct hist_options *options, struct error *error)
 {
     struct session session = {
         .options = options,
         .histogram = {.filter = options->filter, .buckets = &options->buckets},
         .probe = -1,
     };
-    enum event_outcome outcome = find_tracepoint(&session);
+    enum event_outcome outcome = find_tracepoint(&session, error);
     if (outcome == EVENT_FOUND)
-        outcome = find_field(&session.histogram, options->field);
+        outcome = find_field(&session.histogram, options->field, error);
     if (outcome == EVENT_FOUND)
-        outcome = check_with_kernel(&session);
-    int status = outcome == EVENT_FOUND ? count(&session) : (int)outcome;
+        outcome = check_with_kernel(&session, error);
+    int status = outcome == EVENT_FOUND ? count(&session, error) : (int)outcome;
     if (session.probe >= 0)
         close(session.probe);
     vector_free(&session.counted_buckets);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_HIST_H
 #define TOOLS_COUNTERS_HIST_H
 
+#include "tools/base/error.h"
 #include "tools/counters/buckets.h"
 #include "tools/counters/watch.h"
 
@@ -21,6 +22,6 @@ struct hist_options {
 };
 
 /* Returns the status to exit with. */
-int hist_run(const struct hist_options *options);
+int hist_run(const struct hist_options *options, struct error *error);
 
 #endif

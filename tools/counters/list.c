@@ -143,12 +143,12 @@ static void show_tracepoints(struct listing *listing)
         inform("no tracepoints: this user has no permission to count them; run as root (sudo)");
 }
 
-bool list_events(const struct list_options *options)
+bool list_events(const struct list_options *options, struct error *error)
 {
     struct event clock = {.name = "any event", .attributes = {.type = PERF_TYPE_SOFTWARE}};
     int cause = event_probe(&clock);
     if (cause && !options->shows_unsupported)
-        return event_explain_refusal(&clock, 0, cause);
+        return event_explain_refusal(&clock, 0, cause, error);
     struct listing listing = {.options = options, .has_hardware = has_hardware_counters()};
     generic_events_each(show, &listing);
     cpu_events_each(show, &listing);
@@ -156,10 +156,11 @@ bool list_events(const struct list_options *options)
     if (may_want_tracepoints(&listing))
         show_tracepoints(&listing);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
-        return fail("cannot write the list: %s", strerror(errno));
+        return error_set(error, "cannot write the list: %s", strerror(errno));
     if (listing.without_hardware)
         inform("this machine has no hardware counters (many virtual machines hide them)");
     return listing.shown ||
-           fail(listing.refused ? "no such event can be counted here; --all shows them nevertheless"
+           error_set(error, listing.refused
+                                ? "no such event can be counted here; --all shows them nevertheless"
                                 : "no event matches; 'jitagent list' alone shows all");
 }

@@ -3,7 +3,7 @@
 #ifndef TOOLS_COUNTERS_LIST_H
 #define TOOLS_COUNTERS_LIST_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
 
 struct list_options {
     char *const *words; /* kinds, patterns or parts of names, ending with NULL; none for all */
@@ -12,6 +12,6 @@ struct list_options {
 };
 
 /* False after an error. */
-bool list_events(const struct list_options *options);
+bool list_events(const struct list_options *options, struct error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "tools/counters/real_target.h"
 
 #include "common/text.h"
-#include "tools/base/message.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -46,7 +45,8 @@ static void adopt(struct real_target *real, pid_t pid)
 {
     vector_push(&real->found, pid);
     if (!real->has_failed)
-        real->has_failed = !counters_open(real->counters, (struct target){TARGET_PROCESS, pid});
+        real->has_failed =
+            !counters_open(real->counters, (struct target){TARGET_PROCESS, pid}, real->error);
 }
 
 static void resume(struct real_target *real, pid_t pid, int status)
@@ -78,14 +78,17 @@ static bool reap(void *context, pid_t launcher, int *launcher_status)
     return has_ended;
 }
 
-bool real_target_follow(struct real_target *real, struct launch *launch)
+bool real_target_follow(struct real_target *real, struct launch *launch, struct error *error)
 {
     const long stops =
         PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
     if (ptrace(PTRACE_SEIZE, launch->pid, NULL, (void *)stops) != 0)
-        return fail("--real-target cannot follow %s with ptrace: %s; start the program first and "
-                    "count it with -p",
-                    launch->name, strerror(errno));
+        return error_set(
+            error,
+            "--real-target cannot follow %s with ptrace: %s; start the program first and "
+            "count it with -p",
+            launch->name, strerror(errno));
+    real->error = error;
     launch->reap = reap;
     launch->reap_context = real;
     return true;
@@ -101,19 +104,21 @@ static bool descends_from(pid_t pid, pid_t ancestor)
     return pid == ancestor;
 }
 
-bool real_target_search(struct real_target *real, pid_t launcher)
+bool real_target_search(struct real_target *real, pid_t launcher, struct error *error)
 {
     struct thread_ids processes = {0};
+    real->error = error;
     process_list_all(&processes);
     vector_each (pid, &processes.all) {
         if (descends_from(*pid, launcher) && has_wanted_name(real, *pid))
             adopt(real, *pid);
     }
     vector_free(&processes.all);
-    return real->found.count ? !real->has_failed : real_target_explain_absence(real, "");
+    return real->found.count ? !real->has_failed : real_target_explain_absence(real, "", error);
 }
 
-bool real_target_explain_absence(const struct real_target *real, const char *advice)
+bool real_target_explain_absence(const struct real_target *real, const char *advice,
+                                 struct error *error)
 {
     char buffer[1024];
     struct text others = text_over(buffer, sizeof buffer);
@@ -121,8 +126,8 @@ bool real_target_explain_absence(const struct real_target *real, const char *adv
         text_add(&others, i > 1 ? ", " : "");
         text_add(&others, strings_at(&real->other_names, i));
     }
-    return fail("no program named '%s' ran under the launcher, only: %s%s", real->name, buffer,
-                advice);
+    return error_set(error, "no program named '%s' ran under the launcher, only: %s%s", real->name,
+                     buffer, advice);
 }
 
 void real_target_free(struct real_target *real)

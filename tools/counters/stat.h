@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_STAT_H
 #define TOOLS_COUNTERS_STAT_H
 
+#include "tools/base/error.h"
 #include "tools/counters/watch.h"
 #include "tools/perf_events/event.h"
 
@@ -15,6 +16,6 @@ struct stat_options {
 };
 
 /* Returns the status to exit with. */
-int stat_run(const struct stat_options *options);
+int stat_run(const struct stat_options *options, struct error *error);
 
 #endif

@@ -47,7 +47,7 @@ static bool may_count_kernel(void)
 }
 
 static bool add_rows(struct stat_rows *rows, const struct event *event, bool splits_kernel,
-                     bool has_kernel)
+                     bool has_kernel, struct error *error)
 {
     const struct perf_event_attr *attributes = &event->attributes;
     if (event->has_chosen_levels) {
@@ -55,7 +55,7 @@ static bool add_rows(struct stat_rows *rows, const struct event *event, bool spl
     } else if (!has_kernel && (splits_kernel || happens_only_in_kernel(attributes))) {
         struct event in_kernel = *event;
         in_kernel.has_chosen_levels = true;
-        return event_explain_refusal(&in_kernel, 0, EACCES);
+        return event_explain_refusal(&in_kernel, 0, EACCES, error);
     } else if (splits_kernel && can_be_split(event)) {
         add_row(rows, event, "", true, false);
         add_row(rows, event, ":k", false, true);
@@ -108,7 +108,8 @@ const struct stat_row *stat_rows_instructions(const struct stat_rows *rows, size
     return NULL;
 }
 
-bool stat_rows_plan(struct stat_rows *rows, const struct event_list *events, bool splits_kernel)
+bool stat_rows_plan(struct stat_rows *rows, const struct event_list *events, bool splits_kernel,
+                    struct error *error)
 {
     static const struct event instructions = {
         .name = "instructions",
@@ -119,7 +120,7 @@ bool stat_rows_plan(struct stat_rows *rows, const struct event_list *events, boo
     };
     bool has_kernel = may_count_kernel();
     vector_each (event, &events->all) {
-        if (!add_rows(rows, event, splits_kernel, has_kernel))
+        if (!add_rows(rows, event, splits_kernel, has_kernel, error))
             return false;
     }
     add_instructions(rows, event_probe(&instructions) == 0 ? &instructions : NULL);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_STAT_ROWS_H
 #define TOOLS_COUNTERS_STAT_ROWS_H
 
+#include "tools/base/error.h"
 #include "tools/counters/counter.h"
 
 struct stat_row {
@@ -20,7 +21,8 @@ struct stat_rows {
 };
 
 /* The events have to outlive the rows. False after an error. */
-bool stat_rows_plan(struct stat_rows *rows, const struct event_list *events, bool splits_kernel);
+bool stat_rows_plan(struct stat_rows *rows, const struct event_list *events, bool splits_kernel,
+                    struct error *error);
 void stat_rows_free(struct stat_rows *rows);
 
 /* For a row of misses, the instructions to divide them by; or NULL. */

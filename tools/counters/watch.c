@@ -1,6 +1,5 @@
 #include "tools/counters/watch.h"
 
-#include "tools/base/message.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -11,11 +10,11 @@
 /* How often to look for a process on kernels that cannot tell of its end. */
 #define LONGEST_WAIT (NANOSECONDS_PER_SECOND / 4)
 
-bool watch_prepare(struct watch *watch, const struct watch_options *options)
+bool watch_prepare(struct watch *watch, const struct watch_options *options, struct error *error)
 {
     *watch = (struct watch){.options = options, .process = -1};
     if (options->command) {
-        watch->is_held = launch_prepare(&watch->launch, options->command, NULL);
+        watch->is_held = launch_prepare(&watch->launch, options->command, NULL, error);
         watch->target = (struct target){TARGET_COMMAND, watch->launch.pid};
         return watch->is_held;
     }
@@ -24,24 +23,24 @@ bool watch_prepare(struct watch *watch, const struct watch_options *options)
     if (!options->pid)
         return true;
     if (process_has_ended(options->pid))
-        return fail("there is no process %d", options->pid);
+        return error_set(error, "there is no process %d", options->pid);
     watch->target = (struct target){TARGET_PROCESS, target_process_of(options->pid)};
     watch->process = (int)syscall(SYS_pidfd_open, watch->target.pid, 0);
     return true;
 }
 
-bool watch_start(struct watch *watch)
+bool watch_start(struct watch *watch, struct error *error)
 {
     /* Only now, so that an earlier error leaves the file as it was. */
     const char *path = watch->options->output;
     watch->output = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
     if (!watch->output)
-        return fail("cannot write %s: %s", path, strerror(errno));
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
     watch->start = clock_now(CLOCK_MONOTONIC);
     if (!watch->is_held)
         return true;
     watch->is_held = false;
-    if (launch_release(&watch->launch))
+    if (launch_release(&watch->launch, error))
         return true;
     watch->launch.has_ended = true;
     return false;
@@ -89,13 +88,14 @@ enum watch_ending watch_wait(struct watch *watch, uint64_t until, int last)
     return watch_elapsed(watch) >= limit ? WATCH_TIME_IS_UP : WATCH_GOES_ON;
 }
 
-bool watch_flush(struct watch *watch)
+bool watch_flush(struct watch *watch, struct error *error)
 {
     bool is_written = fflush(watch->output) == 0 && !ferror(watch->output);
     watch->has_no_reader |= !is_written && errno == EPIPE;
     return is_written || watch->has_no_reader ||
-           fail("cannot write %s: %s",
-                watch->output == stdout ? "the output" : watch->options->output, strerror(errno));
+           error_set(error, "cannot write %s: %s",
+                     watch->output == stdout ? "the output" : watch->options->output,
+                     strerror(errno));
 }
 
 int watch_finish(struct watch *watch, enum watch_ending ending)

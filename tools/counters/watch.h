@@ -3,6 +3,7 @@
 #ifndef TOOLS_COUNTERS_WATCH_H
 #define TOOLS_COUNTERS_WATCH_H
 
+#include "tools/base/error.h"
 #include "tools/target/launch.h"
 #include "tools/target/target.h"
 
@@ -37,8 +38,8 @@ struct watch {
 };
 
 /* These return false after an error. Open the counters on `target` between the two. */
-bool watch_prepare(struct watch *watch, const struct watch_options *options);
-bool watch_start(struct watch *watch);
+bool watch_prepare(struct watch *watch, const struct watch_options *options, struct error *error);
+bool watch_start(struct watch *watch, struct error *error);
 
 /* Returns at `until` nanoseconds from the start at the latest, and may do so much earlier. With a
  * descriptor for `last`, the end of the target does not count, and its hanging up ends the wait. */
@@ -47,7 +48,7 @@ enum watch_ending watch_wait(struct watch *watch, uint64_t until, int last);
 uint64_t watch_elapsed(const struct watch *watch);
 
 /* False after an error. */
-bool watch_flush(struct watch *watch);
+bool watch_flush(struct watch *watch, struct error *error);
 
 /* Sees the command off and returns the status to exit with. Also after a failure. */
 int watch_finish(struct watch *watch, enum watch_ending ending);

@@ -112,7 +112,7 @@ static bool check_room(const char *directory, enum verdict if_unusable)
 static void check_leftovers(void)
 {
     struct clean_totals totals;
-    if (clean(&(struct clean_options){.only_counts = true}, &totals) &&
+    if (clean(&(struct clean_options){.only_counts = true}, &totals, printed_errors()) &&
         totals.bytes >> 20 >= AMPLE_MEGABYTES) {
         finding(LIMITED, "%zu files of ended processes take %llu MB", totals.files,
                 (unsigned long long)totals.bytes >> 20);

@@ -73,12 +73,12 @@ static size_t common_folder_length(const struct zip_input *zip)
     return length;
 }
 
-bool archive_open(struct archive *archive, const char *path)
+bool archive_open(struct archive *archive, const char *path, struct error *error)
 {
     *archive = (struct archive){0};
     if (!mapped_file_open(&archive->file, path))
-        return fail("cannot read %s: %s", path, strerror(errno));
-    if (!zip_input_open(&archive->zip, path, mapped_file_cursor(&archive->file)))
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    if (!zip_input_open(&archive->zip, path, mapped_file_cursor(&archive->file), error))
         return false;
     archive->folder_length = common_folder_length(&archive->zip);
     vector_each (entry, &archive->zip.files)
@@ -86,16 +86,17 @@ bool archive_open(struct archive *archive, const char *path)
     return true;
 }
 
-void archive_close(struct archive *archive)
+void archive_close(struct archive *archive, struct error *error)
 {
-    scratch_remove(&archive->scratch);
+    scratch_remove(&archive->scratch, error);
     zip_input_close(&archive->zip);
     mapped_file_close(&archive->file);
 }
 
-bool archive_unpack(struct archive *archive, unsigned parts, const char *directory)
+bool archive_unpack(struct archive *archive, unsigned parts, const char *directory,
+                    struct error *error)
 {
-    if (!directory && !archive->scratch.path && !scratch_make(&archive->scratch))
+    if (!directory && !archive->scratch.path && !scratch_make(&archive->scratch, error))
         return false;
     bool unpacked = true;
     vector_each (entry, &archive->zip.files) {
@@ -108,7 +109,7 @@ bool archive_unpack(struct archive *archive, unsigned parts, const char *directo
                 : copy_string(part == PART_SCRIPT ? ARCHIVE_SCRIPT
                                                   : entry->name + archive->folder_length);
         unpacked = zip_input_unpack(&archive->zip, entry,
-                                    directory ? directory : archive->scratch.path, name);
+                                    directory ? directory : archive->scratch.path, name, error);
         parts &= part == PART_SCRIPT ? ~part : parts; /* the first of them counts */
         free(name);
     }

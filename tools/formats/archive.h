@@ -4,6 +4,7 @@
 #define TOOLS_FORMATS_ARCHIVE_H
 
 #include "tools/base/cleanup_guard.h"
+#include "tools/base/error.h"
 #include "tools/base/mapped_file.h"
 #include "tools/formats/zip.h"
 
@@ -36,11 +37,12 @@ struct archive {
 bool path_is_archive(const char *path);
 
 /* These print their errors. `archive_close` must follow, also after a failure. */
-bool archive_open(struct archive *archive, const char *path);
-void archive_close(struct archive *archive);
+bool archive_open(struct archive *archive, const char *path, struct error *error);
+void archive_close(struct archive *archive, struct error *error);
 
 /* Unpacks these parts, without the folder round them, into `directory`; or if that is NULL into
  * `scratch.path`, which lasts until the archive is closed. */
-bool archive_unpack(struct archive *archive, unsigned parts, const char *directory);
+bool archive_unpack(struct archive *archive, unsigned parts, const char *directory,
+                    struct error *error);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "tools/base/files.h"
 #include "tools/base/mapped_file.h"
-#include "tools/base/message.h"
 #include "tools/formats/perf_reader.h"
 
 #include <errno.h>
@@ -147,35 +146,39 @@ static bool put_all_but_records(struct rewriter *rewriter, struct file_head *hea
            fwrite(head, sizeof *head, 1, stream);
 }
 
-static bool rewrite(const char *source, struct cursor bytes, const char *target, FILE *stream)
+static bool rewrite(const char *source, struct cursor bytes, const char *target, FILE *stream,
+                    struct error *error)
 {
     struct rewriter rewriter = {.stream = stream};
     struct file_head head = {.size = sizeof head,
                              .entry_size = PERF_STORED_ATTRIBUTES_SIZE + sizeof(struct section)};
     memcpy(head.magic, PERF_FILE_MAGIC, sizeof head.magic);
     if (ftello(stream) != 0)
-        return fail("cannot write %s: this form of perf.data has to go to a file", target);
+        return error_set(error, "cannot write %s: this form of perf.data has to go to a file",
+                         target);
     put(&rewriter, &head, sizeof head);
-    bool is_written = perf_data_read(source, bytes, &rewriter.header, put_record, &rewriter) &&
-                      (put_all_but_records(&rewriter, &head) ||
-                       fail("cannot write %s: %s", target, strerror(errno)));
+    bool is_written =
+        perf_data_read(source, bytes, &rewriter.header, put_record, &rewriter, error) &&
+        (put_all_but_records(&rewriter, &head) ||
+         error_set(error, "cannot write %s: %s", target, strerror(errno)));
     perf_header_free(&rewriter.header);
     return is_written;
 }
 
-bool perf_file_rewrite(const char *source, const char *target)
+bool perf_file_rewrite(const char *source, const char *target, struct error *error)
 {
     struct mapped_file input;
     if (!mapped_file_open(&input, source))
-        return fail("cannot read %s: %s", source, strerror(errno));
+        return error_set(error, "cannot read %s: %s", source, strerror(errno));
     struct stat existing;
     bool is_source = stat(target, &existing) == 0 && existing.st_dev == input.status.st_dev &&
                      existing.st_ino == input.status.st_ino;
     struct output_file output = {0};
-    bool is_written = is_source ? fail("%s is the recording itself; name another file", target)
-                                : output_open(&output, target);
-    if (is_written && rewrite(source, mapped_file_cursor(&input), target, output.stream)) {
-        is_written = output_finish(&output);
+    bool is_written =
+        is_source ? error_set(error, "%s is the recording itself; name another file", target)
+                  : output_open(&output, target, error);
+    if (is_written && rewrite(source, mapped_file_cursor(&input), target, output.stream, error)) {
+        is_written = output_finish(&output, error);
     } else if (is_written) {
         output_abandon(&output);
         is_written = false;

@@ -3,9 +3,9 @@
 #ifndef TOOLS_FORMATS_PERF_FILE_H
 #define TOOLS_FORMATS_PERF_FILE_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
 
 /* False after an error, which leaves `target` as it was. */
-bool perf_file_rewrite(const char *source, const char *target);
+bool perf_file_rewrite(const char *source, const char *target, struct error *error);
 
 #endif

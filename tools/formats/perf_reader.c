@@ -194,18 +194,19 @@ static void read_cut_record(struct reader *reader, struct cursor rest)
 }
 
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
-                    perf_record_handler *handler, void *context)
+                    perf_record_handler *handler, void *context, struct error *error)
 {
     if (!perf_data_has_magic(file))
-        return fail("%s: no perf.data starts at offset 0", path);
+        return error_set(error, "%s: no perf.data starts at offset 0", path);
     if (file.data[0] != 'P')
-        return fail("%s was recorded on a big-endian machine, which is not supported", path);
+        return error_set(error, "%s was recorded on a big-endian machine, which is not supported",
+                         path);
     struct cursor head = cursor_from(&file, 8);
     struct cursor data = cursor_u64(&head) == PIPE_HEADER_SIZE
                              ? cursor_from(&file, PIPE_HEADER_SIZE)
                              : perf_header_read_file(header, file);
     if (data.failed)
-        return fail("%s: the header at offset 8 is cut or damaged", path);
+        return error_set(error, "%s: the header at offset 8 is cut or damaged", path);
 
     struct reader reader = {.header = header, .handler = handler, .context = context};
     read_records(&reader, &data, false);
@@ -218,8 +219,8 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
     size_t offset = (size_t)(data.data - file.data) + data.at;
     bool readable = header->events.count && header->own_version <= PERF_OWN_VERSION;
     if (!readable)
-        fail("%s: %s at offset %zu", path, reader.damage ? reader.damage : "no event is described",
-             offset);
+        error_set(error, "%s: %s at offset %zu", path,
+                  reader.damage ? reader.damage : "no event is described", offset);
     else if (reader.damage)
         warn("%s: %s at offset %zu; using the samples before it", path, reader.damage, offset);
     vector_free(&reader.waiting);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_FORMATS_PERF_READER_H
 #define TOOLS_FORMATS_PERF_READER_H
 
+#include "tools/base/error.h"
 #include "tools/formats/perf_header.h"
 
 typedef void perf_record_handler(void *context, const struct perf_record *record);
@@ -11,6 +12,6 @@ bool perf_data_has_magic(struct cursor file);
 /* Hands over the kernel's records in time order, filling in `header` as it goes. Damage ends the
  * reading with a warning. Returns false, after an error, only if nothing could be read. */
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
-                    perf_record_handler *handler, void *context);
+                    perf_record_handler *handler, void *context, struct error *error);
 
 #endif

@@ -326,12 +326,15 @@ static bool read_line(struct reader *reader, char *line)
     return true;
 }
 
-bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler)
+bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler,
+                      struct error *error)
 {
     if (!bytes.size)
-        return fail("%s is empty; if 'perf script' wrote it, see its messages, and keep the 'ip' "
-                    "field in -F",
-                    path);
+        return error_set(
+            error,
+            "%s is empty; if 'perf script' wrote it, see its messages, and keep the 'ip' "
+            "field in -F",
+            path);
     const size_t longest_preamble = 1000;
     struct reader reader = {.handler = handler};
     struct text_lines *lines = text_lines_open(bytes);
@@ -357,7 +360,8 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
         !reader.has_times &&
         (reader.has_frames ? bad_lines > reader.samples : bad_lines || reader.may_be_folded);
     if (!reader.samples || is_other_text)
-        return fail(
+        return error_set(
+            error,
             "%s:%zu: %s; this is neither a trace, a perf.data nor the output of 'perf script'%s",
             path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here",
             ends_with(path, ".html") ? ". Give the trace that the page was made from" : "");

@@ -3,6 +3,7 @@
 #define TOOLS_FORMATS_PERF_SCRIPT_H
 
 #include "common/cursor.h"
+#include "tools/base/error.h"
 
 /* Strings are valid during the call that hands them over. A field that is absent is "" or 0. */
 struct script_sample {
@@ -30,6 +31,7 @@ struct script_handler {
 
 /* The text may be gzipped. Lines that make no sense are warned about; it is an error if that
  * leaves no sample. */
-bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler);
+bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler,
+                      struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,11 +76,11 @@ static void write_string_feature(struct perf_writer *writer, uint64_t feature, c
     write_body(writer, PERF_USER_FEATURE);
 }
 
-struct perf_writer *perf_writer_create(const char *path)
+struct perf_writer *perf_writer_create(const char *path, struct error *error)
 {
     FILE *file = fopen(path, "wxe");
     if (!file) {
-        fail("cannot write %s: %s", path, strerror(errno));
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
         return NULL;
     }
     struct perf_writer *writer = allocate(1, sizeof *writer);
@@ -142,7 +141,7 @@ void perf_writer_add_kernel_build_id(struct perf_writer *writer, const struct bu
     fwrite(&record, sizeof record, 1, writer->file);
 }
 
-void perf_writer_begin(struct perf_writer *writer, char *const command[])
+void perf_writer_begin(struct perf_writer *writer, char *const command[], struct error *error)
 {
     char version[32];
     snprintf(version, sizeof version, PERF_OWN_VERSION_PREFIX "%d", PERF_OWN_VERSION);
@@ -171,7 +170,7 @@ void perf_writer_begin(struct perf_writer *writer, char *const command[])
     add_u64(writer, clock_now(CLOCK_REALTIME));
     add_u64(writer, clock_now(CLOCK_MONOTONIC));
     write_body(writer, PERF_USER_FEATURE);
-    perf_writer_flush(writer);
+    perf_writer_flush(writer, error);
 }
 
 /* Each batch is a zstd frame of its own with a checksum, so that damage is found and stays local.
@@ -216,20 +215,20 @@ void perf_writer_add(struct perf_writer *writer, struct cursor record)
     perf_writer_commit(writer);
 }
 
-bool perf_writer_flush(struct perf_writer *writer)
+bool perf_writer_flush(struct perf_writer *writer, struct error *error)
 {
     if (writer->batch_size)
         compress_batch(writer);
     if (!writer->failed && (fflush(writer->file) != 0 || ferror(writer->file))) {
-        fail("cannot write %s: %s", writer->path, strerror(errno));
+        error_set(error, "cannot write %s: %s", writer->path, strerror(errno));
         writer->failed = true;
     }
     return !writer->failed;
 }
 
-bool perf_writer_close(struct perf_writer *writer)
+bool perf_writer_close(struct perf_writer *writer, struct error *error)
 {
-    bool whole = perf_writer_flush(writer);
+    bool whole = perf_writer_flush(writer, error);
     fclose(writer->file);
     ZSTD_freeCStream(writer->deflater);
     vector_free(&writer->body);

@@ -2,7 +2,6 @@
 
 #include "tools/base/files.h"
 #include "tools/base/mapped_file.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -126,10 +125,10 @@ static void write_section(FILE *file, ZSTD_CCtx *deflater, struct section_header
     free(stored);
 }
 
-bool profile_write(const struct profile *profile, const char *path)
+bool profile_write(const struct profile *profile, const char *path, struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, path))
+    if (!output_open(&output, path, error))
         return false;
     ZSTD_CCtx *deflater = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(deflater, ZSTD_c_compressionLevel, 1);
@@ -147,7 +146,7 @@ bool profile_write(const struct profile *profile, const char *path)
                       vector.items);
     }
     ZSTD_freeCCtx(deflater);
-    return output_finish(&output);
+    return output_finish(&output, error);
 }
 
 /* Returns the items at our own size for them, or NULL. */
@@ -263,36 +262,40 @@ static bool references_are_in_range(const struct profile *profile)
     return good;
 }
 
-bool profile_parse(struct profile *profile, const char *path, struct cursor bytes)
+bool profile_parse(struct profile *profile, const char *path, struct cursor bytes,
+                   struct error *error)
 {
     profile_init(profile);
     const uint8_t *magic = cursor_take(&bytes, 8);
     if (!magic || memcmp(magic, PROFILE_MAGIC, 8) != 0)
-        return fail("%s: no profile starts at offset 0; make it again with jitagent-merge", path);
+        return error_set(
+            error, "%s: no profile starts at offset 0; make it again with jitagent-merge", path);
     uint32_t version = cursor_u32(&bytes);
     uint32_t section_count = cursor_u32(&bytes);
     if (version > PROFILE_VERSION)
-        return fail("%s: profile version %u needs a newer jitagent", path, version);
+        return error_set(error, "%s: profile version %u needs a newer jitagent", path, version);
     for (uint32_t i = 0; i < LARGER(section_count, 1); i++) {
         size_t offset = bytes.at;
         if (!read_section(profile, &bytes))
-            return fail("%s: cut or damaged at offset %zu; make it again with jitagent-merge", path,
-                        offset);
+            return error_set(error,
+                             "%s: cut or damaged at offset %zu; make it again with jitagent-merge",
+                             path, offset);
     }
     strings_reindex(&profile->strings);
     return references_are_in_range(profile) ||
-           fail("%s: its tables do not fit together; make it again with jitagent-merge", path);
+           error_set(error, "%s: its tables do not fit together; make it again with jitagent-merge",
+                     path);
 }
 
-bool profile_read(struct profile *profile, const char *path)
+bool profile_read(struct profile *profile, const char *path, struct error *error)
 {
     struct mapped_file file;
     if (!mapped_file_open(&file, path)) {
-        fail("cannot read %s: %s", path, strerror(errno));
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
         profile_init(profile);
         return false;
     }
-    bool parsed = profile_parse(profile, path, mapped_file_cursor(&file));
+    bool parsed = profile_parse(profile, path, mapped_file_cursor(&file), error);
     mapped_file_close(&file);
     return parsed;
 }

@@ -8,6 +8,7 @@
 #define TOOLS_FORMATS_PROFILE_H
 
 #include "common/cursor.h"
+#include "tools/base/error.h"
 #include "tools/base/strings.h"
 #include "tools/base/tree.h"
 
@@ -228,11 +229,12 @@ static inline uint64_t profile_weight(const struct profile *profile,
 
 /* These print their errors. Every number in a profile that was read is known to be in range.
  * Whether or not reading succeeds, the profile is the caller's to free. */
-bool profile_write(const struct profile *profile, const char *path);
-bool profile_read(struct profile *profile, const char *path);
+bool profile_write(const struct profile *profile, const char *path, struct error *error);
+bool profile_read(struct profile *profile, const char *path, struct error *error);
 
 /* By its first bytes. A pipe is not looked into. */
 bool path_is_profile(const char *path);
-bool profile_parse(struct profile *profile, const char *path, struct cursor bytes);
+bool profile_parse(struct profile *profile, const char *path, struct cursor bytes,
+                   struct error *error);
 
 #endif

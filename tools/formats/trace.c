@@ -90,11 +90,11 @@ bool trace_is_one(const char *path)
     return found;
 }
 
-bool trace_check_version(const char *trace)
+bool trace_check_version(const char *trace, struct error *error)
 {
     char *version = trace_entry(trace, VERSION_KEY);
     bool known = !version || strtol(version, NULL, 10) <= strtol(TRACE_VERSION, NULL, 10) ||
-                 fail("%s: trace version %s needs a newer jitagent", trace, version);
+                 error_set(error, "%s: trace version %s needs a newer jitagent", trace, version);
     free(version);
     return known;
 }
@@ -105,21 +105,23 @@ static bool is_link(const char *path)
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-static bool move_earlier_trace_aside(struct trace_claim *claim)
+static bool move_earlier_trace_aside(struct trace_claim *claim, struct error *error)
 {
     if (is_link(claim->path) || !trace_is_one(claim->path))
-        return fail("%s exists and is not a trace; choose another name with -o", claim->path);
+        return error_set(error, "%s exists and is not a trace; choose another name with -o",
+                         claim->path);
     char *old = format_string("%s.old", claim->path);
     bool old_is_ours = !path_exists(old) || (!is_link(old) && trace_is_one(old)) ||
-                       fail("%s exists and is not a trace, so %s cannot be kept there; choose "
-                            "another name with -o",
-                            old, claim->path);
+                       error_set(error,
+                                 "%s exists and is not a trace, so %s cannot be kept there; choose "
+                                 "another name with -o",
+                                 old, claim->path);
     free(old);
     if (!old_is_ours)
         return false;
     char *previous = format_string("%s.%d.previous", claim->path, getpid());
     if (rename(claim->path, previous) != 0) {
-        fail("cannot move %s aside: %s", claim->path, strerror(errno));
+        error_set(error, "cannot move %s aside: %s", claim->path, strerror(errno));
         free(previous);
         return false;
     }
@@ -147,12 +149,13 @@ static void unlock(struct trace_claim *claim)
 }
 
 /* Of whatever directory is at the path now. Not every file system has locks. */
-static bool lock(struct trace_claim *claim)
+static bool lock(struct trace_claim *claim, struct error *error)
 {
     unlock(claim);
     claim->lock = open(claim->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return claim->lock < 0 || flock(claim->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           fail("another jitagent is writing %s; choose another name with -o", claim->path);
+           error_set(error, "another jitagent is writing %s; choose another name with -o",
+                     claim->path);
 }
 
 static void release(struct trace_claim *claim)
@@ -171,34 +174,35 @@ static void put_earlier_trace_back(struct trace_claim *claim)
     claim->path = NULL;
 }
 
-static bool make_directory(struct trace_claim *claim, const char *as_given)
+static bool make_directory(struct trace_claim *claim, const char *as_given, struct error *error)
 {
-    if (!lock(claim))
+    if (!lock(claim, error))
         return false;
     claim->was_empty_directory = is_empty_directory(claim->path);
     if (claim->was_empty_directory)
         return true;
-    if (path_exists(claim->path) && !move_earlier_trace_aside(claim))
+    if (path_exists(claim->path) && !move_earlier_trace_aside(claim, error))
         return false;
     /* A trace holds the program's code and the kernel's addresses, so it is private. */
     if (mkdir(claim->path, 0700) != 0)
-        return fail("cannot make %s: %s; choose another place with -o", as_given, strerror(errno));
-    return lock(claim);
+        return error_set(error, "cannot make %s: %s; choose another place with -o", as_given,
+                         strerror(errno));
+    return lock(claim, error);
 }
 
-bool trace_claim(struct trace_claim *claim, const char *path)
+bool trace_claim(struct trace_claim *claim, const char *path, struct error *error)
 {
     *claim = (struct trace_claim){.path = path_absolute(path), .lock = -1};
-    if (!make_directory(claim, path)) {
+    if (!make_directory(claim, path, error)) {
         put_earlier_trace_back(claim);
         return false;
     }
     static const char first_line[] = VERSION_KEY " " TRACE_VERSION "\n";
     char *manifest = path_join(claim->path, TRACE_MANIFEST);
-    bool written = write_whole_file(manifest, first_line, sizeof first_line - 1);
+    bool written = write_whole_file(manifest, first_line, sizeof first_line - 1, error);
     free(manifest);
     if (!written)
-        trace_claim_undo(claim);
+        trace_claim_undo(claim, error);
     return written;
 }
 
@@ -207,24 +211,24 @@ void trace_claim_prolong(const struct trace_claim *claim)
     fcntl(claim->lock, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-void trace_claim_keep(struct trace_claim *claim)
+void trace_claim_keep(struct trace_claim *claim, struct error *error)
 {
     char *old = format_string("%s.old", claim->path);
     if (claim->previous &&
-        ((path_exists(old) && !remove_tree(old)) || rename(claim->previous, old) != 0))
+        ((path_exists(old) && !remove_tree(old, error)) || rename(claim->previous, old) != 0))
         warn("the earlier trace stays in %s", claim->previous);
     free(old);
     release(claim);
 }
 
-void trace_claim_undo(struct trace_claim *claim)
+void trace_claim_undo(struct trace_claim *claim, struct error *error)
 {
     static const char *const made[] = {TRACE_MANIFEST, TRACE_SAMPLES,        TRACE_LOGS,
                                        TRACE_VDSO,     TRACE_KERNEL_SYMBOLS, TRACE_PROFILE};
     for (size_t i = 0; i < COUNT_OF(made); i++) {
         char *path = path_join(claim->path, made[i]);
         if (path_exists(path))
-            remove_tree(path);
+            remove_tree(path, error);
         free(path);
     }
     if (!claim->was_empty_directory)

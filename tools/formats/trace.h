@@ -23,7 +23,7 @@
 bool trace_is_one(const char *path);
 
 /* Fails if the trace is from a newer jitagent. */
-bool trace_check_version(const char *trace);
+bool trace_check_version(const char *trace, struct error *error);
 
 /* A new trace that has taken the place of what was there. */
 struct trace_claim {
@@ -36,9 +36,9 @@ struct trace_claim {
 /* Makes the directory and its manifest. It refuses to replace anything but a trace or an empty
  * directory, and what another process has claimed. Then either keep it, so that the earlier trace
  * becomes PATH.old, or undo it. */
-bool trace_claim(struct trace_claim *claim, const char *path);
-void trace_claim_keep(struct trace_claim *claim);
-void trace_claim_undo(struct trace_claim *claim);
+bool trace_claim(struct trace_claim *claim, const char *path, struct error *error);
+void trace_claim_keep(struct trace_claim *claim, struct error *error);
+void trace_claim_undo(struct trace_claim *claim, struct error *error);
 
 /* Before keeping it: lets nobody replace the trace for as long as this process lives. */
 void trace_claim_prolong(const struct trace_claim *claim);

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,13 +23,13 @@ bool zip_has_magic(struct cursor bytes)
     return magic == first_entry || magic == end_of_empty_file;
 }
 
-static bool read_limit(uint64_t *megabytes)
+static bool read_limit(uint64_t *megabytes, struct error *error)
 {
     const char *text = getenv(UNPACK_LIMIT_VARIABLE);
     char *end = NULL;
     *megabytes = text && *text ? strtoull(text, &end, 10) : USUAL_UNPACK_LIMIT_MB;
     return ((!end || !*end) && *megabytes > 0 && *megabytes <= UINT32_MAX) ||
-           fail(UNPACK_LIMIT_VARIABLE " takes a number of megabytes, not '%s'", text);
+           error_set(error, UNPACK_LIMIT_VARIABLE " takes a number of megabytes, not '%s'", text);
 }
 
 /* NULL for a name that leaves the folder. Windows tools write backslashes. */
@@ -62,19 +61,20 @@ static mode_t type_of(struct zip *zip, uint64_t index)
     return system == ZIP_OPSYS_UNIX ? (attributes >> 16) & S_IFMT : 0;
 }
 
-static bool list_entry(struct zip_input *input, uint64_t index)
+static bool list_entry(struct zip_input *input, uint64_t index, struct error *error)
 {
     zip_stat_t status;
     if (zip_stat_index(input->zip, index, 0, &status) != 0)
-        return fail("%s is damaged: %s", input->path, zip_strerror(input->zip));
+        return error_set(error, "%s is damaged: %s", input->path, zip_strerror(input->zip));
     mode_t type = type_of(input->zip, index);
     if (type == S_IFLNK)
-        return fail("%s is refused: its entry '%s' is a link, which could lead out of its folder",
-                    input->path, status.name);
+        return error_set(
+            error, "%s is refused: its entry '%s' is a link, which could lead out of its folder",
+            input->path, status.name);
     char *name = plain_name(status.name);
     if (!name)
-        return fail("%s is refused: its entry '%s' would leave its folder", input->path,
-                    status.name);
+        return error_set(error, "%s is refused: its entry '%s' would leave its folder", input->path,
+                         status.name);
     if (!*name || type == S_IFDIR || ends_with(status.name, "/") || ends_with(status.name, "\\"))
         free(name);
     else
@@ -82,49 +82,55 @@ static bool list_entry(struct zip_input *input, uint64_t index)
     return true;
 }
 
-static bool list_entries(struct zip_input *input)
+static bool list_entries(struct zip_input *input, struct error *error)
 {
     uint64_t megabytes;
     zip_int64_t count = zip_get_num_entries(input->zip, 0);
-    if (!read_limit(&megabytes))
+    if (!read_limit(&megabytes, error))
         return false;
     if (count > MOST_ZIP_ENTRIES)
-        return fail("%s is refused: it has more than %d entries", input->path, MOST_ZIP_ENTRIES);
+        return error_set(error, "%s is refused: it has more than %d entries", input->path,
+                         MOST_ZIP_ENTRIES);
     for (zip_int64_t index = 0; index < count; index++) {
-        if (!list_entry(input, (uint64_t)index))
+        if (!list_entry(input, (uint64_t)index, error))
             return false;
     }
     uint64_t room = megabytes << 20;
     vector_each (entry, &input->files) {
         if (entry->size > room)
-            return fail("%s is refused: it unpacks to more than the limit of %llu MB; if you trust "
-                        "it, raise " UNPACK_LIMIT_VARIABLE,
-                        input->path, (unsigned long long)megabytes);
+            return error_set(
+                error,
+                "%s is refused: it unpacks to more than the limit of %llu MB; if you trust "
+                "it, raise " UNPACK_LIMIT_VARIABLE,
+                input->path, (unsigned long long)megabytes);
         room -= entry->size;
     }
     return true;
 }
 
-bool zip_input_open(struct zip_input *input, const char *path, struct cursor bytes)
+bool zip_input_open(struct zip_input *input, const char *path, struct cursor bytes,
+                    struct error *error)
 {
     *input = (struct zip_input){.path = path};
-    zip_error_t error;
-    zip_error_init(&error);
+    zip_error_t cause;
+    zip_error_init(&cause);
     zip_source_t *source =
-        bytes.size ? zip_source_buffer_create(bytes.data, bytes.size, 0, &error) : NULL;
-    input->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
+        bytes.size ? zip_source_buffer_create(bytes.data, bytes.size, 0, &cause) : NULL;
+    input->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     if (!input->zip) {
         zip_source_free(source);
         if (!zip_has_magic(bytes))
-            fail("%s is %s; a .trace.zip is what 'jitagent-perfcollect collect' writes", path,
-                 bytes.size ? "not a zip file" : "empty");
-        else if (zip_error_code_zip(&error) == ZIP_ER_NOZIP)
-            fail("%s is cut: the table at the end of a zip file is missing; copy it again", path);
+            error_set(error, "%s is %s; a .trace.zip is what 'jitagent-perfcollect collect' writes",
+                      path, bytes.size ? "not a zip file" : "empty");
+        else if (zip_error_code_zip(&cause) == ZIP_ER_NOZIP)
+            error_set(error,
+                      "%s is cut: the table at the end of a zip file is missing; copy it again",
+                      path);
         else
-            fail("%s is damaged: %s; copy it again", path, zip_error_strerror(&error));
+            error_set(error, "%s is damaged: %s; copy it again", path, zip_error_strerror(&cause));
     }
-    zip_error_fini(&error);
-    return input->zip && list_entries(input);
+    zip_error_fini(&cause);
+    return input->zip && list_entries(input, error);
 }
 
 void zip_input_close(struct zip_input *input)
@@ -146,12 +152,13 @@ void make_parents(char *path, size_t known_length)
 }
 
 /* The limit was checked against what entries claim, so none may give more. */
-static bool copy_entry(struct zip_input *input, const struct zip_entry *entry, FILE *output)
+static bool copy_entry(struct zip_input *input, const struct zip_entry *entry, FILE *output,
+                       struct error *error)
 {
     zip_file_t *file = zip_fopen_index(input->zip, entry->index, 0);
     if (!file)
-        return fail("cannot unpack %s from %s: %s", entry->name, input->path,
-                    zip_strerror(input->zip));
+        return error_set(error, "cannot unpack %s from %s: %s", entry->name, input->path,
+                         zip_strerror(input->zip));
     static char chunk[CHUNK_SIZE];
     uint64_t left = entry->size;
     zip_int64_t size;
@@ -160,26 +167,27 @@ static bool copy_entry(struct zip_input *input, const struct zip_entry *entry, F
         fwrite(chunk, 1, (size_t)size, output);
         left -= (uint64_t)size;
     }
-    bool is_sound = ferror(output) || (size == 0 && left == 0) ||
-                    fail("%s is damaged in %s: %s; copy it again", input->path, entry->name,
-                         size < 0 ? zip_file_strerror(file) : "it has not the size that it claims");
+    bool is_sound =
+        ferror(output) || (size == 0 && left == 0) ||
+        error_set(error, "%s is damaged in %s: %s; copy it again", input->path, entry->name,
+                  size < 0 ? zip_file_strerror(file) : "it has not the size that it claims");
     zip_fclose(file);
     return is_sound;
 }
 
 bool zip_input_unpack(struct zip_input *input, const struct zip_entry *entry, const char *directory,
-                      const char *name)
+                      const char *name, struct error *error)
 {
     char *path = path_join(directory, name);
     make_parents(path, strlen(directory)); /* none of them is a link, since we make none */
     FILE *output = fopen(path, "wxe");
-    bool is_sound = !output || copy_entry(input, entry, output);
+    bool is_sound = !output || copy_entry(input, entry, output, error);
     bool written = output && fflush(output) == 0 && !ferror(output);
     if (!written && (errno == EEXIST || errno == ENOTDIR))
-        fail("%s is refused: it has two entries at %s", input->path, entry->name);
+        error_set(error, "%s is refused: it has two entries at %s", input->path, entry->name);
     else if (!written)
-        fail("cannot unpack %s to %s: %s; TMPDIR chooses another place", input->path, path,
-             strerror(errno));
+        error_set(error, "cannot unpack %s to %s: %s; TMPDIR chooses another place", input->path,
+                  path, strerror(errno));
     if (output) {
         const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = entry->change_time}};
         futimens(fileno(output), times);
@@ -221,22 +229,22 @@ static bool pack_tree(struct zip *zip, const char *path, const char *name)
     return packed;
 }
 
-bool zip_pack(const char *path, const char *directory, const char *top)
+bool zip_pack(const char *path, const char *directory, const char *top, struct error *error)
 {
     int code = 0;
     struct zip *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, &code);
     if (!zip) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        fail("cannot write %s: %s", path, zip_error_strerror(&error));
-        zip_error_fini(&error);
+        zip_error_t cause;
+        zip_error_init_with_code(&cause, code);
+        error_set(error, "cannot write %s: %s", path, zip_error_strerror(&cause));
+        zip_error_fini(&cause);
         return false;
     }
     mode_t mask = umask(077);
     bool packed = pack_tree(zip, directory, top) && zip_close(zip) == 0;
     umask(mask);
     if (!packed) {
-        fail("cannot write %s: %s", path, zip_strerror(zip));
+        error_set(error, "cannot write %s: %s", path, zip_strerror(zip));
         zip_discard(zip);
     }
     return packed;

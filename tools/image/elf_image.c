@@ -1,7 +1,6 @@
 #include "tools/image/elf_image.h"
 
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 #include "tools/image/line_program.h"
 
 #include <libelf.h>
@@ -120,17 +119,17 @@ static bool write_sections(struct writer *writer, const struct image *image,
     return elf_update(writer->elf, ELF_C_WRITE) >= 0;
 }
 
-bool elf_image_write(const struct image *image, const char *path)
+bool elf_image_write(const struct image *image, const char *path, struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, path))
+    if (!output_open(&output, path, error))
         return false;
     struct debug_sections debug;
     debug_sections_build(&debug, image);
     elf_version(EV_CURRENT);
     struct writer writer = {.elf = elf_begin(fileno(output.stream), ELF_C_WRITE, NULL)};
-    bool written =
-        write_sections(&writer, image, &debug) || fail("cannot write %s: %s", path, elf_errmsg(-1));
+    bool written = write_sections(&writer, image, &debug) ||
+                   error_set(error, "cannot write %s: %s", path, elf_errmsg(-1));
     elf_end(writer.elf);
     vector_each (bytes, &writer.contents)
         free(*bytes);
@@ -141,7 +140,7 @@ bool elf_image_write(const struct image *image, const char *path)
     vector_free(&writer.symbol_sections);
     debug_sections_free(&debug);
     if (written)
-        return output_finish(&output);
+        return output_finish(&output, error);
     output_abandon(&output);
     return false;
 }

@@ -3,8 +3,9 @@
 #define TOOLS_IMAGE_ELF_IMAGE_H
 
 #include "common/image/image.h"
+#include "tools/base/error.h"
 
 /* Prints its errors. */
-bool elf_image_write(const struct image *image, const char *path);
+bool elf_image_write(const struct image *image, const char *path, struct error *error);
 
 #endif

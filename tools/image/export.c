@@ -30,25 +30,26 @@ static void replay_stream(struct replay *replay, struct code_stream *stream, uin
 }
 
 static bool write_text(const struct image *image, const char *folder, const char *name,
-                       void (*write_contents)(const struct image *, FILE *))
+                       void (*write_contents)(const struct image *, FILE *), struct error *error)
 {
     char *path = path_join(folder, name);
     struct output_file output;
-    bool written = output_open(&output, path);
+    bool written = output_open(&output, path, error);
     free(path);
     if (written)
         write_contents(image, output.stream);
-    return written && output_finish(&output);
+    return written && output_finish(&output, error);
 }
 
-static bool write_files(const struct image *image, const char *folder)
+static bool write_files(const struct image *image, const char *folder, struct error *error)
 {
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return fail("cannot make %s: %s", folder, strerror(errno));
+        return error_set(error, "cannot make %s: %s", folder, strerror(errno));
     char *elf = path_join(folder, "jit.elf");
-    bool written = write_text(image, folder, IMAGE_ASSEMBLY, image_write_assembly) &&
-                   write_text(image, folder, IMAGE_LINKER_SCRIPT, image_write_linker_script) &&
-                   elf_image_write(image, elf);
+    bool written =
+        write_text(image, folder, IMAGE_ASSEMBLY, image_write_assembly, error) &&
+        write_text(image, folder, IMAGE_LINKER_SCRIPT, image_write_linker_script, error) &&
+        elf_image_write(image, elf, error);
     if (written)
         inform("wrote %zu methods to %s, " IMAGE_ASSEMBLY " and " IMAGE_LINKER_SCRIPT, image->count,
                elf);
@@ -57,20 +58,21 @@ static bool write_files(const struct image *image, const char *folder)
 }
 
 static bool export_one(const struct code_source *source, const struct image_options *options,
-                       const char *folder)
+                       const char *folder, struct error *error)
 {
     struct code_stream *stream = code_stream_open(source->path, false);
     if (!stream)
-        return fail("no image can be made from %s", source->path);
+        return error_set(error, "no image can be made from %s", source->path);
     uint64_t time = !options->has_moment                ? UINT64_MAX
                     : options->moment < source->created ? source->created + options->moment
                                                         : options->moment;
     struct replay replay = {0};
     replay_stream(&replay, stream, time);
-    bool written = (image_finish(&replay.image, !options->has_moment) || fail("out of memory")) &&
-                   (replay.image.count || fail("%s has no code%s", source->path,
-                                               options->has_moment ? " at that moment" : "")) &&
-                   write_files(&replay.image, folder);
+    bool written =
+        (image_finish(&replay.image, !options->has_moment) || error_set(error, "out of memory")) &&
+        (replay.image.count || error_set(error, "%s has no code%s", source->path,
+                                         options->has_moment ? " at that moment" : "")) &&
+        write_files(&replay.image, folder, error);
     image_free(&replay.image);
     vector_each (opened, &replay.streams)
         code_stream_release(*opened);
@@ -98,26 +100,26 @@ static void choose_sources(struct source_list *chosen, const struct code_sources
 
 /* One process's files go straight into OUT, and those of several each into a folder there. */
 static bool export_all(const struct source_list *chosen, const struct image_options *options,
-                       const char *output)
+                       const char *output, struct error *error)
 {
     bool has_folders = chosen->all.count > 1 || !options->output;
     bool written = !has_folders || mkdir(output, 0777) == 0 || errno == EEXIST ||
-                   fail("cannot make %s: %s", output, strerror(errno));
+                   error_set(error, "cannot make %s: %s", output, strerror(errno));
     for (size_t i = 0, count = written ? chosen->all.count : 0; i < count; i++) {
         const char *name = base_name(chosen->all.items[i]->path) + strlen("jit-");
         char *folder = has_folders
                            ? format_string("%s/image-%.*s", output, (int)strcspn(name, "."), name)
                            : copy_string(output);
-        written &= export_one(chosen->all.items[i], options, folder);
+        written &= export_one(chosen->all.items[i], options, folder, error);
         free(folder);
     }
     return written;
 }
 
-bool export_images(const struct image_options *options)
+bool export_images(const struct image_options *options, struct error *error)
 {
     if (!path_exists(options->input))
-        return fail("cannot read %s: %s", options->input, strerror(errno));
+        return error_set(error, "cannot read %s: %s", options->input, strerror(errno));
     struct code_sources sources = {0};
     bool is_file = !path_is_directory(options->input);
     char *directory = is_file                        ? path_directory(options->input)
@@ -136,9 +138,12 @@ bool export_images(const struct image_options *options)
             ? export_all(&chosen, options,
                          options->output ? options->output
                          : is_file       ? directory
-                                         : options->input)
-            : fail("%s has no code log or jitdump%s; the agent writes its logs to JITAGENT_DIR",
-                   options->input, options->pid ? " of that pid" : "");
+                                         : options->input,
+                         error)
+            : error_set(
+                  error,
+                  "%s has no code log or jitdump%s; the agent writes its logs to JITAGENT_DIR",
+                  options->input, options->pid ? " of that pid" : "");
     vector_free(&chosen.all);
     code_sources_free(&sources);
     free(directory);

@@ -2,7 +2,8 @@
 #ifndef TOOLS_IMAGE_EXPORT_H
 #define TOOLS_IMAGE_EXPORT_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <stdint.h>
 
 struct image_options {
@@ -14,6 +15,6 @@ struct image_options {
         moment; /* nanoseconds: after the log began, or, if there is no such moment, monotonic */
 };
 
-bool export_images(const struct image_options *options);
+bool export_images(const struct image_options *options, struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 #include "tools/formats/trace.h"
 
 struct keeping {
@@ -10,13 +9,13 @@ struct keeping {
     uint64_t since, until;
 };
 
-bool copy_into(const char *directory, const char *name, const char *source)
+bool copy_into(const char *directory, const char *name, const char *source, struct error *error)
 {
     char *target = path_join(directory, name);
     struct mapped_file file;
     bool copied = true;
     if (!path_exists(target) && mapped_file_open(&file, source)) {
-        copied = write_whole_file(target, file.data, file.size);
+        copied = write_whole_file(target, file.data, file.size, error);
         mapped_file_close(&file);
     }
     free(target);
@@ -52,10 +51,10 @@ static uint64_t copy_records(const struct keeping *keeping, struct log_reader lo
 }
 
 static bool copy_log(const struct keeping *keeping, const struct code_stream *stream,
-                     const struct code_stream *parent, const char *target)
+                     const struct code_stream *parent, const char *target, struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, target))
+    if (!output_open(&output, target, error))
         return false;
     struct log_reader log = stream->log;
     log.limit = log.header.committed;
@@ -67,11 +66,12 @@ static bool copy_log(const struct keeping *keeping, const struct code_stream *st
                                   parent->log.header.header_size + sizeof header;
     fwrite(&header, sizeof header, 1, output.stream);
     copy_records(keeping, log, output.stream);
-    return output_finish(&output);
+    return output_finish(&output, error);
 }
 
 /* A fork child's code is also in the logs of its ancestors, which may have ended long ago. */
-static bool keep_with_ancestors(const struct keeping *keeping, const char *path)
+static bool keep_with_ancestors(const struct keeping *keeping, const char *path,
+                                struct error *error)
 {
     bool kept = true;
     struct code_stream *stream = code_stream_open(path, false);
@@ -79,7 +79,7 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path)
         char *target = path_join(keeping->directory, base_name(stream->path));
         bool is_new = kept && !path_exists(target);
         struct code_stream *parent = is_new ? code_stream_open_parent(stream) : NULL;
-        kept = is_new ? copy_log(keeping, stream, parent, target) : kept;
+        kept = is_new ? copy_log(keeping, stream, parent, target, error) : kept;
         free(target);
         code_stream_release(stream);
         stream = parent;
@@ -88,7 +88,7 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path)
 }
 
 bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t since,
-               uint64_t until)
+               uint64_t until, struct error *error)
 {
     struct keeping keeping = {path_join(trace, TRACE_LOGS), since, until};
     mkdir(keeping.directory, 0700);
@@ -99,8 +99,9 @@ bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t s
             if (!source->used)
                 continue;
             char *name = code_source_file_name(source);
-            kept = source->format == SOURCE_LOG ? keep_with_ancestors(&keeping, source->path)
-                                                : copy_into(keeping.directory, name, source->path);
+            kept = source->format == SOURCE_LOG
+                       ? keep_with_ancestors(&keeping, source->path, error)
+                       : copy_into(keeping.directory, name, source->path, error);
             free(name);
         }
     }

@@ -3,14 +3,15 @@
 #ifndef TOOLS_MERGE_KEPT_LOGS_H
 #define TOOLS_MERGE_KEPT_LOGS_H
 
+#include "tools/base/error.h"
 #include "tools/space/code_source.h"
 
 /* Runtime events from outside [since, until] are left out, or else each window of a long run would
  * hold those of all the windows before it. */
 bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t since,
-               uint64_t until);
+               uint64_t until, struct error *error);
 
 /* Does nothing if the directory has a file of that name, or if `source` is gone. */
-bool copy_into(const char *directory, const char *name, const char *source);
+bool copy_into(const char *directory, const char *name, const char *source, struct error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "tools/merge/logs_alone.h"
 
-#include "tools/base/message.h"
 #include "tools/merge/joins/samples.h"
 
 struct log {
@@ -26,7 +25,7 @@ static void start_process(struct machine *machine, struct log log)
     machine_apply(machine, &record);
 }
 
-bool merge_logs_alone(const char *directory, struct profile *profile)
+bool merge_logs_alone(const char *directory, struct profile *profile, struct error *error)
 {
     profile_init(profile);
     struct sample_merger *merger = allocate(1, sizeof *merger);
@@ -49,12 +48,14 @@ bool merge_logs_alone(const char *directory, struct profile *profile)
         start_process(machine, *log);
     }
     machine->end_time = UINT64_MAX;
-    sample_merger_finish(merger);
+    sample_merger_finish(merger, error);
     bool has_logs = logs.count > 0;
     vector_free(&logs);
     sample_merger_free(merger);
     free(merger);
-    return has_logs || fail("%s is neither a trace nor a directory of code logs; make one with "
-                            "'jitagent record --events all'",
-                            directory);
+    return has_logs ||
+           error_set(error,
+                     "%s is neither a trace nor a directory of code logs; make one with "
+                     "'jitagent record --events all'",
+                     directory);
 }

@@ -66,6 +66,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
 struct reading {
     struct sample_merger *merger;
     struct mapped_file file;
+    struct error *error;
     size_t released;
     const char *unassessed; /* the path of a recording that is not part of a trace */
 };
@@ -79,7 +80,7 @@ static void take_record(void *context, const struct perf_record *record)
         assess_origin(reading->merger, reading->unassessed,
                       nanoseconds_of(reading->file.status.st_mtim));
     reading->unassessed = NULL;
-    sample_merger_take(reading->merger, record);
+    sample_merger_take(reading->merger, record, reading->error);
     size_t offset = (uintptr_t)record->bytes.data - (uintptr_t)reading->file.data;
     if (offset < reading->file.size && offset > reading->released + step) {
         mapped_file_release(&reading->file, offset);
@@ -98,19 +99,21 @@ static void drop_root_names(struct profile *profile)
     }
 }
 
-static bool read_samples(struct sample_merger *merger, const char *path, bool is_in_trace)
+static bool read_samples(struct sample_merger *merger, const char *path, bool is_in_trace,
+                         struct error *error)
 {
-    struct reading reading = {.merger = merger, .unassessed = is_in_trace ? NULL : path};
+    struct reading reading = {
+        .merger = merger, .error = error, .unassessed = is_in_trace ? NULL : path};
     if (!(is_in_trace ? mapped_file_open : mapped_file_open_input)(&reading.file, path))
-        return fail("cannot read %s: %s", path, strerror(errno));
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
     code_sources_scan(&merger->machine.sources);
     struct cursor bytes = mapped_file_cursor(&reading.file);
     bool was_read = is_in_trace || perf_data_has_magic(bytes)
-                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading)
-                        : merge_script(merger, path, bytes);
+                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading, error)
+                        : merge_script(merger, path, bytes, error);
     mapped_file_close(&reading.file);
     if (was_read)
-        sample_merger_finish(merger);
+        sample_merger_finish(merger, error);
     drop_root_names(merger->profile);
     struct profile_summary *summary = &merger->profile->summary;
     if (merger->header.wall_clock_offset && summary->start_time)
@@ -119,19 +122,20 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
 }
 
 /* Only a trace of ours says which events belong to it. */
-static bool keep_logs_of(const struct sample_merger *merger, const char *trace)
+static bool keep_logs_of(const struct sample_merger *merger, const char *trace, struct error *error)
 {
     const struct machine *machine = &merger->machine;
     bool has_span = machine->end_time && !machine->is_timeless;
     divert_warnings(discard_warning, NULL); /* the merge has told of what is damaged or gone */
     bool kept =
         keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
-                  has_span ? machine->end_time : UINT64_MAX);
+                  has_span ? machine->end_time : UINT64_MAX, error);
     divert_warnings(NULL, NULL);
     return kept;
 }
 
-static bool write_results(const struct sample_merger *merger, const char *trace)
+static bool write_results(const struct sample_merger *merger, const char *trace,
+                          struct error *error)
 {
     const struct symbolizer *symbolizer = &merger->symbolizer;
     char *symbols = path_join(trace, TRACE_KERNEL_SYMBOLS);
@@ -140,10 +144,11 @@ static bool write_results(const struct sample_merger *merger, const char *trace)
     /* The earlier profile may have names from files that are gone by now. */
     unlink(previous);
     if (link(profile, previous) != 0)
-        copy_into(trace, TRACE_PROFILE ".old", profile);
-    bool written = profile_write(merger->profile, profile) && keep_logs_of(merger, trace) &&
+        copy_into(trace, TRACE_PROFILE ".old", profile, error);
+    bool written = profile_write(merger->profile, profile, error) &&
+                   keep_logs_of(merger, trace, error) &&
                    (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
-                    kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols));
+                    kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols, error));
     free(previous);
     free(profile);
     free(symbols);
@@ -159,59 +164,64 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* A trace that is merged to another place can be merged again there. */
-static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace)
+static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace,
+                           struct error *error)
 {
     static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO};
     bool kept = true;
     for (size_t i = 0; kept && trace_is_one(input) && i < COUNT_OF(names); i++) {
         char *source = path_join(input, names[i]);
-        kept = copy_into(trace, names[i], source);
+        kept = copy_into(trace, names[i], source, error);
         free(source);
     }
     trace_add_entry(trace, MANIFEST_BOOT, merger->machine.sources.boot_id);
     return kept;
 }
 
-static bool write_trace(const struct sample_merger *merger, const struct merge_options *options)
+static bool write_trace(const struct sample_merger *merger, const struct merge_options *options,
+                        struct error *error)
 {
     if (is_same_file(options->input, options->output))
-        return write_results(merger, options->output);
+        return write_results(merger, options->output, error);
     struct trace_claim claim;
-    if (!trace_claim(&claim, options->output))
+    if (!trace_claim(&claim, options->output, error))
         return false;
-    if (!keep_recording(merger, options->input, claim.path) || !write_results(merger, claim.path)) {
-        trace_claim_undo(&claim);
+    if (!keep_recording(merger, options->input, claim.path, error) ||
+        !write_results(merger, claim.path, error)) {
+        trace_claim_undo(&claim, error);
         return false;
     }
-    trace_claim_keep(&claim);
+    trace_claim_keep(&claim, error);
     free(claim.path);
     return true;
 }
 
-static bool check_inputs(const struct merge_options *options)
+static bool check_inputs(const struct merge_options *options, struct error *error)
 {
     if (options->directory && !path_is_directory(options->directory))
-        return fail("%s is not a directory; DIR is where the agent wrote its logs (JITAGENT_DIR)",
-                    options->directory);
+        return error_set(
+            error, "%s is not a directory; DIR is where the agent wrote its logs (JITAGENT_DIR)",
+            options->directory);
     if (!path_is_directory(options->input))
         return true;
     char *samples = path_join(options->input, TRACE_SAMPLES);
     bool has_samples = path_exists(samples);
     free(samples);
     if (!has_samples && trace_is_one(options->input))
-        return fail("%s has no " TRACE_SAMPLES
-                    " of its own; if it was recorded with --every, name one of its windows",
-                    options->input);
+        return error_set(error,
+                         "%s has no " TRACE_SAMPLES
+                         " of its own; if it was recorded with --every, name one of its windows",
+                         options->input);
     if (!has_samples)
-        return fail("%s has no " TRACE_SAMPLES "; make a trace with 'jitagent record'",
-                    options->input);
-    return trace_check_version(options->input);
+        return error_set(error, "%s has no " TRACE_SAMPLES "; make a trace with 'jitagent record'",
+                         options->input);
+    return trace_check_version(options->input, error);
 }
 
-bool merge(const struct merge_options *options, struct profile *profile)
+bool merge(const struct merge_options *options, struct profile *profile, struct error *error)
 {
     profile_init(profile);
-    if (!check_inputs(options))
+    if (!check_inputs(options, error))
         return false;
     divert_warnings(keep_warning, profile);
     struct sample_merger *merger = allocate(1, sizeof *merger);
@@ -227,9 +237,9 @@ bool merge(const struct merge_options *options, struct profile *profile)
     if (options->directory)
         code_sources_add_directory(&merger->machine.sources, options->directory);
 
-    bool merged = read_samples(merger, samples, is_trace && trace_is_one(options->input));
+    bool merged = read_samples(merger, samples, is_trace && trace_is_one(options->input), error);
     divert_warnings(NULL, NULL);
-    merged = merged && (!options->output || write_trace(merger, options));
+    merged = merged && (!options->output || write_trace(merger, options, error));
     sample_merger_free(merger);
     free(merger);
     free(kernel_symbols);

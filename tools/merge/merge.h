@@ -2,6 +2,7 @@
 #ifndef TOOLS_MERGE_MERGE_H
 #define TOOLS_MERGE_MERGE_H
 
+#include "tools/base/error.h"
 #include "tools/formats/profile.h"
 
 struct merge_options {
@@ -13,6 +14,6 @@ struct merge_options {
 
 /* Its warnings are printed and kept as the profile's notes. Whether or not it succeeds, the
  * profile is the caller's to free. */
-bool merge(const struct merge_options *options, struct profile *profile);
+bool merge(const struct merge_options *options, struct profile *profile, struct error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "tools/merge/script_samples.h"
 
 #include "common/text.h"
-#include "tools/base/message.h"
 #include "tools/formats/perf_script.h"
 
 #include <stdio.h>
@@ -140,12 +139,13 @@ static void open_sample(void *context, const struct script_sample *sample)
     sample_merger_note_time(merger, sample->time);
 }
 
-bool merge_script(struct sample_merger *merger, const char *path, struct cursor text)
+bool merge_script(struct sample_merger *merger, const char *path, struct cursor text,
+                  struct error *error)
 {
     struct script_merger script = {.merger = merger};
     merger->machine.is_timeless = true;
-    bool was_read =
-        perf_script_read(path, text, &(struct script_handler){&script, open_sample, add_frame});
+    bool was_read = perf_script_read(
+        path, text, &(struct script_handler){&script, open_sample, add_frame}, error);
     close_sample(&script);
     word_map_free(&script.frames);
     word_map_free(&script.events);

@@ -1,6 +1,5 @@
 #include "tools/perf_events/event.h"
 
-#include "tools/base/message.h"
 #include "tools/base/scan.h"
 #include "tools/perf_events/cpu_events.h"
 #include "tools/perf_events/generic.h"
@@ -117,7 +116,7 @@ bool events_try(struct event_list *events, const char *name)
     return is_found;
 }
 
-static enum event_outcome explain_unknown(const char *name)
+static enum event_outcome explain_unknown(const char *name, struct error *error)
 {
     struct event event;
     char *reason = NULL;
@@ -130,18 +129,18 @@ static enum event_outcome explain_unknown(const char *name)
         cpu_event_find(name, &event, &reason);
     free(first_part);
     if (reason) {
-        fail("bad event '%s': %s", name, reason);
+        error_set(error, "bad event '%s': %s", name, reason);
         free(reason);
         return EVENT_MISSPELT;
     }
-    if (strchr(name, ':') && !strstr(name, "::") && !tracefs_require())
+    if (strchr(name, ':') && !strstr(name, "::") && !tracefs_require(error))
         return EVENT_UNAVAILABLE;
     struct suggestions near = {.word = name};
     generic_events_each(suggest_event, &near);
     cpu_events_each(suggest_event, &near);
     tracepoints_suggest(&near);
     char *advice = suggestions_finish(&near, "; 'jitagent list' shows what this machine has");
-    fail("unknown event '%s'%s", name, advice);
+    error_set(error, "unknown event '%s'%s", name, advice);
     free(advice);
     return EVENT_MISSPELT;
 }
@@ -155,7 +154,7 @@ static size_t length_of_first(const char *list)
     return length;
 }
 
-enum event_outcome events_parse(struct event_list *events, const char *list)
+enum event_outcome events_parse(struct event_list *events, const char *list, struct error *error)
 {
     enum event_outcome outcome = EVENT_FOUND;
     const char *at = list;
@@ -165,12 +164,13 @@ enum event_outcome events_parse(struct event_list *events, const char *list)
         char *name = trim_line(format_string("%.*s", (int)length, at), false);
         at += length;
         if (!*name) {
-            fail("an event's name is missing in '%s'; 'jitagent list' shows the names", list);
+            error_set(error, "an event's name is missing in '%s'; 'jitagent list' shows the names",
+                      list);
             outcome = EVENT_MISSPELT;
         } else if (!events_try(events, name)) {
             struct modifiers modifiers;
             char *bare = take_modifiers(name, &modifiers);
-            outcome = explain_unknown(bare);
+            outcome = explain_unknown(bare, error);
             free(bare);
         }
         free(name);

@@ -11,6 +11,7 @@
 #ifndef TOOLS_PERF_EVENTS_EVENT_H
 #define TOOLS_PERF_EVENTS_EVENT_H
 
+#include "tools/base/error.h"
 #include "tools/base/memory.h"
 
 #include <linux/perf_event.h>
@@ -38,11 +39,11 @@ enum event_outcome {
     EVENT_MISSPELT = 2,
 };
 
-/* Adds the events of a comma list, but none twice. It prints the error, with near names. Whether
+/* Adds the events of a comma list, but none twice. The error suggests near names. Whether
  * the kernel can count them is another question: see tools/perf_events/open.h. */
-enum event_outcome events_parse(struct event_list *events, const char *list);
+enum event_outcome events_parse(struct event_list *events, const char *list, struct error *error);
 
-/* Adds one event if it is known here, and prints nothing. */
+/* Adds one event if it is known here, and is no error if not. */
 bool events_try(struct event_list *events, const char *name);
 
 void events_free(struct event_list *events);

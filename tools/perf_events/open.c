@@ -43,7 +43,7 @@ bool has_hardware_counters(void)
     return event_probe(&cycles) == 0;
 }
 
-static bool explain_denial(const struct event *event, pid_t pid, int cause)
+static bool explain_denial(const struct event *event, pid_t pid, int cause, struct error *error)
 {
     char setting[32];
     procfs_read("/proc/sys/kernel/perf_event_paranoid", setting, sizeof setting);
@@ -55,52 +55,62 @@ static bool explain_denial(const struct event *event, pid_t pid, int cause)
                   : needs_kernel                                 ? 1
                                                                  : 2;
     if (pid > 0 && kill(pid, 0) != 0 && errno == EPERM)
-        return fail("no permission to watch process %d, which is another user's; run as that user "
-                    "or as root (sudo)",
-                    pid);
+        return error_set(
+            error,
+            "no permission to watch process %d, which is another user's; run as that user "
+            "or as root (sudo)",
+            pid);
     if (geteuid() != 0 && paranoid > enough)
-        return fail("no permission to count %s%s (kernel.perf_event_paranoid is %ld); run as root "
-                    "(sudo), or allow it with 'sudo sysctl kernel.perf_event_paranoid=%ld'",
-                    event->name,
-                    pid < 0        ? " on the whole machine"
-                    : needs_kernel ? " in the kernel"
-                                   : "",
-                    paranoid, enough);
-    return fail("no permission to count %s: %s; run as root (sudo), and in a container allow "
-                "perf_event_open with '--cap-add PERFMON' or in the seccomp profile",
-                event->name, strerror(cause));
+        return error_set(
+            error,
+            "no permission to count %s%s (kernel.perf_event_paranoid is %ld); run as root "
+            "(sudo), or allow it with 'sudo sysctl kernel.perf_event_paranoid=%ld'",
+            event->name,
+            pid < 0        ? " on the whole machine"
+            : needs_kernel ? " in the kernel"
+                           : "",
+            paranoid, enough);
+    return error_set(error,
+                     "no permission to count %s: %s; run as root (sudo), and in a container allow "
+                     "perf_event_open with '--cap-add PERFMON' or in the seccomp profile",
+                     event->name, strerror(cause));
 }
 
-bool event_explain_refusal(const struct event *event, pid_t pid, int cause)
+bool event_explain_refusal(const struct event *event, pid_t pid, int cause, struct error *error)
 {
     if (is_denial(cause) || cause == ENOSYS)
-        return explain_denial(event, pid, cause);
+        return explain_denial(event, pid, cause, error);
     if (cause == ESRCH)
-        return fail("there is no process %d", pid);
+        return error_set(error, "there is no process %d", pid);
     if (cause == EMFILE || cause == ENFILE)
-        return fail("cannot open %s: %s; each event needs a descriptor for each thread or CPU, so "
-                    "check 'ulimit -Hn'",
-                    event->name, strerror(cause));
+        return error_set(
+            error,
+            "cannot open %s: %s; each event needs a descriptor for each thread or CPU, so "
+            "check 'ulimit -Hn'",
+            event->name, strerror(cause));
     if (event->needs_hardware && !has_hardware_counters())
-        return fail("%s needs hardware counters, and this machine has none (many virtual machines "
-                    "hide them); try a software event such as '-e page-faults'",
-                    event->name);
+        return error_set(
+            error,
+            "%s needs hardware counters, and this machine has none (many virtual machines "
+            "hide them); try a software event such as '-e page-faults'",
+            event->name);
     if (cause == EBUSY)
-        return fail("cannot open %s: another program has taken the counters", event->name);
+        return error_set(error, "cannot open %s: another program has taken the counters",
+                         event->name);
     if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == EINVAL)
-        return fail("this %s does not support %s%s; 'jitagent list' shows what it does",
-                    event->needs_hardware ? "CPU" : "kernel", event->name,
-                    event->attributes.precise_ip ? " with that precision" : " used this way");
-    return fail("cannot open %s: %s", event->name, strerror(cause));
+        return error_set(error, "this %s does not support %s%s; 'jitagent list' shows what it does",
+                         event->needs_hardware ? "CPU" : "kernel", event->name,
+                         event->attributes.precise_ip ? " with that precision" : " used this way");
+    return error_set(error, "cannot open %s: %s", event->name, strerror(cause));
 }
 
-bool events_check(const struct event_list *events)
+bool events_check(const struct event_list *events, struct error *error)
 {
     vector_each (event, &events->all) {
         /* Closing a tracepoint takes the kernel tens of milliseconds, and it is known to exist. */
         int cause = event->attributes.type == PERF_TYPE_TRACEPOINT ? 0 : event_probe(event);
         if (cause)
-            return event_explain_refusal(event, 0, cause);
+            return event_explain_refusal(event, 0, cause, error);
         if (event->stand_in)
             warn("this CPU has no known event for %s; counting %s instead", event->name,
                  event->stand_in);

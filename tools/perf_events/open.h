@@ -2,6 +2,7 @@
 #ifndef TOOLS_PERF_EVENTS_OPEN_H
 #define TOOLS_PERF_EVENTS_OPEN_H
 
+#include "tools/base/error.h"
 #include "tools/perf_events/event.h"
 
 #include <sys/types.h>
@@ -17,9 +18,9 @@ bool has_hardware_counters(void);
 
 /* Prints why opening `event` for `pid` (-1: the whole machine; 0: a command of ours) failed with
  * the errno `cause`, and the next step. Returns false. */
-bool event_explain_refusal(const struct event *event, pid_t pid, int cause);
+bool event_explain_refusal(const struct event *event, pid_t pid, int cause, struct error *error);
 
 /* Before counting: false, after an error, if one cannot be counted here. Warns of stand-ins. */
-bool events_check(const struct event_list *events);
+bool events_check(const struct event_list *events, struct error *error);
 
 #endif

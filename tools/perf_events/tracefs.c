@@ -1,7 +1,6 @@
 #include "tools/perf_events/tracefs.h"
 
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,9 +89,9 @@ const char *tracefs_problem(void)
     return tracefs.problem;
 }
 
-bool tracefs_require(void)
+bool tracefs_require(struct error *error)
 {
-    return tracefs_root() >= 0 || fail("cannot use tracepoints: %s", tracefs.problem);
+    return tracefs_root() >= 0 || error_set(error, "cannot use tracepoints: %s", tracefs.problem);
 }
 
 char *tracefs_read(const char *path, size_t *size)

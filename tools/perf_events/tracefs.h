@@ -3,7 +3,8 @@
 #ifndef TOOLS_PERF_EVENTS_TRACEFS_H
 #define TOOLS_PERF_EVENTS_TRACEFS_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <stddef.h>
 
 /* A descriptor of its root for openat, which stays ours; or -1. Prints nothing. */
@@ -13,7 +14,7 @@ int tracefs_root(void);
 const char *tracefs_problem(void);
 
 /* False after an error. */
-bool tracefs_require(void);
+bool tracefs_require(struct error *error);
 
 /* A whole file such as "events/header_page", terminated, to be freed; or NULL, silently. `size`
  * may be NULL. */

@@ -29,18 +29,18 @@ struct background {
     int starter;  /* a pipe to `start` */
 };
 
-static int open_in(const char *directory, const char *name, int flags)
+static int open_in(const char *directory, const char *name, int flags, struct error *error)
 {
     char *path = path_join(directory, name);
     int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0600);
     if (file < 0)
-        fail("cannot write %s: %s", path, strerror(errno));
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
     free(path);
     return file;
 }
 
 /* The files stay open until the process ends. */
-static bool open_files(struct background *background)
+static bool open_files(struct background *background, struct error *error)
 {
     char *directory = format_string("%s/jitagent-perfcollect-%u", temporary_directory(), geteuid());
     struct stat status;
@@ -48,10 +48,11 @@ static bool open_files(struct background *background)
     bool is_own = lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
                   status.st_uid == geteuid() && !(status.st_mode & 077);
     if (!is_own)
-        fail("%s is not a private directory of yours; TMPDIR chooses another place", directory);
-    bool are_open = is_own && (background->state = open_in(directory, "state", 0)) >= 0 &&
-                    (background->messages = open_in(directory, "messages", O_APPEND)) >= 0 &&
-                    (background->wish = open_in(directory, "archive", 0)) >= 0;
+        error_set(error, "%s is not a private directory of yours; TMPDIR chooses another place",
+                  directory);
+    bool are_open = is_own && (background->state = open_in(directory, "state", 0, error)) >= 0 &&
+                    (background->messages = open_in(directory, "messages", O_APPEND, error)) >= 0 &&
+                    (background->wish = open_in(directory, "archive", 0, error)) >= 0;
     free(directory);
     return are_open;
 }
@@ -81,12 +82,12 @@ static struct flock whole_file(void)
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET};
 }
 
-static bool leave_terminal(struct background *background)
+static bool leave_terminal(struct background *background, struct error *error)
 {
     struct flock lock = whole_file();
     if (fcntl(background->state, F_SETLK, &lock) != 0)
-        return fail(
-            "a collection is running already; end it with 'jitagent-perfcollect stop NAME'");
+        return error_set(
+            error, "a collection is running already; end it with 'jitagent-perfcollect stop NAME'");
     set_state(background, STATE_RUNNING);
     replace_contents(background->wish, NULL, 0);
     replace_contents(background->messages, NULL, 0);
@@ -99,22 +100,23 @@ static bool leave_terminal(struct background *background)
     return true;
 }
 
-int background_start(int (*collect)(void *context, struct background *background), void *context)
+int background_start(int (*collect)(void *context, struct background *background), void *context,
+                     struct error *error)
 {
     enum {
         IS_BUSY = 3
     };
     struct background background;
     int ends[2];
-    if (!open_files(&background))
+    if (!open_files(&background, error))
         return 1;
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)
-        return !fail("cannot start a process: %s", strerror(errno));
+        return !error_set(error, "cannot start a process: %s", strerror(errno));
     if (child == 0) {
         close(ends[0]);
         background.starter = ends[1];
-        if (!leave_terminal(&background))
+        if (!leave_terminal(&background, error))
             _exit(IS_BUSY);
         int status = collect(context, &background);
         set_state(&background, status == 0 ? STATE_SUCCEEDED : STATE_FAILED);
@@ -147,26 +149,28 @@ char *background_wanted_archive(const struct background *background)
     return pread(background->wish, path, sizeof path - 1, 0) > 0 ? copy_string(path) : NULL;
 }
 
-int background_stop(const char *archive)
+int background_stop(const char *archive, struct error *error)
 {
     struct background background;
-    if (!open_files(&background))
+    if (!open_files(&background, error))
         return 1;
     struct flock lock = whole_file();
     if (fcntl(background.state, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) {
         replace_contents(background.wish, archive, strlen(archive));
         if (lock.l_pid <= 0 || kill(lock.l_pid, SIGTERM) != 0)
-            return !fail("the collection is out of reach; stop it where it was started");
+            return !error_set(error,
+                              "the collection is out of reach; stop it where it was started");
     }
     lock = whole_file();
     while (fcntl(background.state, F_SETLKW, &lock) != 0 && errno == EINTR) {
     }
     char state = 0;
     if (pread(background.state, &state, 1, 0) != 1)
-        return !fail("no collection is running; begin one with 'jitagent-perfcollect start NAME'");
+        return !error_set(
+            error, "no collection is running; begin one with 'jitagent-perfcollect start NAME'");
     pass_on_messages(&background);
     set_state(&background, 0);
     if (state == STATE_RUNNING)
-        fail("the collection was killed before it could write its archive");
+        error_set(error, "the collection was killed before it could write its archive");
     return state != STATE_SUCCEEDED;
 }

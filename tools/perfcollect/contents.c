@@ -40,11 +40,11 @@ static void use_stack(struct used_codes *used, const struct profile *profile, ui
 
 /* `codes` are of one process, and sorted. */
 static bool write_perf_map(const struct profile *profile, const char *folder, const uint64_t *codes,
-                           size_t count)
+                           size_t count, struct error *error)
 {
     char *path = format_string("%s/perf-%" PRIu64 ".map", folder, codes[0] >> 32);
     struct output_file output;
-    bool is_open = output_open(&output, path);
+    bool is_open = output_open(&output, path, error);
     free(path);
     for (size_t i = 0; is_open && i < count; i++) {
         if (i && codes[i] == codes[i - 1])
@@ -54,10 +54,10 @@ static bool write_perf_map(const struct profile *profile, const char *folder, co
         fprintf(output.stream, "%" PRIx64 " %" PRIx64 " %s\n", code->address, code->size, name);
         free(name);
     }
-    return is_open && output_finish(&output);
+    return is_open && output_finish(&output, error);
 }
 
-size_t write_perf_maps(const struct profile *profile, const char *folder)
+size_t write_perf_maps(const struct profile *profile, const char *folder, struct error *error)
 {
     struct used_codes used = {0};
     vector_each (sample, &profile->samples)
@@ -70,14 +70,15 @@ size_t write_perf_maps(const struct profile *profile, const char *folder)
     for (size_t first = 0, end = 0; first < used.all.count; first = end) {
         while (end < used.all.count && codes[end] >> 32 == codes[first] >> 32)
             end++;
-        written += write_perf_map(profile, folder, codes + first, end - first);
+        written += write_perf_map(profile, folder, codes + first, end - first, error);
     }
     vector_free(&used.all);
     word_map_free(&used.seen);
     return written;
 }
 
-static bool keep_debug_file(struct elf_file *elf, const char *folder, const char *build_id)
+static bool keep_debug_file(struct elf_file *elf, const char *folder, const char *build_id,
+                            struct error *error)
 {
     struct cursor bytes =
         elf_file_debug_elf(elf) ? mapped_file_cursor(&elf->debug_mapping) : elf->bytes;
@@ -90,14 +91,15 @@ static bool keep_debug_file(struct elf_file *elf, const char *folder, const char
     char *own = path_join(all, build_id);
     char *path = format_string("%s/%.200s" ARCHIVE_DEBUG_SUFFIX, own, base_name(elf->path));
     mkdir(all, 0700);
-    bool written = mkdir(own, 0700) == 0 && write_whole_file(path, bytes.data, bytes.size);
+    bool written = mkdir(own, 0700) == 0 && write_whole_file(path, bytes.data, bytes.size, error);
     free(path);
     free(own);
     free(all);
     return written;
 }
 
-static bool write_module(const char *folder, const char *path, const char *build_id)
+static bool write_module(const char *folder, const char *path, const char *build_id,
+                         struct error *error)
 {
     struct mapped_file file;
     char found[BUILD_ID_TEXT_SIZE] = "";
@@ -106,7 +108,7 @@ static bool write_module(const char *folder, const char *path, const char *build
     if (elf)
         build_id_format(&elf->build_id, found);
     bool is_same = elf && strcmp(found, build_id) == 0;
-    bool written = is_same && keep_debug_file(elf, folder, build_id);
+    bool written = is_same && keep_debug_file(elf, folder, build_id, error);
     if (!is_same)
         warn("the debug information of %s is left out: the file is gone or has changed", path);
     if (elf)
@@ -116,7 +118,7 @@ static bool write_module(const char *folder, const char *path, const char *build
     return written;
 }
 
-size_t write_debug_info(const struct profile *profile, const char *folder)
+size_t write_debug_info(const struct profile *profile, const char *folder, struct error *error)
 {
     size_t written = 0;
     for (size_t i = 0; i < profile->module_roots.count; i++) {
@@ -125,7 +127,7 @@ size_t write_debug_info(const struct profile *profile, const char *folder)
             path_in_root(profile->module_roots.items[i], profile_string(profile, module->path));
         const char *build_id = profile_string(profile, module->build_id);
         if (*build_id && path[0] == '/')
-            written += write_module(folder, path, build_id);
+            written += write_module(folder, path, build_id, error);
         free(path);
     }
     return written;

@@ -155,36 +155,37 @@ static void add_set(struct event_choice *choice, const struct event_set *set)
     choice->groups |= set->groups;
 }
 
-static bool reject_set(const char *name)
+static bool reject_set(const char *name, struct error *error)
 {
-    fail("unknown event group '%s'; the groups are:", name);
+    error_set(error, "unknown event group '%s'; the groups are:", name);
     fputs("  all\n", stderr);
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         fprintf(stderr, "  %s\n", sets[i].name);
     return false;
 }
 
-static bool add_set_named(struct event_choice *choice, const char *name)
+static bool add_set_named(struct event_choice *choice, const char *name, struct error *error)
 {
     if (strcasecmp(name, "all") == 0)
-        return event_choice_add_sets(choice, default_event_sets) && add_set_named(choice, "alloc");
+        return event_choice_add_sets(choice, default_event_sets, error) &&
+               add_set_named(choice, "alloc", error);
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         if (strcasecmp(name, sets[i].name) == 0) {
             add_set(choice, &sets[i]);
             return true;
         }
     }
-    return reject_set(name);
+    return reject_set(name, error);
 }
 
-bool event_choice_add_sets(struct event_choice *choice, const char *list)
+bool event_choice_add_sets(struct event_choice *choice, const char *list, struct error *error)
 {
     char *names = copy_string(list);
     char *rest = NULL;
     bool are_known = true;
     for (char *name = strtok_r(names, SEPARATORS, &rest); name && are_known;
          name = strtok_r(NULL, SEPARATORS, &rest))
-        are_known = add_set_named(choice, name);
+        are_known = add_set_named(choice, name, error);
     free(names);
     return are_known;
 }

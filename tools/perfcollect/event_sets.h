@@ -2,6 +2,7 @@
 #ifndef TOOLS_PERFCOLLECT_EVENT_SETS_H
 #define TOOLS_PERFCOLLECT_EVENT_SETS_H
 
+#include "tools/base/error.h"
 #include "tools/base/strings.h"
 
 /* What the flags stand for, as lists for `event_choice_add_sets`. */
@@ -19,7 +20,7 @@ struct event_choice {
 
 /* Lists have commas or blanks between their names. False, after an error that lists the valid
  * ones, if a name is unknown; its letter case does not matter. */
-bool event_choice_add_sets(struct event_choice *choice, const char *list);
+bool event_choice_add_sets(struct event_choice *choice, const char *list, struct error *error);
 
 /* Takes LTTng's names and patterns, and warns about a name that no runtime raises. */
 void event_choice_add_tracepoints(struct event_choice *choice, const char *list);

@@ -59,14 +59,15 @@ static bool user_agrees(void)
     return answer[0] == 'y' || answer[0] == 'Y';
 }
 
-bool install_packages(bool is_forced)
+bool install_packages(bool is_forced, struct error *error)
 {
     inform("collecting needs no package. Optional are LTTng for lttngTrace/ and livetrace, "
            "babeltrace2 to print its events, and perf for view's -perfopt");
     const struct manager *manager = find_manager();
     if (!manager)
-        return fail("found none of apt-get, tdnf, dnf, yum, zypper and apk; install lttng-tools, "
-                    "LTTng-UST 2.13 or later, babeltrace2 and perf yourself");
+        return error_set(
+            error, "found none of apt-get, tdnf, dnf, yum, zypper and apk; install lttng-tools, "
+                   "LTTng-UST 2.13 or later, babeltrace2 and perf yourself");
     const char *words[MOST_WORDS] = {0};
     size_t count = 0;
     if (geteuid() != 0 && program_is_installed("sudo"))
@@ -83,8 +84,8 @@ bool install_packages(bool is_forced)
     }
     inform("this will run:%s", line.data);
     if (!is_forced && !user_agrees())
-        return fail("nothing was installed; -force does not ask");
-    return program_run(words, false) == 0 ||
-           fail("%s has failed; it needs root, and package lists that are up to date",
-                manager->command[0]);
+        return error_set(error, "nothing was installed; -force does not ask");
+    return program_run(words, false, error) == 0 ||
+           error_set(error, "%s has failed; it needs root, and package lists that are up to date",
+                     manager->command[0]);
 }

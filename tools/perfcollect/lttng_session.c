@@ -62,7 +62,7 @@ static void destroy_for_the_dead(const void *name)
 }
 
 /* `lttng create` makes the new session the current one, which is the user's to choose. */
-static bool create(struct lttng_session *session)
+static bool create(struct lttng_session *session, struct error *error)
 {
     const char *home = getenv("LTTNG_HOME");
     if (!home)
@@ -77,7 +77,7 @@ static bool create(struct lttng_session *session)
     }
     bool created = LTTNG(session, "create", session->name, "--output", session->directory);
     if (created && before)
-        write_whole_file(path, before, strlen(before));
+        write_whole_file(path, before, strlen(before), error);
     else if (created)
         unlink(path);
     free(before);
@@ -117,7 +117,8 @@ static bool enable_events(struct lttng_session *session, const struct event_choi
 }
 
 bool lttng_session_start(struct lttng_session *session, const char *parent,
-                         const struct event_choice *choice, pid_t pid, struct pid_list further)
+                         const struct event_choice *choice, pid_t pid, struct pid_list further,
+                         struct error *error)
 {
     *session = (struct lttng_session){0};
     if (!program_is_installed("lttng")) {
@@ -130,11 +131,11 @@ bool lttng_session_start(struct lttng_session *session, const char *parent,
         salt = (uint32_t)clock_now(CLOCK_MONOTONIC);
     snprintf(session->name, sizeof session->name, "jitagent-%d-%08x", getpid(), salt);
     session->directory = path_join(parent, session->name);
-    if (!cleanup_guard_start(&session->cleanup_guard, destroy_for_the_dead, session->name)) {
+    if (!cleanup_guard_start(&session->cleanup_guard, destroy_for_the_dead, session->name, error)) {
         session->problem = copy_string("its session could not be watched over");
         return false;
     }
-    if (!create(session)) {
+    if (!create(session, error)) {
         if (!session->is_silent)
             cleanup_guard_cancel(&session->cleanup_guard);
         return false;

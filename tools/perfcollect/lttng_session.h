@@ -4,6 +4,7 @@
 #define TOOLS_PERFCOLLECT_LTTNG_SESSION_H
 
 #include "tools/base/cleanup_guard.h"
+#include "tools/base/error.h"
 #include "tools/perfcollect/event_sets.h"
 #include "tools/target/target.h"
 
@@ -20,7 +21,8 @@ struct lttng_session {
  * ones, or from all if that is 0. After a failure there is a `problem`. `lttng_session_end` must
  * follow in any case. */
 bool lttng_session_start(struct lttng_session *session, const char *parent,
-                         const struct event_choice *choice, pid_t pid, struct pid_list further);
+                         const struct event_choice *choice, pid_t pid, struct pid_list further,
+                         struct error *error);
 
 /* Closes the trace so far, as a directory under DIRECTORY/archives. */
 bool lttng_session_rotate(struct lttng_session *session);

@@ -115,7 +115,7 @@ static void keep_waiting(int number)
     (void)number;
 }
 
-int program_run(const char *const words[], bool is_shielded)
+int program_run(const char *const words[], bool is_shielded, struct error *error)
 {
     /* Ctrl-C is for the program, and a pager would be left with a terminal that is not its own. */
     struct sigaction before;
@@ -124,7 +124,7 @@ int program_run(const char *const words[], bool is_shielded)
     fflush(stdout);
     pid_t pid = spawn(words, -1, is_shielded);
     if (!pid)
-        fail("cannot run %s: %s", words[0], strerror(errno));
+        error_set(error, "cannot run %s: %s", words[0], strerror(errno));
     int status = pid ? wait_for(pid, 0) : PROGRAM_FAILED;
     if (!is_shielded)
         sigaction(SIGINT, &before, NULL);

@@ -2,7 +2,7 @@
 #ifndef TOOLS_PERFCOLLECT_PROGRAM_H
 #define TOOLS_PERFCOLLECT_PROGRAM_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
 
 enum {
     PROGRAM_FAILED = -1, /* it could not be started, or was killed */
@@ -18,6 +18,6 @@ bool program_is_installed(const char *name);
 int program_run_quietly(const char *const words[], unsigned seconds, char **output);
 
 /* With our terminal and standard streams. If `is_shielded`, Ctrl-C does not reach it. */
-int program_run(const char *const words[], bool is_shielded);
+int program_run(const char *const words[], bool is_shielded, struct error *error);
 
 #endif

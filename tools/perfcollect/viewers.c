@@ -19,31 +19,34 @@ enum {
     READER_HAS_LEFT = 128 + SIGPIPE,
 };
 
-const char *find_babeltrace(void)
+const char *find_babeltrace(struct error *error)
 {
     static const char *const names[] = {"babeltrace2", "babeltrace"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (program_is_installed(names[i]))
             return names[i];
     }
-    fail("babeltrace2, which prints LTTng's events, is not installed; run 'jitagent-perfcollect "
-         "install'");
+    error_set(
+        error,
+        "babeltrace2, which prints LTTng's events, is not installed; run 'jitagent-perfcollect "
+        "install'");
     return NULL;
 }
 
-bool view_with_babeltrace(struct archive *archive)
+bool view_with_babeltrace(struct archive *archive, struct error *error)
 {
     if (!(archive->parts & PART_LTTNG))
-        return fail("%s has no LTTng events; its " ARCHIVE_LOG " tells why", archive->zip.path);
-    const char *babeltrace = find_babeltrace();
-    if (!babeltrace || !archive_unpack(archive, PART_LTTNG, NULL))
+        return error_set(error, "%s has no LTTng events; its " ARCHIVE_LOG " tells why",
+                         archive->zip.path);
+    const char *babeltrace = find_babeltrace(error);
+    if (!babeltrace || !archive_unpack(archive, PART_LTTNG, NULL, error))
         return false;
     const char *const plain[] = {babeltrace, archive->scratch.path, NULL};
     const char *const paged[] = {
         "sh", "-c", "\"$0\" \"$1\" | ${PAGER:-more}", babeltrace, archive->scratch.path, NULL};
-    int status = program_run(isatty(STDOUT_FILENO) ? paged : plain, false);
+    int status = program_run(isatty(STDOUT_FILENO) ? paged : plain, false, error);
     return status == 0 || status == READER_HAS_LEFT ||
-           fail("%s cannot read the events of %s", babeltrace, archive->zip.path);
+           error_set(error, "%s cannot read the events of %s", babeltrace, archive->zip.path);
 }
 
 /* The caller frees it with globfree. */
@@ -75,7 +78,7 @@ static void take_maps_back(const void *context)
 }
 
 /* perf looks for maps in /tmp alone. One that is there belongs to somebody else, and stays. */
-static void lend_maps(struct temporary_maps *maps, const char *folder)
+static void lend_maps(struct temporary_maps *maps, const char *folder, struct error *error)
 {
     glob_t files = files_in(folder, "perf-*.map");
     for (size_t i = 0; i < files.gl_pathc; i++) {
@@ -96,7 +99,7 @@ static void lend_maps(struct temporary_maps *maps, const char *folder)
         vector_push(&maps->paths, path);
     }
     globfree(&files);
-    cleanup_guard_start(&maps->cleanup_guard, take_maps_back, maps);
+    cleanup_guard_start(&maps->cleanup_guard, take_maps_back, maps, error);
 }
 
 static void add_to_cache(const char *cache, const char *path)
@@ -130,11 +133,12 @@ static void fill_cache(const char *cache, const char *folder)
 }
 
 bool view_with_perf(struct archive *archive, const char *graph_type, const char *processes,
-                    const char *options)
+                    const char *options, struct error *error)
 {
     if (!(archive->parts & PART_SAMPLES))
-        return fail("%s has no " TRACE_SAMPLES " for perf; leave out -perfopt", archive->zip.path);
-    if (!archive_unpack(archive, PART_SAMPLES | PART_MAPS | PART_DEBUG_INFO, NULL))
+        return error_set(error, "%s has no " TRACE_SAMPLES " for perf; leave out -perfopt",
+                         archive->zip.path);
+    if (!archive_unpack(archive, PART_SAMPLES | PART_MAPS | PART_DEBUG_INFO, NULL, error))
         return false;
     const char *folder = archive->scratch.path;
     char *cache = path_join(folder, "cache");
@@ -152,8 +156,8 @@ bool view_with_perf(struct archive *archive, const char *graph_type, const char 
 
     struct temporary_maps maps = {0};
     fill_cache(cache, folder);
-    lend_maps(&maps, folder);
-    int status = program_run(words.items, false);
+    lend_maps(&maps, folder, error);
+    int status = program_run(words.items, false, error);
     take_maps_back(&maps);
     cleanup_guard_cancel(&maps.cleanup_guard);
 
@@ -166,7 +170,7 @@ bool view_with_perf(struct archive *archive, const char *graph_type, const char 
     free(samples);
     free(cache);
     return status == 0 || status == READER_HAS_LEFT ||
-           fail("perf report has failed with -perfopt '%s'", options);
+           error_set(error, "perf report has failed with -perfopt '%s'", options);
 }
 
 static bool reader_has_left(int milliseconds)
@@ -176,24 +180,24 @@ static bool reader_has_left(int milliseconds)
 
 /* LTTng's own live mode needs a relay daemon, whose ports any local user may read from. Closing the
  * trace a few times a second needs nothing. */
-bool view_live(struct lttng_session *session, const atomic_bool *is_over)
+bool view_live(struct lttng_session *session, const atomic_bool *is_over, struct error *error)
 {
-    const char *babeltrace = find_babeltrace();
+    const char *babeltrace = find_babeltrace(error);
     char *chunks = path_join(session->directory, "archives");
     bool is_well = babeltrace != NULL;
     for (bool is_last = false; is_well && !is_last && !reader_has_left(LIVE_MILLISECONDS);) {
         is_last = *is_over;
         is_well = lttng_session_rotate(session) ||
-                  fail("the LTTng session has ended: %s", session->problem);
+                  error_set(error, "the LTTng session has ended: %s", session->problem);
         if (is_well && lttng_trace_has_events(chunks)) {
             int status =
-                program_run((const char *[]){babeltrace, "--no-delta", chunks, NULL}, true);
+                program_run((const char *[]){babeltrace, "--no-delta", chunks, NULL}, true, error);
             is_well = status == 0 || status == READER_HAS_LEFT ||
-                      fail("%s cannot read LTTng's events", babeltrace);
+                      error_set(error, "%s cannot read LTTng's events", babeltrace);
         }
         glob_t files = files_in(chunks, "*");
         for (size_t i = 0; i < files.gl_pathc; i++)
-            remove_tree(files.gl_pathv[i]);
+            remove_tree(files.gl_pathv[i], error);
         globfree(&files);
     }
     free(chunks);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 
 bool agent_settings_for_launch(struct variables *variables, const struct record_options *options,
                                const char *log_directory)
@@ -22,7 +23,7 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
         if (options->opted_in[i])
             variables_set(variables, runtimes[i].opt_in.variable, "1");
     }
-    return variables_preload(variables, AGENT_LIBRARY);
+    return variables_preload(variables, AGENT_LIBRARY, printed_errors());
 }
 
 /* Commas separate the options, so a list in one has plus signs. */

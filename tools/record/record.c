@@ -1,6 +1,7 @@
 #include "tools/record/record.h"
 
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/base/progress.h"
 #include "tools/formats/trace.h"
 #include "tools/record/agent_settings.h"
@@ -54,8 +55,8 @@ static bool hold_command(struct session *session)
         options->without_agent || agent_settings_for_launch(&variables, options, session->logs);
     if (is_ready && options->sampler == SAMPLER_TIMER && !options->without_samples)
         is_ready = (session->sampler = timer_sampler_for_command(&variables, &options->sampling));
-    session->is_held =
-        is_ready && launch_prepare(&session->launch, options->command, variables.entries.items);
+    session->is_held = is_ready && launch_prepare(&session->launch, options->command,
+                                                  variables.entries.items, printed_errors());
     variables_free(&variables);
     return session->is_held;
 }
@@ -156,7 +157,7 @@ static void take_in_running_process(struct session *session, const struct attach
         discovery_unnamed_runtime(&session->recording->discovery, (uint32_t)pid);
     char *agent =
         unnamed && !names_are_coming(attachment, unnamed) && !session->options->without_agent
-            ? find_library(AGENT_LIBRARY)
+            ? find_library(AGENT_LIBRARY, printed_errors())
             : NULL;
     if (agent)
         warn(
@@ -197,7 +198,7 @@ static bool start(struct session *session)
         options->on_started(options->context);
     if (session->is_held) {
         session->is_held = false;
-        return launch_release(&session->launch);
+        return launch_release(&session->launch, printed_errors());
     }
     if (options->sampling.further_pids.count)
         inform("recording %zu processes%s", session->attachments.all.count,
@@ -257,7 +258,7 @@ static enum ending sample_until_end(struct session *session)
         if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
             continue;
         flushed = now;
-        if (!perf_writer_flush(recording->writer))
+        if (!perf_writer_flush(recording->writer, printed_errors()))
             return WRITE_FAILED;
     }
     return TIME_IS_UP;
@@ -319,7 +320,7 @@ struct record_result record_command(const struct record_options *options)
 {
     struct record_result result = {.status = 1};
     struct trace_claim claim;
-    if (!trace_claim(&claim, options->output))
+    if (!trace_claim(&claim, options->output, printed_errors()))
         return result;
     struct session session = {
         .options = options, .directory = claim.path, .logs = path_join(claim.path, TRACE_LOGS)};
@@ -327,13 +328,13 @@ struct record_result record_command(const struct record_options *options)
     result.has_trace = start(&session);
     if (result.has_trace) {
         trace_claim_prolong(&claim);
-        trace_claim_keep(&claim);
+        trace_claim_keep(&claim, printed_errors());
         result.status = run(&session);
     } else {
         let_go(&session);
         if (session.windows.count && session.recording->trace)
-            remove_tree(session.recording->trace);
-        trace_claim_undo(&claim);
+            remove_tree(session.recording->trace, printed_errors());
+        trace_claim_undo(&claim, printed_errors());
     }
     if (session.recording)
         recording_free(session.recording);

@@ -32,7 +32,7 @@ static void add_choice(struct text *choices, const char *name, uint32_t id)
 }
 
 static void explain_no_match(const struct profile *profile, const struct report_options *options,
-                             bool has_process)
+                             bool has_process, struct error *error)
 {
     char buffer[600];
     struct text choices = text_over(buffer, sizeof buffer);
@@ -42,12 +42,14 @@ static void explain_no_match(const struct profile *profile, const struct report_
     for (size_t i = 1; has_process && i < profile->threads.count; i++)
         add_choice(&choices, profile_string(profile, profile->threads.items[i].name),
                    profile->threads.items[i].tid);
-    fail("no sampled %s matches '%s'; there are: %s", has_process ? "thread" : "process",
-         has_process ? options->threads : options->processes,
-         choices.length ? choices.data : "none");
+    error_set(error, "no sampled %s matches '%s'; there are: %s",
+              has_process ? "thread" : "process",
+              has_process ? options->threads : options->processes,
+              choices.length ? choices.data : "none");
 }
 
-bool *choose_threads(const struct profile *profile, const struct report_options *options)
+bool *choose_threads(const struct profile *profile, const struct report_options *options,
+                     struct error *error)
 {
     bool *chosen = allocate(profile->threads.count, sizeof *chosen);
     bool has_process = !options->processes;
@@ -63,12 +65,13 @@ bool *choose_threads(const struct profile *profile, const struct report_options 
     }
     if (has_thread)
         return chosen;
-    explain_no_match(profile, options, has_process);
+    explain_no_match(profile, options, has_process, error);
     free(chosen);
     return NULL;
 }
 
-static bool explain_missing_view(const struct profile *profile, enum profile_view view)
+static bool explain_missing_view(const struct profile *profile, enum profile_view view,
+                                 struct error *error)
 {
     static const char *const flags[VIEW_COUNT] = {
         [VIEW_CPU] = "neither -e nor --sched", [VIEW_OFF_CPU] = "--off-cpu",
@@ -77,8 +80,8 @@ static bool explain_missing_view(const struct profile *profile, enum profile_vie
     };
     if (view == VIEW_CPU && profile->samples.count == 0)
         return true;
-    return fail("the profile has no %s view; record with %s", profile_view_names[view],
-                flags[view]);
+    return error_set(error, "the profile has no %s view; record with %s", profile_view_names[view],
+                     flags[view]);
 }
 
 /* "cycles" also finds "cycles:u". */
@@ -99,7 +102,7 @@ static bool is_for_off_cpu(const struct profile *profile, const char *name)
 }
 
 bool choose_event(const struct profile *profile, const struct report_options *options,
-                  uint16_t *event)
+                  uint16_t *event, struct error *error)
 {
     size_t *counts = allocate(profile->events.count, sizeof *counts);
     vector_each (sample, &profile->samples)
@@ -121,10 +124,11 @@ bool choose_event(const struct profile *profile, const struct report_options *op
     }
     free(counts);
     if (options->event && !*event)
-        return fail("the profile has no event '%s'; it has: %s", options->event, choices.data);
+        return error_set(error, "the profile has no event '%s'; it has: %s", options->event,
+                         choices.data);
     if (!options->event && sampled > 1 && !options->shows_all_events)
         inform("showing %s; choose another with --event: %s",
                profile_string(profile, profile->events.items[*event].name), choices.data);
     return *event || (options->shows_all_events && options->view == VIEW_CPU) ||
-           explain_missing_view(profile, options->view);
+           explain_missing_view(profile, options->view, error);
 }

@@ -1,4 +1,5 @@
-/* The formats of a report, one to a file. Each returns false only after printing an error. */
+/* The formats of a report, one to a file. Each returns false only after setting the view's error.
+ */
 #ifndef TOOLS_REPORT_FORMATS_H
 #define TOOLS_REPORT_FORMATS_H
 

@@ -80,7 +80,7 @@ static bool methods_lack_il_maps(const struct view *view)
 
 /* The file behind a link is replaced like any other, and so only by a whole report. The links in
  * /dev and /proc stand for descriptors, which would lose their file. */
-static bool open_report(struct output_file *output, const char *path)
+static bool open_report(struct output_file *output, const char *path, struct error *error)
 {
     struct stat link;
     struct stat file;
@@ -88,25 +88,25 @@ static bool open_report(struct output_file *output, const char *path)
                          stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
                          !starts_with(path, "/dev/std") && !strstr(path, "/fd/");
     char *target = leads_to_file ? realpath(path, NULL) : NULL;
-    bool is_open = output_open(output, target ? target : path);
+    bool is_open = output_open(output, target ? target : path, error);
     free(target);
     return is_open;
 }
 
 bool report(const struct profile *profile, struct report_options options, size_t format,
-            const char *path)
+            const char *path, struct error *error)
 {
     struct view view;
     struct output_file output;
     options.shows_all_events = formats[format].shows_all_events;
-    if (!view_build(&view, profile, &options))
+    if (!view_build(&view, profile, &options, error))
         return false;
-    bool written = open_report(&output, path);
+    bool written = open_report(&output, path, error);
     if (written) {
         options.width = terminal_width(output.stream);
         written = formats[format].write(output.stream, &view);
         if (written)
-            written = output_finish(&output);
+            written = output_finish(&output, error);
         else
             output_abandon(&output);
     }
@@ -136,7 +136,7 @@ static char *file_stem(const struct profile *profile, const struct profile_event
 }
 
 bool report_into(const struct profile *profile, struct report_options options, size_t format,
-                 const char *directory)
+                 const char *directory, struct error *error)
 {
     bool has_one_file = formats[format].shows_all_events || profile->events.count < 2;
     struct strings stems = {0};
@@ -152,7 +152,7 @@ bool report_into(const struct profile *profile, struct report_options options, s
         strings_intern(&stems, stem);
         options.view = event->view;
         options.event = event->name ? profile_string(profile, event->name) : NULL;
-        written &= report(profile, options, format, path);
+        written &= report(profile, options, format, path, error);
         free(path);
         free(stem);
     }
@@ -169,14 +169,14 @@ static bool has_runtime_events(const struct profile *profile)
     return false;
 }
 
-void report_summary(const struct profile *profile)
+void report_summary(const struct profile *profile, struct error *error)
 {
     const size_t usual_width = 160;
     size_t width = terminal_width(stderr);
     struct report_options options = {
         .shows_all_events = true, .limit = 8, .width = width ? width : usual_width};
     struct view view;
-    if (!view_build(&view, profile, &options))
+    if (!view_build(&view, profile, &options, error))
         return;
     write_top(stderr, &view);
     view_free(&view);

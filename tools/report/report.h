@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_REPORT_H
 #define TOOLS_REPORT_REPORT_H
 
+#include "tools/base/error.h"
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"
 
@@ -14,7 +15,7 @@ size_t report_format_for(const char *path, size_t *stem_length);
 
 /* `format` is an index into them, and `path` is NULL for stdout. */
 bool report(const struct profile *profile, struct report_options options, size_t format,
-            const char *path);
+            const char *path, struct error *error);
 
 /* Whether the format has an extension, and so can be given to `report_into`. */
 bool report_format_has_files(size_t format);
@@ -22,9 +23,9 @@ bool report_format_has_files(size_t format);
 /* Writes everything that was recorded: a file for each view and event, such as cpu.pb.gz, or just
  * one if the format holds them all. */
 bool report_into(const struct profile *profile, struct report_options options, size_t format,
-                 const char *directory);
+                 const char *directory, struct error *error);
 
 /* The overview and the hottest methods, on stderr. */
-void report_summary(const struct profile *profile);
+void report_summary(const struct profile *profile, struct error *error);
 
 #endif

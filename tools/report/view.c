@@ -161,11 +161,11 @@ static void add_samples(struct view *view)
 }
 
 bool view_build(struct view *view, const struct profile *profile,
-                const struct report_options *options)
+                const struct report_options *options, struct error *error)
 {
-    *view = (struct view){.profile = profile, .options = options};
-    view->thread_is_chosen = choose_threads(profile, options);
-    if (!view->thread_is_chosen || !choose_event(profile, options, &view->event)) {
+    *view = (struct view){.profile = profile, .options = options, .error = error};
+    view->thread_is_chosen = choose_threads(profile, options, error);
+    if (!view->thread_is_chosen || !choose_event(profile, options, &view->event, error)) {
         free(view->thread_is_chosen);
         return false;
     }

@@ -3,6 +3,7 @@
 #define TOOLS_REPORT_VIEW_H
 
 #include "common/text.h"
+#include "tools/base/error.h"
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"
 
@@ -11,6 +12,7 @@
 struct view {
     const struct profile *profile;
     const struct report_options *options;
+    struct error *error; /* for whatever writes the view */
     uint16_t event;
     bool *thread_is_chosen;
 
@@ -27,7 +29,7 @@ struct view {
 
 /* False, after an error that lists what there is, if a filter matches nothing. */
 bool view_build(struct view *view, const struct profile *profile,
-                const struct report_options *options);
+                const struct report_options *options, struct error *error);
 void view_free(struct view *view);
 
 static inline bool view_has_sample(const struct view *view, const struct profile_sample *sample)

@@ -39,7 +39,8 @@ void launch_nothing(struct launch *launch)
     watch_signals(launch, NULL);
 }
 
-bool launch_prepare(struct launch *launch, char *const command[], char *const variables[])
+bool launch_prepare(struct launch *launch, char *const command[], char *const variables[],
+                    struct error *error)
 {
     *launch = (struct launch){.name = command[0]};
     sigset_t original_mask;
@@ -49,7 +50,7 @@ bool launch_prepare(struct launch *launch, char *const command[], char *const va
     int ends[2];
     if (launch->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
         (launch->pid = fork()) < 0)
-        return fail("cannot start %s: %s", command[0], strerror(errno));
+        return error_set(error, "cannot start %s: %s", command[0], strerror(errno));
     if (launch->pid == 0) {
         close(ends[0]);
         for (size_t i = 0; variables && variables[i]; i++)
@@ -69,7 +70,7 @@ void launch_cancel(struct launch *launch)
     waitpid(launch->pid, NULL, 0);
 }
 
-bool launch_release(struct launch *launch)
+bool launch_release(struct launch *launch, struct error *error)
 {
     int cause = 0;
     send(launch->channel, "", 1, MSG_NOSIGNAL);
@@ -79,8 +80,9 @@ bool launch_release(struct launch *launch)
     }
     launch_cancel(launch);
     if (cause == ENOENT && !strchr(launch->name, '/'))
-        return fail("cannot run %s: command not found; check its name and PATH", launch->name);
-    return fail("cannot run %s: %s", launch->name, strerror(cause));
+        return error_set(error, "cannot run %s: command not found; check its name and PATH",
+                         launch->name);
+    return error_set(error, "cannot run %s: %s", launch->name, strerror(cause));
 }
 
 bool launch_take_signals(struct launch *launch)

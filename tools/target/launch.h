@@ -2,8 +2,9 @@
 #ifndef TOOLS_TARGET_LAUNCH_H
 #define TOOLS_TARGET_LAUNCH_H
 
+#include "tools/base/error.h"
+
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct launch {
@@ -22,13 +23,14 @@ struct launch {
 /* `variables` are NAME=VALUE entries for the command, ending with NULL; or NULL. From here on the
  * signals that would end us are only noted; the command gets the dispositions that we started with.
  */
-bool launch_prepare(struct launch *launch, char *const command[], char *const variables[]);
+bool launch_prepare(struct launch *launch, char *const command[], char *const variables[],
+                    struct error *error);
 
 /* Without a command: only the signals are noted. */
 void launch_nothing(struct launch *launch);
 
 /* Lets the command run. False, after an error, if it could not be executed. */
-bool launch_release(struct launch *launch);
+bool launch_release(struct launch *launch, struct error *error);
 
 /* Ends a child that was never released. */
 void launch_cancel(struct launch *launch);

@@ -2,18 +2,18 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 
-char *find_library(const char *name)
+char *find_library(const char *name, struct error *error)
 {
     char *program = realpath("/proc/self/exe", NULL);
     char *directory = path_directory(program ? program : ".");
     char *expected = format_string("%s/../lib/%s", directory, name);
     char *library = realpath(expected, NULL);
     if (!library)
-        fail("cannot find %s: %s; build or install jitagent again", expected, strerror(errno));
+        error_set(error, "cannot find %s: %s; build or install jitagent again", expected,
+                  strerror(errno));
     free(expected);
     free(directory);
     free(program);
@@ -59,9 +59,9 @@ static void extend_list(struct variables *variables, const char *name, const cha
     free(value);
 }
 
-bool variables_preload(struct variables *variables, const char *name)
+bool variables_preload(struct variables *variables, const char *name, struct error *error)
 {
-    char *library = find_library(name);
+    char *library = find_library(name, error);
     if (!library)
         return false;
     /* LD_PRELOAD has no way to quote a blank, but the search path needs none. */

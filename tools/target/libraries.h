@@ -2,10 +2,11 @@
 #ifndef TOOLS_TARGET_LIBRARIES_H
 #define TOOLS_TARGET_LIBRARIES_H
 
+#include "tools/base/error.h"
 #include "tools/base/memory.h"
 
 /* The path of one, to be freed; NULL after an error. */
-char *find_library(const char *name);
+char *find_library(const char *name, struct error *error);
 
 /* What a command gets in its environment over ours. All zeros is none. */
 struct variables {
@@ -17,7 +18,7 @@ const char *variables_get(const struct variables *variables, const char *name);
 void variables_set(struct variables *variables, const char *name, const char *value);
 
 /* Has the command load that library before its own. False after an error. */
-bool variables_preload(struct variables *variables, const char *name);
+bool variables_preload(struct variables *variables, const char *name, struct error *error);
 void variables_free(struct variables *variables);
 
 #endif

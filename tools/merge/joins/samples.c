@@ -287,21 +287,22 @@ static void take_sample(struct sample_merger *merger, const struct perf_record *
     schedule_take_sample(merger->schedule, record, &sample);
 }
 
-static void take_kernel_mapping(struct sample_merger *merger, uint64_t start)
+static void take_kernel_mapping(struct sample_merger *merger, uint64_t start, struct error *error)
 {
     /* The symbols that a trace keeps are known to be of its own boot. */
     if (!merger->header.own_version)
         merger->symbolizer.kernel_start = start;
     if (merger->vmlinux)
-        vmlinux_use(&merger->symbolizer, merger->vmlinux, start, &merger->header);
+        vmlinux_use(&merger->symbolizer, merger->vmlinux, start, &merger->header, error);
     merger->vmlinux = NULL;
 }
 
 /* Stock perf keeps the build ids in its header and not with the mappings. */
-static void take_mapping(struct sample_merger *merger, struct perf_record record)
+static void take_mapping(struct sample_merger *merger, struct perf_record record,
+                         struct error *error)
 {
     if (starts_with(record.mapping.path, PERF_KERNEL_PATH))
-        take_kernel_mapping(merger, record.mapping.offset);
+        take_kernel_mapping(merger, record.mapping.offset, error);
     vector_each (known, &merger->header.build_ids) {
         if (!record.mapping.build_id.size && strcmp(known->path, record.mapping.path) == 0)
             record.mapping.build_id = known->build_id;
@@ -365,7 +366,7 @@ void sample_merger_note_time(struct sample_merger *merger, uint64_t time)
     summary->end_time = LARGER(summary->end_time, time);
 }
 
-void sample_merger_take(void *context, const struct perf_record *record)
+void sample_merger_take(void *context, const struct perf_record *record, struct error *error)
 {
     struct sample_merger *merger = context;
     sample_merger_note_time(merger, record->time);
@@ -375,7 +376,7 @@ void sample_merger_take(void *context, const struct perf_record *record)
     if (record->type == PERF_RECORD_SAMPLE) {
         take_sample(merger, record);
     } else if (record->mapping.path) {
-        take_mapping(merger, *record);
+        take_mapping(merger, *record, error);
     } else {
         schedule_take_record(merger->schedule, record);
         machine_apply(&merger->machine, record);
@@ -398,13 +399,13 @@ static void charge_compilations(struct sample_merger *merger)
     }
 }
 
-void sample_merger_finish(struct sample_merger *merger)
+void sample_merger_finish(struct sample_merger *merger, struct error *error)
 {
     struct profile *profile = merger->profile;
     add_new_events(merger);
     name_events(merger);
     if (merger->vmlinux && merger->symbolizer.tried_kernel_symbols)
-        take_kernel_mapping(merger, 0);
+        take_kernel_mapping(merger, 0, error);
     tracepoints_finish(merger->tracepoints, tracing_data_of(&merger->header), &merger->symbolizer);
     schedule_finish(merger->schedule);
     machine_finish(&merger->machine);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_MERGE_JOINS_SAMPLES_H
 #define TOOLS_MERGE_JOINS_SAMPLES_H
 
+#include "tools/base/error.h"
 #include "tools/formats/perf_header.h"
 #include "tools/merge/joins/runtime_events.h"
 #include "tools/merge/joins/schedule.h"
@@ -40,7 +41,7 @@ struct sample_merger {
 void sample_merger_init(struct sample_merger *merger, struct profile *profile);
 
 /* A perf_record_handler. */
-void sample_merger_take(void *context, const struct perf_record *record);
+void sample_merger_take(void *context, const struct perf_record *record, struct error *error);
 
 /* For other readers: adds a sample whose stack is `frames`, and empties those. */
 void sample_merger_add(struct sample_merger *merger, struct thread *thread,
@@ -57,7 +58,7 @@ uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *threa
 void sample_merger_note_time(struct sample_merger *merger, uint64_t time);
 
 /* Completes the profile once all records are in. */
-void sample_merger_finish(struct sample_merger *merger);
+void sample_merger_finish(struct sample_merger *merger, struct error *error);
 void sample_merger_free(struct sample_merger *merger);
 
 #endif

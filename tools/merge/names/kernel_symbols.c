@@ -80,10 +80,11 @@ bool kernel_symbols_start_at(const struct kernel_symbols *symbols, uint64_t addr
     return false;
 }
 
-bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path)
+bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path,
+                              struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, path))
+    if (!output_open(&output, path, error))
         return false;
     vector_each (symbol, &symbols->sorted) {
         if (!symbol->used)
@@ -93,7 +94,7 @@ bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *
         if (!symbol[1].used)
             fprintf(output.stream, "%016llx d end\n", (unsigned long long)symbol[1].address);
     }
-    return output_finish(&output);
+    return output_finish(&output, error);
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)

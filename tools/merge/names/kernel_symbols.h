@@ -2,6 +2,7 @@
 #ifndef TOOLS_MERGE_NAMES_KERNEL_SYMBOLS_H
 #define TOOLS_MERGE_NAMES_KERNEL_SYMBOLS_H
 
+#include "tools/base/error.h"
 #include "tools/base/memory.h"
 
 struct kernel_symbol {
@@ -30,7 +31,8 @@ const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, 
 bool kernel_symbols_start_at(const struct kernel_symbols *symbols, uint64_t address);
 
 /* Keeps the symbols that were found, since the addresses change with the next boot. */
-bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path);
+bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *path,
+                              struct error *error);
 
 void kernel_symbols_free(struct kernel_symbols *symbols);
 

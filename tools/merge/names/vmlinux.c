@@ -28,21 +28,25 @@ static uint64_t address_of_text(Elf *elf)
 }
 
 /* Close it whether or not this succeeds. */
-static bool open_vmlinux(struct vmlinux *vmlinux, const char *path)
+static bool open_vmlinux(struct vmlinux *vmlinux, const char *path, struct error *error)
 {
     *vmlinux = (struct vmlinux){0};
     if (!mapped_file_open(&vmlinux->mapping, path))
-        return fail("cannot read %s: %s", path, strerror(errno));
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
     vmlinux->file = elf_file_open(path, &vmlinux->mapping);
     if (!vmlinux->file)
-        return fail("%s is not an ELF file; --vmlinux takes the uncompressed kernel from its debug "
-                    "package, not a vmlinuz",
-                    path);
+        return error_set(
+            error,
+            "%s is not an ELF file; --vmlinux takes the uncompressed kernel from its debug "
+            "package, not a vmlinuz",
+            path);
     vmlinux->text = address_of_text(vmlinux->file->elf);
     return vmlinux->text ||
-           fail("%s has no symbol _text, so it is stripped or not a kernel; take the vmlinux from "
-                "the kernel's debug package",
-                path);
+           error_set(
+               error,
+               "%s has no symbol _text, so it is stripped or not a kernel; take the vmlinux from "
+               "the kernel's debug package",
+               path);
 }
 
 static void close_vmlinux(struct vmlinux *vmlinux)
@@ -52,10 +56,10 @@ static void close_vmlinux(struct vmlinux *vmlinux)
     mapped_file_close(&vmlinux->mapping);
 }
 
-bool vmlinux_check(const char *path)
+bool vmlinux_check(const char *path, struct error *error)
 {
     struct vmlinux vmlinux;
-    bool is_kernel = open_vmlinux(&vmlinux, path);
+    bool is_kernel = open_vmlinux(&vmlinux, path, error);
     close_vmlinux(&vmlinux);
     return is_kernel;
 }
@@ -118,7 +122,7 @@ static void add_functions(struct kernel_symbols *symbols, struct vmlinux *vmlinu
 }
 
 void vmlinux_use(struct symbolizer *symbolizer, const char *path, uint64_t kernel_start,
-                 const struct perf_header *header)
+                 const struct perf_header *header, struct error *error)
 {
     if (!kernel_start) {
         warn("%s is not used: the recording does not tell where the kernel was loaded, which "
@@ -129,7 +133,7 @@ void vmlinux_use(struct symbolizer *symbolizer, const char *path, uint64_t kerne
     if (symbolizer->tried_kernel_symbols)
         return;
     struct vmlinux vmlinux;
-    if (open_vmlinux(&vmlinux, path) && is_recorded_kernel(&vmlinux, header)) {
+    if (open_vmlinux(&vmlinux, path, error) && is_recorded_kernel(&vmlinux, header)) {
         add_functions(&symbolizer->kernel_symbols, &vmlinux, kernel_start - vmlinux.text);
         add_modules(&symbolizer->kernel_symbols, symbolizer);
         kernel_symbols_parse(&symbolizer->kernel_symbols);

@@ -154,7 +154,7 @@ static void fetch_log(const char *log, const char *log_directory)
     char *directory = path_directory(log);
     struct mapped_file file;
     if (!path_exists(copy) && mapped_file_open(&file, log)) {
-        int holder = write_whole_file(copy, file.data, file.size)
+        int holder = write_whole_file(copy, file.data, file.size, printed_errors())
                          ? path_open(directory, O_PATH | O_DIRECTORY)
                          : -1;
         if (holder >= 0) {

@@ -137,7 +137,7 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
 
 char *stage_library(pid_t pid, const char *name)
 {
-    char *ours = find_library(name);
+    char *ours = find_library(name, printed_errors());
     const struct root *root;
     struct process_ids ids;
     struct stat status;

@@ -1,5 +1,6 @@
 #include "tools/record/idle/sampler.h"
 
+#include "tools/base/message.h"
 #include "tools/base/roots.h"
 
 #include <poll.h>
@@ -22,7 +23,7 @@ static void describe(struct sampler *sampler, struct perf_writer *writer, char *
         .clockid = CLOCK_MONOTONIC,
     };
     perf_writer_add_event(writer, &attributes, "dummy", &sampler->id, 1);
-    perf_writer_begin(writer, command);
+    perf_writer_begin(writer, command, printed_errors());
 }
 
 static bool wait_for_end(struct sampler *base, int descriptor, int milliseconds)

@@ -133,7 +133,8 @@ static bool explain_refusal(const struct planned_event *planned, struct target t
     if (planned->ring == RING_SAMPLES && strcmp(planned->event.name, "cpu-clock") != 0) {
         struct event event = planned->event;
         event.has_chosen_levels |= planned->needs_kernel;
-        return event_explain_refusal(&event, target.kind == TARGET_COMMAND ? 0 : target.pid, cause);
+        return event_explain_refusal(&event, target.kind == TARGET_COMMAND ? 0 : target.pid, cause,
+                                     printed_errors());
     }
     if ((cause == EACCES || cause == EPERM) && paranoid > 2)
         return fail("perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "

@@ -103,7 +103,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
     struct build_id kernel = samples_kernel ? kernel_build_id() : (struct build_id){0};
     if (kernel.size)
         perf_writer_add_kernel_build_id(writer, &kernel);
-    perf_writer_begin(writer, command);
+    perf_writer_begin(writer, command, printed_errors());
     if (samples_kernel)
         write_kernel_mapping(writer, base->id);
     want_all_stacks(sampler);

@@ -181,7 +181,7 @@ static bool add_known(struct planner *planner, const char *name, struct pace pac
 
 static bool add_scheduler_events(struct planner *planner)
 {
-    if (!tracefs_require())
+    if (!tracefs_require(printed_errors()))
         return false;
     struct pace timer = at_frequency(planner->options);
     if (!add_known(planner, "cycles", timer)) {
@@ -197,8 +197,8 @@ static bool add_chosen_events(struct planner *planner, const char *list)
 {
     const struct sampling_options *options = planner->options;
     struct event_list chosen = {0};
-    bool is_good = events_parse(&chosen, list) == EVENT_FOUND &&
-                   (options->skips_missing || events_check(&chosen));
+    bool is_good = events_parse(&chosen, list, printed_errors()) == EVENT_FOUND &&
+                   (options->skips_missing || events_check(&chosen, printed_errors()));
     for (size_t i = 0; is_good && i < chosen.all.count; i++) {
         const struct event *event = &chosen.all.items[i];
         struct pace pace = pace_of(options, event, event->counts_nanoseconds);

@@ -38,7 +38,7 @@ static void tidy(const void *settings)
 static bool raise_rate_limit(struct tuning *settings, unsigned rate)
 {
     settings->rate = kernel_setting(RATE_FILE);
-    if (!cleanup_guard_start(&settings->cleanup_guard, tidy, settings))
+    if (!cleanup_guard_start(&settings->cleanup_guard, tidy, settings, printed_errors()))
         return false;
     return set_rate(rate) ||
            fail("cannot set " RATE_NAME ": %s; %s", strerror(errno),

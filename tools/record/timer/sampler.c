@@ -51,7 +51,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
         .clockid = CLOCK_MONOTONIC,
     };
     perf_writer_add_event(writer, &attributes, "cpu-timer", &base->id, 1);
-    perf_writer_begin(writer, command);
+    perf_writer_begin(writer, command, printed_errors());
 }
 
 /* A command's time is known once it has been waited for. */
@@ -198,7 +198,7 @@ struct sampler *timer_sampler_for_command(struct variables *variables,
     char *address = timer_reader_address(&sampler->reader);
     variables_set(variables, TIMER_VARIABLE, address);
     free(address);
-    return begin(sampler, variables_preload(variables, TIMER_LIBRARY));
+    return begin(sampler, variables_preload(variables, TIMER_LIBRARY, printed_errors()));
 }
 
 struct sampler *timer_sampler_for_process(pid_t pid, const struct runtime *runtime,

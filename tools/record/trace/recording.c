@@ -1,6 +1,7 @@
 #include "tools/record/trace/recording.h"
 
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/formats/trace.h"
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
@@ -16,7 +17,7 @@ static bool save_surroundings(const char *trace, bool without_agent)
     trace_add_entry(trace, MANIFEST_BOOT, boot_id);
     struct cursor vdso = own_vdso();
     char *path = path_join(trace, TRACE_VDSO);
-    bool saved = write_whole_file(path, vdso.data, vdso.size);
+    bool saved = write_whole_file(path, vdso.data, vdso.size, printed_errors());
     free(path);
     return saved;
 }
@@ -80,8 +81,9 @@ static void take_record(void *context, const struct perf_record *record)
 bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time)
 {
     char *path = path_join(trace, TRACE_SAMPLES);
-    recording->writer =
-        save_surroundings(trace, recording->without_agent) ? perf_writer_create(path) : NULL;
+    recording->writer = save_surroundings(trace, recording->without_agent)
+                            ? perf_writer_create(path, printed_errors())
+                            : NULL;
     free(path);
     if (!recording->writer)
         return false;
@@ -134,7 +136,7 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
     discovery_end_trace(&recording->discovery);
     trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);
     strings_free(&recording->warned);
-    bool written = perf_writer_close(recording->writer);
+    bool written = perf_writer_close(recording->writer, printed_errors());
     recording->writer = NULL;
     return written;
 }
@@ -148,7 +150,7 @@ void recording_forget_the_past(struct recording *recording)
 void recording_free(struct recording *recording)
 {
     if (recording->writer)
-        perf_writer_close(recording->writer);
+        perf_writer_close(recording->writer, printed_errors());
     divert_warnings(discard_warning, NULL); /* the merge has them too */
     machine_free(&recording->machine);
     divert_warnings(NULL, NULL);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/base/message.h"
 #include "tools/formats/trace.h"
 
 #include <errno.h>
@@ -18,11 +19,11 @@ bool windows_begin(struct windows *windows, struct recording *recording, uint64_
     windows->next_turn = (is_on_time ? windows->next_turn : time) + length;
     char *path = format_string("%s/" WINDOW_NAME, windows->directory, ++windows->count);
     struct trace_claim claim;
-    bool has_begun = trace_claim(&claim, path);
+    bool has_begun = trace_claim(&claim, path, printed_errors());
     free(path);
     if (!has_begun)
         return false;
-    trace_claim_keep(&claim);
+    trace_claim_keep(&claim, printed_errors());
     has_begun = recording_begin_trace(recording, claim.path, time);
     free(claim.path);
     return has_begun;
@@ -97,7 +98,7 @@ static bool complete_window(const struct windows *windows, const struct recordin
         char *oldest =
             format_string("%s/" WINDOW_NAME, windows->directory, windows->count - options->keep);
         if (path_exists(oldest))
-            remove_tree(oldest);
+            remove_tree(oldest, printed_errors());
         free(oldest);
     }
     return is_complete;

@@ -1,7 +1,6 @@
 #include "tools/report/annotate/annotate.h"
 
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 #include "tools/report/annotate/disassembly.h"
 #include "tools/report/filter.h"
 #include "tools/report/terminal/names.h"
@@ -33,11 +32,11 @@ static int compare_tallies(const void *left, const void *right)
 }
 
 static bool weigh(struct weights *weights, const struct profile *profile,
-                  const struct report_options *options)
+                  const struct report_options *options, struct error *error)
 {
     uint16_t event;
-    bool *chosen = choose_threads(profile, options);
-    bool is_valid = chosen && choose_event(profile, options, &event);
+    bool *chosen = choose_threads(profile, options, error);
+    bool is_valid = chosen && choose_event(profile, options, &event, error);
     size_t count = profile->stacks.nodes.count;
     *weights =
         (struct weights){allocate(count, sizeof(uint64_t)), allocate(count, sizeof(uint64_t)), 0};
@@ -84,7 +83,7 @@ static struct tally *tally_codes(const struct profile *profile, const struct wei
 
 /* Returns the number of the name, or 0 after an error. A whole name is never ambiguous. */
 static uint32_t choose_name(const struct profile *profile, const struct weights *weights,
-                            const char *wanted)
+                            const char *wanted, struct error *error)
 {
     size_t count;
     struct tally *names = tally_codes(profile, weights, true, &count);
@@ -100,9 +99,10 @@ static uint32_t choose_name(const struct profile *profile, const struct weights 
             names[matches++] = names[i];
     }
     if (matches == 0)
-        fail("no sampled method has '%s' in its name; 'jitagent report' lists them", wanted);
+        error_set(error, "no sampled method has '%s' in its name; 'jitagent report' lists them",
+                  wanted);
     if (matches > 1)
-        fail("%zu methods have '%s' in their name; give more of one:", matches, wanted);
+        error_set(error, "%zu methods have '%s' in their name; give more of one:", matches, wanted);
     for (size_t i = 0; matches > 1 && i < SMALLER(matches, CANDIDATES_SHOWN); i++) {
         fprintf(stderr, "%8.2f%%  ", percent(names[i].self, weights->all));
         print_name(stderr, profile_string(profile, names[i].number), 0);
@@ -151,13 +151,15 @@ static void write_version(FILE *stream, const struct profile *profile,
     vector_free(&hits.all);
 }
 
-bool annotate(const struct profile *profile, const struct report_options *options, const char *path)
+bool annotate(const struct profile *profile, const struct report_options *options, const char *path,
+              struct error *error)
 {
     struct weights weights;
     struct output_file output;
-    uint32_t name =
-        weigh(&weights, profile, options) ? choose_name(profile, &weights, options->method) : 0;
-    bool written = name && output_open(&output, path);
+    uint32_t name = weigh(&weights, profile, options, error)
+                        ? choose_name(profile, &weights, options->method, error)
+                        : 0;
+    bool written = name && output_open(&output, path, error);
     if (written) {
         size_t count;
         struct tally *codes = tally_codes(profile, &weights, false, &count);
@@ -169,7 +171,7 @@ bool annotate(const struct profile *profile, const struct report_options *option
             write_version(output.stream, profile, &weights, &codes[i]);
         }
         free(codes);
-        written = output_finish(&output);
+        written = output_finish(&output, error);
     }
     free(weights.self);
     free(weights.total);

@@ -196,14 +196,16 @@ static void choose_unit(struct comparison *comparison)
              event_name(&runs[BEFORE]), runs[AFTER].name, event_name(&runs[AFTER]));
 }
 
-bool compare_runs(struct comparison *comparison)
+bool compare_runs(struct comparison *comparison, struct error *error)
 {
     tree_init(&comparison->tree);
     for (const struct run *run = comparison->runs; run < comparison->runs + RUN_COUNT; run++) {
         if (!run->view->total)
-            return fail("%s has no samples in its %s view, so there is nothing to compare; record "
-                        "for longer",
-                        run->name, profile_view_names[view_kind(run->view)]);
+            return error_set(
+                error,
+                "%s has no samples in its %s view, so there is nothing to compare; record "
+                "for longer",
+                run->name, profile_view_names[view_kind(run->view)]);
     }
     choose_unit(comparison);
     for (int i = 0; i < RUN_COUNT; i++)

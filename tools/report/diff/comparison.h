@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_DIFF_COMPARISON_H
 #define TOOLS_REPORT_DIFF_COMPARISON_H
 
+#include "tools/base/error.h"
 #include "tools/report/view.h"
 
 enum {
@@ -54,7 +55,7 @@ struct comparison {
 };
 
 /* False after an error if the runs cannot be compared. It is to be freed either way. */
-bool compare_runs(struct comparison *comparison);
+bool compare_runs(struct comparison *comparison, struct error *error);
 void comparison_free(struct comparison *comparison);
 
 /* Whether the runs' wholes differ by more than noise. */

@@ -2,7 +2,6 @@
 
 #include "tools/base/files.h"
 #include "tools/base/json.h"
-#include "tools/base/message.h"
 #include "tools/report/diff/diff_page.h"
 #include "tools/report/terminal/names.h"
 
@@ -129,27 +128,28 @@ static void write_text(FILE *stream, const struct comparison *comparison,
 }
 
 /* A page in a file leaves stdout free for the text, which a CI log wants too. */
-static bool write_outputs(const struct comparison *comparison, const struct diff_options *options)
+static bool write_outputs(const struct comparison *comparison, const struct diff_options *options,
+                          struct error *error)
 {
     struct output_file output;
-    if (!output_open(&output, options->output))
+    if (!output_open(&output, options->output, error))
         return false;
     bool has_text_too = options->html && output.stream != stdout;
     if (!options->html) {
         write_text(output.stream, comparison, options);
-    } else if (!write_diff_page(output.stream, comparison)) {
+    } else if (!write_diff_page(output.stream, comparison, error)) {
         output_abandon(&output);
         return false;
     }
-    if (!output_finish(&output))
+    if (!output_finish(&output, error))
         return false;
-    if (!has_text_too || !output_open(&output, NULL))
+    if (!has_text_too || !output_open(&output, NULL, error))
         return true;
     write_text(output.stream, comparison, options);
-    return output_finish(&output);
+    return output_finish(&output, error);
 }
 
-static bool keep_methods(struct comparison *comparison, const char *wanted)
+static bool keep_methods(struct comparison *comparison, const char *wanted, struct error *error)
 {
     size_t kept = 0;
     vector_each (change, &comparison->changes) {
@@ -158,11 +158,12 @@ static bool keep_methods(struct comparison *comparison, const char *wanted)
     }
     comparison->changes.count = kept;
     return kept || !wanted ||
-           fail("no method with '%s' in its name has samples%s; 'jitagent report' lists them",
-                wanted, comparison->by_total ? "" : " of its own (see --total)");
+           error_set(error,
+                     "no method with '%s' in its name has samples%s; 'jitagent report' lists them",
+                     wanted, comparison->by_total ? "" : " of its own (see --total)");
 }
 
-static bool is_within(const struct comparison *comparison, double threshold)
+static bool is_within(const struct comparison *comparison, double threshold, struct error *error)
 {
     const struct change *worst = NULL;
     size_t count = 0;
@@ -172,24 +173,28 @@ static bool is_within(const struct comparison *comparison, double threshold)
         worst = count++ ? worst : change;
     }
     return !worst ||
-           fail("%zu %s by more than the threshold of %g%%; the most is %+.2f%% in %.200s", count,
-                count == 1 ? "method grew" : "methods grew", threshold, worst->points,
-                name_of(comparison, worst));
+           error_set(error,
+                     "%zu %s by more than the threshold of %g%%; the most is %+.2f%% in %.200s",
+                     count, count == 1 ? "method grew" : "methods grew", threshold, worst->points,
+                     name_of(comparison, worst));
 }
 
-bool diff(const struct profile profiles[2], const struct diff_options *options)
+bool diff(const struct profile profiles[2], const struct diff_options *options, struct error *error)
 {
     struct view views[RUN_COUNT];
     struct comparison comparison = {.absolute = options->absolute, .by_total = options->by_total};
     int built = 0;
     for (; built < RUN_COUNT; built++) {
         comparison.runs[built] = (struct run){.name = options->names[built], .view = &views[built]};
-        if (!view_build(&views[built], &profiles[built], &options->samples))
+        if (!view_build(&views[built], &profiles[built], &options->samples, error))
             break;
     }
-    bool passed = (built == RUN_COUNT || fail("cannot compare %s", options->names[built])) &&
-                  compare_runs(&comparison) && keep_methods(&comparison, options->samples.method) &&
-                  write_outputs(&comparison, options) && is_within(&comparison, options->threshold);
+    bool passed =
+        (built == RUN_COUNT || error_set(error, "cannot compare %s", options->names[built])) &&
+        compare_runs(&comparison, error) &&
+        keep_methods(&comparison, options->samples.method, error) &&
+        write_outputs(&comparison, options, error) &&
+        is_within(&comparison, options->threshold, error);
     comparison_free(&comparison);
     while (built--)
         view_free(&views[built]);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_DIFF_DIFF_H
 #define TOOLS_REPORT_DIFF_DIFF_H
 
+#include "tools/base/error.h"
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"
 
@@ -17,6 +18,7 @@ struct diff_options {
 };
 
 /* False after an error, and if a method grew by more than the threshold. */
-bool diff(const struct profile profiles[2], const struct diff_options *options);
+bool diff(const struct profile profiles[2], const struct diff_options *options,
+          struct error *error);
 
 #endif

@@ -31,7 +31,7 @@ static void add_run(struct pack *pack, const struct comparison *comparison, int 
     free(in_order);
 }
 
-bool write_diff_page(FILE *stream, const struct comparison *comparison)
+bool write_diff_page(FILE *stream, const struct comparison *comparison, struct error *error)
 {
     struct pack pack;
     pack_init(&pack);
@@ -46,7 +46,7 @@ bool write_diff_page(FILE *stream, const struct comparison *comparison)
     fputc(',', pack.head);
     add_run(&pack, comparison, AFTER, numbers);
     fputs("],", pack.head);
-    bool written = write_page(stream, &pack, NULL);
+    bool written = write_page(stream, &pack, NULL, error);
     free(numbers);
     pack_free(&pack);
     return written;

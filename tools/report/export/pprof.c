@@ -3,7 +3,6 @@
 #include "tools/report/formats.h"
 
 #include "tools/base/escape.h"
-#include "tools/base/message.h"
 #include "tools/formats/protobuf.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/export/export.h"
@@ -313,7 +312,7 @@ static void add_summary(struct writer *writer)
     strings_free(&comments);
 }
 
-static bool write_gzipped(FILE *stream, uint8_t *bytes, size_t size)
+static bool write_gzipped(FILE *stream, uint8_t *bytes, size_t size, struct error *error)
 {
     enum {
         WITH_GZIP_HEADER = MAX_WBITS + 16,
@@ -322,10 +321,11 @@ static bool write_gzipped(FILE *stream, uint8_t *bytes, size_t size)
     };
     z_stream state = {.next_in = bytes, .avail_in = (uInt)size};
     if (size > INT32_MAX)
-        return fail("pprof cannot hold more than 2 GB; choose samples with --process or --thread");
+        return error_set(
+            error, "pprof cannot hold more than 2 GB; choose samples with --process or --thread");
     if (deflateInit2(&state, LEVEL, Z_DEFLATED, WITH_GZIP_HEADER, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        return fail("out of memory");
+        return error_set(error, "out of memory");
     for (int result = Z_OK; result == Z_OK && !ferror(stream);) {
         uint8_t buffer[1 << 16];
         state.next_out = buffer;
@@ -340,7 +340,9 @@ static bool write_gzipped(FILE *stream, uint8_t *bytes, size_t size)
 bool write_pprof(FILE *stream, const struct view *view)
 {
     if (isatty(fileno(stream)))
-        return fail("pprof is binary, so it is not written to a terminal; add '-o profile.pb.gz'");
+        return error_set(
+            view->error,
+            "pprof is binary, so it is not written to a terminal; add '-o profile.pb.gz'");
     struct writer writer = {
         .view = view,
         .profile = view->profile,
@@ -352,7 +354,8 @@ bool write_pprof(FILE *stream, const struct view *view)
     add_summary(&writer);
     for (uint32_t i = 0; i < strings_count(&writer.strings); i++)
         protobuf_add_string(&writer.whole, PROFILE_STRING, strings_at(&writer.strings, i));
-    bool written = write_gzipped(stream, writer.whole.bytes.items, writer.whole.bytes.count);
+    bool written =
+        write_gzipped(stream, writer.whole.bytes.items, writer.whole.bytes.count, view->error);
 
     protobuf_free(&writer.whole);
     protobuf_free(&writer.part);

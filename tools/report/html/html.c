@@ -203,7 +203,7 @@ bool write_html(FILE *stream, const struct view *view)
     add_markers(&writer);
     add_summary(&writer);
     pack_add_listings(&listings, view->profile, &writer.stacks);
-    bool written = write_page(stream, &writer.data, &listings);
+    bool written = write_page(stream, &writer.data, &listings, view->error);
     page_stacks_free(&writer.stacks);
     pack_free(&listings);
     pack_free(&writer.data);

@@ -2,7 +2,6 @@
 
 #include "tools/base/escape.h"
 #include "tools/base/json.h"
-#include "tools/base/message.h"
 
 #include <zlib.h>
 
@@ -10,10 +9,8 @@ void pack_init(struct pack *pack)
 {
     *pack = (struct pack){0};
     pack->head = open_memstream(&pack->head_text, &pack->head_size);
-    if (!pack->head) {
-        fail("out of memory");
-        exit(1);
-    }
+    if (!pack->head)
+        out_of_memory();
     fputs("{\"head\":{", pack->head);
 }
 
@@ -138,7 +135,7 @@ static void finish_head(struct pack *pack)
     fputs("}}\n", pack->head);
 }
 
-bool pack_write(struct pack *pack, FILE *stream, const char *id)
+bool pack_write(struct pack *pack, FILE *stream, const char *id, struct error *error)
 {
     finish_head(pack);
     vector_each (column, &pack->columns) {
@@ -146,7 +143,7 @@ bool pack_write(struct pack *pack, FILE *stream, const char *id)
             fwrite(column->bytes.items, 1, column->bytes.count, pack->head);
     }
     if (fflush(pack->head) != 0 || ferror(pack->head))
-        return fail("out of memory");
+        return error_set(error, "out of memory");
     uLongf size = compressBound(pack->head_size);
     uint8_t *deflated = allocate_raw(size);
     bool is_whole = compress(deflated, &size, (uint8_t *)pack->head_text, pack->head_size) == Z_OK;
@@ -156,5 +153,5 @@ bool pack_write(struct pack *pack, FILE *stream, const char *id)
         fputs("</script>\n", stream);
     }
     free(deflated);
-    return is_whole || fail("out of memory");
+    return is_whole || error_set(error, "out of memory");
 }

@@ -4,6 +4,7 @@
 #ifndef TOOLS_REPORT_HTML_PACK_H
 #define TOOLS_REPORT_HTML_PACK_H
 
+#include "tools/base/error.h"
 #include "tools/base/strings.h"
 #include "tools/base/tree.h"
 
@@ -53,6 +54,6 @@ void pack_add_values(struct pack_table table, const uint64_t *values, size_t cou
 uint32_t *pack_add_tree(struct pack *pack, const struct tree *tree);
 
 /* Writes an element with that id. False after an error. */
-bool pack_write(struct pack *pack, FILE *stream, const char *id);
+bool pack_write(struct pack *pack, FILE *stream, const char *id, struct error *error);
 
 #endif

@@ -41,13 +41,13 @@ static void write_script(FILE *stream)
     }
 }
 
-bool write_page(FILE *stream, struct pack *data, struct pack *listings)
+bool write_page(FILE *stream, struct pack *data, struct pack *listings, struct error *error)
 {
     fprintf(stream, "%s<style>\n%s</style>\n<body>\n%s", page_start, viewer_style, viewer_markup);
     /* Before the data, so that a file that was cut short can still say so. */
     fputs("<script type=\"module\">\n", stream);
     write_script(stream);
     fputs("</script>\n", stream);
-    return pack_write(data, stream, "data") &&
-           (!listings || pack_write(listings, stream, "listings"));
+    return pack_write(data, stream, "data", error) &&
+           (!listings || pack_write(listings, stream, "listings", error));
 }

@@ -1,7 +1,6 @@
 /* `callers` and `callees`: indented trees that run from a method outwards or inwards. */
 #include "tools/report/formats.h"
 
-#include "tools/base/message.h"
 #include "tools/report/terminal/names.h"
 
 enum {
@@ -153,9 +152,10 @@ static bool write_graph(FILE *stream, const struct view *view, bool outwards)
     struct graph graph = {.view = view};
     tree_init(&graph.tree);
     build(&graph, outwards);
-    bool has_start = graph.tree.nodes.count > 1 || !view->options->method ||
-                     fail("no sampled method has '%s' in its name; '--format top' lists them",
-                          view->options->method);
+    bool has_start =
+        graph.tree.nodes.count > 1 || !view->options->method ||
+        error_set(view->error, "no sampled method has '%s' in its name; '--format top' lists them",
+                  view->options->method);
     print_graph(stream, &graph, outwards ? "<- " : "-> ");
     tree_free(&graph.tree);
     vector_free(&graph.weights);

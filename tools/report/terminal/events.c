@@ -217,9 +217,9 @@ static void write_events(FILE *stream, const struct chosen_events *events, enum 
 }
 
 bool report_events(const struct profile *profile, const struct report_options *options,
-                   enum events_form form, const char *path)
+                   enum events_form form, const char *path, struct error *error)
 {
-    bool *thread_is_chosen = choose_threads(profile, options);
+    bool *thread_is_chosen = choose_threads(profile, options, error);
     if (!thread_is_chosen)
         return false;
     struct chosen_events events = {.profile = profile};
@@ -229,10 +229,10 @@ bool report_events(const struct profile *profile, const struct report_options *o
             vector_push(&events.in_order, event);
     }
     struct output_file output;
-    bool written = output_open(&output, path);
+    bool written = output_open(&output, path, error);
     if (written) {
         write_events(output.stream, &events, form);
-        written = output_finish(&output);
+        written = output_finish(&output, error);
     }
     vector_free(&events.in_order);
     free(thread_is_chosen);

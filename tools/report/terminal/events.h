@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_TERMINAL_EVENTS_H
 #define TOOLS_REPORT_TERMINAL_EVENTS_H
 
+#include "tools/base/error.h"
 #include "tools/formats/profile.h"
 #include "tools/report/options.h"
 
@@ -25,7 +26,7 @@ char *events_unknown_name(const char *list);
 
 /* `options.event` is a comma list of names and groups. Prints its errors. */
 bool report_events(const struct profile *profile, const struct report_options *options,
-                   enum events_form form, const char *path);
+                   enum events_form form, const char *path, struct error *error);
 
 void write_events_summary(FILE *stream, const struct chosen_events *events);
 

@@ -1,6 +1,5 @@
 #include "tools/report/terminal/schedule.h"
 
-#include "tools/base/message.h"
 #include "tools/report/terminal/names.h"
 
 static int compare_rows(const void *left, const void *right)
@@ -33,7 +32,9 @@ bool write_schedule(FILE *stream, const struct view *view)
 {
     const struct profile *profile = view->profile;
     if (!profile->schedules.count)
-        return fail("the profile has no context switches; record with '-a --sched' or --off-cpu");
+        return error_set(
+            view->error,
+            "the profile has no context switches; record with '-a --sched' or --off-cpu");
     VECTOR(struct profile_schedule) rows = {0};
     bool has_wakeups = false;
     vector_each (row, &profile->schedules) {
