@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.support import ROOT
 
 MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
-KVM_BOOT_SECONDS = 15
+KVM_BOOT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,9 @@ class Guest:
         limit = ["timeout", "--foreground", "--signal=KILL", str(seconds)]
         command = [*limit, self.architecture.qemu, "-accel", *accelerator, *self.options(exchange)]
         began = time.monotonic()
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu:
+        # qemu takes the end of its input for a closed port, and leaves its output non-blocking.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu:
+            relay = subprocess.Popen("cat", stdin=qemu.stdout)
             try:
                 qemu.wait(boot_seconds)
             except subprocess.TimeoutExpired:
@@ -95,6 +97,7 @@ class Guest:
                     qemu.wait()
             finally:
                 qemu.terminate()
+                relay.wait()
         return time.monotonic() - began < seconds
 
     def options(self, exchange):
