@@ -6,12 +6,13 @@
 
 #include "agent/events/native_frames.h"
 
+#include ARCH_HEADER(mono.h)
+
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/class.h>
 #include <mono/metadata/loader.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <ucontext.h>
 
 struct walk {
     struct event_stack *stack;
@@ -74,24 +75,19 @@ static const uint8_t *find_frame(struct walk *walk, MonoMethod *method, uint32_t
     return code;
 }
 
-/* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
 static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, uint64_t limit)
 {
-    static const uint8_t link[] = {0x55, 0x48, 0x8b, 0xec};
-    bool has_link = memcmp(walk->wrapper, link, sizeof link) == 0;
-    const uint8_t *code = walk->wrapper + (has_link ? sizeof link : 0);
-    if (code[0] != 0x48 || (code[1] != 0x83 && code[1] != 0x81) || code[2] != 0xec)
+    struct wrapper_frame frame;
+    if (!read_wrapper_frame(walk->wrapper, &frame))
         return;
-    uint32_t size = 0;
-    memcpy(&size, code + 3, code[1] == 0x83 ? 1 : 4);
     /* `sp` may have been found by a saved context below the frame, with the address or one less. */
     uint32_t count = walk->stack->count;
     for (const uint64_t *at = sp; at < walk->end && (uintptr_t)at < limit; at++) {
         if (at[-1] - sp[-1] > 1)
             continue;
-        uintptr_t slot = (uintptr_t)at + size + (has_link ? 8 : 0);
+        uintptr_t slot = (uintptr_t)at + frame.return_address;
         struct frame_registers caller = {thread_stack_word(slot), slot + 8,
-                                         has_link ? thread_stack_word(slot - 8) : 0};
+                                         frame.has_link ? thread_stack_word(slot - 8) : 0};
         native_frames_add(walk->stack, caller, limit);
         if (walk->stack->count > count)
             return;
@@ -156,10 +152,7 @@ void take_stack_at_entry(struct event_stack *stack)
         !thread_stack_word(caller.sp - 8))
         return;
     ucontext_t context = {0};
-    context.uc_mcontext.gregs[REG_RIP] = (greg_t)caller.ip - 1;
-    context.uc_mcontext.gregs[REG_RSP] = (greg_t)caller.sp;
-    context.uc_mcontext.gregs[REG_RBP] = (greg_t)caller.bp;
-    context.uc_mcontext.fpregs = (fpregset_t)&context.__fpregs_mem;
+    set_signal_context(&context, caller);
     struct walk walk = {stack, (const uint64_t *)caller.sp - 1,
                         (const uint64_t *)thread_stack_bounds().high, NULL};
     mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);

@@ -1,8 +1,8 @@
 /* Makes an empty function call one of ours, by writing a jump over it where a debugger would write
  * a breakpoint. LLVM binds its calls of that function at link time, so it cannot be interposed,
- * and a thread that polled instead would miss code and race with the JIT's frees. x86-64 only. */
-#ifndef AGENT_ARCH_X86_64_DETOUR_H
-#define AGENT_ARCH_X86_64_DETOUR_H
+ * and a thread that polled instead would miss code and race with the JIT's frees. */
+#ifndef AGENT_ARCH_DETOUR_H
+#define AGENT_ARCH_DETOUR_H
 
 #include <stdbool.h>
 

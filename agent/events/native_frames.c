@@ -80,8 +80,8 @@ void native_frames_add_generated(struct event_stack *stack, uint64_t sp)
         event_stack_add(stack, ips[first % COUNT_OF(ips)]);
 }
 
-#if __has_include(<libunwind-x86_64.h>)
-#include <libunwind-x86_64.h>
+#include ARCH_HEADER(libunwind_names.h)
+#ifdef LIBUNWIND_LIBRARY
 
 #define SPELL(symbol) #symbol
 #define FIND(library, function) ((__typeof__(&(function)))dlsym(library, SPELL(function)))
@@ -138,10 +138,10 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     const struct frame_registers *first = &((struct walk *)context)->first;
     (void)space;
     /* The rule for a return address is that of the call before it. */
-    *value = number == UNW_X86_64_RIP   ? first->ip - 1
-             : number == UNW_X86_64_RSP ? first->sp
-             : number == UNW_X86_64_RBP ? first->bp
-                                        : 0;
+    *value = number == UNW_REG_IP                ? first->ip - 1
+             : number == UNW_REG_SP              ? first->sp
+             : number == LIBUNWIND_FRAME_POINTER ? first->bp
+                                                 : 0;
     return write ? -UNW_EREADONLYREG : 0;
 }
 
@@ -163,7 +163,7 @@ static int find_no_dynamic_code(unw_addr_space_t space, unw_word_t *list, void *
 static void load(void)
 {
     /* In the global scope it would take over the host's C++ exceptions. */
-    void *library = dlopen("libunwind-x86_64.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(LIBUNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         dlerror();
         jitagent_warn("the stacks of events will lack native frames; install libunwind8");
@@ -215,7 +215,7 @@ bool native_frames_find_caller(struct frame_registers *frame)
         return false;
     for (int count = 0; count < LONGEST_RUN && step(&cursor, &walk, frame); count++) {
         if (!is_in_library(&code, frame->ip, PF_X))
-            return unwinder.get_register(&cursor, UNW_X86_64_RBP, &frame->bp) == 0;
+            return unwinder.get_register(&cursor, LIBUNWIND_FRAME_POINTER, &frame->bp) == 0;
     }
     return false;
 }

@@ -3,6 +3,8 @@
 #ifndef AGENT_EVENTS_NATIVE_FRAMES_H
 #define AGENT_EVENTS_NATIVE_FRAMES_H
 
+#include "agent/arch/arch.h"
+#include "agent/arch/frame_registers.h"
 #include "agent/events/emit.h"
 
 struct stack_bounds {
@@ -15,23 +17,6 @@ struct stack_bounds thread_stack_bounds(void);
 
 /* Reads a word of the calling thread's stack, above the caller's frame; 0 anywhere else. */
 uint64_t thread_stack_word(uintptr_t address);
-
-/* A frame as it is when a call returns to it. */
-struct frame_registers {
-    uint64_t ip;
-    uint64_t sp;
-    uint64_t bp;
-};
-
-/* `ip` is in code that can be read. Bytes that only look like a call pass too. */
-static inline bool follows_call(uint64_t ip)
-{
-    const uint8_t *after = (const uint8_t *)ip;
-    bool is_call = after[-5] == 0xe8;
-    for (int length = 2; length <= 7; length++)
-        is_call |= after[-length] == 0xff && (after[1 - length] & 0x38) == 0x10;
-    return is_call;
-}
 
 #define UP_TO_THE_ROOT UINT64_MAX
 

@@ -1,5 +1,7 @@
 #include "agent/host/import_hook.h"
 
+#include "agent/arch/arch.h"
+
 #include <link.h>
 #include <stdint.h>
 #include <string.h>
@@ -73,7 +75,7 @@ static bool hook_in_table(const struct object *object, int64_t table_tag, int64_
     size_t count = table && symbols && names ? dynamic_value(object, size_tag) / sizeof *table : 0;
     for (size_t i = first; i < count; i++) {
         uint64_t type = ELF64_R_TYPE(table[i].r_info);
-        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+        if ((type == RELOCATION_JUMP_SLOT || type == RELOCATION_GLOBAL_DATA) &&
             strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, name) == 0)
             return write_slot(object, object->base + table[i].r_offset, replacement);
     }

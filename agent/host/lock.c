@@ -15,7 +15,6 @@
 #define LONGEST_WAIT (2 * NANOSECONDS_PER_SECOND)
 
 enum {
-    PAGE = 4096,
     FUTEX_WAIT_IN_PROCESS = 128, /* musl comes without the kernel's headers */
     FUTEX_WAKE_IN_PROCESS = 129,
 };
@@ -49,12 +48,13 @@ static struct per_process *this_process(void)
     struct per_process *known = chosen;
     if (known)
         return known;
-    void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool is_wiped = page != MAP_FAILED && madvise(page, PAGE, MADV_WIPEONFORK) == 0;
+    void *page =
+        mmap(NULL, sizeof *known, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool is_wiped = page != MAP_FAILED && madvise(page, sizeof *known, MADV_WIPEONFORK) == 0;
     if (!atomic_compare_exchange_strong(&chosen, &known,
                                         page != MAP_FAILED ? page : &without_own_page)) {
         if (page != MAP_FAILED)
-            munmap(page, PAGE);
+            munmap(page, sizeof *known);
     } else if (!is_wiped) {
         pthread_atfork(NULL, NULL,
                        wipe); /* before Linux 4.14 only a fork through libc is noticed */

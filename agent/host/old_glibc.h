@@ -6,15 +6,17 @@
 
 #undef _FORTIFY_SOURCE /* musl has none of its functions */
 
+#include "agent/arch/arch.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if defined(__GLIBC__) && defined(__x86_64__)
+#ifdef __GLIBC__
 
-/* These became functions only in 2.30 and 2.33. On x86-64 the kernel's structure is glibc's. */
+/* These became functions only in 2.30 and 2.33. With 64 bits the kernel's structure is glibc's. */
 #define gettid() ((pid_t)syscall(SYS_gettid))
 #define fstat(descriptor, status) ((int)syscall(SYS_fstat, descriptor, status))
 #define fstatat(directory, path, status, flags)                                                    \
@@ -77,7 +79,7 @@ MOVED(sem_wait);
 #undef MOVED
 
 /* From 2.38 the headers choose variants that also read "0b101", which nothing here needs. */
-#define RENAMED(name) __asm__(".symver __isoc23_" #name "," #name "@GLIBC_2.2.5")
+#define RENAMED(name) __asm__(".symver __isoc23_" #name "," #name "@" ARCH_FIRST_GLIBC)
 RENAMED(sscanf);
 RENAMED(strtol);
 RENAMED(strtoll);

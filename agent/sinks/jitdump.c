@@ -1,6 +1,7 @@
 /* JITAGENT_DIR/jit-PID.dump, for `perf inject --jit`. */
 #include "agent/sinks/sink.h"
 
+#include "agent/arch/arch.h"
 #include "agent/host/owned_file.h"
 #include "agent/host/warning.h"
 #include "common/jitdump.h"
@@ -33,7 +34,7 @@ static int start_file(const char *path)
         .magic = JITDUMP_MAGIC,
         .version = JITDUMP_VERSION,
         .size = sizeof header,
-        .machine = EM_X86_64,
+        .machine = ARCH_ELF_MACHINE,
         .pid = pid,
         .time = clock_now(CLOCK_MONOTONIC),
     };

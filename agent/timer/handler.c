@@ -1,8 +1,10 @@
 #include "agent/timer/handler.h"
 
-#include "agent/arch/x86_64/signal_context.h"
+#include "agent/arch/arch.h"
 #include "agent/timer/threads.h"
 #include "common/basics.h"
+
+#include ARCH_HEADER(signal_context.h)
 
 #include <errno.h>
 #include <sched.h>

@@ -6,6 +6,8 @@
 #ifndef AGENT_TIMER_SHARED_RING_H
 #define AGENT_TIMER_SHARED_RING_H
 
+#include "agent/arch/arch.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,7 +22,6 @@ enum {
     TIMER_MOST_SLOTS = 12288,
     TIMER_SLOT_SIZE = 68 << 10,
     TIMER_DATA_SIZE = 64 << 10,
-    TIMER_REGISTER_COUNT = 17,
     TIMER_NAME_SIZE = 16,
 };
 
@@ -66,8 +67,8 @@ struct timer_record {
     uint32_t cpu;
     uint32_t overruns;
     uint64_t time;
-    char name[TIMER_NAME_SIZE];               /* of the thread */
-    uint64_t registers[TIMER_REGISTER_COUNT]; /* in the order of a perf sample */
+    char name[TIMER_NAME_SIZE];                      /* of the thread */
+    uint64_t registers[ARCH_SAMPLED_REGISTER_COUNT]; /* in the order of a perf sample */
 };
 
 struct timer_slot {

@@ -2,7 +2,7 @@
  * JIT describes its code in ELF objects, links each into a list, and calls an empty function for
  * the debugger to stop in. It holds its own lock over that call, which comes before the code runs.
  */
-#include "agent/arch/x86_64/detour.h"
+#include "agent/arch/detour.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "other-plugins/gdb/functions.h"
@@ -56,8 +56,9 @@ static void log_object(const struct entry *entry)
 {
     struct object object;
     if (!object_open(&object, cursor_over(entry->object, entry->size))) {
-        warn_once("leaving out code that was registered for gdb with something other than an "
-                  "x86-64 ELF object; a perf map or jitdump of the JIT's own would name it");
+        warn_once(
+            "leaving out code that was registered for gdb with something other than an "
+            "ELF object for this machine; a perf map or jitdump of the JIT's own would name it");
         return;
     }
     jitagent_start("gdb-jit", NULL);

@@ -1,5 +1,7 @@
 #include "other-plugins/gdb/object.h"
 
+#include "agent/arch/arch.h"
+
 #include <stdlib.h>
 
 /* All zeros if there is no such section. */
@@ -44,7 +46,7 @@ bool object_open(struct object *object, struct cursor bytes)
     const Elf64_Ehdr *header = &object->header;
     cursor_copy(&bytes, &object->header, sizeof *header);
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
-        header->e_machine != EM_X86_64 || header->e_shentsize != sizeof(Elf64_Shdr))
+        header->e_machine != ARCH_ELF_MACHINE || header->e_shentsize != sizeof(Elf64_Shdr))
         return false;
     for (uint32_t i = 0; i < header->e_shnum; i++) {
         Elf64_Shdr section = section_at(object, i);
@@ -100,19 +102,21 @@ static void relocate(const struct object *object, const struct section_copy *cop
                      const Elf64_Rela *relocation)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
-    size_t width = type == R_X86_64_64 || type == R_X86_64_PC64   ? sizeof(uint64_t)
-                   : type == R_X86_64_32 || type == R_X86_64_PC32 ? sizeof(uint32_t)
-                                                                  : 0;
+    size_t width =
+        type == RELOCATION_ABSOLUTE_64 || type == RELOCATION_RELATIVE_64   ? sizeof(uint64_t)
+        : type == RELOCATION_ABSOLUTE_32 || type == RELOCATION_RELATIVE_32 ? sizeof(uint32_t)
+                                                                           : 0;
     struct object_symbol symbol;
     if (relocation->r_offset > copy->size || width > copy->size - relocation->r_offset ||
         !object_symbol(object, ELF64_R_SYM(relocation->r_info), &symbol))
         return;
     uint64_t value = symbol.address + (uint64_t)relocation->r_addend;
-    if (type == R_X86_64_PC64 || type == R_X86_64_PC32)
+    if (type == RELOCATION_RELATIVE_64 || type == RELOCATION_RELATIVE_32)
         value -= copy->address + relocation->r_offset;
     /* This is an offset into a section of strings, whether or not that was loaded somewhere. */
     Elf64_Sym stored;
-    if (type == R_X86_64_32 && read_symbol(object, ELF64_R_SYM(relocation->r_info), &stored))
+    if (type == RELOCATION_ABSOLUTE_32 &&
+        read_symbol(object, ELF64_R_SYM(relocation->r_info), &stored))
         value = stored.st_value + (uint64_t)relocation->r_addend;
     memcpy(copy->data + relocation->r_offset, &value, width);
 }

@@ -28,7 +28,7 @@ struct section_copy {
     uint64_t address;
 };
 
-/* False unless it is one for x86-64. */
+/* False unless it is one for this architecture. */
 bool object_open(struct object *object, struct cursor bytes);
 
 /* False beyond the last one. */

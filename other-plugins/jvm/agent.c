@@ -1,11 +1,11 @@
 /* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with an order.
  * It may be loaded any number of times, and has one JVMTI environment for all of them. */
+#include "agent/arch/hotspot.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "common/runtimes.h"
 #include "common/text.h"
 #include "other-plugins/jvm/compiled_methods.h"
-#include "other-plugins/jvm/interpreter.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
  * for the instructions that end at its address, so a call's is that of its return address. */
 #include "other-plugins/jvm/compiled_methods.h"
 
+#include "agent/arch/hotspot.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "other-plugins/jvm/methods.h"
@@ -98,26 +99,6 @@ static void add_span(struct tables *tables, uint32_t offset, uint32_t frame)
     struct jitagent_code *code = tables->code;
     if (!code->span_count || tables->spans[code->span_count - 1].frame != frame)
         tables->spans[code->span_count++] = (struct jitagent_span){offset, frame};
-}
-
-/* The offset after the last `ret` between `start` and `end`, or `start`. HotSpot polls for a
- * safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells it from data. */
-static uint32_t skip_returns(const uint8_t *code, uint32_t start, uint32_t end)
-{
-    enum {
-        JUMP_AND_RETURN = 7,
-        SHORT_COMPARE = 4,
-        LONG_COMPARE = 7
-    };
-    for (uint32_t after = end; after >= start + SHORT_COMPARE + JUMP_AND_RETURN; after--) {
-        const uint8_t *jump = code + after - JUMP_AND_RETURN;
-        if (code[after - 1] != 0xc3 || memcmp(jump, "\x0f\x87", 2) != 0)
-            continue;
-        if (memcmp(jump - SHORT_COMPARE, "\x49\x3b\x67", 3) == 0 ||
-            (jump - code >= LONG_COMPARE && memcmp(jump - LONG_COMPARE, "\x49\x3b\xa7", 3) == 0))
-            return after;
-    }
-    return start;
 }
 
 static void add_spans(struct tables *tables, const jvmtiCompiledMethodLoadInlineRecord *record)

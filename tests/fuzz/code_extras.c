@@ -1,6 +1,7 @@
 /* The input is the tables of a code load: its inlined frames, unwind rules and .eh_frame. */
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/arch/x86_64/arch.h"
 #include "tools/merge/lines/inlined_frames.h"
 #include "tools/unwind/stated_rules.h"
 
@@ -11,7 +12,7 @@ static void fuzz(struct cursor input)
     profile_init(&profile);
     struct positions positions = {.profile = &profile};
     for (uint64_t offset = 0; offset < code.size; offset += 7) {
-        stated_rule(&code, offset);
+        stated_rule(arch_x86_64, &code, offset);
         inlined_frames_find(&positions, &code, offset);
     }
     inlined_frames_mark(&positions, &code);

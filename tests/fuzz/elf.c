@@ -1,6 +1,7 @@
 /* Our use of libelf and libdw: symbols, the PLT, the index of .eh_frame and its expressions. */
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/arch/x86_64/arch.h"
 #include "tools/space/elf_symbols.h"
 #include "tools/unwind/cfi.h"
 
@@ -19,7 +20,7 @@ static void fuzz(struct cursor input)
                 continue;
             elf_symbols_find(&symbols, file, address);
             if (elf_file_function_at(file, address, &start, &size))
-                cfi_rule(file, address);
+                cfi_rule(arch_x86_64, file, address);
         }
         vector_free(&symbols.sorted);
     }

@@ -1,5 +1,6 @@
 /* What a sampled process may leave in the timer sampler's slots: records, each with its data. */
 #include "tests/fuzz/fuzz.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/record/timer/processes.h"
 #include "tools/unwind/unwinder.h"
 
@@ -22,7 +23,7 @@ static void follow(void *context, const struct perf_record *record)
 
 static void fuzz(struct cursor input)
 {
-    struct follower follower = {.rules = rules_create()};
+    struct follower follower = {.rules = rules_create(arch_x86_64)};
     struct timer_processes processes = {.period = 1000};
     struct synthesizer synthesizer = {.handler = follow, .context = &follower, .id = 1};
     for (struct timer_record record; cursor_left(&input) >= sizeof record;) {

@@ -1,6 +1,7 @@
 /* The first half of the input is a method's code, and the second half the stack under it. */
 #include "tests/fuzz/fuzz.h"
 
+#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/unwinder.h"
 
 enum {
@@ -17,7 +18,7 @@ static void fuzz(struct cursor input)
     if (half == 0)
         return;
     if (!rules)
-        rules = rules_create();
+        rules = rules_create(arch_x86_64);
     struct code_stream stream = {.references = 1};
     struct code_record record = {
         .type = JITAGENT_LOG_CODE_LOAD,

@@ -1,6 +1,7 @@
 /* Samples its own native code, unwinds each copy with our unwinder and with libunwind, and prints
  * how many agree and what each of them took. */
 #include "tests/tools/live_process.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/unwinder.h"
 
 #include <libunwind.h>
@@ -34,7 +35,8 @@ static void take_sample(int number, siginfo_t *information, void *context)
     if (taken == SAMPLES)
         return;
     struct sample *sample = &samples[taken];
-    arch_registers_of_signal_frame(cursor_over(context, sizeof(ucontext_t)), &sample->registers);
+    arch_x86_64->registers_of_signal_frame(cursor_over(context, sizeof(ucontext_t)),
+                                           &sample->registers);
     const char *top = (const char *)sample->registers.values[REGISTER_STACK];
     sample->size = SMALLER((size_t)((const char *)__libc_stack_end + 64 - top), COPY_SIZE);
     memcpy(sample->stack, top, sample->size);
@@ -165,7 +167,7 @@ int main(void)
     uint64_t theirs = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
 
     const struct process *process = read_live_process(&machine, (uint32_t)getpid());
-    struct rules *rules = rules_create();
+    struct rules *rules = rules_create(arch_x86_64);
     size_t agreed = 0;
     size_t whole = 0;
     size_t frames = 0;

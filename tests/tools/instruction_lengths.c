@@ -16,8 +16,8 @@ int main(void)
                 break;
             bytes[length++] = (uint8_t)byte;
         }
-        struct instruction instruction;
-        if (!instruction_decode(&instruction, bytes, sizeof bytes) || instruction.length != length)
+        struct x86_instruction instruction;
+        if (!x86_decode(&instruction, bytes, sizeof bytes) || instruction.length != length)
             fputs(line, stdout);
     }
     return 0;

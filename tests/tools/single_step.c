@@ -4,6 +4,7 @@
  * instruction. The truth is a shadow stack, kept from the calls that the processor really made.
  * Prints "VERDICT<tab>WHERE<tab>OFFSET" for every instruction, and marks what is not "right". */
 #include "tests/tools/live_process.h"
+#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/unwinder.h"
 
 #include <sched.h>
@@ -131,7 +132,7 @@ int main(int count, char **arguments)
     machine.sources.live = true;
     code_sources_add_directory(&machine.sources, arguments[1]);
     read_live_process(&machine, (uint32_t)pid);
-    struct rules *rules = rules_create();
+    struct rules *rules = rules_create(arch_x86_64);
     struct user_regs_struct before;
     struct user_regs_struct after;
     ptrace(PTRACE_GETREGS, pid, NULL, &before);

@@ -1,7 +1,6 @@
 #include "tests/unit/unit.h"
 
 #include "tools/arch/x86_64/arch.h"
-#include "tools/arch/x86_64/epilogue_scan.h"
 
 struct function {
     uint8_t bytes[512];
@@ -43,7 +42,8 @@ TEST(the_epilogue_scan_gives_the_frame_at_every_instruction)
             int32_t depth = function.depth_at[at];
             if (!depth)
                 continue;
-            struct rule rule = epilogue_scan_rule(cursor_over(function.bytes, function.size), at);
+            struct rule rule =
+                x86_epilogue_scan_rule(cursor_over(function.bytes, function.size), at);
             struct saved rbp = rule.saved[TRACKED_FRAME_POINTER];
             CHECK(rule.type == RULE_STEP && rule.cfa_register == REGISTER_STACK);
             CHECK(rule.cfa_offset == depth);
@@ -55,7 +55,7 @@ TEST(the_epilogue_scan_gives_the_frame_at_every_instruction)
 
 TEST(code_that_never_returns_has_no_epilogue)
 {
-    CHECK(epilogue_scan_rule(cursor_over("\xeb\xfe\xc3", 3), 0).type == RULE_NONE);
-    CHECK(epilogue_scan_rule(cursor_over("\xff\xe0\xc3", 3), 0).type == RULE_NONE);
-    CHECK(epilogue_scan_rule(cursor_over("\x48\x01\xc4\xc3", 4), 0).type == RULE_NONE);
+    CHECK(x86_epilogue_scan_rule(cursor_over("\xeb\xfe\xc3", 3), 0).type == RULE_NONE);
+    CHECK(x86_epilogue_scan_rule(cursor_over("\xff\xe0\xc3", 3), 0).type == RULE_NONE);
+    CHECK(x86_epilogue_scan_rule(cursor_over("\x48\x01\xc4\xc3", 4), 0).type == RULE_NONE);
 }

@@ -3,7 +3,6 @@
 
 #include "common/basics.h"
 #include "tools/arch/x86_64/arch.h"
-#include "tools/arch/x86_64/frame_analysis.h"
 
 /* Each row is an instruction in hexadecimal and its rule: "s8" is CFA = rsp + 8, "b16" is
  * rbp + 16, and "/16" says where below the CFA the caller's rbp is. */
@@ -17,9 +16,9 @@ static void check_rules(const char *const rows[][2], size_t count, struct frame_
         for (const char *digits = rows[i][0]; *digits; digits += 2)
             code[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
     }
-    struct frame_table *table = frame_table_build(cursor_over(code, size), entry);
+    struct frame_table *table = x86_frame_table_build(cursor_over(code, size), entry);
     for (size_t i = 0; i < count; i++) {
-        struct rule rule = frame_table_rule(table, offsets[i]);
+        struct rule rule = x86_frame_table_rule(table, offsets[i]);
         struct saved rbp = rule.saved[TRACKED_FRAME_POINTER];
         char found[64] = "none";
         if (rule.type == RULE_STEP)

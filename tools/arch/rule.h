@@ -1,7 +1,7 @@
 /* How to get from one instruction's frame to its caller's. The CFA is the caller's stack pointer.
  */
-#ifndef TOOLS_UNWIND_RULE_H
-#define TOOLS_UNWIND_RULE_H
+#ifndef TOOLS_ARCH_RULE_H
+#define TOOLS_ARCH_RULE_H
 
 #include <stdbool.h>
 #include <stdint.h>

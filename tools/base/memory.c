@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void out_of_memory(void)
 {
@@ -20,7 +21,7 @@ static void *checked(void *memory)
 /* Large tables are read at random, and huge pages spare most of their faults and TLB misses. */
 static void *with_huge_pages(void *memory, size_t size)
 {
-    const uintptr_t page = 4096;
+    const uintptr_t page = (uintptr_t)getpagesize();
     uintptr_t start = (uintptr_t)memory & ~(page - 1);
     if (size >= (size_t)8 << 20)
         madvise((void *)start, align_up((uintptr_t)memory + size - start, page), MADV_HUGEPAGE);

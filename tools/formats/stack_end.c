@@ -14,7 +14,7 @@ static const struct {
     [STACK_ON_SIGNAL_STACK] = {"signal-stack", "a signal handler ran on a stack of its own"},
     [STACK_NOT_COPIED] = {"not-copied", "the kernel could not read the stack"},
     [STACK_FILE_UNREADABLE] = {"file-unreadable", "code in a file that is gone or has changed"},
-    [STACK_OTHER_ARCHITECTURE] = {"other-architecture", "not an x86-64 process"},
+    [STACK_OTHER_ARCHITECTURE] = {"other-architecture", "a process of another architecture"},
     [STACK_CHAIN_ENDED] = {"chain-ended", "the recorded call chain stops early"},
     [STACK_NOT_SEEN] = {"not-seen", "a wait whose stack was lost, or too short to be read"},
     [STACK_NOT_STATED] = {"not-stated", "perf script does not tell whether a stack is whole"},

@@ -1,5 +1,6 @@
 #include "tools/image/elf_image.h"
 
+#include "tools/arch/arch.h"
 #include "tools/base/files.h"
 #include "tools/image/line_program.h"
 
@@ -97,7 +98,7 @@ static bool write_sections(struct writer *writer, const struct image *image,
         return false;
     header->e_ident[EI_DATA] = ELFDATA2LSB;
     header->e_type = ET_EXEC;
-    header->e_machine = EM_X86_64;
+    header->e_machine = arch_by_default()->elf_machine;
     header->e_version = EV_CURRENT;
     vector_push(&writer->section_names, '\0');
     vector_push(&writer->symbol_names, '\0');

@@ -1,6 +1,7 @@
 #include "tools/space/elf_symbols.h"
 
 #include "common/text.h"
+#include "tools/arch/arch.h"
 #include "tools/base/hash.h"
 
 struct symbol_table {
@@ -80,24 +81,20 @@ static void map_slots_to_names(struct word_map *names, Elf *elf, const char *sec
     }
 }
 
-/* An entry is named after the slot that its "jmp *slot(%rip)" goes through. */
-static void add_plt(struct elf_symbols *symbols, const struct elf_file *file,
-                    const struct word_map *names, const char *section_name)
+/* An entry is named after the slot that it jumps through. */
+static void add_plt(const struct arch *arch, struct elf_symbols *symbols,
+                    const struct elf_file *file, const struct word_map *names,
+                    const char *section_name)
 {
     GElf_Shdr header;
     if (!elf_section_named(file->elf, section_name, &header))
         return;
-    uint64_t entry_size = header.sh_entsize == 8 ? 8 : 16;
+    uint64_t entry_size = arch->plt_entry_size(header.sh_entsize);
     struct cursor section = cursor_slice(&file->bytes, header.sh_offset, header.sh_size);
     for (const uint8_t *entry; (entry = cursor_take(&section, entry_size));) {
         uint64_t address = header.sh_addr + (uint64_t)(entry - section.data);
-        const uint8_t *jump = memmem(entry, entry_size - 4, "\xff\x25", 2);
-        if (!jump)
-            continue;
-        int32_t distance;
-        memcpy(&distance, jump + 2, sizeof distance);
-        const char *name =
-            pointer_map_get(names, address + (uint64_t)(jump + 6 - entry + distance));
+        uint64_t slot = arch->plt_slot(cursor_over(entry, entry_size), address);
+        const char *name = slot ? pointer_map_get(names, slot) : NULL;
         if (name)
             vector_push(&symbols->sorted,
                         (struct elf_symbol){address, entry_size, name, .is_sized = true,
@@ -121,13 +118,14 @@ void elf_symbols_load(struct elf_symbols *symbols, struct elf_file *file)
     if (!add_table(symbols, file->elf, ".symtab") &&
         !add_table(symbols, elf_file_debug_elf(file), ".symtab"))
         add_table(symbols, file->elf, ".dynsym");
-    if (file->header.e_machine == EM_X86_64) {
+    const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
+    if (arch) {
         struct word_map names = {0};
         map_slots_to_names(&names, file->elf, ".rela.plt");
         map_slots_to_names(&names, file->elf, ".rela.dyn");
-        add_plt(symbols, file, &names, ".plt");
-        add_plt(symbols, file, &names, ".plt.sec");
-        add_plt(symbols, file, &names, ".plt.got");
+        add_plt(arch, symbols, file, &names, ".plt");
+        add_plt(arch, symbols, file, &names, ".plt.sec");
+        add_plt(arch, symbols, file, &names, ".plt.got");
         word_map_free(&names);
     }
     vector_sort(&symbols->sorted, compare_symbols);

@@ -1,7 +1,5 @@
 #include "tools/unwind/cfi.h"
 
-#include "tools/arch/x86_64/arch.h"
-
 #include <dwarf.h>
 
 enum {
@@ -24,6 +22,7 @@ struct value {
 struct evaluation {
     struct value stack[DEEPEST_EXPRESSION];
     size_t depth;
+    unsigned pc; /* its number */
     uint64_t address;
 };
 
@@ -38,9 +37,9 @@ static bool push(struct evaluation *evaluation, int base, uint64_t constant)
 /* A PLT's expression looks at the low bits of the instruction pointer, which the file has too. */
 static bool push_register(struct evaluation *evaluation, uint64_t number, uint64_t offset)
 {
-    if (number == REGISTER_PC)
+    if (number == evaluation->pc)
         return push(evaluation, BASE_NONE, evaluation->address + offset);
-    return number < REGISTER_PC && push(evaluation, (int)number, offset);
+    return number < evaluation->pc && push(evaluation, (int)number, offset);
 }
 
 static bool is_constant(const struct value *value)
@@ -118,10 +117,10 @@ static bool fits(uint64_t value)
     return (int64_t)value == (int32_t)value;
 }
 
-static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t address,
-                     struct value *value)
+static bool evaluate(const struct arch *arch, const Dwarf_Op *operations, size_t count,
+                     uint64_t address, struct value *value)
 {
-    struct evaluation evaluation = {.address = address};
+    struct evaluation evaluation = {.pc = arch->pc, .address = address};
     for (size_t i = 0; i < count; i++) {
         if (!apply(&evaluation, &operations[i]))
             return false;
@@ -133,30 +132,32 @@ static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t address,
 }
 
 /* `is_undefined` is set when the information says that the register has no value. */
-static struct saved saved_register(Dwarf_Frame *frame, int number, uint64_t address,
-                                   bool *is_undefined)
+static struct saved saved_register(const struct arch *arch, Dwarf_Frame *frame, unsigned number,
+                                   uint64_t address, bool *is_undefined)
 {
     Dwarf_Op storage[3];
     Dwarf_Op *operations;
     size_t count;
     struct value value;
     const struct saved lost = {.how = SAVED_LOST};
-    if (dwarf_frame_register(frame, number, storage, &operations, &count) != 0)
+    if (dwarf_frame_register(frame, (int)number, storage, &operations, &count) != 0)
         return lost;
-    /* libdw's defaults for x86-64 call rbx undefined where a function does not mention it. */
+    /* libdw's defaults may call a register undefined where a function does not mention it. */
     *is_undefined = count == 0 && operations;
+    if (count == 0 && number == arch->link_register)
+        return (struct saved){0, SAVED_IN_REGISTER, (uint8_t)number};
     if (count == 0)
         return (struct saved){.how = SAVED_UNCHANGED};
-    if (operations[0].atom == DW_OP_regx && operations[0].number < REGISTER_PC)
+    if (operations[0].atom == DW_OP_regx && operations[0].number < arch->pc)
         return (struct saved){0, SAVED_IN_REGISTER, (uint8_t)operations[0].number};
-    if (!evaluate(operations, count, address, &value) || value.is_indirect || value.scale)
+    if (!evaluate(arch, operations, count, address, &value) || value.is_indirect || value.scale)
         return lost;
     if (value.base == BASE_CFA)
         return (struct saved){(int32_t)value.constant, SAVED_AT_CFA, 0};
     return (struct saved){(int32_t)value.constant, SAVED_AT_REGISTER, (uint8_t)value.base};
 }
 
-static struct rule rule_of_frame(Dwarf_Frame *frame, uint64_t address)
+static struct rule rule_of_frame(const struct arch *arch, Dwarf_Frame *frame, uint64_t address)
 {
     bool is_signal;
     int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
@@ -165,18 +166,19 @@ static struct rule rule_of_frame(Dwarf_Frame *frame, uint64_t address)
     struct rule rule = {.type = RULE_STEP};
     bool is_undefined = false;
     rule.saved[TRACKED_RETURN_ADDRESS] =
-        saved_register(frame, return_register, address, &is_undefined);
+        saved_register(arch, frame, (unsigned)return_register, address, &is_undefined);
     if (is_undefined)
         return (struct rule){.type = RULE_ROOT};
     rule.saved[TRACKED_FRAME_POINTER] =
-        saved_register(frame, REGISTER_FRAME, address, &is_undefined);
-    rule.saved[TRACKED_BASE_POINTER] = saved_register(frame, REGISTER_BASE, address, &is_undefined);
+        saved_register(arch, frame, arch->frame_pointer, address, &is_undefined);
+    rule.saved[TRACKED_BASE_POINTER] =
+        saved_register(arch, frame, arch->base_pointer, address, &is_undefined);
 
     Dwarf_Op *operations;
     size_t count;
     struct value cfa;
     if (dwarf_frame_cfa(frame, &operations, &count) != 0 ||
-        !evaluate(operations, count, address, &cfa) || cfa.base < 0 ||
+        !evaluate(arch, operations, count, address, &cfa) || cfa.base < 0 ||
         rule.saved[TRACKED_RETURN_ADDRESS].how <= SAVED_LOST)
         return (struct rule){.type = RULE_NONE};
     rule.cfa_register = (uint8_t)cfa.base;
@@ -188,24 +190,25 @@ static struct rule rule_of_frame(Dwarf_Frame *frame, uint64_t address)
     return rule;
 }
 
-static struct rule rule_from(Dwarf_CFI *information, uint64_t address)
+static struct rule rule_from(const struct arch *arch, Dwarf_CFI *information, uint64_t address)
 {
     Dwarf_Frame *frame = NULL;
     if (!information || dwarf_cfi_addrframe(information, address, &frame) != 0)
         return (struct rule){.type = RULE_NONE};
-    struct rule rule = rule_of_frame(frame, address);
+    struct rule rule = rule_of_frame(arch, frame, address);
     free(frame);
     return rule;
 }
 
-struct rule cfi_rule(struct elf_file *file, uint64_t address)
+struct rule cfi_rule(const struct arch *arch, struct elf_file *file, uint64_t address)
 {
-    struct rule rule = rule_from(elf_file_eh_frame(file), address);
-    return rule.type != RULE_NONE ? rule : rule_from(elf_file_debug_frame(file), address);
+    struct rule rule = rule_from(arch, elf_file_eh_frame(file), address);
+    return rule.type != RULE_NONE ? rule : rule_from(arch, elf_file_debug_frame(file), address);
 }
 
 /* libdw takes its information only from an ELF file, so the section is wrapped in one. */
-struct rule cfi_rule_in_section(struct cursor section, uint64_t section_address, uint64_t address)
+struct rule cfi_rule_in_section(const struct arch *arch, struct cursor section,
+                                uint64_t section_address, uint64_t address)
 {
     static const char names[] = "\0.eh_frame";
     struct wrapping {
@@ -218,7 +221,7 @@ struct rule cfi_rule_in_section(struct cursor section, uint64_t section_address,
                 .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
                             EV_CURRENT},
                 .e_type = ET_EXEC,
-                .e_machine = ARCH_ELF_MACHINE,
+                .e_machine = arch->elf_machine,
                 .e_version = EV_CURRENT,
                 .e_shoff = offsetof(struct wrapping, sections),
                 .e_ehsize = sizeof head.header,
@@ -242,7 +245,7 @@ struct rule cfi_rule_in_section(struct cursor section, uint64_t section_address,
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(image, sizeof head + section.size);
     Dwarf_CFI *information = elf ? dwarf_getcfi_elf(elf) : NULL;
-    struct rule rule = rule_from(information, address);
+    struct rule rule = rule_from(arch, information, address);
     dwarf_cfi_end(information);
     elf_end(elf);
     free(image);

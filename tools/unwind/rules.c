@@ -2,8 +2,6 @@
 
 #include "common/code_extras.h"
 #include "common/text.h"
-#include "tools/arch/x86_64/arch.h"
-#include "tools/arch/x86_64/frame_analysis.h"
 #include "tools/base/message.h"
 #include "tools/unwind/cfi.h"
 #include "tools/unwind/running_code.h"
@@ -13,10 +11,10 @@ enum {
     RULE_SETS = 1 << 14,
     RULE_WAYS = 4,
     TABLE_SLOTS = 1 << 14,
-    ENTRY_CODE_SIZE = 80,
 };
 
 struct rules {
+    const struct arch *arch;
     struct found_rule found[RULE_SETS][RULE_WAYS];
     struct {
         uint64_t key;
@@ -26,9 +24,16 @@ struct rules {
     struct running_code *running; /* or NULL */
 };
 
-struct rules *rules_create(void)
+struct rules *rules_create(const struct arch *arch)
 {
-    return allocate(1, sizeof(struct rules));
+    struct rules *rules = allocate(1, sizeof *rules);
+    rules->arch = arch;
+    return rules;
+}
+
+const struct arch *rules_arch(const struct rules *rules)
+{
+    return rules->arch;
 }
 
 void rules_free(struct rules *rules)
@@ -61,24 +66,25 @@ static struct rule rule_from_bytes(struct rules *rules, const struct module *mod
 {
     struct frame_table **table = table_slot(rules, word_of_pair(module->id, (uint32_t)start));
     if (!*table)
-        *table = frame_table_build(code, (struct frame_entry){0});
-    return frame_table_rule(*table, address - start);
+        *table = rules->arch->frame_table_build(code, (struct frame_entry){0});
+    return rules->arch->frame_table_rule(*table, address - start);
 }
 
-static struct rule linked_rule(struct frame_table **table, struct cursor code,
-                               struct frame_entry entry, uint64_t offset)
+static struct rule linked_rule(const struct arch *arch, struct frame_table **table,
+                               struct cursor code, struct frame_entry entry, uint64_t offset)
 {
     /* No instruction starts at the last byte of a call, so this is a caller's frame. */
     struct cursor before = cursor_slice(&code, 0, offset + 1);
-    if (!before.failed && arch_ends_with_call(before))
-        return arch_frame_pointer_rule();
+    if (!before.failed && arch->ends_with_call(before))
+        return arch->frame_pointer_rule();
     if (!*table)
-        *table = frame_table_build(code, entry);
-    struct rule rule = frame_table_rule(*table, offset);
+        *table = arch->frame_table_build(code, entry);
+    struct rule rule = arch->frame_table_rule(*table, offset);
     return rule.type == RULE_NONE ? (struct rule){.type = RULE_STUB} : rule;
 }
 
-static int32_t baseline_frame_size(const struct process *process, const struct jit_code *osr)
+static int32_t baseline_frame_size(const struct arch *arch, const struct process *process,
+                                   const struct jit_code *osr)
 {
     const struct jit_code *baseline = NULL;
     jit_map_each (code, &process->jit) {
@@ -92,9 +98,9 @@ static int32_t baseline_frame_size(const struct process *process, const struct j
     }
     if (!baseline)
         return 0;
-    struct frame_table *table =
-        frame_table_build(cursor_over(baseline->bytes, baseline->size), (struct frame_entry){0});
-    int32_t size = frame_table_frame_size(table);
+    struct frame_table *table = arch->frame_table_build(
+        cursor_over(baseline->bytes, baseline->size), (struct frame_entry){0});
+    int32_t size = arch->frame_table_frame_size(table);
     free(table);
     return size;
 }
@@ -103,7 +109,7 @@ static struct rule jit_rule(struct rules *rules, const struct process *process,
                             const struct site *site)
 {
     const struct jit_code *code = site->code;
-    struct rule rule = stated_rule(code, site->offset);
+    struct rule rule = stated_rule(rules->arch, code, site->offset);
     if (rule.type != RULE_NONE)
         return rule;
     if (!code->bytes)
@@ -114,16 +120,16 @@ static struct rule jit_rule(struct rules *rules, const struct process *process,
                                 .is_linked_at_calls = code->flags & JITAGENT_CODE_FRAME_POINTER,
                                 .has_one_frame = code->flags & JITAGENT_CODE_ONE_FRAME};
     if (entry.is_linked_at_calls)
-        return linked_rule(table, bytes, entry, site->offset);
+        return linked_rule(rules->arch, table, bytes, entry, site->offset);
     if (!*table) {
-        *table = frame_table_build(bytes, entry);
-        if (entry.is_osr && !frame_table_frame_size(*table)) {
+        *table = rules->arch->frame_table_build(bytes, entry);
+        if (entry.is_osr && !rules->arch->frame_table_frame_size(*table)) {
             free(*table);
-            entry.inherited_size = baseline_frame_size(process, code);
-            *table = frame_table_build(bytes, entry);
+            entry.inherited_size = baseline_frame_size(rules->arch, process, code);
+            *table = rules->arch->frame_table_build(bytes, entry);
         }
     }
-    return frame_table_rule(*table, site->offset);
+    return rules->arch->frame_table_rule(*table, site->offset);
 }
 
 static struct rule assembly_rule(struct rules *rules, const struct module *module, uint64_t offset)
@@ -157,7 +163,7 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
 {
     struct elf_file *file = module->elf;
     uint64_t address;
-    if (file->header.e_machine != ARCH_ELF_MACHINE ||
+    if (file->header.e_machine != rules->arch->elf_machine ||
         !elf_file_address_of_offset(file, offset, &address))
         return (struct rule){.type = RULE_NONE};
     /* The .debug_frame of a Mono AOT image puts each epilogue's rows just behind the prologue, so
@@ -169,11 +175,11 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     const char *linked = module->runtime ? module->runtime->linked_symbols : NULL;
     symbol = linked ? module_symbol_at(module, address) : NULL;
     if (symbol && starts_with(symbol->name, linked))
-        return linked_rule(table_slot(rules, word_of_pair(module->id, (uint32_t)symbol->address)),
-                           bytes_of_symbol(module, symbol),
-                           (struct frame_entry){.is_linked_at_calls = true},
-                           address - symbol->address);
-    struct rule rule = cfi_rule(file, address);
+        return linked_rule(
+            rules->arch, table_slot(rules, word_of_pair(module->id, (uint32_t)symbol->address)),
+            bytes_of_symbol(module, symbol), (struct frame_entry){.is_linked_at_calls = true},
+            address - symbol->address);
+    struct rule rule = cfi_rule(rules->arch, file, address);
     if (rule.type != RULE_NONE)
         return rule;
     uint64_t start = 0;
@@ -188,10 +194,18 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
             module->path, (unsigned long long)address);
     }
     /* The dynamic loader's entry point has no information. */
-    if (starts_with(module->name, "ld-") && address - file->header.e_entry < ENTRY_CODE_SIZE)
+    if (starts_with(module->name, "ld-") &&
+        address - file->header.e_entry < rules->arch->loader_entry_size)
         return (struct rule){.type = RULE_ROOT};
     return symbol ? symbol_rule(rules, module, symbol, address)
                   : (struct rule){.type = RULE_FRAME_POINTER};
+}
+
+static bool starts_with_call(const struct arch *arch, struct cursor code)
+{
+    struct instruction instruction;
+    return cursor_left(&code) && arch->decode(&instruction, code.data, code.size) &&
+           instruction.flow == FLOW_CALL;
 }
 
 static void look_up(struct rules *rules, const struct process *process, const struct site *site,
@@ -221,22 +235,23 @@ static void look_up(struct rules *rules, const struct process *process, const st
     struct cursor before = cursor_slice(&bytes, 0, site->offset + 1);
     if (before.failed)
         return;
-    found->call = arch_ends_with_call(before) ? CALL_SEEN : CALL_ABSENT;
+    found->call = rules->arch->ends_with_call(before) ? CALL_SEEN : CALL_ABSENT;
     /* A frame that is to be deoptimised has its return address changed to a stub in its code. */
     unsigned flags = site->code && found->call == CALL_ABSENT ? site->code->flags : 0;
     if (flags & JITAGENT_CODE_FRAME_POINTER)
         found->call = CALL_ABSENT_IN_CHAIN;
     else if (flags & JITAGENT_CODE_ONE_FRAME &&
-             arch_starts_with_call(cursor_from(&bytes, site->offset + 1)))
+             starts_with_call(rules->arch, cursor_from(&bytes, site->offset + 1)))
         found->call = CALL_UNSEEN;
     /* musl gives its signal trampoline no information. */
     if (found->call == CALL_ABSENT && found->rule.type != RULE_STEP &&
-        arch_returns_from_signal(cursor_from(&bytes, site->offset + 1)))
+        rules->arch->returns_from_signal(cursor_from(&bytes, site->offset + 1)))
         found->rule.type = RULE_SIGNAL;
     /* While the kernel returns from a signal, the thread stands just behind the trampoline. */
     if ((found->rule.type != RULE_STEP || found->rule.is_inferred) &&
-        site->offset >= SIGNAL_RETURN_SIZE &&
-        arch_returns_from_signal(cursor_from(&bytes, site->offset - SIGNAL_RETURN_SIZE)))
+        site->offset >= rules->arch->signal_return_size &&
+        rules->arch->returns_from_signal(
+            cursor_from(&bytes, site->offset - rules->arch->signal_return_size)))
         found->rule.type = RULE_SIGNAL;
 }
 

@@ -3,8 +3,8 @@
 #ifndef TOOLS_UNWIND_RULES_H
 #define TOOLS_UNWIND_RULES_H
 
+#include "tools/arch/arch.h"
 #include "tools/space/machine.h"
-#include "tools/unwind/rule.h"
 
 enum call_evidence {
     CALL_UNSEEN, /* the code's bytes are not to be had */
@@ -22,7 +22,8 @@ struct found_rule {
 
 struct rules;
 
-struct rules *rules_create(void);
+struct rules *rules_create(const struct arch *arch);
+const struct arch *rules_arch(const struct rules *rules);
 void rules_free(struct rules *rules);
 
 /* For processes that still run: JIT code that no file has the bytes of is read from them. */

@@ -1,10 +1,10 @@
 #include "tools/unwind/running_code.h"
 
-#include "tools/arch/x86_64/arch.h"
-#include "tools/arch/x86_64/epilogue_scan.h"
+#include "tools/arch/arch.h"
 #include "tools/base/memory.h"
 
 #include <sys/uio.h>
+#include <unistd.h>
 
 #define FRESH_FOR (100 * NANOSECONDS_PER_MILLISECOND)
 
@@ -15,6 +15,7 @@ enum {
 };
 
 struct running_code {
+    const struct arch *arch;
     struct slot {
         struct found_rule found;
         uint64_t read_time;
@@ -24,7 +25,9 @@ struct running_code {
 
 struct running_code *running_code_create(void)
 {
-    return allocate(1, sizeof(struct running_code));
+    struct running_code *running = allocate(1, sizeof *running);
+    running->arch = arch_of_host();
+    return running;
 }
 
 void running_code_free(struct running_code *running)
@@ -43,7 +46,7 @@ static size_t read_memory(const struct process *process, uint64_t address, void 
 static bool read_rule(struct running_code *running, const struct process *process, uint64_t address,
                       struct found_rule *found)
 {
-    const uint64_t page_size = 4096;
+    const uint64_t page_size = (uint64_t)getpagesize();
     uint64_t start = address - SMALLER(address, BYTES_BEFORE);
     size_t size = read_memory(process, start, running->bytes, sizeof running->bytes);
     if (start + size <= address) {
@@ -55,11 +58,12 @@ static bool read_rule(struct running_code *running, const struct process *proces
     if (before.failed)
         return false;
     /* No instruction starts at the last byte of a call, so that is a caller's frame. */
-    bool is_caller = arch_ends_with_call(before);
+    bool is_caller = running->arch->ends_with_call(before);
     bool is_linked = process->runtime && process->runtime->code_flags & JITAGENT_CODE_FRAME_POINTER;
     found->call = is_caller ? CALL_SEEN : CALL_UNSEEN;
-    found->rule = is_caller && is_linked ? arch_frame_pointer_rule()
-                                         : epilogue_scan_rule(code, address - start + is_caller);
+    found->rule = is_caller && is_linked
+                      ? running->arch->frame_pointer_rule()
+                      : running->arch->epilogue_scan_rule(code, address - start + is_caller);
     if (found->rule.type == RULE_NONE)
         found->rule.type = RULE_FRAME_POINTER;
     return true;

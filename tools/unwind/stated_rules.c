@@ -1,12 +1,11 @@
 #include "tools/unwind/stated_rules.h"
 
 #include "common/code_extras.h"
-#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/cfi.h"
 
-static struct saved saved_of(struct jitagent_value value)
+static struct saved saved_of(const struct arch *arch, struct jitagent_value value)
 {
-    bool is_register = value.base < REGISTER_PC;
+    bool is_register = value.base < arch->pc;
     if (value.how == JITAGENT_STORED && is_register)
         return (struct saved){value.offset, SAVED_AT_REGISTER, (uint8_t)value.base};
     if (value.how == JITAGENT_SUM && is_register && value.offset == 0)
@@ -14,7 +13,7 @@ static struct saved saved_of(struct jitagent_value value)
     return (struct saved){.how = value.how == JITAGENT_UNSTATED ? SAVED_UNCHANGED : SAVED_LOST};
 }
 
-static struct rule rule_from_table(struct cursor table, uint64_t offset)
+static struct rule rule_from_table(const struct arch *arch, struct cursor table, uint64_t offset)
 {
     struct jitagent_unwind_rule stated;
     if (!code_extra_item_at(table, offset, &stated, sizeof stated))
@@ -26,13 +25,12 @@ static struct rule rule_from_table(struct cursor table, uint64_t offset)
         .cfa_register = (uint8_t)stack.base,
         .cfa_is_indirect = stack.how == JITAGENT_STORED,
         .cfa_offset = stack.offset,
-        .saved[TRACKED_RETURN_ADDRESS] = saved_of(stated.return_address),
-        .saved[TRACKED_FRAME_POINTER] = saved_of(stated.frame_pointer),
+        .saved[TRACKED_RETURN_ADDRESS] = saved_of(arch, stated.return_address),
+        .saved[TRACKED_FRAME_POINTER] = saved_of(arch, stated.frame_pointer),
         .saved[TRACKED_BASE_POINTER].how = SAVED_LOST,
     };
     bool is_usable = (stack.how == JITAGENT_SUM || stack.how == JITAGENT_STORED) &&
-                     stack.base < REGISTER_PC &&
-                     rule.saved[TRACKED_RETURN_ADDRESS].how > SAVED_LOST;
+                     stack.base < arch->pc && rule.saved[TRACKED_RETURN_ADDRESS].how > SAVED_LOST;
     return is_usable ? rule : (struct rule){.type = RULE_NONE};
 }
 
@@ -41,9 +39,9 @@ bool has_stated_rules(const struct jit_code *code)
     return code_extra(code->extras, EXTRA_UNWIND_RULES).size > 0;
 }
 
-struct rule stated_rule(const struct jit_code *code, uint64_t offset)
+struct rule stated_rule(const struct arch *arch, const struct jit_code *code, uint64_t offset)
 {
-    struct rule rule = rule_from_table(code_extra(code->extras, EXTRA_UNWIND_RULES), offset);
+    struct rule rule = rule_from_table(arch, code_extra(code->extras, EXTRA_UNWIND_RULES), offset);
     struct cursor section = code_extra(code->extras, EXTRA_EH_FRAME);
     uint64_t address = cursor_u64(&section);
     if (code->eh_frame.size) {
@@ -52,6 +50,6 @@ struct rule stated_rule(const struct jit_code *code, uint64_t offset)
     }
     if (rule.type != RULE_NONE || !cursor_left(&section))
         return rule;
-    return cfi_rule_in_section(cursor_from(&section, section.at), address,
+    return cfi_rule_in_section(arch, cursor_from(&section, section.at), address,
                                code->first_address + offset);
 }

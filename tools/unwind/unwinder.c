@@ -7,6 +7,7 @@ enum {
 };
 
 struct walker {
+    const struct arch *arch;
     struct rules *rules;
     const struct process *process;
     struct registers *registers;
@@ -14,9 +15,6 @@ struct walker {
     uint64_t stack_start;
     uint64_t *missed;
 };
-
-static const uint8_t tracked_registers[TRACKED_COUNT] = {REGISTER_PC, REGISTER_FRAME,
-                                                         REGISTER_BASE};
 
 static bool read_word(const struct walker *walker, uint64_t address, uint64_t *word)
 {
@@ -31,8 +29,8 @@ static bool read_word(const struct walker *walker, uint64_t address, uint64_t *w
 
 static struct cursor stack_above(const struct walker *walker)
 {
-    return cursor_from(&walker->stack,
-                       walker->registers->values[REGISTER_STACK] - walker->stack_start);
+    return cursor_from(&walker->stack, walker->registers->values[walker->arch->stack_pointer] -
+                                           walker->stack_start);
 }
 
 static bool is_known(const struct registers *registers, unsigned number)
@@ -59,7 +57,7 @@ static bool restore(const struct walker *walker, struct saved saved, unsigned nu
         uint64_t slot =
             plus(saved.how == SAVED_AT_CFA ? cfa : registers->values[saved.base], saved.offset);
         /* In an epilogue, compilers go on naming the slot of a register that is already popped. */
-        if (slot >= registers->values[REGISTER_STACK] || number == REGISTER_PC)
+        if (slot >= registers->values[walker->arch->stack_pointer] || number == walker->arch->pc)
             return read_word(walker, slot, value);
     }
     *value = registers->values[number];
@@ -69,6 +67,7 @@ static bool restore(const struct walker *walker, struct saved saved, unsigned nu
 /* Returns STACK_WHOLE when the registers have become the caller's. */
 static enum stack_end step(const struct walker *walker, const struct rule *rule)
 {
+    const struct arch *arch = walker->arch;
     struct registers *registers = walker->registers;
     if (!is_known(registers, rule->cfa_register) ||
         (rule->cfa_scale && !is_known(registers, rule->cfa_index)))
@@ -79,20 +78,23 @@ static enum stack_end step(const struct walker *walker, const struct rule *rule)
         return STACK_TOO_DEEP;
     cfa = plus(cfa, rule->cfa_addend);
     bool pops_nothing = rule->saved[TRACKED_RETURN_ADDRESS].how == SAVED_IN_REGISTER;
-    if (cfa < registers->values[REGISTER_STACK] + !pops_nothing)
+    if (cfa < registers->values[arch->stack_pointer] + !pops_nothing)
         return STACK_NOT_RISING;
 
+    const unsigned tracked_registers[TRACKED_COUNT] = {arch->pc, arch->frame_pointer,
+                                                       arch->base_pointer};
     uint64_t values[TRACKED_COUNT] = {0};
-    uint32_t known = 1U << REGISTER_STACK;
+    uint64_t known = UINT64_C(1) << arch->stack_pointer;
     for (size_t i = 0; i < TRACKED_COUNT; i++) {
         if (restore(walker, rule->saved[i], tracked_registers[i], cfa, &values[i]))
-            known |= 1U << tracked_registers[i];
+            known |= UINT64_C(1) << tracked_registers[i];
     }
-    if (!(known >> REGISTER_PC & 1))
+    if (!(known >> arch->pc & 1))
         return pops_nothing ? STACK_UNKNOWN_REGISTER : STACK_TOO_DEEP;
+    values[TRACKED_RETURN_ADDRESS] &= arch->code_address_mask;
     for (size_t i = 0; i < TRACKED_COUNT; i++)
         registers->values[tracked_registers[i]] = values[i];
-    registers->values[REGISTER_STACK] = cfa;
+    registers->values[arch->stack_pointer] = cfa;
     registers->known = known;
     return STACK_WHOLE;
 }
@@ -100,14 +102,18 @@ static enum stack_end step(const struct walker *walker, const struct rule *rule)
 /* A stub pushes a few words at most, and none of them points behind a call. */
 static enum stack_end step_out_of_stub(const struct walker *walker)
 {
-    uint64_t top = walker->registers->values[REGISTER_STACK];
+    if (walker->arch->link_register != NO_REGISTER) {
+        struct rule rule = walker->arch->frameless_rule(0);
+        return step(walker, &rule);
+    }
+    uint64_t top = walker->registers->values[walker->arch->stack_pointer];
     for (unsigned pushes = 0; pushes <= MOST_STUB_PUSHES; pushes++) {
         uint64_t word;
         if (!read_word(walker, top + pushes * sizeof word, &word))
             break;
         const struct found_rule *caller = rules_find(walker->rules, walker->process, word - 1);
         if (caller && caller->call == CALL_SEEN) {
-            struct rule rule = arch_frameless_rule(pushes);
+            struct rule rule = walker->arch->frameless_rule(pushes);
             return step(walker, &rule);
         }
     }
@@ -116,7 +122,7 @@ static enum stack_end step_out_of_stub(const struct walker *walker)
 
 static enum stack_end step_by_frame_pointer(const struct walker *walker)
 {
-    struct rule rule = arch_frame_pointer_rule();
+    struct rule rule = walker->arch->frame_pointer_rule();
     return step(walker, &rule) == STACK_WHOLE ? STACK_WHOLE : STACK_NO_RULE;
 }
 
@@ -133,8 +139,9 @@ static enum stack_end step_out(const struct walker *walker, const struct rule *r
                    ? STACK_WHOLE
                    : step_by_frame_pointer(walker);
     case RULE_SIGNAL:
-        return arch_registers_of_signal_frame(stack_above(walker), registers) ? STACK_WHOLE
-                                                                              : STACK_TOO_DEEP;
+        return walker->arch->registers_of_signal_frame(stack_above(walker), registers)
+                   ? STACK_WHOLE
+                   : STACK_TOO_DEEP;
     default: return STACK_NO_RULE;
     }
 }
@@ -145,12 +152,13 @@ static bool resume_at_fault(const struct walker *walker, const struct rule *rule
     if (rule->type != RULE_STEP || rule->is_inferred)
         return false;
     const struct found_rule *found =
-        rules_find(walker->rules, walker->process, walker->registers->values[REGISTER_PC]);
+        rules_find(walker->rules, walker->process, walker->registers->values[walker->arch->pc]);
     if (!found || !found->rule.is_inferred)
         return false;
-    found = rules_find(walker->rules, walker->process, walker->registers->values[REGISTER_PC] - 1);
-    return arch_resume_at_fault(rule, stack_above(walker), found && found->call == CALL_ABSENT,
-                                walker->registers);
+    found =
+        rules_find(walker->rules, walker->process, walker->registers->values[walker->arch->pc] - 1);
+    return walker->arch->resume_at_fault(rule, stack_above(walker),
+                                         found && found->call == CALL_ABSENT, walker->registers);
 }
 
 static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointer)
@@ -166,12 +174,12 @@ static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return
 {
     const struct jit_map *map = &walker->process->jit;
     const struct jit_code *code = jit_map_find(map, return_address - 1);
-    if (!code || !is_known(walker->registers, REGISTER_FRAME))
+    if (!code || !is_known(walker->registers, walker->arch->frame_pointer))
         return return_address;
     struct cursor slots = code_extra(code->extras, EXTRA_INTERPRETER);
     int32_t pointer_slot = (int32_t)cursor_u32(&slots);
     int32_t index_slot = (int32_t)cursor_u32(&slots);
-    uint64_t frame = walker->registers->values[REGISTER_FRAME];
+    uint64_t frame = walker->registers->values[walker->arch->frame_pointer];
     uint64_t pointer;
     uint64_t index = 0;
     if (slots.failed || !read_word(walker, plus(frame, pointer_slot), &pointer) ||
@@ -184,12 +192,13 @@ static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return
 
 static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
 {
+    const struct arch *arch = walker->arch;
     bool was_interrupted = true;
     bool needs_call = false;
     bool came_by_frame_pointer = false;
     bool has_left_copy = false;
     while (walk->count < MOST_FRAMES) {
-        uint64_t pc = walker->registers->values[REGISTER_PC];
+        uint64_t pc = walker->registers->values[arch->pc];
         const struct found_rule *found =
             rules_find(walker->rules, walker->process, pc - !was_interrupted);
         if (!found && walk->count == 0) {
@@ -209,14 +218,14 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         if (has_left_copy)
             return STACK_ON_SIGNAL_STACK;
         has_left_copy = rule.type == RULE_SIGNAL &&
-                        arch_signal_switched_stacks(stack_above(walker),
-                                                    walker->registers->values[REGISTER_STACK]);
+                        arch->signal_switched_stacks(
+                            stack_above(walker), walker->registers->values[arch->stack_pointer]);
         enum stack_end problem =
             walker->stack.size ? step_out(walker, &rule, was_interrupted) : STACK_NOT_COPIED;
         if (problem != STACK_WHOLE)
             return problem;
         was_interrupted = rule.type == RULE_SIGNAL;
-        came_by_frame_pointer = rule.type == RULE_STEP && rule.cfa_register == REGISTER_FRAME;
+        came_by_frame_pointer = rule.type == RULE_STEP && rule.cfa_register == arch->frame_pointer;
         needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
         was_interrupted = was_interrupted || resume_at_fault(walker, &rule);
     }
@@ -226,9 +235,11 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
 void unwind(struct rules *rules, const struct process *process, struct registers *registers,
             struct cursor stack, struct walk *walk)
 {
-    walk->stack_start = registers->values[REGISTER_STACK];
+    const struct arch *arch = rules_arch(rules);
+    walk->stack_start = registers->values[arch->stack_pointer];
     walk->missed = 0;
-    struct walker walker = {rules, process, registers, stack, walk->stack_start, &walk->missed};
+    struct walker walker = {arch,         rules, process, registers, stack, walk->stack_start,
+                            &walk->missed};
     walk->count = 0;
     walk->end = walk_frames(&walker, walk);
 }
@@ -237,7 +248,7 @@ void unwind_sample(struct rules *rules, const struct process *process,
                    const struct perf_sample *sample, struct walk *walk)
 {
     struct registers registers;
-    if (arch_registers_of_sample(sample, &registers)) {
+    if (rules_arch(rules)->registers_of_sample(sample, &registers)) {
         unwind(rules, process, &registers, sample->stack, walk);
         return;
     }

@@ -2,7 +2,7 @@
 #ifndef TOOLS_UNWIND_UNWINDER_H
 #define TOOLS_UNWIND_UNWINDER_H
 
-#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/arch.h"
 #include "tools/formats/stack_end.h"
 #include "tools/unwind/rules.h"
 

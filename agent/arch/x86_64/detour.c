@@ -1,4 +1,4 @@
-#include "agent/arch/x86_64/detour.h"
+#include "agent/arch/detour.h"
 
 #include "common/basics.h"
 

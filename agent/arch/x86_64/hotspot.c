@@ -5,7 +5,7 @@
  *
  * No JDK promises this, so it is not taken from the version: the instructions that build and leave
  * such a frame have to be found in the interpreter itself. */
-#include "other-plugins/jvm/interpreter.h"
+#include "agent/arch/hotspot.h"
 
 #include "common/basics.h"
 
@@ -181,4 +181,24 @@ void interpreter_load_adapters(struct jitagent_code code)
     code.unwind_rules = scan.rules;
     code.unwind_rule_count = scan.count;
     jitagent_code_load(&code);
+}
+
+/* HotSpot polls for a
+ * safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells it from data. */
+uint32_t skip_returns(const uint8_t *code, uint32_t start, uint32_t end)
+{
+    enum {
+        JUMP_AND_RETURN = 7,
+        SHORT_COMPARE = 4,
+        LONG_COMPARE = 7
+    };
+    for (uint32_t after = end; after >= start + SHORT_COMPARE + JUMP_AND_RETURN; after--) {
+        const uint8_t *jump = code + after - JUMP_AND_RETURN;
+        if (code[after - 1] != 0xc3 || memcmp(jump, "\x0f\x87", 2) != 0)
+            continue;
+        if (memcmp(jump - SHORT_COMPARE, "\x49\x3b\x67", 3) == 0 ||
+            (jump - code >= LONG_COMPARE && memcmp(jump - LONG_COMPARE, "\x49\x3b\xa7", 3) == 0))
+            return after;
+    }
+    return start;
 }

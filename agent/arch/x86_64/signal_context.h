@@ -2,7 +2,7 @@
 #ifndef AGENT_ARCH_X86_64_SIGNAL_CONTEXT_H
 #define AGENT_ARCH_X86_64_SIGNAL_CONTEXT_H
 
-#include "agent/timer/shared_ring.h"
+#include "agent/arch/x86_64/machine.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -40,12 +40,12 @@ __asm__(".pushsection .text.restore_rt, \"ax\"\n"
 
 /* Returns the stack pointer. */
 static inline uintptr_t copy_registers(const ucontext_t *context,
-                                       uint64_t registers[TIMER_REGISTER_COUNT])
+                                       uint64_t registers[ARCH_SAMPLED_REGISTER_COUNT])
 {
-    static const uint8_t order[TIMER_REGISTER_COUNT] = {
+    static const uint8_t order[ARCH_SAMPLED_REGISTER_COUNT] = {
         REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
         REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-    for (size_t i = 0; i < TIMER_REGISTER_COUNT; i++)
+    for (size_t i = 0; i < ARCH_SAMPLED_REGISTER_COUNT; i++)
         registers[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }

@@ -3,11 +3,17 @@
 #include "common/basics.h"
 #include "tools/arch/x86_64/instruction.h"
 
+#include <capstone/capstone.h>
+#include <elf.h>
+
 enum {
-    NOT_KEPT = -1
+    NOT_KEPT = -1,
+    LONGEST_CALL = 7,
+    RED_ZONE = 128,
+    SIGNAL_RETURN_SIZE = 9,
 };
 
-bool arch_registers_of_sample(const struct perf_sample *sample, struct registers *registers)
+static bool registers_of_sample(const struct perf_sample *sample, struct registers *registers)
 {
     /* In the order of perf_event_x86_regs. */
     static const int8_t numbers[] = {
@@ -28,7 +34,7 @@ bool arch_registers_of_sample(const struct perf_sample *sample, struct registers
     return sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && (registers->known & needed) == needed;
 }
 
-bool arch_registers_of_signal_frame(struct cursor frame, struct registers *registers)
+static bool registers_of_signal_frame(struct cursor frame, struct registers *registers)
 {
     /* In the order of struct sigcontext, which starts 40 bytes into the ucontext. */
     static const uint8_t numbers[REGISTER_COUNT] = {8, 9, 10, 11, 12, 13, 14, 15, 5,
@@ -40,10 +46,10 @@ bool arch_registers_of_signal_frame(struct cursor frame, struct registers *regis
     return !frame.failed;
 }
 
-bool arch_signal_switched_stacks(struct cursor frame, uint64_t frame_address)
+static bool signal_switched_stacks(struct cursor frame, uint64_t frame_address)
 {
     struct registers interrupted;
-    if (!arch_registers_of_signal_frame(frame, &interrupted))
+    if (!registers_of_signal_frame(frame, &interrupted))
         return false;
     /* uc_stack: the base, the flags and the size. */
     cursor_take(&frame, 16);
@@ -59,7 +65,8 @@ static bool restore_mono_context(struct cursor above, struct registers *register
     static const uint8_t numbers[REGISTER_COUNT] = {0, 2,  1,  3,  7,  6,  4,  5, 8,
                                                     9, 10, 11, 12, 13, 14, 15, 16};
     const uint64_t farthest = 1024;
-    struct cursor context = cursor_slice(&above, 4 * sizeof(uint64_t), sizeof registers->values);
+    struct cursor context =
+        cursor_slice(&above, 4 * sizeof(uint64_t), REGISTER_COUNT * sizeof(uint64_t));
     struct cursor pc = cursor_from(&context, REGISTER_PC * sizeof(uint64_t));
     if (cursor_u64(&pc) != registers->values[REGISTER_PC] || pc.failed)
         return false;
@@ -67,14 +74,14 @@ static bool restore_mono_context(struct cursor above, struct registers *register
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         saved.values[numbers[i]] = cursor_u64(&context);
     uint64_t distance = saved.values[REGISTER_STACK] - registers->values[REGISTER_STACK];
-    if (distance < RED_ZONE + sizeof saved.values || distance > farthest)
+    if (distance < RED_ZONE + context.size || distance > farthest)
         return false;
     *registers = saved;
     return true;
 }
 
-bool arch_resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
-                          struct registers *registers)
+static bool resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
+                            struct registers *registers)
 {
     /* CoreCLR states in its unwind information that the address lies below the red zone. */
     struct saved address = rule->saved[TRACKED_RETURN_ADDRESS];
@@ -86,26 +93,19 @@ bool arch_resume_at_fault(const struct rule *rule, struct cursor above, bool lac
     return lacks_call;
 }
 
-bool arch_ends_with_call(struct cursor code)
+static bool ends_with_call(struct cursor code)
 {
     for (size_t length = 2; length <= SMALLER(code.size, LONGEST_CALL); length++) {
         const uint8_t *start = code.data + code.size - length;
-        struct instruction instruction;
-        if ((*start == 0xe8 || *start == 0xff) && instruction_decode(&instruction, start, length) &&
+        struct x86_instruction instruction;
+        if ((*start == 0xe8 || *start == 0xff) && x86_decode(&instruction, start, length) &&
             instruction.length == length && instruction.flow == FLOW_CALL)
             return true;
     }
     return false;
 }
 
-bool arch_starts_with_call(struct cursor code)
-{
-    struct instruction instruction;
-    return cursor_left(&code) && instruction_decode(&instruction, code.data, code.size) &&
-           instruction.flow == FLOW_CALL;
-}
-
-bool arch_returns_from_signal(struct cursor code)
+static bool returns_from_signal(struct cursor code)
 {
     /* mov $15, %rax; syscall */
     static const uint8_t sigreturn[SIGNAL_RETURN_SIZE] = {0x48, 0xc7, 0xc0, 0x0f, 0,
@@ -114,7 +114,7 @@ bool arch_returns_from_signal(struct cursor code)
     return bytes && memcmp(bytes, sigreturn, sizeof sigreturn) == 0;
 }
 
-struct rule arch_frameless_rule(unsigned slots)
+struct rule x86_frameless_rule(unsigned slots)
 {
     return (struct rule){
         .type = RULE_STEP,
@@ -125,11 +125,69 @@ struct rule arch_frameless_rule(unsigned slots)
     };
 }
 
-struct rule arch_frame_pointer_rule(void)
+static struct rule frame_pointer_rule(void)
 {
-    struct rule rule = arch_frameless_rule(1);
+    struct rule rule = x86_frameless_rule(1);
     rule.cfa_register = REGISTER_FRAME;
     rule.saved[TRACKED_FRAME_POINTER] = (struct saved){-16, SAVED_AT_CFA, 0};
     rule.saved[TRACKED_BASE_POINTER].how = SAVED_LOST;
     return rule;
 }
+
+static bool decode(struct instruction *instruction, const uint8_t *bytes, size_t size)
+{
+    struct x86_instruction whole;
+    bool is_valid = x86_decode(&whole, bytes, size);
+    *instruction = is_valid ? (struct instruction){whole.length, whole.flow, whole.distance}
+                            : (struct instruction){.length = 1};
+    return is_valid;
+}
+
+/* jmp *slot(%rip) */
+static uint64_t plt_slot(struct cursor entry, uint64_t address)
+{
+    const uint8_t *jump = memmem(entry.data, entry.size - 4, "\xff\x25", 2);
+    if (!jump)
+        return 0;
+    int32_t distance;
+    memcpy(&distance, jump + 2, sizeof distance);
+    return address + (uint64_t)(jump + 6 - entry.data + distance);
+}
+
+static uint64_t plt_entry_size(uint64_t stated_size)
+{
+    return stated_size == 8 ? 8 : 16;
+}
+
+const struct arch *const arch_x86_64 = &(const struct arch){
+    .name = "x86_64",
+    .elf_machine = EM_X86_64,
+    .capstone_arch = CS_ARCH_X86,
+    .capstone_mode = CS_MODE_64,
+    .pc = REGISTER_PC,
+    .stack_pointer = REGISTER_STACK,
+    .frame_pointer = REGISTER_FRAME,
+    .base_pointer = REGISTER_BASE,
+    .link_register = NO_REGISTER,
+    .code_address_mask = UINT64_MAX,
+    .sampled_registers = 0xff01ff,
+    .stack_and_pc_registers = 0x180,
+    .scheduler_ring_size = 64 << 20,
+    .signal_return_size = SIGNAL_RETURN_SIZE,
+    .loader_entry_size = 80,
+    .registers_of_sample = registers_of_sample,
+    .registers_of_signal_frame = registers_of_signal_frame,
+    .signal_switched_stacks = signal_switched_stacks,
+    .resume_at_fault = resume_at_fault,
+    .decode = decode,
+    .ends_with_call = ends_with_call,
+    .returns_from_signal = returns_from_signal,
+    .plt_slot = plt_slot,
+    .plt_entry_size = plt_entry_size,
+    .frame_pointer_rule = frame_pointer_rule,
+    .frameless_rule = x86_frameless_rule,
+    .frame_table_build = x86_frame_table_build,
+    .frame_table_rule = x86_frame_table_rule,
+    .frame_table_frame_size = x86_frame_table_frame_size,
+    .epilogue_scan_rule = x86_epilogue_scan_rule,
+};

@@ -1,5 +1,3 @@
-#include "tools/arch/x86_64/epilogue_scan.h"
-
 #include "tools/arch/x86_64/arch.h"
 #include "tools/arch/x86_64/instruction.h"
 #include "tools/base/memory.h"
@@ -92,7 +90,8 @@ static struct value reloaded_rbp(const struct path *path, struct cursor bytes)
     return mode == 3 ? unknown : load(path, plus(value_of(path, base), displacement));
 }
 
-static void execute(struct path *path, const struct instruction *instruction, struct cursor bytes)
+static void execute(struct path *path, const struct x86_instruction *instruction,
+                    struct cursor bytes)
 {
     uint8_t target = instruction->target;
     switch (instruction->effect) {
@@ -140,7 +139,7 @@ static struct rule rule_at_return(const struct path *path)
 
 /* Branches wait until the straight path has failed, since they are how JITs reach the calls that
  * throw, behind which another function may begin. */
-struct rule epilogue_scan_rule(struct cursor code, size_t start)
+struct rule x86_epilogue_scan_rule(struct cursor code, size_t start)
 {
     struct rule rule = {.type = RULE_NONE};
     bool *was_seen = allocate(code.size + 1, sizeof *was_seen);
@@ -149,10 +148,10 @@ struct rule epilogue_scan_rule(struct cursor code, size_t start)
         start, {FORM_SUM, REGISTER_STACK, 0}, {FORM_SUM, REGISTER_FRAME, 0}, unknown, unknown};
     for (unsigned count = 0; count < MOST_INSTRUCTIONS && rule.type == RULE_NONE; count++) {
         struct cursor rest = cursor_from(&code, path.at);
-        struct instruction instruction;
+        struct x86_instruction instruction;
         /* Unused memory is zeros, which would decode as additions. */
         bool goes_on = cursor_peek(&rest) && !was_seen[path.at] &&
-                       instruction_decode(&instruction, rest.data, rest.size);
+                       x86_decode(&instruction, rest.data, rest.size);
         if (goes_on) {
             was_seen[path.at] = true;
             execute(&path, &instruction, rest);

@@ -9,8 +9,6 @@
  *
  * Code that is linked at calls (V8's) has frames built by other code and moves its return address
  * about. Its callers need no stack pointer, so it is enough to follow rbp and that address. */
-#include "tools/arch/x86_64/frame_analysis.h"
-
 #include "tools/arch/x86_64/arch.h"
 #include "tools/arch/x86_64/instruction.h"
 #include "tools/base/memory.h"
@@ -118,7 +116,7 @@ static void pop(const struct analysis *analysis, struct state *state, uint8_t en
 }
 
 static void execute(const struct analysis *analysis, struct state *state,
-                    const struct instruction *instruction)
+                    const struct x86_instruction *instruction)
 {
     struct frame *frame = &state->frame;
     bool saves_rbp = instruction->source == ENCODED_RBP && frame->saved_rbp == 0;
@@ -145,7 +143,7 @@ static void execute(const struct analysis *analysis, struct state *state,
 }
 
 /* Returns false if the instruction is left to `execute`. */
-static bool execute_linked(struct frame *frame, const struct instruction *instruction)
+static bool execute_linked(struct frame *frame, const struct x86_instruction *instruction)
 {
     if (instruction->flow == FLOW_CALL && frame->rbp == UNKNOWN) {
         *frame = linked_frame;
@@ -202,15 +200,14 @@ static void branch(struct analysis *analysis, struct state *state, uint32_t next
 }
 
 static bool decode_at(const struct analysis *analysis, uint32_t offset,
-                      struct instruction *instruction)
+                      struct x86_instruction *instruction)
 {
-    return instruction_decode(instruction, analysis->code.data + offset,
-                              analysis->code.size - offset);
+    return x86_decode(instruction, analysis->code.data + offset, analysis->code.size - offset);
 }
 
 static void follow_block(struct analysis *analysis, uint32_t offset, struct state state)
 {
-    struct instruction instruction;
+    struct x86_instruction instruction;
     while (offset < analysis->code.size && !analysis->frame_at[offset] &&
            decode_at(analysis, offset, &instruction)) {
         mark(analysis, offset, instruction.length, state.frame);
@@ -242,9 +239,9 @@ static void follow(struct analysis *analysis, uint32_t offset, struct frame fram
 
 /* Mono aligns the stack for a call to a finally handler, and that opens no funclet. */
 static bool opens_funclet(const struct analysis *analysis, uint32_t offset,
-                          const struct instruction *first)
+                          const struct x86_instruction *first)
 {
-    struct instruction second;
+    struct x86_instruction second;
     uint32_t next = offset + first->length;
     if (first->effect == EFFECT_PUSH)
         return first->source != ENCODED_NONE;
@@ -256,7 +253,7 @@ static bool opens_funclet(const struct analysis *analysis, uint32_t offset,
 }
 
 /* mov %eax, -N(%rsp) */
-static bool probes_stack(const uint8_t *bytes, const struct instruction *instruction)
+static bool probes_stack(const uint8_t *bytes, const struct x86_instruction *instruction)
 {
     return instruction->length == 7 && memcmp(bytes, "\x89\x84\x24", 3) == 0 && bytes[6] == 0xff;
 }
@@ -264,7 +261,7 @@ static bool probes_stack(const uint8_t *bytes, const struct instruction *instruc
 static void follow_unreached(struct analysis *analysis)
 {
     for (uint32_t offset = 0; offset < analysis->code.size; offset++) {
-        struct instruction first;
+        struct x86_instruction first;
         /* Where a jump was written over an instruction that is yet to be patched, zeros are left.
          */
         bool is_leftover = analysis->has_one_frame && analysis->code.data[offset] == 0;
@@ -334,7 +331,7 @@ static struct frame_table *collect_rows(const struct analysis *analysis, int32_t
     return table;
 }
 
-struct frame_table *frame_table_build(struct cursor code, struct frame_entry entry)
+struct frame_table *x86_frame_table_build(struct cursor code, struct frame_entry entry)
 {
     struct analysis analysis = {.code = code,
                                 .is_osr = entry.is_osr,
@@ -367,7 +364,7 @@ struct frame_table *frame_table_build(struct cursor code, struct frame_entry ent
     return table;
 }
 
-struct rule frame_table_rule(const struct frame_table *table, uint64_t offset)
+struct rule x86_frame_table_rule(const struct frame_table *table, uint64_t offset)
 {
     uint32_t low = 0;
     for (uint32_t high = table->count; high - low > 1;) {
@@ -380,7 +377,7 @@ struct rule frame_table_rule(const struct frame_table *table, uint64_t offset)
     if (table->count == 0)
         return (struct rule){.type = RULE_NONE};
     struct frame frame = table->rows[low].frame;
-    struct rule rule = arch_frameless_rule(0);
+    struct rule rule = x86_frameless_rule(0);
     if (frame.carrier) {
         rule.cfa_offset = 0;
         rule.saved[TRACKED_RETURN_ADDRESS] =
@@ -399,7 +396,7 @@ struct rule frame_table_rule(const struct frame_table *table, uint64_t offset)
     return rule;
 }
 
-int32_t frame_table_frame_size(const struct frame_table *table)
+int32_t x86_frame_table_frame_size(const struct frame_table *table)
 {
     return table->frame_size;
 }

@@ -140,7 +140,7 @@ static bool read_operands(struct decoding *decoding, char form)
     return true;
 }
 
-static void set_effect(struct instruction *instruction, enum effect effect, uint8_t target,
+static void set_effect(struct x86_instruction *instruction, enum effect effect, uint8_t target,
                        uint8_t source, int32_t constant)
 {
     instruction->effect = (uint8_t)effect;
@@ -149,14 +149,15 @@ static void set_effect(struct instruction *instruction, enum effect effect, uint
     instruction->constant = constant;
 }
 
-static void set_copy(struct instruction *instruction, const struct decoding *decoding,
+static void set_copy(struct x86_instruction *instruction, const struct decoding *decoding,
                      uint8_t target, uint8_t source, int32_t constant)
 {
     bool is_exact = (decoding->rex & 8) && source != ENCODED_NONE;
     set_effect(instruction, is_exact ? EFFECT_COPY : EFFECT_CLOBBER, target, source, constant);
 }
 
-static void classify_arithmetic(struct instruction *instruction, const struct decoding *decoding)
+static void classify_arithmetic(struct x86_instruction *instruction,
+                                const struct decoding *decoding)
 {
     enum {
         ADD = 0,
@@ -172,7 +173,7 @@ static void classify_arithmetic(struct instruction *instruction, const struct de
              operation == ADD || operation == SUBTRACT ? decoding->rm : ENCODED_NONE, constant);
 }
 
-static void classify_one_byte(struct instruction *instruction, const struct decoding *decoding)
+static void classify_one_byte(struct x86_instruction *instruction, const struct decoding *decoding)
 {
     uint8_t opcode = decoding->opcode;
     uint8_t in_opcode = (uint8_t)((opcode & 7) | (decoding->rex & 1) << 3);
@@ -227,7 +228,7 @@ static void classify_one_byte(struct instruction *instruction, const struct deco
                    ENCODED_NONE, 0);
 }
 
-bool instruction_decode(struct instruction *instruction, const uint8_t *bytes, size_t size)
+bool x86_decode(struct x86_instruction *instruction, const uint8_t *bytes, size_t size)
 {
     /* Decoding reads ahead without checks; near the end of the code it does so in a copy. */
     uint8_t padded[48];
@@ -239,7 +240,8 @@ bool instruction_decode(struct instruction *instruction, const uint8_t *bytes, s
     if (!read_operands(&decoding, read_opcode(&decoding)))
         return false;
     size_t length = (size_t)(decoding.at - bytes);
-    *instruction = (struct instruction){.length = (uint8_t)length, .distance = decoding.immediate};
+    *instruction =
+        (struct x86_instruction){.length = (uint8_t)length, .distance = decoding.immediate};
     if (decoding.map == MAP_ONE_BYTE)
         classify_one_byte(instruction, &decoding);
     else if (decoding.map == MAP_TWO_BYTE && (decoding.opcode & 0xf0) == 0x80)

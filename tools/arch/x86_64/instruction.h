@@ -6,25 +6,13 @@
 #ifndef TOOLS_ARCH_X86_64_INSTRUCTION_H
 #define TOOLS_ARCH_X86_64_INSTRUCTION_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tools/arch/arch.h"
 
 /* Registers go by their numbers in the instruction encoding. */
 enum {
     ENCODED_RSP = 4,
     ENCODED_RBP = 5,
     ENCODED_NONE = 16,
-};
-
-enum flow {
-    FLOW_NEXT,
-    FLOW_CALL,
-    FLOW_BRANCH, /* to `distance` from its end, or on */
-    FLOW_JUMP,   /* to `distance` from its end */
-    FLOW_INDIRECT_JUMP,
-    FLOW_RETURN,
-    FLOW_TRAP,
 };
 
 enum effect {
@@ -38,7 +26,7 @@ enum effect {
     EFFECT_LEAVE,
 };
 
-struct instruction {
+struct x86_instruction {
     uint8_t length;
     uint8_t flow;
     uint8_t effect;
@@ -49,6 +37,6 @@ struct instruction {
 };
 
 /* False if the bytes are no instruction or end inside it. */
-bool instruction_decode(struct instruction *instruction, const uint8_t *bytes, size_t size);
+bool x86_decode(struct x86_instruction *instruction, const uint8_t *bytes, size_t size);
 
 #endif

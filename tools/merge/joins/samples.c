@@ -103,15 +103,18 @@ static void split_chain(struct sample_merger *merger, const struct perf_record *
         walk->addresses[walk->count++] = record->sample.ip;
 }
 
-static bool is_x86_64(const struct perf_header *header)
+/* NULL if we do not hold it. */
+static const struct arch *arch_of(const struct perf_header *header)
 {
-    return !header->architecture || strcmp(header->architecture, "x86_64") == 0;
+    return header->architecture ? arch_named(header->architecture) : arch_by_default();
 }
 
 static struct rules *rules_of(struct sample_merger *merger)
 {
-    if (!merger->rules)
-        merger->rules = rules_create();
+    if (!merger->rules) {
+        const struct arch *arch = arch_of(&merger->header);
+        merger->rules = rules_create(arch ? arch : arch_by_default());
+    }
     return merger->rules;
 }
 
@@ -145,7 +148,7 @@ static void find_user_stack(struct sample_merger *merger, const struct process *
         bool has_mark = walk->count && walk->addresses[walk->count - 1] < STACK_END_LIMIT;
         walk->end = has_mark ? (enum stack_end)walk->addresses[--walk->count] : STACK_WHOLE;
     } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-               record->sample.stack.data && is_x86_64(&merger->header)) {
+               record->sample.stack.data && arch_of(&merger->header)) {
         unwind_sample(rules_of(merger), process, &record->sample, walk);
     }
 }
@@ -164,8 +167,9 @@ static uint32_t resolve(struct sample_merger *merger, const struct process *proc
             site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
     }
     uint32_t frame = symbolize_site(&merger->symbolizer, &site);
-    if (is_x86_64(&merger->header))
-        listing_add(&merger->symbolizer, process, &site, address, frame);
+    const struct arch *arch = arch_of(&merger->header);
+    if (arch)
+        listing_add(arch, &merger->symbolizer, process, &site, address, frame);
     return frame;
 }
 

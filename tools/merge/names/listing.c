@@ -1,7 +1,6 @@
 #include "tools/merge/names/listing.h"
 
 #include "common/text.h"
-#include "tools/arch/x86_64/instruction.h"
 #include "tools/merge/lines/source_positions.h"
 
 enum {
@@ -9,13 +8,12 @@ enum {
     LONGEST_SOURCE_LINE = 300,
 };
 
-static void add_targets(struct symbolizer *symbolizer, const struct process *process,
-                        struct cursor code, uint64_t start)
+static void add_targets(const struct arch *arch, struct symbolizer *symbolizer,
+                        const struct process *process, struct cursor code, uint64_t start)
 {
     struct instruction instruction;
     for (size_t offset = 0;
-         offset < code.size &&
-         instruction_decode(&instruction, code.data + offset, code.size - offset);
+         offset < code.size && arch->decode(&instruction, code.data + offset, code.size - offset);
          offset += instruction.length) {
         uint64_t target = offset + instruction.length + (uint64_t)(int64_t)instruction.distance;
         bool is_direct = instruction.flow >= FLOW_CALL && instruction.flow <= FLOW_JUMP;
@@ -29,8 +27,9 @@ static void add_targets(struct symbolizer *symbolizer, const struct process *pro
     }
 }
 
-static void add_listing(struct symbolizer *symbolizer, const struct process *process,
-                        const struct site *site, uint64_t address, uint32_t frame)
+static void add_listing(const struct arch *arch, struct symbolizer *symbolizer,
+                        const struct process *process, const struct site *site, uint64_t address,
+                        uint32_t frame)
 {
     struct profile *profile = symbolizer->profile;
     uint32_t number = profile->frames.items[frame].code;
@@ -44,7 +43,7 @@ static void add_listing(struct symbolizer *symbolizer, const struct process *pro
         return;
     size_t first_mark = profile->marks.count;
     mark_lines(symbolizer, site, number);
-    add_targets(symbolizer, process, bytes, address - offset);
+    add_targets(arch, symbolizer, process, bytes, address - offset);
     struct profile_code *code = &profile->codes.items[number];
     code->first_byte = (uint32_t)profile->bytes.count;
     code->byte_count = (uint32_t)size;
@@ -53,11 +52,12 @@ static void add_listing(struct symbolizer *symbolizer, const struct process *pro
     vector_append(&profile->bytes, bytes.data, size);
 }
 
-void listing_add(struct symbolizer *symbolizer, const struct process *process,
-                 const struct site *site, uint64_t address, uint32_t frame)
+void listing_add(const struct arch *arch, struct symbolizer *symbolizer,
+                 const struct process *process, const struct site *site, uint64_t address,
+                 uint32_t frame)
 {
     struct profile *profile = symbolizer->profile;
-    add_listing(symbolizer, process, site, address, frame);
+    add_listing(arch, symbolizer, process, site, address, frame);
     while (profile->position_roots.count < profile->positions.count)
         vector_push(&profile->position_roots, process->container.root);
 }

@@ -1,7 +1,7 @@
 #include "tools/record/perf/blocked_stacks.h"
 
 #include "common/procfs.h"
-#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/arch.h"
 #include "tools/base/message.h"
 #include "tools/target/running_process.h"
 
@@ -132,7 +132,7 @@ bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct st
         .sample = {.ip = copy->stack_and_pc[1],
                    .period = 1,
                    .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                   .register_mask = ARCH_STACK_AND_PC_REGISTERS,
+                   .register_mask = arch_of_host()->stack_and_pc_registers,
                    .registers = cursor_over(copy->stack_and_pc, sizeof copy->stack_and_pc),
                    .stack = copy->stack},
     };

@@ -1,7 +1,7 @@
 #include "tools/record/perf/sampling_plan.h"
 
 #include "common/text.h"
-#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/arch.h"
 #include "tools/base/message.h"
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracefs.h"
@@ -9,7 +9,6 @@
 #include "tools/record/sampler/sampler.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define SWITCH_TRACEPOINT "sched:sched_switch"
@@ -18,7 +17,6 @@ enum {
     LARGEST_USUAL_RING = 32 << 20,
     ALL_USUAL_RINGS = 512 << 20,
     RINGS_A_SECOND = 8, /* a ring holds this part of a second's samples */
-    SCHEDULER_RING = 64 << 20,
     LARGEST_RING = 1 << 30,
 };
 
@@ -100,7 +98,7 @@ static void set_call_graph(const struct planner *planner, struct perf_event_attr
         attributes->sample_max_stack = (uint16_t)(most > 0 ? SMALLER(most, 1000) : 127);
     } else if (call_graph == CALL_GRAPH_FULL) {
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attributes->sample_regs_user = ARCH_SAMPLED_REGISTERS;
+        attributes->sample_regs_user = arch_of_host()->sampled_registers;
         attributes->sample_stack_user = planner->plan->stack_size;
         attributes->exclude_callchain_user = 1;
     }
@@ -276,12 +274,8 @@ static size_t wanted_ring_size(const struct planner *planner, size_t cpus)
 {
     if (planner->options->buffer_megabytes > 0)
         return (size_t)(planner->options->buffer_megabytes * (1 << 20));
-    if (planner->options->sched) {
-        struct utsname system = {0};
-        uname(&system);
-        bool is_x86 = starts_with(system.machine, "x86") || ends_with(system.machine, "86");
-        return is_x86 ? SCHEDULER_RING : SCHEDULER_RING / 4;
-    }
+    if (planner->options->sched)
+        return arch_of_host()->scheduler_ring_size;
     size_t wanted = 0;
     vector_each (planned, &planner->plan->events) {
         const struct perf_event_attr *attributes = &planned->event.attributes;

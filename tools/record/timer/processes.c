@@ -1,12 +1,10 @@
 #include "tools/record/timer/processes.h"
 
-#include "tools/arch/x86_64/arch.h"
+#include "tools/arch/arch.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-_Static_assert((int)TIMER_REGISTER_COUNT == (int)REGISTER_COUNT, "a sample has them all");
 
 /* Announces the thread if it is new, and its name if that is. */
 static void note_thread(struct timer_process *process, const struct synthesizer *synthesizer,
@@ -191,7 +189,7 @@ static void take_sample(struct timer_processes *processes, const struct synthesi
                 .ip = record->registers[pc_index],
                 .period = period,
                 .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                .register_mask = ARCH_SAMPLED_REGISTERS,
+                .register_mask = arch_of_host()->sampled_registers,
                 .registers = cursor_over(record->registers, sizeof record->registers),
                 .stack = stack,
             },

@@ -1,7 +1,5 @@
 #include "tools/record/trace/frame_pointer.h"
 
-#include "tools/arch/x86_64/frame_analysis.h"
-
 static struct cursor function_at(const struct process *process, uint64_t address)
 {
     struct site site;
@@ -23,30 +21,32 @@ static struct cursor function_at(const struct process *process, uint64_t address
 static uint64_t frame_pointer_of(struct rules *rules, const struct process *process,
                                  const struct registers *stuck)
 {
-    uint64_t call = stuck->values[REGISTER_PC] - 1;
+    const struct arch *arch = rules_arch(rules);
+    uint64_t call = stuck->values[arch->pc] - 1;
     const struct found_rule *found = rules_find(rules, process, call);
-    if (!found || found->rule.cfa_register != REGISTER_FRAME)
+    if (!found || found->rule.cfa_register != arch->frame_pointer)
         return 0;
     struct frame_table *table =
-        frame_table_build(function_at(process, call), (struct frame_entry){0});
-    int32_t size = frame_table_frame_size(table);
+        arch->frame_table_build(function_at(process, call), (struct frame_entry){0});
+    int32_t size = arch->frame_table_frame_size(table);
     free(table);
     if (size < found->rule.cfa_offset)
         return 0;
-    return stuck->values[REGISTER_STACK] + (uint64_t)(size - found->rule.cfa_offset);
+    return stuck->values[arch->stack_pointer] + (uint64_t)(size - found->rule.cfa_offset);
 }
 
 void unwind_without_frame_pointer(struct rules *rules, const struct process *process,
                                   const struct perf_sample *sample, struct walk *walk)
 {
+    const struct arch *arch = rules_arch(rules);
     struct registers first = {0};
-    arch_registers_of_sample(sample, &first);
+    arch->registers_of_sample(sample, &first);
     struct registers registers = first;
     unwind(rules, process, &registers, sample->stack, walk);
     if (walk->end != STACK_UNKNOWN_REGISTER ||
-        !(first.values[REGISTER_FRAME] = frame_pointer_of(rules, process, &registers)))
+        !(first.values[arch->frame_pointer] = frame_pointer_of(rules, process, &registers)))
         return;
-    first.known |= 1U << REGISTER_FRAME;
+    first.known |= UINT64_C(1) << arch->frame_pointer;
     unwind(rules, process, &first, sample->stack, walk);
     if (walk->end != STACK_WHOLE)
         unwind_sample(rules, process, sample, walk);

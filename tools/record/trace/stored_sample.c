@@ -73,14 +73,14 @@ void store_sample(struct sample_store *store, struct machine *machine, struct pe
                   const struct perf_record *record)
 {
     if (!store->rules) {
-        store->rules = rules_create();
+        store->rules = rules_create(arch_of_host());
         /* The processes of a whole machine are not ours to look into. */
         if (!machine->is_whole)
             rules_allow_reading_memory(store->rules);
     }
     const struct thread *thread =
         machine_thread_at(machine, record->pid, record->tid, record->time);
-    if (record->sample.register_mask == ARCH_STACK_AND_PC_REGISTERS)
+    if (record->sample.register_mask == rules_arch(store->rules)->stack_and_pc_registers)
         unwind_without_frame_pointer(store->rules, thread->process, &record->sample, &store->walk);
     else
         unwind_sample(store->rules, thread->process, &record->sample, &store->walk);

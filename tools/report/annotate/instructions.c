@@ -8,9 +8,7 @@ static void find_rows(struct instructions *all)
     size_t size = all->code->byte_count;
     for (size_t offset = 0; offset < size;) {
         struct instruction_row row = {.offset = offset, .target = NO_ROW};
-        row.is_valid = instruction_decode(&row.instruction, all->bytes + offset, size - offset);
-        if (!row.is_valid)
-            row.instruction = (struct instruction){.length = 1};
+        row.is_valid = all->arch->decode(&row.instruction, all->bytes + offset, size - offset);
         memset(row.lanes, ' ', sizeof row.lanes);
         vector_push(&all->rows, row);
         offset += row.instruction.length;
@@ -110,8 +108,10 @@ static void apply_marks(struct instructions *all)
 bool instructions_open(struct instructions *all, const struct profile *profile,
                        const struct profile_code *code)
 {
-    *all = (struct instructions){.profile = profile, .code = code};
-    if (code->byte_count == 0 || cs_open(CS_ARCH_X86, CS_MODE_64, &all->capstone) != CS_ERR_OK)
+    *all = (struct instructions){.arch = arch_by_default(), .profile = profile, .code = code};
+    if (code->byte_count == 0 ||
+        cs_open((cs_arch)all->arch->capstone_arch, (cs_mode)all->arch->capstone_mode,
+                &all->capstone) != CS_ERR_OK)
         return false;
     all->bytes = profile->bytes.items + code->first_byte;
     find_rows(all);

@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_ANNOTATE_INSTRUCTIONS_H
 #define TOOLS_REPORT_ANNOTATE_INSTRUCTIONS_H
 
-#include "tools/arch/x86_64/instruction.h"
+#include "tools/arch/arch.h"
 #include "tools/formats/profile.h"
 
 #include <capstone/capstone.h>
@@ -25,6 +25,7 @@ struct instruction_row {
 };
 
 struct instructions {
+    const struct arch *arch;
     const struct profile *profile;
     const struct profile_code *code;
     const uint8_t *bytes;

@@ -1,0 +1,14 @@
+/* What a walk of the own stack carries from frame to frame. */
+#ifndef AGENT_ARCH_FRAME_REGISTERS_H
+#define AGENT_ARCH_FRAME_REGISTERS_H
+
+#include <stdint.h>
+
+/* A frame as it is when a call returns to it. */
+struct frame_registers {
+    uint64_t ip;
+    uint64_t sp;
+    uint64_t bp;
+};
+
+#endif

@@ -1,0 +1,2 @@
+# Code inside a host holds one architecture: see arch.h.
+BASE_FLAGS += -DJITAGENT_ARCH=$(ARCH)
