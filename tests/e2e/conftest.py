@@ -1,4 +1,6 @@
+import fcntl
 import os
+import pickle
 import shutil
 import tempfile
 from pathlib import Path
@@ -46,22 +48,43 @@ def net10():
 
 
 @pytest.fixture(scope="session")
-def workloads(tmp_path_factory, mono):
+def once(tmp_path_factory):
+    """`once(name, make)` is what `make(directory)` returned in the first worker that asked."""
+    top = tmp_path_factory.getbasetemp()
+    top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+
+    def once(name, make):
+        with open(top / f"{name}.pickle", "a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if not file.seek(0, os.SEEK_END):
+                pickle.dump(make(Path(tempfile.mkdtemp(prefix=name, dir=top))), file)
+            file.seek(0)
+            return pickle.load(file)
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def workloads(once, mono):
     """Built by mcs, with an .mdb."""
-    return support.mcs(support.WORKLOADS, tmp_path_factory.mktemp("mcs") / "shop.exe", "-debug")
+    return once("mcs", lambda place: support.mcs(support.WORKLOADS, place / "shop.exe", "-debug"))
+
+
+def by_roslyn(flag):
+    return lambda place: support.roslyn_for_all_runtimes(
+        support.WORKLOADS, place / "shop.exe", flag
+    )
 
 
 @pytest.fixture(scope="session")
-def roslyn_workloads(tmp_path_factory, net10):
+def roslyn_workloads(once, net10):
     """Built by Roslyn, with a portable PDB."""
-    output = tmp_path_factory.mktemp("roslyn") / "shop.exe"
-    return support.roslyn_for_all_runtimes(support.WORKLOADS, output, "-debug:portable")
+    return once("roslyn", by_roslyn("-debug:portable"))
 
 
 @pytest.fixture(scope="session")
-def embedded_workloads(tmp_path_factory, net10):
-    output = tmp_path_factory.mktemp("embedded") / "shop.exe"
-    return support.roslyn_for_all_runtimes(support.WORKLOADS, output, "-debug:embedded")
+def embedded_workloads(once, net10):
+    return once("embedded", by_roslyn("-debug:embedded"))
 
 
 @pytest.fixture
@@ -71,16 +94,18 @@ def record(tmp_path):
     )
 
 
-@pytest.fixture(scope="session")
-def roslyn_trace(tmp_path_factory, net10):
-    directory = tmp_path_factory.mktemp("csc")
-    return support.record(directory / "trace", support.roslyn_compile(directory, 300))
+def recording_of(compile, classes):
+    return lambda place: support.record(place / "trace", compile(place, classes))
 
 
 @pytest.fixture(scope="session")
-def mcs_trace(tmp_path_factory, mono):
-    directory = tmp_path_factory.mktemp("mcs")
-    return support.record(directory / "trace", support.mcs_compile(directory, 1200))
+def roslyn_trace(once, net10):
+    return once("csc-trace", recording_of(support.roslyn_compile, 300))
+
+
+@pytest.fixture(scope="session")
+def mcs_trace(once, mono):
+    return once("mcs-trace", recording_of(support.mcs_compile, 1200))
 
 
 @pytest.fixture(scope="session")

@@ -60,10 +60,7 @@ def assembly_seeds(fixture, directory):
         framework = f"shared/Microsoft.NETCore.App/{major}.*/System.Threading.Channels.dll"
         if support.dotnet(major):
             yield next(support.dotnet(major).parent.glob(framework)).read_bytes()
-    embedded = directory / "embedded.exe"
-    yield support.roslyn_for_all_runtimes(
-        support.WORKLOADS, embedded, "-debug:embedded"
-    ).read_bytes()
+    yield fixture("embedded_workloads").read_bytes()
 
 
 def source_lines_seeds(fixture, directory):
