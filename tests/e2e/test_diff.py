@@ -130,10 +130,13 @@ def test_real_runs_in_other_tiers_and_at_other_rates(net10, workloads, tmp_path)
     tiers = [{f for f in run.stacks("--tiers").frames() if six in f} for run in (before, after)]
     assert all(tiers) and not tiers[0] & tiers[1]
     found = changes(before.path, after.path, "--total", "--absolute")
-    assert found[six]["after"] == pytest.approx(found[six]["before"], rel=0.4)
-    assert found[six]["after"] == pytest.approx(
-        after.stacks().through(six).total() * 1e6 / 1999, abs=1
-    )
+    for side, trace, rate in ("before", before, before.figure(r"at (\d+) Hz")), (
+        "after",
+        after,
+        1999,
+    ):
+        microseconds = trace.stacks().through(six).total() * 1e6 / rate
+        assert found[six][side] == pytest.approx(microseconds, abs=1) and microseconds > 100_000
     leaves = found["Shop.Stacks.Leaves(int)"]
     assert (leaves["before"], leaves["verdict"]) == (0, "changed")
     assert set(verdicts(before.path, before.path).values()) == {"noise"}

@@ -1,14 +1,13 @@
 """The page of `jitagent report`, used in Chromium with the mouse and the keyboard."""
 
-import contextlib
+import fcntl
 import json
 import os
 import re
 import resource
 import shutil
-import time
+import signal
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -379,21 +378,19 @@ def test_a_real_compile_fits_in_three_megabytes(page, roslyn_trace, tmp_path):
     assert number_in(page.text("#matched")) == pytest.approx(100 * share, abs=0.01)
 
 
-def test_interrupted_export_leaves_nothing(roslyn_trace, small_trace, tmp_path):
-    def is_writing(process):
-        with contextlib.suppress(FileNotFoundError):
-            files = Path(f"/proc/{process.pid}/fd").iterdir()
-            return any(file.readlink().parent == tmp_path for file in files)
+def test_interrupted_export_leaves_nothing(small_trace, tmp_path):
+    def end_at_the_first_write():
+        directory = os.open(tmp_path, os.O_RDONLY)
+        os.set_inheritable(directory, True)
+        fcntl.fcntl(directory, fcntl.F_SETSIG, signal.SIGTERM)
+        fcntl.fcntl(directory, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
 
     path = tmp_path / "good.html"
     path.write_text("good")
     path.chmod(0o600)
-    with support.start(JITAGENT, "report", roslyn_trace.path, "-o", path) as process:
-        while process.poll() is None and not is_writing(process):
-            time.sleep(0.001)
-        process.terminate()
-    assert os.listdir(tmp_path) == ["good.html"]
-    assert path.read_text() == "good" or path.read_text().count("</script") == 3
+    interrupted = {"preexec_fn": end_at_the_first_write, "close_fds": False}
+    small_trace.report("-o", path, status=-signal.SIGTERM, **interrupted)
+    assert os.listdir(tmp_path) == ["good.html"] and path.read_text() == "good"
     small_trace.report("-o", path)
     assert path.stat().st_mode & 0o777 == 0o600 and path.read_text() != "good"
 

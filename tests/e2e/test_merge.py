@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import struct
 import zipfile
 
 import pytest
@@ -78,14 +79,35 @@ def test_file_that_is_no_log_is_passed_over(trace_copy, contents):
     assert {"first", "second", "third"} <= leaves(trace_copy)
 
 
+def compressed_records(data):
+    """Where each begins and ends, in a perf.data of pipe form."""
+    offset = 16
+    while offset < len(data):
+        kind, _, size = struct.unpack_from("<IHH", data, offset)
+        if kind == 81:
+            yield offset, offset + size
+        offset += size
+
+
 @pytest.mark.parametrize("fault", ["cut", "corrupt"])
-def test_damaged_samples_give_what_is_before_the_damage(trace_copy, small_trace, fault):
-    samples = trace_copy.path / "perf.data"
+def test_damaged_samples_give_what_is_before_the_damage(record, fault):
+    """Stock perf counts the samples in front of the last record that has any."""
+    trace = record([NATIVE, "spin", 0.7])
+    samples = trace.path / "perf.data"
     data = samples.read_bytes()
-    samples.write_bytes(data[:-40] + (b"" if fault == "cut" else b"\xff" * 8 + data[-32:]))
-    assert re.search(rf"{samples}: .* at offset \d+", run(MERGE, trace_copy.path).stderr)
-    # The last record holds up to half a second of the 600 samples, and now and then none.
-    assert 50 < trace_copy.stacks().total() <= small_trace.stacks().total()
+
+    def count_up_to(offset):
+        samples.write_bytes(data[:offset])
+        return run("perf", "script", "-F", "event", "-i", samples).stdout.count("cpu-clock")
+
+    total = trace.stacks().total()
+    for begin, end in reversed(list(compressed_records(data))):
+        if (before := count_up_to(begin)) < total:
+            break
+    corrupt = data[: end - 1] + bytes([data[end - 1] ^ 1]) + data[end:]
+    samples.write_bytes(data[: begin + 20] if fault == "cut" else corrupt)
+    assert re.search(rf"{samples}: .* at offset {begin}\b", run(MERGE, trace.path).stderr)
+    assert trace.stacks().total() == before > 0
 
 
 def test_cut_in_a_compressed_record_loses_one_block_at_most(record):

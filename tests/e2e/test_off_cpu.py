@@ -15,6 +15,7 @@ from tests.scheduler import (
     PERF_RECORD,
     SWITCHES,
     accounts_in,
+    check_against_switches,
     parse_script,
     schedule_of,
 )
@@ -122,8 +123,9 @@ def test_preemption_is_not_blocking(record):
     accounts, rows = accounts_in(trace.result.stdout), schedule_of(trace)
     tid, running, waiting = accounts["spinner-a"]
     assert waiting > 100 and trace.stacks(*OFF_CPU, "--thread", tid).total() < 50_000
-    assert rows[tid].running == pytest.approx(running, rel=0.25)
-    assert rows[tid].waiting + rows[tid].blocked == pytest.approx(waiting, rel=0.25)
+    check_against_switches(rows[tid], trace.path / "perf.data")
+    # The kernel's account ends before the thread does.
+    assert rows[tid].running >= 0.95 * running
     tid = accounts["napper"][0]
     naps = trace.stacks(*OFF_CPU, "--thread", tid)
     assert naps.through("usleep").total() >= 350_000

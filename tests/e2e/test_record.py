@@ -57,7 +57,11 @@ def test_summary(mono, workloads, record):
 
 
 def test_frequency(record):
-    assert record([NATIVE, "spin", 1], "-F", 200).stacks().total() == pytest.approx(200, rel=0.25)
+    trace = record([NATIVE, "spin", 1], "-F", 200)
+    periods = run("perf", "script", "-G", "-F", "period", "-i", trace.path / "perf.data").stdout
+    assert periods.split() == ["5000000"] * trace.stacks().total()
+    # What a hypervisor takes away is sampled too, but is not the program's CPU time.
+    assert 190 <= trace.stacks().total() <= 250
 
 
 def test_kernel_frames(record):

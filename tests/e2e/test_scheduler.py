@@ -12,8 +12,15 @@ from pathlib import Path
 import pytest
 
 from tests import support
-from tests.e2e.conftest import require
-from tests.scheduler import PERF_RECORD, SWITCHES, accounts_in, parse_script, schedule_of
+from tests.scheduler import (
+    PERF_RECORD,
+    SWITCHES,
+    accounts_in,
+    changes_of_state,
+    check_against_switches,
+    parse_script,
+    schedule_of,
+)
 from tests.support import JITAGENT, MERGE, Trace, run, start
 
 RATE = Path("/proc/sys/kernel/perf_event_max_sample_rate")
@@ -21,7 +28,6 @@ RATE = Path("/proc/sys/kernel/perf_event_max_sample_rate")
 
 def start_recorder(path, *options, prefix=()):
     """Returns once it is recording, with what it has said so far."""
-    require(os.geteuid() == 0, "root")
     recorder = start(*prefix, JITAGENT, "record", "-o", path, "-a", "-d", 60, *options)
     said = ""
     while "recording" not in said:
@@ -78,11 +84,20 @@ def test_default_events_are_recorded_or_named(shared_cpu):
     assert shared_cpu.ring == 64 and shared_cpu.policy == os.SCHED_OTHER
 
 
+def check_row(rows, accounts, samples, name):
+    """The thread reads the kernel's account and goes on to its end, so that is a lower bound."""
+    tid, running, waiting = accounts[name]
+    assert rows[tid].name == name
+    check_against_switches(rows[tid], samples)
+    assert rows[tid].running >= 0.95 * running and rows[tid].waiting >= 0.95 * waiting
+
+
 def test_report_agrees_with_the_kernels_own_account(shared_cpu):
     rows = schedule_of(shared_cpu)
-    for tid, running, waiting in shared_cpu.accounts.values():
-        assert rows[tid].running == pytest.approx(running, rel=0.25, abs=15)
-        assert rows[tid].waiting == pytest.approx(waiting, rel=0.25, abs=15)
+    for name in ("spinner-a", "spinner-b"):
+        check_row(rows, shared_cpu.accounts, shared_cpu.path / "perf.data", name)
+    tid, _, _ = shared_cpu.accounts["napper"]
+    check_against_switches(rows[tid], shared_cpu.path / "perf.data")
     napper = rows[shared_cpu.accounts["napper"][0]]
     assert napper.name == r"nap 1/2\x0a(x)"
     # A nap's timer is set before it blocks, and the thread may be preempted in between.
@@ -131,8 +146,12 @@ def test_file_form_for_perf_sched(shared_cpu, tmp_path):
     ours = schedule_of(shared_cpu)[tid]
     history = run("perf", "sched", "timehist", "-s", "-i", copy, errors="replace").stdout
     switches, running = re.search(rf"\[{tid}/\d+\] +\S+ +(\d+) +(\S+)", history).groups()
-    assert int(switches) == pytest.approx(ours.switches, rel=0.25, abs=3)
-    assert float(running) == pytest.approx(ours.running, rel=0.25)
+    # perf may not know the thread in its last switch, when it has no number any more.
+    *_, (entered, _), (ended, _) = changes_of_state(ours, copy)
+    left_out = ours.switches - int(switches)
+    assert left_out in (0, 1)
+    last_run = left_out * (ended - entered) * 1000
+    assert float(running) + last_run == pytest.approx(ours.running, abs=0.003)
     chosen = ["--thread", tid]
     assert Trace(copy).stacks(*chosen) == shared_cpu.stacks(*chosen)
 
@@ -155,29 +174,25 @@ def test_file_form_does_not_replace_the_recording(trace_copy):
 
 @pytest.mark.kernel
 def test_report_of_a_recording_of_stock_perf(tmp_path):
-    require(os.geteuid() == 0, "root")
     events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking", "-m", "16M"]
     output = run(
         *PERF_RECORD, "-a", *events, "-o", tmp_path / "perf.data", SWITCHES, "share", 20
     ).stdout
-    tid, running, _ = accounts_in(output)["spinner-b"]
-    row = schedule_of(Trace(tmp_path / "perf.data"))[tid]
-    assert row.name == "spinner-b" and row.running == pytest.approx(running, rel=0.25)
+    samples = tmp_path / "perf.data"
+    check_row(schedule_of(Trace(samples)), accounts_in(output), samples, "spinner-b")
 
 
 @pytest.mark.kernel
 def test_in_a_pid_namespace(tmp_path):
     """The tracepoints' fields have other numbers for the threads than the records."""
-    require(os.geteuid() == 0, "root")
     script = """
         "$0" record -q -a --sched --call-graph none -o trace 2> said &
         until grep -q recording said; do kill -0 $! || exit 1; sleep 0.05; done
         "$1" share 20; kill -TERM $!; wait $!"""
     inside = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
     output = run(*inside, "sh", "-c", script, JITAGENT, SWITCHES, cwd=tmp_path).stdout
-    tid, running, _ = accounts_in(output)["spinner-a"]
-    row = schedule_of(Trace(tmp_path / "trace"), "--process", "switches")[tid]
-    assert row.name == "spinner-a" and row.running == pytest.approx(running, rel=0.25)
+    rows = schedule_of(Trace(tmp_path / "trace"), "--process", "switches")
+    check_row(rows, accounts_in(output), tmp_path / "trace/perf.data", "spinner-a")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
