@@ -1,9 +1,25 @@
 #include "common/procfs.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+const char *procfs_path(char path[PROCFS_PATH_SIZE], long pid, long tid, const char *entry)
+{
+    if (tid < 0)
+        snprintf(path, PROCFS_PATH_SIZE, "/proc/%ld/%s", pid, entry);
+    else
+        snprintf(path, PROCFS_PATH_SIZE, "/proc/%ld/task/%ld/%s", pid, tid, entry);
+    return path;
+}
+
+const char *procfs_descriptor_path(char path[PROCFS_PATH_SIZE], int descriptor)
+{
+    snprintf(path, PROCFS_PATH_SIZE, "/proc/self/fd/%d", descriptor);
+    return path;
+}
 
 size_t procfs_read(const char *path, char *buffer, size_t capacity)
 {

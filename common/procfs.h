@@ -6,6 +6,16 @@
 #include <stdint.h>
 
 #define BOOT_ID_SIZE 40
+#define PROCFS_PATH_SIZE 64
+
+/* Paths such as /proc/PID/stat, which last until the end of the enclosing block. */
+#define PROCESS_PATH(pid, entry) procfs_path((char[PROCFS_PATH_SIZE]){0}, (long)(pid), -1, entry)
+#define THREAD_PATH(pid, tid, entry)                                                               \
+    procfs_path((char[PROCFS_PATH_SIZE]){0}, (long)(pid), (long)(tid), entry)
+#define DESCRIPTOR_PATH(descriptor) procfs_descriptor_path((char[PROCFS_PATH_SIZE]){0}, descriptor)
+
+const char *procfs_path(char path[PROCFS_PATH_SIZE], long pid, long tid, const char *entry);
+const char *procfs_descriptor_path(char path[PROCFS_PATH_SIZE], int descriptor);
 
 /* Reads the start of a small file as a terminated string and returns its length, 0 on failure. */
 size_t procfs_read(const char *path, char *buffer, size_t capacity);

@@ -2,6 +2,7 @@
 
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "common/text.h"
 
 /* .NET 10 ignores an entry without the final semicolon. */
 #define CORECLR_ENTRY "={6A17A6E7-52C4-4B0D-9E3B-7F1D0C5A8E21};"
@@ -14,6 +15,9 @@ const struct runtime runtimes[] = {
         .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmonosgen-2.0.so*",
                           "libmonoboehm-2.0.so*"},
         .precompiled_symbol = "mono_aot_file_info",
+        .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
+        .oldest_version = "6",
+        .build_package = "libmono-2.0-dev",
         .hint = "a program that loads Mono with dlopen must call "
                 "mono_profiler_load(\"jitagent\") itself",
     },
@@ -33,6 +37,9 @@ const struct runtime runtimes[] = {
                  .only_if_set = 1},
             },
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
+        .attaches_timer = true,
+        .lttng_name = "coreclr",
+        .precompiled_suffix = ".dll",
         .runtime_files = {"libcoreclr.so"},
         .runtime_symbol = "DotNetRuntimeInfo", /* a single-file app */
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
@@ -40,6 +47,10 @@ const struct runtime runtimes[] = {
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
                      "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
+        .version_command =
+            "PATH=\"$PATH:${DOTNET_ROOT:-/usr/lib/dotnet}\" dotnet --list-runtimes | "
+            "sed -n 's/^Microsoft.NETCore.App \\([^ ]*\\).*/\\1/p'",
+        .oldest_version = "8",
         .hint = "DOTNET_EnableDiagnostics=0 and DOTNET_EnableDiagnostics_Profiler=0, in the "
                 "environment or in runtimeconfig.json, keep profilers out",
     },
@@ -51,6 +62,8 @@ const struct runtime runtimes[] = {
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
         .compiler_threads = "C[12] CompilerThre*",
+        .version_command = "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'",
+        .build_package = "default-jdk-headless",
         .hint = "a program that starts the JVM without the JDK's launcher must give it "
                 "-agentpath: with the path of that library",
     },
@@ -63,6 +76,7 @@ const struct runtime runtimes[] = {
         .compiler_symbols = {"_ZN*2v88internal8compiler*", "_ZN*2v88internal6maglev*"},
         .linked_symbols = "Builtins_",
         .code_flags = JITAGENT_CODE_FRAME_POINTER,
+        .version_command = "node --version | sed 's/^v//'",
         .hint = "the program has to export V8's API, as the usual builds of Node do",
     },
     {
@@ -75,6 +89,8 @@ const struct runtime runtimes[] = {
         .runtime_files = {"libpython3.1[2-9]*.so*", "libpython3.[2-9][0-9]*.so*"},
         .runtime_symbol = "PyUnstable_WritePerfMapEntry",
         .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
+        .version_command = "python3 --version | sed 's/^Python //'",
+        .oldest_version = "3.12",
         .hint = "a program that loads libpython with dlopen needs PYTHONPERFSUPPORT=1 instead",
     },
     {
@@ -87,3 +103,21 @@ const struct runtime runtimes[] = {
 
 _Static_assert(COUNT_OF(runtimes) <= MOST_RUNTIMES, "raise MOST_RUNTIMES");
 const size_t runtime_count = COUNT_OF(runtimes);
+
+bool runtime_has_lttng_events(const char *name)
+{
+    for (size_t i = 0; i < runtime_count; i++) {
+        if (runtimes[i].lttng_name && strcmp(name, runtimes[i].lttng_name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool runtime_precompiles_into(const char *file_name)
+{
+    for (size_t i = 0; i < runtime_count; i++) {
+        if (runtimes[i].precompiled_suffix && ends_with(file_name, runtimes[i].precompiled_suffix))
+            return true;
+    }
+    return false;
+}

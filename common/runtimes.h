@@ -24,9 +24,7 @@ struct launch_setting {
     int only_if_set; /* a variant that overrides the plain variable when the user has set it */
 };
 
-/* How a running process is made to load its plugin. tools/record/attach/attach.c has a function for
- * each.
- */
+/* How a running process is made to load its plugin: a row of tools/record/attach/methods.c. */
 enum attach_way {
     ATTACH_NOT_POSSIBLE,
     ATTACH_BY_DIAGNOSTICS_SOCKET, /* .NET's diagnostics protocol */
@@ -55,6 +53,16 @@ struct runtime {
     struct launch_setting settings[3];
     struct opt_in opt_in;
     enum attach_way attach_way;
+    bool attaches_timer; /* the timer sampler's library can be loaded in that way too */
+
+    /* For `doctor`. */
+    const char *version_command; /* for the shell; it prints a line for each version on PATH */
+    const char *oldest_version;
+    const char *build_package; /* Debian's, without which the plugin is not built */
+
+    /* What its plugin calls itself in jitagent_start, if an LTTng session may turn on its events.
+     */
+    const char *lttng_name;
 
     /* The enum jitagent_code_flags of its code where that is not known from a code log. */
     unsigned code_flags;
@@ -72,6 +80,7 @@ struct runtime {
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
      * none, anonymous memory takes its place. */
     const char *stub_memory;
+    const char *precompiled_suffix; /* of the names of files that hold precompiled methods */
     const char *precompiled_symbol; /* an ELF file that exports this holds precompiled methods */
     /* The start of the names of its file's symbols that are generated code, which follows
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
@@ -89,5 +98,8 @@ static inline bool runtime_has_own_files(const struct runtime *runtime)
 
 extern const struct runtime runtimes[];
 extern const size_t runtime_count;
+
+bool runtime_has_lttng_events(const char *name);
+bool runtime_precompiles_into(const char *file_name);
 
 #endif

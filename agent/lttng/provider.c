@@ -62,11 +62,11 @@ static void restart(void)
     forking.is_restarting = false;
 }
 
-static bool start(bool is_coreclr, void (*on_session)(const void *session))
+static bool start(bool has_runtime_events, void (*on_session)(const void *session))
 {
     pid_with_sound_locks = getpid();
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0 ||
-        !own_events_register() || (is_coreclr && !runtime_events_register()))
+        !own_events_register() || (has_runtime_events && !runtime_events_register()))
         return false;
     tracepoint_watch_sessions(on_session);
     return true;

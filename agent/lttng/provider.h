@@ -13,7 +13,7 @@
 struct lttng_provider {
     /* Registers the tracepoints, once. `on_session` is called on a thread of LTTng's when a session
      * starts or asks for a new state dump. Returns false if LTTng refuses or memory runs out. */
-    bool (*start)(bool is_coreclr, void (*on_session)(const void *session));
+    bool (*start)(bool has_runtime_events, void (*on_session)(const void *session));
 
     /* A fork child must call `restart` before anything else, and may not if `can_restart` is
      * false: it was then made behind libc's back, and LTTng's locks may be held for ever. */

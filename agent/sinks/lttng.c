@@ -7,6 +7,7 @@
 #include "agent/host/warning.h"
 #include "agent/sinks/lttng_daemon.h"
 #include "agent/sinks/lttng_dump.h"
+#include "common/runtimes.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -33,7 +34,7 @@ static _Atomic(const struct log_place *) log_place;     /* NULL while the sink i
 static const struct lttng_provider *loaded;             /* by this process or an ancestor */
 static _Atomic(const struct lttng_provider *) provider; /* NULL until it is of use in this one */
 static pid_t opened_in;
-static bool is_coreclr;
+static bool has_runtime_events;
 
 static sem_t session_started;
 static atomic_uint_fast64_t served_demand;
@@ -69,7 +70,7 @@ static void load_provider(void)
         warning("there will be no LTTng events: %s; install LTTng-UST 2.13 or later, and build "
                 "jitagent with it",
                 dlerror());
-    } else if (!loaded->start(is_coreclr, on_session)) {
+    } else if (!loaded->start(has_runtime_events, on_session)) {
         warning("there will be no LTTng events: LTTng-UST has refused the tracepoints");
         loaded = NULL;
     } else {
@@ -135,7 +136,7 @@ static void *run_helper(void *must_wait)
         if (!is_ending)
             meet_daemons();
     }
-    if (provider && is_coreclr)
+    if (provider && has_runtime_events)
         follow_sessions();
     return NULL;
 }
@@ -170,7 +171,7 @@ static void lttng_open(const struct config *config, const struct jitagent_log_id
     }
     opened_in = getpid();
     provider = NULL;
-    is_coreclr = strcmp(config->runtime, "coreclr") == 0;
+    has_runtime_events = runtime_has_lttng_events(config->runtime);
     sem_init(&session_started, 0, 0);
     if (loaded && !loaded->can_restart()) {
         warning("there will be no LTTng events from process %d, which fork() did not make",
@@ -183,7 +184,7 @@ static void lttng_open(const struct config *config, const struct jitagent_log_id
                 "does");
     else
         meet_daemons();
-    if (must_wait || (provider && is_coreclr))
+    if (must_wait || (provider && has_runtime_events))
         start_helper(must_wait);
 }
 

@@ -26,14 +26,10 @@ static void let_go(struct root *root)
 
 static bool hold(struct root *root, pid_t pid)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/root", pid);
-    root->directory = open(path, O_PATH | O_CLOEXEC);
-    snprintf(path, sizeof path, "/proc/%d/ns/mnt", pid);
-    root->mounts = open(path, O_RDONLY | O_CLOEXEC);
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    root->directory = open(PROCESS_PATH(pid, "root"), O_PATH | O_CLOEXEC);
+    root->mounts = open(PROCESS_PATH(pid, "ns/mnt"), O_RDONLY | O_CLOEXEC);
     root->pid = pid;
-    root->start_ticks = procfs_start_ticks(path);
+    root->start_ticks = procfs_start_ticks(PROCESS_PATH(pid, "stat"));
     struct stat directory;
     struct stat mounts;
     if (fstat(root->directory, &directory) != 0 || fstat(root->mounts, &mounts) != 0) {
@@ -176,11 +172,9 @@ int path_open(const char *path, int flags)
         return located;
     /* Merely opening a device can set it off. */
     struct stat status;
-    char own_path[32];
-    snprintf(own_path, sizeof own_path, "/proc/self/fd/%d", located);
     bool is_plain =
         fstat(located, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
-    int descriptor = is_plain ? open(own_path, flags | O_CLOEXEC) : -1;
+    int descriptor = is_plain ? open(DESCRIPTOR_PATH(located), flags | O_CLOEXEC) : -1;
     int cause = is_plain ? errno : ENODEV;
     close(located);
     errno = cause;

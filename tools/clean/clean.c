@@ -78,17 +78,14 @@ static bool parse_name(const char *name, struct entry *entry)
 /* With `start_ticks` 0, any process of that pid counts. */
 static bool is_running(uint32_t pid, uint64_t start_ticks)
 {
-    char path[64];
     char line[1024];
-    snprintf(path, sizeof path, "/proc/%u/status", pid);
-    if (!procfs_read(path, line, sizeof line))
+    if (!procfs_read(PROCESS_PATH(pid, "status"), line, sizeof line))
         return getpgid((pid_t)pid) >= 0; /* /proc may hide other users' processes */
-    snprintf(path, sizeof path, "/proc/%u/task", pid);
     struct stat tasks;
-    if (strstr(line, "\nState:\tZ") && (stat(path, &tasks) != 0 || tasks.st_nlink <= 3))
+    if (strstr(line, "\nState:\tZ") &&
+        (stat(PROCESS_PATH(pid, "task"), &tasks) != 0 || tasks.st_nlink <= 3))
         return false;
-    snprintf(path, sizeof path, "/proc/%u/stat", pid);
-    return !start_ticks || procfs_start_ticks(path) == start_ticks;
+    return !start_ticks || procfs_start_ticks(PROCESS_PATH(pid, "stat")) == start_ticks;
 }
 
 /* The agent keeps a lock on an open log, which shows in every container, and a fork child that

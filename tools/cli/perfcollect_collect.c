@@ -13,7 +13,9 @@
 #include "tools/perfcollect/background.h"
 #include "tools/perfcollect/contents.h"
 #include "tools/perfcollect/lttng_session.h"
+#include "tools/record/idle/sampler.h"
 #include "tools/record/record.h"
+#include "tools/record/samplers.h"
 #include "tools/report/report.h"
 
 #include <errno.h>
@@ -131,7 +133,6 @@ static struct record_result record_into_folder(struct collection *collection)
                      .off_cpu = options->thread_time || options->off_cpu,
                      .buffer_megabytes = options->buffer_megabytes,
                      .further_pids = options->further_pids},
-        .without_samples = options->without_samples,
         .events = groups,
         .agent_outputs = collection->has_lttng ? "lttng" : NULL,
         .on_started = on_started,
@@ -142,7 +143,9 @@ static struct record_result record_into_folder(struct collection *collection)
                              : recording.sampling.off_cpu  ? "blocked time"
                                                            : recording.sampling.events;
     struct record_result result = {.status = EXIT_FAILED};
-    if (options->without_samples || sampler_choice_settle(&recording.sampler, needs_perf))
+    recording.sampler = options->without_samples ? &idle_sampler_kind
+                                                 : sampler_choose(needs_perf, printed_errors());
+    if (recording.sampler)
         result = record_command(&recording);
     free(groups);
     free(sampled);

@@ -7,6 +7,7 @@
 #include "tools/cli/arguments.h"
 #include "tools/perfcollect/program.h"
 #include "tools/perfcollect/viewers.h"
+#include "tools/record/idle/sampler.h"
 #include "tools/record/record.h"
 #include "tools/report/filter.h"
 #include "tools/report/report.h"
@@ -137,7 +138,7 @@ static bool wait_attached(const struct perfcollect_options *options, const char 
         .whole_machine = !options->pid,
         .attaches_to_all = !options->pid,
         .duration = options->duration,
-        .without_samples = true,
+        .sampler = &idle_sampler_kind,
         .events = "eventsource",
         .agent_outputs = "lttng",
         .on_started = tell_of_start,

@@ -9,6 +9,7 @@
 #include "tools/formats/event_list.h"
 #include "tools/merge/merge.h"
 #include "tools/record/record.h"
+#include "tools/record/samplers.h"
 #include "tools/report/report.h"
 
 enum {
@@ -103,14 +104,23 @@ static void check_target(const struct command *command, const struct record_opti
 static bool choose_sampler(const struct command *command, struct record_options *options,
                            const char *name)
 {
-    if (!sampler_choice_parse(&options->sampler, name))
-        usage_error(command, "--sampler is auto, perf or timer, not '%s'", name);
     const char *perf_option = options->whole_machine   ? "-a"
                               : options->without_agent ? "--no-agent"
                                                        : sampling_needs_perf(&options->sampling);
-    if (options->sampler == SAMPLER_TIMER && perf_option)
-        usage_error(command, "%s needs perf_event, so not --sampler timer", perf_option);
-    return sampler_choice_settle(&options->sampler, perf_option);
+    if (!name || strcmp(name, "auto") == 0) {
+        options->sampler = sampler_choose(perf_option, printed_errors());
+        return options->sampler != NULL;
+    }
+    options->sampler = sampler_named(name);
+    if (!options->sampler) {
+        char buffer[256];
+        struct text names = text_over(buffer, sizeof buffer);
+        sampler_list_names(&names);
+        usage_error(command, "--sampler is auto%s, not '%s'", buffer, name);
+    }
+    if (perf_option && !options->sampler->uses_perf_event)
+        usage_error(command, "%s needs perf_event, so not --sampler %s", perf_option, name);
+    return true;
 }
 
 static int run(const struct command *command, int count, char **arguments)

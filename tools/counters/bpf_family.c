@@ -1,5 +1,6 @@
 #include "tools/counters/bpf_family.h"
 
+#include "common/procfs.h"
 #include "tools/target/running_process.h"
 
 #include <bpf/bpf.h>
@@ -174,9 +175,7 @@ static bool find_namespace(struct family *family)
         return true;
     family->pid_in_namespace = family->target.pid;
     if (family->target.kind == TARGET_PROCESS) {
-        char *path = format_string("/proc/%d/ns/pid", family->target.pid);
-        int result = stat(path, &status);
-        free(path);
+        int result = stat(PROCESS_PATH(family->target.pid, "ns/pid"), &status);
         struct process_ids ids;
         if (result != 0 || !process_read_ids(family->target.pid, &ids))
             return false;

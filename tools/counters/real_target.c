@@ -1,5 +1,6 @@
 #include "tools/counters/real_target.h"
 
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/target/running_process.h"
 
@@ -18,11 +19,9 @@ enum {
 
 static bool runs_file(pid_t pid, const char *name)
 {
-    char link[64];
     char program[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
     char *wanted = strchr(name, '/') ? realpath(name, NULL) : NULL;
-    bool is_same = readlink(link, program, sizeof program - 1) > 0 &&
+    bool is_same = readlink(PROCESS_PATH(pid, "exe"), program, sizeof program - 1) > 0 &&
                    strcmp(wanted ? program : base_name(program), wanted ? wanted : name) == 0;
     free(wanted);
     return is_same;

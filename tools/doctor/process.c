@@ -4,6 +4,7 @@
 #include "common/procfs.h"
 #include "tools/base/roots.h"
 #include "tools/base/scan.h"
+#include "tools/record/attach/methods.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
 #include "tools/target/running_process.h"
@@ -115,24 +116,16 @@ static void check_log(const struct patient *patient)
     free(path);
 }
 
-static void check_diagnostics_socket(const struct patient *patient)
+static void check_socket(const struct patient *patient, const struct attach_method *method)
 {
-    char stat_path[64];
-    snprintf(stat_path, sizeof stat_path, "/proc/%d/stat", patient->pid);
-    char *directory = process_variable(patient->pid, "TMPDIR");
-    char *path = format_string("%s/dotnet-diagnostic-%lu-%llu-socket",
-                               directory && *directory ? directory : "/tmp", patient->inner_pid,
-                               (unsigned long long)procfs_start_ticks(stat_path));
+    char *path = method->socket_path(patient->pid);
     if (sees(patient, path, S_IFSOCK)) {
         finding(FINE, "record -p loads the plugin through %s", path);
     } else {
-        finding(BROKEN, "it has no diagnostics socket at %s", path);
-        remedy("start it again with a writable TMPDIR that nothing cleans, and without "
-               "DOTNET_EnableDiagnostics_IPC=0; %s",
-               patient->runtime->hint);
+        finding(BROKEN, "it has no %s at %s", method->socket_name, path);
+        remedy("%s; %s", method->socket_remedy, patient->runtime->hint);
     }
     free(path);
-    free(directory);
 }
 
 static void check_without_agent(const struct patient *patient)
@@ -157,6 +150,7 @@ static void check_without_agent(const struct patient *patient)
 static void check_names(const struct patient *patient)
 {
     const struct runtime *runtime = patient->runtime;
+    const struct attach_method *method = attach_method_of(runtime);
     if (runtime)
         finding(FINE, "it runs %s", runtime->title);
     if (patient->log)
@@ -165,10 +159,10 @@ static void check_names(const struct patient *patient)
         finding(FINE, "it runs no JIT that is known; its native code is named from its files");
     else if (!check_blockers(runtime, patient->pid))
         return;
-    else if (runtime->attach_way == ATTACH_BY_DIAGNOSTICS_SOCKET)
-        check_diagnostics_socket(patient);
-    else if (runtime->attach_way == ATTACH_NOT_POSSIBLE)
+    else if (!method)
         check_without_agent(patient);
+    else if (method->socket_path)
+        check_socket(patient, method);
     else
         finding(FINE, "record -p will ask it to load the plugin");
 }
@@ -179,9 +173,7 @@ void check_process(pid_t pid)
     process_thread_name(pid, pid, name, sizeof name);
     heading("Process %d%s%s", pid, *name ? ": " : "", name);
     struct patient patient = {.pid = pid};
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/status", pid);
-    procfs_read(path, patient.status, sizeof patient.status);
+    procfs_read(PROCESS_PATH(pid, "status"), patient.status, sizeof patient.status);
     if (!*patient.status ||
         (strstr(patient.status, "\nState:\tZ") && status_number(&patient, "\nThreads:") < 2)) {
         finding(BROKEN, "there is no such process");

@@ -10,24 +10,6 @@
 
 #define LTTNG_PROVIDER "libjitagent-lttng.so"
 
-/* By the title in the table of runtimes: a shell command that prints a line for each version. */
-static const struct {
-    const char *title;
-    const char *versions;
-    const char *build_package;
-    const char *oldest;
-} probes[] = {
-    {"Mono", "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'", "libmono-2.0-dev",
-     "6"},
-    {".NET",
-     "PATH=\"$PATH:${DOTNET_ROOT:-/usr/lib/dotnet}\" dotnet --list-runtimes | "
-     "sed -n 's/^Microsoft.NETCore.App \\([^ ]*\\).*/\\1/p'",
-     NULL, "8"},
-    {"Java", "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'", "default-jdk-headless", ""},
-    {"Node", "node --version | sed 's/^v//'", NULL, ""},
-    {"CPython", "python3 --version | sed 's/^Python //'", NULL, "3.12"},
-};
-
 /* What one of our fixed commands prints, with its lines joined by commas; to be freed. */
 static char *output_of(const char *command)
 {
@@ -72,10 +54,10 @@ static bool has_library(const char *name)
     return is_there;
 }
 
-static void check_runtime(const struct runtime *runtime, size_t probe)
+static void check_runtime(const struct runtime *runtime)
 {
-    char *versions = output_of(probes[probe].versions);
-    const char *package = probes[probe].build_package;
+    char *versions = output_of(runtime->version_command);
+    const char *package = runtime->build_package;
     if (runtime->library && !has_library(runtime->library)) {
         finding(*versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing", runtime->title,
                 *versions ? " " : "", versions, runtime->library);
@@ -85,10 +67,10 @@ static void check_runtime(const struct runtime *runtime, size_t probe)
             remedy("build and install jitagent again");
     } else if (!*versions) {
         finding(FINE, "%s is not on PATH; its plugin is ready", runtime->title);
-    } else if (strverscmp(versions, probes[probe].oldest) < 0) {
+    } else if (runtime->oldest_version && strverscmp(versions, runtime->oldest_version) < 0) {
         finding(LIMITED, "%s %s: versions before %s are not supported", runtime->title, versions,
-                probes[probe].oldest);
-        remedy("run the program on %s %s or later", runtime->title, probes[probe].oldest);
+                runtime->oldest_version);
+        remedy("run the program on %s %s or later", runtime->title, runtime->oldest_version);
     } else {
         finding(FINE, "%s %s", runtime->title, versions);
     }
@@ -99,10 +81,8 @@ void check_runtimes(void)
 {
     heading("Runtimes");
     for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
-        for (size_t i = 0; i < COUNT_OF(probes); i++) {
-            if (strstr(runtime->title, probes[i].title))
-                check_runtime(runtime, i);
-        }
+        if (runtime->version_command)
+            check_runtime(runtime);
         check_blockers(runtime, 0);
     }
 }

@@ -27,10 +27,8 @@ struct leftovers leftovers_find(const struct machine *machine, uint32_t command_
 /* False if the process has ended, even if nobody has waited for it yet. */
 static bool read_name(uint32_t pid, char name[THREAD_NAME_SIZE])
 {
-    char path[32];
     char status[256];
-    snprintf(path, sizeof path, "/proc/%u/stat", pid);
-    if (!procfs_read(path, status, sizeof status))
+    if (!procfs_read(PROCESS_PATH(pid, "stat"), status, sizeof status))
         return false;
     const char *start = strchr(status, '(');
     const char *end = strrchr(status, ')');

@@ -6,10 +6,7 @@
 #include "tools/formats/trace.h"
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach/attachments.h"
-#include "tools/record/idle/sampler.h"
 #include "tools/record/leftover_processes.h"
-#include "tools/record/perf/sampler.h"
-#include "tools/record/timer/sampler.h"
 #include "tools/target/launch.h"
 #include "tools/target/running_process.h"
 
@@ -47,14 +44,29 @@ static bool has_command(const struct record_options *options)
     return options->command && options->command[0];
 }
 
+static bool open_sampler(struct session *session, struct variables *variables)
+{
+    const struct record_options *options = session->options;
+    struct sampler_request request = {
+        .target = options->whole_machine ? (struct target){TARGET_MACHINE, -1}
+                  : options->pid         ? (struct target){TARGET_PROCESS, options->pid}
+                                         : (struct target){TARGET_COMMAND, session->launch.pid},
+        .options = &options->sampling,
+        .runtime = options->pid ? session->attachments.all.items[0].attachment.runtime : NULL,
+        .variables = variables,
+    };
+    session->sampler = options->sampler->open(&request);
+    return session->sampler != NULL;
+}
+
 static bool hold_command(struct session *session)
 {
     const struct record_options *options = session->options;
     struct variables variables = {0};
     bool is_ready =
         options->without_agent || agent_settings_for_launch(&variables, options, session->logs);
-    if (is_ready && options->sampler == SAMPLER_TIMER && !options->without_samples)
-        is_ready = (session->sampler = timer_sampler_for_command(&variables, &options->sampling));
+    if (is_ready && options->sampler->lives_in_process)
+        is_ready = open_sampler(session, &variables);
     session->is_held = is_ready && launch_prepare(&session->launch, options->command,
                                                   variables.entries.items, printed_errors());
     variables_free(&variables);
@@ -69,8 +81,8 @@ static bool attach_to_process(struct session *session, pid_t pid)
                    ? fail("there is no process %d", pid)
                    : fail("cannot look into process %d: %s; record it as its user or as root", pid,
                           strerror(errno));
-    /* The timer sampler has no way in but through the runtime. */
-    while (session->options->sampler == SAMPLER_TIMER && !attachment.runtime &&
+    /* Such a sampler has no way in but through the runtime. */
+    while (session->options->sampler->lives_in_process && !attachment.runtime &&
            process_nap_if_new(pid)) {
         attach_stop(&attachment, session->logs);
         attach_inspect(&attachment, pid);
@@ -99,25 +111,11 @@ static void attach_to_all_processes(struct session *session)
     vector_free(&processes.all);
 }
 
-static struct sampler *open_sampler(const struct session *session)
-{
-    const struct record_options *options = session->options;
-    struct target target = options->whole_machine ? (struct target){TARGET_MACHINE, -1}
-                           : options->pid         ? (struct target){TARGET_PROCESS, options->pid}
-                                          : (struct target){TARGET_COMMAND, session->launch.pid};
-    if (options->without_samples)
-        return idle_sampler_open(target, options->sampling.further_pids);
-    if (options->sampler == SAMPLER_TIMER && options->pid)
-        return timer_sampler_for_process(
-            options->pid, session->attachments.all.items[0].attachment.runtime, &options->sampling);
-    return perf_sampler_open(target, &options->sampling);
-}
-
 static bool begin_recording(struct session *session)
 {
     const struct record_options *options = session->options;
     session->start_time = clock_now(CLOCK_MONOTONIC);
-    if (!session->sampler && !(session->sampler = open_sampler(session)))
+    if (!session->sampler && !open_sampler(session, NULL))
         return false;
     static char *const no_command[] = {NULL};
     char *const *command = has_command(options) ? options->command : session->command_line;

@@ -4,8 +4,8 @@
 #define TOOLS_RECORD_RECORD_H
 
 #include "common/runtimes.h"
+#include "tools/record/sampler/sampler.h"
 #include "tools/record/sampler/sampling_options.h"
-#include "tools/record/samplers.h"
 #include "tools/record/trace/windows.h"
 
 struct record_options {
@@ -18,9 +18,8 @@ struct record_options {
     uint64_t duration; /* nanoseconds, or 0 */
     struct window_options windows;
 
-    enum sampler_choice sampler; /* anything but SAMPLER_TIMER is perf_event */
+    const struct sampler_kind *sampler;
     struct sampling_options sampling;
-    bool without_samples;
 
     bool without_agent;
     bool opted_in[MOST_RUNTIMES]; /* by the row in the table of runtimes */

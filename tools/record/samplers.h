@@ -1,20 +1,19 @@
-/* Decides between perf_event and the timer sampler. */
+/* The table of samplers, and the choice among them. */
 #ifndef TOOLS_RECORD_SAMPLERS_H
 #define TOOLS_RECORD_SAMPLERS_H
 
-#include <stdbool.h>
+#include "common/text.h"
+#include "tools/base/error.h"
+#include "tools/record/sampler/sampler.h"
 
-enum sampler_choice {
-    SAMPLER_AUTO,
-    SAMPLER_PERF,
-    SAMPLER_TIMER,
-};
+/* NULL if there is none. */
+const struct sampler_kind *sampler_named(const char *name);
 
-/* From "auto", "perf" or "timer"; NULL is "auto". */
-bool sampler_choice_parse(enum sampler_choice *choice, const char *name);
+/* Goes on with a list that has a first item: ", perf or timer". */
+void sampler_list_names(struct text *names);
 
-/* Turns SAMPLER_AUTO into one of the others, and says so if that is the timer. `perf_option` is an
- * option that was given and needs perf_event, such as "-a"; or NULL. False after an error. */
-bool sampler_choice_settle(enum sampler_choice *choice, const char *perf_option);
+/* The best that the machine allows; it says so if a better one was refused. `perf_option` is an
+ * option that was given and needs perf_event, such as "-a"; or NULL. */
+const struct sampler_kind *sampler_choose(const char *perf_option, struct error *error);
 
 #endif

@@ -1,10 +1,10 @@
 #include "tools/target/process_socket.h"
 
+#include "common/procfs.h"
 #include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ int connect_to_process(pid_t pid, const char *path, int timeout_seconds)
     if (located < 0)
         return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", located);
+    procfs_descriptor_path(address.sun_path, located);
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct timeval timeout = {.tv_sec = timeout_seconds};
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);

@@ -14,9 +14,7 @@
 
 static FILE *open_entry(pid_t pid, const char *name)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
+    return fopen(PROCESS_PATH(pid, name), "re");
 }
 
 static void list_numbers(const char *path, struct thread_ids *ids)
@@ -32,9 +30,7 @@ static void list_numbers(const char *path, struct thread_ids *ids)
 
 void process_list_threads(pid_t pid, struct thread_ids *threads)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    list_numbers(path, threads);
+    list_numbers(PROCESS_PATH(pid, "task"), threads);
 }
 
 void process_list_all(struct thread_ids *processes)
@@ -44,23 +40,21 @@ void process_list_all(struct thread_ids *processes)
 
 void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", pid, tid);
-    size_t length = procfs_read(path, name, capacity);
+    size_t length = procfs_read(THREAD_PATH(pid, tid, "comm"), name, capacity);
     name[length - (length > 0)] = '\0';
 }
 
-static uint32_t namespace_of(pid_t pid, const char *kind)
+uint32_t process_namespace(pid_t pid, const char *kind)
 {
-    char path[64];
+    char entry[16];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/ns/%s", pid, kind);
-    return stat(path, &status) == 0 ? (uint32_t)status.st_ino : 0;
+    snprintf(entry, sizeof entry, "ns/%s", kind);
+    return stat(PROCESS_PATH(pid, entry), &status) == 0 ? (uint32_t)status.st_ino : 0;
 }
 
 uint32_t process_pid_namespace(pid_t pid)
 {
-    return namespace_of(pid, "pid");
+    return process_namespace(pid, "pid");
 }
 
 /* Of a line of numbers, the one at `index`, or else the last. */
@@ -129,10 +123,8 @@ bool process_is_stopped(pid_t pid)
 bool process_nap_if_new(pid_t pid)
 {
     const uint64_t starting = 2 * NANOSECONDS_PER_SECOND;
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
     uint64_t tick = NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    uint64_t start = procfs_start_ticks(path) * tick;
+    uint64_t start = procfs_start_ticks(PROCESS_PATH(pid, "stat")) * tick;
     if (clock_now(CLOCK_BOOTTIME) - start > starting || process_has_ended(pid))
         return false;
     poll(NULL, 0, 10);
@@ -148,7 +140,7 @@ void files_act_as(const struct process_ids *ids)
 /* "INNER OUTER COUNT", where OUTER is ours unless the namespace is. */
 uid_t process_inner_uid(pid_t pid, uid_t uid)
 {
-    bool is_ours = namespace_of(pid, "user") == namespace_of(getpid(), "user");
+    bool is_ours = process_namespace(pid, "user") == process_namespace(getpid(), "user");
     FILE *map = is_ours ? NULL : open_entry(pid, "uid_map");
     uid_t inner = uid;
     for (char line[128]; map && fgets(line, sizeof line, map);) {
@@ -164,9 +156,7 @@ uid_t process_inner_uid(pid_t pid, uid_t uid)
  * they begin with that of its own root. */
 static void read_root(pid_t pid, char root[PATH_MAX])
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/root", pid);
-    ssize_t length = readlink(path, root, PATH_MAX - 1);
+    ssize_t length = readlink(PROCESS_PATH(pid, "root"), root, PATH_MAX - 1);
     root[length > 1 ? length : 0] = '\0';
 }
 
@@ -220,11 +210,9 @@ char **process_command_line(pid_t pid)
         MOST_ARGUMENTS = 256,
         TEXT_SIZE = 8192
     };
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
     char **arguments = allocate(1, (MOST_ARGUMENTS + 1) * sizeof *arguments + TEXT_SIZE);
     char *text = (char *)(arguments + MOST_ARGUMENTS + 1);
-    size_t size = procfs_read(path, text, TEXT_SIZE);
+    size_t size = procfs_read(PROCESS_PATH(pid, "cmdline"), text, TEXT_SIZE);
     for (size_t count = 0, at = 0; at < size && count < MOST_ARGUMENTS; at += strlen(text + at) + 1)
         arguments[count++] = text + at;
     return arguments;

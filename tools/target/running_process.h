@@ -20,7 +20,8 @@ void process_list_all(struct thread_ids *processes);
 /* Empty if the thread is gone. */
 void process_thread_name(pid_t pid, pid_t tid, char *name, size_t capacity);
 
-/* The inode of the PID namespace that it is in; 0 if it is gone. */
+/* The inode of the namespace that it is in, of a kind such as "ipc"; 0 if it is gone. */
+uint32_t process_namespace(pid_t pid, const char *kind);
 uint32_t process_pid_namespace(pid_t pid);
 
 struct process_ids {

@@ -119,8 +119,8 @@ static enum code_kind kind_of_file(const struct module *module)
         return CODE_RUNTIME;
     if (module->role == ROLE_COMPILER)
         return CODE_JIT_COMPILER;
-    return module->is_precompiled || ends_with(module->name, ".dll") ? CODE_PRECOMPILED
-                                                                     : CODE_NATIVE;
+    return module->is_precompiled || runtime_precompiles_into(module->name) ? CODE_PRECOMPILED
+                                                                            : CODE_NATIVE;
 }
 
 static struct module_details *details_of(struct symbolizer *symbolizer, struct module *module)

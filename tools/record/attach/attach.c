@@ -3,8 +3,7 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/record/attach/dotnet/diagnostics_socket.h"
-#include "tools/record/attach/hotspot/hotspot_socket.h"
+#include "tools/record/attach/methods.h"
 #include "tools/record/attach/staged_libraries.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
@@ -13,11 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-static char *(*const senders[])(pid_t pid, const char *library, const char *request) = {
-    [ATTACH_BY_DIAGNOSTICS_SOCKET] = diagnostics_load_profiler,
-    [ATTACH_BY_HOTSPOT_SOCKET] = hotspot_load_agent,
-};
 
 struct inspection {
     struct attachment *attachment;
@@ -112,7 +106,8 @@ static bool is_claimed(const char *log)
 
 static char *send_request(const struct attachment *attachment, const char *request)
 {
-    return senders[attachment->runtime->attach_way](attachment->pid, attachment->library, request);
+    return attach_method_of(attachment->runtime)
+        ->load(attachment->pid, attachment->library, request);
 }
 
 /* A log may be what a killed recorder left running, and a preloaded plugin keeps its own. */

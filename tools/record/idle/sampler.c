@@ -54,7 +54,7 @@ static void close_sampler(struct sampler *sampler)
     free(sampler);
 }
 
-struct sampler *idle_sampler_open(struct target target, struct pid_list further)
+static struct sampler *open_sampler(const struct sampler_request *request)
 {
     struct idle_sampler *sampler = allocate(1, sizeof *sampler);
     sampler->base = (struct sampler){.id = 1,
@@ -63,7 +63,9 @@ struct sampler *idle_sampler_open(struct target target, struct pid_list further)
                                      .drain = drain,
                                      .stop = stop,
                                      .close = close_sampler};
-    sampler->target = target;
-    sampler->further = further;
+    sampler->target = request->target;
+    sampler->further = request->options->further_pids;
     return &sampler->base;
 }
+
+const struct sampler_kind idle_sampler_kind = {.name = "idle", .open = open_sampler};

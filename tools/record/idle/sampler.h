@@ -4,8 +4,7 @@
 #define TOOLS_RECORD_IDLE_SAMPLER_H
 
 #include "tools/record/sampler/sampler.h"
-#include "tools/target/target.h"
 
-struct sampler *idle_sampler_open(struct target target, struct pid_list further);
+extern const struct sampler_kind idle_sampler_kind;
 
 #endif

@@ -63,10 +63,8 @@ void blocked_stacks_want_threads(struct blocked_stacks *stacks, pid_t pid)
 /* The file says "running", or ends with the stack pointer and the instruction. */
 static bool read_position(struct stack_copy *copy)
 {
-    char path[64];
     char text[256];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/syscall", copy->pid, copy->tid);
-    procfs_read(path, text, sizeof text);
+    procfs_read(THREAD_PATH(copy->pid, copy->tid, "syscall"), text, sizeof text);
     for (size_t i = COUNT_OF(copy->stack_and_pc); i-- > 0;) {
         char *last = strrchr(text, ' ');
         if (!last)

@@ -10,6 +10,7 @@
 #include "tools/record/perf/blocked_stacks.h"
 #include "tools/record/perf/kernel_build_id.h"
 #include "tools/record/perf/open_events.h"
+#include "tools/record/perf/probe.h"
 #include "tools/record/perf/tuning.h"
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
@@ -268,8 +269,10 @@ static void close_sampler(struct sampler *base)
     free(sampler);
 }
 
-struct sampler *perf_sampler_open(struct target target, const struct sampling_options *options)
+static struct sampler *open_sampler(const struct sampler_request *request)
 {
+    struct target target = request->target;
+    const struct sampling_options *options = request->options;
     struct perf_sampler *sampler = allocate(1, sizeof *sampler);
     sampler->base = (struct sampler){.id = FIRST_ID,
                                      .describe = describe,
@@ -291,3 +294,10 @@ struct sampler *perf_sampler_open(struct target target, const struct sampling_op
     sampler->blocked.reads_every_wait = sampler->reads_stacks && !sampler->plan.has_switch_stacks;
     return &sampler->base;
 }
+
+const struct sampler_kind perf_sampler_kind = {
+    .name = "perf",
+    .uses_perf_event = true,
+    .is_refused = perf_event_is_refused,
+    .open = open_sampler,
+};

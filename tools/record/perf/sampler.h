@@ -3,10 +3,7 @@
 #define TOOLS_RECORD_PERF_SAMPLER_H
 
 #include "tools/record/sampler/sampler.h"
-#include "tools/record/sampler/sampling_options.h"
-#include "tools/target/target.h"
 
-/* NULL after an error that gives the cause and its remedy. */
-struct sampler *perf_sampler_open(struct target target, const struct sampling_options *options);
+extern const struct sampler_kind perf_sampler_kind;
 
 #endif

@@ -1,10 +1,14 @@
-/* What `record` needs from a source of samples. Each kind starts its own structure with this one.
+/* What `record` needs from a source of samples. A new one is a folder beside this one that defines
+ * a `struct sampler_kind`, and a row in samplers.c. Its own structure starts with `struct sampler`.
  */
 #ifndef TOOLS_RECORD_SAMPLER_SAMPLER_H
 #define TOOLS_RECORD_SAMPLER_SAMPLER_H
 
+#include "common/runtimes.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/formats/perf_writer.h"
+#include "tools/record/sampler/sampling_options.h"
+#include "tools/target/libraries.h"
 
 /* Every event of a sampler has these fields, if need be without the last, which fixes
  * where a record's time is. */
@@ -37,6 +41,34 @@ struct sampler {
 
     /* Frees it. */
     void (*close)(struct sampler *sampler);
+};
+
+struct sampler_request {
+    struct target target;
+    const struct sampling_options *options;
+    const struct runtime *runtime; /* of a running process, or NULL */
+    /* For a kind that lives in the process: those of a command that is yet to be prepared, and so
+     * has no pid. They have the agent already, so that the sampler's library starts first. */
+    struct variables *variables;
+};
+
+struct refusal {
+    const char *facility; /* what the machine refuses */
+    const char *reason;
+    const char *remedy;
+};
+
+struct sampler_kind {
+    const char *name;      /* for --sampler */
+    const char *limits;    /* told to a user who gets it because a better one is refused */
+    bool uses_perf_event;  /* so it follows every option, and can sample the whole machine */
+    bool lives_in_process; /* it gets in through a command's variables, or through the runtime */
+
+    /* Optional: whether this machine rules it out. */
+    bool (*is_refused)(struct refusal *refusal);
+
+    /* NULL after an error that gives the cause and its remedy. */
+    struct sampler *(*open)(const struct sampler_request *request);
 };
 
 #endif

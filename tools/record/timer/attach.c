@@ -1,13 +1,12 @@
 #include "tools/record/timer/attach.h"
 
+#include "common/text.h"
 #include "tools/base/message.h"
-#include "tools/record/attach/dotnet/diagnostics_socket.h"
+#include "tools/record/attach/methods.h"
 #include "tools/record/attach/staged_libraries.h"
 #include "tools/target/running_process.h"
 
 #include <poll.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define OTHER_WAY "start it under 'jitagent record --sampler timer -- COMMAND'"
@@ -18,22 +17,26 @@ enum {
 
 static bool shares_namespace(pid_t pid, const char *kind)
 {
-    struct stat status[2];
-    for (int i = 0; i < 2; i++) {
-        char path[64];
-        snprintf(path, sizeof path, "/proc/%d/ns/%s", i ? pid : getpid(), kind);
-        if (stat(path, &status[i]) != 0)
-            return true;
-    }
-    return status[0].st_ino == status[1].st_ino;
+    uint32_t ours = process_namespace(getpid(), kind);
+    uint32_t theirs = process_namespace(pid, kind);
+    return !ours || !theirs || ours == theirs;
 }
 
 bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user)
 {
-    if (!runtime || strcmp(runtime->title, ".NET") != 0)
-        return fail("the timer sampler can join a running process only on .NET, and process %d is "
+    if (!runtime || !runtime->attaches_timer) {
+        char buffer[128];
+        struct text titles = text_over(buffer, sizeof buffer);
+        for (size_t i = 0; i < runtime_count; i++) {
+            if (!runtimes[i].attaches_timer)
+                continue;
+            text_add(&titles, titles.length ? " or " : "");
+            text_add(&titles, runtimes[i].title);
+        }
+        return fail("the timer sampler can join a running process only on %s, and process %d is "
                     "not; " OTHER_WAY,
-                    pid);
+                    buffer, pid);
+    }
     if (process_is_stopped(pid))
         return fail("process %d is stopped; let it run, and try again", pid);
     if (!shares_namespace(pid, "pid") || !shares_namespace(pid, "ipc"))
@@ -45,13 +48,13 @@ bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user)
     return true;
 }
 
-static bool load_library(const struct timer_reader *reader)
+static bool load_library(const struct timer_reader *reader, const struct runtime *runtime)
 {
     char *library = stage_library(reader->only_pid, TIMER_LIBRARY);
     if (!library)
         return fail("cannot get the timer sampler to process %d; " OTHER_WAY, reader->only_pid);
     char *address = timer_reader_address(reader);
-    char *problem = diagnostics_load_profiler(reader->only_pid, library, address);
+    char *problem = attach_method_of(runtime)->load(reader->only_pid, library, address);
     bool is_loaded = !problem || fail("cannot load the timer sampler into process %d: %s; "
                                       "otherwise " OTHER_WAY,
                                       reader->only_pid, problem);
@@ -61,9 +64,9 @@ static bool load_library(const struct timer_reader *reader)
     return is_loaded;
 }
 
-bool timer_attach(struct timer_reader *reader)
+bool timer_attach(struct timer_reader *reader, const struct runtime *runtime)
 {
-    if (!load_library(reader))
+    if (!load_library(reader, runtime))
         return false;
     /* One that is starting has mapped the ring by now, and one that is not has answered. */
     for (int waited = 0; !atomic_load(&reader->ring->answer) && timer_reader_has_writers(reader) &&

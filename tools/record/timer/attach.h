@@ -9,6 +9,6 @@
 bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user);
 
 /* Returns once the threads of `reader->only_pid` have their timers. */
-bool timer_attach(struct timer_reader *reader);
+bool timer_attach(struct timer_reader *reader, const struct runtime *runtime);
 
 #endif

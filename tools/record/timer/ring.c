@@ -167,10 +167,8 @@ static void collect(struct timer_reader *reader)
 /* The sizes of its code and its writable memory, which are cheaper to read than its mappings. */
 static uint64_t summarise_memory(const struct timer_record *sample)
 {
-    char path[64];
     char status[4096];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/status", sample->pid, sample->tid);
-    procfs_read(path, status, sizeof status);
+    procfs_read(THREAD_PATH(sample->pid, sample->tid, "status"), status, sizeof status);
     const char *start = strstr(status, "VmData:");
     const char *end = start ? strstr(start, "VmPTE:") : NULL;
     return end ? hash_bytes(start, (size_t)(end - start)) : 0;
@@ -179,9 +177,7 @@ static uint64_t summarise_memory(const struct timer_record *sample)
 /* Only a process that still has the ring can still be the one that was sampled. */
 static char *read_mappings(const struct timer_reader *reader, uint32_t pid, uint32_t tid)
 {
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%u/task/%u/maps", pid, tid);
-    FILE *maps = fopen(text, "re");
+    FILE *maps = fopen(THREAD_PATH(pid, tid, "maps"), "re");
     if (!maps)
         return NULL;
     char *all = NULL;

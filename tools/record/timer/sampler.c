@@ -189,8 +189,8 @@ static struct sampler *begin(struct timer_sampler *sampler, bool is_ready)
     return &sampler->base;
 }
 
-struct sampler *timer_sampler_for_command(struct variables *variables,
-                                          const struct sampling_options *options)
+static struct sampler *open_for_command(struct variables *variables,
+                                        const struct sampling_options *options)
 {
     struct timer_sampler *sampler = create(options, geteuid());
     if (!sampler)
@@ -201,8 +201,8 @@ struct sampler *timer_sampler_for_command(struct variables *variables,
     return begin(sampler, variables_preload(variables, TIMER_LIBRARY, printed_errors()));
 }
 
-struct sampler *timer_sampler_for_process(pid_t pid, const struct runtime *runtime,
-                                          const struct sampling_options *options)
+static struct sampler *open_for_process(pid_t pid, const struct runtime *runtime,
+                                        const struct sampling_options *options)
 {
     uid_t user;
     struct timer_sampler *sampler =
@@ -211,5 +211,19 @@ struct sampler *timer_sampler_for_process(pid_t pid, const struct runtime *runti
         return NULL;
     sampler->reader.only_pid = pid;
     sampler->reader.processes.were_running = true;
-    return begin(sampler, timer_attach(&sampler->reader));
+    return begin(sampler, timer_attach(&sampler->reader, runtime));
 }
+
+static struct sampler *open_sampler(const struct sampler_request *request)
+{
+    return request->variables
+               ? open_for_command(request->variables, request->options)
+               : open_for_process(request->target.pid, request->runtime, request->options);
+}
+
+const struct sampler_kind timer_sampler_kind = {
+    .name = "timer",
+    .limits = "no kernel frames, and at most one sample for each tick of the kernel",
+    .lives_in_process = true,
+    .open = open_sampler,
+};

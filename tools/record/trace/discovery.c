@@ -1,6 +1,7 @@
 #include "tools/record/trace/discovery.h"
 
 #include "common/jitdump.h"
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
@@ -21,10 +22,9 @@ static uint64_t wall_start_of(const struct machine *machine, const struct proces
 {
     if (process->start_time)
         return machine_wall_time(machine, process->start_time);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/stat", process->pid);
     uint64_t tick = NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + procfs_start_ticks(path) * tick;
+    return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) +
+           procfs_start_ticks(PROCESS_PATH(process->pid, "stat")) * tick;
 }
 
 static bool is_elsewhere(const struct container *container)

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-/* Has the process load `library` and hands it `request`. Returns what went wrong, to be freed; or
- * NULL if the runtime took the request, whatever the library made of it. */
+/* As in `struct attach_method`. */
+char *diagnostics_socket_path(pid_t pid);
 char *diagnostics_load_profiler(pid_t pid, const char *library, const char *request);
 
 #endif

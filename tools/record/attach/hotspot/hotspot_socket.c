@@ -3,6 +3,7 @@
  * So it is sent once, and only to a JVM that is known to take it in the right way. */
 #include "tools/record/attach/hotspot/hotspot_socket.h"
 
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/base/mapped_file.h"
 #include "tools/base/memory.h"
@@ -37,8 +38,7 @@ struct jvm {
 
 static void read_status(struct jvm *jvm)
 {
-    char *path = format_string("/proc/%d/status", jvm->pid);
-    FILE *status = fopen(path, "re");
+    FILE *status = fopen(PROCESS_PATH(jvm->pid, "status"), "re");
     process_read_ids(jvm->pid, &jvm->ids);
     for (char line[512]; status && fgets(line, sizeof line, status);) {
         const char *last = strrchr(line, '\t');
@@ -47,16 +47,14 @@ static void read_status(struct jvm *jvm)
     }
     if (status)
         fclose(status);
-    free(path);
 }
 
 /* The thread that answers signals is the last thing that a starting JVM needs for an attach. */
 static bool has_signal_thread(pid_t pid)
 {
-    char *pattern = format_string("/proc/%d/task/*/comm", pid);
     glob_t found = {0};
     bool has_it = false;
-    glob(pattern, GLOB_NOSORT, NULL, &found);
+    glob(PROCESS_PATH(pid, "task/*/comm"), GLOB_NOSORT, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc && !has_it; i++) {
         char name[32] = "";
         FILE *file = fopen(found.gl_pathv[i], "re");
@@ -65,7 +63,6 @@ static bool has_signal_thread(pid_t pid)
             fclose(file);
     }
     globfree(&found);
-    free(pattern);
     return has_it;
 }
 
@@ -74,7 +71,7 @@ static bool has_signal_thread(pid_t pid)
 static bool counters_forbid_attach(const struct jvm *jvm)
 {
     static const char name[] = "sun.rt.jvmCapabilities";
-    char *pattern = format_string("/proc/self/fd/%d/hsperfdata_*", jvm->directory);
+    char *pattern = format_string("%s/hsperfdata_*", DESCRIPTOR_PATH(jvm->directory));
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
     bool forbids = false;

@@ -4,8 +4,7 @@
 
 #include <sys/types.h>
 
-/* `library` is a path as the process sees it, and `request` becomes the agent's options. Returns
- * NULL or what went wrong, for the caller to free. */
+/* As in `struct attach_method`; `request` becomes the agent's options. */
 char *hotspot_load_agent(pid_t pid, const char *library, const char *request);
 
 #endif
