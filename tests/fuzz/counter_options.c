@@ -34,7 +34,7 @@ static void fuzz_buckets(const char *text)
         free(bucket_condition(&buckets, i / 3, &known[i % 3]));
     if (!problem) {
         buckets_print(nowhere(), &buckets, counts, "field");
-        buckets_print_json(nowhere(), &buckets, counts);
+        buckets_print_json(&(struct json){.stream = nowhere()}, &buckets, counts);
     }
     free(problem);
     vector_free(&buckets.points);

@@ -1,8 +1,9 @@
 #include "tools/base/json.h"
 
 #include "common/printable.h"
+#include "common/text.h"
 
-#include <stdbool.h>
+#include <stdarg.h>
 
 static bool continues(unsigned char byte)
 {
@@ -49,4 +50,84 @@ void json_write_string(FILE *stream, const char *text)
             text += write_unprintable(stream, (const unsigned char *)text);
     }
     fputc('"', stream);
+}
+
+static void punctuate(const struct json *json, char mark)
+{
+    putc_unlocked(mark, json->stream);
+    if (json->is_spaced)
+        putc_unlocked(' ', json->stream);
+}
+
+FILE *json_value(struct json *json, const char *key)
+{
+    if (json->needs_comma)
+        punctuate(json, ',');
+    if (key) {
+        json_write_string(json->stream, key);
+        punctuate(json, ':');
+    }
+    json->needs_comma = json->depth > 0;
+    return json->stream;
+}
+
+void json_string(struct json *json, const char *key, const char *text)
+{
+    json_write_string(json_value(json, key), text);
+}
+
+/* A profile has millions of these, for which printf is too slow. */
+void json_unsigned(struct json *json, const char *key, uint64_t number)
+{
+    char buffer[24];
+    struct text digits = text_over(buffer, sizeof buffer);
+    text_add_number(&digits, number, 10);
+    FILE *stream = json_value(json, key);
+    for (size_t i = 0; i < digits.length; i++)
+        putc_unlocked(buffer[i], stream);
+}
+
+void json_boolean(struct json *json, const char *key, bool value)
+{
+    fputs(value ? "true" : "false", json_value(json, key));
+}
+
+void json_null(struct json *json, const char *key)
+{
+    fputs("null", json_value(json, key));
+}
+
+void json_number(struct json *json, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(json_value(json, key), format, arguments);
+    va_end(arguments);
+}
+
+static void open_level(struct json *json, const char *key, bool is_object)
+{
+    fputc(is_object ? '{' : '[', json_value(json, key));
+    json->is_object = json->is_object << 1 | is_object;
+    json->depth++;
+    json->needs_comma = false;
+}
+
+void json_object(struct json *json, const char *key)
+{
+    open_level(json, key, true);
+}
+
+void json_array(struct json *json, const char *key)
+{
+    open_level(json, key, false);
+}
+
+void json_end(struct json *json)
+{
+    fputc(json->is_object & 1 ? '}' : ']', json->stream);
+    json->is_object >>= 1;
+    json->needs_comma = --json->depth > 0;
+    if (!json->depth)
+        fputc('\n', json->stream);
 }

@@ -159,21 +159,24 @@ void buckets_print(FILE *stream, const struct buckets *buckets, const uint64_t *
     fprintf(stream, "%*s %12" PRIu64 "\n", width, "total", total);
 }
 
-static void print_bound(FILE *stream, const char *before, bool is_open, wide_integer value)
+static void print_bound(struct json *json, const char *key, bool is_open, wide_integer value)
 {
     if (is_open)
-        fprintf(stream, "%snull", before);
+        json_null(json, key);
     else
-        fprintf(stream, "%s%" PRId64, before, (int64_t)value);
+        json_number(json, key, "%" PRId64, (int64_t)value);
 }
 
-void buckets_print_json(FILE *stream, const struct buckets *buckets, const uint64_t *counts)
+void buckets_print_json(struct json *json, const struct buckets *buckets, const uint64_t *counts)
 {
+    json_array(json, "buckets");
     for (size_t i = 0; i < buckets_count(buckets); i++) {
         struct interval interval = interval_of(buckets, i);
-        print_bound(stream, i ? ", {\"low\": " : "[{\"low\": ", i == 0, interval.low);
-        print_bound(stream, ", \"high\": ", i == buckets->points.count, interval.high);
-        fprintf(stream, ", \"count\": %" PRIu64 "}", counts[i]);
+        json_object(json, NULL);
+        print_bound(json, "low", i == 0, interval.low);
+        print_bound(json, "high", i == buckets->points.count, interval.high);
+        json_unsigned(json, "count", counts[i]);
+        json_end(json);
     }
-    fputc(']', stream);
+    json_end(json);
 }

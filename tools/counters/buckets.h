@@ -2,6 +2,7 @@
 #ifndef TOOLS_COUNTERS_BUCKETS_H
 #define TOOLS_COUNTERS_BUCKETS_H
 
+#include "tools/base/json.h"
 #include "tools/perf_events/fields.h"
 
 #include <stdio.h>
@@ -40,6 +41,6 @@ void buckets_print(FILE *stream, const struct buckets *buckets, const uint64_t *
                    const char *heading);
 
 /* As a JSON array. */
-void buckets_print_json(FILE *stream, const struct buckets *buckets, const uint64_t *counts);
+void buckets_print_json(struct json *json, const struct buckets *buckets, const uint64_t *counts);
 
 #endif

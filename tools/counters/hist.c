@@ -155,15 +155,15 @@ static bool read_counts(struct session *session, uint64_t *counts, struct error 
 static void print_json(const struct session *session, const uint64_t *counts, double seconds,
                        uint64_t missed)
 {
-    FILE *stream = session->watch.output;
-    fputs("{\"buckets\": ", stream);
-    buckets_print_json(stream, session->histogram.buckets, counts);
-    fputs(", \"tracepoint\": ", stream);
-    json_write_string(stream, session->options->tracepoint);
-    fputs(", \"field\": ", stream);
-    json_write_string(stream, session->options->field);
-    fprintf(stream, ", \"method\": \"%s\", \"seconds\": %.6f, \"missed\": %" PRIu64 "}\n",
-            session->uses_bpf ? "bpf" : "counters", seconds, missed);
+    struct json json = {.stream = session->watch.output, .is_spaced = true};
+    json_object(&json, NULL);
+    buckets_print_json(&json, session->histogram.buckets, counts);
+    json_string(&json, "tracepoint", session->options->tracepoint);
+    json_string(&json, "field", session->options->field);
+    json_string(&json, "method", session->uses_bpf ? "bpf" : "counters");
+    json_number(&json, "seconds", "%.6f", seconds);
+    json_unsigned(&json, "missed", missed);
+    json_end(&json);
 }
 
 static bool report(struct session *session, struct error *error)

@@ -65,15 +65,16 @@ static int refusal_of(struct listing *listing, const struct event *event)
 static void print_json(const char *kind, const char *name, const char *description,
                        const struct event *event, bool is_supported)
 {
-    const struct perf_event_attr *attributes = &event->attributes;
-    fputs("{\"event\": ", stdout);
-    json_write_string(stdout, name);
-    printf(", \"kind\": \"%s\", \"supported\": %s, \"period\": %" PRIu64 ", \"type\": %u, "
-           "\"config\": %llu, \"description\": ",
-           kind, is_supported ? "true" : "false", event->default_period, attributes->type,
-           attributes->config);
-    json_write_string(stdout, description);
-    fputs("}\n", stdout);
+    struct json json = {.stream = stdout, .is_spaced = true};
+    json_object(&json, NULL);
+    json_string(&json, "event", name);
+    json_string(&json, "kind", kind);
+    json_boolean(&json, "supported", is_supported);
+    json_unsigned(&json, "period", event->default_period);
+    json_unsigned(&json, "type", event->attributes.type);
+    json_unsigned(&json, "config", event->attributes.config);
+    json_string(&json, "description", description);
+    json_end(&json);
 }
 
 static void show(void *context, const char *kind, const char *name, const char *description,

@@ -37,23 +37,28 @@ static struct estimate estimate_of(const struct stat_row *row, bool is_total)
 
 static void print_json(FILE *stream, const struct line *line)
 {
+    struct json json = {.stream = stream, .is_spaced = true};
+    json_object(&json, NULL);
     if (line->is_total)
-        fputs("{\"total\": true, \"event\": ", stream);
+        json_boolean(&json, "total", true);
     else
-        fprintf(stream, "{\"time\": %.6f, \"event\": ", line->time);
-    json_write_string(stream, line->row->name);
-    if (line->estimate.is_known)
-        fprintf(stream, ", \"count\": %" PRIu64 ", \"rate\": %.3f", line->estimate.count,
-                line->rate);
-    else
-        fputs(", \"count\": null, \"rate\": null", stream);
-    fprintf(stream, ", \"seconds\": %.6f, \"scope\": \"%s\", \"running\": %.4f", line->seconds,
-            line->row->scope, line->estimate.running);
+        json_number(&json, "time", "%.6f", line->time);
+    json_string(&json, "event", line->row->name);
+    if (line->estimate.is_known) {
+        json_unsigned(&json, "count", line->estimate.count);
+        json_number(&json, "rate", "%.3f", line->rate);
+    } else {
+        json_null(&json, "count");
+        json_null(&json, "rate");
+    }
+    json_number(&json, "seconds", "%.6f", line->seconds);
+    json_string(&json, "scope", line->row->scope);
+    json_number(&json, "running", "%.4f", line->estimate.running);
     if (line->is_time)
-        fputs(", \"unit\": \"ns\"", stream);
+        json_string(&json, "unit", "ns");
     if (line->per_thousand_instructions >= 0)
-        fprintf(stream, ", \"per_thousand_instructions\": %.6g", line->per_thousand_instructions);
-    fputs("}\n", stream);
+        json_number(&json, "per_thousand_instructions", "%.6g", line->per_thousand_instructions);
+    json_end(&json);
 }
 
 static int name_width(const struct stat_rows *rows)

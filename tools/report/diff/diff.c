@@ -106,15 +106,18 @@ static void write_table(FILE *stream, const struct comparison *comparison, size_
 static void write_json(FILE *stream, const struct comparison *comparison)
 {
     vector_each (change, &comparison->changes) {
-        fputs("{\"method\": ", stream);
-        json_write_string(stream, name_of(comparison, change));
-        fprintf(stream,
-                ", \"change\": %.4f, \"margin\": %.4f, \"verdict\": \"%s\", \"unit\": \"%s\", "
-                "\"before\": %.0f, \"after\": %.0f, \"before_percent\": %.4f, "
-                "\"after_percent\": %.4f}\n",
-                change->points, change->margin, verdict_names[change->verdict], comparison->unit,
-                change->tallies[BEFORE].weight, change->tallies[AFTER].weight,
-                share_in(comparison, change, BEFORE), share_in(comparison, change, AFTER));
+        struct json json = {.stream = stream, .is_spaced = true};
+        json_object(&json, NULL);
+        json_string(&json, "method", name_of(comparison, change));
+        json_number(&json, "change", "%.4f", change->points);
+        json_number(&json, "margin", "%.4f", change->margin);
+        json_string(&json, "verdict", verdict_names[change->verdict]);
+        json_string(&json, "unit", comparison->unit);
+        json_number(&json, "before", "%.0f", change->tallies[BEFORE].weight);
+        json_number(&json, "after", "%.0f", change->tallies[AFTER].weight);
+        json_number(&json, "before_percent", "%.4f", share_in(comparison, change, BEFORE));
+        json_number(&json, "after_percent", "%.4f", share_in(comparison, change, AFTER));
+        json_end(&json);
     }
 }
 

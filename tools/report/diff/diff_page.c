@@ -14,11 +14,11 @@ static void add_run(struct pack *pack, const struct comparison *comparison, int 
 {
     const struct run *run = &comparison->runs[index];
     const struct profile *profile = run->view->profile;
-    fprintf(pack->head, "{\"scale\":%.17g,\"name\":", run->scale);
-    pack_write_text(pack, run->name);
-    fputs(",\"command\":", pack->head);
-    pack_write_text(pack, profile_string(profile, profile->summary.command));
-    fputc('}', pack->head);
+    json_object(&pack->head, NULL);
+    json_number(&pack->head, "scale", "%.17g", run->scale);
+    pack_write_text(pack, "name", run->name);
+    pack_write_text(pack, "command", profile_string(profile, profile->summary.command));
+    json_end(&pack->head);
 
     size_t count = comparison->tree.nodes.count;
     struct tally *in_order = allocate(count, sizeof *in_order);
@@ -39,13 +39,14 @@ bool write_diff_page(FILE *stream, const struct comparison *comparison, struct e
     for (uint32_t name = 0; name < strings_count(&comparison->names); name++)
         pack_add_row(frames, pack_string(&pack, strings_at(&comparison->names, name)));
     uint32_t *numbers = pack_add_tree(&pack, &comparison->tree);
-    fprintf(pack.head, "\"unit\":\"%s\",\"limit\":%.17g,\"absolute\":%s,\"total\":%s,\"runs\":[",
-            comparison->unit, comparison->limit, comparison->absolute ? "true" : "false",
-            comparison->by_total ? "true" : "false");
+    json_string(&pack.head, "unit", comparison->unit);
+    json_number(&pack.head, "limit", "%.17g", comparison->limit);
+    json_boolean(&pack.head, "absolute", comparison->absolute);
+    json_boolean(&pack.head, "total", comparison->by_total);
+    json_array(&pack.head, "runs");
     add_run(&pack, comparison, BEFORE, numbers);
-    fputc(',', pack.head);
     add_run(&pack, comparison, AFTER, numbers);
-    fputs("],", pack.head);
+    json_end(&pack.head);
     bool written = write_page(stream, &pack, NULL, error);
     free(numbers);
     pack_free(&pack);

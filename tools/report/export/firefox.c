@@ -8,10 +8,6 @@
 #include "tools/report/export/export.h"
 #include "tools/report/export/firefox_markers.h"
 
-#include <inttypes.h>
-
-#define VERSIONS "\"version\":36,\"preprocessedProfileVersion\":70"
-
 /* Here and in `frame`, the numbers of other rows count from 1, so that 0 can be "none". */
 struct function {
     uint32_t name;
@@ -33,7 +29,7 @@ struct name_table {
 };
 
 struct writer {
-    FILE *stream;
+    struct json *json;
     const struct view *view;
     const struct profile *profile;
     enum period_unit unit;
@@ -136,59 +132,35 @@ static uint32_t stack_for(struct writer *writer, uint32_t stack, unsigned end)
     return row;
 }
 
-/* Writes `"name":[...],`, with `statement` printing the item `i`. */
-#define COLUMN(stream, name, count, statement)                                                     \
-    do {                                                                                           \
-        fputs("\"" name "\":[", stream);                                                           \
-        for (size_t i = 0; i < (count); i++) {                                                     \
-            fputs(i ? "," : "", stream);                                                           \
-            statement;                                                                             \
-        }                                                                                          \
-        fputs("],", stream);                                                                       \
-    } while (0)
-
-static void write_number(FILE *stream, uint64_t number)
-{
-    char buffer[24];
-    struct text digits = text_over(buffer, sizeof buffer);
-    text_add_number(&digits, number, 10);
-    fputs(digits.data, stream);
-}
-
-static void write_row(FILE *stream, uint32_t row, const char *none)
+static void write_row(struct json *json, uint32_t row, const char *none)
 {
     if (row)
-        write_number(stream, row - 1);
+        json_unsigned(json, NULL, row - 1);
     else
-        fputs(none, stream);
+        fputs(none, json_value(json, NULL));
 }
 
 /* For columns that are the same in every row. */
-static void write_constants(FILE *stream, size_t count, const char *value,
+static void write_constants(struct json *json, size_t count, const char *value,
                             const char *const names[])
 {
-    for (; *names; names++) {
-        fprintf(stream, "\"%s\":[", *names);
-        for (size_t i = 0; i < count; i++) {
-            fputs(i ? "," : "", stream);
-            fputs(value, stream);
-        }
-        fputs("],", stream);
-    }
+    for (; *names; names++)
+        JSON_ARRAY_OF(json, *names, count, fputs(value, json_value(json, NULL)));
 }
 
-#define CONSTANTS(stream, count, value, ...)                                                       \
-    write_constants(stream, count, value, (const char *const[]){__VA_ARGS__, NULL})
+#define CONSTANTS(json, count, value, ...)                                                         \
+    write_constants(json, count, value, (const char *const[]){__VA_ARGS__, NULL})
 
-static void end_table(FILE *stream, size_t count)
+static void end_table(struct json *json, size_t count)
 {
-    fprintf(stream, "\"length\":%zu}", count);
+    json_unsigned(json, "length", count);
+    json_end(json);
 }
 
-static void write_time(const struct writer *writer, uint64_t time)
+static void write_time(const struct writer *writer, const char *key, uint64_t time)
 {
     uint64_t start = writer->profile->summary.start_time;
-    export_milliseconds(writer->stream, time > start ? time - start : 0);
+    export_milliseconds(json_value(writer->json, key), time > start ? time - start : 0);
 }
 
 static bool has_cpu_times(const struct writer *writer)
@@ -198,176 +170,184 @@ static bool has_cpu_times(const struct writer *writer)
 
 static void write_samples(struct writer *writer, const struct thread_items *items)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct profile_sample **samples = items->samples.items;
     size_t count = items->samples.count;
     bool is_waiting = writer->unit == PERIOD_NANOSECONDS && !has_cpu_times(writer);
-    fprintf(stream, "\"samples\":{\"weightType\":\"%s\",",
-            is_waiting                     ? "tracing-ms"
-            : writer->unit == PERIOD_BYTES ? "bytes"
-                                           : "samples");
-    COLUMN(stream, "stack", count,
-           write_row(stream, stack_for(writer, samples[i]->stack, samples[i]->end), "null"));
-    COLUMN(stream, "time", count, write_time(writer, samples[i]->time));
+    json_object(json, "samples");
+    json_string(json, "weightType",
+                is_waiting                     ? "tracing-ms"
+                : writer->unit == PERIOD_BYTES ? "bytes"
+                                               : "samples");
+    JSON_ARRAY_OF(json, "stack", count,
+                  write_row(json, stack_for(writer, samples[i]->stack, samples[i]->end), "null"));
+    JSON_ARRAY_OF(json, "time", count, write_time(writer, NULL, samples[i]->time));
     if (is_waiting)
-        COLUMN(stream, "weight", count, export_milliseconds(stream, samples[i]->period));
+        JSON_ARRAY_OF(json, "weight", count,
+                      export_milliseconds(json_value(json, NULL), samples[i]->period));
     else
-        COLUMN(stream, "weight", count,
-               write_number(stream, profile_weight(writer->profile, samples[i])));
+        JSON_ARRAY_OF(json, "weight", count,
+                      json_unsigned(json, NULL, profile_weight(writer->profile, samples[i])));
     /* Without these its graph would show a thread as busy all the time between two samples. */
     if (has_cpu_times(writer))
-        COLUMN(stream, "threadCPUDelta", count, write_number(stream, samples[i]->period));
-    end_table(stream, count);
+        JSON_ARRAY_OF(json, "threadCPUDelta", count, json_unsigned(json, NULL, samples[i]->period));
+    end_table(json, count);
 }
 
 static void write_marker_data(struct writer *writer, const struct profile_runtime_event *event)
 {
-    fputc('{', writer->stream);
-    marker_write_fields(writer->stream, &writer->schemas, writer->profile, event);
+    struct json *json = writer->json;
+    json_object(json, NULL);
+    marker_write_fields(json, &writer->schemas, writer->profile, event);
     if (event->stack) {
-        fputs(",\"cause\":{\"stack\":", writer->stream);
-        write_row(writer->stream, stack_for(writer, event->stack, event->end), "null");
-        fputc('}', writer->stream);
+        json_object(json, "cause");
+        json_number(json, "stack", "%u", stack_for(writer, event->stack, event->end) - 1);
+        json_end(json);
     }
-    fputc('}', writer->stream);
+    json_end(json);
 }
 
 static void write_markers(struct writer *writer, const struct thread_items *items)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct profile *profile = writer->profile;
     const struct profile_runtime_event **events = items->events.items;
     size_t count = items->events.count;
-    fputs("\"markers\":{", stream);
-    COLUMN(
-        stream, "name", count,
-        write_number(stream, strings_intern(&writer->strings, marker_title(profile, events[i]))));
-    COLUMN(stream, "category", count, write_number(stream, marker_category(profile, events[i])));
-    COLUMN(stream, "startTime", count, write_time(writer, events[i]->time));
-    COLUMN(stream, "endTime", count, write_time(writer, events[i]->time + events[i]->duration));
-    COLUMN(stream, "phase", count, write_number(stream, events[i]->duration != 0)); /* interval */
-    COLUMN(stream, "data", count, write_marker_data(writer, events[i]));
-    end_table(stream, count);
+    json_object(json, "markers");
+    JSON_ARRAY_OF(
+        json, "name", count,
+        json_unsigned(json, NULL,
+                      strings_intern(&writer->strings, marker_title(profile, events[i]))));
+    JSON_ARRAY_OF(json, "category", count,
+                  json_unsigned(json, NULL, marker_category(profile, events[i])));
+    JSON_ARRAY_OF(json, "startTime", count, write_time(writer, NULL, events[i]->time));
+    JSON_ARRAY_OF(json, "endTime", count,
+                  write_time(writer, NULL, events[i]->time + events[i]->duration));
+    JSON_ARRAY_OF(json, "phase", count,
+                  json_unsigned(json, NULL, events[i]->duration != 0)); /* interval */
+    JSON_ARRAY_OF(json, "data", count, write_marker_data(writer, events[i]));
+    end_table(json, count);
 }
 
 /* The viewer tells processes and threads apart by their ids alone, but exec keeps those, and they
  * are used again. */
-static void write_id(FILE *stream, struct word_map *owners, uint32_t id, uint32_t owner)
+static void write_id(struct json *json, const char *key, struct word_map *owners, uint32_t id,
+                     uint32_t owner)
 {
     if (!word_map_get(owners, id))
         word_map_put(owners, id, owner + UINT64_C(1));
-    if (word_map_get(owners, id) == owner + UINT64_C(1))
-        fprintf(stream, "\"%u\"", id);
-    else
-        fprintf(stream, "\"%u.%u\"", id, owner);
+    char text[sizeof "4294967295.4294967295"];
+    bool is_first = word_map_get(owners, id) == owner + UINT64_C(1);
+    snprintf(text, sizeof text, is_first ? "%u" : "%u.%u", id, owner);
+    json_string(json, key, text);
 }
 
 static void write_threads(struct writer *writer, const struct thread_items *threads, size_t count)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct profile *profile = writer->profile;
     struct word_map pids = {0};
     struct word_map tids = {0};
-    fputs("\"threads\":[", stream);
-    for (size_t i = 0; i < count && !ferror(stream); i++) {
+    json_array(json, "threads");
+    for (size_t i = 0; i < count && !ferror(json->stream); i++) {
         const struct profile_thread *thread = &profile->threads.items[threads[i].thread];
         const struct profile_process *process = &profile->processes.items[thread->process];
-        fputs(i ? ",\n{\"name\":" : "\n{\"name\":", stream);
-        json_write_string(stream, profile_string(profile, thread->name));
-        fputs(",\"processName\":", stream);
-        json_write_string(stream, profile_string(profile, process->name));
-        fputs(",\"pid\":", stream);
-        write_id(stream, &pids, process->pid, thread->process);
-        fputs(",\"tid\":", stream);
-        write_id(stream, &tids, thread->tid, threads[i].thread);
-        fprintf(stream,
-                ",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
-                "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
-                "\"pausedRanges\":[],\"showMarkersInTimeline\":true,",
-                thread->tid == process->pid ? "true" : "false");
+        json_object(json, NULL);
+        json_string(json, "name", profile_string(profile, thread->name));
+        json_string(json, "processName", profile_string(profile, process->name));
+        write_id(json, "pid", &pids, process->pid, thread->process);
+        write_id(json, "tid", &tids, thread->tid, threads[i].thread);
+        json_boolean(json, "isMainThread", thread->tid == process->pid);
+        json_string(json, "processType", "default");
+        json_unsigned(json, "processStartupTime", 0);
+        json_null(json, "processShutdownTime");
+        json_unsigned(json, "registerTime", 0);
+        json_null(json, "unregisterTime");
+        CONSTANTS(json, 0, "", "pausedRanges");
+        json_boolean(json, "showMarkersInTimeline", true);
         write_samples(writer, &threads[i]);
-        fputc(',', stream);
         write_markers(writer, &threads[i]);
-        fputc('}', stream);
+        json_end(json);
     }
-    fputs("],\n", stream);
+    json_end(json);
     word_map_free(&pids);
     word_map_free(&tids);
 }
 
 static void write_stacks_and_frames(const struct writer *writer)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct tree_node *nodes = writer->stacks.nodes.items + 1;
     size_t count = writer->stacks.nodes.count - 1;
-    fputs("\"stackTable\":{", stream);
-    COLUMN(stream, "frame", count, write_number(stream, nodes[i].label - 1));
-    COLUMN(stream, "prefixOffset", count,
-           write_number(stream, nodes[i].parent ? i + 1 - nodes[i].parent : 0));
-    end_table(stream, count);
+    json_object(json, "stackTable");
+    JSON_ARRAY_OF(json, "frame", count, json_unsigned(json, NULL, nodes[i].label - 1));
+    JSON_ARRAY_OF(json, "prefixOffset", count,
+                  json_unsigned(json, NULL, nodes[i].parent ? i + 1 - nodes[i].parent : 0));
+    end_table(json, count);
 
     const struct frame *frames = writer->frames.items;
     count = writer->frames.count;
-    fputs(",\n\"frameTable\":{", stream);
-    COLUMN(stream, "func", count, write_number(stream, frames[i].function - 1));
-    COLUMN(stream, "category", count, write_number(stream, frames[i].kind));
-    COLUMN(stream, "line", count,
-           write_row(stream, frames[i].line ? frames[i].line + 1 : 0, "null"));
-    CONSTANTS(stream, count, "-1", "address", "lib");
-    CONSTANTS(stream, count, "0", "subcategory", "inlineDepth", "innerWindowID");
-    CONSTANTS(stream, count, "null", "nativeSymbol", "column", "originalLocation");
-    end_table(stream, count);
+    json_object(json, "frameTable");
+    JSON_ARRAY_OF(json, "func", count, json_unsigned(json, NULL, frames[i].function - 1));
+    JSON_ARRAY_OF(json, "category", count, json_unsigned(json, NULL, frames[i].kind));
+    JSON_ARRAY_OF(json, "line", count,
+                  write_row(json, frames[i].line ? frames[i].line + 1 : 0, "null"));
+    CONSTANTS(json, count, "-1", "address", "lib");
+    CONSTANTS(json, count, "0", "subcategory", "inlineDepth", "innerWindowID");
+    CONSTANTS(json, count, "null", "nativeSymbol", "column", "originalLocation");
+    end_table(json, count);
 }
 
 static void write_functions(const struct writer *writer)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct function *functions = writer->functions.items;
     size_t count = writer->functions.count;
-    fputs(",\n\"funcTable\":{", stream);
-    COLUMN(stream, "name", count, write_number(stream, functions[i].name));
-    COLUMN(stream, "resource", count, write_row(stream, functions[i].resource, "-1"));
-    COLUMN(stream, "source", count, write_row(stream, functions[i].source, "null"));
+    json_object(json, "funcTable");
+    JSON_ARRAY_OF(json, "name", count, json_unsigned(json, NULL, functions[i].name));
+    JSON_ARRAY_OF(json, "resource", count, write_row(json, functions[i].resource, "-1"));
+    JSON_ARRAY_OF(json, "source", count, write_row(json, functions[i].source, "null"));
     /* So its choice between JavaScript and native frames is one between managed and native. */
-    COLUMN(stream, "isJS", count, fputs(functions[i].is_managed ? "true" : "false", stream));
-    CONSTANTS(stream, count, "false", "relevantForJS");
-    CONSTANTS(stream, count, "null", "lineNumber", "columnNumber", "originalLocation");
-    end_table(stream, count);
+    JSON_ARRAY_OF(json, "isJS", count, json_boolean(json, NULL, functions[i].is_managed));
+    CONSTANTS(json, count, "false", "relevantForJS");
+    CONSTANTS(json, count, "null", "lineNumber", "columnNumber", "originalLocation");
+    end_table(json, count);
 
     count = writer->resources.names.count;
-    fputs(",\n\"resourceTable\":{", stream);
-    COLUMN(stream, "name", count, write_number(stream, writer->resources.names.items[i]));
-    CONSTANTS(stream, count, "1", "type"); /* a library */
-    CONSTANTS(stream, count, "null", "host");
-    end_table(stream, count);
+    json_object(json, "resourceTable");
+    JSON_ARRAY_OF(json, "name", count, json_unsigned(json, NULL, writer->resources.names.items[i]));
+    CONSTANTS(json, count, "1", "type"); /* a library */
+    CONSTANTS(json, count, "null", "host");
+    end_table(json, count);
 
     count = writer->sources.names.count;
-    fputs(",\n\"sources\":{", stream);
-    COLUMN(stream, "filename", count, write_number(stream, writer->sources.names.items[i]));
-    CONSTANTS(stream, count, "1", "startLine", "startColumn");
-    CONSTANTS(stream, count, "null", "id", "sourceMapURL", "content");
-    end_table(stream, count);
+    json_object(json, "sources");
+    JSON_ARRAY_OF(json, "filename", count,
+                  json_unsigned(json, NULL, writer->sources.names.items[i]));
+    CONSTANTS(json, count, "1", "startLine", "startColumn");
+    CONSTANTS(json, count, "null", "id", "sourceMapURL", "content");
+    end_table(json, count);
 }
 
 static void write_shared(const struct writer *writer)
 {
-    FILE *stream = writer->stream;
-    fputs("\"shared\":{", stream);
-    COLUMN(stream, "stringArray", strings_count(&writer->strings),
-           json_write_string(stream, strings_at(&writer->strings, (uint32_t)i)));
+    struct json *json = writer->json;
+    json_object(json, "shared");
+    JSON_ARRAY_OF(json, "stringArray", strings_count(&writer->strings),
+                  json_string(json, NULL, strings_at(&writer->strings, (uint32_t)i)));
     write_stacks_and_frames(writer);
     write_functions(writer);
-    fputs(",\n\"nativeSymbols\":{", stream);
-    CONSTANTS(stream, 0, "", "libIndex", "address", "name", "functionSize");
-    end_table(stream, 0);
-    fputs(",\"sourceLocationTable\":{", stream);
-    CONSTANTS(stream, 0, "", "source", "line", "column");
-    end_table(stream, 0);
-    fputs("},\n", stream);
+    json_object(json, "nativeSymbols");
+    CONSTANTS(json, 0, "", "libIndex", "address", "name", "functionSize");
+    end_table(json, 0);
+    json_object(json, "sourceLocationTable");
+    CONSTANTS(json, 0, "", "source", "line", "column");
+    end_table(json, 0);
+    json_end(json);
 }
 
 /* The first grey one is the viewer's default. */
-static void write_category(FILE *stream, size_t category)
+static void write_category(struct json *json, size_t category)
 {
     static const char *const colours[CODE_KIND_COUNT + 1] = {
         [CODE_UNKNOWN] = "grey",        [CODE_BASELINE] = "yellow",
@@ -377,51 +357,67 @@ static void write_category(FILE *stream, size_t category)
         [CODE_KERNEL] = "orange",       [CODE_OTHER_JIT] = "lightblue",
         [CODE_INTERPRETED] = "magenta",
     };
-    fprintf(stream, "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-            category == OTHER_MARKERS ? "runtime event" : code_kind_name((unsigned)category),
-            colours[category] ? colours[category] : "lightred");
+    json_object(json, NULL);
+    json_string(json, "name",
+                category == OTHER_MARKERS ? "runtime event" : code_kind_name((unsigned)category));
+    json_string(json, "color", colours[category] ? colours[category] : "lightred");
+    JSON_ARRAY_OF(json, "subcategories", 1, json_string(json, NULL, "Other"));
+    json_end(json);
 }
 
-static void write_note(FILE *stream, const char *note)
+static void write_notes(struct json *json, const struct view *view)
 {
-    fputs("{\"label\":\"Warning\",\"format\":\"string\",\"value\":", stream);
-    json_write_string(stream, note);
-    fputc('}', stream);
+    struct strings notes = {0};
+    export_notes(view, &notes);
+    json_object(json, NULL);
+    json_array(json, "entries");
+    for (uint32_t i = 1; i < strings_count(&notes); i++) {
+        json_object(json, NULL);
+        json_string(json, "label", "Warning");
+        json_string(json, "format", "string");
+        json_string(json, "value", strings_at(&notes, i));
+        json_end(json);
+    }
+    json_end(json);
+    char *label = format_string("The %s view", profile_view_names[view_kind(view)]);
+    json_string(json, "label", label);
+    json_end(json);
+    free(label);
+    strings_free(&notes);
 }
 
 static void write_meta(const struct writer *writer)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct profile *profile = writer->profile;
     const struct profile_event *event = &profile->events.items[writer->view->event];
-    fputs("\"meta\":{" VERSIONS ",\"importedFrom\":\"jitagent " JITAGENT_VERSION "\",\"product\":",
-          stream);
     const char *command = profile_string(profile, profile->summary.command);
-    json_write_string(stream, *command ? command : "jitagent");
-    fputs(",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
-          "\"symbolicationNotSupported\":true,\"sourceCodeIsNotOnSearchfox\":true,\"interval\":",
-          stream);
-    export_milliseconds(
-        stream, LARGER(NANOSECONDS_PER_SECOND / (event->frequency ? event->frequency : 1000), 1));
-    fputs(",\"startTime\":", stream);
-    export_milliseconds(stream, profile->summary.wall_start_time);
-    fputs(",\"profilingStartTime\":0,\"profilingEndTime\":", stream);
-    write_time(writer, profile->summary.end_time);
-    fputs(
-        has_cpu_times(writer)
-            ? ",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"},"
-            : ",",
-        stream);
-    COLUMN(stream, "categories", OTHER_MARKERS + 1, write_category(stream, i));
-    struct strings notes = {0};
-    export_notes(writer->view, &notes);
-    fputs("\"extra\":[{", stream);
-    COLUMN(stream, "entries", strings_count(&notes) - 1,
-           write_note(stream, strings_at(&notes, (uint32_t)i + 1)));
-    fprintf(stream, "\"label\":\"The %s view\"}],", profile_view_names[event->view]);
-    strings_free(&notes);
-    marker_write_schemas(stream, &writer->schemas, profile);
-    fputs("}", stream);
+    uint64_t interval = NANOSECONDS_PER_SECOND / (event->frequency ? event->frequency : 1000);
+    json_object(json, "meta");
+    json_unsigned(json, "version", 36);
+    json_unsigned(json, "preprocessedProfileVersion", 70);
+    json_string(json, "importedFrom", "jitagent " JITAGENT_VERSION);
+    json_string(json, "product", *command ? command : "jitagent");
+    json_unsigned(json, "processType", 0);
+    json_unsigned(json, "stackwalk", 1);
+    json_boolean(json, "symbolicated", true);
+    json_boolean(json, "symbolicationNotSupported", true);
+    json_boolean(json, "sourceCodeIsNotOnSearchfox", true);
+    export_milliseconds(json_value(json, "interval"), LARGER(interval, 1));
+    export_milliseconds(json_value(json, "startTime"), profile->summary.wall_start_time);
+    json_unsigned(json, "profilingStartTime", 0);
+    write_time(writer, "profilingEndTime", profile->summary.end_time);
+    if (has_cpu_times(writer)) {
+        json_object(json, "sampleUnits");
+        json_string(json, "time", "ms");
+        json_string(json, "eventDelay", "ms");
+        json_string(json, "threadCPUDelta", "ns");
+        json_end(json);
+    }
+    JSON_ARRAY_OF(json, "categories", OTHER_MARKERS + 1, write_category(json, i));
+    JSON_ARRAY_OF(json, "extra", 1, write_notes(json, writer->view));
+    marker_write_schemas(json, &writer->schemas, profile);
+    json_end(json);
 }
 
 static void free_names(struct name_table *table)
@@ -432,8 +428,9 @@ static void free_names(struct name_table *table)
 
 bool write_firefox(FILE *stream, const struct view *view)
 {
+    struct json json = {.stream = stream};
     struct writer writer = {
-        .stream = stream,
+        .json = &json,
         .view = view,
         .profile = view->profile,
         .unit = export_period_unit(view),
@@ -443,12 +440,13 @@ bool write_firefox(FILE *stream, const struct view *view)
     vector_push(&writer.frame_lists, 0);
     size_t count;
     struct thread_items *threads = export_threads(view, &count);
-    fputs("{\"libs\":[],", stream);
+    json_object(&json, NULL);
+    CONSTANTS(&json, 0, "", "libs");
     /* The viewer refuses a profile without a thread. */
     write_threads(&writer, count ? threads : &(struct thread_items){0}, LARGER(count, 1));
     write_shared(&writer);
     write_meta(&writer);
-    fputs("}\n", stream);
+    json_end(&json);
 
     export_threads_free(threads, count);
     strings_free(&writer.strings);

@@ -1,10 +1,13 @@
 #include "tools/report/export/firefox_markers.h"
 
 #include "common/text.h"
-#include "tools/base/json.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+enum {
+    KEY_SIZE = sizeof "field4294967295_4294967295"
+};
 
 static const struct marker_type {
     const char *event;
@@ -43,14 +46,15 @@ unsigned marker_category(const struct profile *profile, const struct profile_run
 }
 
 /* A program names the fields of its own events, and must not take a key that the viewer reads. */
-static void write_key(FILE *stream, const struct profile *profile, const struct schema_field *field)
+static const char *key_of(const struct profile *profile, const struct schema_field *field,
+                          char spare[KEY_SIZE])
 {
     const char *name = profile_string(profile, field->name);
     bool is_plain = *name && *name != '_' && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_")];
-    if (!is_plain || field->earlier || strcmp(name, "cause") == 0)
-        fprintf(stream, "\"field%u_%u\"", field->name, field->earlier);
-    else
-        fprintf(stream, "\"%s\"", strcmp(name, "type") == 0 ? "typeName" : name);
+    if (is_plain && !field->earlier && strcmp(name, "cause") != 0)
+        return strcmp(name, "type") == 0 ? "typeName" : name;
+    snprintf(spare, KEY_SIZE, "field%u_%u", field->name, field->earlier);
+    return spare;
 }
 
 static const char *format_of(const char *event, const char *name, enum field_type type)
@@ -94,7 +98,7 @@ static void write_value(FILE *stream, const struct profile *profile,
         fprintf(stream, field->type == FIELD_SIGNED ? "%" PRId64 : "%" PRIu64, field->value);
 }
 
-void marker_write_fields(FILE *stream, struct marker_schemas *schemas,
+void marker_write_fields(struct json *json, struct marker_schemas *schemas,
                          const struct profile *profile, const struct profile_runtime_event *event)
 {
     bool is_known = false;
@@ -103,8 +107,7 @@ void marker_write_fields(FILE *stream, struct marker_schemas *schemas,
     if (!is_known)
         vector_push(&schemas->types, event->name);
     const char *type = profile_string(profile, event->name);
-    fputs("\"type\":", stream);
-    json_write_string(stream, type);
+    json_string(json, "type", type);
     for (uint32_t i = 0; i < event->field_count; i++) {
         const struct profile_field *fields = profile->fields.items + event->first_field;
         struct schema_field field = {
@@ -112,46 +115,44 @@ void marker_write_fields(FILE *stream, struct marker_schemas *schemas,
             format_of(type, profile_string(profile, fields[i].name), fields[i].type)};
         for (uint32_t j = 0; j < i; j++)
             field.earlier += fields[j].name == field.name;
-        fputc(',', stream);
-        write_key(stream, profile, learn_field(schemas, field));
-        fputc(':', stream);
-        write_value(stream, profile, &fields[i]);
+        char spare[KEY_SIZE];
+        const char *key = key_of(profile, learn_field(schemas, field), spare);
+        write_value(json_value(json, key), profile, &fields[i]);
     }
 }
 
-static void write_schema(FILE *stream, const struct marker_schemas *schemas,
+static void write_schema(struct json *json, const struct marker_schemas *schemas,
                          const struct profile *profile, uint32_t name)
 {
     struct marker_type type = type_named(profile_string(profile, name));
-    fputs("\n{\"name\":", stream);
-    json_write_string(stream, type.event);
-    if (type.label)
-        fprintf(stream, ",\"chartLabel\":\"%s\",\"tableLabel\":\"%s\"", type.label, type.label);
-    fprintf(stream, ",\"display\":[\"marker-chart\",\"marker-table\"%s],\"fields\":[",
-            type.is_in_timeline ? ",\"timeline-overview\"" : "");
-    const char *before = "";
+    static const char *const displays[] = {"marker-chart", "marker-table", "timeline-overview"};
+    json_object(json, NULL);
+    json_string(json, "name", type.event);
+    if (type.label) {
+        json_string(json, "chartLabel", type.label);
+        json_string(json, "tableLabel", type.label);
+    }
+    JSON_ARRAY_OF(json, "display", 2U + type.is_in_timeline, json_string(json, NULL, displays[i]));
+    json_array(json, "fields");
     vector_each (field, &schemas->fields) {
         if (field->type != name)
             continue;
-        fprintf(stream, "%s{\"key\":", before);
-        write_key(stream, profile, field);
-        fprintf(stream, ",\"format\":\"%s\",\"label\":", field->format);
-        json_write_string(stream, profile_string(profile, field->name));
-        fputc('}', stream);
-        before = ",";
+        char spare[KEY_SIZE];
+        json_object(json, NULL);
+        json_string(json, "key", key_of(profile, field, spare));
+        json_string(json, "format", field->format);
+        json_string(json, "label", profile_string(profile, field->name));
+        json_end(json);
     }
-    fputs("]}", stream);
+    json_end(json);
+    json_end(json);
 }
 
-void marker_write_schemas(FILE *stream, const struct marker_schemas *schemas,
+void marker_write_schemas(struct json *json, const struct marker_schemas *schemas,
                           const struct profile *profile)
 {
-    fputs("\"markerSchema\":[", stream);
-    vector_each (type, &schemas->types) {
-        fputs(type > schemas->types.items ? "," : "", stream);
-        write_schema(stream, schemas, profile, *type);
-    }
-    fputc(']', stream);
+    JSON_ARRAY_OF(json, "markerSchema", schemas->types.count,
+                  write_schema(json, schemas, profile, schemas->types.items[i]));
 }
 
 void marker_schemas_free(struct marker_schemas *schemas)

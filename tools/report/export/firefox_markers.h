@@ -3,9 +3,8 @@
 #ifndef TOOLS_REPORT_EXPORT_FIREFOX_MARKERS_H
 #define TOOLS_REPORT_EXPORT_FIREFOX_MARKERS_H
 
+#include "tools/base/json.h"
 #include "tools/formats/profile.h"
-
-#include <stdio.h>
 
 enum {
     OTHER_MARKERS = CODE_KIND_COUNT /* the category after the kinds of code */
@@ -27,12 +26,12 @@ struct marker_schemas {
 const char *marker_title(const struct profile *profile, const struct profile_runtime_event *event);
 unsigned marker_category(const struct profile *profile, const struct profile_runtime_event *event);
 
-/* The members of its "data", without the braces. */
-void marker_write_fields(FILE *stream, struct marker_schemas *schemas,
+/* The members of its "data". */
+void marker_write_fields(struct json *json, struct marker_schemas *schemas,
                          const struct profile *profile, const struct profile_runtime_event *event);
 
 /* The member "markerSchema". */
-void marker_write_schemas(FILE *stream, const struct marker_schemas *schemas,
+void marker_write_schemas(struct json *json, const struct marker_schemas *schemas,
                           const struct profile *profile);
 void marker_schemas_free(struct marker_schemas *schemas);
 

@@ -5,18 +5,15 @@
 #include "tools/base/json.h"
 #include "tools/report/export/export.h"
 
-#include <inttypes.h>
-
 #define IN_SEVERAL_FILES UINT32_MAX
 
 struct writer {
-    FILE *stream;
+    struct json *json;
     const struct view *view;
     enum period_unit unit;
     uint32_t *frame_of_name; /* counted from 1 */
     VECTOR(uint32_t) name_of_frame;
     VECTOR(uint32_t) path;
-    VECTOR(char) line;
 };
 
 static bool is_weighed_by_period(const struct writer *writer)
@@ -24,12 +21,12 @@ static bool is_weighed_by_period(const struct writer *writer)
     return writer->unit == PERIOD_NANOSECONDS || writer->unit == PERIOD_BYTES;
 }
 
-static void write_weight(const struct writer *writer, uint64_t weight)
+static void write_weight(const struct writer *writer, const char *key, uint64_t weight)
 {
     if (writer->unit == PERIOD_NANOSECONDS)
-        export_milliseconds(writer->stream, weight);
+        export_milliseconds(json_value(writer->json, key), weight);
     else
-        fprintf(writer->stream, "%" PRIu64, weight);
+        json_unsigned(writer->json, key, weight);
 }
 
 static void write_stack(struct writer *writer, uint32_t leaf)
@@ -43,36 +40,31 @@ static void write_stack(struct writer *writer, uint32_t leaf)
         }
         vector_push(&writer->path, *frame - 1);
     }
-    size_t room = sizeof "4294967295," * (writer->path.count + 1);
-    vector_reserve(&writer->line, room);
-    struct text line = text_over(writer->line.items, room);
-    text_add_char(&line, '[');
-    while (writer->path.count) {
-        text_add_number(&line, writer->path.items[--writer->path.count], 10);
-        text_add(&line, writer->path.count ? "," : "");
-    }
-    text_add_char(&line, ']');
-    fwrite(line.data, 1, line.length, writer->stream);
+    json_array(writer->json, NULL);
+    while (writer->path.count)
+        json_unsigned(writer->json, NULL, writer->path.items[--writer->path.count]);
+    json_end(writer->json);
 }
 
 static void write_profile(struct writer *writer, const char *name, const struct thread_items *items)
 {
-    FILE *stream = writer->stream;
+    struct json *json = writer->json;
     const struct profile *profile = writer->view->profile;
-    fputs("\n{\"type\":\"sampled\",\"name\":", stream);
-    json_write_string(stream, name);
-    fprintf(stream, ",\"unit\":\"%s\",\"samples\":[",
-            writer->unit == PERIOD_NANOSECONDS ? "milliseconds"
-            : writer->unit == PERIOD_BYTES     ? "bytes"
-                                               : "none");
+    json_object(json, NULL);
+    json_string(json, "type", "sampled");
+    json_string(json, "name", name);
+    json_string(json, "unit",
+                writer->unit == PERIOD_NANOSECONDS ? "milliseconds"
+                : writer->unit == PERIOD_BYTES     ? "bytes"
+                                                   : "none");
+    json_array(json, "samples");
     VECTOR(uint64_t) weights = {0};
     uint32_t previous = 0;
     uint64_t total = 0;
-    for (size_t i = 0; i < items->samples.count && !ferror(stream); i++) {
+    for (size_t i = 0; i < items->samples.count && !ferror(json->stream); i++) {
         const struct profile_sample *sample = items->samples.items[i];
         uint32_t node = writer->view->node_of_sample[sample - profile->samples.items];
         if (!weights.count || node != previous) {
-            fputs(weights.count ? "," : "", stream);
             write_stack(writer, previous = node);
             vector_push(&weights, 0);
         }
@@ -81,14 +73,11 @@ static void write_profile(struct writer *writer, const char *name, const struct 
         weights.items[weights.count - 1] += weight;
         total += weight;
     }
-    fputs("],\"weights\":[", stream);
-    vector_each (weight, &weights) {
-        fputs(weight > weights.items ? "," : "", stream);
-        write_weight(writer, *weight);
-    }
-    fputs("],\"startValue\":0,\"endValue\":", stream);
-    write_weight(writer, total);
-    fputc('}', stream);
+    json_end(json);
+    JSON_ARRAY_OF(json, "weights", weights.count, write_weight(writer, NULL, weights.items[i]));
+    json_unsigned(json, "startValue", 0);
+    write_weight(writer, "endValue", total);
+    json_end(json);
     vector_free(&weights);
 }
 
@@ -104,7 +93,6 @@ static void write_profiles(struct writer *writer)
         char *name =
             format_string("%s (%u) in %s (%u)", profile_string(profile, thread->name), thread->tid,
                           profile_string(profile, process->name), process->pid);
-        fputs(written ? "," : "", writer->stream);
         write_profile(writer, name, &threads[written]);
         free(name);
     }
@@ -140,15 +128,12 @@ static void write_frames(const struct writer *writer)
                          strings_find(&writer->view->names, profile_string(profile, i)), files[i]);
     }
     vector_each (name, &writer->name_of_frame) {
-        fputs(name > writer->name_of_frame.items ? ",\n{\"name\":" : "\n{\"name\":",
-              writer->stream);
-        json_write_string(writer->stream, strings_at(&writer->view->names, *name));
+        json_object(writer->json, NULL);
+        json_string(writer->json, "name", strings_at(&writer->view->names, *name));
         uint32_t file = (uint32_t)word_map_get(&file_of_name, *name);
-        if (file) {
-            fputs(",\"file\":", writer->stream);
-            json_write_string(writer->stream, profile_string(profile, file));
-        }
-        fputc('}', writer->stream);
+        if (file)
+            json_string(writer->json, "file", profile_string(profile, file));
+        json_end(writer->json);
     }
     word_map_free(&file_of_name);
     free(files);
@@ -157,28 +142,32 @@ static void write_frames(const struct writer *writer)
 bool write_speedscope(FILE *stream, const struct view *view)
 {
     const struct profile *profile = view->profile;
+    struct json json = {.stream = stream};
     struct writer writer = {
-        .stream = stream,
+        .json = &json,
         .view = view,
         .unit = export_period_unit(view),
         .frame_of_name = allocate(strings_count(&view->names), sizeof(uint32_t)),
     };
-    fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-          "\"exporter\":\"jitagent@" JITAGENT_VERSION "\",\"activeProfileIndex\":0,\"name\":",
-          stream);
+    json_object(&json, NULL);
+    json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+    json_string(&json, "exporter", "jitagent@" JITAGENT_VERSION);
+    json_unsigned(&json, "activeProfileIndex", 0);
     const char *command = profile_string(profile, profile->summary.command);
     char *name =
         format_string("%s%s%s", profile_view_names[view_kind(view)], *command ? ": " : "", command);
-    json_write_string(stream, name);
+    json_string(&json, "name", name);
     free(name);
-    fputs(",\"profiles\":[", stream);
+    json_array(&json, "profiles");
     write_profiles(&writer);
-    fputs("],\n\"shared\":{\"frames\":[", stream);
+    json_end(&json);
+    json_object(&json, "shared");
+    json_array(&json, "frames");
     write_frames(&writer);
-    fputs("]}}\n", stream);
+    while (json.depth)
+        json_end(&json);
     free(writer.frame_of_name);
     vector_free(&writer.name_of_frame);
     vector_free(&writer.path);
-    vector_free(&writer.line);
     return true;
 }

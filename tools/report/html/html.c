@@ -21,26 +21,29 @@ struct timed {
 static void add_threads(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    FILE *head = writer->data.head;
+    struct json *head = &writer->data.head;
     bool *is_used = allocate(profile->processes.count, sizeof *is_used);
-    fputs("\"threads\":[", head);
+    json_array(head, "threads");
     for (size_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread =
             &profile->threads.items[writer->view->thread_is_chosen[i] ? i : 0];
         is_used[thread->process] = true;
-        fprintf(head, "%s{\"process\":%u,\"tid\":%u,\"name\":", i ? "," : "", thread->process,
-                thread->tid);
-        pack_write_text(&writer->data, profile_string(profile, thread->name));
-        fputc('}', head);
+        json_object(head, NULL);
+        json_unsigned(head, "process", thread->process);
+        json_unsigned(head, "tid", thread->tid);
+        pack_write_text(&writer->data, "name", profile_string(profile, thread->name));
+        json_end(head);
     }
-    fputs("],\"processes\":[", head);
+    json_end(head);
+    json_array(head, "processes");
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct profile_process *process = &profile->processes.items[is_used[i] ? i : 0];
-        fprintf(head, "%s{\"pid\":%u,\"name\":", i ? "," : "", process->pid);
-        pack_write_text(&writer->data, profile_string(profile, process->name));
-        fputc('}', head);
+        json_object(head, NULL);
+        json_unsigned(head, "pid", process->pid);
+        pack_write_text(&writer->data, "name", profile_string(profile, process->name));
+        json_end(head);
     }
-    fputs("],", head);
+    json_end(head);
     free(is_used);
 }
 
@@ -81,12 +84,14 @@ static void describe_view(struct writer *writer, const struct profile_event *eve
     const struct profile *profile = writer->profile;
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
     uint64_t lost = event->lost + (is_from_kernel ? profile->summary.lost_samples : 0);
-    fprintf(writer->data.head,
-            "{\"kind\":\"%s\",\"unit\":\"%s\",\"frequency\":%u,\"lost\":%llu,\"event\":",
-            profile_view_names[event->view], profile_view_unit(event->view),
-            event->view == VIEW_CPU ? event->frequency : 0, (unsigned long long)lost);
-    pack_write_text(&writer->data, profile_string(profile, event->name));
-    fputc('}', writer->data.head);
+    struct json *head = &writer->data.head;
+    json_object(head, NULL);
+    json_string(head, "kind", profile_view_names[event->view]);
+    json_string(head, "unit", profile_view_unit(event->view));
+    json_unsigned(head, "frequency", event->view == VIEW_CPU ? event->frequency : 0);
+    json_unsigned(head, "lost", lost);
+    pack_write_text(&writer->data, "event", profile_string(profile, event->name));
+    json_end(head);
 }
 
 /* A view that was recorded but stayed empty is shown, since that is an answer too. Events without
@@ -100,16 +105,16 @@ static void add_views(struct writer *writer)
     is_shown[writer->view->event] = true;
     size_t count = 0;
     size_t first = 0;
-    fputs("\"views\":[", writer->data.head);
+    json_array(&writer->data.head, "views");
     for (size_t i = 0; i < profile->events.count; i++) {
         if (!is_shown[i] && profile->events.items[i].view == VIEW_CPU)
             continue;
         first = i == writer->view->event ? count : first;
-        fputs(count ? "," : "", writer->data.head);
         describe_view(writer, &profile->events.items[i]);
         add_samples(writer, i, count++);
     }
-    fprintf(writer->data.head, "],\"firstView\":%zu,", first);
+    json_end(&writer->data.head);
+    json_unsigned(&writer->data.head, "firstView", first);
     free(is_shown);
 }
 
@@ -172,23 +177,17 @@ static void add_summary(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     const struct report_options *options = writer->view->options;
-    FILE *head = writer->data.head;
+    struct json *head = &writer->data.head;
     uint64_t end = LARGER(writer->last_time, page_time(profile, profile->summary.end_time));
-    fprintf(head,
-            "\"duration\":%llu,\"lines\":%s,\"tiers\":%s,\"command\":", (unsigned long long)end + 1,
-            options->lines ? "true" : "false", options->tiers ? "true" : "false");
-    pack_write_text(&writer->data, profile_string(profile, profile->summary.command));
-    fputs(",\"notes\":[", head);
-    for (size_t i = 0; i < profile->notes.count; i++) {
-        fputs(i ? "," : "", head);
-        pack_write_text(&writer->data, profile_string(profile, profile->notes.items[i]));
-    }
-    fputs("],\"stackEnds\":[", head);
-    for (unsigned reason = 0; reason <= STACK_END_COUNT; reason++) {
-        fputs(reason ? "," : "", head);
-        pack_write_text(&writer->data, stack_end_explanation(reason));
-    }
-    fputs("],", head);
+    json_unsigned(head, "duration", end + 1);
+    json_boolean(head, "lines", options->lines);
+    json_boolean(head, "tiers", options->tiers);
+    pack_write_text(&writer->data, "command", profile_string(profile, profile->summary.command));
+    JSON_ARRAY_OF(
+        head, "notes", profile->notes.count,
+        pack_write_text(&writer->data, NULL, profile_string(profile, profile->notes.items[i])));
+    JSON_ARRAY_OF(head, "stackEnds", STACK_END_COUNT + 1,
+                  pack_write_text(&writer->data, NULL, stack_end_explanation((unsigned)i)));
 }
 
 bool write_html(FILE *stream, const struct view *view)

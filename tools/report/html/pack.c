@@ -1,22 +1,22 @@
 #include "tools/report/html/pack.h"
 
 #include "tools/base/escape.h"
-#include "tools/base/json.h"
 
 #include <zlib.h>
 
 void pack_init(struct pack *pack)
 {
     *pack = (struct pack){0};
-    pack->head = open_memstream(&pack->head_text, &pack->head_size);
-    if (!pack->head)
+    pack->head.stream = open_memstream(&pack->head_text, &pack->head_size);
+    if (!pack->head.stream)
         out_of_memory();
-    fputs("{\"head\":{", pack->head);
+    json_object(&pack->head, NULL);
+    json_object(&pack->head, "head");
 }
 
 void pack_free(struct pack *pack)
 {
-    fclose(pack->head);
+    fclose(pack->head.stream);
     free(pack->head_text);
     strings_free(&pack->strings);
     vector_each (column, &pack->columns) {
@@ -34,10 +34,10 @@ uint32_t pack_string(struct pack *pack, const char *text)
     return number;
 }
 
-void pack_write_text(struct pack *pack, const char *text)
+void pack_write_text(struct pack *pack, const char *key, const char *text)
 {
     char *safe = escape_for_terminal(text);
-    json_write_string(pack->head, safe);
+    json_string(&pack->head, key, safe);
     free(safe);
 }
 
@@ -119,20 +119,24 @@ static void write_base64(FILE *stream, const uint8_t *bytes, size_t size)
 
 static void finish_head(struct pack *pack)
 {
-    fputs("\"version\":\"" JITAGENT_VERSION "\"},\"strings\":[", pack->head);
-    for (uint32_t i = 0; i < strings_count(&pack->strings); i++) {
-        fputs(i ? "," : "", pack->head);
-        json_write_string(pack->head, strings_at(&pack->strings, i));
-    }
-    fputs("],\"columns\":{", pack->head);
+    struct json *head = &pack->head;
+    json_string(head, "version", JITAGENT_VERSION);
+    json_end(head);
+    JSON_ARRAY_OF(head, "strings", strings_count(&pack->strings),
+                  json_string(head, NULL, strings_at(&pack->strings, (uint32_t)i)));
+    json_object(head, "columns");
     size_t offset = 0;
     vector_each (column, &pack->columns) {
-        fprintf(pack->head, "%s\"%s\":{\"offset\":%zu,\"size\":%zu,\"count\":%zu,\"wide\":%d}",
-                column == pack->columns.items ? "" : ",", column->name, offset, column->bytes.count,
-                column->count, column->is_wide);
+        json_object(head, column->name);
+        json_unsigned(head, "offset", offset);
+        json_unsigned(head, "size", column->bytes.count);
+        json_unsigned(head, "count", column->count);
+        json_unsigned(head, "wide", column->is_wide);
+        json_end(head);
         offset += column->bytes.count;
     }
-    fputs("}}\n", pack->head);
+    json_end(head);
+    json_end(head);
 }
 
 bool pack_write(struct pack *pack, FILE *stream, const char *id, struct error *error)
@@ -140,9 +144,9 @@ bool pack_write(struct pack *pack, FILE *stream, const char *id, struct error *e
     finish_head(pack);
     vector_each (column, &pack->columns) {
         if (column->count)
-            fwrite(column->bytes.items, 1, column->bytes.count, pack->head);
+            fwrite(column->bytes.items, 1, column->bytes.count, pack->head.stream);
     }
-    if (fflush(pack->head) != 0 || ferror(pack->head))
+    if (fflush(pack->head.stream) != 0 || ferror(pack->head.stream))
         return error_set(error, "out of memory");
     uLongf size = compressBound(pack->head_size);
     uint8_t *deflated = allocate_raw(size);

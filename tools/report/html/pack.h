@@ -5,10 +5,9 @@
 #define TOOLS_REPORT_HTML_PACK_H
 
 #include "tools/base/error.h"
+#include "tools/base/json.h"
 #include "tools/base/strings.h"
 #include "tools/base/tree.h"
-
-#include <stdio.h>
 
 struct pack_column {
     char *name;
@@ -18,7 +17,7 @@ struct pack_column {
 };
 
 struct pack {
-    FILE *head; /* for the members of a JSON object, each followed by a comma */
+    struct json head; /* an object that is open for members */
     char *head_text;
     size_t head_size;
     struct strings strings;
@@ -39,7 +38,7 @@ void pack_free(struct pack *pack);
 uint32_t pack_string(struct pack *pack, const char *text);
 
 /* Writes a JSON string into the head, spelt likewise. */
-void pack_write_text(struct pack *pack, const char *text);
+void pack_write_text(struct pack *pack, const char *key, const char *text);
 
 /* `columns` are names with spaces between them; each becomes "TABLE.NAME". */
 struct pack_table pack_add_table(struct pack *pack, const char *table, const char *columns);

@@ -109,15 +109,15 @@ static const char *name_of_node(const struct profile *profile, uint32_t node)
     return profile_string(profile, profile->codes.items[frame->code].name);
 }
 
-static void write_json_stack(FILE *stream, const struct profile *profile,
+static void write_json_stack(struct json *json, const struct profile *profile,
                              const struct profile_runtime_event *event)
 {
-    fputs(",\"stack\":[", stream);
-    for (uint32_t node = event->stack; node; node = profile->stacks.nodes.items[node].parent) {
-        fputs(node == event->stack ? "" : ",", stream);
-        json_write_string(stream, name_of_node(profile, node));
-    }
-    fputs(stack_is_truncated(event->end) ? ",\"[truncated]\"]" : "]", stream);
+    json_array(json, "stack");
+    for (uint32_t node = event->stack; node; node = profile->stacks.nodes.items[node].parent)
+        json_string(json, NULL, name_of_node(profile, node));
+    if (stack_is_truncated(event->end))
+        json_string(json, NULL, "[truncated]");
+    json_end(json);
 }
 
 /* The program names the fields of its own events, so those get an object of their own. */
@@ -126,24 +126,27 @@ static void write_json(FILE *stream, const struct profile *profile,
 {
     const struct profile_thread *thread = &profile->threads.items[event->thread];
     const char *name = profile_string(profile, event->name);
-    fprintf(stream, "{\"time\":%" PRIu64 ",\"pid\":%u,\"tid\":%u,\"event\":", event->time,
-            profile->processes.items[thread->process].pid, thread->tid);
-    json_write_string(stream, name);
+    struct json json = {.stream = stream};
+    json_object(&json, NULL);
+    json_unsigned(&json, "time", event->time);
+    json_unsigned(&json, "pid", profile->processes.items[thread->process].pid);
+    json_unsigned(&json, "tid", thread->tid);
+    json_string(&json, "event", name);
     if (event->duration)
-        fprintf(stream, ",\"duration\":%" PRIu64, event->duration);
+        json_unsigned(&json, "duration", event->duration);
     bool has_payload = event->field_count > FIELDS_BEFORE_PAYLOAD &&
                        strcmp(name, event_type_name(JITAGENT_EVENT_EVENTSOURCE)) == 0;
     for (uint32_t i = 0; i < event->field_count; i++) {
         const struct profile_field *field = &profile->fields.items[event->first_field + i];
-        fputs(has_payload && i == FIELDS_BEFORE_PAYLOAD ? ",\"payload\":{" : ",", stream);
-        json_write_string(stream, profile_string(profile, field->name));
-        fputc(':', stream);
-        write_value(stream, profile, field);
+        if (has_payload && i == FIELDS_BEFORE_PAYLOAD)
+            json_object(&json, "payload");
+        write_value(json_value(&json, profile_string(profile, field->name)), profile, field);
     }
-    fputs(has_payload ? "}" : "", stream);
+    if (has_payload)
+        json_end(&json);
     if (event->stack)
-        write_json_stack(stream, profile, event);
-    fputs("}\n", stream);
+        write_json_stack(&json, profile, event);
+    json_end(&json);
 }
 
 static void write_frame(FILE *stream, const struct profile *profile, uint32_t node)
