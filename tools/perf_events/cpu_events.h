@@ -1,8 +1,8 @@
-/* The events of this CPU model by the names in its synthesizer's manual, which libpfm4 knows. */
+/* The events of this CPU model by the names in its maker's manual, which libpfm4 knows. */
 #ifndef TOOLS_PERF_EVENTS_CPU_EVENTS_H
 #define TOOLS_PERF_EVENTS_CPU_EVENTS_H
 
-#include "tools/perf_events/generic.h"
+#include "tools/perf_events/definition.h"
 
 /* If the event exists but the rest of the name is wrong, `*reason` gets a text to free. It may be
  * NULL. */

@@ -12,20 +12,7 @@
 #define TOOLS_PERF_EVENTS_EVENT_H
 
 #include "tools/base/error.h"
-#include "tools/base/memory.h"
-
-#include <linux/perf_event.h>
-
-struct event {
-    char *name; /* as the user wrote it; of one tracepoint, if that was a pattern */
-    /* Only size, type, config*, exclude_user, exclude_kernel, exclude_hv and precise_ip are set. */
-    struct perf_event_attr attributes;
-    uint64_t default_period; /* events for each sample */
-    const char *stand_in;    /* what is counted instead, if this CPU lacks what the name says */
-    bool counts_nanoseconds;
-    bool needs_hardware;
-    bool has_chosen_levels; /* by :u or :k, which the caller must then not change */
-};
+#include "tools/perf_events/definition.h"
 
 /* All zeros is an empty list. */
 struct event_list {

@@ -3,7 +3,7 @@
 #ifndef TOOLS_PERF_EVENTS_UNITS_H
 #define TOOLS_PERF_EVENTS_UNITS_H
 
-#include "tools/perf_events/generic.h"
+#include "tools/perf_events/definition.h"
 
 /* After a failure `*reason` has a text to free. It may be NULL. */
 bool unit_event_find(const char *name, struct event *event, char **reason);

@@ -1,4 +1,4 @@
-#include "tools/merge/names/missing_agent.h"
+#include "tools/merge/joins/missing_agent.h"
 
 #include "tools/base/message.h"
 
@@ -33,8 +33,9 @@ static void point_to_flag(struct sample_merger *merger, const struct process *pr
     }
 }
 
-void explain_missing_agent(struct sample_merger *merger, const struct process *process)
+static void explain_missing_agent(void *state, const struct process *process)
 {
+    struct sample_merger *merger = state;
     if (process->runtime && process->runtime->opt_in.flag) {
         point_to_flag(merger, process);
         return;
@@ -58,3 +59,7 @@ void explain_missing_agent(struct sample_merger *merger, const struct process *p
     strings_intern(&merger->explained, reason);
     free(reason);
 }
+
+const struct join missing_agent_join = {
+    .end_process = explain_missing_agent,
+};

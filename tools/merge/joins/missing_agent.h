@@ -1,10 +1,10 @@
-/* Tells the user why a runtime's compiled code has no names. */
-#ifndef TOOLS_MERGE_NAMES_MISSING_AGENT_H
-#define TOOLS_MERGE_NAMES_MISSING_AGENT_H
+/* Tells the user why a runtime's compiled code has no names: as its process ends, only if the agent
+ * should have come up, and once for each reason. */
+#ifndef TOOLS_MERGE_JOINS_MISSING_AGENT_H
+#define TOOLS_MERGE_JOINS_MISSING_AGENT_H
 
-#include "tools/merge/joins/samples.h"
+#include "tools/merge/joins/join.h"
 
-/* As the process ends. It warns only if the agent should have come up, and once for each reason. */
-void explain_missing_agent(struct sample_merger *merger, const struct process *process);
+extern const struct join missing_agent_join;
 
 #endif

@@ -3,7 +3,6 @@
 #include "common/event_names.h"
 #include "common/event_record.h"
 #include "tools/base/message.h"
-#include "tools/merge/joins/samples.h"
 
 static const enum profile_view views[JITAGENT_GROUP_COUNT] = {
     [JITAGENT_GROUP_EXCEPTIONS] = VIEW_EXCEPTIONS,
@@ -20,7 +19,7 @@ struct runtime_events {
     uint64_t dropped[JITAGENT_GROUP_COUNT];
 };
 
-struct runtime_events *runtime_events_create(struct sample_merger *merger)
+static void *create(struct sample_merger *merger)
 {
     struct runtime_events *events = allocate(1, sizeof *events);
     events->merger = merger;
@@ -108,9 +107,10 @@ static void add_sample(struct runtime_events *events, struct thread *thread,
     vector_push(&events->samples, sample);
 }
 
-void runtime_events_take(struct runtime_events *events, struct thread *thread,
-                         const struct code_record *record)
+static void runtime_events_take(void *state, struct thread *thread,
+                                const struct code_record *record)
 {
+    struct runtime_events *events = state;
     if (record->event.type == JITAGENT_LOG_GROUPS_ARE_ON) {
         if (is_too_early(events, record))
             word_map_put(&events->earlier_groups, thread->process->pid, record->event.flags);
@@ -139,9 +139,10 @@ void runtime_events_take(struct runtime_events *events, struct thread *thread,
         add_sample(events, thread, event, added);
 }
 
-void runtime_events_take_compilation(struct runtime_events *events, struct thread *thread,
-                                     const struct code_record *record)
+static void runtime_events_take_compilation(void *state, struct thread *thread,
+                                            const struct code_record *record)
 {
+    struct runtime_events *events = state;
     uint64_t start = record->code.compile_start;
     if (!start || start > record->time || is_too_early(events, record))
         return;
@@ -157,8 +158,9 @@ void runtime_events_take_compilation(struct runtime_events *events, struct threa
                                        .field_count = COUNT_OF(fields)});
 }
 
-void runtime_events_end_process(struct runtime_events *events, const struct process *process)
+static void runtime_events_end_process(void *state, const struct process *process)
 {
+    struct runtime_events *events = state;
     events->groups |= (unsigned)word_map_get(&events->earlier_groups, process->pid);
     word_map_remove(&events->earlier_groups, process->pid);
     if (!process->stream || process->stream->format != SOURCE_LOG)
@@ -178,8 +180,9 @@ void runtime_events_end_process(struct runtime_events *events, const struct proc
     }
 }
 
-void runtime_events_finish(struct runtime_events *events)
+static void runtime_events_finish(void *state)
 {
+    struct runtime_events *events = state;
     struct profile *profile = events->merger->profile;
     uint16_t numbers[JITAGENT_GROUP_COUNT] = {0};
     for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
@@ -199,10 +202,20 @@ void runtime_events_finish(struct runtime_events *events)
     vector_sort(&profile->runtime_events, compare_first_word);
 }
 
-void runtime_events_free(struct runtime_events *events)
+static void runtime_events_free(void *state)
 {
+    struct runtime_events *events = state;
     vector_free(&events->samples);
     word_map_free(&events->type_frames);
     word_map_free(&events->earlier_groups);
     free(events);
 }
+
+const struct join runtime_events_join = {
+    .create = create,
+    .take_event = runtime_events_take,
+    .take_compilation = runtime_events_take_compilation,
+    .end_process = runtime_events_end_process,
+    .finish = runtime_events_finish,
+    .destroy = runtime_events_free,
+};

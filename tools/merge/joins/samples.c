@@ -2,41 +2,44 @@
 
 #include "common/text.h"
 #include "tools/base/progress.h"
+#include "tools/merge/joins/compilations.h"
+#include "tools/merge/joins/missing_agent.h"
+#include "tools/merge/joins/runtime_events.h"
+#include "tools/merge/joins/schedule.h"
 #include "tools/merge/names/listing.h"
-#include "tools/merge/names/missing_agent.h"
 #include "tools/merge/names/vmlinux.h"
 
-#include <fnmatch.h>
-
-struct compilations {
-    VECTOR(struct compilation) in_order;
+static const struct join *const joins[] = {
+    &schedule_join,
+    &missing_agent_join,
+    &runtime_events_join,
+    &compilations_join,
 };
+
+/* Calls one function of each join that has it, in the order of the table. */
+#define TELL_JOINS(merger, function, ...)                                                          \
+    for (size_t join = 0; join < COUNT_OF(joins); join++)                                          \
+        if (joins[join]->function)                                                                 \
+    joins[join]->function((merger)->joins.items[join], ##__VA_ARGS__)
 
 static void note_compilation(void *context, struct thread *thread, const struct code_record *record)
 {
     struct sample_merger *merger = context;
     if (!record->code.compile_start)
         return;
-    runtime_events_take_compilation(merger->runtime_events, thread, record);
-    struct compilations *list = pointer_map_get(&merger->compilations, thread->tid);
-    if (!list) {
-        list = allocate(1, sizeof *list);
-        pointer_map_put(&merger->compilations, thread->tid, list);
-    }
-    vector_push(&list->in_order, (struct compilation){record->time, record->code.compile_start});
+    TELL_JOINS(merger, take_compilation, thread, record);
 }
 
 static void take_event(void *context, struct thread *thread, const struct code_record *record)
 {
     struct sample_merger *merger = context;
-    runtime_events_take(merger->runtime_events, thread, record);
+    TELL_JOINS(merger, take_event, thread, record);
 }
 
 static void end_process(void *context, const struct process *process)
 {
     struct sample_merger *merger = context;
-    explain_missing_agent(merger, process);
-    runtime_events_end_process(merger->runtime_events, process);
+    TELL_JOINS(merger, end_process, process);
 }
 
 void sample_merger_init(struct sample_merger *merger, struct profile *profile)
@@ -46,33 +49,8 @@ void sample_merger_init(struct sample_merger *merger, struct profile *profile)
         (struct machine_observer){merger, .code_compiled = note_compilation, .event = take_event,
                                   .process_ending = end_process};
     symbolizer_init(&merger->symbolizer, profile);
-    merger->schedule = schedule_create(merger);
-    merger->runtime_events = runtime_events_create(merger);
-}
-
-static uint32_t name_number(struct profile *profile, uint32_t known, const char *name)
-{
-    return strcmp(profile_string(profile, known), name) == 0 ? known
-                                                             : profile_intern(profile, name);
-}
-
-uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *thread)
-{
-    struct profile *profile = merger->profile;
-    struct process *process = thread->process;
-    if (!process->tag) {
-        process->tag = (uint32_t)profile->processes.count;
-        vector_push(&profile->processes, (struct profile_process){.pid = process->pid});
-    }
-    if (!thread->tag) {
-        thread->tag = (uint32_t)profile->threads.count;
-        vector_push(&profile->threads, (struct profile_thread){process->tag, thread->tid, 0});
-    }
-    uint32_t *process_name = &profile->processes.items[process->tag].name;
-    uint32_t *thread_name = &profile->threads.items[thread->tag].name;
-    *process_name = name_number(profile, *process_name, process->name);
-    *thread_name = name_number(profile, *thread_name, thread->name);
-    return thread->tag;
+    for (size_t i = 0; i < COUNT_OF(joins); i++)
+        vector_push(&merger->joins, joins[i]->create ? joins[i]->create(merger) : merger);
 }
 
 static void add_kernel_frame(struct sample_merger *merger, uint64_t address, bool is_caller)
@@ -101,12 +79,6 @@ static void split_chain(struct sample_merger *merger, const struct perf_record *
         add_kernel_frame(merger, record->sample.ip, false);
     else if (merger->frames.count == 0 && walk->count == 0)
         walk->addresses[walk->count++] = record->sample.ip;
-}
-
-/* NULL if we do not hold it. */
-static const struct arch *arch_of(const struct perf_header *header)
-{
-    return header->architecture ? arch_named(header->architecture) : arch_by_default();
 }
 
 static struct rules *rules_of(struct sample_merger *merger)
@@ -153,105 +125,6 @@ static void find_user_stack(struct sample_merger *merger, const struct process *
     }
 }
 
-/* Returns 0 outside all executable memory. */
-static uint32_t resolve(struct sample_merger *merger, const struct process *process,
-                        uint64_t address)
-{
-    struct site site;
-    if (!process_find(process, address, &site))
-        return 0;
-    if (!site.code && site.module->is_memory) {
-        word_map_put(&merger->has_unknown_code, process->tag, true);
-        /* Unlogged code is a stub only if every method was logged. */
-        if (site.module->role == ROLE_STUBS && !process_has_all_code(process))
-            site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
-    }
-    uint32_t frame = symbolize_site(&merger->symbolizer, &site);
-    const struct arch *arch = arch_of(&merger->header);
-    if (arch)
-        listing_add(arch, &merger->symbolizer, process, &site, address, frame);
-    return frame;
-}
-
-/* A frame-pointer chain runs on into garbage where a function keeps no frame pointer, so a stack
- * is cut at its first return address outside code. */
-static void add_user_frames(struct sample_merger *merger, const struct process *process,
-                            size_t first_caller)
-{
-    struct walk *walk = &merger->walk;
-    struct frame_cache *cache = &merger->cache;
-    frame_cache_grow_if_crowded(cache);
-    for (size_t i = first_caller; i < walk->count; i++)
-        __builtin_prefetch(frame_cache_slot(cache, process->generation, walk->addresses[i] - 1));
-    for (size_t i = 0; i < walk->count; i++) {
-        bool is_caller = i >= first_caller;
-        uint64_t address = walk->addresses[i] - is_caller;
-        uint32_t frame = is_caller ? frame_cache_get(cache, process->generation, address) : 0;
-        if (!frame && (frame = resolve(merger, process, address)) && is_caller)
-            frame_cache_put(cache, process->generation, address, frame);
-        if (!frame && is_caller) {
-            walk->count = i;
-            walk->end = walk->end == STACK_WHOLE ? STACK_BAD_RETURN_ADDRESS : walk->end;
-            return;
-        }
-        frame = frame ? frame : symbolize_nowhere(&merger->symbolizer);
-        vector_push(&merger->frames, frame);
-    }
-}
-
-/* Gives the sample its thread, and `frames` as its stack. */
-static bool is_compiler(const struct thread *thread)
-{
-    const struct runtime *runtime = thread->process->runtime;
-    return runtime && runtime->compiler_threads &&
-           fnmatch(runtime->compiler_threads, thread->name, 0) == 0;
-}
-
-static void complete_sample(struct sample_merger *merger, struct thread *thread,
-                            struct profile_sample *sample)
-{
-    struct profile *profile = merger->profile;
-    if (profile->samples.count % 64 == 0)
-        progress_show("merging, %zu samples so far", profile->samples.count);
-    if (merger->frames.count == 0) {
-        uint32_t unknown = symbolize_nowhere(&merger->symbolizer);
-        vector_push(&merger->frames, unknown);
-    }
-    sample->thread = sample_merger_thread(merger, thread);
-    sample->stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
-    sample->kind =
-        (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
-    if ((sample->kind == CODE_RUNTIME || sample->kind == CODE_NATIVE) && is_compiler(thread))
-        sample->kind = CODE_JIT_COMPILER;
-    merger->frames.count = 0;
-}
-
-void sample_merger_add(struct sample_merger *merger, struct thread *thread,
-                       struct profile_sample sample)
-{
-    complete_sample(merger, thread, &sample);
-    vector_push(&merger->profile->samples, sample);
-}
-
-uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
-                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
-                             uint8_t *end)
-{
-    struct walk *walk = &merger->walk;
-    walk->count = SMALLER(count, MOST_FRAMES);
-    walk->end = count > MOST_FRAMES ? STACK_TOO_DEEP : (enum stack_end)(*end);
-    for (size_t i = 0; i < walk->count; i++)
-        walk->addresses[i] = return_addresses[i];
-    if (leaf_frame)
-        vector_push(&merger->frames, leaf_frame);
-    sample_merger_thread(merger, thread);
-    add_user_frames(merger, thread->process, 0);
-    *end = (uint8_t)walk->end;
-    struct profile_sample sample;
-    complete_sample(merger, thread, &sample);
-    return sample.stack;
-}
-
 /* The period of the timer sampler's event includes the ticks that its signal was late for. */
 static uint16_t repeats_of(const struct perf_file_event *event, uint64_t period)
 {
@@ -270,7 +143,7 @@ static void take_sample(struct sample_merger *merger, const struct perf_record *
     sample_merger_thread(merger, thread);
     split_chain(merger, record);
     find_user_stack(merger, thread->process, record);
-    add_user_frames(merger, thread->process, 1);
+    sample_merger_name_walk(merger, thread->process, 1);
     if (merger->walk.end == STACK_CHAIN_ENDED &&
         chain_reaches_root(merger, thread->process, record))
         merger->walk.end = STACK_WHOLE;
@@ -285,10 +158,10 @@ static void take_sample(struct sample_merger *merger, const struct perf_record *
     if (record->sample.raw.size && event->attributes.type == PERF_TYPE_TRACEPOINT)
         sample.details =
             tracepoint_keep(merger->tracepoints, event->attributes.config, record->sample.raw);
-    complete_sample(merger, thread, &sample);
+    sample_merger_complete(merger, thread, &sample);
     if (sample.event)
         vector_push(&merger->profile->samples, sample);
-    schedule_take_sample(merger->schedule, record, &sample);
+    TELL_JOINS(merger, take_sample, record, &sample);
 }
 
 static void take_kernel_mapping(struct sample_merger *merger, uint64_t start, struct error *error)
@@ -341,7 +214,7 @@ static void add_new_events(struct sample_merger *merger)
         struct perf_file_event *event = &merger->header.events.items[i];
         if (event->attributes.type == PERF_TYPE_TRACEPOINT)
             prepare_tracepoint(merger, event);
-        schedule_add_event(merger->schedule, i);
+        TELL_JOINS(merger, add_event, i);
         bool is_shown = strcmp(event->name, PERF_BLOCKED_STACK_EVENT) != 0;
         vector_push(&merger->event_numbers, is_shown ? (uint16_t)profile->events.count : 0);
         if (is_shown)
@@ -382,24 +255,8 @@ void sample_merger_take(void *context, const struct perf_record *record, struct 
     } else if (record->mapping.path) {
         take_mapping(merger, *record, error);
     } else {
-        schedule_take_record(merger->schedule, record);
+        TELL_JOINS(merger, take_record, record);
         machine_apply(&merger->machine, record);
-    }
-}
-
-/* Mono's compiler is in the same stripped file as the rest of it, so only the time tells. */
-static void charge_compilations(struct sample_merger *merger)
-{
-    struct profile *profile = merger->profile;
-    vector_each (sample, &profile->samples) {
-        if (sample->kind != CODE_RUNTIME && sample->kind != CODE_NATIVE)
-            continue;
-        const struct compilations *list =
-            pointer_map_get(&merger->compilations, profile->threads.items[sample->thread].tid);
-        size_t ended = list ? vector_count_at_most(&list->in_order, sample->time) : 0;
-        if (list && ended < list->in_order.count &&
-            list->in_order.items[ended].start <= sample->time)
-            sample->kind = CODE_JIT_COMPILER;
     }
 }
 
@@ -411,12 +268,10 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
     if (merger->vmlinux && merger->symbolizer.tried_kernel_symbols)
         take_kernel_mapping(merger, 0, error);
     tracepoints_finish(merger->tracepoints, tracing_data_of(&merger->header), &merger->symbolizer);
-    schedule_finish(merger->schedule);
+    TELL_JOINS(merger, end_recording);
     machine_finish(&merger->machine);
-    runtime_events_finish(merger->runtime_events);
+    TELL_JOINS(merger, finish);
     hash_index_free(&profile->stacks.index);
-    if (!merger->machine.is_timeless)
-        charge_compilations(merger);
     listing_add_source_text(profile,
                             machine_wall_time(&merger->machine, profile->summary.start_time));
     profile->summary.command = profile_intern(profile, merger->header.command);
@@ -425,16 +280,10 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
 void sample_merger_free(struct sample_merger *merger)
 {
     progress_end();
-    struct compilations *list;
-    for (size_t position = 0; (list = pointer_map_next(&merger->compilations, &position));) {
-        vector_free(&list->in_order);
-        free(list);
-    }
-    word_map_free(&merger->compilations);
     word_map_free(&merger->has_unknown_code);
     strings_free(&merger->explained);
-    schedule_free(merger->schedule);
-    runtime_events_free(merger->runtime_events);
+    TELL_JOINS(merger, destroy);
+    vector_free(&merger->joins);
     tracepoints_close(merger->tracepoints);
     vector_free(&merger->event_numbers);
     symbolizer_free(&merger->symbolizer);

@@ -4,7 +4,6 @@
 
 #include "common/text.h"
 #include "tools/base/message.h"
-#include "tools/merge/joins/samples.h"
 #include "tools/merge/joins/task_clock.h"
 
 enum {
@@ -52,17 +51,16 @@ struct schedule {
     VECTOR(struct profile_sample) waits;
 };
 
-struct schedule *schedule_create(struct sample_merger *merger)
+static void *create(struct sample_merger *merger)
 {
     struct schedule *schedule = allocate(1, sizeof *schedule);
     schedule->merger = merger;
     return schedule;
 }
 
-void schedule_free(struct schedule *schedule)
+static void schedule_free(void *state)
 {
-    if (!schedule)
-        return;
+    struct schedule *schedule = state;
     struct task *task;
     for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
         free(task);
@@ -100,8 +98,9 @@ static struct source source_of_tracepoint(const struct tracepoints *tracepoints,
     return source;
 }
 
-void schedule_add_event(struct schedule *schedule, size_t event)
+static void schedule_add_event(void *state, size_t event)
 {
+    struct schedule *schedule = state;
     const struct sample_merger *merger = schedule->merger;
     const struct perf_file_event *added = &merger->header.events.items[event];
     const struct perf_event_attr *attributes = &added->attributes;
@@ -273,9 +272,10 @@ static struct task *identify(struct schedule *schedule, const struct source *sou
     return task;
 }
 
-void schedule_take_sample(struct schedule *schedule, const struct perf_record *record,
-                          const struct profile_sample *sample)
+static void schedule_take_sample(void *state, const struct perf_record *record,
+                                 const struct profile_sample *sample)
 {
+    struct schedule *schedule = state;
     const struct source *source = &schedule->sources.items[record->event];
     if (source->meaning == TELLS_NOTHING)
         return;
@@ -316,8 +316,9 @@ static void take_loss(struct schedule *schedule, const struct perf_record *recor
         forget(task);
 }
 
-void schedule_take_record(struct schedule *schedule, const struct perf_record *record)
+static void schedule_take_record(void *state, const struct perf_record *record)
 {
+    struct schedule *schedule = state;
     if (record->type == PERF_RECORD_LOST)
         take_loss(schedule, record);
     if (!schedule->has_switch_records)
@@ -369,8 +370,9 @@ static bool shows_returns(const struct schedule *schedule)
                                        : schedule->gaps * 10 < schedule->switches;
 }
 
-void schedule_finish(struct schedule *schedule)
+static void schedule_finish(void *state)
 {
+    struct schedule *schedule = state;
     struct profile *profile = schedule->merger->profile;
     if (!schedule->has_switch_records && !shows_returns(schedule)) {
         profile->schedules.count = 0;
@@ -395,3 +397,12 @@ void schedule_finish(struct schedule *schedule)
         vector_push(&profile->samples, *wait);
     }
 }
+
+const struct join schedule_join = {
+    .create = create,
+    .add_event = schedule_add_event,
+    .take_sample = schedule_take_sample,
+    .take_record = schedule_take_record,
+    .end_recording = schedule_finish,
+    .destroy = schedule_free,
+};

@@ -2,13 +2,30 @@
 #ifndef TOOLS_MERGE_LINES_SOURCE_POSITIONS_H
 #define TOOLS_MERGE_LINES_SOURCE_POSITIONS_H
 
-#include "tools/merge/names/symbolizer.h"
+#include "tools/merge/lines/native_lines.h"
+#include "tools/space/machine.h"
+#include "tools/space/managed_lines.h"
+
+/* What is worked out once for each module. */
+struct module_details {
+    uint32_t number;
+    enum code_kind kind;
+    bool opened_lines;
+    struct native_lines *lines;
+    struct symbol_file *symbols;
+    struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
+};
+
+struct line_finder {
+    struct positions positions;
+    struct managed_lines managed_lines;
+    struct word_map details; /* by module id */
+};
 
 /* Sets the position and the IL offset of the frame that `site` has become. */
-void locate_frame(struct symbolizer *symbolizer, const struct site *site,
-                  struct profile_frame *frame);
+void locate_frame(struct line_finder *finder, const struct site *site, struct profile_frame *frame);
 
 /* Adds a mark for the start of each line of the profile's `code`, which `site` lies in. */
-void mark_lines(struct symbolizer *symbolizer, const struct site *site, uint32_t code);
+void mark_lines(struct line_finder *finder, const struct site *site, uint32_t code);
 
 #endif

@@ -1,7 +1,6 @@
 #include "tools/merge/names/listing.h"
 
 #include "common/text.h"
-#include "tools/merge/lines/source_positions.h"
 
 enum {
     LARGEST_LISTING = 1 << 20,
@@ -42,7 +41,7 @@ static void add_listing(const struct arch *arch, struct symbolizer *symbolizer,
         size > LARGEST_LISTING || profile->bytes.count > UINT32_MAX - LARGEST_LISTING)
         return;
     size_t first_mark = profile->marks.count;
-    mark_lines(symbolizer, site, number);
+    mark_lines(&symbolizer->lines, site, number);
     add_targets(arch, symbolizer, process, bytes, address - offset);
     struct profile_code *code = &profile->codes.items[number];
     code->first_byte = (uint32_t)profile->bytes.count;

@@ -2,7 +2,6 @@
 
 #include "common/dotnet/method_name.h"
 #include "tools/base/message.h"
-#include "tools/merge/lines/source_positions.h"
 #include "tools/merge/names/demangle.h"
 
 #include <fnmatch.h>
@@ -12,24 +11,25 @@
 
 void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile)
 {
-    *symbolizer = (struct symbolizer){.profile = profile, .positions.profile = profile};
+    *symbolizer = (struct symbolizer){.profile = profile, .lines.positions.profile = profile};
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
     struct module_details *details;
-    for (size_t position = 0; (details = pointer_map_next(&symbolizer->details, &position));) {
+    for (size_t position = 0;
+         (details = pointer_map_next(&symbolizer->lines.details, &position));) {
         native_lines_close(details->lines);
         word_map_free(&details->methods);
         free(details);
     }
-    word_map_free(&symbolizer->details);
+    word_map_free(&symbolizer->lines.details);
     word_map_free(&symbolizer->modules);
     word_map_free(&symbolizer->codes);
     word_map_free(&symbolizer->kernel_frames);
     word_map_free(&symbolizer->frames);
-    hash_index_free(&symbolizer->positions.index);
-    managed_lines_free(&symbolizer->managed_lines);
+    hash_index_free(&symbolizer->lines.positions.index);
+    managed_lines_free(&symbolizer->lines.managed_lines);
     kernel_symbols_free(&symbolizer->kernel_symbols);
 }
 
@@ -125,12 +125,12 @@ static enum code_kind kind_of_file(const struct module *module)
 
 static struct module_details *details_of(struct symbolizer *symbolizer, struct module *module)
 {
-    struct module_details *details = pointer_map_get(&symbolizer->details, module->id);
+    struct module_details *details = pointer_map_get(&symbolizer->lines.details, module->id);
     if (details)
         return details;
     module_open(module);
     details = allocate(1, sizeof *details);
-    pointer_map_put(&symbolizer->details, module->id, details);
+    pointer_map_put(&symbolizer->lines.details, module->id, details);
     const char *name = module->name;
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
@@ -138,7 +138,7 @@ static struct module_details *details_of(struct symbolizer *symbolizer, struct m
     if (module->assembly) {
         uint8_t mvid[16];
         metadata_mvid(&module->assembly->metadata, mvid);
-        details->symbols = managed_lines_open(&symbolizer->managed_lines, module->path, mvid);
+        details->symbols = managed_lines_open(&symbolizer->lines.managed_lines, module->path, mvid);
         name = metadata_assembly_name(&module->assembly->metadata);
     }
     details->number = symbolizer_add_module(symbolizer, name, module->path, build_id);
@@ -289,7 +289,7 @@ uint32_t symbolize_site(struct symbolizer *symbolizer, const struct site *site)
     uint32_t frame = (uint32_t)word_map_get(&symbolizer->frames, site_key(site));
     if (!frame) {
         struct profile_frame added = frame_of(symbolizer, site);
-        locate_frame(symbolizer, site, &added);
+        locate_frame(&symbolizer->lines, site, &added);
         frame = add_frame(symbolizer, added);
         word_map_put(&symbolizer->frames, site_key(site), frame);
     }

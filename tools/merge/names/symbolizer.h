@@ -3,20 +3,8 @@
 #ifndef TOOLS_MERGE_NAMES_SYMBOLIZER_H
 #define TOOLS_MERGE_NAMES_SYMBOLIZER_H
 
-#include "tools/merge/lines/native_lines.h"
+#include "tools/merge/lines/source_positions.h"
 #include "tools/merge/names/kernel_symbols.h"
-#include "tools/space/machine.h"
-#include "tools/space/managed_lines.h"
-
-/* What is worked out once for each module. */
-struct module_details {
-    uint32_t number;
-    enum code_kind kind;
-    bool opened_lines;
-    struct native_lines *lines;
-    struct symbol_file *symbols;
-    struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
-};
 
 struct symbolizer {
     struct profile *profile;
@@ -24,13 +12,11 @@ struct symbolizer {
     bool tried_kernel_symbols;
     struct kernel_symbols kernel_symbols;
 
-    struct positions positions;
-    struct managed_lines managed_lines;
+    struct line_finder lines;
     struct word_map frames;        /* by site_key */
     struct word_map kernel_frames; /* by address */
     struct word_map codes;         /* by the site_key of their start, or their kernel address */
     struct word_map modules;       /* by name and path */
-    struct word_map details;       /* by module id */
     uint32_t unknown_frame;
     uint64_t kernel_start; /* the address of _text in the recording, if it tells */
 };

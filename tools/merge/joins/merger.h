@@ -1,0 +1,57 @@
+/* What all joins share: the machine as it is at one moment, the profile, and the way from addresses
+ * to a named stack. */
+#ifndef TOOLS_MERGE_JOINS_MERGER_H
+#define TOOLS_MERGE_JOINS_MERGER_H
+
+#include "tools/formats/perf_header.h"
+#include "tools/merge/joins/tracepoints.h"
+#include "tools/merge/names/frame_cache.h"
+#include "tools/merge/names/symbolizer.h"
+#include "tools/unwind/unwinder.h"
+
+struct sample_merger {
+    struct profile *profile;
+    struct perf_header header;
+    struct machine machine;
+    struct symbolizer symbolizer;
+    struct rules *rules;
+    struct walk walk;
+    struct frame_cache cache;
+    VECTOR(uint32_t) frames;          /* of the current sample, leaf first */
+    struct word_map has_unknown_code; /* by profile process */
+    char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
+    bool without_agent;               /* `record` was told not to load it */
+    struct strings explained;
+    const char *vmlinux;             /* the kernel's ELF file, or NULL */
+    VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */
+    struct tracepoints *tracepoints; /* NULL unless it has one */
+    VECTOR(void *) joins;            /* the state of each */
+};
+
+/* For other readers: adds a sample whose stack is `frames`, and empties those. */
+void sample_merger_add(struct sample_merger *merger, struct thread *thread,
+                       struct profile_sample sample);
+
+/* The node of a stack that is given leaf first, with `leaf_frame` inside it unless that is 0. `end`
+ * is an enum stack_end, and changes if the stack has to be cut. Call it only between samples. */
+uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
+                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
+                             uint8_t *end);
+
+/* The thread's number in the profile, with its names brought up to date. */
+uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *thread);
+/* Adds the user frames of `walk` to `frames`. Those from `first_caller` on are return addresses. */
+void sample_merger_name_walk(struct sample_merger *merger, const struct process *process,
+                             size_t first_caller);
+
+/* Gives the sample its thread, and `frames` as its stack. */
+void sample_merger_complete(struct sample_merger *merger, struct thread *thread,
+                            struct profile_sample *sample);
+
+/* NULL if we do not hold it. */
+static inline const struct arch *arch_of(const struct perf_header *header)
+{
+    return header->architecture ? arch_named(header->architecture) : arch_by_default();
+}
+
+#endif
