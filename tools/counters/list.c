@@ -5,6 +5,7 @@
 #include "tools/base/message.h"
 #include "tools/perf_events/cpu_events.h"
 #include "tools/perf_events/fields.h"
+#include "tools/perf_events/generic.h"
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracefs.h"
 #include "tools/perf_events/tracepoint.h"

@@ -4,12 +4,6 @@
 
 #include <stdio.h>
 
-static void release_process(struct process *process)
-{
-    if (process && --process->references == 0)
-        free(process);
-}
-
 static void end_process(struct machine *machine, struct process *process, uint64_t time)
 {
     if (!process || pointer_map_get(&machine->processes, process->pid) != process)
@@ -24,7 +18,7 @@ static void end_process(struct machine *machine, struct process *process, uint64
     process->stream = NULL;
     process->generation = ++machine->last_generation;
     word_map_remove(&machine->processes, process->pid);
-    release_process(process);
+    process_release(process);
 }
 
 static uint64_t container_key(uint32_t pid, uint64_t time)
@@ -66,30 +60,6 @@ static struct process *get_process(struct machine *machine, uint32_t pid)
 {
     struct process *process = pointer_map_get(&machine->processes, pid);
     return process ? process : start_process(machine, pid, 0, (struct container){0});
-}
-
-static void forget_thread(struct machine *machine, uint32_t tid)
-{
-    struct thread *thread = pointer_map_get(&machine->threads, tid);
-    if (!thread)
-        return;
-    thread->process->live_threads -= !thread->exited;
-    release_process(thread->process);
-    word_map_remove(&machine->threads, tid);
-    free(thread);
-}
-
-struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid)
-{
-    process->references++;
-    forget_thread(machine, tid);
-    struct thread *thread = allocate(1, sizeof *thread);
-    thread->tid = tid;
-    thread->process = process;
-    memcpy(thread->name, process->name, sizeof thread->name);
-    process->live_threads++;
-    pointer_map_put(&machine->threads, tid, thread);
-    return thread;
 }
 
 static struct thread *get_thread(struct machine *machine, uint32_t pid, uint32_t tid)
@@ -151,7 +121,7 @@ static void apply_exit(struct machine *machine, const struct perf_record *record
         &machine->recently_exited[machine->exit_count++ % COUNT_OF(machine->recently_exited)];
     const struct thread *oldest = pointer_map_get(&machine->threads, *slot);
     if (oldest && oldest->exited && oldest != thread)
-        forget_thread(machine, *slot);
+        machine_forget_thread(machine, *slot);
     *slot = record->tid;
 }
 
@@ -265,7 +235,7 @@ void machine_free(struct machine *machine)
     machine_finish(machine);
     struct thread *thread;
     for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
-        release_process(thread->process);
+        process_release(thread->process);
         free(thread);
     }
     struct container *container;

@@ -2,7 +2,7 @@
 #ifndef TOOLS_SPACE_REPLAY_H
 #define TOOLS_SPACE_REPLAY_H
 
-#include "tools/space/machine.h"
+#include "tools/space/state.h"
 
 void replay_until(struct machine *machine, struct process *process, uint64_t time);
 
