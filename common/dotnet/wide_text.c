@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-void utf16_from_utf8(uint16_t *wide, size_t capacity, const char *text)
+size_t utf16_from_utf8(uint16_t *wide, size_t capacity, const char *text)
 {
     size_t length = 0;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
@@ -18,4 +18,5 @@ void utf16_from_utf8(uint16_t *wide, size_t capacity, const char *text)
         wide[length++] = (uint16_t)(is_pair ? 0xdc00 | (point & 0x3ff) : point);
     }
     wide[length] = 0;
+    return length;
 }

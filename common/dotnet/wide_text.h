@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Terminates it, and cuts what does not fit. `capacity` is at least one. */
-void utf16_from_utf8(uint16_t *wide, size_t capacity, const char *text);
+/* Terminates it, cuts what does not fit, and returns its length. `capacity` is at least one. */
+size_t utf16_from_utf8(uint16_t *wide, size_t capacity, const char *text);
 
 #endif

@@ -161,3 +161,11 @@ bool remove_tree(const char *path, struct error *error)
     return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
            error_set(error, "cannot remove %s: %s", path, strerror(errno));
 }
+
+bool is_same_file(const char *left, const char *right)
+{
+    struct stat first;
+    struct stat second;
+    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

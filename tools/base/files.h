@@ -13,6 +13,7 @@ char *path_absolute(const char *path);
 
 bool path_exists(const char *path);
 bool path_is_directory(const char *path);
+bool is_same_file(const char *left, const char *right);
 
 /* Output that takes the place of its file only once it is whole. A NULL path or "-" is stdout;
  * devices and pipes are written directly, and a link to a file stays a link. */

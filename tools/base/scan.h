@@ -42,13 +42,18 @@ static inline bool scan_decimal(const char **at, uint64_t *value)
     return *at > first;
 }
 
+static inline char *skip_byte_order_mark(char *line)
+{
+    return line + (starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 /* Drops white space at the end, and a byte-order mark from a file's first line. */
 static inline char *trim_line(char *line, bool is_first)
 {
     size_t length = strlen(line);
     while (length && (is_blank(line[length - 1]) || strchr("\r\n\x1a", line[length - 1])))
         line[--length] = '\0';
-    return line + (is_first && starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
+    return is_first ? skip_byte_order_mark(line) : line;
 }
 
 static inline bool is_wide_text(const char *text, size_t size)

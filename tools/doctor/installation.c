@@ -29,14 +29,6 @@ char *own_library_path(const char *name)
     return path;
 }
 
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat first;
-    struct stat second;
-    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* This comes before loading it by its path, after which the bare name would find it anyway. */
 static void check_search_path(const char *agent)
 {

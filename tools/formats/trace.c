@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
+#include "tools/base/scan.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -32,7 +33,7 @@ void trace_each_entry(const char *trace, const char *key, manifest_handler *hand
     /* A profiled program chooses some values, and no part of a long one may pass for a fact. */
     char *buffer = NULL;
     for (size_t capacity = 0; getline(&buffer, &capacity, manifest) > 0;) {
-        char *line = buffer + (starts_with(buffer, "\xef\xbb\xbf") ? 3 : 0);
+        char *line = skip_byte_order_mark(buffer);
         line[strcspn(line, "\r\n")] = '\0';
         if (starts_with(line, key) && line[strlen(key)] == ' ')
             handler(context, line + strlen(key) + 1);

@@ -159,7 +159,7 @@ static bool copy_entry(struct zip_input *input, const struct zip_entry *entry, F
     if (!file)
         return error_set(error, "cannot unpack %s from %s: %s", entry->name, input->path,
                          zip_strerror(input->zip));
-    static char chunk[CHUNK_SIZE];
+    char chunk[CHUNK_SIZE];
     uint64_t left = entry->size;
     zip_int64_t size;
     while ((size = zip_fread(file, chunk, sizeof chunk)) > 0 && (uint64_t)size <= left &&

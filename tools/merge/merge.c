@@ -155,14 +155,6 @@ static bool write_results(const struct sample_merger *merger, const char *trace,
     return written;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* A trace that is merged to another place can be merged again there. */
 static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace,
                            struct error *error)

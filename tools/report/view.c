@@ -54,7 +54,7 @@ void add_source_place(struct text *text, const struct profile *profile,
 static uint32_t name_of(struct view *view, const struct profile_frame *frame,
                         const struct profile_position *position)
 {
-    static char buffer[1 << 17];
+    char buffer[1 << 17];
     const struct profile *profile = view->profile;
     const struct profile_code *code = &profile->codes.items[frame->code];
     struct text name = text_over(buffer, sizeof buffer);

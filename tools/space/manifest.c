@@ -125,7 +125,7 @@ static void apply_code_file(void *sources, const char *value)
         source_format_of(base_name(path), &named_pid) <=
             code_sources_best_format(sources, (uint32_t)pid))
         return;
-    /* A file with holes costs its synthesizer nothing, and a copy of it would fill our disk. */
+    /* A file with holes costs its maker nothing, and a copy of it would fill our disk. */
     if (status.st_size > LARGEST_CODE_FILE)
         warn("%s is larger than %d MB, so it is not used", path, LARGEST_CODE_FILE >> 20);
     else

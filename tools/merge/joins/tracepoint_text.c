@@ -52,7 +52,7 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 static void print_all(FILE *output, struct cursor tracing_data, struct cursor samples,
                       struct symbolizer *symbolizer)
 {
-    static uint8_t copy[COPY_SIZE];
+    uint8_t *copy = allocate(COPY_SIZE, 1);
     struct tep_handle *formats = tep_alloc();
     tep_set_long_size(formats, sizeof(long));
     tep_set_function_resolver(formats, name_function, symbolizer);
@@ -71,6 +71,7 @@ static void print_all(FILE *output, struct cursor tracing_data, struct cursor sa
         memset(copy, 0, size);
     }
     fflush(output);
+    free(copy);
 }
 
 static void fail_quietly(size_t count)
