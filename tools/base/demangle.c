@@ -1,4 +1,4 @@
-#include "tools/merge/names/demangle.h"
+#include "tools/base/demangle.h"
 
 #include "tools/base/memory.h"
 

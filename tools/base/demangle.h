@@ -1,5 +1,5 @@
-#ifndef TOOLS_MERGE_NAMES_DEMANGLE_H
-#define TOOLS_MERGE_NAMES_DEMANGLE_H
+#ifndef TOOLS_BASE_DEMANGLE_H
+#define TOOLS_BASE_DEMANGLE_H
 
 /* A symbol as its C++ or Rust source spells it, without a symbol version; the caller frees it. */
 char *readable_symbol(const char *symbol);

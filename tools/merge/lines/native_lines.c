@@ -1,7 +1,7 @@
 #include "tools/merge/lines/native_lines.h"
 
+#include "tools/base/demangle.h"
 #include "tools/base/files.h"
-#include "tools/merge/names/demangle.h"
 
 #include <dwarf.h>
 

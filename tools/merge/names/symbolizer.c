@@ -1,8 +1,8 @@
 #include "tools/merge/names/symbolizer.h"
 
 #include "common/dotnet/method_name.h"
+#include "tools/base/demangle.h"
 #include "tools/base/message.h"
-#include "tools/merge/names/demangle.h"
 
 #include <fnmatch.h>
 
