@@ -6,7 +6,7 @@
 
 static void fuzz(struct cursor input)
 {
-    struct tracepoints *tracepoints = tracepoints_open(input);
+    struct tracepoints *tracepoints = tracepoints_open(input, NULL);
     for (uint64_t id = 0; id < 4096; id++) {
         free(tracepoint_name(tracepoints, id));
         tracepoint_keep(tracepoints, id, input);

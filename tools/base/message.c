@@ -76,6 +76,16 @@ void warn(const char *format, ...)
         print("warning: ", message);
 }
 
+void warn_to(const struct warnings *warnings, const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    FORMAT_INTO(message, format);
+    if (warnings && warnings->handler)
+        warnings->handler(warnings->context, message);
+    else
+        warn("%s", message);
+}
+
 void inform(const char *format, ...)
 {
     char message[LONGEST_MESSAGE];
@@ -105,3 +115,5 @@ void discard_warning(void *context, const char *message)
 {
     (void)context, (void)message;
 }
+
+const struct warnings discarded_warnings = {.handler = discard_warning};

@@ -23,8 +23,18 @@ void copy_messages_to(FILE *log);
 /* For that log alone. */
 void add_to_log(const char *format, ...) PRINTF_LIKE(1);
 
-/* Sends warnings to `handler` instead of stderr; NULL puts that back. */
 typedef void warning_handler(void *context, const char *message);
+
+/* Where a piece of work sends its warnings. NULL, or all zeros, stands for `warn`. */
+struct warnings {
+    warning_handler *handler;
+    void *context;
+};
+extern const struct warnings discarded_warnings;
+
+void warn_to(const struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
+
+/* Sends what `warn` gets to `handler` instead of stderr; NULL puts that back. */
 void divert_warnings(warning_handler *handler, void *context);
 void discard_warning(void *context, const char *message);
 

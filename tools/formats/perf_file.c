@@ -158,7 +158,7 @@ static bool rewrite(const char *source, struct cursor bytes, const char *target,
                          target);
     put(&rewriter, &head, sizeof head);
     bool is_written =
-        perf_data_read(source, bytes, &rewriter.header, put_record, &rewriter, error) &&
+        perf_data_read(source, bytes, &rewriter.header, put_record, &rewriter, NULL, error) &&
         (put_all_but_records(&rewriter, &head) ||
          error_set(error, "cannot write %s: %s", target, strerror(errno)));
     perf_header_free(&rewriter.header);

@@ -27,7 +27,7 @@ static const char *parse_line(const char *line, struct code_record *record)
 bool perf_map_next(struct perf_map *map, struct code_record *record)
 {
     if (map->at == 0 && is_wide_text(map->text, map->size)) {
-        warn("%s:1: it is UTF-16; save it as UTF-8", map->path);
+        warn_to(map->warnings, "%s:1: it is UTF-16; save it as UTF-8", map->path);
         map->at = map->size;
     }
     while (map->at < map->size) {
@@ -49,13 +49,14 @@ bool perf_map_next(struct perf_map *map, struct code_record *record)
             continue;
         const char *problem = parse_line(content, record);
         if (!problem && !end)
-            warn("%s:%zu: the last line has no line break, so its name may be cut", map->path,
-                 map->line);
+            warn_to(map->warnings,
+                    "%s:%zu: the last line has no line break, so its name may be cut", map->path,
+                    map->line);
         if (!problem && record->code.size)
             return true;
         if (problem && ++map->bad_lines <= BAD_LINES_SHOWN)
-            warn("%s:%zu: leaving out this line%s: %s", map->path, map->line,
-                 map->bad_lines == BAD_LINES_SHOWN ? " and any more like it" : "", problem);
+            warn_to(map->warnings, "%s:%zu: leaving out this line%s: %s", map->path, map->line,
+                    map->bad_lines == BAD_LINES_SHOWN ? " and any more like it" : "", problem);
     }
     return false;
 }

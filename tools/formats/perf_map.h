@@ -4,8 +4,10 @@
 #define TOOLS_FORMATS_PERF_MAP_H
 
 #include "common/code_record.h"
+#include "tools/base/message.h"
 
 struct perf_map {
+    const struct warnings *warnings;
     const char *path; /* for messages */
     char *text;       /* the reader terminates the names in place */
     size_t size;

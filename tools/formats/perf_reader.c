@@ -194,7 +194,8 @@ static void read_cut_record(struct reader *reader, struct cursor rest)
 }
 
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
-                    perf_record_handler *handler, void *context, struct error *error)
+                    perf_record_handler *handler, void *context, const struct warnings *warnings,
+                    struct error *error)
 {
     if (!perf_data_has_magic(file))
         return error_set(error, "%s: no perf.data starts at offset 0", path);
@@ -222,7 +223,8 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
         error_set(error, "%s: %s at offset %zu", path,
                   reader.damage ? reader.damage : "no event is described", offset);
     else if (reader.damage)
-        warn("%s: %s at offset %zu; using the samples before it", path, reader.damage, offset);
+        warn_to(warnings, "%s: %s at offset %zu; using the samples before it", path, reader.damage,
+                offset);
     vector_free(&reader.waiting);
     ZSTD_freeDStream(reader.inflater);
     free(reader.inflated);

@@ -3,6 +3,7 @@
 #define TOOLS_FORMATS_PERF_READER_H
 
 #include "tools/base/error.h"
+#include "tools/base/message.h"
 #include "tools/formats/perf_header.h"
 
 typedef void perf_record_handler(void *context, const struct perf_record *record);
@@ -12,6 +13,7 @@ bool perf_data_has_magic(struct cursor file);
 /* Hands over the kernel's records in time order, filling in `header` as it goes. Damage ends the
  * reading with a warning. Returns false, after an error, only if nothing could be read. */
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
-                    perf_record_handler *handler, void *context, struct error *error);
+                    perf_record_handler *handler, void *context, const struct warnings *warnings,
+                    struct error *error);
 
 #endif

@@ -327,7 +327,7 @@ static bool read_line(struct reader *reader, char *line)
 }
 
 bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler,
-                      struct error *error)
+                      const struct warnings *warnings, struct error *error)
 {
     if (!bytes.size)
         return error_set(
@@ -366,13 +366,15 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
             path, bad_lines ? first_bad[0] : number, problem ? problem : "no sample starts here",
             ends_with(path, ".html") ? ". Give the trace that the page was made from" : "");
     if (!reader.has_frames)
-        warn("%s: the samples have no 'ip' field, so their code is unknown; run 'perf script' "
-             "with -F +ip,+sym,+dso",
-             path);
+        warn_to(warnings,
+                "%s: the samples have no 'ip' field, so their code is unknown; run 'perf script' "
+                "with -F +ip,+sym,+dso",
+                path);
     for (size_t i = 0; i < SMALLER(bad_lines, BAD_LINES_SHOWN); i++)
-        warn("%s:%zu: leaving out this line, one of %zu: it is neither a sample nor a frame", path,
-             first_bad[i], bad_lines);
+        warn_to(warnings,
+                "%s:%zu: leaving out this line, one of %zu: it is neither a sample nor a frame",
+                path, first_bad[i], bad_lines);
     if (problem)
-        warn("%s:%zu: %s; using the samples before it", path, number, problem);
+        warn_to(warnings, "%s:%zu: %s; using the samples before it", path, number, problem);
     return true;
 }

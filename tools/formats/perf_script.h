@@ -4,6 +4,7 @@
 
 #include "common/cursor.h"
 #include "tools/base/error.h"
+#include "tools/base/message.h"
 
 /* Strings are valid during the call that hands them over. A field that is absent is "" or 0. */
 struct script_sample {
@@ -32,6 +33,6 @@ struct script_handler {
 /* The text may be gzipped. Lines that make no sense are warned about; it is an error if that
  * leaves no sample. */
 bool perf_script_read(const char *path, struct cursor bytes, const struct script_handler *handler,
-                      struct error *error);
+                      const struct warnings *warnings, struct error *error);
 
 #endif

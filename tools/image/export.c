@@ -60,7 +60,7 @@ static bool write_files(const struct image *image, const char *folder, struct er
 static bool export_one(const struct code_source *source, const struct image_options *options,
                        const char *folder, struct error *error)
 {
-    struct code_stream *stream = code_stream_open(source->path, false);
+    struct code_stream *stream = code_stream_open(source->path, false, NULL);
     if (!stream)
         return error_set(error, "no image can be made from %s", source->path);
     uint64_t time = !options->has_moment                ? UINT64_MAX

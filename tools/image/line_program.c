@@ -51,8 +51,8 @@ static void find_lines(struct method_lines *lines, const struct image_method *me
     for (size_t i = 0; i < count && offsets[i].code_offset < record->code.size; i++) {
         char buffer[PATH_MAX];
         struct text file = text_over(buffer, sizeof buffer);
-        uint32_t line =
-            managed_lines_find(symbols, record->code.token, offsets[i].bytecode_offset, &file);
+        uint32_t line = managed_lines_find(managed, symbols, record->code.token,
+                                           offsets[i].bytecode_offset, &file);
         if (line)
             add_row(lines, record->code.address + (lines->rows.count ? offsets[i].code_offset : 0),
                     line, file.data);

@@ -74,7 +74,8 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path,
                                 struct error *error)
 {
     bool kept = true;
-    struct code_stream *stream = code_stream_open(path, false);
+    /* The merge has told of what is damaged or gone. */
+    struct code_stream *stream = code_stream_open(path, false, &discarded_warnings);
     while (stream) {
         char *target = path_join(keeping->directory, base_name(stream->path));
         bool is_new = kept && !path_exists(target);

@@ -43,7 +43,9 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     trace_each_entry(trace, MANIFEST_WARNING, keep_warning, merger->profile);
     char *lost = trace_entry(trace, MANIFEST_LOST_MAPPINGS);
     if (lost)
-        warn("%s records of mappings and threads were lost, so some frames may be unknown", lost);
+        warn_to(&merger->warnings,
+                "%s records of mappings and threads were lost, so some frames may be unknown",
+                lost);
     free(lost);
 
     char *boot = trace_entry(trace, MANIFEST_BOOT);
@@ -109,7 +111,8 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     code_sources_scan(&merger->machine.sources);
     struct cursor bytes = mapped_file_cursor(&reading.file);
     bool was_read = is_in_trace || perf_data_has_magic(bytes)
-                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading, error)
+                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading,
+                                         &merger->warnings, error)
                         : merge_script(merger, path, bytes, error);
     mapped_file_close(&reading.file);
     if (was_read)
@@ -126,12 +129,8 @@ static bool keep_logs_of(const struct sample_merger *merger, const char *trace, 
 {
     const struct machine *machine = &merger->machine;
     bool has_span = machine->end_time && !machine->is_timeless;
-    divert_warnings(discard_warning, NULL); /* the merge has told of what is damaged or gone */
-    bool kept =
-        keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
-                  has_span ? machine->end_time : UINT64_MAX, error);
-    divert_warnings(NULL, NULL);
-    return kept;
+    return keep_logs(&machine->sources, trace, has_span ? merger->profile->summary.start_time : 0,
+                     has_span ? machine->end_time : UINT64_MAX, error);
 }
 
 static bool write_results(const struct sample_merger *merger, const char *trace,
@@ -215,9 +214,9 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
     profile_init(profile);
     if (!check_inputs(options, error))
         return false;
-    divert_warnings(keep_warning, profile);
     struct sample_merger *merger = allocate(1, sizeof *merger);
     sample_merger_init(merger, profile);
+    merger->warnings = (struct warnings){keep_warning, profile};
     bool is_trace = path_is_directory(options->input);
     char *samples =
         is_trace ? path_join(options->input, TRACE_SAMPLES) : copy_string(options->input);
@@ -230,7 +229,7 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
         code_sources_add_directory(&merger->machine.sources, options->directory);
 
     bool merged = read_samples(merger, samples, is_trace && trace_is_one(options->input), error);
-    divert_warnings(NULL, NULL);
+    merger->warnings = (struct warnings){0};
     merged = merged && (!options->output || write_trace(merger, options, error));
     sample_merger_free(merger);
     free(merger);

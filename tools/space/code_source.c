@@ -32,7 +32,7 @@ bool code_sources_add_log_directory(struct code_sources *sources, const char *di
 static bool read_header(struct code_sources *sources, struct code_source *source,
                         uint32_t *pid_namespace)
 {
-    struct code_stream *stream = code_stream_open(source->path, false);
+    struct code_stream *stream = code_stream_open(source->path, false, sources->warnings);
     if (!stream)
         return false;
     const struct jitagent_log_header *header = &stream->log.header;

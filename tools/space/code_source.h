@@ -3,6 +3,7 @@
 #define TOOLS_SPACE_CODE_SOURCE_H
 
 #include "common/procfs.h"
+#include "tools/base/message.h"
 #include "tools/base/strings.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/container.h"
@@ -30,6 +31,7 @@ struct code_sources {
     struct word_map by_pid;     /* with the namespace if it is another; to the first of a list */
     struct strings seen;        /* file names */
     uint64_t last_change;
+    const struct warnings *warnings;
 };
 
 void code_sources_add_directory(struct code_sources *sources, const char *directory);

@@ -36,26 +36,29 @@ static bool tell_of_damage(struct code_stream *stream, const char *consequence)
     const char *damage = is_log ? stream->log.damage : stream->dump.damage;
     /* The merge reads a growing jitdump again, and tells of it then. */
     if (damage && !stream->told_of_damage && !stream->dump.is_growing)
-        warn("%s: %s at offset %zu; %s", stream->path ? stream->path : "log", damage,
-             is_log ? stream->log.bytes.at : stream->dump.bytes.at, consequence);
+        warn_to(stream->warnings, "%s: %s at offset %zu; %s", stream->path ? stream->path : "log",
+                damage, is_log ? stream->log.bytes.at : stream->dump.bytes.at, consequence);
     return stream->told_of_damage = damage != NULL;
 }
 
-struct code_stream *code_stream_open(const char *path, bool live)
+struct code_stream *code_stream_open(const char *path, bool live, const struct warnings *warnings)
 {
     uint32_t pid;
     struct code_stream *stream = allocate(1, sizeof *stream);
     stream->references = 1;
+    stream->warnings = warnings;
     stream->path = copy_string(path);
     stream->format = source_format_of(base_name(path), &pid);
     live &= stream->format != SOURCE_PERF_MAP;
     struct mapped_file *file = &stream->file;
     bool is_open = live ? mapped_file_follow(file, path) : mapped_file_open(file, path);
     if (!is_open)
-        warn("cannot read %s: %s", path, strerror(errno));
+        warn_to(stream->warnings, "cannot read %s: %s", path, strerror(errno));
     else if (stream->format == SOURCE_PERF_MAP)
-        stream->map =
-            (struct perf_map){.path = stream->path, .text = (char *)file->data, .size = file->size};
+        stream->map = (struct perf_map){.path = stream->path,
+                                        .text = (char *)file->data,
+                                        .size = file->size,
+                                        .warnings = warnings};
     else if (stream->format == SOURCE_JITDUMP)
         jitdump_open(&stream->dump, mapped_file_cursor(file));
     else
@@ -81,7 +84,7 @@ struct code_stream *code_stream_open_parent(const struct code_stream *child)
     char *path =
         format_string("%s/" JITAGENT_LOG_NAME_FORMAT, directory, header->parent.pid,
                       (unsigned long long)header->parent.start_ticks, header->parent.exec_count);
-    struct code_stream *parent = code_stream_open(path, false);
+    struct code_stream *parent = code_stream_open(path, false, child->warnings);
     if (parent) {
         parent->log.limit = header->parent_committed;
         parent->untold_drops = 0;
@@ -100,9 +103,11 @@ static bool read_record(struct code_stream *stream, struct code_record *record)
         return true;
     tell_of_damage(stream, "later code has no name, or that of the code whose address it took");
     if (stream->untold_drops)
-        warn("%s: the agent dropped %llu records, so some code has no name; its own message says "
-             "why, such as JITAGENT_MAX_SIZE or a full disk",
-             stream->path, (unsigned long long)stream->untold_drops);
+        warn_to(
+            stream->warnings,
+            "%s: the agent dropped %llu records, so some code has no name; its own message says "
+            "why, such as JITAGENT_MAX_SIZE or a full disk",
+            stream->path, (unsigned long long)stream->untold_drops);
     stream->untold_drops = 0;
     return false;
 }

@@ -4,6 +4,7 @@
 
 #include "common/log_reader.h"
 #include "tools/base/mapped_file.h"
+#include "tools/base/message.h"
 #include "tools/formats/jitdump.h"
 #include "tools/formats/perf_map.h"
 
@@ -24,6 +25,7 @@ struct code_stream {
     enum source_format format;
     char *path;
     struct mapped_file file;
+    const struct warnings *warnings;
     struct log_reader log;
     struct jitdump dump;
     struct perf_map map;
@@ -44,7 +46,7 @@ struct code_stream {
 enum source_format source_format_of(const char *file_name, uint32_t *pid);
 
 /* NULL after a warning. A perf map cannot be followed `live`. */
-struct code_stream *code_stream_open(const char *path, bool live);
+struct code_stream *code_stream_open(const char *path, bool live, const struct warnings *warnings);
 
 /* The part of its parent's log that a fork child inherits; NULL if there is none. */
 struct code_stream *code_stream_open_parent(const struct code_stream *child);

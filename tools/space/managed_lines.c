@@ -82,7 +82,8 @@ static int open_in_root(const void *root, const char *path, int flags)
     return descriptor;
 }
 
-static struct symbol_file *open_symbols(const char *path, const uint8_t mvid[16])
+static struct symbol_file *open_symbols(const struct managed_lines *lines, const char *path,
+                                        const uint8_t mvid[16])
 {
     struct symbol_file *symbols = allocate(1, sizeof *symbols);
     symbols->open = open_in_root;
@@ -90,7 +91,8 @@ static struct symbol_file *open_symbols(const char *path, const uint8_t mvid[16]
     if (symbol_file_open_for(symbols, path_inside(path), mvid))
         return symbols;
     if (symbols->problem)
-        warn("cannot take source lines from %s: %s", symbols->path, symbols->problem);
+        warn_to(lines->warnings, "cannot take source lines from %s: %s", symbols->path,
+                symbols->problem);
     free(symbols);
     return NULL;
 }
@@ -104,21 +106,22 @@ struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *
     uint32_t number = strings_intern(&lines->keys, key);
     free(key);
     if (number > lines->files.count) {
-        struct symbol_file *symbols = open_symbols(path, mvid);
+        struct symbol_file *symbols = open_symbols(lines, path, mvid);
         vector_push(&lines->files, symbols);
     }
     return lines->files.items[number - 1];
 }
 
-uint32_t managed_lines_find(struct symbol_file *symbols, uint32_t token, uint32_t il_offset,
-                            struct text *file)
+uint32_t managed_lines_find(const struct managed_lines *lines, struct symbol_file *symbols,
+                            uint32_t token, uint32_t il_offset, struct text *file)
 {
     if (!symbols || il_offset == JITAGENT_NO_BYTECODE)
         return 0;
     int32_t line = source_lines_find(&symbols->lines, token, il_offset, file);
     if (line < 0 && !symbols->problem) {
         symbols->problem = "it is damaged";
-        warn("cannot take some source lines from %s: %s", symbols->path, symbols->problem);
+        warn_to(lines->warnings, "cannot take some source lines from %s: %s", symbols->path,
+                symbols->problem);
     }
     return (uint32_t)LARGER(line, 0);
 }

@@ -4,11 +4,13 @@
 
 #include "agent/include/jitagent.h"
 #include "common/dotnet/symbol_file.h"
+#include "tools/base/message.h"
 #include "tools/base/strings.h"
 
 /* All zeros to begin with. */
 struct managed_lines {
     struct strings keys;
+    const struct warnings *warnings;
     VECTOR(struct symbol_file *) files; /* for key 1, 2, ...; NULL without symbols */
 };
 
@@ -20,8 +22,8 @@ struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *
                                        const uint8_t mvid[16]);
 
 /* The line, with its file added to `file`; or 0. `symbols` may be NULL. */
-uint32_t managed_lines_find(struct symbol_file *symbols, uint32_t token, uint32_t il_offset,
-                            struct text *file);
+uint32_t managed_lines_find(const struct managed_lines *lines, struct symbol_file *symbols,
+                            uint32_t token, uint32_t il_offset, struct text *file);
 
 void managed_lines_free(struct managed_lines *lines);
 

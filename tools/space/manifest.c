@@ -115,8 +115,9 @@ static void apply_log_directory(void *sources, const char *value)
 }
 
 /* A copy in the trace comes first, because the file may be another process's by now. */
-static void apply_code_file(void *sources, const char *value)
+static void apply_code_file(void *context, const char *value)
 {
+    struct code_sources *sources = context;
     uint64_t pid;
     uint32_t named_pid;
     struct stat status;
@@ -127,7 +128,8 @@ static void apply_code_file(void *sources, const char *value)
         return;
     /* A file with holes costs its maker nothing, and a copy of it would fill our disk. */
     if (status.st_size > LARGEST_CODE_FILE)
-        warn("%s is larger than %d MB, so it is not used", path, LARGEST_CODE_FILE >> 20);
+        warn_to(sources->warnings, "%s is larger than %d MB, so it is not used", path,
+                LARGEST_CODE_FILE >> 20);
     else
         code_sources_add_file(sources, path, (uint32_t)pid);
 }

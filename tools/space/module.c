@@ -368,7 +368,8 @@ bool module_open(struct module *module)
         module->opened = true;
         const char *problem = read_contents(module);
         if (problem) {
-            warn("cannot use %s: %s; its frames have no names", module->path, problem);
+            warn_to(module->owner->warnings, "cannot use %s: %s; its frames have no names",
+                    module->path, problem);
             close_contents(module);
         }
     }

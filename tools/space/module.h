@@ -6,6 +6,7 @@
 #include "common/dotnet/ready_to_run.h"
 #include "common/runtimes.h"
 #include "tools/base/hash.h"
+#include "tools/base/message.h"
 #include "tools/base/roots.h"
 #include "tools/formats/bundle.h"
 #include "tools/space/elf_symbols.h"
@@ -67,6 +68,7 @@ struct modules {
     VECTOR(struct module *) all;
     struct hash_index index;
     uint32_t last_id;
+    const struct warnings *warnings;
     bool is_from_elsewhere; /* only a build id can vouch for a file of this machine */
     char *vdso_path;        /* a copy of the recording kernel's vdso, or NULL for this kernel's */
 };

@@ -66,14 +66,16 @@ static void replay_without_times(struct machine *machine, struct process *proces
             place = code_stream_place(stream);
     }
     if (place)
-        warn("%s%s: this overlaps earlier code, as %zu entries do in all. %s, so which of them ran "
-             "is "
-             "ambiguous and their samples are [unknown]",
-             stream->path, place, clashes,
-             stream->format == SOURCE_PERF_MAP ? "A perf map has no times"
-             : machine->is_timeless
-                 ? "The recording's clock is not known to be monotonic (perf record -k mono)"
-                 : "The file's clock is not monotonic");
+        warn_to(
+            stream->warnings,
+            "%s%s: this overlaps earlier code, as %zu entries do in all. %s, so which of them ran "
+            "is "
+            "ambiguous and their samples are [unknown]",
+            stream->path, place, clashes,
+            stream->format == SOURCE_PERF_MAP ? "A perf map has no times"
+            : machine->is_timeless
+                ? "The recording's clock is not known to be monotonic (perf record -k mono)"
+                : "The file's clock is not monotonic");
     free(place);
 }
 
@@ -124,8 +126,9 @@ static void switch_source(struct machine *machine, struct process *process,
     process->generation = ++machine->last_generation;
     /* Without times, the process's memory is the better witness for as long as it runs. */
     bool is_live = machine->sources.live;
-    process->stream =
-        is_live && process->is_timeless ? NULL : code_stream_open(source->path, is_live);
+    process->stream = is_live && process->is_timeless
+                          ? NULL
+                          : code_stream_open(source->path, is_live, machine->sources.warnings);
     if (process->stream)
         process->stream->log.wants_events = machine->observer.event != NULL;
     if (has_inherited)
@@ -146,7 +149,8 @@ static void replay_fork_origin(struct machine *machine, struct process *process)
     struct code_source *source =
         code_sources_find(&machine->sources, fork_origin->log_pid, &container,
                           fork_origin->log_created, fork_origin->log_created);
-    struct code_stream *stream = source ? code_stream_open(source->path, false) : NULL;
+    struct code_stream *stream =
+        source ? code_stream_open(source->path, false, machine->sources.warnings) : NULL;
     if (stream) {
         source->used = true;
         replay_ancestors(machine, process, stream, 0);

@@ -189,7 +189,8 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
                         (symbol && symbol->address == start && size == 0);
     if (is_described && !module->told_of_damage) {
         module->told_of_damage = true;
-        warn(
+        warn_to(
+            module->owner->warnings,
             "%s: the unwind information for 0x%llx is damaged or unusual; reading the code instead",
             module->path, (unsigned long long)address);
     }

@@ -11,6 +11,7 @@
 
 struct sample_merger {
     struct profile *profile;
+    struct warnings warnings;
     struct perf_header header;
     struct machine machine;
     struct symbolizer symbolizer;

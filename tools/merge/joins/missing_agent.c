@@ -26,9 +26,11 @@ static void point_to_flag(struct sample_merger *merger, const struct process *pr
     bool names_itself = process->source && process->source->format != SOURCE_LOG;
     if (!process->has_plugin && !names_itself &&
         !strings_find(&merger->explained, runtime->title)) {
-        warn("%s ran in %s (pid %u); to see its functions in the stacks, start it with 'jitagent "
-             "record --%s' (%s)",
-             runtime->title, process->name, process->pid, runtime->opt_in.flag, runtime->hint);
+        warn_to(
+            &merger->warnings,
+            "%s ran in %s (pid %u); to see its functions in the stacks, start it with 'jitagent "
+            "record --%s' (%s)",
+            runtime->title, process->name, process->pid, runtime->opt_in.flag, runtime->hint);
         strings_intern(&merger->explained, runtime->title);
     }
 }
@@ -53,9 +55,11 @@ static void explain_missing_agent(void *state, const struct process *process)
         return;
     char *reason = reason_for_missing_agent(merger, process);
     if (!strings_find(&merger->explained, reason))
-        warn("%s ran in %s (pid %u), but the agent never came up in it, so its compiled code has "
-             "no names: %s",
-             process->runtime->title, process->name, process->pid, reason);
+        warn_to(
+            &merger->warnings,
+            "%s ran in %s (pid %u), but the agent never came up in it, so its compiled code has "
+            "no names: %s",
+            process->runtime->title, process->name, process->pid, reason);
     strings_intern(&merger->explained, reason);
     free(reason);
 }

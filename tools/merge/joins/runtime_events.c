@@ -122,8 +122,9 @@ static void runtime_events_take(void *state, struct thread *thread,
         return;
     struct event_record read;
     if (!event_record_read(&read, record)) {
-        warn("the log of process %u has malformed events, which are left out",
-             thread->process->pid);
+        warn_to(&events->merger->warnings,
+                "the log of process %u has malformed events, which are left out",
+                thread->process->pid);
         return;
     }
     const struct jitagent_event *event = &read.event;
@@ -172,7 +173,8 @@ static void runtime_events_end_process(void *state, const struct process *proces
         uint64_t count = header->dropped_events[group];
         events->dropped[group] += is_older ? 0 : count;
         if (count)
-            warn(
+            warn_to(
+                &events->merger->warnings,
                 "%llu events of the group '%s' were dropped in process %u%s: they came faster than "
                 "they may be logged, or its log was full",
                 (unsigned long long)count, event_group_name(group), process->pid,

@@ -48,7 +48,8 @@ void sample_merger_init(struct sample_merger *merger, struct profile *profile)
     merger->machine.observer =
         (struct machine_observer){merger, .code_compiled = note_compilation, .event = take_event,
                                   .process_ending = end_process};
-    symbolizer_init(&merger->symbolizer, profile);
+    merger->machine.modules.warnings = merger->machine.sources.warnings = &merger->warnings;
+    symbolizer_init(&merger->symbolizer, profile, &merger->warnings);
     for (size_t i = 0; i < COUNT_OF(joins); i++)
         vector_push(&merger->joins, joins[i]->create ? joins[i]->create(merger) : merger);
 }
@@ -196,7 +197,7 @@ static struct cursor tracing_data_of(const struct perf_header *header)
 static void prepare_tracepoint(struct sample_merger *merger, struct perf_file_event *event)
 {
     if (!merger->tracepoints)
-        merger->tracepoints = tracepoints_open(tracing_data_of(&merger->header));
+        merger->tracepoints = tracepoints_open(tracing_data_of(&merger->header), &merger->warnings);
     char *name = tracepoint_name(merger->tracepoints, event->attributes.config);
     if (name && !strchr(event->name, ':')) {
         free(event->name);

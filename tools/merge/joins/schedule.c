@@ -352,10 +352,12 @@ static void explain_missing_stacks(const struct schedule *schedule)
         all += (double)wait->period;
         unseen += wait->end == STACK_NOT_SEEN ? (double)wait->period : 0;
     }
-    warn("the scheduler's switches were not sampled, so off-CPU stacks have no kernel frames, and "
-         "short waits (%.1f%% of the blocked time) no stack at all; record --off-cpu as root or "
-         "with kernel.perf_event_paranoid=1 to get both",
-         all > 0 ? 100 * unseen / all : 0);
+    warn_to(
+        &schedule->merger->warnings,
+        "the scheduler's switches were not sampled, so off-CPU stacks have no kernel frames, and "
+        "short waits (%.1f%% of the blocked time) no stack at all; record --off-cpu as root or "
+        "with kernel.perf_event_paranoid=1 to get both",
+        all > 0 ? 100 * unseen / all : 0);
 }
 
 /* The tracepoint in one process shows its threads leaving, but coming back only by chance. Stock
@@ -385,8 +387,9 @@ static void schedule_finish(void *state)
     if (!schedule->has_switch_stacks)
         explain_missing_stacks(schedule);
     if (schedule->has_lost_switches)
-        warn("context switches were lost, so the waits that were open at those moments are left "
-             "out, and others may be off; raise --buffer-size, or use --realtime");
+        warn_to(&schedule->merger->warnings,
+                "context switches were lost, so the waits that were open at those moments are left "
+                "out, and others may be off; raise --buffer-size, or use --realtime");
 
     uint16_t event = (uint16_t)profile->events.count;
     struct profile_event added = {.name = profile_intern(profile, "off-cpu"), .view = VIEW_OFF_CPU};

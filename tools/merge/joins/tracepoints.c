@@ -46,13 +46,14 @@ static void add_format(void *context, const char *system, struct cursor text)
                      tracepoints->formats.count);
 }
 
-struct tracepoints *tracepoints_open(struct cursor tracing_data)
+struct tracepoints *tracepoints_open(struct cursor tracing_data, const struct warnings *warnings)
 {
     struct tracepoints *tracepoints = allocate(1, sizeof *tracepoints);
     if (!tracing_data_read(tracing_data, &(struct tracing_data_handler){.context = tracepoints,
                                                                         .format = add_format}))
-        warn("the recording's descriptions of its tracepoints are missing or damaged, so some "
-             "samples may have no fields");
+        warn_to(warnings,
+                "the recording's descriptions of its tracepoints are missing or damaged, so some "
+                "samples may have no fields");
     return tracepoints;
 }
 
@@ -112,7 +113,9 @@ void tracepoints_finish(struct tracepoints *tracepoints, struct cursor tracing_d
     uint32_t *strings = allocate(count + 1, sizeof *strings);
     struct cursor kept = cursor_over(tracepoints->kept.items, tracepoints->kept.count);
     if (tracepoint_text_print(tracing_data, kept, count, symbolizer, strings + 1) < count)
-        warn("libtraceevent failed on the recording's tracepoints, so some samples have no fields");
+        warn_to(
+            symbolizer->warnings,
+            "libtraceevent failed on the recording's tracepoints, so some samples have no fields");
     vector_each (sample, &symbolizer->profile->samples)
         sample->details = strings[sample->details];
     free(strings);

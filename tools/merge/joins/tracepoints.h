@@ -7,7 +7,7 @@
 struct tracepoints;
 
 /* Warns about damage, and keeps what it could read. */
-struct tracepoints *tracepoints_open(struct cursor tracing_data);
+struct tracepoints *tracepoints_open(struct cursor tracing_data, const struct warnings *warnings);
 void tracepoints_close(struct tracepoints *tracepoints);
 
 /* Below, `id` is the config of the tracepoint's event. */

@@ -40,7 +40,8 @@ static uint32_t managed_position(struct line_finder *finder, const struct manage
 {
     char buffer[PATH_MAX];
     struct text file = text_over(buffer, sizeof buffer);
-    uint32_t line = managed_lines_find(source->symbols, source->token, il_offset, &file);
+    uint32_t line = managed_lines_find(&finder->managed_lines, source->symbols, source->token,
+                                       il_offset, &file);
     return line ? positions_add(&finder->positions, NULL, file.data, line, 0) : 0;
 }
 

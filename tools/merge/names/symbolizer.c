@@ -9,9 +9,13 @@
 #define UNKNOWN_NAME "[unknown]"
 #define STUB_NAME "[stub]"
 
-void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile)
+void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
+                     const struct warnings *warnings)
 {
-    *symbolizer = (struct symbolizer){.profile = profile, .lines.positions.profile = profile};
+    *symbolizer = (struct symbolizer){
+        .profile = profile,
+        .warnings = warnings,
+        .lines = {.positions.profile = profile, .managed_lines.warnings = warnings}};
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
@@ -312,10 +316,13 @@ static void load_kernel_symbols(struct symbolizer *symbolizer)
     const char *path = symbolizer->kernel_symbols_path;
     symbolizer->tried_kernel_symbols = true;
     if (path && !kernel_symbols_load(symbols, path)) {
-        warn("kernel frames have no names: kernel.kptr_restrict hides the addresses in %s", path);
+        warn_to(symbolizer->warnings,
+                "kernel frames have no names: kernel.kptr_restrict hides the addresses in %s",
+                path);
     } else if (!path || (symbolizer->kernel_start &&
                          !kernel_symbols_start_at(symbols, symbolizer->kernel_start))) {
-        warn("kernel frames have no names: the recording is from another boot or machine");
+        warn_to(symbolizer->warnings,
+                "kernel frames have no names: the recording is from another boot or machine");
         kernel_symbols_free(symbols);
     }
 }

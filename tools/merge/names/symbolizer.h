@@ -3,11 +3,13 @@
 #ifndef TOOLS_MERGE_NAMES_SYMBOLIZER_H
 #define TOOLS_MERGE_NAMES_SYMBOLIZER_H
 
+#include "tools/base/message.h"
 #include "tools/merge/lines/source_positions.h"
 #include "tools/merge/names/kernel_symbols.h"
 
 struct symbolizer {
     struct profile *profile;
+    const struct warnings *warnings;
     const char *kernel_symbols_path; /* NULL if there are none for this recording */
     bool tried_kernel_symbols;
     struct kernel_symbols kernel_symbols;
@@ -21,7 +23,8 @@ struct symbolizer {
     uint64_t kernel_start; /* the address of _text in the recording, if it tells */
 };
 
-void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile);
+void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
+                     const struct warnings *warnings);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 uint32_t symbolizer_add_module(struct symbolizer *symbolizer, const char *name, const char *path,

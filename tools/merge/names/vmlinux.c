@@ -64,7 +64,8 @@ bool vmlinux_check(const char *path, struct error *error)
     return is_kernel;
 }
 
-static bool is_recorded_kernel(const struct vmlinux *vmlinux, const struct perf_header *header)
+static bool is_recorded_kernel(const struct vmlinux *vmlinux, const struct perf_header *header,
+                               const struct warnings *warnings)
 {
     vector_each (known, &header->build_ids) {
         if (strcmp(known->path, PERF_KERNEL_PATH) != 0 ||
@@ -72,8 +73,8 @@ static bool is_recorded_kernel(const struct vmlinux *vmlinux, const struct perf_
             continue;
         char wanted[BUILD_ID_TEXT_SIZE];
         build_id_format(&known->build_id, wanted);
-        warn("%s is not used: the recorded kernel is another, with the build id %s",
-             vmlinux->file->path, wanted);
+        warn_to(warnings, "%s is not used: the recorded kernel is another, with the build id %s",
+                vmlinux->file->path, wanted);
         return false;
     }
     return true;
@@ -125,15 +126,17 @@ void vmlinux_use(struct symbolizer *symbolizer, const char *path, uint64_t kerne
                  const struct perf_header *header, struct error *error)
 {
     if (!kernel_start) {
-        warn("%s is not used: the recording does not tell where the kernel was loaded, which "
-             "kernel.kptr_restrict may have hidden",
-             path);
+        warn_to(symbolizer->warnings,
+                "%s is not used: the recording does not tell where the kernel was loaded, which "
+                "kernel.kptr_restrict may have hidden",
+                path);
         return;
     }
     if (symbolizer->tried_kernel_symbols)
         return;
     struct vmlinux vmlinux;
-    if (open_vmlinux(&vmlinux, path, error) && is_recorded_kernel(&vmlinux, header)) {
+    if (open_vmlinux(&vmlinux, path, error) &&
+        is_recorded_kernel(&vmlinux, header, symbolizer->warnings)) {
         add_functions(&symbolizer->kernel_symbols, &vmlinux, kernel_start - vmlinux.text);
         add_modules(&symbolizer->kernel_symbols, symbolizer);
         kernel_symbols_parse(&symbolizer->kernel_symbols);

@@ -31,7 +31,7 @@ bool windows_begin(struct windows *windows, struct recording *recording, uint64_
 
 static void keep_with_ancestors(struct strings *kept, const char *log)
 {
-    struct code_stream *stream = code_stream_open(log, false);
+    struct code_stream *stream = code_stream_open(log, false, &discarded_warnings);
     while (stream && !strings_find(kept, stream->path)) {
         strings_intern(kept, stream->path);
         struct code_stream *parent = code_stream_open_parent(stream);
