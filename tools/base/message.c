@@ -11,8 +11,6 @@ enum {
     LONGEST_MESSAGE = 8192
 };
 
-static warning_handler *diverted;
-static void *diverted_context;
 static FILE *copy;
 
 #define FORMAT_INTO(buffer, format)                                                                \
@@ -70,10 +68,7 @@ void warn(const char *format, ...)
 {
     char message[LONGEST_MESSAGE];
     FORMAT_INTO(message, format);
-    if (diverted)
-        diverted(diverted_context, message);
-    else
-        print("warning: ", message);
+    print("warning: ", message);
 }
 
 void warn_to(const struct warnings *warnings, const char *format, ...)
@@ -83,7 +78,7 @@ void warn_to(const struct warnings *warnings, const char *format, ...)
     if (warnings && warnings->handler)
         warnings->handler(warnings->context, message);
     else
-        warn("%s", message);
+        print("warning: ", message);
 }
 
 void inform(const char *format, ...)
@@ -105,13 +100,7 @@ void add_to_log(const char *format, ...)
     write_to_log("", message);
 }
 
-void divert_warnings(warning_handler *handler, void *context)
-{
-    diverted = handler;
-    diverted_context = context;
-}
-
-void discard_warning(void *context, const char *message)
+static void discard_warning(void *context, const char *message)
 {
     (void)context, (void)message;
 }

@@ -25,7 +25,7 @@ void add_to_log(const char *format, ...) PRINTF_LIKE(1);
 
 typedef void warning_handler(void *context, const char *message);
 
-/* Where a piece of work sends its warnings. NULL, or all zeros, stands for `warn`. */
+/* Where a piece of work sends its warnings. NULL, or all zeros, prints them as `warn` does. */
 struct warnings {
     warning_handler *handler;
     void *context;
@@ -33,9 +33,5 @@ struct warnings {
 extern const struct warnings discarded_warnings;
 
 void warn_to(const struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
-
-/* Sends what `warn` gets to `handler` instead of stderr; NULL puts that back. */
-void divert_warnings(warning_handler *handler, void *context);
-void discard_warning(void *context, const char *message);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tools/cli/commands.h"
 
+#include "tools/base/message.h"
 #include "tools/doctor/doctor.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -13,7 +14,9 @@ static int run(const struct command *command, int count, char **arguments)
     if (pid && operand)
         usage_error(command, "give one pid");
     pid = pid ? pid : operand;
-    return doctor((pid_t)parse_count(command, "--pid", pid, 0, 1, INT32_MAX)) ? 0 : EXIT_FAILED;
+    return doctor((pid_t)parse_count(command, "--pid", pid, 0, 1, INT32_MAX), printed_errors())
+               ? 0
+               : EXIT_FAILED;
 }
 
 const struct command doctor_command_entry = {

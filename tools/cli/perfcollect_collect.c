@@ -146,7 +146,7 @@ static struct record_result record_into_folder(struct collection *collection)
     recording.sampler = options->without_samples ? &idle_sampler_kind
                                                  : sampler_choose(needs_perf, printed_errors());
     if (recording.sampler)
-        result = record_command(&recording);
+        result = record_command(&recording, printed_errors());
     free(groups);
     free(sampled);
     return result;

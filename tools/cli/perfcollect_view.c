@@ -143,7 +143,7 @@ static bool wait_attached(const struct perfcollect_options *options, const char 
         .agent_outputs = "lttng",
         .on_started = tell_of_start,
     };
-    int status = record_command(&recording).status;
+    int status = record_command(&recording, printed_errors()).status;
     free(trace);
     return status == 0;
 }

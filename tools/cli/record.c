@@ -191,7 +191,7 @@ static int run(const struct command *command, int count, char **arguments)
                                : copy_string(options.output);
     completion.report_path = by_extension ? options.output : NULL;
     options.output = trace;
-    struct record_result result = record_command(&options);
+    struct record_result result = record_command(&options, printed_errors());
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
         result.status = EXIT_FAILED;
     free(trace);

@@ -4,6 +4,7 @@
 
 #include "common/basics.h"
 #include "common/runtimes.h"
+#include "tools/base/error.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -22,7 +23,7 @@ void remedy(const char *format, ...) PRINTF_LIKE(1);
 
 void check_kernel(void);
 void check_installation(void);
-void check_directory(void);
+void check_directory(struct error *error);
 void check_runtimes(void);
 void check_lttng(void);
 void check_process(pid_t pid);

@@ -45,11 +45,11 @@ void remedy(const char *format, ...)
     va_end(arguments);
 }
 
-bool doctor(pid_t pid)
+bool doctor(pid_t pid, struct error *error)
 {
     check_kernel();
     check_installation();
-    check_directory();
+    check_directory(error);
     check_runtimes();
     check_lttng();
     if (pid)

@@ -3,10 +3,11 @@
 #ifndef TOOLS_DOCTOR_DOCTOR_H
 #define TOOLS_DOCTOR_DOCTOR_H
 
-#include <stdbool.h>
+#include "tools/base/error.h"
+
 #include <sys/types.h>
 
 /* Prints on stdout; `pid` may be 0. False if something keeps a plain recording from working. */
-bool doctor(pid_t pid);
+bool doctor(pid_t pid, struct error *error);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
-#include "tools/base/message.h"
 #include "tools/clean/clean.h"
 
 #include <dlfcn.h>
@@ -101,10 +100,10 @@ static bool check_room(const char *directory, enum verdict if_unusable)
     return !cause;
 }
 
-static void check_leftovers(void)
+static void check_leftovers(struct error *error)
 {
     struct clean_totals totals;
-    if (clean(&(struct clean_options){.only_counts = true}, &totals, printed_errors()) &&
+    if (clean(&(struct clean_options){.only_counts = true}, &totals, error) &&
         totals.bytes >> 20 >= AMPLE_MEGABYTES) {
         finding(LIMITED, "%zu files of ended processes take %llu MB", totals.files,
                 (unsigned long long)totals.bytes >> 20);
@@ -112,7 +111,7 @@ static void check_leftovers(void)
     }
 }
 
-void check_directory(void)
+void check_directory(struct error *error)
 {
     heading("The agent's files");
     bool is_default;
@@ -125,7 +124,7 @@ void check_directory(void)
                 directory);
         remedy("sudo rm -r %s   (or export JITAGENT_DIR=DIRECTORY)", directory);
     } else if (check_room(directory, is_default ? LIMITED : BROKEN)) {
-        check_leftovers();
+        check_leftovers(error);
     }
     free(directory);
 }

@@ -2,10 +2,9 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
-#include "tools/base/message.h"
 
 bool agent_settings_for_launch(struct variables *variables, const struct record_options *options,
-                               const char *log_directory)
+                               const char *log_directory, struct error *error)
 {
     const char *chosen = getenv("JITAGENT_DIR");
     char *directory = path_absolute(chosen && *chosen ? chosen : log_directory);
@@ -23,7 +22,7 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
         if (options->opted_in[i])
             variables_set(variables, runtimes[i].opt_in.variable, "1");
     }
-    return variables_preload(variables, AGENT_LIBRARY, printed_errors());
+    return variables_preload(variables, AGENT_LIBRARY, error);
 }
 
 /* Commas separate the options, so a list in one has plus signs. */

@@ -20,6 +20,7 @@ enum {
 
 struct session {
     const struct record_options *options;
+    struct error *error;
     const char *directory;
     char *logs;
     char **command_line; /* of a running process */
@@ -54,8 +55,11 @@ static bool open_sampler(struct session *session, struct variables *variables)
         .options = &options->sampling,
         .runtime = options->pid ? session->attachments.all.items[0].attachment.runtime : NULL,
         .variables = variables,
+        .error = session->error,
     };
     session->sampler = options->sampler->open(&request);
+    if (session->sampler)
+        session->sampler->error = session->error;
     return session->sampler != NULL;
 }
 
@@ -63,12 +67,12 @@ static bool hold_command(struct session *session)
 {
     const struct record_options *options = session->options;
     struct variables variables = {0};
-    bool is_ready =
-        options->without_agent || agent_settings_for_launch(&variables, options, session->logs);
+    bool is_ready = options->without_agent ||
+                    agent_settings_for_launch(&variables, options, session->logs, session->error);
     if (is_ready && options->sampler->lives_in_process)
         is_ready = open_sampler(session, &variables);
     session->is_held = is_ready && launch_prepare(&session->launch, options->command,
-                                                  variables.entries.items, printed_errors());
+                                                  variables.entries.items, session->error);
     variables_free(&variables);
     return session->is_held;
 }
@@ -78,13 +82,14 @@ static bool attach_to_process(struct session *session, pid_t pid)
     struct attachment attachment;
     if (!attach_inspect(&attachment, pid))
         return errno == ENOENT
-                   ? fail("there is no process %d", pid)
-                   : fail("cannot look into process %d: %s; record it as its user or as root", pid,
-                          strerror(errno));
+                   ? error_set(session->error, "there is no process %d", pid)
+                   : error_set(session->error,
+                               "cannot look into process %d: %s; record it as its user or as root",
+                               pid, strerror(errno));
     /* Such a sampler has no way in but through the runtime. */
     while (session->options->sampler->lives_in_process && !attachment.runtime &&
            process_nap_if_new(pid)) {
-        attach_stop(&attachment, session->logs);
+        attach_stop(&attachment, session->logs, session->error);
         attach_inspect(&attachment, pid);
     }
     if (!session->command_line)
@@ -96,7 +101,7 @@ static bool attach_to_process(struct session *session, pid_t pid)
              attachment.runtime->title, session->options->events);
     free(has_events);
     attachments_add(&session->attachments, attachment);
-    return !process_has_ended(pid) || fail("process %d has ended", pid);
+    return !process_has_ended(pid) || error_set(session->error, "process %d has ended", pid);
 }
 
 static void attach_to_all_processes(struct session *session)
@@ -155,7 +160,7 @@ static void take_in_running_process(struct session *session, const struct attach
         discovery_unnamed_runtime(&session->recording->discovery, (uint32_t)pid);
     char *agent =
         unnamed && !names_are_coming(attachment, unnamed) && !session->options->without_agent
-            ? find_library(AGENT_LIBRARY, printed_errors())
+            ? find_library(AGENT_LIBRARY, session->error)
             : NULL;
     if (agent)
         warn(
@@ -196,7 +201,7 @@ static bool start(struct session *session)
         options->on_started(options->context);
     if (session->is_held) {
         session->is_held = false;
-        return launch_release(&session->launch, printed_errors());
+        return launch_release(&session->launch, session->error);
     }
     if (options->sampling.further_pids.count)
         inform("recording %zu processes%s", session->attachments.all.count,
@@ -256,7 +261,7 @@ static enum ending sample_until_end(struct session *session)
         if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
             continue;
         flushed = now;
-        if (!perf_writer_flush(recording->writer, printed_errors()))
+        if (!perf_writer_flush(recording->writer, session->error))
             return WRITE_FAILED;
     }
     return TIME_IS_UP;
@@ -294,11 +299,11 @@ static void let_go(struct session *session)
 static int run(struct session *session)
 {
     const struct record_options *options = session->options;
-    divert_warnings(recording_keep_warning, session->recording);
+    session->recording->warnings = (struct warnings){recording_keep_warning, session->recording};
     enum ending ending = sample_until_end(session);
     progress_end();
     bool written = end_recording(session);
-    divert_warnings(NULL, NULL);
+    session->recording->warnings = (struct warnings){0};
     /* What was running before the recording is expected to go on. */
     struct leftovers leftovers = {0};
     if (!options->pid && !options->whole_machine)
@@ -314,25 +319,28 @@ static int run(struct session *session)
     return status ? status : !written;
 }
 
-struct record_result record_command(const struct record_options *options)
+struct record_result record_command(const struct record_options *options, struct error *error)
 {
     struct record_result result = {.status = 1};
     struct trace_claim claim;
-    if (!trace_claim(&claim, options->output, printed_errors()))
+    if (!trace_claim(&claim, options->output, error))
         return result;
-    struct session session = {
-        .options = options, .directory = claim.path, .logs = path_join(claim.path, TRACE_LOGS)};
+    struct session session = {.options = options,
+                              .error = error,
+                              .attachments.error = error,
+                              .directory = claim.path,
+                              .logs = path_join(claim.path, TRACE_LOGS)};
     mkdir(session.logs, 0700);
     result.has_trace = start(&session);
     if (result.has_trace) {
         trace_claim_prolong(&claim);
-        trace_claim_keep(&claim, printed_errors());
+        trace_claim_keep(&claim, error);
         result.status = run(&session);
     } else {
         let_go(&session);
         if (session.windows.count && session.recording->trace)
-            remove_tree(session.recording->trace, printed_errors());
-        trace_claim_undo(&claim, printed_errors());
+            remove_tree(session.recording->trace, error);
+        trace_claim_undo(&claim, error);
     }
     if (session.recording)
         recording_free(session.recording);

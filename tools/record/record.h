@@ -4,6 +4,7 @@
 #define TOOLS_RECORD_RECORD_H
 
 #include "common/runtimes.h"
+#include "tools/base/error.h"
 #include "tools/record/sampler/sampler.h"
 #include "tools/record/sampler/sampling_options.h"
 #include "tools/record/trace/windows.h"
@@ -37,6 +38,6 @@ struct record_result {
     int status; /* what `record` should exit with */
 };
 
-struct record_result record_command(const struct record_options *options);
+struct record_result record_command(const struct record_options *options, struct error *error);
 
 #endif

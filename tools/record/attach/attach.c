@@ -111,17 +111,19 @@ static char *send_request(const struct attachment *attachment, const char *reque
 }
 
 /* A log may be what a killed recorder left running, and a preloaded plugin keeps its own. */
-void attach_start(struct attachment *attachment, const char *log_directory, const char *options)
+void attach_start(struct attachment *attachment, const char *log_directory, const char *options,
+                  const struct warnings *warnings, struct error *error)
 {
     const struct runtime *runtime = attachment->runtime;
     if (is_claimed(attachment->log)) {
-        warn("another jitagent is recording process %d, so its code log is shared: it has the "
-             "events that the other asked for, and no code from after the other has ended",
-             attachment->pid);
+        warn_to(warnings,
+                "another jitagent is recording process %d, so its code log is shared: it has the "
+                "events that the other asked for, and no code from after the other has ended",
+                attachment->pid);
         return;
     }
     if (!attachment->library)
-        attachment->library = stage_library(attachment->pid, runtime->library);
+        attachment->library = stage_library(attachment->pid, runtime->library, warnings, error);
     if (!attachment->library)
         return;
     char *directory = choose_log_directory(attachment, log_directory);
@@ -131,7 +133,8 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
                         ? copy_string("it is stopped; let it run, and try again")
                         : send_request(attachment, request);
     if (problem && !process_has_ended(attachment->pid))
-        warn("cannot attach to %s in process %d: %s", runtime->title, attachment->pid, problem);
+        warn_to(warnings, "cannot attach to %s in process %d: %s", runtime->title, attachment->pid,
+                problem);
     attachment->is_started = !problem;
     char *earlier_log = copy_string(attachment->log ? attachment->log : "");
     read_mappings(attachment);
@@ -143,13 +146,13 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
     free(directory);
 }
 
-static void fetch_log(const char *log, const char *log_directory)
+static void fetch_log(const char *log, const char *log_directory, struct error *error)
 {
     char *copy = path_join(log_directory, base_name(log));
     char *directory = path_directory(log);
     struct mapped_file file;
     if (!path_exists(copy) && mapped_file_open(&file, log)) {
-        int holder = write_whole_file(copy, file.data, file.size, printed_errors())
+        int holder = write_whole_file(copy, file.data, file.size, error)
                          ? path_open(directory, O_PATH | O_DIRECTORY)
                          : -1;
         if (holder >= 0) {
@@ -162,13 +165,13 @@ static void fetch_log(const char *log, const char *log_directory)
     free(copy);
 }
 
-void attach_stop(struct attachment *attachment, const char *log_directory)
+void attach_stop(struct attachment *attachment, const char *log_directory, struct error *error)
 {
     /* A process that has ended meanwhile needs no telling. */
     if (attachment->is_started)
         free(send_request(attachment, PLUGIN_ATTACH_STOP));
     if (attachment->log_is_ours)
-        fetch_log(attachment->log, log_directory);
+        fetch_log(attachment->log, log_directory, error);
     if (attachment->log_is_ours && attachment->claim >= 0)
         close(attachment->claim);
     free(attachment->library);

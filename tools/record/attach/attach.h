@@ -3,6 +3,7 @@
 #define TOOLS_RECORD_ATTACH_ATTACH_H
 
 #include "common/runtimes.h"
+#include "tools/base/message.h"
 #include "tools/base/roots.h"
 
 struct attachment {
@@ -26,13 +27,14 @@ static inline bool attach_is_possible(const struct attachment *attachment)
 
 /* Loads the plugin with the agent's `options`, and has it write to `log_directory` if it can. A
  * failure is a warning. */
-void attach_start(struct attachment *attachment, const char *log_directory, const char *options);
+void attach_start(struct attachment *attachment, const char *log_directory, const char *options,
+                  const struct warnings *warnings, struct error *error);
 
 /* Takes its log as one that we asked for, so that other recorders leave it running. */
 void attach_claim_log(struct attachment *attachment);
 
 /* Leaves a plugin that we started idle, and moves its log to `log_directory` if that is elsewhere.
  * Frees what the attachment holds. */
-void attach_stop(struct attachment *attachment, const char *log_directory);
+void attach_stop(struct attachment *attachment, const char *log_directory, struct error *error);
 
 #endif

@@ -16,7 +16,8 @@ enum {
 void attachments_add(struct attachments *attachments, struct attachment attachment)
 {
     if (attachments->settings && attach_is_possible(&attachment))
-        attach_start(&attachment, attachments->log_directory, attachments->settings);
+        attach_start(&attachment, attachments->log_directory, attachments->settings, NULL,
+                     attachments->error);
     vector_push(&attachments->all, (struct attached_process){.attachment = attachment});
 }
 
@@ -32,7 +33,7 @@ static void keep_last_warning(void *context, const char *message)
 static bool attach_once_ready(const struct attachments *attachments, pid_t pid, const char *trace)
 {
     char *warning = NULL;
-    divert_warnings(keep_last_warning, &warning);
+    struct warnings warnings = {keep_last_warning, &warning};
     uint64_t end = clock_now(CLOCK_MONOTONIC) + STARTING_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
     do {
         poll(NULL, 0, LOOK_MILLISECONDS);
@@ -40,7 +41,8 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
         if (!attach_inspect(&attachment, pid) || !attach_is_possible(&attachment) ||
             attachment.library)
             return false;
-        attach_start(&attachment, attachments->log_directory, attachments->settings);
+        attach_start(&attachment, attachments->log_directory, attachments->settings, &warnings,
+                     attachments->error);
         if (attachment.is_started)
             return true;
     } while (clock_now(CLOCK_MONOTONIC) < end);
@@ -129,7 +131,7 @@ void attachments_drop_ended(struct attachments *attachments, const struct machin
             continue;
         }
         attached->attachment.is_started = false; /* its pid may be another's by now */
-        attach_stop(&attached->attachment, attachments->log_directory);
+        attach_stop(&attached->attachment, attachments->log_directory, attachments->error);
     }
     attachments->all.count = kept;
 }
@@ -138,7 +140,7 @@ void attachments_stop(struct attachments *attachments)
 {
     vector_each (attached, &attachments->all) {
         collect_helper(attached, 0);
-        attach_stop(&attached->attachment, attachments->log_directory);
+        attach_stop(&attached->attachment, attachments->log_directory, attachments->error);
     }
     vector_free(&attachments->all);
     free(attachments->settings);

@@ -14,6 +14,7 @@ struct attached_process {
 
 /* Zero it, then set the first two. */
 struct attachments {
+    struct error *error;
     const char *log_directory;
     char *settings; /* for the agent; NULL to load nothing. It is freed with the rest */
     VECTOR(struct attached_process) all;

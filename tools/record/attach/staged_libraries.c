@@ -107,7 +107,7 @@ static bool copy_all(const struct libraries *libraries, const struct root *root,
 }
 
 static char *lend_copy(pid_t pid, const struct root *root, const struct process_ids *ids,
-                       const char *ours)
+                       const char *ours, const struct warnings *warnings)
 {
     struct libraries libraries = read_libraries(ours);
     char *chosen = process_variable(pid, "TMPDIR");
@@ -122,9 +122,11 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
     }
     files_act_as(NULL);
     if (!lent)
-        warn("process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
-             "/run are full, read-only or noexec; mount that directory at the same path for it",
-             pid, ours);
+        warn_to(
+            warnings,
+            "process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
+            "/run are full, read-only or noexec; mount that directory at the same path for it",
+            pid, ours);
     vector_each (library, &libraries.all) {
         mapped_file_close(&library->file);
         free(library->name);
@@ -135,9 +137,10 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
     return lent;
 }
 
-char *stage_library(pid_t pid, const char *name)
+char *stage_library(pid_t pid, const char *name, const struct warnings *warnings,
+                    struct error *error)
 {
-    char *ours = find_library(name, printed_errors());
+    char *ours = find_library(name, error);
     const struct root *root;
     struct process_ids ids;
     struct stat status;
@@ -151,7 +154,7 @@ char *stage_library(pid_t pid, const char *name)
     files_act_as(NULL);
     if (is_readable)
         return ours;
-    char *lent = lend_copy(pid, root, &ids, ours);
+    char *lent = lend_copy(pid, root, &ids, ours, warnings);
     free(ours);
     return lent;
 }

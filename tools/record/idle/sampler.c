@@ -1,6 +1,5 @@
 #include "tools/record/idle/sampler.h"
 
-#include "tools/base/message.h"
 #include "tools/base/roots.h"
 
 #include <poll.h>
@@ -23,7 +22,7 @@ static void describe(struct sampler *sampler, struct perf_writer *writer, char *
         .clockid = CLOCK_MONOTONIC,
     };
     perf_writer_add_event(writer, &attributes, "dummy", &sampler->id, 1);
-    perf_writer_begin(writer, command, printed_errors());
+    perf_writer_begin(writer, command, sampler->error);
 }
 
 static bool wait_for_end(struct sampler *base, int descriptor, int milliseconds)

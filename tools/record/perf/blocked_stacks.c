@@ -91,7 +91,7 @@ static void free_copies(struct blocked_stacks *stacks)
     stacks->copies.count = 0;
 }
 
-void blocked_stacks_read(struct blocked_stacks *stacks)
+void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *warnings)
 {
     free_copies(stacks);
     while (stacks->unread.count && stacks->copies.count < MOST_COPIES) {
@@ -109,9 +109,11 @@ void blocked_stacks_read(struct blocked_stacks *stacks)
         }
         /* A thread that is just ending gives EACCES. */
         if (errno == EPERM && !stacks->was_refused) {
-            warn("the stacks of blocked threads are closed to us (kernel.yama.ptrace_scope, or a "
-                 "container's rules), so some waits have none; start the program under record, or "
-                 "record as root");
+            warn_to(
+                warnings,
+                "the stacks of blocked threads are closed to us (kernel.yama.ptrace_scope, or a "
+                "container's rules), so some waits have none; start the program under record, or "
+                "record as root");
             stacks->was_refused = true;
         }
         free((void *)copy.stack.data);

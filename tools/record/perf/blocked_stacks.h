@@ -9,6 +9,7 @@
 
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"
+#include "tools/base/message.h"
 #include "tools/formats/perf_record.h"
 
 struct stack_copy {
@@ -39,7 +40,7 @@ void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid);
 void blocked_stacks_want_threads(struct blocked_stacks *stacks, pid_t pid);
 
 /* Replaces `copies` with those of some threads that are unread, in order of time. */
-void blocked_stacks_read(struct blocked_stacks *stacks);
+void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *warnings);
 
 /* Once the records up to its time have been followed: fills in the sample of a copy that counts. */
 bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct stack_copy *copy,

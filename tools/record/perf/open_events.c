@@ -104,9 +104,11 @@ static bool add_thread(void *context, pid_t tid)
     vector_each (cpu, &events->cpus) {
         if (add_set(events, tid, cpu) != OPENED)
             return errno == ESRCH || /* it has ended */
-                   fail("cannot sample thread %d: %s; each thread needs %zu descriptors for each "
-                        "CPU, so check 'ulimit -Hn'",
-                        tid, strerror(errno), events->plan->events.count);
+                   error_set(
+                       events->error,
+                       "cannot sample thread %d: %s; each thread needs %zu descriptors for each "
+                       "CPU, so check 'ulimit -Hn'",
+                       tid, strerror(errno), events->plan->events.count);
     }
     return true;
 }
@@ -123,37 +125,44 @@ static bool add_further_processes(struct open_events *events)
     return true;
 }
 
-static bool explain_refusal(const struct planned_event *planned, struct target target, int cause)
+static bool explain_refusal(const struct planned_event *planned, struct target target, int cause,
+                            struct error *error)
 {
     long paranoid = kernel_setting("/proc/sys/kernel/perf_event_paranoid");
     if (cause == EACCES && target.kind == TARGET_MACHINE && paranoid > 0)
-        return fail("recording the whole machine needs root, CAP_PERFMON or 'sudo sysctl "
-                    "kernel.perf_event_paranoid=0' (it is %ld); -p PID and a command need neither",
-                    paranoid);
+        return error_set(
+            error,
+            "recording the whole machine needs root, CAP_PERFMON or 'sudo sysctl "
+            "kernel.perf_event_paranoid=0' (it is %ld); -p PID and a command need neither",
+            paranoid);
     if (planned->ring == RING_SAMPLES && strcmp(planned->event.name, "cpu-clock") != 0) {
         struct event event = planned->event;
         event.has_chosen_levels |= planned->needs_kernel;
         return event_explain_refusal(&event, target.kind == TARGET_COMMAND ? 0 : target.pid, cause,
-                                     printed_errors());
+                                     error);
     }
     if ((cause == EACCES || cause == EPERM) && paranoid > 2)
-        return fail("perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "
-                    "open it with 'sudo sysctl kernel.perf_event_paranoid=2'",
-                    paranoid);
+        return error_set(
+            error,
+            "perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "
+            "open it with 'sudo sysctl kernel.perf_event_paranoid=2'",
+            paranoid);
     if (cause == EACCES || cause == EPERM || cause == ENOSYS)
-        return fail("perf_event_open was refused: %s; in a container, allow it with "
-                    "'--cap-add PERFMON' or in the seccomp profile",
-                    strerror(cause));
-    return fail("cannot open a perf event: %s", strerror(cause));
+        return error_set(error,
+                         "perf_event_open was refused: %s; in a container, allow it with "
+                         "'--cap-add PERFMON' or in the seccomp profile",
+                         strerror(cause));
+    return error_set(error, "cannot open a perf event: %s", strerror(cause));
 }
 
-bool open_events_open(struct open_events *events, struct sampling_plan *plan, struct target target)
+bool open_events_open(struct open_events *events, struct sampling_plan *plan, struct target target,
+                      struct error *error)
 {
     const char *remedy = "raise 'ulimit -l' or kernel.perf_event_mlock_kb";
     allow_many_descriptors();
     /* An ordinary user's rings have to fit into the limit on locked memory. */
     for (size_t wanted = plan->ring_size;; plan->ring_size /= 2) {
-        *events = (struct open_events){.plan = plan};
+        *events = (struct open_events){.plan = plan, .error = error};
         enum outcome outcome = open_on_all_cpus(events, target.pid);
         int cause = errno;
         if (outcome == OPENED && plan->has_chosen_ring_size && plan->ring_size < wanted)
@@ -163,9 +172,10 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
             return target_each_further_thread(target, add_thread, events) &&
                    add_further_processes(events);
         if (outcome == NO_EVENT)
-            return explain_refusal(&plan->events.items[events->refused], target, cause);
+            return explain_refusal(&plan->events.items[events->refused], target, cause, error);
         if (plan->ring_size == SMALLEST_RING)
-            return fail("cannot map the sample buffers: %s; %s", strerror(cause), remedy);
+            return error_set(error, "cannot map the sample buffers: %s; %s", strerror(cause),
+                             remedy);
         open_events_close(events);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECORD_PERF_OPEN_EVENTS_H
 #define TOOLS_RECORD_PERF_OPEN_EVENTS_H
 
+#include "tools/base/error.h"
 #include "tools/base/hash.h"
 #include "tools/record/perf/ring.h"
 #include "tools/record/perf/sampling_plan.h"
@@ -20,6 +21,7 @@ struct cpu_rings {
 };
 
 struct open_events {
+    struct error *error;
     struct sampling_plan *plan;
     VECTOR(struct open_event) all;
     struct word_map planned_of_id; /* plus one */
@@ -31,7 +33,8 @@ struct open_events {
 
 /* False after an error that gives the cause and its remedy. Close them either way. The plan is
  * borrowed, and loses what the kernel is too old for or the user may not have. */
-bool open_events_open(struct open_events *events, struct sampling_plan *plan, struct target target);
+bool open_events_open(struct open_events *events, struct sampling_plan *plan, struct target target,
+                      struct error *error);
 void open_events_close(struct open_events *events);
 
 /* Whether they were opened on more than one thread. */

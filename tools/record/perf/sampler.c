@@ -4,7 +4,6 @@
 #include "tools/record/perf/sampler.h"
 
 #include "common/text.h"
-#include "tools/base/message.h"
 #include "tools/formats/tracing_data.h"
 #include "tools/perf_events/tracefs.h"
 #include "tools/record/perf/blocked_stacks.h"
@@ -104,7 +103,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
     struct build_id kernel = samples_kernel ? kernel_build_id() : (struct build_id){0};
     if (kernel.size)
         perf_writer_add_kernel_build_id(writer, &kernel);
-    perf_writer_begin(writer, command, printed_errors());
+    perf_writer_begin(writer, command, base->error);
     if (samples_kernel)
         write_kernel_mapping(writer, base->id);
     want_all_stacks(sampler);
@@ -243,7 +242,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
     sampler->context = context;
     hand_over_blocked_stacks(sampler);
     rings_drain(&sampler->events.rings, time, take_record, sampler);
-    blocked_stacks_read(&sampler->blocked);
+    blocked_stacks_read(&sampler->blocked, sampler->base.warnings);
     if (!sampler->is_stopped)
         return;
     add_last_losses(sampler, time, RING_SAMPLES);
@@ -254,7 +253,7 @@ static void stop(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     open_events_enable(&sampler->events, false);
-    tuning_restore(&sampler->settings);
+    tuning_restore(&sampler->settings, base->warnings);
     sampler->is_stopped = true;
 }
 
@@ -262,7 +261,7 @@ static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     open_events_close(&sampler->events);
-    tuning_restore(&sampler->settings);
+    tuning_restore(&sampler->settings, base->warnings);
     sampling_plan_free(&sampler->plan);
     blocked_stacks_free(&sampler->blocked);
     word_map_free(&sampler->counting_events);
@@ -282,9 +281,9 @@ static struct sampler *open_sampler(const struct sampler_request *request)
                                      .stop = stop,
                                      .close = close_sampler};
     sampler->target = target;
-    if (!tuning_apply(&sampler->settings, options) ||
-        !sampling_plan_make(&sampler->plan, target, options) ||
-        !open_events_open(&sampler->events, &sampler->plan, target)) {
+    if (!tuning_apply(&sampler->settings, options, request->error) ||
+        !sampling_plan_make(&sampler->plan, target, options, request->error) ||
+        !open_events_open(&sampler->events, &sampler->plan, target, request->error)) {
         close_sampler(&sampler->base);
         return NULL;
     }

@@ -177,9 +177,9 @@ static bool add_known(struct planner *planner, const char *name, struct pace pac
     return is_known;
 }
 
-static bool add_scheduler_events(struct planner *planner)
+static bool add_scheduler_events(struct planner *planner, struct error *error)
 {
-    if (!tracefs_require(printed_errors()))
+    if (!tracefs_require(error))
         return false;
     struct pace timer = at_frequency(planner->options);
     if (!add_known(planner, "cycles", timer)) {
@@ -191,12 +191,12 @@ static bool add_scheduler_events(struct planner *planner)
     return true;
 }
 
-static bool add_chosen_events(struct planner *planner, const char *list)
+static bool add_chosen_events(struct planner *planner, const char *list, struct error *error)
 {
     const struct sampling_options *options = planner->options;
     struct event_list chosen = {0};
-    bool is_good = events_parse(&chosen, list, printed_errors()) == EVENT_FOUND &&
-                   (options->skips_missing || events_check(&chosen, printed_errors()));
+    bool is_good = events_parse(&chosen, list, error) == EVENT_FOUND &&
+                   (options->skips_missing || events_check(&chosen, error));
     for (size_t i = 0; is_good && i < chosen.all.count; i++) {
         const struct event *event = &chosen.all.items[i];
         struct pace pace = pace_of(options, event, event->counts_nanoseconds);
@@ -304,7 +304,7 @@ static void choose_ring_size(const struct planner *planner)
 }
 
 bool sampling_plan_make(struct sampling_plan *plan, struct target target,
-                        const struct sampling_options *options)
+                        const struct sampling_options *options, struct error *error)
 {
     char buffer[1024];
     struct planner planner = {plan, target, options, text_over(buffer, sizeof buffer)};
@@ -315,9 +315,9 @@ bool sampling_plan_make(struct sampling_plan *plan, struct target target,
         .has_switch_stacks = options->sched,
         .further_pids = options->further_pids,
     };
-    if (options->sched && !add_scheduler_events(&planner))
+    if (options->sched && !add_scheduler_events(&planner, error))
         return false;
-    if (options->events && !add_chosen_events(&planner, options->events))
+    if (options->events && !add_chosen_events(&planner, options->events, error))
         return false;
     if (!options->events && !options->sched) {
         /* It is not probed, so that a refusal is explained as one of perf_event as a whole. */
@@ -327,8 +327,9 @@ bool sampling_plan_make(struct sampling_plan *plan, struct target target,
         events_free(&timer);
     }
     if (!plan->events.count)
-        return fail("this machine has none of the events (%s); 'jitagent list' shows what it has",
-                    planner.missing.data);
+        return error_set(
+            error, "this machine has none of the events (%s); 'jitagent list' shows what it has",
+            planner.missing.data);
     if (planner.missing.length)
         warn("leaving out what this machine lacks: %s", planner.missing.data);
     if (options->off_cpu && !options->sched)

@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECORD_PERF_SAMPLING_PLAN_H
 #define TOOLS_RECORD_PERF_SAMPLING_PLAN_H
 
+#include "tools/base/error.h"
 #include "tools/perf_events/event.h"
 #include "tools/record/sampler/sampling_options.h"
 #include "tools/target/target.h"
@@ -33,7 +34,7 @@ struct sampling_plan {
 
 /* False after an error. Free the plan either way. */
 bool sampling_plan_make(struct sampling_plan *plan, struct target target,
-                        const struct sampling_options *options);
+                        const struct sampling_options *options, struct error *error);
 void sampling_plan_free(struct sampling_plan *plan);
 
 #endif

@@ -35,42 +35,48 @@ static void tidy(const void *settings)
     put_rate_back(settings);
 }
 
-static bool raise_rate_limit(struct tuning *settings, unsigned rate)
+static bool raise_rate_limit(struct tuning *settings, unsigned rate, struct error *error)
 {
     settings->rate = kernel_setting(RATE_FILE);
-    if (!cleanup_guard_start(&settings->cleanup_guard, tidy, settings, printed_errors()))
+    if (!cleanup_guard_start(&settings->cleanup_guard, tidy, settings, error))
         return false;
     return set_rate(rate) ||
-           fail("cannot set " RATE_NAME ": %s; %s", strerror(errno),
-                errno == EINVAL ? "it is fixed while kernel.perf_cpu_time_max_percent is 0 or 100"
-                                : "run as root, or leave out --max-sample-rate");
+           error_set(error, "cannot set " RATE_NAME ": %s; %s", strerror(errno),
+                     errno == EINVAL
+                         ? "it is fixed while kernel.perf_cpu_time_max_percent is 0 or 100"
+                         : "run as root, or leave out --max-sample-rate");
 }
 
-static bool raise_priority(struct tuning *settings, int priority)
+static bool raise_priority(struct tuning *settings, int priority, struct error *error)
 {
     settings->policy = sched_getscheduler(0);
     sched_getparam(0, &settings->parameters);
     settings->is_realtime = sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
                                                &(struct sched_param){priority}) == 0;
     return settings->is_realtime ||
-           fail("cannot take the real-time priority %d: %s; it needs root, CAP_SYS_NICE or "
-                "'ulimit -r %d', and a control group that has real-time CPU time",
-                priority, strerror(errno), priority);
+           error_set(error,
+                     "cannot take the real-time priority %d: %s; it needs root, CAP_SYS_NICE or "
+                     "'ulimit -r %d', and a control group that has real-time CPU time",
+                     priority, strerror(errno), priority);
 }
 
-bool tuning_apply(struct tuning *settings, const struct sampling_options *options)
+bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
+                  struct error *error)
 {
-    return (!options->max_sample_rate || raise_rate_limit(settings, options->max_sample_rate)) &&
-           (!options->realtime_priority || raise_priority(settings, options->realtime_priority));
+    return (!options->max_sample_rate ||
+            raise_rate_limit(settings, options->max_sample_rate, error)) &&
+           (!options->realtime_priority ||
+            raise_priority(settings, options->realtime_priority, error));
 }
 
-void tuning_restore(struct tuning *settings)
+void tuning_restore(struct tuning *settings, const struct warnings *warnings)
 {
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
         sched_setscheduler(0, settings->policy | SCHED_RESET_ON_FORK, &settings->parameters);
     if (settings->cleanup_guard.pid && !put_rate_back(settings))
-        warn("could not put " RATE_NAME " back to %ld; set it with sysctl", settings->rate);
+        warn_to(warnings, "could not put " RATE_NAME " back to %ld; set it with sysctl",
+                settings->rate);
     cleanup_guard_cancel(&settings->cleanup_guard);
     *settings = (struct tuning){0};
 }

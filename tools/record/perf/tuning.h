@@ -4,6 +4,7 @@
 #define TOOLS_RECORD_PERF_TUNING_H
 
 #include "tools/base/cleanup_guard.h"
+#include "tools/base/message.h"
 #include "tools/record/sampler/sampling_options.h"
 
 #include <sched.h>
@@ -18,7 +19,8 @@ struct tuning {
 };
 
 /* False after an error. Return them either way. */
-bool tuning_apply(struct tuning *settings, const struct sampling_options *options);
-void tuning_restore(struct tuning *settings);
+bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
+                  struct error *error);
+void tuning_restore(struct tuning *settings, const struct warnings *warnings);
 
 #endif

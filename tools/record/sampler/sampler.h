@@ -19,6 +19,9 @@
 struct sampler {
     uint64_t id;                /* of one of its events, for records that we make up */
     uint64_t lost_side_records; /* of mappings and threads; `record` resets it */
+    /* `record` sets these once it is open. */
+    struct error *error;
+    const struct warnings *warnings;
 
     /* Starts a perf.data with its events. A recording in windows has several. */
     void (*describe)(struct sampler *sampler, struct perf_writer *writer, char *const command[]);
@@ -50,6 +53,7 @@ struct sampler_request {
     /* For a kind that lives in the process: those of a command that is yet to be prepared, and so
      * has no pid. They have the agent already, so that the sampler's library starts first. */
     struct variables *variables;
+    struct error *error;
 };
 
 struct refusal {

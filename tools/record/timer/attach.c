@@ -1,7 +1,6 @@
 #include "tools/record/timer/attach.h"
 
 #include "common/text.h"
-#include "tools/base/message.h"
 #include "tools/record/attach/methods.h"
 #include "tools/record/attach/staged_libraries.h"
 #include "tools/target/running_process.h"
@@ -22,7 +21,7 @@ static bool shares_namespace(pid_t pid, const char *kind)
     return !ours || !theirs || ours == theirs;
 }
 
-bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user)
+bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user, struct error *error)
 {
     if (!runtime || !runtime->attaches_timer) {
         char buffer[128];
@@ -33,40 +32,47 @@ bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user)
             text_add(&titles, titles.length ? " or " : "");
             text_add(&titles, runtimes[i].title);
         }
-        return fail("the timer sampler can join a running process only on %s, and process %d is "
-                    "not; " OTHER_WAY,
-                    buffer, pid);
+        return error_set(
+            error,
+            "the timer sampler can join a running process only on %s, and process %d is "
+            "not; " OTHER_WAY,
+            buffer, pid);
     }
     if (process_is_stopped(pid))
-        return fail("process %d is stopped; let it run, and try again", pid);
+        return error_set(error, "process %d is stopped; let it run, and try again", pid);
     if (!shares_namespace(pid, "pid") || !shares_namespace(pid, "ipc"))
-        return fail("the timer sampler cannot reach into the container of process %d; run jitagent "
-                    "in there, for example with 'nsenter -a -t %d'",
-                    pid, pid);
+        return error_set(
+            error,
+            "the timer sampler cannot reach into the container of process %d; run jitagent "
+            "in there, for example with 'nsenter -a -t %d'",
+            pid, pid);
     struct process_ids ids;
     *user = process_read_ids(pid, &ids) ? ids.uid : geteuid();
     return true;
 }
 
-static bool load_library(const struct timer_reader *reader, const struct runtime *runtime)
+static bool load_library(const struct timer_reader *reader, const struct runtime *runtime,
+                         struct error *error)
 {
-    char *library = stage_library(reader->only_pid, TIMER_LIBRARY);
+    char *library = stage_library(reader->only_pid, TIMER_LIBRARY, NULL, error);
     if (!library)
-        return fail("cannot get the timer sampler to process %d; " OTHER_WAY, reader->only_pid);
+        return error_set(error, "cannot get the timer sampler to process %d; " OTHER_WAY,
+                         reader->only_pid);
     char *address = timer_reader_address(reader);
     char *problem = attach_method_of(runtime)->load(reader->only_pid, library, address);
-    bool is_loaded = !problem || fail("cannot load the timer sampler into process %d: %s; "
-                                      "otherwise " OTHER_WAY,
-                                      reader->only_pid, problem);
+    bool is_loaded = !problem || error_set(error,
+                                           "cannot load the timer sampler into process %d: %s; "
+                                           "otherwise " OTHER_WAY,
+                                           reader->only_pid, problem);
     free(problem);
     free(address);
     free(library);
     return is_loaded;
 }
 
-bool timer_attach(struct timer_reader *reader, const struct runtime *runtime)
+bool timer_attach(struct timer_reader *reader, const struct runtime *runtime, struct error *error)
 {
-    if (!load_library(reader, runtime))
+    if (!load_library(reader, runtime, error))
         return false;
     /* One that is starting has mapped the ring by now, and one that is not has answered. */
     for (int waited = 0; !atomic_load(&reader->ring->answer) && timer_reader_has_writers(reader) &&
@@ -76,12 +82,15 @@ bool timer_attach(struct timer_reader *reader, const struct runtime *runtime)
     switch (atomic_load(&reader->ring->answer)) {
     case TIMER_STARTED: return true;
     case TIMER_BUSY:
-        return fail("process %d is being recorded with the timer sampler already; end that "
-                    "recording first",
-                    reader->only_pid);
+        return error_set(error,
+                         "process %d is being recorded with the timer sampler already; end that "
+                         "recording first",
+                         reader->only_pid);
     default:
-        return fail("the timer sampler did not start in process %d, which needs shared memory, a "
-                    "thread and /proc for it; " OTHER_WAY,
-                    reader->only_pid);
+        return error_set(
+            error,
+            "the timer sampler did not start in process %d, which needs shared memory, a "
+            "thread and /proc for it; " OTHER_WAY,
+            reader->only_pid);
     }
 }

@@ -51,7 +51,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
         .clockid = CLOCK_MONOTONIC,
     };
     perf_writer_add_event(writer, &attributes, "cpu-timer", &base->id, 1);
-    perf_writer_begin(writer, command, printed_errors());
+    perf_writer_begin(writer, command, base->error);
 }
 
 /* A command's time is known once it has been waited for. */
@@ -97,8 +97,8 @@ static bool tell_of_troubles(struct timer_sampler *sampler)
     for (size_t i = 0; i < COUNT_OF(explanations); i++) {
         uint64_t count = explanations[i] ? take_trouble(sampler, (enum timer_trouble)i) : 0;
         if (count)
-            warn("the timer sampler left out %s (%llu in all)", explanations[i],
-                 (unsigned long long)count);
+            warn_to(sampler->base.warnings, "the timer sampler left out %s (%llu in all)",
+                    explanations[i], (unsigned long long)count);
         has_any |= count > 0;
     }
     return has_any;
@@ -111,18 +111,20 @@ static void tell_of_unseen_time(const struct timer_sampler *sampler)
     uint64_t seen = reader->processes.sampled_time;
     uint64_t unseen = sampler->cpu_time - SMALLER(seen, sampler->cpu_time);
     if (!atomic_load(&reader->ring->last_image))
-        warn("the command never loaded " TIMER_LIBRARY ", so it has no samples; the timer sampler "
-             "cannot get into a static, 32-bit or set-user-ID program");
+        warn_to(sampler->base.warnings, "the command never loaded " TIMER_LIBRARY
+                                        ", so it has no samples; the timer sampler "
+                                        "cannot get into a static, 32-bit or set-user-ID program");
     else if (unseen > UNSEEN_MILLISECONDS * NANOSECONDS_PER_MILLISECOND &&
              unseen > UNSEEN_PERIODS * reader->settings.period &&
              unseen > sampler->cpu_time / 100 * UNSEEN_PERCENT)
-        warn("the timer sampler saw %.1f s of %.1f s of CPU time; it misses %s",
-             (double)seen / NANOSECONDS_PER_SECOND,
-             (double)sampler->cpu_time / NANOSECONDS_PER_SECOND,
-             reader->only_pid ? "the start of each new thread"
-                              : "the loading and ending of each program, and all of one that is "
-                                "static, runs as another user or was started without LD_PRELOAD "
-                                "and " TIMER_VARIABLE);
+        warn_to(sampler->base.warnings,
+                "the timer sampler saw %.1f s of %.1f s of CPU time; it misses %s",
+                (double)seen / NANOSECONDS_PER_SECOND,
+                (double)sampler->cpu_time / NANOSECONDS_PER_SECOND,
+                reader->only_pid ? "the start of each new thread"
+                                 : "the loading and ending of each program, and all of one that is "
+                                   "static, runs as another user or was started without LD_PRELOAD "
+                                   "and " TIMER_VARIABLE);
 }
 
 static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)
@@ -190,7 +192,7 @@ static struct sampler *begin(struct timer_sampler *sampler, bool is_ready)
 }
 
 static struct sampler *open_for_command(struct variables *variables,
-                                        const struct sampling_options *options)
+                                        const struct sampling_options *options, struct error *error)
 {
     struct timer_sampler *sampler = create(options, geteuid());
     if (!sampler)
@@ -198,27 +200,28 @@ static struct sampler *open_for_command(struct variables *variables,
     char *address = timer_reader_address(&sampler->reader);
     variables_set(variables, TIMER_VARIABLE, address);
     free(address);
-    return begin(sampler, variables_preload(variables, TIMER_LIBRARY, printed_errors()));
+    return begin(sampler, variables_preload(variables, TIMER_LIBRARY, error));
 }
 
 static struct sampler *open_for_process(pid_t pid, const struct runtime *runtime,
-                                        const struct sampling_options *options)
+                                        const struct sampling_options *options, struct error *error)
 {
     uid_t user;
     struct timer_sampler *sampler =
-        timer_attach_check(pid, runtime, &user) ? create(options, user) : NULL;
+        timer_attach_check(pid, runtime, &user, error) ? create(options, user) : NULL;
     if (!sampler)
         return NULL;
     sampler->reader.only_pid = pid;
     sampler->reader.processes.were_running = true;
-    return begin(sampler, timer_attach(&sampler->reader, runtime));
+    return begin(sampler, timer_attach(&sampler->reader, runtime, error));
 }
 
 static struct sampler *open_sampler(const struct sampler_request *request)
 {
     return request->variables
-               ? open_for_command(request->variables, request->options)
-               : open_for_process(request->target.pid, request->runtime, request->options);
+               ? open_for_command(request->variables, request->options, request->error)
+               : open_for_process(request->target.pid, request->runtime, request->options,
+                                  request->error);
 }
 
 const struct sampler_kind timer_sampler_kind = {

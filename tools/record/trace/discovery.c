@@ -273,10 +273,12 @@ static void warn_of_unnamed(struct discovery *discovery)
         free(discovery->unnamed.items[i]);
     }
     if (discovery->unnamed.count)
-        warn("the compiled code of %zu %s has no names: %s. --attach names a runtime that can be "
-             "attached to; start any other with " AGENT_LIBRARY " in LD_PRELOAD",
-             discovery->unnamed.count, discovery->unnamed.count == 1 ? "process" : "processes",
-             buffer);
+        warn_to(
+            discovery->machine->sources.warnings,
+            "the compiled code of %zu %s has no names: %s. --attach names a runtime that can be "
+            "attached to; start any other with " AGENT_LIBRARY " in LD_PRELOAD",
+            discovery->unnamed.count, discovery->unnamed.count == 1 ? "process" : "processes",
+            buffer);
     vector_free(&discovery->unnamed);
 }
 

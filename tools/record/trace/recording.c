@@ -8,7 +8,7 @@
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
-static bool save_surroundings(const char *trace, bool without_agent)
+static bool save_surroundings(const char *trace, bool without_agent, struct error *error)
 {
     if (without_agent)
         trace_add_entry(trace, MANIFEST_NO_AGENT, "1");
@@ -17,7 +17,7 @@ static bool save_surroundings(const char *trace, bool without_agent)
     trace_add_entry(trace, MANIFEST_BOOT, boot_id);
     struct cursor vdso = own_vdso();
     char *path = path_join(trace, TRACE_VDSO);
-    bool saved = write_whole_file(path, vdso.data, vdso.size, printed_errors());
+    bool saved = write_whole_file(path, vdso.data, vdso.size, error);
     free(path);
     return saved;
 }
@@ -38,6 +38,9 @@ struct recording *recording_create(struct sampler *sampler, char *const command[
     recording->sampler = sampler;
     recording->command = command;
     struct machine *machine = &recording->machine;
+    recording->error = sampler->error;
+    sampler->warnings = machine->modules.warnings = machine->sources.warnings =
+        &recording->warnings;
     machine->is_whole = is_whole_machine;
     machine->wall_clock_offset = (int64_t)(clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC));
     machine->sources.live = true;
@@ -81,8 +84,8 @@ static void take_record(void *context, const struct perf_record *record)
 bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time)
 {
     char *path = path_join(trace, TRACE_SAMPLES);
-    recording->writer = save_surroundings(trace, recording->without_agent)
-                            ? perf_writer_create(path, printed_errors())
+    recording->writer = save_surroundings(trace, recording->without_agent, recording->error)
+                            ? perf_writer_create(path, recording->error)
                             : NULL;
     free(path);
     if (!recording->writer)
@@ -136,7 +139,7 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
     discovery_end_trace(&recording->discovery);
     trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);
     strings_free(&recording->warned);
-    bool written = perf_writer_close(recording->writer, printed_errors());
+    bool written = perf_writer_close(recording->writer, recording->error);
     recording->writer = NULL;
     return written;
 }
@@ -150,10 +153,9 @@ void recording_forget_the_past(struct recording *recording)
 void recording_free(struct recording *recording)
 {
     if (recording->writer)
-        perf_writer_close(recording->writer, printed_errors());
-    divert_warnings(discard_warning, NULL); /* the merge has them too */
+        perf_writer_close(recording->writer, recording->error);
+    recording->warnings = discarded_warnings; /* the merge has them too */
     machine_free(&recording->machine);
-    divert_warnings(NULL, NULL);
     discovery_free(&recording->discovery);
     sample_store_forget(&recording->store);
     strings_free(&recording->warned);

@@ -11,6 +11,8 @@ struct recording {
     struct sampler *sampler;
     char *const *command;
     bool without_agent;
+    struct error *error;
+    struct warnings warnings; /* also those of its machine and its sampler */
     struct machine machine;
     struct discovery discovery;
     struct sample_store store;

@@ -19,11 +19,11 @@ bool windows_begin(struct windows *windows, struct recording *recording, uint64_
     windows->next_turn = (is_on_time ? windows->next_turn : time) + length;
     char *path = format_string("%s/" WINDOW_NAME, windows->directory, ++windows->count);
     struct trace_claim claim;
-    bool has_begun = trace_claim(&claim, path, printed_errors());
+    bool has_begun = trace_claim(&claim, path, recording->error);
     free(path);
     if (!has_begun)
         return false;
-    trace_claim_keep(&claim, printed_errors());
+    trace_claim_keep(&claim, recording->error);
     has_begun = recording_begin_trace(recording, claim.path, time);
     free(claim.path);
     return has_begun;
@@ -90,7 +90,6 @@ static void link_profile(const struct windows *windows)
 static bool complete_window(const struct windows *windows, const struct recording *recording)
 {
     const struct window_options *options = windows->options;
-    divert_warnings(NULL, NULL);
     bool is_complete = options->complete(options->context, recording->trace);
     if (is_complete)
         link_profile(windows);
@@ -98,7 +97,7 @@ static bool complete_window(const struct windows *windows, const struct recordin
         char *oldest =
             format_string("%s/" WINDOW_NAME, windows->directory, windows->count - options->keep);
         if (path_exists(oldest))
-            remove_tree(oldest, printed_errors());
+            remove_tree(oldest, recording->error);
         free(oldest);
     }
     return is_complete;
@@ -125,13 +124,13 @@ bool windows_turn(struct windows *windows, struct recording *recording, uint64_t
     windows->completer = fork();
     if (windows->completer == 0) {
         bool is_complete = complete_window(windows, recording);
-        divert_warnings(discard_warning, NULL);
         remove_dead_logs(windows, &recording->machine, time);
         _exit(!is_complete);
     }
     if (windows->completer < 0) {
         windows->completer = 0;
-        return fail("cannot start to merge %s: %s", recording->trace, strerror(errno));
+        return error_set(recording->error, "cannot start to merge %s: %s", recording->trace,
+                         strerror(errno));
     }
     recording_forget_the_past(recording);
     return windows_begin(windows, recording, time);
