@@ -2,6 +2,7 @@
  *
  * The snapshot gives each frame's registers. It tells where a run of native frames starts, and
  * passes over dynamic methods and stubs in silence. */
+#include "agent/events/emit.h"
 #include "agent/events/native_frames.h"
 #include "coreclr-plugin/profiling_api.h"
 

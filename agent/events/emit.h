@@ -2,25 +2,8 @@
 #ifndef AGENT_EVENTS_EMIT_H
 #define AGENT_EVENTS_EMIT_H
 
-#include "common/basics.h"
+#include "agent/events/event_stack.h"
 #include "common/event_names.h"
-
-/* Return addresses, innermost first. */
-struct event_stack {
-    uint32_t count;
-    bool is_cut;
-    uint64_t frames[JITAGENT_MAX_EVENT_FRAMES];
-};
-
-/* False once the stack is full. */
-static inline bool event_stack_add(struct event_stack *stack, uint64_t return_address)
-{
-    bool fits = stack->count < COUNT_OF(stack->frames);
-    if (fits)
-        stack->frames[stack->count++] = return_address;
-    stack->is_cut |= !fits;
-    return fits;
-}
 
 /* Each plugin defines this: it adds the calling thread's frames. */
 void add_own_frames(struct event_stack *stack);

@@ -5,7 +5,7 @@
 
 #include "agent/arch/arch.h"
 #include "agent/arch/frame_registers.h"
-#include "agent/events/emit.h"
+#include "agent/events/event_stack.h"
 
 struct stack_bounds {
     uintptr_t low;

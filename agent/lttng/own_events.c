@@ -1,5 +1,7 @@
 #include "agent/lttng/own_events.h"
 
+#include "common/text.h"
+
 #include "agent/lttng/payload.h"
 #include "agent/lttng/tracepoint.h"
 #include "common/basics.h"

@@ -3,7 +3,9 @@
 #ifndef AGENT_LTTNG_OWN_EVENTS_H
 #define AGENT_LTTNG_OWN_EVENTS_H
 
-#include "agent/lttng/provider.h"
+#include "agent/include/jitagent_events.h"
+
+#include <stdbool.h>
 
 bool own_events_register(void);
 

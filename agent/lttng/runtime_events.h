@@ -3,7 +3,8 @@
 #ifndef AGENT_LTTNG_RUNTIME_EVENTS_H
 #define AGENT_LTTNG_RUNTIME_EVENTS_H
 
-#include "agent/lttng/provider.h"
+#include "agent/include/jitagent_events.h"
+#include "common/text.h"
 
 bool runtime_events_register(void);
 void runtime_events_take(const struct jitagent_raw_event *event);

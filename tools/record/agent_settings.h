@@ -3,7 +3,7 @@
 #define TOOLS_RECORD_AGENT_SETTINGS_H
 
 #include "tools/base/error.h"
-#include "tools/record/record.h"
+#include "tools/record/options.h"
 #include "tools/target/libraries.h"
 
 /* For a command. False after an error. */

@@ -3,22 +3,7 @@
 #ifndef TOOLS_UNWIND_RULES_H
 #define TOOLS_UNWIND_RULES_H
 
-#include "tools/arch/arch.h"
-#include "tools/space/machine.h"
-
-enum call_evidence {
-    CALL_UNSEEN, /* the code's bytes are not to be had */
-    CALL_SEEN,
-    CALL_ABSENT,
-    CALL_ABSENT_IN_CHAIN, /* which is in order if a frame pointer has led here */
-};
-
-struct found_rule {
-    uint64_t key;
-    struct rule rule;
-    uint8_t call;        /* enum call_evidence: whether a call ends at this address */
-    bool is_interpreter; /* its frames point into bytecode */
-};
+#include "tools/unwind/found_rule.h"
 
 struct rules;
 

@@ -3,7 +3,7 @@
 #ifndef TOOLS_UNWIND_RUNNING_CODE_H
 #define TOOLS_UNWIND_RUNNING_CODE_H
 
-#include "tools/unwind/rules.h"
+#include "tools/unwind/found_rule.h"
 
 struct running_code;
 

@@ -1,0 +1,34 @@
+/* What to record, and how. */
+#ifndef TOOLS_RECORD_OPTIONS_H
+#define TOOLS_RECORD_OPTIONS_H
+
+#include "common/runtimes.h"
+#include "tools/record/sampler/sampler.h"
+#include "tools/record/sampler/sampling_options.h"
+#include "tools/record/trace/windows.h"
+
+struct record_options {
+    const char *output;
+    /* With `whole_machine`, a command is optional and only says how long to record. */
+    char *const *command;
+    pid_t pid;
+    bool whole_machine;
+    bool attaches_to_all;
+    uint64_t duration; /* nanoseconds, or 0 */
+    struct window_options windows;
+
+    const struct sampler_kind *sampler;
+    struct sampling_options sampling;
+
+    bool without_agent;
+    bool opted_in[MOST_RUNTIMES]; /* by the row in the table of runtimes */
+    const char *events; /* comma lists for the agent, over those in our environment; or NULL */
+    const char *agent_outputs;
+
+    /* Optional: once sampling runs, and after it has stopped but before any plugin is told so. */
+    void (*on_started)(void *context);
+    void (*on_stopping)(void *context);
+    void *context;
+};
+
+#endif
