@@ -1,6 +1,7 @@
 # The timer sampler's library, which `record` has loaded into the program.
 TIMER_LIBRARY := $(BUILD)/lib/libjitagent-timer.so
-TIMER_OBJECTS := $(call objects,$(call sources,agent/timer) agent/host/import_hook.c common/procfs.c \
+TIMER_OBJECTS := $(call objects,$(call sources,agent/timer other-plugins/coreclr-timer) \
+    agent/host/import_hook.c common/procfs.c \
     coreclr-plugin/class_factory.c)
 
 all: $(TIMER_LIBRARY)
