@@ -47,7 +47,7 @@ link_plugin = $(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(@F),-rpat
     -pthread -ldl -o $@
 
 $(BUILD)/lib/libjitagent-coreclr.so: \
-    $(call objects,$(call sources,coreclr-plugin) $(DOTNET_SOURCES)) $(AGENT)
+    $(call objects,$(call sources,coreclr-plugin) $(DOTNET_SOURCES) common/procfs.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs
 
 $(BUILD)/lib/libmono-profiler-jitagent.so: \

@@ -5,9 +5,11 @@
 #include "common/dotnet/line_table.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/il_maps.h"
+#include "coreclr-plugin/live_types.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/precompiled.h"
 #include "coreclr-plugin/profiling_api.h"
+#include "coreclr-plugin/rewritten_il.h"
 
 #include <stdlib.h>
 
@@ -18,23 +20,6 @@ enum event_id {
     EVENT_PRECOMPILED_ENTRY = 159,
     EVENT_IL_MAP = 190,
 };
-
-enum {
-    METHOD_IS_DYNAMIC = 0x1,
-    METHOD_IS_JITTED = 0x8,
-    METHOD_IS_HELPER = 0x10,
-    TIER_SHIFT = 7,
-};
-
-/* How the load and unload events begin; the method's three strings follow. */
-struct method_event {
-    uint64_t method;
-    uint64_t module;
-    uint64_t address;
-    uint32_t size;
-    uint32_t token;
-    uint32_t flags;
-} __attribute__((packed));
 
 static const struct tier {
     const char *name;
@@ -55,7 +40,7 @@ static const struct tier {
 static _Thread_local struct {
     uint64_t method;
     uint64_t start;
-    uint64_t loaded_method; /* the one that it finished last */
+    uint64_t loaded_method; /* the one that it finished last, if its IL map is wanted */
     const void *loaded;
 } compiling;
 
@@ -105,22 +90,30 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
 
 void on_module_unload(uintptr_t module)
 {
-    earlier_code_avoid(module);
     line_table_remove_module(module);
     precompiled_remove_module(module);
     jitagent_module_unload(module);
 }
 
-static void on_method_load(const struct method_event *event, struct cursor *strings)
+bool method_event_read(struct method_event *event, struct cursor *payload)
 {
-    char buffer[2 * MANAGED_NAME_SIZE];
-    struct text name = text_over(buffer, sizeof buffer);
+    cursor_copy(payload, event, sizeof *event);
+    return (event->flags & METHOD_IS_JITTED) && !(event->flags & METHOD_IS_HELPER) &&
+           event->address && event->size;
+}
+
+static struct jitagent_code describe_method(const struct method_event *event, struct cursor strings,
+                                            struct text name, type_speller speller)
+{
     bool is_dynamic = event->flags & METHOD_IS_DYNAMIC;
-    name_function(&name, event->method, *strings, is_dynamic);
-    const struct tier *tier = &tiers[event->flags >> TIER_SHIFT & 7];
+    if (is_dynamic)
+        name_dynamic_method(&name, strings, speller);
+    else
+        name_function(&name, event->method, strings);
+    const struct tier *tier = &tiers[event->flags >> METHOD_TIER_SHIFT & 7];
     bool is_stub = is_dynamic && starts_with(name.data, "IL_STUB_");
-    struct jitagent_code code = {
-        .struct_size = sizeof code,
+    return (struct jitagent_code){
+        .struct_size = sizeof(struct jitagent_code),
         .address = (const void *)(uintptr_t)event->address,
         .size = event->size,
         .name = name.data,
@@ -129,17 +122,56 @@ static void on_method_load(const struct method_event *event, struct cursor *stri
         .flags = JITAGENT_CODE_READABLE | tier->flags,
         .module = event->module,
         .method = event->method,
-        .compile_start = compiling.method == event->method ? compiling.start : 0,
         .token = event->token,
     };
-    void *offsets = is_dynamic ? NULL : il_maps_ask(&code);
+}
+
+static void load_code(const struct jitagent_code *code)
+{
     if (wishes & JITAGENT_WANTS_LINES)
-        line_table_load_code(code);
+        line_table_load_code(*code);
     else
-        jitagent_code_load(&code);
+        jitagent_code_load(code);
+}
+
+static bool has_usable_il_map(const struct method_event *event)
+{
+    return !(event->flags & METHOD_IS_DYNAMIC) && !il_was_rewritten(event);
+}
+
+static void on_method_load(const struct method_event *event, struct cursor strings)
+{
+    char name[2 * MANAGED_NAME_SIZE];
+    struct jitagent_code code =
+        describe_method(event, strings, text_over(name, sizeof name), spell_type);
+    code.compile_start = compiling.method == event->method ? compiling.start : 0;
+    bool wants_map = il_maps_are_taken() && has_usable_il_map(event);
+    void *offsets = wants_map ? il_maps_ask(&code) : NULL;
+    load_code(&code);
     free(offsets);
-    compiling.loaded_method = event->method;
+    compiling.loaded_method = wants_map ? event->method : 0;
     compiling.loaded = code.address;
+}
+
+static void on_il_map(struct cursor payload)
+{
+    struct jitagent_code code = {0};
+    void *offsets = il_maps_read_event(&code, compiling.loaded_method, payload);
+    if (offsets)
+        jitagent_code_offsets(compiling.loaded, code.offsets, code.offset_count);
+    free(offsets);
+}
+
+void on_earlier_method(const struct method_event *event, struct cursor strings,
+                       struct cursor il_map)
+{
+    char name[2 * MANAGED_NAME_SIZE];
+    struct jitagent_code code =
+        describe_method(event, strings, text_over(name, sizeof name), live_types_spell);
+    void *offsets =
+        has_usable_il_map(event) ? il_maps_read_event(&code, event->method, il_map) : NULL;
+    load_code(&code);
+    free(offsets);
 }
 
 void on_runtime_event(uint32_t id, struct cursor payload)
@@ -147,21 +179,20 @@ void on_runtime_event(uint32_t id, struct cursor payload)
     if (id == EVENT_JIT_STARTED) {
         compiling.method = cursor_u64(&payload);
         compiling.start = clock_now(CLOCK_MONOTONIC);
+        cursor_take(&payload, 12); /* the module and the token */
+        rewritten_il_note_start(compiling.method, cursor_u32(&payload));
     }
     if (id == EVENT_PRECOMPILED_ENTRY)
         precompiled_take_event(payload);
-    if (id == EVENT_IL_MAP && cursor_u64(&payload) == compiling.loaded_method)
-        il_maps_take_event(compiling.loaded, payload);
-    if (id != EVENT_METHOD_LOAD && id != EVENT_METHOD_UNLOAD)
-        return;
+    if (id == EVENT_IL_MAP)
+        on_il_map(payload);
     struct method_event event;
-    cursor_copy(&payload, &event, sizeof event);
-    if (!(event.flags & METHOD_IS_JITTED) || (event.flags & METHOD_IS_HELPER) || !event.address ||
-        !event.size)
+    if ((id != EVENT_METHOD_LOAD && id != EVENT_METHOD_UNLOAD) ||
+        !method_event_read(&event, &payload))
         return;
-    earlier_code_avoid(event.address); /* also a load, which says more than the walk can */
+    earlier_code_avoid(event.address);
     if (id == EVENT_METHOD_LOAD)
-        on_method_load(&event, &payload);
+        on_method_load(&event, payload);
     else
         jitagent_code_unload((const void *)(uintptr_t)event.address, event.size);
 }

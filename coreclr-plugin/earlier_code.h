@@ -1,20 +1,18 @@
-/* Logs what a runtime had loaded and compiled before we were attached.
+/* Logs what a runtime had loaded and compiled before we were attached, from its rundown.
  *
- * The runtime's own list of methods lacks dynamic methods and IL stubs. So its code heaps are
- * walked instead, asking at each step whose code is there. No thread is suspended for that. The
- * runtime does not tell the tier of such code. */
+ * Events are on by then. Whatever they tell of is newer than the rundown, or the same, so the
+ * rundown's word on that address or module is left out. */
 #ifndef CORECLR_PLUGIN_EARLIER_CODE_H
 #define CORECLR_PLUGIN_EARLIER_CODE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* Call `begin` before events start and `log` after, on a thread of our own. */
+/* Call `begin` before events start, and `log` after, on a thread that the runtime has not seen. */
 void earlier_code_begin(void);
 void earlier_code_log(void);
 
-/* Call this when told that a module or a method's code is about to be freed. It keeps the walk
- * away from it, and waits if the walk is at it. */
+/* Call this before logging that a module or a method's code has come or is about to go. It waits
+ * if that one is being logged. */
 void earlier_code_avoid(uintptr_t module_or_address);
 
 #endif

@@ -12,11 +12,12 @@
 
 /* Returns the event keywords that the chosen route needs. */
 uint64_t il_maps_choose_route(unsigned wishes);
+bool il_maps_are_taken(void);
 
 /* Gives `code` its offsets if the route is to ask. Returns their memory, to be freed; or NULL. */
 void *il_maps_ask(struct jitagent_code *code);
 
-/* `payload` is behind the event's method id. The event follows that of the load, on its thread. */
-void il_maps_take_event(const void *address, struct cursor payload);
+/* The same from an event, if that is of `method`. It follows that of the load, on its thread. */
+void *il_maps_read_event(struct jitagent_code *code, uint64_t method, struct cursor payload);
 
 #endif

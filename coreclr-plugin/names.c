@@ -2,7 +2,6 @@
 
 #include "common/basics.h"
 #include "common/dotnet/runtime_spelling.h"
-#include "coreclr-plugin/event_signature.h"
 #include "coreclr-plugin/profiling_api.h"
 
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata)
@@ -95,7 +94,8 @@ static void spell_arguments_of_event(struct type_arguments *spelt, struct cursor
     respell_type_arguments(spelt, type.data, type.length);
 }
 
-bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
+/* False where there is no metadata to read; `name` is then untouched. */
+static bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
 {
     bool complete = true;
     struct instance method = {.complete = &complete};
@@ -126,7 +126,7 @@ static void add_placeholder(void *context, uint32_t index, struct text *text)
     text_add_char(text, '?');
 }
 
-static void spell_type(struct text *text, uintptr_t type, bool is_open)
+void spell_type(struct text *text, uintptr_t type, bool is_open)
 {
     struct definition definition;
     struct metadata metadata;
@@ -141,7 +141,7 @@ static void spell_type(struct text *text, uintptr_t type, bool is_open)
                           add_placeholder, NULL});
 }
 
-static void name_from_event(struct text *name, struct cursor *strings, bool is_dynamic)
+static void name_from_event(struct text *name, struct cursor *strings, type_speller speller)
 {
     char buffers[4][MANAGED_NAME_SIZE];
     struct text raw = text_over(buffers[0], sizeof buffers[0]);
@@ -157,16 +157,21 @@ static void name_from_event(struct text *name, struct cursor *strings, bool is_d
     raw = text_over(buffers[0], sizeof buffers[0]);
     text_add_utf16(&raw, strings);
     /* Other signatures hold the program's own names, which must not be taken for addresses. */
-    event_signature_add_parameters(&parameters, raw.data, is_dynamic ? spell_type : NULL);
+    event_signature_add_parameters(&parameters, raw.data, speller);
     struct method_parts parts = {type.data, method.data, parameters.data,
                                  strstr(raw.data, "void  (") != NULL};
     method_name_compose(name, &parts);
 }
 
-void name_function(struct text *name, uintptr_t function, struct cursor strings, bool is_dynamic)
+void name_function(struct text *name, uintptr_t function, struct cursor strings)
 {
-    if (is_dynamic || !name_from_metadata(name, function, strings))
-        name_from_event(name, &strings, is_dynamic);
+    if (!name_from_metadata(name, function, strings))
+        name_from_event(name, &strings, NULL);
+}
+
+void name_dynamic_method(struct text *name, struct cursor strings, type_speller speller)
+{
+    name_from_event(name, &strings, speller);
 }
 
 void name_provider(char name[PROVIDER_NAME_SIZE], uintptr_t provider)

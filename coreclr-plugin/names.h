@@ -8,6 +8,7 @@
 #include "common/dotnet/method_name.h"
 #include "common/dotnet/pe.h"
 #include "common/utf16.h"
+#include "coreclr-plugin/event_signature.h"
 #include "coreclr-plugin/profiling_api.h"
 
 /* False for a module that exists only as Reflection.Emit's tables. */
@@ -15,10 +16,11 @@ bool open_module(uintptr_t module, struct pe_image *image, struct metadata *meta
 bool open_module_metadata(uintptr_t module, struct metadata *metadata);
 
 /* `strings` are the type, method and signature of the method's event, for what metadata lacks. */
-void name_function(struct text *name, uintptr_t function, struct cursor strings, bool is_dynamic);
+void name_function(struct text *name, uintptr_t function, struct cursor strings);
+void name_dynamic_method(struct text *name, struct cursor strings, type_speller speller);
 
-/* The same from metadata alone. False where there is none to read; `name` is then untouched. */
-bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings);
+/* The `type_speller` for a type that is known to be loaded. */
+void spell_type(struct text *text, uintptr_t type, bool is_open);
 
 /* False if part of it is of an emitted assembly, which has no metadata to read. */
 bool name_class(struct text *name, uintptr_t type);

@@ -50,6 +50,12 @@ void precompiled_remove_module(uintptr_t module)
     pthread_mutex_unlock(&lock);
 }
 
+void precompiled_remove_all(void)
+{
+    while (images)
+        precompiled_remove_module(images->module);
+}
+
 /* A generic instance may lie in another image than the one that defines the method. */
 static struct jitagent_offset *find_code(uintptr_t entry, struct jitagent_code *code)
 {
@@ -94,7 +100,7 @@ void precompiled_take_event(struct cursor payload)
     pthread_mutex_unlock(&lock);
     code.offsets = offsets;
     if (code.size) {
-        name_function(&name, function, strings, false);
+        name_function(&name, function, strings);
         line_table_load_code(code);
     }
     free(offsets);

@@ -9,6 +9,8 @@
 
 void precompiled_add_module(uintptr_t module);
 void precompiled_remove_module(uintptr_t module);
+/* When we stop hearing of unloads. */
+void precompiled_remove_all(void);
 
 /* `payload` is that of R2RGetEntryPoint. */
 void precompiled_take_event(struct cursor payload);

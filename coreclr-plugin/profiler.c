@@ -6,11 +6,14 @@
  * costs the program nothing. No flag that changes how the runtime compiles or collects is set. */
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "common/dotnet/diagnostics.h"
 #include "coreclr-plugin/class_factory.h"
 #include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/runtime_events.h"
 #include "coreclr-plugin/session.h"
+#include "coreclr-plugin/unload_gate.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -50,9 +53,8 @@ static hresult initialize_for_attach(void *self, struct com_object *unknown, con
     snprintf(order, sizeof order, "%.*s", (int)SMALLER(size, sizeof order - 1), data ? data : "");
     if (become_the_instance(unknown))
         return RESULT_OK;
-    if (runtime_info)
-        session_obey(order);
-    return RESULT_CANCEL_ACTIVATION;
+    return runtime_info && !session_obey(order) ? (hresult)DIAGNOSTICS_PLUGIN_IS_BUSY
+                                                : RESULT_CANCEL_ACTIVATION;
 }
 
 static hresult attach_complete(void)
@@ -65,8 +67,12 @@ static hresult module_attached(void *self, uintptr_t module, uintptr_t assembly)
 {
     int saved_errno = errno;
     (void)self;
-    on_module_load(module, assembly);
-    runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_LOAD, module);
+    if (session_enter()) {
+        earlier_code_avoid(module);
+        on_module_load(module, assembly);
+        runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_LOAD, module);
+    }
+    session_leave();
     errno = saved_errno;
     return RESULT_OK;
 }
@@ -75,8 +81,12 @@ static hresult module_unload_started(void *self, uintptr_t module)
 {
     int saved_errno = errno;
     (void)self;
-    runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_UNLOAD, module);
-    on_module_unload(module);
+    unload_gate_pass();
+    if (session_enter()) {
+        runtime_events_assembly(JITAGENT_EVENT_ASSEMBLY_UNLOAD, module);
+        on_module_unload(module);
+    }
+    session_leave();
     errno = saved_errno;
     return RESULT_OK;
 }
@@ -84,14 +94,18 @@ static hresult module_unload_started(void *self, uintptr_t module)
 static hresult thread_assigned(void *self, uintptr_t thread, uint32_t tid)
 {
     (void)self, (void)thread;
-    runtime_events_thread(JITAGENT_EVENT_THREAD_START, tid);
+    if (session_enter())
+        runtime_events_thread(JITAGENT_EVENT_THREAD_START, tid);
+    session_leave();
     return RESULT_OK;
 }
 
 static hresult thread_destroyed(void *self, uintptr_t thread)
 {
     (void)self;
-    runtime_events_thread(JITAGENT_EVENT_THREAD_END, tid_of_thread(thread));
+    if (session_enter())
+        runtime_events_thread(JITAGENT_EVENT_THREAD_END, tid_of_thread(thread));
+    session_leave();
     return RESULT_OK;
 }
 

@@ -3,9 +3,7 @@
 #ifndef CORECLR_PLUGIN_PROFILING_API_H
 #define CORECLR_PLUGIN_PROFILING_API_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/cursor.h"
 
 typedef int32_t hresult;
 typedef void (*com_slot)(void);
@@ -252,41 +250,23 @@ static inline uintptr_t assembly_of_module(uintptr_t module)
     return result >= 0 ? assembly : 0;
 }
 
-static inline bool is_dynamic_function(uintptr_t function)
+/* The body that the runtime has for a method, from its header on; a failed cursor without one. */
+static inline struct cursor get_il_body(uintptr_t module, uint32_t token)
 {
-    int32_t is_dynamic = 0;
-    return COM_CALL(runtime_info, 87, (void *, uintptr_t, int32_t *), function, &is_dynamic) >= 0 &&
-           is_dynamic;
+    const uint8_t *body = NULL;
+    uint32_t size = 0;
+    hresult result =
+        COM_CALL(runtime_info, 22, (void *, uintptr_t, uint32_t, const uint8_t **, uint32_t *),
+                 module, token, &body, &size);
+    return result >= 0 ? cursor_over(body, size) : (struct cursor){.failed = true};
 }
 
-static inline hresult function_at(uintptr_t address, uintptr_t *function)
+/* The versions of a function's IL; the original is 0. `count` may come back above `capacity`. */
+static inline hresult get_il_versions(uintptr_t function, uint32_t capacity, uint32_t *count,
+                                      uintptr_t *versions)
 {
-    return COM_CALL(runtime_info, 88, (void *, uintptr_t, uintptr_t *, void *), address, function,
-                    NULL);
-}
-
-static inline hresult get_dynamic_function(uintptr_t function, uintptr_t *module, uint16_t *name,
-                                           uint32_t capacity)
-{
-    uint32_t length;
-    return COM_CALL(
-        runtime_info, 89,
-        (void *, uintptr_t, uintptr_t *, void *, void *, uint32_t, uint32_t *, uint16_t *),
-        function, module, NULL, NULL, capacity, &length, name);
-}
-
-struct code_range {
-    uintptr_t start;
-    size_t size;
-};
-
-static inline bool code_range_at(uintptr_t address, struct code_range *range)
-{
-    uint32_t count = 0;
-    return COM_CALL(runtime_info, 92,
-                    (void *, uintptr_t, uint32_t, uint32_t *, struct code_range *), address, 1,
-                    &count, range) >= 0 &&
-           count && range->size;
+    return COM_CALL(runtime_info, 77, (void *, uintptr_t, uint32_t, uint32_t *, uintptr_t *),
+                    function, capacity, count, versions);
 }
 
 #endif

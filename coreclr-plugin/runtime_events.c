@@ -8,6 +8,7 @@
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/gc_events.h"
 #include "coreclr-plugin/names.h"
+#include "coreclr-plugin/unload_gate.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -131,7 +132,10 @@ static void on_event_of_runtime(uint32_t id, struct cursor payload)
     case EVENT_POOL_ADJUSTMENT: on_pool_adjustment(payload); break;
     case EVENT_EXCEPTION_THROWN: on_exception(payload); break;
     case EVENT_CONTENTION_STOP: on_contention_stop(payload); break;
-    default: gc_events_take(id, payload); on_runtime_event(id, payload);
+    default:
+        unload_gate_take_event(id);
+        gc_events_take(id, payload);
+        on_runtime_event(id, payload);
     }
 }
 

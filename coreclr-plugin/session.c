@@ -6,10 +6,11 @@
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/event_session.h"
+#include "coreclr-plugin/precompiled.h"
+#include "coreclr-plugin/threads.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     LONGEST_WAIT_SECONDS = 20
@@ -19,9 +20,33 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t session;
 static uint64_t code_keywords;
 static bool is_for_good;
+static atomic_bool is_catching_up; /* with the code from before an attach */
+
+static atomic_bool takes_callbacks;
+static atomic_uint callbacks_under_way;
+
+bool session_enter(void)
+{
+    callbacks_under_way++;
+    return takes_callbacks;
+}
+
+void session_leave(void)
+{
+    callbacks_under_way--;
+}
+
+static void end_callbacks(void)
+{
+    takes_callbacks = false;
+    set_event_mask(0, 0);
+    for (int naps = 0; callbacks_under_way && naps < LONGEST_WAIT_SECONDS * 1000; naps++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
 
 static hresult start_events(void)
 {
+    takes_callbacks = true;
     code_keywords = code_events_start();
     const struct provider_config provider = {
         .name = u"" RUNTIME_PROVIDER,
@@ -30,17 +55,6 @@ static hresult start_events(void)
     };
     hresult result = set_event_mask(MONITOR_MODULE_LOADS, HIGH_MONITOR_EVENT_PIPE);
     return result < 0 ? result : start_event_session(&provider, 1, &session);
-}
-
-/* Starting or stopping events runs managed code, and after that the runtime refuses the thread most
- * answers outside a callback. It refuses none to a thread that it has never seen. */
-static void run_on_new_thread(void *(*work)(void *))
-{
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, work, NULL) == 0)
-        pthread_join(thread, NULL);
-    else
-        work(NULL);
 }
 
 static void *follow_wishes(void *unused)
@@ -53,8 +67,8 @@ static void *follow_wishes(void *unused)
 static void on_wishes_changed(void)
 {
     pthread_mutex_lock(&lock);
-    if (session)
-        run_on_new_thread(follow_wishes);
+    if (session && !is_catching_up)
+        run_on_new_thread(follow_wishes, NULL);
     pthread_mutex_unlock(&lock);
 }
 
@@ -78,14 +92,32 @@ static void stop_events(void)
     event_session_stop();
     stop_event_session(session);
     session = 0;
-    set_event_mask(0, 0);
+    end_callbacks();
+    precompiled_remove_all();
     jitagent_stop();
 }
 
-static void *log_earlier_code(void *unused)
+static void *catch_up(void *unused)
 {
     earlier_code_log();
+    pthread_mutex_lock(&lock);
+    run_on_new_thread(follow_wishes, NULL);
+    is_catching_up = false;
+    pthread_mutex_unlock(&lock);
     return unused;
+}
+
+/* It needs the runtime's thread that has brought the order, so it goes on after the answer. */
+static void start_catching_up(void)
+{
+    pthread_t thread;
+    is_catching_up = true;
+    if (pthread_create(&thread, NULL, catch_up, NULL) == 0) {
+        pthread_detach(thread);
+        return;
+    }
+    is_catching_up = false;
+    jitagent_warn("code from before the attach lacks names: no thread can be started");
 }
 
 /* A recorder that was killed never sent its stop, so a start begins with one. */
@@ -99,8 +131,7 @@ static void restart(const char *options)
         jitagent_event_watch(on_wishes_changed);
         earlier_code_begin();
         start_events();
-        run_on_new_thread(log_earlier_code);
-        run_on_new_thread(follow_wishes);
+        start_catching_up();
     }
     pthread_mutex_unlock(&lock);
 }
@@ -119,17 +150,18 @@ static void *carry_out(void *order)
 }
 
 /* The work has a thread of its own, so that the runtime's thread waits only so long for it. */
-void session_obey(const char *order)
+bool session_obey(const char *order)
 {
-    char *copy = strdup(order);
+    if (is_catching_up)
+        return false;
+    char *copy = *order ? strdup(order) : NULL;
     pthread_t thread;
     if (!copy || pthread_create(&thread, NULL, carry_out, copy) != 0) {
         free(copy);
-        return;
+        return true;
     }
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += LONGEST_WAIT_SECONDS;
+    const struct timespec deadline = deadline_after(LONGEST_WAIT_SECONDS);
     if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
         pthread_detach(thread);
+    return true;
 }

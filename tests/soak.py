@@ -1,11 +1,15 @@
 """An ASP.NET Core server under load, while the profiler attaches and detaches again and again.
 
 The load is eight connections over loopback, each with one request at a time, for a bounded time.
-It fails on any failed request, wrong answer, unnamed recording or leak, but not on speed."""
+It fails on any failed request, wrong answer, unnamed recording or leak, but not on speed.
+
+Then a program on .NET 8 and 10 that unloads assemblies and frees dynamic methods all the time is
+attached to far more often, mostly without sampling. It fails on a crash or a wrong name."""
 
 import argparse
 import contextlib
 import http.client
+import itertools
 import json
 import os
 import signal
@@ -17,11 +21,13 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support import JITAGENT, ROOT, Trace, csc, dotnet, newest, run, start
+from tests import unloading
+from tests.support import JITAGENT, ROOT, Runtime, Trace, csc, dotnet, newest, run, start
 
 PAGE = "/orders/20"
 LONGEST_LOAD_SECONDS = 120
 ATTACHES_A_ROUND = 10
+ATTACHES_A_PROCESS = 500
 SUMMARY = """
 done = function(summary, latency)
   local errors = summary.errors
@@ -152,17 +158,32 @@ def soak(directory, attaches, seconds):
     print(f"{attaches} short attaches and {len(used)} long, {test.requests} requests, none failed")
 
 
+def soak_while_unloading(directory, attaches):
+    program = unloading.build(directory)
+    runtimes = itertools.cycle([Runtime("net10"), Runtime("net8")])
+    for done, runtime in zip(range(0, attaches, ATTACHES_A_PROCESS), runtimes):
+        count = min(ATTACHES_A_PROCESS, attaches - done)
+        with unloading.unloading(runtime, program, directory) as process:
+            for _ in range(count - 1):
+                unloading.attach_without_sampling(process, directory)
+            unloading.record_and_check(process, directory / "unloading.trace")
+        print(f"{done + count} attaches during unloading, the last on {runtime.name}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="make soak SOAK=", description=__doc__)
-    parser.add_argument("--attaches", type=int, default=100)
+    parser.add_argument("--attaches", type=int, default=100, help="to the server")
+    parser.add_argument("--unloading", type=int, default=10000, help="attaches during unloading")
     parser.add_argument("--seconds", type=float, default=3, help="of each steady phase, up to 20")
     options = parser.parse_args()
-    if options.attaches < 1 or not 0.5 <= options.seconds <= 20:
-        parser.error("give at least 1 attach, and from 0.5 to 20 seconds")
+    if min(options.attaches, options.unloading) < 0 or not 0.5 <= options.seconds <= 20:
+        parser.error("give 0 attaches or more, and from 0.5 to 20 seconds")
     if not aspnetcore():
         sys.exit("ASP.NET Core 10 is missing; put dotnet or micromamba on PATH and run it again")
     with tempfile.TemporaryDirectory() as directory:
-        soak(Path(directory), options.attaches, options.seconds)
+        if options.attaches:
+            soak(Path(directory), options.attaches, options.seconds)
+        soak_while_unloading(Path(directory), options.unloading)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,12 @@ $(TEST_BUILD)/strange_runtimes: tests/programs/strange_runtimes.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(JVM_FLAGS) $(WARNINGS) -rdynamic $< -ldl -o $@
 
+$(TEST_BUILD)/rewriting_profiler.so: tests/programs/rewriting_profiler.c tests/programs/profiler_shell.h
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -shared -fPIC $< -pthread -o $@
+
+test-programs: $(TEST_BUILD)/rewriting_profiler.so
+
 $(TEST_BUILD)/unit $(TEST_BUILD)/fuzz_runtime_names: \
     $(call objects,other-plugins/jvm/spelling.c other-plugins/node/names.c)
 
