@@ -224,10 +224,10 @@ void trace_claim_keep(struct trace_claim *claim, struct error *error)
 
 void trace_claim_undo(struct trace_claim *claim, struct error *error)
 {
-    static const char *const made[] = {TRACE_MANIFEST, TRACE_SAMPLES,        TRACE_LOGS,
-                                       TRACE_VDSO,     TRACE_KERNEL_SYMBOLS, TRACE_PROFILE};
-    for (size_t i = 0; i < COUNT_OF(made); i++) {
-        char *path = path_join(claim->path, made[i]);
+    static const char *const own_files[] = {TRACE_MANIFEST, TRACE_SAMPLES,        TRACE_LOGS,
+                                            TRACE_VDSO,     TRACE_KERNEL_SYMBOLS, TRACE_PROFILE};
+    for (size_t i = 0; i < COUNT_OF(own_files); i++) {
+        char *path = path_join(claim->path, own_files[i]);
         if (path_exists(path))
             remove_tree(path, error);
         free(path);

@@ -26,7 +26,7 @@ static void set_problem(struct lttng_session *session, int status, const char *o
                                           : format_string("%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static bool order(struct lttng_session *session, unsigned seconds, const char *const words[])
+static bool run_lttng(struct lttng_session *session, unsigned seconds, const char *const words[])
 {
     char *output;
     int status = program_run_quietly(words, seconds, &output);
@@ -44,7 +44,7 @@ static bool order(struct lttng_session *session, unsigned seconds, const char *c
 }
 
 #define LTTNG(session, ...)                                                                        \
-    order(session, PATIENCE_SECONDS, (const char *[]){"lttng", __VA_ARGS__, NULL})
+    run_lttng(session, PATIENCE_SECONDS, (const char *[]){"lttng", __VA_ARGS__, NULL})
 
 /* The cleanup guard can afford to wait for a daemon that hangs. A `create` of ours may still be on
  * its way when we are killed, so a session that is not found is looked for once more. */
@@ -151,7 +151,7 @@ bool lttng_session_rotate(struct lttng_session *session)
 void lttng_session_end(struct lttng_session *session)
 {
     if (session->cleanup_guard.pid && !session->is_silent)
-        order(session, FLUSH_SECONDS, (const char *[]){"lttng", "stop", session->name, NULL});
+        run_lttng(session, FLUSH_SECONDS, (const char *[]){"lttng", "stop", session->name, NULL});
     if (session->cleanup_guard.pid && !session->is_silent &&
         !LTTNG(session, "destroy", session->name) && !session->is_silent)
         warn("cannot destroy the LTTng session %s: %s", session->name, session->problem);

@@ -106,22 +106,22 @@ static bool copy_all(const struct libraries *libraries, const struct root *root,
     return is_copied;
 }
 
-static char *lend_copy(pid_t pid, const struct root *root, const struct process_ids *ids,
-                       const char *ours, const struct warnings *warnings)
+static char *stage_copy(pid_t pid, const struct root *root, const struct process_ids *ids,
+                        const char *ours, const struct warnings *warnings)
 {
     struct libraries libraries = read_libraries(ours);
     char *chosen = process_variable(pid, "TMPDIR");
     const char *parents[] = {chosen, "/tmp", "/var/tmp", "/dev/shm", "/run"};
     char *name = format_string(DIRECTORY_PREFIX "%u-%08x", ids->uid, (uint32_t)libraries.hash);
-    char *lent = NULL;
+    char *staged = NULL;
     files_act_as(ids);
-    for (size_t i = 0; i < COUNT_OF(parents) && !lent; i++) {
+    for (size_t i = 0; i < COUNT_OF(parents) && !staged; i++) {
         if (parents[i] && parents[i][0] == '/' &&
             copy_all(&libraries, root, parents[i], name + 1, ids->uid))
-            lent = format_string("%s%s/%s", parents[i], name, base_name(ours));
+            staged = format_string("%s%s/%s", parents[i], name, base_name(ours));
     }
     files_act_as(NULL);
-    if (!lent)
+    if (!staged)
         warn_to(
             warnings,
             "process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
@@ -134,7 +134,7 @@ static char *lend_copy(pid_t pid, const struct root *root, const struct process_
     vector_free(&libraries.all);
     free(name);
     free(chosen);
-    return lent;
+    return staged;
 }
 
 char *stage_library(pid_t pid, const char *name, const struct warnings *warnings,
@@ -154,9 +154,9 @@ char *stage_library(pid_t pid, const char *name, const struct warnings *warnings
     files_act_as(NULL);
     if (is_readable)
         return ours;
-    char *lent = lend_copy(pid, root, &ids, ours, warnings);
+    char *staged = stage_copy(pid, root, &ids, ours, warnings);
     free(ours);
-    return lent;
+    return staged;
 }
 
 bool library_is_staged(const char *path)
