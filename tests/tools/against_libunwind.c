@@ -32,7 +32,9 @@ extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's 
 static void take_sample(int number, siginfo_t *information, void *context)
 {
     (void)number, (void)information;
-    if (taken == SAMPLES)
+    /* On a slow machine the signals can follow each other without a gap, so the work starts first.
+     */
+    if (taken == SAMPLES || !sink)
         return;
     struct sample *sample = &samples[taken];
     arch_x86_64->registers_of_signal_frame(cursor_over(context, sizeof(ucontext_t)),
