@@ -1,7 +1,8 @@
 #include "agent/timer/handler.h"
 
 #include "agent/arch/arch.h"
-#include "agent/timer/threads.h"
+#include "agent/timer/preload.h"
+#include "agent/timer/signal_stack.h"
 #include "common/basics.h"
 
 #include ARCH_HEADER(signal_context.h)
@@ -9,16 +10,9 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-enum {
-    SIGNAL_FRAME_SIZE_ENTRY = 51, /* AT_MINSIGSTKSZ, since Linux 5.14 */
-    USUAL_SIGNAL_FRAME = 4096,
-    OWN_FRAMES = 1024,
-};
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 
@@ -46,11 +40,9 @@ static size_t copy_stack(struct session *session, const struct sampled_thread *t
 static void write_sample(struct session *session, struct sampled_thread *thread, uint32_t overruns,
                          const ucontext_t *context)
 {
-    struct timer_slot *slot = session_claim(session, TIMER_SAMPLE, thread->tid);
-    if (!slot) {
-        session_count(session, TIMER_LOST_SAMPLES);
+    struct timer_slot *slot = session_claim_sample(session, thread->tid);
+    if (!slot)
         return;
-    }
     struct timer_record *record = &slot->record;
     /* A thread's time after its last tick is never seen, and a short one may meet no tick at all.
      * Letting the first sample stand for a whole tick makes up for both, on average. */
@@ -63,7 +55,16 @@ static void write_sample(struct session *session, struct sampled_thread *thread,
     record->size = (uint32_t)copy_stack(session, thread, pointer, slot->data);
     thread->was_sampled = true;
     atomic_store(&session->has_new_samples, true);
-    session_commit(session, slot);
+    session_commit_sample(session, slot);
+}
+
+/* The C library cancels a thread by unwinding it from its handler, which takes more room than a
+ * small alternate stack has. The signal is then raised again, for ours. */
+static bool moves_to_own_stack(int number, ucontext_t *context)
+{
+    struct sampled_thread *thread = number == TIMER_SIGNAL ? launched_thread() : NULL;
+    return thread && signal_stack_leave_small(thread, context) &&
+           syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), number) == 0;
 }
 
 /* The other handler may run the program's code, which must not find all signals blocked. */
@@ -87,7 +88,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
     struct sampled_thread *thread =
         info->si_code == SI_TIMER ? thread_of_value(info->si_value.sival_ptr) : NULL;
     if (!thread) {
-        pass_on(number, info, context);
+        if (info->si_code != SI_TKILL || !moves_to_own_stack(number, context))
+            pass_on(number, info, context);
         return;
     }
     int saved_errno = errno;
@@ -109,11 +111,13 @@ bool handler_install(int number)
     if (old.handler == on_signal)
         return true;
     atomic_store(&displaced[number == TIMER_SIGNAL], old.handler);
+    bool has_own_stack = number == TIMER_SIGNAL && was_launched_in_recording();
     /* Go asks for the alternate stack, because its own are tiny. No other handler may run in ours:
      * one that jumped out or stopped the thread for a collection would keep the slot. */
     const struct kernel_action action = {
         .handler = on_signal,
-        .flags = SA_SIGINFO | SA_RESTART | ACTION_HAS_RESTORER | (old.flags & SA_ONSTACK),
+        .flags = SA_SIGINFO | SA_RESTART | ACTION_HAS_RESTORER |
+                 (has_own_stack ? SA_ONSTACK : old.flags & SA_ONSTACK),
         .restorer = old.restorer ? old.restorer : return_from_signal,
         .mask = UINT64_MAX,
     };
@@ -129,10 +133,4 @@ void handler_unblock(void)
 {
     const uint64_t ours = signal_bit(TIMER_SIGNAL);
     syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
-}
-
-size_t handler_stack_need(void)
-{
-    size_t frame = getauxval(SIGNAL_FRAME_SIZE_ENTRY);
-    return align_up(LARGER(frame, USUAL_SIGNAL_FRAME) + OWN_FRAMES, 4096);
 }

@@ -5,13 +5,12 @@
  * cancel a thread, and sets its handler before the first time. That handler ignores a timer's
  * signal, and ours passes on all others.
  *
- * It runs on the stack in use. With SA_ONSTACK it would overwrite the frames that CoreCLR leaves on
- * the alternate stack while it handles a fault. */
+ * In a process that was launched with the library, it runs on an alternate stack. An attach cannot
+ * give the threads one, so there it runs on the stack in use, as the runtime's own signal does. */
 #ifndef AGENT_TIMER_HANDLER_H
 #define AGENT_TIMER_HANDLER_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -33,8 +32,5 @@ void handler_pass_on_to(int number, void (*disposition)(int));
 
 /* Unblocks TIMER_SIGNAL in this thread, which the C library's functions would not do. */
 void handler_unblock(void);
-
-/* How much of a thread's stack a sample may take. */
-size_t handler_stack_need(void);
 
 #endif

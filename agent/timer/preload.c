@@ -2,6 +2,9 @@
 
 #include "agent/timer/handler.h"
 #include "agent/timer/next.h"
+#include "agent/timer/sample_ring.h"
+#include "agent/timer/signal_calls.h"
+#include "agent/timer/signal_stack.h"
 #include "common/basics.h"
 #include "common/text.h"
 
@@ -13,8 +16,6 @@
 #include <unistd.h>
 
 enum {
-    SMALL_STACK = 256 << 10,
-    SMALLEST_GIVEN_STACK = 64 << 10,
     SURE_MAIN_STACK = 8 << 20,
     THREAD_DESCRIPTOR = 8192, /* at most this much of a stack lies above pthread_self() */
     OUTERMOST_FRAMES = 2048,  /* and at most this much of it is used above our first frame */
@@ -28,31 +29,36 @@ static pid_t own_tid(void)
     return (pid_t)syscall(SYS_gettid);
 }
 
-/* A later attach finds its threads by itself. */
+/* A later attach finds its threads by itself, and the child of a raw clone has no ring. */
 static struct session *acquire_launch_session(void)
 {
     struct session *session = session_acquire();
-    if (session && session->settings.token != launch_token) {
+    if (session && (session->settings.token != launch_token || session->pid != getpid())) {
         session_release();
         return NULL;
     }
     return session;
 }
 
+static void on_thread_end(void *thread)
+{
+    thread_stop_timer(thread);
+    signal_stack_end(thread);
+    thread_finish(thread);
+}
+
 static void start_sampling(struct sampled_thread *thread)
 {
     struct session *session = acquire_launch_session();
-    if (pthread_setspecific(own_entry, thread) != 0)
-        thread_finish(thread);
-    else if (session)
+    if (!signal_stack_begin(thread) || pthread_setspecific(own_entry, thread) != 0) {
+        if (session)
+            session_count(session, TIMER_THREADS_WITHOUT_ROOM);
+        on_thread_end(thread);
+    } else if (session) {
         thread_start_timer(thread, session, own_tid(), TIMER_SIGNAL);
+    }
     if (session)
         session_release();
-}
-
-static void on_thread_end(void *thread)
-{
-    thread_finish(thread);
 }
 
 static void on_fork_child(void)
@@ -101,14 +107,19 @@ static void join_recording(void)
     if (!session)
         return;
     struct sampled_thread *thread = thread_take();
-    if (thread && pthread_key_create(&own_entry, on_thread_end) == 0 &&
-        pthread_atfork(NULL, NULL, on_fork_child) == 0 && handler_install(TIMER_SIGNAL)) {
+    if (thread && signal_stack_prepare(thread) &&
+        pthread_key_create(&own_entry, on_thread_end) == 0 &&
+        pthread_atfork(sample_ring_before_fork, sample_ring_after_fork, on_fork_child) == 0)
         launch_token = session->settings.token;
+    if (launch_token && !handler_install(TIMER_SIGNAL))
+        launch_token = 0;
+    if (launch_token) {
         session_note(session, TIMER_EXEC, session->pid);
         session_note_mappings(true);
         find_main_stack(thread);
         handler_unblock();
         start_sampling(thread);
+        guard_earlier_handlers(&thread->programs_stack);
     }
     session_release();
 }
@@ -156,25 +167,7 @@ int run_standard_thread(void *thread)
     return ((thrd_start_t)(void (*)(void))routine.function)(routine.argument);
 }
 
-/* Notes the stack's size, and adds the room that a sample takes to a small one. False if the
- * program has laid out a small stack itself. */
-static bool prepare_stack(struct sampled_thread *thread, pthread_attr_t *attributes)
-{
-    void *start = NULL;
-    size_t size = 0;
-    /* Without a given stack, musl fails and glibc tells of one that ends at 0. */
-    bool is_given =
-        pthread_attr_getstack(attributes, &start, &size) == 0 && (uintptr_t)start + size != 0;
-    pthread_attr_getstacksize(attributes, &size);
-    thread->stack_end = size;
-    if (is_given)
-        return size >= SMALLEST_GIVEN_STACK;
-    if (size < SMALL_STACK)
-        pthread_attr_setstacksize(attributes, size + handler_stack_need());
-    return true;
-}
-
-struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes)
+struct sampled_thread *prepare_thread(struct routine routine, const pthread_attr_t *attributes)
 {
     start_once();
     struct session *session = acquire_launch_session();
@@ -183,7 +176,10 @@ struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *at
     struct sampled_thread *thread = thread_take();
     if (!thread) {
         session_count(session, TIMER_THREADS_WITHOUT_TIMER);
-    } else if (prepare_stack(thread, attributes)) {
+    } else if (signal_stack_prepare(thread)) {
+        size_t size = 0;
+        pthread_attr_getstacksize(attributes, &size);
+        thread->stack_end = size;
         thread->routine = routine.function;
         thread->argument = routine.argument;
     } else {
@@ -198,4 +194,9 @@ struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *at
 bool was_launched_in_recording(void)
 {
     return launch_token != 0;
+}
+
+struct sampled_thread *launched_thread(void)
+{
+    return launch_token ? pthread_getspecific(own_entry) : NULL;
 }

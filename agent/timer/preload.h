@@ -13,14 +13,16 @@ struct routine {
     void *argument;
 };
 
-/* For a thread that is about to be created, whose attributes it may change. NULL if the thread is
- * to run without a timer. */
-struct sampled_thread *prepare_thread(struct routine routine, pthread_attr_t *attributes);
+/* For a thread that is about to be created. NULL if it is to run without a timer. */
+struct sampled_thread *prepare_thread(struct routine routine, const pthread_attr_t *attributes);
 
 /* What such a thread starts with, for pthread_create and for thrd_create. */
 void *run_thread(void *thread);
 int run_standard_thread(void *thread);
 
 bool was_launched_in_recording(void);
+
+/* The calling thread's entry, if it got one in this way. Async-signal-safe. */
+struct sampled_thread *launched_thread(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "agent/timer/session.h"
 
+#include "agent/timer/sample_ring.h"
 #include "common/basics.h"
 
 #include <errno.h>
@@ -29,8 +30,8 @@ static bool is_ours(const struct timer_ring *ring, size_t size, uint64_t token)
     const struct timer_settings *settings = &ring->settings;
     return settings->token == token && settings->version == TIMER_RING_VERSION &&
            settings->period && settings->stack_size <= TIMER_DATA_SIZE && settings->sample_slots &&
-           settings->note_slots && timer_ring_size(settings) == size &&
-           size <= (TIMER_MOST_SLOTS + 1) * (size_t)TIMER_SLOT_SIZE;
+           settings->note_slots && timer_ring_size(settings->note_slots) == size &&
+           LARGER(settings->sample_slots, settings->note_slots) <= TIMER_MOST_SLOTS;
 }
 
 static struct timer_ring *map_ring(const char *address)
@@ -74,8 +75,7 @@ static bool is_in_recording(void)
     struct session *session = session_acquire();
     if (!session)
         return false;
-    session_check_recorder(session);
-    bool is_open = !atomic_load(&session->ring->is_closed);
+    bool is_open = session_check_recorder(session);
     session_release();
     return is_open;
 }
@@ -123,6 +123,9 @@ void session_leave(void)
             return;
         nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_MILLISECOND}, NULL);
     }
+    if (the_session.ring && the_session.pid != getpid())
+        sample_ring_forget();
+    sample_ring_unmap();
     if (the_session.ring)
         shmdt(the_session.ring);
     the_session.ring = NULL;
@@ -133,6 +136,7 @@ struct session *session_acquire(void)
     atomic_fetch_add(&users, 1);
     if (atomic_load(&is_joined) && !atomic_load(&the_session.ring->is_closed))
         return &the_session;
+    sample_ring_abandon();
     session_release();
     return NULL;
 }
@@ -145,6 +149,7 @@ void session_release(void)
 bool session_follow_fork(void)
 {
     atomic_store(&users, 0);
+    sample_ring_forget();
     if (!atomic_load(&is_joined))
         return false;
     if (atomic_load(&the_session.ring->is_closed) || is_foreign(the_session.ring)) {
@@ -155,21 +160,22 @@ bool session_follow_fork(void)
     return true;
 }
 
-void session_check_recorder(struct session *session)
+bool session_check_recorder(struct session *session)
 {
     if (kill(session->settings.recorder, 0) != 0 && errno == ESRCH)
         atomic_store(&session->ring->is_closed, true);
+    if (!atomic_load(&session->ring->is_closed))
+        return true;
+    sample_ring_abandon();
+    return false;
 }
 
-struct timer_slot *session_claim(struct session *session, enum timer_record_type type, pid_t tid)
+static struct timer_slot *claim(struct session *session, struct timer_ring *ring, uint32_t count,
+                                enum timer_record_type type, pid_t tid)
 {
-    struct timer_ring *ring = session->ring;
-    bool is_sample = type == TIMER_SAMPLE;
-    uint32_t first = is_sample ? 0 : session->settings.sample_slots;
-    uint32_t count = is_sample ? session->settings.sample_slots : session->settings.note_slots;
-    uint32_t start = atomic_fetch_add(is_sample ? &ring->next_sample : &ring->next_note, 1);
+    uint32_t start = atomic_fetch_add(&ring->next_slot, 1);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t number = first + (start + i) % count;
+        uint32_t number = (start + i) % count;
         int state = atomic_load_explicit(&ring->states[number], memory_order_relaxed);
         if (state != TIMER_SLOT_FREE ||
             !atomic_compare_exchange_strong(&ring->states[number], &state, session->pid))
@@ -184,16 +190,43 @@ struct timer_slot *session_claim(struct session *session, enum timer_record_type
         };
         return slot;
     }
-    if (!is_sample)
-        session_count(session, TIMER_LOST_NOTES);
     session_check_recorder(session);
     return NULL;
 }
 
+static void commit(struct timer_ring *ring, struct timer_slot *slot)
+{
+    size_t number = (size_t)((char *)slot - (char *)ring) / TIMER_SLOT_SIZE - 1;
+    atomic_store(&ring->states[number], TIMER_SLOT_READY);
+}
+
+struct timer_slot *session_claim(struct session *session, enum timer_record_type type, pid_t tid)
+{
+    struct timer_slot *slot =
+        claim(session, session->ring, session->settings.note_slots, type, tid);
+    if (!slot)
+        session_count(session, TIMER_LOST_NOTES);
+    return slot;
+}
+
 void session_commit(struct session *session, struct timer_slot *slot)
 {
-    size_t number = (size_t)((char *)slot - (char *)session->ring) / TIMER_SLOT_SIZE - 1;
-    atomic_store_explicit(&session->ring->states[number], TIMER_SLOT_READY, memory_order_release);
+    commit(session->ring, slot);
+}
+
+struct timer_slot *session_claim_sample(struct session *session, pid_t tid)
+{
+    struct timer_ring *ring = sample_ring_get(session);
+    struct timer_slot *slot =
+        ring ? claim(session, ring, session->settings.sample_slots, TIMER_SAMPLE, tid) : NULL;
+    if (!slot)
+        session_count(session, TIMER_LOST_SAMPLES);
+    return slot;
+}
+
+void session_commit_sample(struct session *session, struct timer_slot *slot)
+{
+    commit(sample_ring_get(session), slot);
 }
 
 void session_note(struct session *session, enum timer_record_type type, pid_t tid)
@@ -267,7 +300,8 @@ void session_note_mappings(bool always)
     if (!session)
         return;
     /* The child of a vfork shares this memory, but the samples are not its own. */
-    if (getpid() == session->pid && (atomic_exchange(&session->has_new_samples, false) || always))
+    if (getpid() == session->pid && (atomic_exchange(&session->has_new_samples, false) || always) &&
+        session_check_recorder(session))
         write_mappings(session);
     session_release();
 }

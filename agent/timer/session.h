@@ -33,17 +33,22 @@ void session_release(void);
 /* In the child of a fork. False if it cannot take part. */
 bool session_follow_fork(void);
 
-/* Ends the recording for all its processes if the recorder was killed. */
-void session_check_recorder(struct session *session);
+/* Ends the recording for all its processes if the recorder was killed, and is false if it is over.
+ */
+bool session_check_recorder(struct session *session);
 
 static inline void session_count(struct session *session, enum timer_trouble trouble)
 {
     atomic_fetch_add(&session->ring->troubles[trouble], 1);
 }
 
-/* A slot with its record begun, to be committed; NULL if there is none. */
+/* A slot of the shared ring with its record begun, to be committed; NULL if there is none. */
 struct timer_slot *session_claim(struct session *session, enum timer_record_type type, pid_t tid);
 void session_commit(struct session *session, struct timer_slot *slot);
+
+/* The same in the process's own ring. */
+struct timer_slot *session_claim_sample(struct session *session, pid_t tid);
+void session_commit_sample(struct session *session, struct timer_slot *slot);
 
 /* TIMER_EXEC, TIMER_FORK or TIMER_THREAD_EXIT. */
 void session_note(struct session *session, enum timer_record_type type, pid_t tid);

@@ -1,4 +1,5 @@
-/* The memory that the timer library shares with `record`: one ring of slots for all processes.
+/* The memory that the timer library shares with `record`. All processes share one ring of slots for
+ * their notes. Each has another for its samples, since they need not trust each other.
  *
  * Slots have one size and are claimed one by one, so a writer that is killed or stopped half-way
  * holds up nobody. Only the pages that were written to take memory. It is System V shared memory,
@@ -9,8 +10,10 @@
 #include "agent/arch/arch.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/shm.h>
 
 #define TIMER_LIBRARY "libjitagent-timer.so"
 
@@ -18,8 +21,8 @@
 #define TIMER_VARIABLE "JITAGENT_TIMER"
 
 enum {
-    TIMER_RING_VERSION = 1,
-    TIMER_MOST_SLOTS = 12288,
+    TIMER_RING_VERSION = 2,
+    TIMER_MOST_SLOTS = 8192,
     TIMER_SLOT_SIZE = 68 << 10,
     TIMER_DATA_SIZE = 64 << 10,
     TIMER_NAME_SIZE = 16,
@@ -37,6 +40,7 @@ enum timer_record_type {
     TIMER_FORK,
     TIMER_MAPPINGS,    /* the data is executable lines of /proc/self/maps; more may follow */
     TIMER_THREAD_EXIT, /* only of a thread that was sampled */
+    TIMER_SAMPLE_RING, /* the process has made `segment` for its samples, unless that is -1 */
 };
 
 /* What the library counts, for `record` to tell. */
@@ -66,6 +70,7 @@ struct timer_record {
     uint32_t parent_pid;
     uint32_t cpu;
     uint32_t overruns;
+    int32_t segment;
     uint64_t time;
     char name[TIMER_NAME_SIZE];                      /* of the thread */
     uint64_t registers[ARCH_SAMPLED_REGISTER_COUNT]; /* in the order of a perf sample */
@@ -84,21 +89,19 @@ struct timer_settings {
     uint64_t tick;   /* the kernel looks at CPU timers only this often */
     uint64_t pid_namespace;
     int32_t recorder;
-    /* All other records have slots of their own, after these, so that samples cannot push them out.
-     */
-    uint32_t sample_slots;
-    uint32_t note_slots;
+    uint32_t recorder_user;
+    uint32_t sample_slots; /* in each process's ring */
+    uint32_t note_slots;   /* in the shared one */
 };
 
+/* Of a ring for samples, only the settings, `next_slot` and the states are used. */
 struct timer_ring {
     struct timer_settings settings;
     atomic_uint is_closed;
     atomic_uint answer; /* to an attach */
     atomic_uint last_image;
-    /* Where to look for a free slot. `record` winds these back, so the same pages are used again.
-     */
-    atomic_uint next_sample;
-    atomic_uint next_note;
+    /* Where to look for a free slot. `record` winds it back, so the same pages are used again. */
+    atomic_uint next_slot;
     _Atomic uint64_t troubles[TIMER_TROUBLE_COUNT];
     atomic_int states[TIMER_MOST_SLOTS];
 };
@@ -106,14 +109,24 @@ struct timer_ring {
 _Static_assert(sizeof(struct timer_ring) <= TIMER_SLOT_SIZE, "it lies in front of the first slot");
 _Static_assert(sizeof(struct timer_slot) <= TIMER_SLOT_SIZE, "slots do not overlap");
 
-static inline size_t timer_ring_size(const struct timer_settings *settings)
+static inline size_t timer_ring_size(uint32_t slot_count)
 {
-    return (1 + (size_t)settings->sample_slots + settings->note_slots) * TIMER_SLOT_SIZE;
+    return (1 + (size_t)slot_count) * TIMER_SLOT_SIZE;
 }
 
 static inline struct timer_slot *timer_ring_slot(struct timer_ring *ring, uint32_t number)
 {
     return (struct timer_slot *)((char *)ring + (1 + (size_t)number) * TIMER_SLOT_SIZE);
+}
+
+/* Its maker keeps its own rights. */
+static inline bool timer_segment_give_to(int segment, uid_t user)
+{
+    struct shmid_ds status;
+    if (shmctl(segment, IPC_STAT, &status) != 0)
+        return false;
+    status.shm_perm.uid = user;
+    return shmctl(segment, IPC_SET, &status) == 0;
 }
 
 #endif

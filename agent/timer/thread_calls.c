@@ -9,16 +9,13 @@
 EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                             void *(*function)(void *), void *argument)
 {
-    /* A copy borrows what the original points to, and so is not destroyed. */
-    pthread_attr_t own;
-    if (attributes)
-        own = *attributes;
-    else
-        pthread_attr_init(&own);
-    struct sampled_thread *thread = prepare_thread((struct routine){function, argument}, &own);
+    pthread_attr_t usual;
+    pthread_attr_init(&usual);
+    struct sampled_thread *thread =
+        prepare_thread((struct routine){function, argument}, attributes ? attributes : &usual);
     if (!thread)
         return next()->pthread_create(handle, attributes, function, argument);
-    int error = next()->pthread_create(handle, attributes ? &own : NULL, run_thread, thread);
+    int error = next()->pthread_create(handle, attributes, run_thread, thread);
     if (error)
         thread_finish(thread);
     return error;

@@ -6,6 +6,8 @@
 
 #include "agent/timer/session.h"
 
+#include <signal.h>
+
 struct sampled_thread {
     atomic_bool is_taken;
     bool was_sampled;
@@ -16,6 +18,11 @@ struct sampled_thread {
     /* A stack pointer in this range can be read up to its end. Empty if that is not known. */
     uintptr_t stack_start;
     uintptr_t stack_end;
+
+    /* See signal_stack.h. */
+    void *signal_stack;
+    stack_t programs_stack;
+    bool has_left_small_stack;
 
     /* What a thread that is being created has to run. */
     void *(*routine)(void *);

@@ -156,6 +156,10 @@ def test_stock_perf_reads_the_trace(record):
         ("sleeps", "sleeps", 300),
         ("small-stack", "fill_stack", 300),
         ("small-signal-stack", "small_signal_stack", 200),
+        ("given-stacks", "fill_stack", 300),
+        ("forgotten-signal-stack", "forgotten_signal_stack", 100),
+        ("open-handler", "open_handler", 200),
+        ("secret", "in_thread", 200),
         ("cancellation", "in_thread", 200),
     ],
 )
@@ -166,11 +170,29 @@ def test_program_is_unharmed_and_sampled(record, program, frame, milliseconds):
     assert "warning:" not in trace.result.stderr
 
 
-def test_stack_without_room_is_left_alone(record):
-    trace = record([HOST, "given-stacks"], *TIMER)
-    assert "stacks under 64 KB" in trace.result.stderr
-    stacks = trace.stacks()
-    assert stacks.whole().through("in_thread").total() >= 140 and not stacks.through("fill_stack")
+@pytest.mark.parametrize(
+    "program, frame", [("coroutines", "in_coroutine"), ("moving-handler", "away_from_signal_stack")]
+)
+def test_stacks_that_the_program_switches_to_are_unharmed(record, program, frame):
+    run(HOST, program)
+    assert record([HOST, program], *TIMER).stacks().share(lambda stack: frame in stack) >= 0.8
+
+
+def segments_made_by(pid):
+    rows = Path("/proc/sysvipc/shm").read_text().splitlines()
+    return [row for row in rows if row.split()[4] == str(pid)]
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_no_shared_memory_is_left(tmp_path, is_killed):
+    with recording(tmp_path / "t", HOST, "obey") as (recorder, line):
+        recorder.send_signal(signal.SIGSTOP)
+        assert tell(recorder, 50) == line and segments_made_by(int(line))
+        recorder.send_signal(signal.SIGKILL if is_killed else signal.SIGCONT)
+        if is_killed:
+            recorder.wait()
+        assert recorder.communicate(timeout=60)[0] == "done\n"
+    assert not segments_made_by(int(line))
 
 
 def test_alternate_stack_is_read_to_its_end(record):

@@ -10,13 +10,16 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -197,6 +200,144 @@ static void small_signal_stack(void)
     spin(200);
 }
 
+static void in_coroutine(void)
+{
+    count(60000000);
+}
+
+static void *run_coroutine(void *argument)
+{
+    enum {
+        BELOW = 16384,
+        SIZE = 512
+    };
+    char *memory = memset(make_stack(BELOW + 4096), 1, BELOW);
+    ucontext_t caller;
+    ucontext_t coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = memory + BELOW, .ss_size = SIZE};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, in_coroutine, 0);
+    CHECK(swapcontext(&caller, &coroutine) == 0);
+    CHECK(memory[0] == 1 && memcmp(memory, memory + 1, BELOW - 1) == 0);
+    return argument;
+}
+
+/* With no alternate stack, with one of its own, and after it has given that up. */
+static void coroutines(void)
+{
+    stack_t own = {.ss_sp = make_stack(TINY_STACK), .ss_size = TINY_STACK};
+    stack_t seen;
+    run_thread(run_coroutine, NULL);
+    CHECK(sigaltstack(&own, &seen) == 0 && seen.ss_flags == SS_DISABLE && !seen.ss_sp);
+    run_coroutine(NULL);
+    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &seen) == 0 && seen.ss_sp == own.ss_sp);
+    run_coroutine(NULL);
+    CHECK(sigaltstack(NULL, &seen) == 0 && seen.ss_flags == SS_DISABLE);
+}
+
+/* It uses its alternate stack for something else, since it expects no signal. */
+static void forgotten_signal_stack(void)
+{
+    char memory[TINY_STACK];
+    CHECK(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL) == 0);
+    memset(memory, 1, sizeof memory);
+    spin(100);
+    CHECK(memory[0] == 1 && memcmp(memory, memory + 1, sizeof memory - 1) == 0);
+}
+
+static void unblock_and_fill(int number)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    fill_signal_stack(number);
+}
+
+/* The handler is set before the stack, and lets in every signal. */
+static void open_handler(void)
+{
+    const struct sigaction action = {.sa_handler = fill_signal_stack,
+                                     .sa_flags = SA_ONSTACK | SA_NODEFER};
+    sigaction(SIGUSR2, &action, NULL);
+    handle_on_stack(unblock_and_fill, TINY_STACK);
+    raise(SIGUSR2);
+    spin(200);
+}
+
+static ucontext_t in_fault;
+
+static void away_from_signal_stack(void)
+{
+    sigset_t some;
+    sigemptyset(&some);
+    sigaddset(&some, SIGRTMIN);
+    pthread_sigmask(SIG_UNBLOCK, &some, NULL);
+    spin(100);
+}
+
+/* As CoreCLR's does, it works on another stack and then comes back. */
+static void on_fault(int number)
+{
+    volatile int kept[256];
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        kept[i] = number;
+    ucontext_t away;
+    getcontext(&away);
+    away.uc_stack = (stack_t){.ss_sp = make_stack(1 << 16), .ss_size = 1 << 16};
+    away.uc_link = &in_fault;
+    makecontext(&away, away_from_signal_stack, 0);
+    swapcontext(&in_fault, &away);
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        CHECK(kept[i] == number);
+}
+
+static void moving_handler(void)
+{
+    CHECK(sigaltstack(&(stack_t){.ss_sp = make_stack(1 << 16), .ss_size = 1 << 16}, NULL) == 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGSEGV);
+    raise(SIGSEGV);
+}
+
+/* Whether any System V segment that this process has mapped holds the text. */
+static bool shares_text(const char *text)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    bool is_found = false;
+    for (char line[512], *rest; fgets(line, sizeof line, maps);) {
+        uintptr_t start = strtoul(line, &rest, 16);
+        size_t size = strtoul(rest + 1, NULL, 16) - start;
+        is_found |= strstr(line, "/SYSV") && memmem((void *)start, size, text, strlen(text));
+    }
+    fclose(maps);
+    return is_found;
+}
+
+/* Children, of fork and of the raw call, see nothing of a stack that was sampled before and after
+ * they were made. The first is still sampled when it has become another user. */
+static void secret(void)
+{
+    char text[32];
+    snprintf(text, sizeof text, "secret of %d", getpid());
+    spin(50);
+    for (int is_raw = 0; is_raw < 2; is_raw++) {
+        int ends[2];
+        CHECK(pipe(ends) == 0);
+        pid_t child = is_raw ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
+        if (child == 0) {
+            CHECK(getuid() != 0 || syscall(SYS_setuid, 65534) == 0);
+            CHECK(read(ends[0], &ends[1], 1) == 1 && !shares_text(text));
+            run_thread(in_thread, NULL);
+            exit(0);
+        }
+        spin(50);
+        int status;
+        CHECK(write(ends[1], "", 1) == 1 && waitpid(child, &status, 0) == child && status == 0);
+    }
+    CHECK(shares_text(text) == (getenv("JITAGENT_TIMER") != NULL));
+}
+
 static void clean_up(void *unused)
 {
     (void)unused;
@@ -207,6 +348,9 @@ static void clean_up(void *unused)
 
 static void *until_cancelled(void *is_busy)
 {
+    if (received[1] >= 4)
+        CHECK(sigaltstack(&(stack_t){.ss_sp = make_stack(TINY_STACK), .ss_size = TINY_STACK},
+                          NULL) == 0);
     pthread_cleanup_push(clean_up, NULL);
     /* NOLINTNEXTLINE(cert-pos47-c): this is what makes glibc send its signal */
     pthread_setcanceltype(is_busy ? PTHREAD_CANCEL_ASYNCHRONOUS : PTHREAD_CANCEL_DEFERRED, NULL);
@@ -361,6 +505,11 @@ int main(int argument_count, char **given)
         {"given-stacks", given_stacks},
         {"small-signal-stack", small_signal_stack},
         {"signal-stack", signal_stack},
+        {"coroutines", coroutines},
+        {"forgotten-signal-stack", forgotten_signal_stack},
+        {"open-handler", open_handler},
+        {"moving-handler", moving_handler},
+        {"secret", secret},
         {"cancellation", cancellation},
         {"standard-thread", standard_thread},
         {"children", children},

@@ -8,21 +8,19 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
-#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     SLOTS_FOR_A_CPU = 128,
     FEWEST_SAMPLE_SLOTS = 512,
-    MOST_SAMPLE_SLOTS = TIMER_MOST_SLOTS / 3 * 2,
-    NO_SLOT = -1,
 };
 
 struct timer_entry {
     struct timer_record record;
     size_t order;
-    int slot;
+    struct timer_segment *segment; /* NULL without a slot */
+    uint32_t slot;
     char *text; /* the data, without a slot */
     bool is_done;
 };
@@ -32,8 +30,8 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
     cpu_set_t cpus;
     uint32_t slots = sched_getaffinity(0, sizeof cpus, &cpus) == 0
                          ? (uint32_t)CPU_COUNT(&cpus) * SLOTS_FOR_A_CPU
-                         : MOST_SAMPLE_SLOTS;
-    slots = SMALLER(LARGER(slots, FEWEST_SAMPLE_SLOTS), MOST_SAMPLE_SLOTS);
+                         : TIMER_MOST_SLOTS;
+    slots = SMALLER(LARGER(slots, FEWEST_SAMPLE_SLOTS), TIMER_MOST_SLOTS);
     struct stat namespace = {0};
     stat("/proc/self/ns/pid", &namespace);
     struct timespec tick = {0};
@@ -49,18 +47,10 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
         .tick = nanoseconds_of(tick),
         .pid_namespace = namespace.st_ino,
         .recorder = getpid(),
+        .recorder_user = geteuid(),
         .sample_slots = slots,
         .note_slots = slots / 2,
     };
-}
-
-static bool give_to(int segment, uid_t user)
-{
-    struct shmid_ds status;
-    if (shmctl(segment, IPC_STAT, &status) != 0)
-        return false;
-    status.shm_perm.uid = user;
-    return shmctl(segment, IPC_SET, &status) == 0;
 }
 
 bool timer_reader_open(struct timer_reader *reader, uint64_t period, uint32_t stack_size,
@@ -68,28 +58,27 @@ bool timer_reader_open(struct timer_reader *reader, uint64_t period, uint32_t st
 {
     reader->settings = choose_settings(period, stack_size);
     reader->processes.period = period;
-    size_t size = timer_ring_size(&reader->settings);
-    reader->segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    void *ring = reader->segment < 0 ? NULL : shmat(reader->segment, NULL, 0);
-    reader->ring = (intptr_t)ring == -1 ? NULL : ring;
-    int cause = errno;
-    /* Linux lets others attach to a removed segment, and frees it after the last of them. */
-    if (reader->segment >= 0)
-        shmctl(reader->segment, IPC_RMID, NULL);
-    if (!reader->ring || (user != geteuid() && !give_to(reader->segment, user)))
+    struct timer_segment *shared = timer_segment_create(&reader->settings, user);
+    if (!shared)
         return fail("cannot make the timer sampler's %zu MB of shared memory: %s; see 'ipcs -lm' "
                     "for the limits",
-                    size >> 20, strerror(reader->ring ? errno : cause));
-    reader->ring->settings = reader->settings;
+                    timer_ring_size(reader->settings.note_slots) >> 20, strerror(errno));
+    vector_push(&reader->segments, shared);
+    reader->ring = shared->ring;
     return true;
 }
+
+static void collect(struct timer_reader *reader);
 
 void timer_reader_close(struct timer_reader *reader)
 {
     if (reader->ring) {
         atomic_store(&reader->ring->is_closed, true);
-        shmdt(reader->ring);
+        collect(reader); /* a segment that was never adopted would stay for ever */
     }
+    vector_each (segment, &reader->segments)
+        timer_segment_free(*segment);
+    vector_free(&reader->segments);
     vector_each (entry, &reader->pending)
         free(entry->text);
     vector_free(&reader->pending);
@@ -98,29 +87,36 @@ void timer_reader_close(struct timer_reader *reader)
 
 char *timer_reader_address(const struct timer_reader *reader)
 {
-    return format_string("%d:%llu", reader->segment, (unsigned long long)reader->settings.token);
+    return format_string("%d:%llu", reader->segments.items[0]->id,
+                         (unsigned long long)reader->settings.token);
 }
 
 bool timer_reader_has_writers(const struct timer_reader *reader)
 {
-    struct shmid_ds status;
-    return shmctl(reader->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+    return timer_segment_has_writers(reader->segments.items[0]);
 }
 
-static uint32_t slot_count(const struct timer_reader *reader)
+static void add_entry(struct timer_reader *reader, struct timer_entry entry)
 {
-    return reader->settings.sample_slots + reader->settings.note_slots;
-}
-
-static void add_entry(struct timer_reader *reader, struct timer_record record, int slot, char *text)
-{
-    struct timer_entry entry = {record, reader->pending.count, slot, text, false};
+    entry.order = reader->pending.count;
     vector_push(&reader->pending, entry);
 }
 
 static bool is_gone(pid_t pid)
 {
     return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+static void free_spent_segments(struct timer_reader *reader)
+{
+    size_t kept = 0;
+    vector_each (segment, &reader->segments) {
+        if ((*segment)->maker && timer_segment_is_spent(*segment))
+            timer_segment_free(*segment);
+        else
+            reader->segments.items[kept++] = *segment;
+    }
+    reader->segments.count = kept;
 }
 
 void timer_reader_find_exits(struct timer_reader *reader)
@@ -132,21 +128,40 @@ void timer_reader_find_exits(struct timer_reader *reader)
         process->has_exit_pending = true;
         struct timer_record exit = {TIMER_PROCESS_EXIT, .pid = process->pid,
                                     .image = process->image, .time = clock_now(CLOCK_MONOTONIC)};
-        add_entry(reader, exit, NO_SLOT, NULL);
+        add_entry(reader, (struct timer_entry){.record = exit});
     }
-    for (uint32_t i = 0; i < slot_count(reader); i++) {
+    for (uint32_t i = 0; i < reader->settings.note_slots; i++) {
         int writer = atomic_load(&reader->ring->states[i]);
         if (writer > 0 && is_gone(writer))
             atomic_compare_exchange_strong(&reader->ring->states[i], &writer, TIMER_SLOT_FREE);
     }
+    free_spent_segments(reader);
 }
 
-static void collect(struct timer_reader *reader)
+static void adopt_segment(struct timer_reader *reader, int id)
 {
-    for (uint32_t i = 0; i < slot_count(reader); i++) {
-        if (reader->is_pending[i] || atomic_load(&reader->ring->states[i]) != TIMER_SLOT_READY)
+    vector_each (known, &reader->segments) {
+        if ((*known)->id == id)
+            return;
+    }
+    struct timer_segment *segment = timer_segment_adopt(&reader->settings, id);
+    if (segment)
+        vector_push(&reader->segments, segment);
+    else
+        atomic_fetch_add(&reader->ring->troubles[TIMER_LOST_NOTES], 1);
+}
+
+static void collect_from(struct timer_reader *reader, struct timer_segment *segment)
+{
+    for (uint32_t i = 0; i < segment->slot_count; i++) {
+        if (segment->is_pending[i] || atomic_load(&segment->ring->states[i]) != TIMER_SLOT_READY)
             continue;
-        struct timer_record record = timer_ring_slot(reader->ring, i)->record;
+        struct timer_record record = timer_ring_slot(segment->ring, i)->record;
+        if (record.type == TIMER_SAMPLE_RING && record.segment >= 0)
+            adopt_segment(reader, record.segment);
+        if (record.type == TIMER_SAMPLE_RING ||
+            (record.type == TIMER_SAMPLE && record.pid != (uint32_t)segment->maker))
+            record.type = 0;
         record.size = SMALLER(record.size, TIMER_DATA_SIZE);
         /* A process in a time namespace of its own may be far ahead. */
         record.time = SMALLER(record.time, clock_now(CLOCK_MONOTONIC));
@@ -159,9 +174,16 @@ static void collect(struct timer_reader *reader)
         struct timer_process *process = pointer_map_get(&reader->processes.by_pid, record.pid);
         if (process && record.type == TIMER_MAPPINGS)
             process->memory_summary = 0;
-        reader->is_pending[i] = true;
-        add_entry(reader, record, (int)i, NULL);
+        segment->is_pending[i] = true;
+        add_entry(reader, (struct timer_entry){.record = record, .segment = segment, .slot = i});
     }
+}
+
+/* The list grows meanwhile. */
+static void collect(struct timer_reader *reader)
+{
+    for (size_t i = 0; i < reader->segments.count; i++)
+        collect_from(reader, reader->segments.items[i]);
 }
 
 /* The sizes of its code and its writable memory, which are cheaper to read than its mappings. */
@@ -209,7 +231,7 @@ static void look_at_mappings(struct timer_reader *reader, struct timer_record sa
         process->memory_summary = summary;
     struct timer_record record = {TIMER_MAPPINGS, (uint32_t)strlen(text), .pid = sample.pid,
                                   .image = sample.image, .time = time};
-    add_entry(reader, record, NO_SLOT, text);
+    add_entry(reader, (struct timer_entry){.record = record, .text = text});
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -253,17 +275,17 @@ static void drop_overtaken_mappings(struct timer_reader *reader, size_t first_ne
 static void hand_over(struct timer_reader *reader, const struct synthesizer *synthesizer,
                       struct timer_entry *entry)
 {
-    const void *data = entry->slot == NO_SLOT
-                           ? (const void *)entry->text
-                           : timer_ring_slot(reader->ring, (uint32_t)entry->slot)->data;
+    const void *data = entry->segment
+                           ? (const void *)timer_ring_slot(entry->segment->ring, entry->slot)->data
+                           : entry->text;
     timer_processes_take(&reader->processes, synthesizer, &entry->record,
                          cursor_over(data, entry->record.size));
     entry->is_done = true;
     free(entry->text);
-    if (entry->slot == NO_SLOT)
+    if (!entry->segment)
         return;
-    reader->is_pending[entry->slot] = false;
-    atomic_store(&reader->ring->states[entry->slot], TIMER_SLOT_FREE);
+    entry->segment->is_pending[entry->slot] = false;
+    atomic_store(&entry->segment->ring->states[entry->slot], TIMER_SLOT_FREE);
 }
 
 /* Hands over, ahead of its time, the first list of mappings after the sample. */
@@ -315,6 +337,6 @@ void timer_reader_drain(struct timer_reader *reader, struct synthesizer synthesi
             reader->pending.items[kept++] = *entry;
     }
     reader->pending.count = kept;
-    atomic_store(&reader->ring->next_sample, 0);
-    atomic_store(&reader->ring->next_note, 0);
+    vector_each (segment, &reader->segments)
+        atomic_store(&(*segment)->ring->next_slot, 0);
 }

@@ -1,4 +1,4 @@
-/* The recorder's side of agent/timer/shared_ring.h: makes the ring, and reads it in order of time.
+/* The recorder's side of agent/timer/shared_ring.h: reads the rings in order of time.
  *
  * Nobody tells of a mapping when it is made. A sample is named by the first list of mappings that
  * was taken after it: one that the process wrote before it lost some, or else one from /proc. */
@@ -6,15 +6,15 @@
 #define TOOLS_RECORD_TIMER_RING_H
 
 #include "tools/record/timer/processes.h"
+#include "tools/record/timer/segments.h"
 
 struct timer_reader {
-    struct timer_ring *ring;
-    struct timer_settings settings; /* our own copy, which no process can change */
-    int segment;
-    pid_t only_pid; /* of the one process that was attached to, or 0 */
+    struct timer_ring *ring;                 /* the shared one */
+    struct timer_settings settings;          /* our own copy, which no process can change */
+    VECTOR(struct timer_segment *) segments; /* the shared one is first */
+    pid_t only_pid;                          /* of the one process that was attached to, or 0 */
     struct timer_processes processes;
     VECTOR(struct timer_entry) pending;
-    bool is_pending[TIMER_MOST_SLOTS];
     uint64_t last_time;
 };
 

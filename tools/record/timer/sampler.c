@@ -88,8 +88,7 @@ static bool tell_of_troubles(struct timer_sampler *sampler)
 {
     static const char *const explanations[TIMER_TROUBLE_COUNT] = {
         [TIMER_THREADS_WITHOUT_TIMER] = "threads that got no timer; check 'ulimit -i'",
-        [TIMER_THREADS_WITHOUT_ROOM] =
-            "threads on stacks under 64 KB that the program laid out, which a signal might overrun",
+        [TIMER_THREADS_WITHOUT_ROOM] = "threads for which no signal stack could be mapped",
         [TIMER_FOREIGN_PROCESSES] = "processes in another PID namespace; run jitagent in there",
         [TIMER_UNREAD_STACKS] = "the stacks of samples, because process_vm_readv is refused",
     };
