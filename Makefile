@@ -1,7 +1,7 @@
 # `make` builds build/bin and build/lib. It installs nothing: `make setup` does that.
 VERSION := 0.1.0
 BUILD ?= build
-ARCH := x86_64
+ARCH := $(shell uname -m)
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 

@@ -44,22 +44,23 @@ static hresult initialize(void *self, struct com_object *unknown)
     return become_the_instance(unknown) ? session_start_for_good() : RESULT_CANCEL_ACTIVATION;
 }
 
-static char order[PATH_MAX + 256];
+static char request[PATH_MAX + 256];
 
 static hresult initialize_for_attach(void *self, struct com_object *unknown, const char *data,
                                      uint32_t size)
 {
     (void)self;
-    snprintf(order, sizeof order, "%.*s", (int)SMALLER(size, sizeof order - 1), data ? data : "");
+    snprintf(request, sizeof request, "%.*s", (int)SMALLER(size, sizeof request - 1),
+             data ? data : "");
     if (become_the_instance(unknown))
         return RESULT_OK;
-    return runtime_info && !session_obey(order) ? (hresult)DIAGNOSTICS_PLUGIN_IS_BUSY
-                                                : RESULT_CANCEL_ACTIVATION;
+    return runtime_info && !session_obey(request) ? (hresult)DIAGNOSTICS_PLUGIN_IS_BUSY
+                                                  : RESULT_CANCEL_ACTIVATION;
 }
 
 static hresult attach_complete(void)
 {
-    session_obey(order);
+    session_obey(request);
     return RESULT_OK;
 }
 

@@ -197,12 +197,7 @@ static inline uint32_t tid_of_thread(uintptr_t thread)
     return COM_CALL(runtime_info, 12, (void *, uintptr_t, uint32_t *), thread, &tid) >= 0 ? tid : 0;
 }
 
-/* The start of the CONTEXT of x86-64. */
-struct register_context {
-    uint8_t before[0x98];
-    uint64_t sp;
-    uint64_t bp;
-};
+struct register_context;
 
 /* `function` is 0 for a run of native frames. A result other than RESULT_OK ends the walk. */
 typedef hresult frame_callback(uintptr_t function, uintptr_t ip, uintptr_t frame,

@@ -107,7 +107,7 @@ static void *catch_up(void *unused)
     return unused;
 }
 
-/* It needs the runtime's thread that has brought the order, so it goes on after the answer. */
+/* It needs the runtime's thread that has brought the request, so it goes on after the answer. */
 static void start_catching_up(void)
 {
     pthread_t thread;
@@ -136,25 +136,25 @@ static void restart(const char *options)
     pthread_mutex_unlock(&lock);
 }
 
-static void *carry_out(void *order)
+static void *carry_out(void *request)
 {
-    const char *options = starts_with(order, PLUGIN_ATTACH_START)
-                              ? (const char *)order + strlen(PLUGIN_ATTACH_START)
+    const char *options = starts_with(request, PLUGIN_ATTACH_START)
+                              ? (const char *)request + strlen(PLUGIN_ATTACH_START)
                               : NULL;
     if (is_for_good)
         jitagent_event_visit(options);
     else
         restart(options);
-    free(order);
+    free(request);
     return NULL;
 }
 
 /* The work has a thread of its own, so that the runtime's thread waits only so long for it. */
-bool session_obey(const char *order)
+bool session_obey(const char *request)
 {
     if (is_catching_up)
         return false;
-    char *copy = *order ? strdup(order) : NULL;
+    char *copy = *request ? strdup(request) : NULL;
     pthread_t thread;
     if (!copy || pthread_create(&thread, NULL, carry_out, copy) != 0) {
         free(copy);

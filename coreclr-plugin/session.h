@@ -13,7 +13,7 @@ hresult session_start_for_good(void);
  * PLUGIN_ATTACH_STOP. In a process that started with us, only runtime events change. It waits a
  * bounded time for that to be done, except for logging the code from before the attach. While that
  * goes on, it does nothing and returns false. An empty request only asks whether it does. */
-bool session_obey(const char *order);
+bool session_obey(const char *request);
 
 /* A callback may still be under way after a stop, and would open a log that nobody has asked for.
  * So it logs only if `enter` is true, and calls `leave` in either case. */

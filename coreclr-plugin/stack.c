@@ -6,6 +6,8 @@
 #include "agent/events/native_frames.h"
 #include "coreclr-plugin/profiling_api.h"
 
+#include ARCH_HEADER(coreclr.h)
+
 struct walk {
     struct event_stack *stack;
     struct frame_registers last; /* zeros before the first managed frame */

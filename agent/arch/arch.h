@@ -4,7 +4,7 @@
  *   machine.h          ELF numbers, the oldest glibc, and what a call looks like
  *   signal_context.h   the kernel's sigaction and a signal's registers, for the timer sampler
  *   libunwind_names.h  libunwind's header, library and registers, for the stacks of events
- *   mono.h, coreclr.h  what those runtimes' code and register contexts look like
+ *   mono.h, coreclr.h  those runtimes' wrappers and register contexts
  *   detour.c           what detour.h declares
  *   hotspot.c          what hotspot.h declares
  * Then follow the list in tools/arch/arch.h. */

@@ -1,4 +1,4 @@
-/* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with an order.
+/* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with a request.
  * It may be loaded any number of times, and has one JVMTI environment for all of them. */
 #include "agent/arch/hotspot.h"
 #include "agent/include/jitagent.h"
@@ -179,11 +179,11 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
     return JNI_OK;
 }
 
-/* Options that are no order come from jcmd's JVMTI.agent_load. */
+/* Options that are no request come from jcmd's JVMTI.agent_load. */
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
-    const char *order = options ? options : "";
+    const char *request = options ? options : "";
     if (!connect_to(vm))
         return JNI_ERR;
     if (stays_on)
@@ -191,10 +191,10 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     /* A recorder that was killed has left it on. */
     if (is_on)
         stop();
-    if (strcmp(order, PLUGIN_ATTACH_STOP) == 0)
+    if (strcmp(request, PLUGIN_ATTACH_STOP) == 0)
         return JNI_OK;
-    stays_on = !starts_with(order, PLUGIN_ATTACH_START);
-    start(stays_on ? order : order + strlen(PLUGIN_ATTACH_START));
+    stays_on = !starts_with(request, PLUGIN_ATTACH_START);
+    start(stays_on ? request : request + strlen(PLUGIN_ATTACH_START));
     (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     return JNI_OK;

@@ -38,25 +38,25 @@ static bool send_attach(int connection, const char *library, const char *request
     return diagnostics_send(connection, &message);
 }
 
-static char *socket_path(pid_t pid)
+char *diagnostics_socket_path(pid_t pid)
 {
-    char stat_path[64];
-    snprintf(stat_path, sizeof stat_path, "/proc/%d/stat", pid);
-    const struct root *root = NULL;
     struct process_ids ids;
-    root_of_process(pid, &root);
     process_read_ids(pid, &ids);
     char *directory = process_variable(pid, "TMPDIR");
     struct sockaddr_un address =
         diagnostics_address(directory && directory[0] == '/' ? directory : NULL, ids.inner_pid,
-                            procfs_start_ticks(stat_path));
+                            procfs_start_ticks(PROCESS_PATH(pid, "stat")));
     free(directory);
-    return path_in_root(root, address.sun_path);
+    return copy_string(address.sun_path);
 }
 
 static char *ask_to_load(pid_t pid, const char *library, const char *request, enum retry *retry)
 {
-    char *path = socket_path(pid);
+    const struct root *root = NULL;
+    root_of_process(pid, &root);
+    char *inner_path = diagnostics_socket_path(pid);
+    char *path = path_in_root(root, inner_path);
+    free(inner_path);
     int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
     char *problem =
         connection >= 0
