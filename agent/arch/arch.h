@@ -13,6 +13,7 @@
 
 #define ARCH_QUOTE(text) #text
 // clang-format off
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a path
 #define ARCH_PATH(folder, name) ARCH_QUOTE(agent/arch/folder/name)
 // clang-format on
 
