@@ -3,8 +3,8 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "common/dotnet/line_table.h"
-#include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/il_maps.h"
+#include "coreclr-plugin/listing_guard.h"
 #include "coreclr-plugin/live_types.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/precompiled.h"
@@ -93,13 +93,6 @@ void on_module_unload(uintptr_t module)
     line_table_remove_module(module);
     precompiled_remove_module(module);
     jitagent_module_unload(module);
-}
-
-bool method_event_read(struct method_event *event, struct cursor *payload)
-{
-    cursor_copy(payload, event, sizeof *event);
-    return (event->flags & METHOD_IS_JITTED) && !(event->flags & METHOD_IS_HELPER) &&
-           event->address && event->size;
 }
 
 static struct jitagent_code describe_method(const struct method_event *event, struct cursor strings,

@@ -2,7 +2,7 @@
 #ifndef CORECLR_PLUGIN_CODE_EVENTS_H
 #define CORECLR_PLUGIN_CODE_EVENTS_H
 
-#include "common/cursor.h"
+#include "coreclr-plugin/method_event.h"
 
 #include <limits.h>
 
@@ -10,26 +10,6 @@ struct module_names {
     char assembly[512];
     char path[PATH_MAX]; /* empty if it is not from a file */
 };
-
-enum {
-    METHOD_IS_DYNAMIC = 0x1,
-    METHOD_IS_JITTED = 0x8,
-    METHOD_IS_HELPER = 0x10,
-    METHOD_TIER_SHIFT = 7,
-};
-
-/* How the events of a method's code begin; the method's three strings follow. */
-struct method_event {
-    uint64_t method;
-    uint64_t module;
-    uint64_t address;
-    uint32_t size;
-    uint32_t token;
-    uint32_t flags;
-} __attribute__((packed));
-
-/* False unless it is of code that the JIT compiled. */
-bool method_event_read(struct method_event *event, struct cursor *payload);
 
 /* `il_map` is the payload of the event that may have its IL map. */
 void on_earlier_method(const struct method_event *event, struct cursor strings,

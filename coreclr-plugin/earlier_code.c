@@ -1,7 +1,6 @@
 #include "coreclr-plugin/earlier_code.h"
 
 #include "agent/include/jitagent.h"
-#include "coreclr-plugin/address_set.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/live_types.h"
@@ -9,58 +8,8 @@
 #include "coreclr-plugin/rundown.h"
 #include "coreclr-plugin/unload_gate.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum {
-    MOST_NAPS = 20,
-};
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool is_listing;
-static atomic_uint waiting; /* threads of the program that want the lock */
-static struct address_set avoided;
-
-void earlier_code_begin(void)
-{
-    is_listing = true;
-}
-
-void earlier_code_avoid(uintptr_t module_or_address)
-{
-    if (!is_listing)
-        return;
-    waiting++;
-    pthread_mutex_lock(&lock);
-    waiting--;
-    if (is_listing && !address_set_add(&avoided, module_or_address))
-        is_listing = false; /* without the memory to be careful, nothing more is logged */
-    pthread_mutex_unlock(&lock);
-}
-
-/* A mutex is not fair: the rundown would take it again before the waiter has woken. */
-static void lock_after_others(void)
-{
-    for (int naps = 0; waiting && naps < MOST_NAPS; naps++)
-        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
-    pthread_mutex_lock(&lock);
-}
-
-/* Whether it is there and stays until `let_go`, which follows in either case. */
-static bool hold(uintptr_t module_or_address)
-{
-    bool cannot_unload = unload_gate_enter();
-    lock_after_others();
-    return cannot_unload && is_listing && !address_set_has(&avoided, module_or_address);
-}
-
-static void let_go(void)
-{
-    pthread_mutex_unlock(&lock);
-    unload_gate_leave();
-}
 
 static void log_modules(void)
 {
@@ -68,12 +17,12 @@ static void log_modules(void)
     if (enumerate_modules(&modules) < 0 || !modules)
         return;
     for (uintptr_t module; next_module(modules, &module);) {
-        uintptr_t assembly = hold(module) ? assembly_of_module(module) : 0;
+        uintptr_t assembly = listing_hold(module) ? assembly_of_module(module) : 0;
         if (assembly) {
             on_module_load(module, assembly);
             event_sources_find_in(module);
         }
-        let_go();
+        listing_let_go();
     }
     release_object(modules);
 }
@@ -117,13 +66,13 @@ static void take_method(struct cursor payload, struct cursor il_map)
 {
     struct method_event method;
     bool is_compiled = method_event_read(&method, &payload);
-    if (hold(method.address)) {
+    if (listing_hold(method.address)) {
         if (method.method && !(method.flags & (METHOD_IS_DYNAMIC | METHOD_IS_HELPER)))
             live_types_add_owner(method.method);
         if (is_compiled)
             on_earlier_method(&method, payload, il_map);
     }
-    let_go();
+    listing_let_go();
 }
 
 static bool is_of_dynamic_method(struct cursor payload)
@@ -163,9 +112,9 @@ static const char *log_behind_gate(void)
         return "the runtime was not seen to pause in unloading assemblies";
     log_modules();
     const char *problem = log_methods();
-    if (!hold(0) && !problem)
+    if (!listing_hold(0) && !problem)
         problem = "listing it took too much time or memory";
-    let_go();
+    listing_let_go();
     return problem;
 }
 
@@ -173,10 +122,7 @@ void earlier_code_log(void)
 {
     const char *problem = log_behind_gate();
     unload_gate_open();
-    pthread_mutex_lock(&lock);
-    is_listing = false;
-    address_set_clear(&avoided);
-    pthread_mutex_unlock(&lock);
+    listing_end();
     if (!problem)
         return;
     char message[256];

@@ -5,14 +5,9 @@
 #ifndef CORECLR_PLUGIN_EARLIER_CODE_H
 #define CORECLR_PLUGIN_EARLIER_CODE_H
 
-#include <stdint.h>
+#include "coreclr-plugin/listing_guard.h"
 
-/* Call `begin` before events start, and `log` after, on a thread that the runtime has not seen. */
-void earlier_code_begin(void);
+/* Call it after events have started, on a thread that the runtime has not seen. */
 void earlier_code_log(void);
-
-/* Call this before logging that a module or a method's code has come or is about to go. It waits
- * if that one is being logged. */
-void earlier_code_avoid(uintptr_t module_or_address);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef CORECLR_PLUGIN_REWRITTEN_IL_H
 #define CORECLR_PLUGIN_REWRITTEN_IL_H
 
-#include "coreclr-plugin/code_events.h"
+#include "coreclr-plugin/method_event.h"
 
 /* This thread starts to compile that much IL. */
 void rewritten_il_note_start(uint64_t method, uint32_t il_size);
