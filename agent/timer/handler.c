@@ -1,7 +1,7 @@
 #include "agent/timer/handler.h"
 
 #include "agent/arch/arch.h"
-#include "agent/timer/preload.h"
+#include "agent/timer/launch.h"
 #include "agent/timer/signal_stack.h"
 #include "common/basics.h"
 

@@ -1,6 +1,7 @@
 #include "agent/timer/preload.h"
 
 #include "agent/timer/handler.h"
+#include "agent/timer/launch.h"
 #include "agent/timer/next.h"
 #include "agent/timer/sample_ring.h"
 #include "agent/timer/signal_calls.h"
@@ -20,9 +21,6 @@ enum {
     THREAD_DESCRIPTOR = 8192, /* at most this much of a stack lies above pthread_self() */
     OUTERMOST_FRAMES = 2048,  /* and at most this much of it is used above our first frame */
 };
-
-static uint64_t launch_token; /* 0 unless the process was started in a recording */
-static pthread_key_t own_entry;
 
 static pid_t own_tid(void)
 {
@@ -189,14 +187,4 @@ struct sampled_thread *prepare_thread(struct routine routine, const pthread_attr
     }
     session_release();
     return thread;
-}
-
-bool was_launched_in_recording(void)
-{
-    return launch_token != 0;
-}
-
-struct sampled_thread *launched_thread(void)
-{
-    return launch_token ? pthread_getspecific(own_entry) : NULL;
 }

@@ -20,9 +20,4 @@ struct sampled_thread *prepare_thread(struct routine routine, const pthread_attr
 void *run_thread(void *thread);
 int run_standard_thread(void *thread);
 
-bool was_launched_in_recording(void);
-
-/* The calling thread's entry, if it got one in this way. Async-signal-safe. */
-struct sampled_thread *launched_thread(void);
-
 #endif

@@ -25,10 +25,9 @@ static struct timer_ring *map_for_us_alone(int segment, size_t size)
     return ring;
 }
 
-/* Threads may get here at once, and the first to finish wins. Returns the segment, or -1. */
-static int make_ring(const struct session *session)
+int sample_ring_make(const struct timer_settings *settings, pid_t pid)
 {
-    size_t size = timer_ring_size(session->settings.sample_slots);
+    size_t size = timer_ring_size(settings->sample_slots);
     int segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     if (segment < 0)
         return -1;
@@ -42,24 +41,15 @@ static int make_ring(const struct session *session)
     }
     /* Root in a container may not map another user's segment. This can fail in a user namespace,
      * whose owner needs no such help. */
-    timer_segment_give_to(segment, session->settings.recorder_user);
-    ring->settings = session->settings;
+    timer_segment_give_to(segment, settings->recorder_user);
+    ring->settings = *settings;
     own_segment = segment;
-    atomic_store(&segment_owner, session->pid);
+    atomic_store(&segment_owner, pid);
     return segment;
 }
 
-struct timer_ring *sample_ring_get(struct session *session)
+struct timer_ring *sample_ring_mapped(void)
 {
-    struct timer_slot *note = !atomic_load(&own_ring) && session_check_recorder(session)
-                                  ? session_claim(session, TIMER_SAMPLE_RING, session->pid)
-                                  : NULL;
-    if (note) {
-        note->record.segment = make_ring(session);
-        session_commit(session, note);
-        if (atomic_load(&session->ring->is_closed))
-            sample_ring_abandon();
-    }
     return atomic_load(&own_ring);
 }
 

@@ -4,10 +4,15 @@
 #ifndef AGENT_TIMER_SAMPLE_RING_H
 #define AGENT_TIMER_SAMPLE_RING_H
 
-#include "agent/timer/session.h"
+#include "agent/timer/shared_ring.h"
 
-/* NULL if it cannot be had now. */
-struct timer_ring *sample_ring_get(struct session *session);
+#include <sys/types.h>
+
+/* Threads may call this at once, and the first to finish wins. Returns the segment, or -1. */
+int sample_ring_make(const struct timer_settings *settings, pid_t pid);
+
+/* NULL until it is made. */
+struct timer_ring *sample_ring_mapped(void);
 
 /* `record` has the segment removed once it has mapped it. This does so in its place. */
 void sample_ring_abandon(void);

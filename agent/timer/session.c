@@ -214,9 +214,24 @@ void session_commit(struct session *session, struct timer_slot *slot)
     commit(session->ring, slot);
 }
 
+/* NULL if it cannot be had now. */
+static struct timer_ring *get_sample_ring(struct session *session)
+{
+    struct timer_slot *note = !sample_ring_mapped() && session_check_recorder(session)
+                                  ? session_claim(session, TIMER_SAMPLE_RING, session->pid)
+                                  : NULL;
+    if (note) {
+        note->record.segment = sample_ring_make(&session->settings, session->pid);
+        session_commit(session, note);
+        if (atomic_load(&session->ring->is_closed))
+            sample_ring_abandon();
+    }
+    return sample_ring_mapped();
+}
+
 struct timer_slot *session_claim_sample(struct session *session, pid_t tid)
 {
-    struct timer_ring *ring = sample_ring_get(session);
+    struct timer_ring *ring = get_sample_ring(session);
     struct timer_slot *slot =
         ring ? claim(session, ring, session->settings.sample_slots, TIMER_SAMPLE, tid) : NULL;
     if (!slot)
@@ -226,7 +241,7 @@ struct timer_slot *session_claim_sample(struct session *session, pid_t tid)
 
 void session_commit_sample(struct session *session, struct timer_slot *slot)
 {
-    commit(sample_ring_get(session), slot);
+    commit(get_sample_ring(session), slot);
 }
 
 void session_note(struct session *session, enum timer_record_type type, pid_t tid)

@@ -5,8 +5,8 @@
 
 #include "agent/arch/arch.h"
 #include "agent/timer/handler.h"
+#include "agent/timer/launch.h"
 #include "agent/timer/next.h"
-#include "agent/timer/preload.h"
 #include "agent/timer/signal_stack.h"
 #include "common/basics.h"
 

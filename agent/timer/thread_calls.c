@@ -1,5 +1,6 @@
 /* Stands in front of the functions that create and cancel threads. */
 #include "agent/timer/handler.h"
+#include "agent/timer/launch.h"
 #include "agent/timer/next.h"
 #include "agent/timer/preload.h"
 #include "common/basics.h"
