@@ -1,7 +1,6 @@
 #include "tools/record/timer/ring.h"
 
 #include "common/procfs.h"
-#include "tools/base/message.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -54,15 +53,17 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
 }
 
 bool timer_reader_open(struct timer_reader *reader, uint64_t period, uint32_t stack_size,
-                       uid_t user)
+                       uid_t user, struct error *error)
 {
     reader->settings = choose_settings(period, stack_size);
     reader->processes.period = period;
     struct timer_segment *shared = timer_segment_create(&reader->settings, user);
     if (!shared)
-        return fail("cannot make the timer sampler's %zu MB of shared memory: %s; see 'ipcs -lm' "
-                    "for the limits",
-                    timer_ring_size(reader->settings.note_slots) >> 20, strerror(errno));
+        return error_set(
+            error,
+            "cannot make the timer sampler's %zu MB of shared memory: %s; see 'ipcs -lm' "
+            "for the limits",
+            timer_ring_size(reader->settings.note_slots) >> 20, strerror(errno));
     vector_push(&reader->segments, shared);
     reader->ring = shared->ring;
     return true;

@@ -5,6 +5,7 @@
 #ifndef TOOLS_RECORD_TIMER_RING_H
 #define TOOLS_RECORD_TIMER_RING_H
 
+#include "tools/base/error.h"
 #include "tools/record/timer/processes.h"
 #include "tools/record/timer/segments.h"
 
@@ -20,7 +21,7 @@ struct timer_reader {
 
 /* `user` may map the ring too. False after an error. */
 bool timer_reader_open(struct timer_reader *reader, uint64_t period, uint32_t stack_size,
-                       uid_t user);
+                       uid_t user, struct error *error);
 void timer_reader_close(struct timer_reader *reader);
 
 /* The value of TIMER_VARIABLE, to be freed. */

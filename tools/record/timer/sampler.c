@@ -1,6 +1,5 @@
 #include "tools/record/timer/sampler.h"
 
-#include "tools/base/message.h"
 #include "tools/record/timer/attach.h"
 #include "tools/record/timer/ring.h"
 
@@ -161,7 +160,8 @@ static void close_sampler(struct sampler *base)
     free(base);
 }
 
-static struct timer_sampler *create(const struct sampling_options *options, uid_t user)
+static struct timer_sampler *create(const struct sampling_options *options, uid_t user,
+                                    struct error *error)
 {
     struct timer_sampler *sampler = allocate(1, sizeof *sampler);
     sampler->base = (struct sampler){
@@ -174,7 +174,7 @@ static struct timer_sampler *create(const struct sampling_options *options, uid_
     };
     sampler->frequency = options->frequency;
     if (timer_reader_open(&sampler->reader, NANOSECONDS_PER_SECOND / options->frequency,
-                          options->stack_size, user))
+                          options->stack_size, user, error))
         return sampler;
     close_sampler(&sampler->base);
     return NULL;
@@ -193,7 +193,7 @@ static struct sampler *begin(struct timer_sampler *sampler, bool is_ready)
 static struct sampler *open_for_command(struct variables *variables,
                                         const struct sampling_options *options, struct error *error)
 {
-    struct timer_sampler *sampler = create(options, geteuid());
+    struct timer_sampler *sampler = create(options, geteuid(), error);
     if (!sampler)
         return NULL;
     char *address = timer_reader_address(&sampler->reader);
@@ -207,7 +207,7 @@ static struct sampler *open_for_process(pid_t pid, const struct runtime *runtime
 {
     uid_t user;
     struct timer_sampler *sampler =
-        timer_attach_check(pid, runtime, &user, error) ? create(options, user) : NULL;
+        timer_attach_check(pid, runtime, &user, error) ? create(options, user, error) : NULL;
     if (!sampler)
         return NULL;
     sampler->reader.only_pid = pid;
