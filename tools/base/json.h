@@ -41,7 +41,7 @@ void json_end(struct json *json);
     do {                                                                                           \
         json_array(json, key);                                                                     \
         for (size_t i = 0; i < (count); i++)                                                       \
-            statement;                                                                             \
+            (statement);                                                                           \
         json_end(json);                                                                            \
     } while (0)
 
