@@ -302,7 +302,15 @@ void jitagent_event_visit(const char *options)
 
 int jitagent_event_admit(uint32_t type)
 {
-    return event_type_is_known(type) && event_log_admit(event_type_group(type));
+    return jitagent_event_admit_kind(type, 0);
+}
+
+int jitagent_event_admit_kind(uint32_t type, uint64_t kind)
+{
+    int saved_errno = errno;
+    bool is_admitted = event_type_is_known(type) && event_log_admit(type, kind);
+    errno = saved_errno;
+    return is_admitted;
 }
 
 static bool fields_are_valid(const struct jitagent_event *event)
@@ -331,6 +339,7 @@ int jitagent_event(const struct jitagent_event *event)
             jitagent_warn("ignoring an event of no known type, or with a field that is incomplete");
         return -EINVAL;
     }
+    own.weight = own.weight ? own.weight : event_log_take_weight(own.type);
     struct entry entry;
     int result = -EBUSY;
     if (lock_enter(&entry)) {

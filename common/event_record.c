@@ -16,6 +16,7 @@ bool event_record_read(struct event_record *read, const struct code_record *reco
         .frames = (const void *)cursor_take(&body, fixed->frame_count * sizeof(uint64_t)),
         .field_count = SMALLER(fixed->field_count, JITAGENT_MAX_EVENT_FIELDS),
         .frame_count = SMALLER(fixed->frame_count, JITAGENT_MAX_EVENT_FRAMES),
+        .weight = LARGER(fixed->weight, 1),
     };
     for (uint32_t i = 0; i < read->event.field_count; i++) {
         struct jitagent_field *field = &read->fields[i];

@@ -77,7 +77,7 @@ static void on_exception(struct cursor payload)
 {
     uintptr_t type_id = thrown_type;
     thrown_type = 0;
-    if (!emit_admit(JITAGENT_EVENT_EXCEPTION))
+    if (!emit_admit_kind(JITAGENT_EVENT_EXCEPTION, type_id))
         return;
     char buffers[2][TEXT_SIZE];
     struct text type = text_over(buffers[0], sizeof buffers[0]);
@@ -140,10 +140,12 @@ static void on_event_of_runtime(uint32_t id, struct cursor payload)
 }
 
 /* A source is on only because it was asked for, by its group or by its name. */
-static void on_event_of_source(const struct jitagent_raw_event *raw)
+static void on_event_of_source(uintptr_t provider, const struct jitagent_raw_event *raw)
 {
     struct event_payload *read =
-        jitagent_event_admit(JITAGENT_EVENT_EVENTSOURCE) ? malloc(sizeof *read) : NULL;
+        jitagent_event_admit_kind(JITAGENT_EVENT_EVENTSOURCE, provider << 16 | raw->id)
+            ? malloc(sizeof *read)
+            : NULL;
     if (!read)
         return;
     event_payload_read(read, raw);
@@ -169,7 +171,7 @@ void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
     if (is_runtime)
         on_event_of_runtime(event->id, cursor_over(event->payload, event->payload_size));
     else if (!starts_with(name, RUNTIME_PROVIDER) && !starts_with(name, "Microsoft-DotNETCore-"))
-        on_event_of_source(event);
+        on_event_of_source(provider, event);
 }
 
 void runtime_events_assembly(enum jitagent_event_type type, uintptr_t module)

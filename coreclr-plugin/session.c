@@ -123,6 +123,8 @@ static void start_catching_up(void)
 /* A recorder that was killed never sent its stop, so a start begins with one. */
 static void restart(const char *options)
 {
+    while (is_catching_up) /* each of its steps has a time limit */
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     pthread_mutex_lock(&lock);
     initialize_current_thread();
     stop_events();

@@ -4,6 +4,8 @@
  * passes over dynamic methods and stubs in silence. */
 #include "agent/events/emit.h"
 #include "agent/events/native_frames.h"
+#include "common/basics.h"
+#include "coreclr-plugin/names.h"
 #include "coreclr-plugin/profiling_api.h"
 
 #include ARCH_HEADER(coreclr.h)
@@ -23,6 +25,23 @@ static void add_unreported_frames(struct event_stack *stack, uint64_t bp, uint64
     }
 }
 
+static bool belongs_to_a_lock(uintptr_t function)
+{
+    static const char *const types[] = {"System.Threading.Lock", "System.Threading.Monitor",
+                                        "System.Diagnostics.Tracing.NativeRuntimeEventSource"};
+    char buffer[128];
+    struct text name = text_over(buffer, sizeof buffer);
+    struct definition definition;
+    uintptr_t type = 0;
+    if (get_function(function, &type, &definition) < 0 || !type || !name_class(&name, type))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(name.data, types[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static hresult on_frame(uintptr_t function, uintptr_t ip, uintptr_t frame, uint32_t context_size,
                         const struct register_context *context, void *data)
 {
@@ -34,6 +53,10 @@ static hresult on_frame(uintptr_t function, uintptr_t ip, uintptr_t frame, uint3
     struct frame_registers registers = {.ip = ip};
     if (context && context_size >= sizeof *context)
         registers = (struct frame_registers){ip, context->sp, context->bp};
+    if (stack->is_of_a_wait && !stack->count && belongs_to_a_lock(function)) {
+        walk->last = registers;
+        return RESULT_OK;
+    }
     if (!walk->last.ip)
         native_frames_add_generated(stack, registers.sp);
     else if (walk->last_is_native)

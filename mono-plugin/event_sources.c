@@ -81,8 +81,9 @@ static uint32_t id_of(MonoMethod *method)
 
 void event_sources_log(MonoMethod *method, const MonoProfilerCallContext *context)
 {
-    struct event_payload *payload =
-        emit_admit(JITAGENT_EVENT_EVENTSOURCE) ? malloc(sizeof *payload) : NULL;
+    struct event_payload *payload = emit_admit_kind(JITAGENT_EVENT_EVENTSOURCE, (uintptr_t)method)
+                                        ? malloc(sizeof *payload)
+                                        : NULL;
     if (!payload)
         return;
     MonoClass *type = mono_method_get_class(method);

@@ -49,7 +49,8 @@ static void add_message(struct text *text, MonoObject *exception)
 static void on_exception(MonoProfiler *profiler, MonoObject *exception)
 {
     (void)profiler;
-    if (!exception || !emit_admit(JITAGENT_EVENT_EXCEPTION))
+    if (!exception ||
+        !emit_admit_kind(JITAGENT_EVENT_EXCEPTION, (uintptr_t)mono_object_get_class(exception)))
         return;
     int saved_errno = errno;
     char buffers[2][TEXT_SIZE];

@@ -18,9 +18,14 @@ bool emit_wants(enum jitagent_event_group group)
     return event_groups_have(wanted_groups, group);
 }
 
+bool emit_admit_kind(enum jitagent_event_type type, uint64_t kind)
+{
+    return emit_wants(event_type_group(type)) && jitagent_event_admit_kind(type, kind);
+}
+
 bool emit_admit(enum jitagent_event_type type)
 {
-    return emit_wants(event_type_group(type)) && jitagent_event_admit(type);
+    return emit_admit_kind(type, 0);
 }
 
 void emit(struct jitagent_event event, const struct event_stack *stack)
@@ -40,6 +45,7 @@ bool event_stack_begin(struct event_stack *stack)
     const uintptr_t room_for_a_walk = 48 << 10;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     stack->count = 0;
+    stack->is_of_a_wait = false;
     stack->is_cut = here - thread_stack_bounds().low < room_for_a_walk;
     return !stack->is_cut;
 }
@@ -62,8 +68,17 @@ void emit_lock_wait(uint64_t duration)
 {
     /* A thread cannot flood us with long waits, and they are the ones that matter. */
     const uint64_t long_wait = 10 * NANOSECONDS_PER_MILLISECOND;
-    if (duration >= long_wait ? emit_wants(JITAGENT_GROUP_LOCKS) : emit_admit(JITAGENT_EVENT_LOCK))
-        emit_with_stack((struct jitagent_event){.type = JITAGENT_EVENT_LOCK,
-                                                .start = clock_now(CLOCK_MONOTONIC) - duration,
-                                                .duration = duration});
+    /* Waits of a like length are one kind, or the few long ones would make the sum a guess. */
+    uint64_t magnitude = (uint64_t)__builtin_clzll(duration | 1);
+    if (duration >= long_wait ? !emit_wants(JITAGENT_GROUP_LOCKS)
+                              : !emit_admit_kind(JITAGENT_EVENT_LOCK, magnitude))
+        return;
+    uint64_t start = clock_now(CLOCK_MONOTONIC) - duration;
+    struct event_stack stack;
+    bool has_room = event_stack_begin(&stack);
+    stack.is_of_a_wait = true;
+    if (has_room)
+        add_own_frames(&stack);
+    emit((struct jitagent_event){.type = JITAGENT_EVENT_LOCK, .start = start, .duration = duration},
+         &stack);
 }

@@ -38,6 +38,7 @@ bool emit_wants(enum jitagent_event_group group);
 
 /* Whether an event of this type is wanted and admitted. Ask before working out its fields. */
 bool emit_admit(enum jitagent_event_type type);
+bool emit_admit_kind(enum jitagent_event_type type, uint64_t kind);
 
 /* `stack` may be NULL. */
 void emit(struct jitagent_event event, const struct event_stack *stack);

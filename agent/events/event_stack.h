@@ -11,6 +11,7 @@
 struct event_stack {
     uint32_t count;
     bool is_cut;
+    bool is_of_a_wait; /* it begins with the caller of the lock's own methods */
     uint64_t frames[JITAGENT_MAX_EVENT_FRAMES];
 };
 

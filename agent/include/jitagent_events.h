@@ -77,6 +77,7 @@ struct jitagent_event {
     const uint64_t *frames; /* return addresses, innermost first */
     uint32_t field_count;
     uint32_t frame_count;
+    uint32_t weight; /* how many events it stands for; 0 leaves that to `jitagent_event_admit` */
 };
 
 /* An event as the runtime made it, for the outputs that pass such events on. It is not logged. */
@@ -113,8 +114,13 @@ JITAGENT_API void jitagent_event_watch(void (*changed)(void));
 JITAGENT_API void jitagent_event_visit(const char *options);
 
 /* Ask this first, before paying for a stack or a name. It takes no lock. 0 means that there are too
- * many events of this type's group: this one has been counted as dropped and must be left out. */
+ * many events of this type's group: leave this one out. Those that are admitted weigh more for it.
+ */
 JITAGENT_API int jitagent_event_admit(uint32_t type);
+
+/* The same with a number for its kind, such as an exception's class. Each kind is sampled apart, so
+ * that a rare one is not lost among the others. */
+JITAGENT_API int jitagent_event_admit_kind(uint32_t type, uint64_t kind);
 
 JITAGENT_API int jitagent_event(const struct jitagent_event *event);
 JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
@@ -127,6 +133,7 @@ JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
 #define jitagent_event_watch(...) JITAGENT_CALL(void, jitagent_event_watch, (__VA_ARGS__))
 #define jitagent_event_visit(...) JITAGENT_CALL(void, jitagent_event_visit, (__VA_ARGS__))
 #define jitagent_event_admit(...) JITAGENT_CALL(int, jitagent_event_admit, (__VA_ARGS__))
+#define jitagent_event_admit_kind(...) JITAGENT_CALL(int, jitagent_event_admit_kind, (__VA_ARGS__))
 #define jitagent_event(...) JITAGENT_CALL(int, jitagent_event, (__VA_ARGS__))
 #define jitagent_raw_event(...) JITAGENT_CALL(void, jitagent_raw_event, (__VA_ARGS__))
 #define jitagent_event_wishes(...) JITAGENT_CALL(void, jitagent_event_wishes, (__VA_ARGS__))

@@ -94,6 +94,8 @@ struct jitagent_log_event {
     uint16_t flags;
     uint16_t frame_count;
     uint16_t field_count;
+    uint32_t weight; /* how many events it stands for; 0 means 1 */
+    uint32_t reserved;
 };
 
 /* An event of this type tells that the groups in its `flags` are on from now on, so that a reader

@@ -1,39 +1,38 @@
 #include "agent/log/event_log.h"
 
+#include "agent/log/flood.h"
 #include "agent/log/log_file.h"
 #include "common/basics.h"
 #include "common/event_names.h"
 
 #include <stdatomic.h>
 
-/* Each group may log BURST events at once, and earns them back at EVENTS_PER_SECOND. */
-enum {
-    EVENTS_PER_SECOND = 2000,
-    BURST = 20000,
-};
-
 static struct {
-    _Atomic uint64_t paid_until; /* when the group will have its whole burst again */
+    struct flood flood;
     _Atomic uint64_t dropped;
 } groups[JITAGENT_GROUP_COUNT];
+
+/* By type, because working out an event's fields may cause another. */
+static _Thread_local uint32_t admitted_weights[JITAGENT_EVENT_TYPE_COUNT];
 
 void event_log_count_drop(enum jitagent_event_group group)
 {
     groups[group].dropped++;
 }
 
-bool event_log_admit(enum jitagent_event_group group)
+bool event_log_admit(enum jitagent_event_type type, uint64_t kind)
 {
-    const uint64_t price = NANOSECONDS_PER_SECOND / EVENTS_PER_SECOND;
-    uint64_t now = clock_now(CLOCK_MONOTONIC);
-    uint64_t paid_until = groups[group].paid_until;
-    while (paid_until < now + BURST * price) {
-        if (atomic_compare_exchange_weak(&groups[group].paid_until, &paid_until,
-                                         LARGER(paid_until, now) + price))
-            return true;
-    }
-    event_log_count_drop(group);
-    return false;
+    struct flood *flood = &groups[event_type_group(type)].flood;
+    admitted_weights[type] =
+        flood_weigh(flood, kind * JITAGENT_EVENT_TYPE_COUNT + type, clock_now(CLOCK_MONOTONIC));
+    return admitted_weights[type];
+}
+
+uint32_t event_log_take_weight(enum jitagent_event_type type)
+{
+    uint32_t weight = LARGER(admitted_weights[type], 1);
+    admitted_weights[type] = 0;
+    return weight;
 }
 
 void event_log_store_drops(void)
@@ -76,6 +75,7 @@ int event_log_write(const struct jitagent_event *event)
         .flags = (uint16_t)event->flags,
         .frame_count = (uint16_t)event->frame_count,
         .field_count = (uint16_t)event->field_count,
+        .weight = event->weight,
     };
     size_t frames_size = event->frame_count * sizeof *event->frames;
     size_t size = frames_size;

@@ -1,4 +1,4 @@
-/* Writes runtime events into the log, and keeps a flood of them out of it. */
+/* Writes runtime events into the log, but only a sample of a flood. */
 #ifndef AGENT_LOG_EVENT_LOG_H
 #define AGENT_LOG_EVENT_LOG_H
 
@@ -6,8 +6,9 @@
 
 #include <stdbool.h>
 
-/* These two take no lock. A refusal is counted. */
-bool event_log_admit(enum jitagent_event_group group);
+/* These three take no lock. The weight is that of the event which this thread was last admitted. */
+bool event_log_admit(enum jitagent_event_type type, uint64_t kind);
+uint32_t event_log_take_weight(enum jitagent_event_type type);
 void event_log_count_drop(enum jitagent_event_group group);
 
 /* For the rest the caller holds the agent's lock. */

@@ -9,7 +9,7 @@
 
 #define CODE_FIELDS "address:x64 size:u64 name:text tier:text module:x64 method:x64 token:x32"
 #define MODULE_FIELDS "id:x64 name:text path:text"
-#define STACK_FIELDS " stack_is_cut:u8 stack:addresses"
+#define STACK_FIELDS " weight:u32 stack_is_cut:u8 stack:addresses"
 
 /* The types of runtime events come first, under their own numbers. */
 enum {
@@ -37,10 +37,10 @@ static const struct {
     [JITAGENT_EVENT_LOCK] = {"duration:u64" STACK_FIELDS},
     [JITAGENT_EVENT_ALLOC] = {"type:text size:u64 bytes:u64" STACK_FIELDS},
     [JITAGENT_EVENT_ASSEMBLY_LOAD] = {"name:text path:text" STACK_FIELDS},
-    [JITAGENT_EVENT_ASSEMBLY_UNLOAD] = {"name:text"},
-    [JITAGENT_EVENT_THREAD_START] = {"thread:u32"},
-    [JITAGENT_EVENT_THREAD_END] = {"thread:u32"},
-    [JITAGENT_EVENT_THREAD_POOL] = {"action:text workers:u32 reason:text"},
+    [JITAGENT_EVENT_ASSEMBLY_UNLOAD] = {"name:text weight:u32"},
+    [JITAGENT_EVENT_THREAD_START] = {"thread:u32 weight:u32"},
+    [JITAGENT_EVENT_THREAD_END] = {"thread:u32 weight:u32"},
+    [JITAGENT_EVENT_THREAD_POOL] = {"action:text workers:u32 reason:text weight:u32"},
     [JITAGENT_EVENT_EVENTSOURCE] = {"provider:text name:text id:u32 payload:text" STACK_FIELDS},
     [CODE_LOAD] = {CODE_FIELDS, "code_load"},
     [CODE_UNLOAD] = {"address:x64 size:u64", "code_unload"},
@@ -138,6 +138,8 @@ void own_event(const struct jitagent_event *event)
             values[i] = (struct value){.items = event->frames, .count = event->frame_count};
         else if (strcmp(name, "stack_is_cut") == 0)
             values[i].number = (event->flags & JITAGENT_EVENT_STACK_IS_CUT) != 0;
+        else if (strcmp(name, "weight") == 0)
+            values[i].number = event->weight;
         else if (strcmp(name, "duration") == 0)
             values[i].number = event->duration;
         else if (strcmp(name, "payload") == 0 && !payload)

@@ -4,4 +4,4 @@ $(TEST_BUILD)/libmono-profiler-empty.so: tests/programs/empty_allocations.c
 
 test-programs: $(if $(MONO_FLAGS),$(TEST_BUILD)/libmono-profiler-empty.so)
 
-$(TEST_BUILD)/unit: $(call objects,agent/events/allocations.c)
+$(TEST_BUILD)/unit: $(call objects,agent/events/allocations.c agent/log/flood.c)

@@ -153,7 +153,9 @@ struct profile_runtime_event {
     uint32_t name;
     uint32_t stack; /* as in a sample, or 0 */
     uint32_t first_field, field_count;
-    uint32_t end; /* enum stack_end */
+    uint32_t end;     /* enum stack_end */
+    uint32_t repeats; /* how many more it stands for, because a flood was sampled */
+    uint32_t reserved;
 };
 
 enum field_type {

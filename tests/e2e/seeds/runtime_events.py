@@ -21,6 +21,7 @@ def seeds(fixture, directory):
     )
     array = words(1, 0) + wide("weights") + words(19, 14)
     yield event(words(0, len(array)) + b"\2" + array, b"\2\0" + bytes(16))
-    yield struct.pack("<QQ4HQ", 1, 2, 2, 0, 1, 2, 0x1000) + b"\4type\0T\0" + b"\0size\0" + bytes(8)
+    fixed = struct.pack("<QQ4H8xQ", 1, 2, 2, 0, 1, 2, 0x1000)
+    yield fixed + b"\4type\0T\0" + b"\0size\0" + bytes(8)
     yield b"\1\0\1\0\x54\x0e\4Name\4Shop"
     yield b"gc,Shop:0x1:4+all"

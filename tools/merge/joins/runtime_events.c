@@ -57,6 +57,7 @@ static struct profile_runtime_event *add_event(struct runtime_events *events, st
         .name = profile_intern(profile, name),
         .first_field = (uint32_t)profile->fields.count,
         .field_count = event->field_count,
+        .repeats = event->weight ? event->weight - 1 : 0,
     };
     for (uint32_t i = 0; i < event->field_count; i++)
         add_field(profile, &event->fields[i]);
@@ -90,11 +91,12 @@ static void add_sample(struct runtime_events *events, struct thread *thread,
                        const struct profile_runtime_event *added)
 {
     const struct profile *profile = events->merger->profile;
+    uint64_t amount = event->type == JITAGENT_EVENT_ALLOC  ? event_number(event, "bytes")
+                      : event->type == JITAGENT_EVENT_LOCK ? event->duration
+                                                           : 1;
     struct profile_sample sample = {
         .time = event->start,
-        .period = event->type == JITAGENT_EVENT_ALLOC  ? event_number(event, "bytes")
-                  : event->type == JITAGENT_EVENT_LOCK ? event->duration
-                                                       : 1,
+        .period = amount * event->weight,
         .thread = added->thread,
         .event = (uint16_t)event_type_group(event->type),
         .end = event->frame_count ? end_of_stack(event) : STACK_CHAIN_ENDED,
@@ -173,12 +175,11 @@ static void runtime_events_end_process(void *state, const struct process *proces
         uint64_t count = header->dropped_events[group];
         events->dropped[group] += is_older ? 0 : count;
         if (count)
-            warn_to(
-                &events->merger->warnings,
-                "%llu events of the group '%s' were dropped in process %u%s: they came faster than "
-                "they may be logged, or its log was full",
-                (unsigned long long)count, event_group_name(group), process->pid,
-                is_older ? " since its log began" : "");
+            warn_to(&events->merger->warnings,
+                    "%llu events of the group '%s' were dropped in process %u%s: they could not be "
+                    "written to its log",
+                    (unsigned long long)count, event_group_name(group), process->pid,
+                    is_older ? " since its log began" : "");
     }
 }
 

@@ -134,6 +134,8 @@ static void write_json(FILE *stream, const struct profile *profile,
     json_string(&json, "event", name);
     if (event->duration)
         json_unsigned(&json, "duration", event->duration);
+    if (event->repeats)
+        json_unsigned(&json, "weight", 1 + (uint64_t)event->repeats);
     bool has_payload = event->field_count > FIELDS_BEFORE_PAYLOAD &&
                        strcmp(name, event_type_name(JITAGENT_EVENT_EVENTSOURCE)) == 0;
     for (uint32_t i = 0; i < event->field_count; i++) {
@@ -185,6 +187,8 @@ static void write_line(FILE *stream, const struct profile *profile,
             (double)(int64_t)(event->time - profile->summary.start_time) / 1e9,
             profile->processes.items[thread->process].pid, thread->tid, duration);
     print_name(stream, profile_string(profile, event->name), 0);
+    if (event->repeats)
+        fprintf(stream, " (for %" PRIu64 ")", 1 + (uint64_t)event->repeats);
     for (uint32_t i = 0; i < event->field_count; i++) {
         const struct profile_field *field = &profile->fields.items[event->first_field + i];
         fputc(' ', stream);

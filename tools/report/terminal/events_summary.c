@@ -10,9 +10,15 @@ enum {
     SLOWEST_METHODS = 5
 };
 
+struct weighed_time {
+    uint64_t time;
+    uint64_t weight;
+};
+
 struct row {
     char *label;
-    VECTOR(uint64_t) times;
+    VECTOR(struct weighed_time) times;
+    uint64_t count;
     uint64_t total;
 };
 
@@ -26,14 +32,17 @@ static double milliseconds(uint64_t nanoseconds)
     return (double)nanoseconds / 1e6;
 }
 
-static void add_time(struct table *table, const char *label, uint64_t time)
+static void add_time(struct table *table, const char *label,
+                     const struct profile_runtime_event *event, uint64_t time)
 {
+    struct weighed_time added = {time, 1 + (uint64_t)event->repeats};
     label = *label ? label : "?";
     size_t index = strings_intern(&table->labels, label) - 1;
     if (index == table->rows.count)
         vector_push(&table->rows, (struct row){.label = copy_string(label)});
-    vector_push(&table->rows.items[index].times, time);
-    table->rows.items[index].total += time;
+    vector_push(&table->rows.items[index].times, added);
+    table->rows.items[index].count += added.weight;
+    table->rows.items[index].total += time * added.weight;
 }
 
 static int compare_labels(const void *left, const void *right)
@@ -41,14 +50,22 @@ static int compare_labels(const void *left, const void *right)
     return strcmp(((const struct row *)left)->label, ((const struct row *)right)->label);
 }
 
+/* `rank` counts from 0, in a row that is sorted. */
+static double time_at(const struct row *row, uint64_t rank)
+{
+    const struct weighed_time *each = row->times.items;
+    for (; rank >= each->weight; each++)
+        rank -= each->weight;
+    return milliseconds(each->time);
+}
+
 static void write_row(FILE *stream, struct row *row)
 {
-    size_t count = row->times.count;
+    uint64_t last = row->count - 1;
     vector_sort(&row->times, compare_first_word);
-    const uint64_t *times = row->times.items;
-    fprintf(stream, "%9zu %11.3f %11.3f %11.3f %11.3f  ", count, milliseconds(row->total),
-            milliseconds(times[(count - 1) / 2]), milliseconds(times[count - 1 - count / 100]),
-            milliseconds(times[count - 1]));
+    fprintf(stream, "%9" PRIu64 " %11.3f %11.3f %11.3f %11.3f  ", row->count,
+            milliseconds(row->total), time_at(row, last / 2), time_at(row, last - row->count / 100),
+            time_at(row, last));
     print_name(stream, row->label, 0);
     fputc('\n', stream);
 }
@@ -60,7 +77,7 @@ static void write_table(FILE *stream, struct table *table, const char *title, co
     size_t count = 0;
     vector_each (row, &table->rows) {
         total += row->total;
-        count += row->times.count;
+        count += row->count;
     }
     if (!count)
         return;
@@ -106,7 +123,7 @@ static void add_collection(struct table *table, const struct profile *profile,
     char *label =
         format_string("generation %" PRIu64 ", %s, %s", number_of(profile, event, "generation"),
                       text_of(profile, event, "kind"), text_of(profile, event, "reason"));
-    add_time(table, label, number_of(profile, event, "pause"));
+    add_time(table, label, event, number_of(profile, event, "pause"));
     free(label);
 }
 
@@ -122,14 +139,19 @@ static void note_if_slow(const struct profile_runtime_event **slowest,
     }
 }
 
-static void write_counts(FILE *stream, struct table *counts, size_t total)
+static void write_counts(FILE *stream, struct table *counts, size_t listed)
 {
+    size_t total = 0;
+    vector_each (row, &counts->rows)
+        total += row->count;
     fprintf(stream, "%zu event%s%s", total, total == 1 ? "" : "s", total ? ": " : "");
     vector_sort(&counts->rows, compare_labels);
     vector_each (row, &counts->rows) {
-        fprintf(stream, "%s%zu ", row == counts->rows.items ? "" : ", ", row->times.count);
+        fprintf(stream, "%s%" PRIu64 " ", row == counts->rows.items ? "" : ", ", row->count);
         print_name(stream, row->label, 0);
     }
+    if (total != listed)
+        fprintf(stream, " (a flood was sampled: %zu were logged, with weights)", listed);
     fputc('\n', stream);
 }
 
@@ -154,11 +176,11 @@ void write_events_summary(FILE *stream, const struct chosen_events *events)
         const struct profile_runtime_event *event = *each;
         const char *name = profile_string(profile, event->name);
         end = LARGER(end, event->time + event->duration);
-        add_time(&counts, name, 0);
+        add_time(&counts, name, event, 0);
         if (strcmp(name, "gc") == 0) {
             add_collection(&pauses, profile, event);
         } else if (strcmp(name, "jit") == 0) {
-            add_time(&tiers, text_of(profile, event, "tier"), event->duration);
+            add_time(&tiers, text_of(profile, event, "tier"), event, event->duration);
             note_if_slow(slowest, event);
         }
     }
