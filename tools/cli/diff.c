@@ -36,7 +36,7 @@ static int run(const struct command *command, int count, char **arguments)
     options.html =
         strcmp(chosen, "html") == 0 || ends_with(by_name, ".html") || ends_with(by_name, ".htm");
     options.json |= strcmp(chosen, "json") == 0 || ends_with(by_name, ".json");
-    options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names);
+    options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
     options.samples.limit = (size_t)parse_number(command, "--limit", limit, 20, 0, 1e9);
     char *points = threshold ? copy_string(threshold) : NULL;
     if (points && ends_with(points, "%"))

@@ -103,15 +103,6 @@ const char *code_kind_name(unsigned kind)
     return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
 }
 
-const char *const profile_view_names[] = {"cpu", "off-cpu", "alloc", "exceptions", "locks", NULL};
-
-const char *profile_view_unit(enum profile_view view)
-{
-    static const char *const units[VIEW_COUNT] = {"samples", "microseconds", "bytes", "exceptions",
-                                                  "microseconds"};
-    return units[view];
-}
-
 static void write_section(FILE *file, ZSTD_CCtx *deflater, struct section_header header,
                           const void *items)
 {

@@ -11,6 +11,7 @@
 #include "tools/base/error.h"
 #include "tools/base/strings.h"
 #include "tools/base/tree.h"
+#include "tools/formats/views.h"
 
 enum code_kind {
     CODE_UNKNOWN,
@@ -41,16 +42,6 @@ struct profile_summary {
     uint32_t command; /* here and below, text is the number of a string */
     uint32_t reserved;
     uint64_t wall_start_time; /* `start_time` in nanoseconds since 1970, or 0 if unknown */
-};
-
-/* What the samples of an event measure. */
-enum profile_view {
-    VIEW_CPU,        /* each sample counts once, whichever perf event took it */
-    VIEW_OFF_CPU,    /* a sample's period is nanoseconds */
-    VIEW_ALLOC,      /* bytes */
-    VIEW_EXCEPTIONS, /* exceptions */
-    VIEW_LOCKS,      /* nanoseconds */
-    VIEW_COUNT,
 };
 
 struct profile_event {
@@ -212,24 +203,17 @@ static inline uint32_t profile_intern(struct profile *profile, const char *strin
 
 const char *code_kind_name(unsigned kind);
 
-/* As `report --view` spells them, ending with NULL. */
-extern const char *const profile_view_names[VIEW_COUNT + 1];
-
-/* What the weights of a view count: "samples", "microseconds", "bytes" or "exceptions". */
-const char *profile_view_unit(enum profile_view view);
-
 static inline uint64_t profile_weight(const struct profile *profile,
                                       const struct profile_sample *sample)
 {
-    switch (profile->events.items[sample->event].view) {
-    case VIEW_CPU: return 1 + (uint64_t)sample->repeats;
-    case VIEW_OFF_CPU:
-    case VIEW_LOCKS: return (sample->period + 500) / 1000;
-    default: return sample->period;
-    }
+    unsigned view = profile->events.items[sample->event].view;
+    if (view == VIEW_CPU)
+        return 1 + (uint64_t)sample->repeats;
+    return profile_views[view].period == PERIOD_NANOSECONDS ? (sample->period + 500) / 1000
+                                                            : sample->period;
 }
 
-/* These print their errors. Every number in a profile that was read is known to be in range.
+/* Every number in a profile that was read is known to be in range.
  * Whether or not reading succeeds, the profile is the caller's to free. */
 bool profile_write(const struct profile *profile, const char *path, struct error *error);
 bool profile_read(struct profile *profile, const char *path, struct error *error);

@@ -73,15 +73,10 @@ bool *choose_threads(const struct profile *profile, const struct report_options 
 static bool explain_missing_view(const struct profile *profile, enum profile_view view,
                                  struct error *error)
 {
-    static const char *const flags[VIEW_COUNT] = {
-        [VIEW_CPU] = "neither -e nor --sched", [VIEW_OFF_CPU] = "--off-cpu",
-        [VIEW_ALLOC] = "--events alloc",       [VIEW_EXCEPTIONS] = "--events exceptions",
-        [VIEW_LOCKS] = "--events locks",
-    };
     if (view == VIEW_CPU && profile->samples.count == 0)
         return true;
-    return error_set(error, "the profile has no %s view; record with %s", profile_view_names[view],
-                     flags[view]);
+    return error_set(error, "the profile has no %s view; record with %s", profile_views[view].name,
+                     profile_views[view].record_flags);
 }
 
 /* "cycles" also finds "cycles:u". */

@@ -128,7 +128,7 @@ static char *file_stem(const struct profile *profile, const struct profile_event
 {
     const char *name = profile_string(profile, event->name);
     if (event->view != VIEW_CPU || !*name || event_is_clock(name))
-        return copy_string(profile_view_names[event->view]);
+        return copy_string(profile_views[event->view].name);
     char *stem = format_string("%.100s", name);
     for (char *at = stem; *at; at++)
         *at = isalnum((unsigned char)*at) || *at == '-' ? *at : '_';
@@ -186,7 +186,7 @@ void report_summary(const struct profile *profile, struct error *error)
     const char *before = "\nAlso recorded: ";
     for (size_t i = VIEW_CPU + 1; i < VIEW_COUNT; i++) {
         if (has_view[i])
-            fprintf(stderr, "%s--view %s", before, profile_view_names[i]);
+            fprintf(stderr, "%s--view %s", before, profile_views[i].name);
         before = has_view[i] ? ", " : before;
     }
     if (profile->schedules.count) {

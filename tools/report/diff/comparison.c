@@ -188,7 +188,7 @@ static void choose_unit(struct comparison *comparison)
     enum profile_view view = view_kind(runs[BEFORE].view);
     bool are_times =
         view == VIEW_CPU && event_of(&runs[BEFORE])->frequency && event_of(&runs[AFTER])->frequency;
-    comparison->unit = are_times ? "microseconds" : profile_view_unit(view);
+    comparison->unit = are_times ? "microseconds" : profile_views[view].unit;
     for (int i = 0; i < RUN_COUNT; i++)
         runs[i].scale = are_times ? 1e6 / event_of(&runs[i])->frequency : 1;
     if (!are_times && strcmp(event_name(&runs[BEFORE]), event_name(&runs[AFTER])) != 0)
@@ -205,7 +205,7 @@ bool compare_runs(struct comparison *comparison, struct error *error)
                 error,
                 "%s has no samples in its %s view, so there is nothing to compare; record "
                 "for longer",
-                run->name, profile_view_names[view_kind(run->view)]);
+                run->name, profile_views[view_kind(run->view)].name);
     }
     choose_unit(comparison);
     for (int i = 0; i < RUN_COUNT; i++)

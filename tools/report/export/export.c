@@ -36,12 +36,8 @@ bool event_is_clock(const char *name)
 enum period_unit export_period_unit(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    switch (view_kind(view)) {
-    case VIEW_CPU: break;
-    case VIEW_ALLOC: return PERIOD_BYTES;
-    case VIEW_EXCEPTIONS: return PERIOD_EVENTS;
-    default: return PERIOD_NANOSECONDS;
-    }
+    if (view_kind(view) != VIEW_CPU)
+        return profile_views[view_kind(view)].period;
     const char *name = profile_string(profile, profile->events.items[view->event].name);
     bool is_clock = !view->event || event_is_clock(name);
     /* Where a recording does not state periods they are 0, or 1 in `perf script` text. */

@@ -379,7 +379,7 @@ static void write_notes(struct json *json, const struct view *view)
         json_end(json);
     }
     json_end(json);
-    char *label = format_string("The %s view", profile_view_names[view_kind(view)]);
+    char *label = format_string("The %s view", profile_views[view_kind(view)].name);
     json_string(json, "label", label);
     json_end(json);
     free(label);

@@ -77,20 +77,16 @@ static void add_value_type(struct writer *writer, unsigned field, const char *ty
 /* Where Go's own profiles have such a type, it has Go's name, which the stores know. */
 static void add_types(struct writer *writer, enum period_unit unit, uint64_t mean_period)
 {
-    static const char *const counts[VIEW_COUNT] = {"samples", "waits", "samples", "samples",
-                                                   "contentions"};
-    static const char *const amounts[VIEW_COUNT] = {"cpu", "off_cpu", "alloc_space", "exceptions",
-                                                    "delay"};
     static const char *const units[] = {[PERIOD_UNKNOWN] = "count",
                                         [PERIOD_NANOSECONDS] = "nanoseconds",
                                         [PERIOD_BYTES] = "bytes",
                                         [PERIOD_EVENTS] = "count"};
     const struct profile_event *event = &writer->profile->events.items[writer->view->event];
-    const char *amount = unit == PERIOD_UNKNOWN ? counts[event->view]
+    const char *amount = unit == PERIOD_UNKNOWN ? profile_views[event->view].pprof_count
                          : event->view == VIEW_CPU && unit == PERIOD_EVENTS
                              ? profile_string(writer->profile, event->name)
-                             : amounts[event->view];
-    add_value_type(writer, PROFILE_SAMPLE_TYPE, counts[event->view], "count");
+                             : profile_views[event->view].pprof_amount;
+    add_value_type(writer, PROFILE_SAMPLE_TYPE, profile_views[event->view].pprof_count, "count");
     if (unit != PERIOD_UNKNOWN)
         add_value_type(writer, PROFILE_SAMPLE_TYPE, amount, units[unit]);
     add_value_type(writer, PROFILE_PERIOD_TYPE, amount, units[unit]);

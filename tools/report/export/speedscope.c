@@ -155,7 +155,7 @@ bool write_speedscope(FILE *stream, const struct view *view)
     json_unsigned(&json, "activeProfileIndex", 0);
     const char *command = profile_string(profile, profile->summary.command);
     char *name =
-        format_string("%s%s%s", profile_view_names[view_kind(view)], *command ? ": " : "", command);
+        format_string("%s%s%s", profile_views[view_kind(view)].name, *command ? ": " : "", command);
     json_string(&json, "name", name);
     free(name);
     json_array(&json, "profiles");

@@ -86,8 +86,8 @@ static void describe_view(struct writer *writer, const struct profile_event *eve
     uint64_t lost = event->lost + (is_from_kernel ? profile->summary.lost_samples : 0);
     struct json *head = &writer->data.head;
     json_object(head, NULL);
-    json_string(head, "kind", profile_view_names[event->view]);
-    json_string(head, "unit", profile_view_unit(event->view));
+    json_string(head, "kind", profile_views[event->view].name);
+    json_string(head, "unit", profile_views[event->view].unit);
     json_unsigned(head, "frequency", event->view == VIEW_CPU ? event->frequency : 0);
     json_unsigned(head, "lost", lost);
     pack_write_text(&writer->data, "event", profile_string(profile, event->name));

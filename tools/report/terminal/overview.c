@@ -79,7 +79,7 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
     }
     if (event->view != VIEW_CPU)
         fprintf(stream, " for %llu %s", (unsigned long long)view->total,
-                profile_view_unit(event->view));
+                profile_views[event->view].unit);
     else if (event->frequency && percent(tally->repeats, tally->samples) >= 1)
         fprintf(stream, " at %.0f Hz (weighed as %llu at %u Hz)",
                 (double)event->frequency * (double)tally->samples / (double)view->total,

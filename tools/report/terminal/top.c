@@ -18,12 +18,10 @@ bool write_top(FILE *stream, const struct view *view)
     write_overview(stream, view);
     size_t count;
     struct name_weight *weights = view_weigh_names(view, &count);
-    static const char *const headings[VIEW_COUNT] = {"Samples", "Microseconds", "Bytes",
-                                                     "Exceptions", "Microseconds"};
     int width = view_kind(view) == VIEW_CPU ? 8 : 13;
     if (count)
-        fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", width, headings[view_kind(view)],
-                "Method");
+        fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", width,
+                profile_views[view_kind(view)].heading, "Method");
     size_t shown = 0;
     for (size_t i = 0; i < count && (!options->limit || shown < options->limit); i++) {
         const char *name = strings_at(&view->names, weights[i].name);
