@@ -63,3 +63,9 @@ def pytest_collection_modifyitems(config, items):
     chosen = config.getoption("tier") or ("main", "extended")
     config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in chosen])
     items[:] = [item for item in items if tier_of(item) in chosen]
+
+
+def pytest_runtest_logreport(report):
+    """A guest that is stopped at its time limit never comes to the summary."""
+    if report.failed and guest.is_inside():
+        print(f"\n{report.nodeid}\n{report.longreprtext}", flush=True)
