@@ -42,7 +42,7 @@ def test_ready_to_run_code(roslyn_trace):
     name = re.search(r"  (Microsoft\.CodeAnalysis\..*\)) \[ReadyToRun\]", top).group(1)
     listing = annotate(roslyn_trace, name).stdout
     assert f"{name} [ReadyToRun] in " in listing and "IL_0000" in listing
-    assert samples_of(listing) and re.search(r"[0-9a-f]+  (push|mov|sub) ", listing)
+    assert samples_of(listing) and re.search(r"[0-9a-f]+  (ret|jmp|call)\b", listing)
 
 
 @pytest.fixture(scope="module")
