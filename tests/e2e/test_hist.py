@@ -119,7 +119,13 @@ def test_threads_and_children_count_and_strangers_do_not(method):
 def test_methods_agree_at_exec_fork_and_exit(tracepoint, field):
     steps = "read 1 1 fork exec fork read 1 1"
     by_bpf = hist("bpf", tracepoint, field, steps=steps)
-    assert by_bpf == hist("counters", tracepoint, field, steps=steps)
+    by_counters = hist("counters", tracepoint, field, steps=steps)
+    if by_counters != by_bpf and tracepoint == "sched:sched_process_exit":
+        # Some kernels take a task's counters away before this tracepoint, for perf as well.
+        perf = with_own_mounts("perf", "stat", "-x;", "-e", tracepoint, "--", *counted(steps))
+        assert run(*perf).stderr.startswith("0;") and by_counters == expected([])
+    else:
+        assert by_counters == by_bpf
     assert any(bucket["count"] for bucket in by_bpf) != (tracepoint == "signal:signal_generate")
 
 
