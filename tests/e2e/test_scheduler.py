@@ -7,6 +7,7 @@ import re
 import signal
 import time
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,11 @@ def shared_cpu(kernel, tmp_path_factory):
     return trace
 
 
+def count_by_perf(samples, tid, event):
+    lines = run("perf", "script", "-F", "tid,event", "-i", samples).stdout
+    return len(re.findall(rf"(?m)^ *{tid} +{event}\b", lines))
+
+
 def test_default_events_are_recorded_or_named(shared_cpu):
     recorded = (shared_cpu.path / "perf.data").read_bytes()[:20000].decode("latin-1")
     missing = "".join(re.findall(r"this machine lacks: (.*)", shared_cpu.said))
@@ -78,7 +84,10 @@ def test_default_events_are_recorded_or_named(shared_cpu):
         "cycles",
     ]:
         assert (f"{name}\0" in recorded) != bool(re.search(rf"{name}\b", missing)), name
-    assert shared_cpu.stacks("-p", "switches").through("spin").total() > 100
+    tid = shared_cpu.accounts["spinner-a"][0]
+    spinning = shared_cpu.stacks("--thread", tid)
+    assert spinning.total() == count_by_perf(shared_cpu.path / "perf.data", tid, "cpu-clock")
+    assert spinning.through("spin")
     extra = shared_cpu.stacks("-p", shared_cpu.asking, "-e", "syscalls:sys_enter_getppid")
     assert extra.through("ask_for_parent").total() == 7
     assert shared_cpu.ring == 64 and shared_cpu.policy == os.SCHED_OTHER
@@ -146,12 +155,12 @@ def test_file_form_for_perf_sched(shared_cpu, tmp_path):
     ours = schedule_of(shared_cpu)[tid]
     history = run("perf", "sched", "timehist", "-s", "-i", copy, errors="replace").stdout
     switches, running = re.search(rf"\[{tid}/\d+\] +\S+ +(\d+) +(\S+)", history).groups()
-    # perf may not know the thread in its last switch, when it has no number any more.
-    *_, (entered, _), (ended, _) = changes_of_state(ours, copy)
-    left_out = ours.switches - int(switches)
-    assert left_out in (0, 1)
-    last_run = left_out * (ended - entered) * 1000
-    assert float(running) + last_run == pytest.approx(ours.running, abs=0.003)
+    # A thread that is ending has no number any more, so perf leaves out its last runs.
+    known = count_by_perf(copy, tid, "sched:sched_switch")
+    changes = [change for change in changes_of_state(ours, copy) if change[1] != "woken"]
+    runs = [end - begin for (begin, state), (end, _) in pairwise(changes) if state == "running"]
+    assert int(switches) == known > 0 and len(runs) == ours.switches
+    assert float(running) == pytest.approx(sum(runs[:known]) * 1000, abs=0.003)
     chosen = ["--thread", tid]
     assert Trace(copy).stacks(*chosen) == shared_cpu.stacks(*chosen)
 
