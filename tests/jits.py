@@ -13,6 +13,7 @@ TSC = Path("/usr/share/nodejs/typescript/lib/tsc.js")
 def find_java(version):
     places = [
         ROOT / f".deps/openjdk{version}/lib/jvm/bin/java",
+        ROOT / f".deps/openjdk{version}/bin/java",
         *Path("/usr/lib/jvm").glob(f"java-{version}-*/bin/java"),
     ]
     return next((java for java in places if java.with_name("javac").exists()), None)

@@ -13,4 +13,4 @@ $(BUILD)/obj/other-plugins/jvm/%.o: BASE_FLAGS += $(JVM_FLAGS)
 $(BUILD)/lib/libjitagent-jvm.so: \
     $(call objects,$(call sources,other-plugins/jvm) agent/host/import_hook.c \
     agent/arch/$(ARCH)/hotspot.c) $(AGENT)
-	$(link_plugin) -Wl,-z,defs
+	$(link_plugin) -Wl,-z,defs,-Bsymbolic-functions

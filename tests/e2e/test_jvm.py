@@ -102,6 +102,40 @@ def test_preloading_changes_no_output_and_names_the_code(java, classes, tmp_path
     assert b"Shares.java\0" in (tmp_path / f"jit-{log.header.pid}.dump").read_bytes()
 
 
+@pytest.mark.parametrize("where", ["argument", "file", "variable"])
+def test_a_jvm_that_writes_a_class_archive_runs(java, classes, tmp_path, record, where):
+    run(java.with_name("jar"), "cf", tmp_path / "app.jar", "-C", classes, ".")
+    option = f"-XX:ArchiveClassesAtExit={tmp_path}/app.jsa"
+    (tmp_path / "options").write_text(option)
+    options = {"argument": [option], "file": [f"-XX:VMOptionsFile={tmp_path}/options"]}
+    command = [java, *options.get(where, []), "-cp", tmp_path / "app.jar", "Shares", "shares", 100]
+    trace = record(command, env={"JAVA_TOOL_OPTIONS": option} if where == "variable" else {})
+    assert trace.result.stdout.endswith("done\n") and (tmp_path / "app.jsa").exists()
+    assert trace.stacks().through("Shares.spin(long, int)")
+
+
+def test_jdk_8_is_launched_and_attached_to(tmp_path, record):
+    """Its answer to an attach has another form."""
+    java = get_java(8)
+    (tmp_path / "Shares.java").write_text(
+        """public class Shares { static volatile long sink;
+        static void spin() { for (int i = 0; i < 10000; i++) sink += i; }
+        public static void main(String[] words) throws Exception {
+            for (int i = 0; i < 5000; i++) spin();
+            System.out.println("ready");
+            while (words.length > 0 && System.in.available() == 0) spin();
+            System.out.println("done"); } }"""
+    )
+    run(java.with_name("javac"), tmp_path / "Shares.java")
+    launched = record([java, "-cp", tmp_path, "Shares"])
+    with serving(java, tmp_path) as server:
+        attached = attach(server, tmp_path / "attached", 0.5)
+        assert traces_of_agent(server.pid) == []
+    for trace in (launched, attached):
+        assert trace.stacks().whole().through("Shares.spin()").through("JavaMain")
+        assert "warning:" not in trace.result.stderr
+
+
 def test_agentpath_and_the_unloading_of_classes(java, classes, tmp_path):
     agent = f"-agentpath:{PLUGIN}=dir={tmp_path},output=none"
     run(java, agent, "-Xbatch", "-XX:TieredStopAtLevel=1", "-cp", classes, "Shares", "unload", 6)

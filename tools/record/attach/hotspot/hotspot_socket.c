@@ -164,7 +164,8 @@ static char *start_listener(const struct jvm *jvm, int *connection)
     return problem;
 }
 
-/* The answer is a status line, and then "return code: N" or the reason for a refusal. */
+/* The answer is a status line, and then "return code: N" or the reason for a refusal. JDK 8
+ * gives the bare number. */
 static char *ask_to_load(int connection, const char *library, const char *request)
 {
     const char *const words[] = {"1", "load", library, "true", request};
@@ -173,7 +174,7 @@ static char *ask_to_load(int connection, const char *library, const char *reques
     char answer[1024] = "";
     if (recv(connection, answer, sizeof answer - 1, MSG_WAITALL) <= 0)
         return copy_string("it did not answer on its attach socket; is it another user's?");
-    if (starts_with(answer, "0\nreturn code: 0"))
+    if (starts_with(answer, "0\nreturn code: 0") || strcmp(answer, "0\n0\n") == 0)
         return NULL;
     char *reason = strchr(answer, '\n') ? strchr(answer, '\n') + 1 : answer;
     for (char *letter = reason; *letter; letter++) {
