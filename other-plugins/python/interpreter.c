@@ -6,6 +6,7 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "other-plugins/python/map_stream.h"
+#include "other-plugins/python/recursion.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -16,7 +17,8 @@
 EXPORTED void jitagent_plugin_preload(void);
 
 enum {
-    FIRST_MINOR_VERSION = 12
+    FIRST_MINOR_VERSION = 12,
+    LAST_PATCH_WITH_LOW_LIMIT = 2, /* of 3.12, on native recursion */
 };
 
 static void stay_off(const char *version, const char *reason)
@@ -37,10 +39,13 @@ void jitagent_plugin_preload(void)
     const char *version = get_version();
     char *rest;
     unsigned long major = strtoul(version, &rest, 10);
-    unsigned long minor = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
+    unsigned long minor = *rest == '.' ? strtoul(rest + 1, &rest, 10) : 0;
+    unsigned long patch = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
+    bool has_low_limit = minor == FIRST_MINOR_VERSION && patch <= LAST_PATCH_WITH_LOW_LIMIT;
     if (major < 3 || (major == 3 && minor < FIRST_MINOR_VERSION)) {
         stay_off(version, "cannot name its functions in native stacks; CPython 3.12 and later can");
-    } else if (major > 3 || !add_option || !writer || !map_stream_divert(writer)) {
+    } else if (major > 3 || !add_option || !writer || !recursion_guard_prepare(has_low_limit) ||
+               !map_stream_divert(writer)) {
         stay_off(version, "is not known; 'python -X perf' may name its functions instead");
     } else {
         jitagent_start("python", NULL);

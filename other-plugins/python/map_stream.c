@@ -3,6 +3,7 @@
 #include "agent/host/import_hook.h"
 #include "agent/include/jitagent.h"
 #include "common/text.h"
+#include "other-plugins/python/recursion.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -46,6 +47,8 @@ static void log_line(const char *text)
         .module = module.id,
     };
     jitagent_code_load(&code);
+    if (is_trampoline)
+        recursion_guard_install();
 }
 
 static ssize_t take_text(void *unused, const char *bytes, size_t size)

@@ -55,6 +55,46 @@ def test_a_killed_child_and_a_thread(python, record, way, caller):
     check_no_files(trace)
 
 
+DEEP = """import gc, os, sys, threading
+sys.setrecursionlimit(10**7)
+def down(n, then): return down(n - 1, then) + 1 if n else then()
+def dive(): print(down(200000, int), flush=True)
+def fork_and_wait(): return os.fork() and os.wait()[1]
+def named_again(): pass
+dive()
+threading.stack_size(256 << 10)
+thread = threading.Thread(target=dive); thread.start(); thread.join()
+if sys.is_stack_trampoline_active(): sys.activate_stack_trampoline("perf")
+parent = os.getpid()
+down(20000, fork_and_wait)
+for _ in range(3): exec("def short_lived(): pass\\nshort_lived()", {}); gc.collect()
+dive()
+named_again()
+print(sys.is_stack_trampoline_active(), flush=True)"""
+
+
+def test_deep_recursion_runs_as_it_does_without_us(python, record):
+    """On the main thread, on a small stack, and in a child that was forked at the bottom."""
+    trace = record([python, "-c", DEEP], "--python")
+    bare = run(python, "-c", DEEP).stdout
+    assert bare.count("200000") == 4 and trace.result.stdout == bare.replace("False", "True")
+    logs = logs_in(trace.path / "logs")
+    assert ["py::named_again:<string>" in log.names for log in logs] == [True, True]
+
+
+def test_libpython_that_is_loaded_with_dlopen(record, tmp_path):
+    require(find_python("3.12"), "CPython 3.12")
+    home = Path(find_python("3.12")).resolve().parent.parent
+    source = """#include <dlfcn.h>
+        int main(int count, char **words) {
+            void *run = dlsym(dlopen(words[1], RTLD_NOW), "Py_BytesMain");
+            return ((int (*)(int, char **))run)(count - 1, words + 1); }"""
+    run("cc", "-xc", "-", "-ldl", "-o", tmp_path / "host", input=source)
+    command = [tmp_path / "host", home / "lib/libpython3.12.so", "-c", "def f(): pass\nf()"]
+    trace = record(command, "--python", env={"PYTHONHOME": home})
+    assert "py::f:<string>" in logs_in(trace.path / "logs")[0].names
+
+
 def test_a_child_that_would_copy_its_parents_map(record):
     require(find_python("3.15"), "CPython 3.15")
     script = """import ctypes, os
