@@ -3,6 +3,7 @@
 #include "agent/host/libc.h"
 #include "agent/host/symbol_probe.h"
 #include "agent/host/warning.h"
+#include "common/basics.h"
 #include "common/runtimes.h"
 #include "common/text.h"
 
@@ -13,6 +14,11 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* Set by the constructor. Later the loader's lock guards them. */
+static char own_path[PATH_MAX];
+static bool is_preloaded;
+static bool is_awaited[MOST_RUNTIMES];
 
 /* The environment is edited by hand, in memory of our own: shells replace getenv and setenv with
  * functions that do not work this early, and the host's malloc may not be ready either. */
@@ -94,26 +100,66 @@ static bool is_wanted(const struct runtime *runtime)
     return value && strcmp(value, "1") == 0;
 }
 
+static void find_plugin(const struct runtime *runtime, char library[PATH_MAX])
+{
+    struct text path = text_over(library, PATH_MAX);
+    text_add_bytes(&path, own_path, (size_t)(base_name(own_path) - own_path));
+    text_add(&path, runtime->library);
+}
+
 static void turn_on_plugins(void)
 {
     Dl_info self;
-    char own_path[PATH_MAX];
     if (!dladdr(runtimes, &self) || !realpath(self.dli_fname, own_path))
         return;
     for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
         if (!is_wanted(runtime))
             continue;
         char library[PATH_MAX];
-        struct text path = text_over(library, sizeof library);
-        text_add_bytes(&path, own_path, (size_t)(base_name(own_path) - own_path));
-        text_add(&path, runtime->library);
+        find_plugin(runtime, library);
         for (size_t i = 0; i < COUNT_OF(runtime->settings) && runtime->settings[i].variable; i++)
             apply_setting(&runtime->settings[i], library);
         if (runtime->probe_symbol && symbol_may_exist(runtime->probe_symbol) &&
             dlsym(RTLD_DEFAULT, runtime->probe_symbol))
             load_plugin(runtime, library);
+        else
+            is_awaited[runtime - runtimes] = runtime->is_followed_into_dlopen;
     }
     dlerror(); /* a failed probe must not show in the host's next dlerror */
+    is_preloaded = true;
+}
+
+/* The plugin finds the runtime's functions only in the global scope. */
+__attribute__((noinline)) static void turn_on_late(const struct runtime *runtime, const void *inside)
+{
+    Dl_info file;
+    void *handle = dladdr(inside, &file) ? dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle && dlsym(handle, runtime->probe_symbol) && dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)) {
+        char library[PATH_MAX];
+        is_awaited[runtime - runtimes] = false;
+        find_plugin(runtime, library);
+        load_plugin(runtime, library);
+    }
+    if (handle)
+        dlclose(handle);
+    dlerror();
+}
+
+/* With glibc, each library calls this hook of gprof's, if there is one, before its constructors.
+ * That shows us a runtime that comes by dlopen, under any name and as any library's dependency. A
+ * dlopen of our own would change whose search path counts. A sanitizer's library calls it too. */
+EXPORTED void on_library_start(void) __asm__("__gmon_start__");
+__attribute__((no_sanitize("address", "thread"))) void on_library_start(void)
+{
+    if (!is_preloaded)
+        return;
+    int saved_errno = errno;
+    const void *inside = __builtin_return_address(0);
+    for (size_t i = 0; i < runtime_count; i++) {
+        if (is_awaited[i] && symbol_may_exist_in(inside, runtimes[i].probe_symbol))
+            turn_on_late(&runtimes[i], inside);
+    }
+    errno = saved_errno;
 }
 
 __attribute__((constructor)) static void on_load(void)

@@ -12,14 +12,15 @@ const struct runtime runtimes[] = {
         .title = "Mono",
         .library = "libmono-profiler-jitagent.so",
         .probe_symbol = "mono_profiler_create",
-        .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmonosgen-2.0.so*",
-                          "libmonoboehm-2.0.so*"},
+        .is_followed_into_dlopen = true,
+        .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmono*-2.0.so*"},
+        .runtime_symbol = "mono_jit_init_version", /* a host that links it statically */
+        .interpreter_symbols = {"interp_exec_method*"},
         .precompiled_symbol = "mono_aot_file_info",
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
         .oldest_version = "6",
         .build_package = "libmono-2.0-dev",
-        .hint = "a program that loads Mono with dlopen must call "
-                "mono_profiler_load(\"jitagent\") itself",
+        .hint = "a program that embeds Mono has to export its functions; link it with -rdynamic",
     },
     {
         .title = ".NET",
@@ -58,6 +59,7 @@ const struct runtime runtimes[] = {
         .title = "Java",
         .library = "libjitagent-jvm.so",
         .probe_symbol = "JLI_Launch",
+        .is_followed_into_dlopen = true,
         .attach_way = ATTACH_BY_HOTSPOT_SOCKET,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
@@ -83,6 +85,7 @@ const struct runtime runtimes[] = {
         .title = "CPython",
         .library = "libjitagent-python.so",
         .probe_symbol = "Py_GetVersion",
+        .is_followed_into_dlopen = true,
         .opt_in = {"python", "JITAGENT_PYTHON",
                    "name Python functions in CPython 3.12 and later, which slows their calls"},
         /* Only the versions that have perf support. */
@@ -91,7 +94,7 @@ const struct runtime runtimes[] = {
         .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
         .version_command = "python3 --version | sed 's/^Python //'",
         .oldest_version = "3.12",
-        .hint = "a program that loads libpython with dlopen needs PYTHONPERFSUPPORT=1 instead",
+        .hint = "a program that loads libpython with dlopen under musl needs PYTHONPERFSUPPORT=1",
     },
     {
         /* No file tells of it: most programs that map LLVM never run a JIT. */

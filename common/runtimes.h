@@ -50,6 +50,8 @@ struct runtime {
     /* How a preloaded agent turns the plugin on: by loading it when the process has this symbol,
      * by setting variables, or both. */
     const char *probe_symbol;
+    /* Also in a library that is loaded later, which is then put into the global scope. */
+    bool is_followed_into_dlopen;
     struct launch_setting settings[3];
     struct opt_in opt_in;
     enum attach_way attach_way;

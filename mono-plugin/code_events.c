@@ -1,5 +1,6 @@
 /* What this relies on in Mono:
  * - jit_done also fires for AOT methods, and twice for one address for a native wrapper;
+ * - it fires for interpreted methods as well, with the address of their bytecode in the heap;
  * - trampolines come through jit_code_buffer, and a specific one is a call followed by data;
  * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code,
  *   except for what is freed at shutdown. */
@@ -12,6 +13,7 @@
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <mono/metadata/class.h>
 #include <mono/metadata/image.h>
@@ -25,6 +27,9 @@ struct chunk {
     const mono_byte *start;
     size_t size;
 };
+
+/* Exported, but in none of Mono's headers. It is also set where only some code is interpreted. */
+extern int mono_use_interpreter __attribute__((weak));
 
 static atomic_bool wants_lines;
 static uintptr_t first_trampoline;
@@ -77,7 +82,7 @@ static void on_chunk_destroyed(MonoProfiler *profiler, const mono_byte *start)
     errno = saved_errno;
 }
 
-/* Code outside every chunk was mapped from an AOT image. */
+/* Machine code outside every chunk was mapped from an AOT image. */
 static bool is_in_chunk(const void *address)
 {
     pthread_mutex_lock(&chunks_lock);
@@ -86,9 +91,22 @@ static bool is_in_chunk(const void *address)
     return found;
 }
 
-static void find_early_trampolines(void)
+static bool interprets(void)
+{
+    return &mono_use_interpreter && mono_use_interpreter;
+}
+
+static bool is_bytecode(const void *address)
+{
+    Dl_info file;
+    return interprets() && !is_in_chunk(address) && !dladdr(address, &file);
+}
+
+static void on_first_method(void)
 {
     log_early_trampolines(first_trampoline);
+    if (interprets())
+        jitagent_warn("methods that Mono interprets will have no names; their time is the interpreter's");
 }
 
 static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
@@ -103,12 +121,12 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
 {
     (void)profiler;
     const void *address = info ? mono_jit_info_get_code_start(info) : NULL;
-    if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0)
+    if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0 || is_bytecode(address))
         return;
     int saved_errno = errno;
     compiling.last_logged = address;
     static pthread_once_t first_method = PTHREAD_ONCE_INIT;
-    pthread_once(&first_method, find_early_trampolines);
+    pthread_once(&first_method, on_first_method);
     /* This is the code's own method: the wrapper, or the shared version of a generic one. */
     MonoMethod *method = mono_jit_info_get_method(info);
     char buffer[2 * MANAGED_NAME_SIZE];

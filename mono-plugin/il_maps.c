@@ -1,10 +1,12 @@
 #include "mono-plugin/il_maps.h"
 
+#include "agent/arch/one_call.h"
 #include "common/dotnet/source_lines.h"
 #include "mono-plugin/names.h"
 
 #include <mono/metadata/assembly.h>
 #include <mono/metadata/mono-debug.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,8 @@ struct line_number_entry {
     uint32_t il_offset;
     uint32_t native_offset;
 };
+
+static atomic_bool host_wants_symbols;
 
 /* An image that already has symbols, here an .mdb without methods, has no file looked up. */
 static void give_empty_symbols(MonoAssembly *assembly, void *unused)
@@ -28,7 +32,7 @@ static void give_empty_symbols(MonoAssembly *assembly, void *unused)
         uint32_t offset_table[20];
     } empty = {.magic = MDB_MAGIC, .major_version = MDB_VERSION};
     image_mvid(image, empty.mvid);
-    if (!mono_image_is_dynamic(image))
+    if (!host_wants_symbols && !mono_image_is_dynamic(image))
         mono_debug_open_image_from_memory(image, (const mono_byte *)&empty, sizeof empty);
 }
 
@@ -36,20 +40,31 @@ static void give_empty_symbols(MonoAssembly *assembly, void *unused)
 static void take_symbols_away(MonoAssembly *assembly, void *unused)
 {
     (void)unused;
-    mono_debug_close_image(mono_assembly_get_image(assembly));
+    if (!host_wants_symbols)
+        mono_debug_close_image(mono_assembly_get_image(assembly));
 }
 
-/* Turning debug support on twice aborts Mono. By the first domain it has acted on --debug. */
+/* The hook that was installed last runs first, and ours enclose Mono's own. */
+static void turn_on_debug_support(void)
+{
+    mono_install_assembly_load_hook(take_symbols_away, NULL);
+    mono_debug_init(MONO_DEBUG_FORMAT_MONO);
+    mono_install_assembly_load_hook(give_empty_symbols, NULL);
+}
+
+static void on_hosts_debug_init(void)
+{
+    host_wants_symbols = true;
+}
+
+/* Turning debug support on twice aborts Mono. By the first domain it has acted on --debug, but a
+ * host that embeds it may turn it on at any time. */
 static void on_domain_loading(MonoProfiler *profiler, MonoDomain *domain)
 {
     static bool seen_first;
     (void)profiler, (void)domain;
-    if (!seen_first && !mono_debug_enabled()) {
-        /* The hook that was installed last runs first, and ours enclose Mono's own. */
-        mono_install_assembly_load_hook(take_symbols_away, NULL);
-        mono_debug_init(MONO_DEBUG_FORMAT_MONO);
-        mono_install_assembly_load_hook(give_empty_symbols, NULL);
-    }
+    if (!seen_first && !mono_debug_enabled())
+        call_once_and_replace((void *)mono_debug_init, turn_on_debug_support, on_hosts_debug_init);
     seen_first = true;
 }
 

@@ -22,15 +22,25 @@ static bool has_hash(const uint32_t *table, uint32_t hash)
     }
 }
 
-static int may_define(struct dl_phdr_info *file, size_t size, void *hash)
+struct search {
+    uint32_t hash;
+    uintptr_t inside; /* 0 for every file */
+};
+
+static int may_define(struct dl_phdr_info *file, size_t size, void *context)
 {
+    const struct search *search = context;
+    bool is_meant = !search->inside;
     (void)size;
     const ElfW(Dyn) *entry = NULL;
     for (size_t i = 0; i < file->dlpi_phnum; i++) {
-        if (file->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            entry = (const void *)(file->dlpi_addr + file->dlpi_phdr[i].p_vaddr);
+        const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
+        uintptr_t start = file->dlpi_addr + segment->p_vaddr;
+        is_meant |= segment->p_type == PT_LOAD && search->inside - start < segment->p_memsz;
+        if (segment->p_type == PT_DYNAMIC)
+            entry = (const void *)start;
     }
-    if (!entry)
+    if (!entry || !is_meant)
         return false;
     while (entry->d_tag != DT_NULL && entry->d_tag != DT_GNU_HASH)
         entry++;
@@ -40,13 +50,18 @@ static int may_define(struct dl_phdr_info *file, size_t size, void *hash)
     uintptr_t table = entry->d_un.d_ptr;
     if (table < file->dlpi_addr)
         table += file->dlpi_addr;
-    return has_hash((const uint32_t *)table, *(uint32_t *)hash);
+    return has_hash((const uint32_t *)table, search->hash);
+}
+
+bool symbol_may_exist_in(const void *inside, const char *name)
+{
+    struct search search = {5381, (uintptr_t)inside};
+    for (; *name; name++)
+        search.hash = search.hash * 33 + (unsigned char)*name;
+    return dl_iterate_phdr(may_define, &search) != 0;
 }
 
 bool symbol_may_exist(const char *name)
 {
-    uint32_t hash = 5381;
-    for (; *name; name++)
-        hash = hash * 33 + (unsigned char)*name;
-    return dl_iterate_phdr(may_define, &hash) != 0;
+    return symbol_may_exist_in(NULL, name);
 }

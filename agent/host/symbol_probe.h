@@ -8,4 +8,7 @@
 /* False only if no loaded file defines it. After true, dlsym has the last word. */
 bool symbol_may_exist(const char *name);
 
+/* The same for the one file that has the address `inside`. */
+bool symbol_may_exist_in(const void *inside, const char *name);
+
 #endif

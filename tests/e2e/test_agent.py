@@ -31,7 +31,8 @@ def exports(library):
 
 def test_exports_are_exactly_the_public_functions():
     header = "".join(map(Path.read_text, (BUILD.parent / "agent/include").glob("*.h")))
-    assert exports(AGENT) == set(re.findall(r"JITAGENT_API \w+ (jitagent_\w+)\(", header))
+    public = set(re.findall(r"JITAGENT_API \w+ (jitagent_\w+)\(", header))
+    assert exports(AGENT) == public | {"__gmon_start__"}
     assert exports(BUILD / "lib/libjitagent-coreclr.so") == {"DllGetClassObject"}
     assert exports(BUILD / "lib/libmono-profiler-jitagent.so") == {
         "mono_profiler_init_jitagent",
