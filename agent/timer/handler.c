@@ -126,7 +126,9 @@ bool handler_install(int number)
 
 void handler_pass_on_to(int number, void (*disposition)(int))
 {
-    atomic_store(&displaced[number == TIMER_SIGNAL], (signal_handler *)(void (*)(void))disposition);
+    signal_handler *handler = (signal_handler *)(void (*)(void))disposition;
+    if (handler != on_signal)
+        atomic_store(&displaced[number == TIMER_SIGNAL], handler);
 }
 
 void handler_unblock(void)

@@ -3,6 +3,7 @@
 #include "agent/timer/handler.h"
 #include "agent/timer/launch.h"
 #include "agent/timer/next.h"
+#include "agent/timer/raw_calls.h"
 #include "agent/timer/sample_ring.h"
 #include "agent/timer/signal_calls.h"
 #include "agent/timer/signal_stack.h"
@@ -118,6 +119,7 @@ static void join_recording(void)
         handler_unblock();
         start_sampling(thread);
         guard_earlier_handlers(&thread->programs_stack);
+        raw_calls_divert();
     }
     session_release();
 }

@@ -152,6 +152,7 @@ def test_stock_perf_reads_the_trace(record):
     "program, frame, milliseconds",
     [
         ("own-signals", "own_signals", 250),
+        ("raw-reset", "raw_reset", 100),
         ("blocked-signals", "in_thread", 200),
         ("sleeps", "sleeps", 300),
         ("small-stack", "fill_stack", 300),

@@ -95,6 +95,14 @@ static void own_signals(void)
     spin(100);
 }
 
+static void raw_reset(void)
+{
+    const uint64_t default_action[4] = {0};
+    for (int number = 1; number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
+    spin(100);
+}
+
 static void blocked_signals(void)
 {
     sigset_t all;
@@ -498,6 +506,7 @@ int main(int argument_count, char **given)
         void (*run)(void);
     } programs[] = {
         {"own-signals", own_signals},
+        {"raw-reset", raw_reset},
         {"blocked-signals", blocked_signals},
         {"short-threads", short_threads},
         {"sleeps", sleeps},
