@@ -130,11 +130,13 @@ static void turn_on_plugins(void)
 }
 
 /* The plugin finds the runtime's functions only in the global scope. */
-__attribute__((noinline)) static void turn_on_late(const struct runtime *runtime, const void *inside)
+__attribute__((noinline)) static void turn_on_late(const struct runtime *runtime,
+                                                   const void *inside)
 {
     Dl_info file;
     void *handle = dladdr(inside, &file) ? dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (handle && dlsym(handle, runtime->probe_symbol) && dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)) {
+    if (handle && dlsym(handle, runtime->probe_symbol) &&
+        dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)) {
         char library[PATH_MAX];
         is_awaited[runtime - runtimes] = false;
         find_plugin(runtime, library);

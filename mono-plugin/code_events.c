@@ -106,7 +106,8 @@ static void on_first_method(void)
 {
     log_early_trampolines(first_trampoline);
     if (interprets())
-        jitagent_warn("methods that Mono interprets will have no names; their time is the interpreter's");
+        jitagent_warn(
+            "methods that Mono interprets will have no names; their time is the interpreter's");
 }
 
 static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
@@ -121,7 +122,8 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
 {
     (void)profiler;
     const void *address = info ? mono_jit_info_get_code_start(info) : NULL;
-    if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0 || is_bytecode(address))
+    if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0 ||
+        is_bytecode(address))
         return;
     int saved_errno = errno;
     compiling.last_logged = address;
