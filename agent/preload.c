@@ -1,5 +1,6 @@
 /* What LD_PRELOAD=libjitagent.so does: turn on each plugin in the way that its row asks for.
  * This runs in every process that inherits the variable, so it makes no file and no thread. */
+#include "agent/host/high_descriptor.h"
 #include "agent/host/libc.h"
 #include "agent/host/symbol_probe.h"
 #include "agent/host/warning.h"
@@ -112,6 +113,7 @@ static void turn_on_plugins(void)
     Dl_info self;
     if (!dladdr(runtimes, &self) || !realpath(self.dli_fname, own_path))
         return;
+    make_room_for_high_descriptors();
     for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
         if (!is_wanted(runtime))
             continue;

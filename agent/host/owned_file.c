@@ -1,5 +1,6 @@
 #include "agent/host/owned_file.h"
 
+#include "agent/host/high_descriptor.h"
 #include "common/basics.h"
 
 #include <dirent.h>
@@ -25,15 +26,30 @@ const char *owned_file_error(int result)
                                          : strerror(-result);
 }
 
+static bool is_open_as(const char *path, int descriptor)
+{
+    struct stat named;
+    struct stat opened;
+    return lstat(path, &named) != 0 ||
+           (fstat(descriptor, &opened) == 0 && named.st_dev == opened.st_dev &&
+            named.st_ino == opened.st_ino);
+}
+
 static int open_above_standard_streams(const char *path, int flags, mode_t mode)
 {
     int descriptor = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, mode);
     if (descriptor < 0)
         return -errno;
-    if (descriptor > STDERR_FILENO)
-        return descriptor;
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int moved = copy_to_high_descriptor(descriptor);
     int result = moved < 0 ? -errno : moved;
+    if (result == -EMFILE && descriptor > STDERR_FILENO)
+        return descriptor;
+    /* The host may have closed the low number meanwhile, and have a file of its own there. */
+    if (!is_open_as(path, descriptor)) {
+        if (moved >= 0)
+            close(moved);
+        return -EBUSY;
+    }
     close(descriptor);
     return result;
 }

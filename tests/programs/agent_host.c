@@ -146,13 +146,18 @@ static void compile_until_killed(void)
 /* Closes every descriptor but stdout, and opens a file of its own under their numbers. */
 static void reuse_descriptors(void)
 {
+    int lowest_free = dup(STDOUT_FILENO);
+    close(lowest_free);
     load("method", 0);
-    for (int number = 0; number < 64; number++) {
+    REQUIRE(dup(STDOUT_FILENO) == lowest_free);
+    for (int number = 0; number < 1024; number++) {
         if (number != STDOUT_FILENO)
             close(number);
     }
     for (int i = 0; i < 10; i++)
         REQUIRE(open(operands[0], O_RDWR | O_CREAT, 0600) >= 0);
+    for (int number = 992; number < 1000; number++) /* where the agent's were */
+        REQUIRE(dup2(STDIN_FILENO, number) == number);
     for (long i = 1; i < 3000; i++)
         REQUIRE(load("method", i) == 0);
     jitagent_warn("this is not for the host's file");

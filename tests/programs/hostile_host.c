@@ -150,7 +150,7 @@ static void lower_size_limit(void)
 
 static void close_from(int number)
 {
-    for (; number < 256; number++) {
+    for (; number < 1024; number++) {
         if (number != STDOUT_FILENO)
             close(number);
     }
