@@ -3,6 +3,7 @@
 #include "common/code_extras.h"
 #include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/unwind/bare_libc.h"
 #include "tools/unwind/cfi.h"
 #include "tools/unwind/running_code.h"
 #include "tools/unwind/stated_rules.h"
@@ -88,12 +89,13 @@ static int32_t baseline_frame_size(const struct arch *arch, const struct process
 {
     const struct jit_code *baseline = NULL;
     jit_map_each (code, &process->jit) {
-        /* Code from before an attach has neither a tier nor an order. */
-        bool may_be_it =
-            code->kind == JITAGENT_KIND_UNKNOWN ||
-            (code->kind == JITAGENT_KIND_BASELINE && code->load_time <= osr->load_time);
-        if (code->method == osr->method && may_be_it && code->bytes &&
-            (!baseline || code->load_time > baseline->load_time))
+        /* Code from before an attach is logged in no particular order. */
+        bool is_better =
+            !baseline ||
+            (code->load_time <= osr->load_time &&
+             (code->load_time > baseline->load_time || baseline->load_time > osr->load_time));
+        if (code->method == osr->method && code->bytes && is_better &&
+            (code->kind == JITAGENT_KIND_BASELINE || code->kind == JITAGENT_KIND_UNKNOWN))
             baseline = code;
     }
     if (!baseline)
@@ -198,8 +200,10 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     if (starts_with(module->name, "ld-") &&
         address - file->header.e_entry < rules->arch->loader_entry_size)
         return (struct rule){.type = RULE_ROOT};
-    return symbol ? symbol_rule(rules, module, symbol, address)
-                  : (struct rule){.type = RULE_FRAME_POINTER};
+    if (symbol)
+        return symbol_rule(rules, module, symbol, address);
+    rule = bare_libc_rule(rules->arch, module, offset, address);
+    return rule.type != RULE_NONE ? rule : (struct rule){.type = RULE_FRAME_POINTER};
 }
 
 static bool starts_with_call(const struct arch *arch, struct cursor code)
