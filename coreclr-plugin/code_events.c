@@ -3,6 +3,7 @@
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "common/dotnet/line_table.h"
+#include "coreclr-plugin/composite_images.h"
 #include "coreclr-plugin/il_maps.h"
 #include "coreclr-plugin/listing_guard.h"
 #include "coreclr-plugin/live_types.h"
@@ -50,6 +51,7 @@ uint64_t code_events_start(void)
 {
     const uint64_t jit_keyword = 0x10;
     wishes = jitagent_wishes();
+    composite_images_forget();
     return jit_keyword | il_maps_choose_route(wishes) |
            (wishes & JITAGENT_WANTS_PRECOMPILED ? PRECOMPILED_KEYWORD : 0);
 }
@@ -77,15 +79,23 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
         .struct_size = sizeof loaded, .id = module, .name = names.assembly, .path = names.path};
     struct pe_image image;
     struct metadata metadata;
-    if (open_module(module, &image, &metadata)) {
+    bool has_image = open_module(module, &image, &metadata);
+    if (has_image) {
         metadata_mvid(&metadata, loaded.guid);
         loaded.image = image.laid_out ? image.bytes.data : NULL;
     }
     jitagent_module_load(&loaded);
     if (wishes & JITAGENT_WANTS_LINES)
         line_table_add_module(&loaded);
-    if (wishes & JITAGENT_WANTS_PRECOMPILED)
-        precompiled_add_module(module);
+    bool wants_precompiled = wishes & JITAGENT_WANTS_PRECOMPILED;
+    if (has_image && wants_precompiled)
+        precompiled_add_image(module, &image);
+    struct pe_image composite;
+    /* The tools know a composite image by its file, unless it was inflated from a single-file app.
+     */
+    if (has_image && (wants_precompiled || names.path[0] != '/') &&
+        composite_image_log_once(&image, &metadata, &composite) && wants_precompiled)
+        precompiled_add_image((uintptr_t)composite.bytes.data, &composite);
 }
 
 void on_module_unload(uintptr_t module)
@@ -127,22 +137,18 @@ static void load_code(const struct jitagent_code *code)
         jitagent_code_load(code);
 }
 
-static bool has_usable_il_map(const struct method_event *event)
-{
-    return !(event->flags & METHOD_IS_DYNAMIC) && !il_was_rewritten(event);
-}
-
 static void on_method_load(const struct method_event *event, struct cursor strings)
 {
     char name[2 * MANAGED_NAME_SIZE];
     struct jitagent_code code =
         describe_method(event, strings, text_over(name, sizeof name), spell_type);
     code.compile_start = compiling.method == event->method ? compiling.start : 0;
-    bool wants_map = il_maps_are_taken() && has_usable_il_map(event);
-    void *offsets = wants_map ? il_maps_ask(&code) : NULL;
+    uint32_t il_size = il_maps_are_taken() ? size_of_original_il(event) : 0;
+    void *offsets = il_size ? il_maps_ask(&code) : NULL;
+    drop_offsets_of_longer_il(&code, il_size);
     load_code(&code);
     free(offsets);
-    compiling.loaded_method = wants_map ? event->method : 0;
+    compiling.loaded_method = il_size ? event->method : 0;
     compiling.loaded = code.address;
 }
 
@@ -162,7 +168,7 @@ void on_earlier_method(const struct method_event *event, struct cursor strings,
     struct jitagent_code code =
         describe_method(event, strings, text_over(name, sizeof name), live_types_spell);
     void *offsets =
-        has_usable_il_map(event) ? il_maps_read_event(&code, event->method, il_map) : NULL;
+        size_of_original_il(event) ? il_maps_read_event(&code, event->method, il_map) : NULL;
     load_code(&code);
     free(offsets);
 }

@@ -6,6 +6,7 @@
 #include "coreclr-plugin/profiling_api.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct loaded_image {
@@ -19,16 +20,27 @@ struct loaded_image {
 static struct loaded_image *images;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void precompiled_add_module(uintptr_t module)
+static void tell_of_version(unsigned version)
 {
-    struct loaded_image *loaded = calloc(1, sizeof *loaded);
-    if (!loaded || !open_module(module, &loaded->image, &loaded->metadata) ||
-        !loaded->image.laid_out ||
+    static atomic_bool has_told;
+    if (version > READY_TO_RUN_NEWEST_VERSION && !atomic_exchange(&has_told, true))
+        jitagent_warn("this .NET's ReadyToRun format is newer than those that jitagent reads, so "
+                      "precompiled methods have no names");
+}
+
+void precompiled_add_image(uintptr_t module, const struct pe_image *image)
+{
+    struct loaded_image *loaded = image->laid_out ? calloc(1, sizeof *loaded) : NULL;
+    if (!loaded)
+        return;
+    loaded->module = module;
+    loaded->image = *image;
+    if (!metadata_open(&loaded->metadata, pe_metadata(image)) ||
         !ready_to_run_open(&loaded->code, &loaded->image, &loaded->metadata)) {
+        tell_of_version(loaded->code.major_version);
         free(loaded);
         return;
     }
-    loaded->module = module;
     pthread_mutex_lock(&lock);
     loaded->next = images;
     images = loaded;

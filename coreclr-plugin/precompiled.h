@@ -3,11 +3,11 @@
 #ifndef CORECLR_PLUGIN_PRECOMPILED_H
 #define CORECLR_PLUGIN_PRECOMPILED_H
 
-#include "common/cursor.h"
+#include "common/dotnet/pe.h"
 
 #define PRECOMPILED_KEYWORD UINT64_C(0x2000000000)
 
-void precompiled_add_module(uintptr_t module);
+void precompiled_add_image(uintptr_t module, const struct pe_image *image);
 void precompiled_remove_module(uintptr_t module);
 /* When we stop hearing of unloads. */
 void precompiled_remove_all(void);

@@ -41,15 +41,27 @@ static bool is_of_another_version(uint64_t method, struct cursor body)
     return versions[0] || versions[1];
 }
 
-bool il_was_rewritten(const struct method_event *event)
+uint32_t size_of_original_il(const struct method_event *event)
 {
+    if (event->flags & METHOD_IS_DYNAMIC)
+        return 0;
     struct pe_image image;
     struct metadata metadata;
     struct cursor body = get_il_body(event->module, event->token);
     if (body.failed || !open_module(event->module, &image, &metadata))
-        return false;
+        return UINT32_MAX;
     struct cursor own =
         pe_at(&image, metadata_cell(&metadata, event->token, 0), (uint32_t)body.size);
-    return own.failed || (own.data != body.data && memcmp(own.data, body.data, body.size) != 0) ||
-           is_of_another_version(event->method, body);
+    bool is_replaced =
+        own.failed || (own.data != body.data && memcmp(own.data, body.data, body.size) != 0);
+    return is_replaced || is_of_another_version(event->method, body) ? 0 : il_size_of(body);
+}
+
+void drop_offsets_of_longer_il(struct jitagent_code *code, uint32_t il_size)
+{
+    for (uint32_t i = 0; i < code->offset_count; i++) {
+        uint32_t offset = code->offsets[i].bytecode_offset;
+        if (offset != JITAGENT_NO_BYTECODE && offset > il_size)
+            code->offset_count = 0;
+    }
 }

@@ -9,17 +9,27 @@
 
 #define IS_INSTANCE (UINT32_C(1) << 31)
 
+struct precompiled_entry {
+    uint32_t method; /* 0, a MethodDef, or IS_INSTANCE and the offset of a signature */
+    uint32_t module; /* of a MethodDef, as signatures count them */
+};
+
 enum {
-    OLDEST_VERSION = 5,  /* .NET 5 and 6 */
-    NEWEST_VERSION = 16, /* .NET 10 */
+    OLDEST_VERSION = 5, /* .NET 5 and 6 */
+    FIRST_WITH_MANIFEST_AS_MODULE = 7,
     FIRST_WITH_PACKED_BOUNDS = 16,
     FUNCTION_SIZE = 12,
+    COMPONENT_SIZE = 16,
+    MVID_SIZE = 16,
 
     SECTION_FUNCTIONS = 102,
     SECTION_DEFINITIONS = 103,
     SECTION_DEBUG_INFO = 105,
     SECTION_INSTANCES = 109,
     SECTION_MANIFEST = 112,
+    SECTION_COMPONENTS = 115,
+    SECTION_OWNER = 116,
+    SECTION_MANIFEST_MVIDS = 118,
     SECTION_HOT_COLD_MAP = 120,
 
     SIGNATURE_HAS_ARGUMENTS = 0x04,
@@ -30,31 +40,40 @@ enum {
     SIGNATURE_SWITCHES_MODULE = 0x80,
 };
 
+/* `header` is at its flags, which the list of sections follows. Empty if there is none. */
+static struct cursor find_section(const struct pe_image *image, struct cursor header, uint32_t type)
+{
+    cursor_u32(&header);
+    for (uint32_t count = cursor_u32(&header); count && !header.failed; count--) {
+        if (cursor_u32(&header) == type)
+            return pe_follow(image, &header);
+        cursor_u64(&header);
+    }
+    return (struct cursor){0};
+}
+
 bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
                        const struct metadata *metadata)
 {
-    *code = (struct ready_to_run){.image = image, .metadata = metadata};
+    *code = (struct ready_to_run){.image = image, .metadata = metadata, .composite_name = ""};
     struct cursor header = pe_native_header(image);
     if (cursor_u32(&header) != 0x525452)
         return false;
     code->major_version = cursor_u16(&header);
-    cursor_take(&header, 6);
-    code->entries_are_complete = true;
-    for (uint32_t count = cursor_u32(&header); count && !header.failed; count--) {
-        uint32_t type = cursor_u32(&header);
-        struct cursor section = pe_follow(image, &header);
-        switch (type) {
-        case SECTION_FUNCTIONS: code->functions = section; break;
-        case SECTION_DEFINITIONS: code->definitions = section; break;
-        case SECTION_DEBUG_INFO: code->debug_info = section; break;
-        case SECTION_INSTANCES: code->instances = section; break;
-        case SECTION_MANIFEST: code->manifest_bytes = section; break;
-        /* A cold part is far from its method, so it cannot be told from a funclet. */
-        case SECTION_HOT_COLD_MAP: code->entries_are_complete &= section.size == 0; break;
-        default: break;
-        }
-    }
-    return code->major_version >= OLDEST_VERSION && code->major_version <= NEWEST_VERSION &&
+    cursor_u16(&header);
+    code->functions = find_section(image, header, SECTION_FUNCTIONS);
+    code->definitions = find_section(image, header, SECTION_DEFINITIONS);
+    code->debug_info = find_section(image, header, SECTION_DEBUG_INFO);
+    code->instances = find_section(image, header, SECTION_INSTANCES);
+    code->manifest_bytes = find_section(image, header, SECTION_MANIFEST);
+    code->components = find_section(image, header, SECTION_COMPONENTS);
+    struct cursor owner = find_section(image, header, SECTION_OWNER);
+    code->composite_name = cursor_string(&owner);
+    code->manifest_mvids = find_section(image, header, SECTION_MANIFEST_MVIDS);
+    /* A cold part is far from its method, so it cannot be told from a funclet. */
+    code->entries_are_complete = find_section(image, header, SECTION_HOT_COLD_MAP).size == 0;
+    return code->major_version >= OLDEST_VERSION &&
+           code->major_version <= READY_TO_RUN_NEWEST_VERSION &&
            code->functions.size >= FUNCTION_SIZE;
 }
 
@@ -90,25 +109,47 @@ bool ready_to_run_function_at(const struct ready_to_run *code, uint32_t rva,
     return function->start <= rva && rva < function->end;
 }
 
-/* An index counts through this assembly's references, then the manifest, then its references. */
+static const struct metadata *find_reference(struct ready_to_run *code,
+                                             const struct metadata *referrer, uint32_t row)
+{
+    const char *name = metadata_string(referrer, token_of(TABLE_ASSEMBLY_REF, row), 6);
+    return code->find_assembly && *name ? code->find_assembly(code->context, name) : NULL;
+}
+
+/* Tokens of another build of the assembly would give other methods' names. */
+static const struct metadata *find_in_manifest(struct ready_to_run *code, uint32_t row)
+{
+    static const uint8_t any_build[MVID_SIZE];
+    const struct metadata *found = find_reference(code, &code->manifest, row);
+    struct cursor stated =
+        cursor_slice(&code->manifest_mvids, (row - UINT64_C(1)) * MVID_SIZE, MVID_SIZE);
+    if (!found || stated.failed || memcmp(stated.data, any_build, MVID_SIZE) == 0)
+        return found;
+    uint8_t mvid[MVID_SIZE] = {0};
+    metadata_mvid(found, mvid);
+    return memcmp(stated.data, mvid, MVID_SIZE) == 0 ? found : NULL;
+}
+
+/* An index counts through this assembly's references, of which a composite image has none, then
+ * the manifest, then its references. This is the one before the first of those. */
+static uint32_t index_of_manifest(const struct ready_to_run *code)
+{
+    return (code->components.size ? 0 : code->metadata->layouts[TABLE_ASSEMBLY_REF].rows) +
+           (code->major_version >= FIRST_WITH_MANIFEST_AS_MODULE);
+}
+
 static const struct metadata *other_module(void *context, uint32_t index)
 {
     struct ready_to_run *code = context;
-    const struct metadata *referrer = code->metadata;
-    uint32_t own_count = referrer->layouts[TABLE_ASSEMBLY_REF].rows;
+    uint32_t manifest = index_of_manifest(code);
     if (index == 0)
-        return referrer;
-    if (index > own_count) {
-        if (!code->opened_manifest && !metadata_open(&code->manifest, code->manifest_bytes))
-            memset(&code->manifest, 0, sizeof code->manifest);
-        code->opened_manifest = true;
-        referrer = &code->manifest;
-        index -= own_count + (code->major_version > 6);
-        if (index == 0)
-            return referrer;
-    }
-    const char *name = metadata_string(referrer, token_of(TABLE_ASSEMBLY_REF, index), 6);
-    return code->find_assembly && *name ? code->find_assembly(code->context, name) : NULL;
+        return code->metadata;
+    if (index + (code->major_version >= FIRST_WITH_MANIFEST_AS_MODULE) <= manifest)
+        return find_reference(code, code->metadata, index);
+    if (!code->opened_manifest && !metadata_open(&code->manifest, code->manifest_bytes))
+        memset(&code->manifest, 0, sizeof code->manifest);
+    code->opened_manifest = true;
+    return index == manifest ? &code->manifest : find_in_manifest(code, index - manifest);
 }
 
 /* Where the parts of a generic instance's signature are. */
@@ -142,7 +183,8 @@ static struct instance read_instance(struct cursor *signature)
     return instance;
 }
 
-static void add_entry(struct ready_to_run *code, struct cursor *entry_point, uint32_t entry)
+static void add_entry(struct ready_to_run *code, struct cursor *entry_point,
+                      struct precompiled_entry entry)
 {
     uint32_t coded = native_read_unsigned(entry_point);
     uint32_t function = coded >> (coded & 1 ? 2 : 1);
@@ -152,23 +194,42 @@ static void add_entry(struct ready_to_run *code, struct cursor *entry_point, uin
         code->entries[function] = entry;
 }
 
+static void add_definitions(struct ready_to_run *code, struct cursor definitions, uint32_t module)
+{
+    const size_t most_rows_a_byte = 16;
+    size_t rows = SMALLER(native_array_count(definitions), definitions.size * most_rows_a_byte);
+    for (uint32_t row = 1; row <= rows; row++) {
+        struct cursor entry = definitions;
+        if (native_array_seek(&entry, row - 1))
+            add_entry(code, &entry,
+                      (struct precompiled_entry){token_of(TABLE_METHOD_DEF, row), module});
+    }
+}
+
+static void add_components(struct ready_to_run *code)
+{
+    struct cursor components = code->components;
+    for (uint32_t row = 1; cursor_left(&components) >= COMPONENT_SIZE; row++) {
+        cursor_u64(&components); /* where its IL would be, if that were embedded */
+        struct cursor header = pe_follow(code->image, &components);
+        code->entries_are_complete &= !header.failed;
+        add_definitions(code, find_section(code->image, header, SECTION_DEFINITIONS),
+                        index_of_manifest(code) + row);
+    }
+}
+
 static void index_entries(struct ready_to_run *code)
 {
     code->entries = calloc(function_count(code), sizeof *code->entries);
     if (!code->entries)
         return;
-    uint32_t rows = code->metadata->layouts[TABLE_METHOD_DEF].rows;
-    rows = SMALLER(rows, native_array_count(code->definitions));
-    for (uint32_t row = 1; row <= rows; row++) {
-        struct cursor entry = code->definitions;
-        if (native_array_seek(&entry, row - 1))
-            add_entry(code, &entry, token_of(TABLE_METHOD_DEF, row));
-    }
+    add_definitions(code, code->definitions, 0);
+    add_components(code);
     struct native_table table = {.bytes = code->instances};
     for (struct cursor entry; code->instances.size && native_table_next(&table, &entry);) {
         uint32_t signature = (uint32_t)entry.at;
         read_instance(&entry);
-        add_entry(code, &entry, IS_INSTANCE | signature);
+        add_entry(code, &entry, (struct precompiled_entry){IS_INSTANCE | signature, 0});
     }
     code->entries_are_complete &= !table.bytes.failed;
 }
@@ -184,15 +245,15 @@ bool ready_to_run_method_of(struct ready_to_run *code, uint32_t function,
     uint32_t last = function;
     /* With an entry missing, what looks like a funclet might be another method. */
     if (code->entries_are_complete) {
-        while (first > 0 && !code->entries[first])
+        while (first > 0 && !code->entries[first].method)
             first--;
-        while (last + 1 < function_count(code) && !code->entries[last + 1] &&
+        while (last + 1 < function_count(code) && !code->entries[last + 1].method &&
                function_range(code, last + 1).start == function_range(code, last).end)
             last++;
     }
     *method = function_range(code, first);
     method->end = function_range(code, last).end;
-    return code->entries[first] != 0 && method->start < method->end;
+    return code->entries[first].method && method->start < method->end;
 }
 
 static void read_arguments(struct type_arguments *arguments, struct cursor *signature,
@@ -223,17 +284,22 @@ static const struct metadata *read_owner(struct type_arguments *arguments, struc
         type_name_read_token(&owner);
         read_arguments(arguments, &owner, scope);
     }
+    struct ready_to_run *code = scope->context;
+    bool is_built_in = !owner.failed && element != ELEMENT_CLASS && element != ELEMENT_VALUE_TYPE;
+    if (is_built_in && code->components.size && code->find_assembly)
+        return code->find_assembly(code->context, "System.Private.CoreLib");
     return metadata;
 }
 
 bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *name,
-                       uint32_t *token)
+                       struct method_origin *origin)
 {
     struct type_arguments type_arguments = {0};
     struct type_arguments method_arguments = {0};
-    struct signature_scope scope = {
-        .metadata = code->metadata, .other_module = other_module, .context = code};
-    uint32_t entry = code->entries[method];
+    struct signature_scope scope = {.metadata = other_module(code, code->entries[method].module),
+                                    .other_module = other_module,
+                                    .context = code};
+    uint32_t entry = code->entries[method].method;
     if (entry & IS_INSTANCE) {
         struct cursor signature = cursor_from(&code->instances, entry & ~IS_INSTANCE);
         struct instance instance = read_instance(&signature);
@@ -248,7 +314,9 @@ bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *
             token_of(instance.flags & SIGNATURE_IS_MEMBER_REF ? TABLE_MEMBER_REF : TABLE_METHOD_DEF,
                      instance.row);
     }
-    *token = scope.metadata == code->metadata && token_table(entry) == TABLE_METHOD_DEF ? entry : 0;
+    bool is_defined = token_table(entry) == TABLE_METHOD_DEF && scope.metadata != &code->manifest;
+    *origin =
+        is_defined ? (struct method_origin){scope.metadata, entry} : (struct method_origin){0};
     scope.type_arguments = &type_arguments;
     scope.method_arguments = &method_arguments;
     return method_name_from_metadata(name, entry, &scope);

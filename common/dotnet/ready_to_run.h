@@ -2,7 +2,10 @@
  *
  * RuntimeFunctions lists every method and funclet by address. MethodDefEntryPoints and
  * InstanceMethodEntryPoints tell which of them start a method; the others are funclets of the
- * method before them. Addresses here are RVAs. */
+ * method before them. Addresses here are RVAs.
+ *
+ * A composite image has the code of several assemblies, its components, and no metadata of theirs.
+ * Each has its own MethodDefEntryPoints, and all else is shared. */
 #ifndef COMMON_DOTNET_READY_TO_RUN_H
 #define COMMON_DOTNET_READY_TO_RUN_H
 
@@ -10,19 +13,23 @@
 #include "common/dotnet/pe.h"
 #include "common/dotnet/type_name.h"
 
+enum {
+    READY_TO_RUN_NEWEST_VERSION = 16 /* .NET 10 */
+};
+
 struct ready_to_run {
     const struct pe_image *image;
     const struct metadata *metadata;
-    unsigned major_version;
+    unsigned major_version;     /* 0 if the image is only IL */
+    const char *composite_name; /* in a component, the file that has its code; otherwise "" */
     struct cursor functions, definitions, instances, debug_info, manifest_bytes;
-    /* For each function, made when first needed: 0, a MethodDef token, or the offset of a generic
-     * instance's signature with the top bit set. */
-    uint32_t *entries;
+    struct cursor components, manifest_mvids; /* both in the order of the manifest's references */
+    struct precompiled_entry *entries;        /* for each function, made when first needed */
     bool entries_are_complete;
     bool opened_manifest;
     struct metadata manifest;
 
-    /* Finds another assembly, for the types of generic instances. It may be NULL or give NULL. */
+    /* Finds another assembly, for components and generic instances. It may be NULL or give NULL. */
     const struct metadata *(*find_assembly)(void *context, const char *name);
     void *context;
 };
@@ -46,9 +53,14 @@ bool ready_to_run_function_at(const struct ready_to_run *code, uint32_t rva,
 bool ready_to_run_method_of(struct ready_to_run *code, uint32_t function,
                             struct precompiled_range *method);
 
-/* `token` becomes the method's MethodDef if this assembly defines it, otherwise 0. */
+/* Where a method is defined. Both are 0 if the image only has a reference to it. */
+struct method_origin {
+    const struct metadata *metadata; /* the image's own, or one that `find_assembly` gave */
+    uint32_t token;
+};
+
 bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *name,
-                       uint32_t *token);
+                       struct method_origin *origin);
 
 /* The method's map from code offsets to IL offsets, for the caller to free; or NULL. */
 struct jitagent_offset *ready_to_run_il_map(const struct ready_to_run *code, uint32_t method,

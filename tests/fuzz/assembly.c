@@ -14,11 +14,11 @@ static void read_precompiled_code(struct ready_to_run *code, struct text *name)
     for (size_t i = 0; i < count; i += count / METHODS_TRIED + 1) {
         struct precompiled_range method;
         uint32_t offset_count;
-        uint32_t token;
+        struct method_origin origin;
         if (!ready_to_run_method_of(code, (uint32_t)i, &method))
             continue;
         *name = text_over(name->data, name->capacity);
-        ready_to_run_name(code, method.index, name, &token);
+        ready_to_run_name(code, method.index, name, &origin);
         free(ready_to_run_il_map(code, method.index, &offset_count));
         ready_to_run_function_at(code, method.start, &method);
     }

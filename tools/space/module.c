@@ -283,7 +283,7 @@ static struct assembly *open_assembly(struct module *module)
     }
     assembly->has_code = ready_to_run_open(&assembly->code, &assembly->image, &assembly->metadata);
     assembly->code.find_assembly = find_assembly;
-    assembly->code.context = module;
+    assembly->code.context = assembly->module = module;
     return assembly;
 }
 

@@ -25,8 +25,9 @@ enum module_role {
 };
 
 struct assembly {
+    struct metadata metadata; /* first, for `module_with_metadata` */
+    struct module *module;
     struct pe_image image;
-    struct metadata metadata;
     struct ready_to_run code;
     bool has_code;
 };
@@ -103,6 +104,12 @@ bool module_open(struct module *module);
 
 /* `module` is an opened ELF file. */
 const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address);
+
+/* `metadata` is that of an opened assembly. */
+static inline struct module *module_with_metadata(const struct metadata *metadata)
+{
+    return ((const struct assembly *)metadata)->module;
+}
 
 /* The vdso that this process has. */
 struct cursor own_vdso(void);

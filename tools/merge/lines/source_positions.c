@@ -30,7 +30,7 @@ static struct managed_source managed_source_of(struct line_finder *finder, const
             source.offsets = ready_to_run_il_map(&site->module->assembly->code,
                                                  (uint32_t)(method >> 32) - 1, &source.count);
         source.token = (uint32_t)method;
-        source.symbols = details->symbols;
+        source.symbols = pointer_map_get(&details->method_symbols, code);
     }
     return source;
 }

@@ -14,6 +14,7 @@ struct module_details {
     struct native_lines *lines;
     struct symbol_file *symbols;
     struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
+    struct word_map method_symbols; /* by profile code: those of the assembly that defines it */
 };
 
 struct line_finder {

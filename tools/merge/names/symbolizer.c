@@ -25,6 +25,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
          (details = pointer_map_next(&symbolizer->lines.details, &position));) {
         native_lines_close(details->lines);
         word_map_free(&details->methods);
+        word_map_free(&details->method_symbols);
         free(details);
     }
     word_map_free(&symbolizer->lines.details);
@@ -139,12 +140,18 @@ static struct module_details *details_of(struct symbolizer *symbolizer, struct m
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
     details->kind = kind_of_file(module);
-    if (module->assembly) {
+    if (module->assembly && !module->assembly->code.components.size) {
         uint8_t mvid[16];
         metadata_mvid(&module->assembly->metadata, mvid);
         details->symbols = managed_lines_open(&symbolizer->lines.managed_lines, module->path, mvid);
         name = metadata_assembly_name(&module->assembly->metadata);
     }
+    if (module->assembly && module->assembly->code.major_version > READY_TO_RUN_NEWEST_VERSION)
+        warn_to(
+            symbolizer->warnings,
+            "precompiled methods of ReadyToRun version %u have no names: this jitagent reads up "
+            "to %d (.NET 10). Upgrade it, or run the program with DOTNET_ReadyToRun=0",
+            module->assembly->code.major_version, READY_TO_RUN_NEWEST_VERSION);
     details->number = symbolizer_add_module(symbolizer, name, module->path, build_id);
     return details;
 }
@@ -246,11 +253,18 @@ static uint32_t precompiled_code(struct symbolizer *symbolizer, struct module *m
     code.tier = profile_intern(symbolizer->profile, "ReadyToRun");
     char buffer[2 * MANAGED_NAME_SIZE];
     struct text name = text_over(buffer, sizeof buffer);
-    uint32_t token = 0;
-    if (!ready_to_run_name(&module->assembly->code, method.index, &name, &token))
+    struct method_origin origin;
+    if (!ready_to_run_name(&module->assembly->code, method.index, &name, &origin))
         return unnamed_code(symbolizer, key, code, module->name);
+    const struct module_details *definer =
+        origin.metadata ? details_of(symbolizer, module_with_metadata(origin.metadata)) : details;
+    if (origin.metadata && module->assembly->code.components.size)
+        code.module = symbolizer_add_module(symbolizer, metadata_assembly_name(origin.metadata),
+                                            module->path, NULL);
     uint32_t number = add_code(symbolizer, key, code, name.data);
-    word_map_put(&details->methods, number, word_of_pair(method.index + 1, token));
+    word_map_put(&details->methods, number, word_of_pair(method.index + 1, origin.token));
+    if (definer->symbols)
+        pointer_map_put(&details->method_symbols, number, definer->symbols);
     return number;
 }
 
