@@ -17,6 +17,7 @@ CORECLR_PLUGIN = BUILD / "lib/libjitagent-coreclr.so"
 AGENT_HOST = BUILD / "tests/agent_host"
 NATIVE = BUILD / "tests/native"
 WORKLOADS = ROOT / "tests/programs/Workloads.cs"
+PACKS = ROOT / ".deps/dotnet-packs"
 MONO_LIBRARY = Path("/usr/lib/mono/4.5")
 EARLY_TIERING = {"DOTNET_TC_CallCountThreshold": 8}  # for a last tier even on a slow machine
 

@@ -132,6 +132,24 @@ def test_it_opens_after_the_program_is_gone(runtime, archives, tmp_path):
     assert Trace(tmp_path / "merged").stacks() == archive.stacks()
 
 
+def test_perfviews_library_reads_it(net10, archives, tmp_path):
+    library = support.ROOT / ".deps/nuget/traceevent"
+    require((library / "installed").exists(), "TraceEvent")
+    framework = support.newest("packs/Microsoft.NETCore.App.Ref/10.*/ref/net10.0")
+    assemblies = [shutil.copy(path, tmp_path) for path in library.glob("Microsoft.*.dll")]
+    references = [f"-r:{path}" for path in (*assemblies, *framework.glob("*.dll"))]
+    source = support.ROOT / "tests/programs/ReadAsPerfView.cs"
+    run(*support.csc(), *references, source, f"-out:{tmp_path}/read.dll")
+    archive = archives(net10)
+    lines = run(*net10.command(tmp_path / "read.dll", archive.path)).stdout.splitlines()
+    samples = [line for line in lines if line.startswith("sample ")]
+    churning = [line for line in samples if re.search("Events::Main.*Events::Churn", line)]
+    assert len(samples) == archive.stacks().total()
+    assert len(churning) == archive.stacks().whole().through("Events.Churn(int)").total() > 15
+    assert lines.count("event gc Induced") == 7 and "event method WaitForLock" in lines
+    assert lines.count("event exception OrderRejected") == 250
+
+
 def test_its_lttng_trace(runtime, archives):
     archive = archives(runtime)
     events = archive.lttng_events()

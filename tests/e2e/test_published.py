@@ -1,14 +1,20 @@
-"""Self-contained and single-file .NET apps, put together with the SDK's own host model."""
+"""Self-contained and single-file .NET apps, put together with the SDK's own host model,
+and composite ones from Crossgen2."""
 
 import json
 import os
+import re
 import shutil
+import struct
 
 import pytest
 
-from tests import support
+from tests import support, synthetic
+from tests.code_log import logs_in
+from tests.e2e.conftest import require
 from tests.e2e.test_attach import attach, check_named_and_whole, serving
-from tests.support import Runtime, newest, run
+from tests.e2e.test_lines import HOT
+from tests.support import BUILD, PACKS, Runtime, newest, run
 
 HOSTS = "packs/Microsoft.NETCore.App.Host.linux-x64/10.*/runtimes/linux-x64/native"
 
@@ -75,3 +81,77 @@ def test_a_bundle_that_was_published_again_names_nothing(apps, kind, record, tmp
     os.utime(program)
     assert "has changed since it was mapped" in run(support.MERGE, trace.path).stderr
     assert not trace.stacks("--tiers").through("[ReadyToRun]")
+
+
+@pytest.fixture(scope="module")
+def composite(extended, apps):
+    """The program and two of the framework's assemblies in one image."""
+    require((PACKS / "crossgen2").exists(), "Crossgen2")
+    top = apps / "composite"
+    (top / "code").mkdir(parents=True)
+    names = "System.Collections", "shop", "System.Threading.Channels"
+    inputs = [apps / f"folder/{name}.dll" for name in names]
+    options = ["--composite", "-O", "--map", "-r", apps / "folder/*.dll"]
+    run(PACKS / "crossgen2/crossgen2", *options, *inputs, "-o", top / "code/shop.r2r.dll")
+    folder = shutil.copytree(apps / "folder", top / "folder")
+    for path in folder.glob("*.dll"):  # compressing is slow, and the program needs few of them
+        if path.stat().st_size > 400_000 and "CoreLib" not in path.name:
+            path.unlink()
+    for path in top.glob("code/*.dll"):
+        shutil.copy(path, folder)
+    bundle = Runtime("net10").command(apps / "bundle.dll")
+    for kind, flags in (("single", "None"), ("compressed", "EnableCompression")):
+        run(*bundle, newest(f"{HOSTS}/singlefilehost"), folder, "shop", top / kind, flags)
+        shutil.copy(folder / "shop.pdb", top / kind)
+    run(*bundle, newest(f"{HOSTS}/apphost"), folder, "shop")
+    return top
+
+
+def test_every_method_of_a_composite_is_named_as_in_the_compilers_map(composite):
+    listed = run(BUILD / "tests/precompiled_methods", composite / "folder/shop.r2r.dll").stdout
+    ours = dict(line.split(" ", 1) for line in listed.splitlines())
+    pattern = r"0x0*(\w+) .*\| (\S+)  \(MethodWithGCInfo\)"
+    theirs = re.findall(pattern, (composite / "code/shop.r2r.map").read_text())
+    assert len(ours) == len(theirs) > 500
+    for address, mangled in theirs:
+        name = ours[address.lower()]
+        # We spell what the C# compiler has generated in our own way.
+        plain = re.sub(r"\(.*| \[.*|lambda#\d+", "", name)
+        assert "?" not in name and all(
+            word in mangled for word in re.findall(r"[A-Z][A-Za-z]+", plain)
+        )
+
+
+@pytest.mark.parametrize("kind", ["folder", "single", "compressed"])
+def test_composite_has_names_and_lines(composite, kind, record):
+    trace = record([composite / kind / "shop", "lines", 0.4], env={"DOTNET_TieredCompilation": 0})
+    hot = trace.stacks("--tiers", "--lines").ending_in("Names.Lines")
+    expected = HOT.replace(" (W", " [ReadyToRun] (W")
+    assert hot.share(lambda stack: stack[-1] == expected and stack[1] != "[truncated]") >= 0.9
+    assert re.search(r"Names.Lines\(int\) +in shop\n", trace.report().stdout)
+    assert "warning:" not in trace.result.stderr
+
+
+def test_a_composite_is_named_for_other_tools_too(composite, record):
+    settings = {"DOTNET_TieredCompilation": 0, "JITAGENT_OUTPUT": "jitdump"}
+    trace = record([composite / "folder/shop", "lines", 0.1], env=settings)
+    (log,) = logs_in(trace.path / "logs")
+    assert [x.tier for x in log.loads if x.name == "Shop.Names.Lines(int)"] == ["ReadyToRun"]
+
+
+def test_another_build_of_a_component_names_nothing(composite, workloads, tmp_path):
+    image = shutil.copy(composite / "code/shop.r2r.dll", tmp_path)
+    shutil.copy(workloads, tmp_path / "shop.dll")
+    listed = run(BUILD / "tests/precompiled_methods", image).stdout
+    assert {line.split(" ", 1)[1] for line in listed.splitlines()} == {"?"}
+
+
+def test_an_image_of_a_later_version_is_told_of(net10, tmp_path):
+    """This runtime would not run its code, so the recording is made up."""
+    original = newest("shared/Microsoft.NETCore.App/10.*/System.Threading.Channels.dll")
+    image = tmp_path / original.name
+    image.write_bytes(original.read_bytes().replace(b"RTR\0\x10\0", b"RTR\0\x63\0", 1))
+    samples = [(10**9, struct.pack("<Q", 6000))]
+    synthetic.write_perf_data(tmp_path / "perf.data", 1234, samples, jitdump=image)
+    said = run(support.MERGE, tmp_path / "perf.data", "-o", tmp_path / "trace").stderr
+    assert "ReadyToRun version 99 have no names" in said

@@ -1,0 +1,96 @@
+"""The main paths on the .NET runtimes that only NuGet has: 6, 7, 9, and 10 for musl."""
+
+import json
+import shutil
+
+import pytest
+
+from tests import support
+from tests.e2e.conftest import get_runtime, require
+from tests.e2e.test_attach import attach, check_named_and_whole, serving
+from tests.e2e.test_earlier_code import REWRITTEN, check_lines_of_rewritten
+from tests.e2e.test_events import check_known
+from tests.e2e.test_floods import check_wait
+from tests.e2e.test_lines import HOT
+from tests.support import PACKS, ROOT, run
+
+pytestmark = pytest.mark.extended
+
+
+class Musl:
+    """A self-contained app, whose host takes the program's name from a placeholder in its file."""
+
+    PLACEHOLDER = b"c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        for path in (PACKS / "musl").iterdir():
+            if path.suffix in (".dll", ".so"):
+                shutil.copy(path, folder)
+        libraries = folder / "libraries"
+        libraries.mkdir()
+        for name in "libstdc++.so.6", "libgcc_s.so.1":
+            (libraries / name).symlink_to(run("gcc", f"-print-file-name={name}").stdout.strip())
+        source = ROOT / "tests/programs/musl_libstdcxx.c"
+        flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+        run("musl-gcc", *flags, source, "-o", libraries / "ld-linux-x86-64.so.2")
+
+    def command(self, program, *arguments):
+        host = self.folder / program.stem
+        if not host.exists():
+            for path in program.parent.glob(f"{program.stem}.*"):
+                shutil.copy(path, self.folder)
+            name = program.name.encode().ljust(len(self.PLACEHOLDER), b"\0")
+            host.write_bytes((PACKS / "musl/apphost").read_bytes().replace(self.PLACEHOLDER, name))
+            host.chmod(0o755)
+            options = {"configProperties": {"System.Globalization.Invariant": True}}
+            options["includedFrameworks"] = [{"name": "Microsoft.NETCore.App", "version": "10.0.0"}]
+            configuration = json.dumps({"runtimeOptions": options})
+            host.with_suffix(".runtimeconfig.json").write_text(configuration)
+        return ["env", f"LD_LIBRARY_PATH={self.folder}/libraries", host, *arguments]
+
+
+@pytest.fixture(scope="module", params=["net6", "net7", "net9", "musl"])
+def other(request, tmp_path_factory):
+    if request.param != "musl":
+        return get_runtime(request.param)
+    require(shutil.which("musl-gcc") and (PACKS / "musl").exists(), ".NET for musl")
+    return Musl(tmp_path_factory.mktemp("musl") / "app")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, mono):
+    directory = tmp_path_factory.mktemp("programs")
+    for source in "Events", "Floods", REWRITTEN.stem:
+        support.mcs(ROOT / f"tests/programs/{source}.cs", directory / f"{source}.exe", "-debug")
+    return directory
+
+
+def test_names_lines_and_whole_stacks(other, workloads, record):
+    trace = record(other.command(workloads, "sort", 0.5), env={"DOTNET_TieredCompilation": 0})
+    stacks = trace.stacks("--tiers", "--lines").through("Shop.Stacks.Sort(int)")
+    assert stacks.share(lambda stack: stack[1] != "[truncated]") >= 0.97
+    assert stacks.through("Marshal.ReadInt32(nint, int) [ReadyToRun]")
+    assert any("Stacks.Compare" in name and "Workloads.cs:" in name for name in stacks.frames())
+    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
+    assert "warning:" not in trace.result.stderr
+
+
+def test_attach(other, workloads, tmp_path):
+    with serving(other, workloads) as server:
+        trace = attach(server, tmp_path / "trace")
+    check_named_and_whole(trace)
+    assert HOT in trace.stacks("--lines").frames()
+
+
+def test_events(other, built, record):
+    check_known(record(other.command(built / "Events.exe", "known"), "--events", "all"))
+
+
+def test_a_rewritten_method_has_no_lines(other, built, tmp_path):
+    check_lines_of_rewritten(other, built / "Rewritten.exe", tmp_path, "rejit", attaches=False)
+
+
+def test_the_first_version_of_lock(built, record):
+    check_wait(get_runtime("net9"), built / "Floods.exe", record, "lock", "Floods.Wait(")
