@@ -6,8 +6,11 @@
 #include "agent/host/warning.h"
 #include "agent/log/code_log.h"
 #include "agent/log/event_log.h"
+#include "agent/log/log_file.h"
+#include "agent/recorders.h"
 #include "agent/sinks/moved_code.h"
 #include "agent/sinks/sink.h"
+#include "agent/visits.h"
 #include "common/cursor.h"
 #include "common/event_names.h"
 
@@ -20,13 +23,15 @@ static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image
 static struct config config;
 static bool configured;
 static bool config_is_final;
-static struct config visitor; /* what an attached recorder wants beside it */
+static unsigned noted_groups;
 static void (*_Atomic watcher)(void);
 
 static void configure(void)
 {
-    if (!configured)
+    if (!configured) {
+        config.recorder = 0;
         config_read_environment(&config);
+    }
     configured = true;
 }
 
@@ -41,6 +46,19 @@ static bool is_on(const struct sink *sink)
             sinks[sink]->hook(__VA_ARGS__);                                                        \
     }
 
+/* Settings that came with a recorder's request ask for events only as long as it is there. */
+static unsigned wanted_groups(void)
+{
+    return (config.recorder ? 0 : config.events) | recorders_event_groups();
+}
+
+static void note_groups(void)
+{
+    if (wanted_groups() != noted_groups)
+        event_log_note_groups(wanted_groups());
+    noted_groups = wanted_groups();
+}
+
 /* Files are made with the first record, so that a process that never compiles leaves none. */
 static void open_outputs(void)
 {
@@ -48,12 +66,12 @@ static void open_outputs(void)
     if (config_is_final) /* in a fork child */
         event_log_forget_drops();
     config_is_final = true;
-    code_log_open(&config);
-    if (config.events)
-        event_log_note_groups(config.events);
+    log_file_open(&config);
+    noted_groups = 0;
+    note_groups();
     for (size_t i = 0; i < COUNT_OF(sinks); i++) {
         if (is_on(sinks[i]))
-            sinks[i]->open(&config, code_log_identity());
+            sinks[i]->open(&config, log_file_identity());
     }
     lock_mark_process_ready(true);
 }
@@ -62,7 +80,7 @@ static int drop(int result)
 {
     static atomic_bool told_invalid;
     static atomic_bool told_busy;
-    code_log_count_drop(result != -EBUSY);
+    log_file_count_drop(result != -EBUSY);
     if (result == -EINVAL && !atomic_exchange(&told_invalid, true))
         warning("ignoring a call without an address, size, name or id");
     if (result == -EBUSY && !atomic_exchange(&told_busy, true))
@@ -127,7 +145,7 @@ void jitagent_stop(void)
     if (lock_enter(&entry) && lock_process_is_ready()) {
         lock_mark_process_ready(false);
         event_log_store_drops();
-        code_log_close();
+        log_file_close();
         for (size_t i = 0; i < COUNT_OF(sinks); i++) {
             if (is_on(sinks[i]) && sinks[i]->close)
                 sinks[i]->close();
@@ -213,7 +231,7 @@ int jitagent_code_move(const void *from, const void *to, size_t size)
     for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++)
         is_wanted |= is_on(sinks[i]) && sinks[i]->code_load;
     struct jitagent_code moved;
-    if (is_wanted && moved_code_describe(&config, to, size, &moved)) {
+    if (is_wanted && moved_code_describe(to, size, &moved)) {
         TELL_SINKS(code_left, from, size);
         TELL_SINKS(code_load, &moved);
     }
@@ -233,6 +251,12 @@ int jitagent_code_unload(const void *address, size_t size)
     return result;
 }
 
+static void add_providers(struct text *providers, const char *list)
+{
+    text_add(providers, providers->length && *list ? "," : "");
+    text_add(providers, list);
+}
+
 void jitagent_event_wishes(struct jitagent_event_wishes *wishes)
 {
     struct jitagent_event_wishes own = {0};
@@ -240,16 +264,14 @@ void jitagent_event_wishes(struct jitagent_event_wishes *wishes)
     struct entry entry;
     if (lock_enter(&entry)) {
         configure();
-        own.groups = config.events | visitor.events;
+        own.groups = wanted_groups();
         for (size_t i = 0; i < COUNT_OF(sinks); i++)
             own.wants_raw |= is_on(sinks[i]) && sinks[i]->raw_event;
         if (lock_process_is_ready())
             TELL_SINKS(demand, &own.groups, &providers);
-        const char *const lists[] = {config.providers, visitor.providers};
-        for (size_t i = 0; i < COUNT_OF(lists); i++) {
-            text_add(&providers, providers.length && *lists[i] ? "," : "");
-            text_add(&providers, lists[i]);
-        }
+        add_providers(&providers, config.recorder ? "" : config.providers);
+        each_recorder (recorder)
+            add_providers(&providers, recorder->wishes.providers);
     }
     lock_leave(&entry);
     own.struct_size = wishes ? wishes->struct_size : 0;
@@ -278,26 +300,71 @@ void sink_demand_changed(void)
         changed();
 }
 
-void jitagent_event_visit(const char *options)
+static void serve_visitor(const struct config *wishes)
+{
+    if (!lock_process_is_ready())
+        open_outputs();
+    log_file_settle();
+    if (config.recorder && *wishes->directory)
+        log_file_add_directory(wishes);
+    note_groups();
+    for (size_t i = 0; i < COUNT_OF(sinks); i++) {
+        if (!sinks[i]->can_open_late || is_on(sinks[i]) || !(wishes->outputs & sinks[i]->output))
+            continue;
+        sinks[i]->open(&config, log_file_identity());
+        config.outputs |= sinks[i]->output;
+    }
+}
+
+unsigned visit_begin(const struct config *wishes, bool may_be_first)
 {
     struct entry entry;
-    if (begin(&entry, true) == 0) {
-        unsigned earlier_groups = visitor.events;
-        visitor = (struct config){0};
-        config_apply_options(&visitor, options ? options : "");
-        if (visitor.events != earlier_groups)
-            event_log_note_groups(config.events | visitor.events);
-        for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-            if (!sinks[i]->can_open_late || is_on(sinks[i]) ||
-                !(visitor.outputs & sinks[i]->output))
-                continue;
-            sinks[i]->open(&config, code_log_identity());
-            config.outputs |= sinks[i]->output;
-        }
+    unsigned count = 0;
+    if (lock_enter(&entry) && recorder_add(wishes)) {
+        count = recorders_count();
+        if (count > 1 || !may_be_first)
+            serve_visitor(wishes);
+    } else if (entry.locked) {
+        warning("ignoring a recorder, since %d are attached already", MOST_RECORDERS);
     }
     lock_leave(&entry);
+    return count;
+}
+
+static void see_off_visitor(const struct config *wishes)
+{
+    log_file_settle();
+    if (config.recorder && !recorders_use_directory(wishes->directory)) {
+        log_file_remove_directory(wishes->directory);
+        each_recorder (other) {
+            if (*other->wishes.directory)
+                memcpy(config.directory, other->wishes.directory, sizeof config.directory);
+        }
+    }
+    note_groups();
+}
+
+bool visit_end(uint64_t number, bool may_be_last)
+{
+    struct entry entry;
+    struct recorder *recorder = lock_enter(&entry) ? recorder_find(number) : NULL;
+    if (recorder)
+        recorder->is_present = false;
+    bool was_last = recorder && !recorders_count();
+    if (recorder && !(was_last && may_be_last) && lock_process_is_ready())
+        see_off_visitor(&recorder->wishes);
+    lock_leave(&entry);
+    return was_last;
+}
+
+void jitagent_event_visit(const char *options)
+{
+    int saved_errno = errno;
+    struct config wishes = {0};
+    config_apply_options(&wishes, options ? options : "");
+    visit_begin(&wishes, false);
     sink_demand_changed();
-    errno = entry.saved_errno;
+    errno = saved_errno;
 }
 
 int jitagent_event_admit(uint32_t type)
@@ -387,6 +454,8 @@ static void wind_down(bool is_exit)
         if (is_on(sinks[i]) && sinks[i]->exit && is_exit)
             sinks[i]->exit();
     }
+    if (locked)
+        log_file_settle();
     has_shut_down |= locked;
     lock_leave(&entry);
 }

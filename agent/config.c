@@ -184,6 +184,8 @@ void config_apply_options(struct config *config, const char *options)
             set_providers(config, value);
         else if (has_value && word_is(key, "max-size"))
             set_size_limit(config, value);
+        else if (has_value && word_is(key, "recorder"))
+            read_size(value, &config->recorder);
         else
             warning("ignoring unknown option '%.*s'; the options are dir=PATH, output=a+b, "
                     "events=a+b, providers=LIST and "

@@ -22,6 +22,7 @@ struct config {
     char providers[1024];
     bool wants_lines;
     char runtime[16];
+    uint64_t recorder; /* the number of the recorder whose request these are, or 0 */
 };
 
 /* Both warn about what they do not understand and go on without it. */

@@ -15,6 +15,8 @@ struct code_record {
     uint64_t time;
     uint32_t tid;
     const char *name;
+    const struct jitagent_log_record *stored; /* as it stands in a log, or NULL */
+    bool is_carried;                          /* over from before its segment, so no news */
 
     struct jitagent_log_module module; /* of a module record */
     const char *path;

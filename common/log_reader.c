@@ -2,6 +2,8 @@
 
 #include "common/basics.h"
 
+#include <elf.h>
+
 bool log_reader_open(struct log_reader *log, struct cursor bytes)
 {
     *log = (struct log_reader){.bytes = bytes, .limit = UINT64_MAX};
@@ -16,7 +18,7 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
         log->damage = "the log is cut in its header";
     else if (memcmp(header->magic, JITAGENT_LOG_MAGIC, sizeof header->magic) != 0)
         log->damage = "no code log starts";
-    else if (header->version != JITAGENT_LOG_VERSION)
+    else if (!header->version || header->version > JITAGENT_LOG_VERSION)
         log->damage = "a log that needs a newer jitagent starts";
     else if (header->header_size > bytes.size)
         log->damage = "the log is cut in its header";
@@ -24,6 +26,10 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
         log->damage = "damaged header";
     else
         log->bytes.at = header->header_size;
+    if (header->version == 1) {
+        header->machine = EM_X86_64;
+        header->began = header->created;
+    }
     return !log->damage;
 }
 
@@ -63,17 +69,55 @@ static bool parse_body(struct code_record *record, struct cursor *body, size_t f
     return true;
 }
 
+/* A later writer may add types, which an older reader can do without. */
+static bool is_known(unsigned type)
+{
+    return type >= JITAGENT_LOG_MODULE_LOAD && type < JITAGENT_LOG_TYPE_COUNT;
+}
+
+bool log_record_parse(const struct jitagent_log_record *stored, struct code_record *record)
+{
+    struct cursor body = cursor_over(stored, stored->size);
+    struct jitagent_log_record head;
+    cursor_copy(&body, &head, sizeof head);
+    *record = (struct code_record){
+        .type = head.type, .time = head.time, .tid = head.tid, .stored = stored};
+    return is_known(head.type) && parse_body(record, &body, head.fixed_size) && !body.failed;
+}
+
 static bool stop_at_damage(struct log_reader *log, const char *what)
 {
     log->damage = what;
     return false;
 }
 
-bool log_reader_next(struct log_reader *log, struct code_record *record)
+static bool disown_lost_code(struct log_reader *log, struct code_record *record)
+{
+    const struct jitagent_log_header *header = &log->header;
+    if (log->has_disowned || log->limit != UINT64_MAX || header->lost_end <= header->lost_start)
+        return false;
+    *record = (struct code_record){
+        .type = JITAGENT_LOG_CODE_UNLOAD,
+        .time = header->stopped,
+        .code = {.address = header->lost_start, .size = header->lost_end - header->lost_start},
+    };
+    return log->has_disowned = true;
+}
+
+/* Version 1 was written through a mapping, and has zeros beyond its last record. */
+static uint64_t end_of_records(const struct log_reader *log)
 {
     const struct jitagent_log_header *live = (const void *)log->bytes.data;
-    uint64_t committed = __atomic_load_n(&live->committed, __ATOMIC_ACQUIRE);
-    while (!log->damage && log->bytes.at < SMALLER(committed, log->limit)) {
+    return SMALLER(log->limit, log->header.version == 1
+                                   ? __atomic_load_n(&live->committed, __ATOMIC_ACQUIRE)
+                                   : LARGER(log->bytes.size, log->header.committed));
+}
+
+bool log_reader_next(struct log_reader *log, struct code_record *record)
+{
+    if (log->damage)
+        return false;
+    for (uint64_t end = end_of_records(log); log->bytes.at < end;) {
         struct cursor body = cursor_from(&log->bytes, log->bytes.at);
         struct jitagent_log_record head;
         cursor_copy(&body, &head, sizeof head);
@@ -81,21 +125,21 @@ bool log_reader_next(struct log_reader *log, struct code_record *record)
                              head.size > JITAGENT_LOG_MAX_RECORD))
             return stop_at_damage(log, "damaged record");
         body = cursor_slice(&body, 0, head.size);
+        if (body.failed && log->header.version > 1 && log->bytes.at >= log->header.committed)
+            break; /* it is being written, or its call never returned */
         if (body.failed)
             return stop_at_damage(log, "the log is cut in the record");
         if (jitagent_log_checksum(body.data, body.size) != head.checksum)
             return stop_at_damage(log, "damaged record");
-        body.at = sizeof head;
-        *record = (struct code_record){.type = head.type, .time = head.time, .tid = head.tid};
-        /* A later writer may add types, which an older reader can do without. */
-        bool is_known = head.type >= JITAGENT_LOG_MODULE_LOAD &&
-                        head.type < JITAGENT_LOG_TYPE_COUNT &&
-                        (head.type != JITAGENT_LOG_EVENT || log->wants_events);
-        if (is_known && (!parse_body(record, &body, head.fixed_size) || body.failed))
+        bool is_wanted =
+            is_known(head.type) && (head.type != JITAGENT_LOG_EVENT || log->wants_events);
+        if (is_wanted && !log_record_parse((const void *)body.data, record))
             return stop_at_damage(log, "malformed record");
         log->bytes.at += head.size;
-        if (is_known)
+        if (is_wanted) {
+            record->is_carried = log->bytes.at <= log->header.carried_end;
             return true;
+        }
     }
-    return false;
+    return disown_lost_code(log, record);
 }

@@ -11,8 +11,8 @@
 #define PLUGIN_PRELOAD_ENTRY "jitagent_plugin_preload"
 
 /* What a recorder sends to a plugin that it has a running process load. */
-#define PLUGIN_ATTACH_START "start:" /* followed by the agent's options */
-#define PLUGIN_ATTACH_STOP "stop"
+#define PLUGIN_ATTACH_START "start:" /* either is followed by the agent's options */
+#define PLUGIN_ATTACH_STOP "stop:"
 
 /* A variable that makes a runtime load its plugin. With a `list_suffix` the variable is a list,
  * and the plugin's path followed by that suffix is added to it; otherwise it is set to `value`. */

@@ -2,7 +2,6 @@
 
 #include "agent/include/jitagent_events.h"
 #include "common/runtimes.h"
-#include "common/text.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/event_session.h"
@@ -120,7 +119,8 @@ static void start_catching_up(void)
     jitagent_warn("code from before the attach lacks names: no thread can be started");
 }
 
-/* A recorder that was killed never sent its stop, so a start begins with one. */
+/* Requests wait for the end of catching up, but the stop for a recrequest that was killed does not.
+ */
 static void restart(const char *options)
 {
     while (is_catching_up) /* each of its steps has a time limit */
@@ -140,13 +140,7 @@ static void restart(const char *options)
 
 static void *carry_out(void *request)
 {
-    const char *options = starts_with(request, PLUGIN_ATTACH_START)
-                              ? (const char *)request + strlen(PLUGIN_ATTACH_START)
-                              : NULL;
-    if (is_for_good)
-        jitagent_event_visit(options);
-    else
-        restart(options);
+    jitagent_obey(request, is_for_good ? NULL : restart);
     free(request);
     return NULL;
 }

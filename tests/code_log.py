@@ -11,6 +11,11 @@ Header = namedtuple(
 )
 Record = namedtuple("Record", "offset type time tid address size name tier module code")
 HEADER = struct.Struct("<8sIIQQQIIQIIQQQ40s16s")
+Segment = namedtuple(
+    "Segment",
+    "machine flags number parent_pid_namespace parent_number began carried_end resumed ended",
+)
+SEGMENT = struct.Struct("<208xHHIIIQQQQ")
 MODULE_LOAD, MODULE_UNLOAD, CODE_LOAD, CODE_UNLOAD, EVENT = 1, 2, 3, 4, 7
 
 
@@ -21,13 +26,22 @@ class Log:
         self.header = Header(*HEADER.unpack_from(data))
         assert self.header.magic == b"JITAGLOG"
         self.records = []
+        self.groups = None  # of events, as they were last said to be on
         offset = self.header.size
-        while offset < self.header.committed:
+        is_first_version = self.header.version == 1
+        self.segment = None if is_first_version else Segment(*SEGMENT.unpack_from(data))
+        end = self.header.committed if is_first_version else len(data)
+        while offset + 24 <= end:
             size, _, kind, fixed, tid, time = struct.unpack_from("<IIHHIQ", data, offset)
-            assert size >= 24 and offset + size <= self.header.committed
+            assert size >= 24
+            if offset + size > end:
+                break
             body = data[offset + 24 : offset + size]
             self.records.append(Record(offset, kind, time, tid, *self._fields(kind, fixed, body)))
+            if kind == EVENT and body[16:18] == bytes(2):
+                self.groups = int.from_bytes(body[18:20], "little")
             offset += size
+        assert offset >= self.header.committed
         self.loads = self.of_type(CODE_LOAD)
         self.names = [load.name for load in self.loads]
 

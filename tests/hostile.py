@@ -3,8 +3,6 @@
 import os
 import re
 import struct
-import time
-from pathlib import Path
 
 from tests.code_log import logs_in
 from tests.support import BUILD, ROOT, run
@@ -62,22 +60,6 @@ class Box:
         text = (self.tmp / f"perf-{pid}.map").read_text()
         assert re.fullmatch(r"([0-9a-f]+ [0-9a-f]+ .+\n)*", text)
         return [line.split(" ", 2)[2] for line in text.splitlines()]
-
-
-def wait_until_at_rest(pid):
-    """Until every thread sleeps, and none has run between two looks."""
-    deadline, before = time.monotonic() + 60, None
-    while time.monotonic() < deadline:
-        time.sleep(0.01)
-        try:
-            text = "".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status"))
-        except (FileNotFoundError, ProcessLookupError):  # a thread has just ended
-            continue
-        switches = re.findall(r"ctxt_switches:\s+(\d+)", text)
-        if set(re.findall(r"^State:\s+(\S)", text, re.MULTILINE)) == {"S"} and switches == before:
-            return
-        before = switches
-    raise AssertionError(f"process {pid} does not come to rest")
 
 
 def jitdump_names(path):

@@ -2,6 +2,7 @@
  * and their timeouts follow the wall clock. */
 #include "agent/host/lock.h"
 
+#include "agent/host/owned_file.h"
 #include "common/basics.h"
 
 #include <errno.h>
@@ -15,8 +16,7 @@
 #define LONGEST_WAIT (2 * NANOSECONDS_PER_SECOND)
 
 enum {
-    FUTEX_WAIT_IN_PROCESS = 128, /* musl comes without the kernel's headers */
-    FUTEX_WAKE_IN_PROCESS = 129,
+    PAGE = 4096
 };
 
 enum state {
@@ -95,6 +95,7 @@ bool lock_enter(struct entry *entry)
     atomic_store_explicit(&process->holder, pthread_self(), memory_order_relaxed);
     atomic_store_explicit(&process->turns, process->turns + 1, memory_order_relaxed);
     atomic_store_explicit(&process->stuck, false, memory_order_relaxed);
+    owned_file_forget_host_limit();
     return true;
 }
 

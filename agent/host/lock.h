@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 
+enum {
+    FUTEX_WAIT_IN_PROCESS = 128, /* musl comes without the kernel's headers */
+    FUTEX_WAKE_IN_PROCESS = 129,
+};
+
 struct entry {
     int saved_errno;
     int cancel_state;

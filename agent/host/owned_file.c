@@ -9,10 +9,32 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 static uint64_t size_limit = UINT64_MAX;
+static struct rlimit host_limit;
+static bool knows_host_limit;
+
+void owned_file_forget_host_limit(void)
+{
+    knows_host_limit = false;
+}
+
+/* A write past RLIMIT_FSIZE raises SIGXFSZ in the host, even inside the file. */
+static uint64_t host_room(void)
+{
+    if (!knows_host_limit && getrlimit(RLIMIT_FSIZE, &host_limit) != 0)
+        host_limit.rlim_cur = RLIM_INFINITY;
+    knows_host_limit = true;
+    return host_limit.rlim_cur;
+}
+
+uint64_t owned_file_room(void)
+{
+    return SMALLER(size_limit, host_room());
+}
 
 void owned_file_limit_size(uint64_t size)
 {
@@ -54,8 +76,9 @@ static int open_above_standard_streams(const char *path, int flags, mode_t mode)
     return result;
 }
 
-/* We write only at explicit offsets, so the descriptor's position is free to hold a mark. Asking
- * for it is the cheapest way to know that the descriptor is still ours. */
+/* Files are opened to append, so that a write to one that was emptied just now leaves no hole and
+ * shows in its size. `pwrite` then appends too, and so the descriptor's position is free to hold a
+ * mark. Asking for it is the cheapest way to know that the descriptor is still ours. */
 static off_t mark_of(const struct owned_file *file)
 {
     return (off_t)(0x6a170001 + (file->inode & 0xfffff) * 2);
@@ -86,7 +109,7 @@ int owned_file_create(struct owned_file *file, const char *path, mode_t mode)
     size_t length = strlen(path);
     if (length >= sizeof file->path)
         return -ENAMETOOLONG;
-    int descriptor = open_above_standard_streams(path, O_RDWR | O_CREAT | O_EXCL, mode);
+    int descriptor = open_above_standard_streams(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL, mode);
     if (descriptor < 0)
         return descriptor;
     struct stat status;
@@ -101,10 +124,21 @@ int owned_file_create(struct owned_file *file, const char *path, mode_t mode)
     return 0;
 }
 
-void owned_file_close(struct owned_file *file)
+bool owned_file_is_open(const struct owned_file *file)
 {
     struct stat status;
-    if (has_own_descriptor(file) && is_file(file, file->descriptor, &status))
+    return has_own_descriptor(file) && is_file(file, file->descriptor, &status);
+}
+
+bool owned_file_has_name(const struct owned_file *file, struct stat *status)
+{
+    return lstat(file->path, status) == 0 && status->st_dev == file->device &&
+           status->st_ino == file->inode;
+}
+
+void owned_file_close(struct owned_file *file)
+{
+    if (owned_file_is_open(file))
         close(file->descriptor);
     file->descriptor = 0;
 }
@@ -126,7 +160,7 @@ int owned_file_check(struct owned_file *file)
         return 0;
     struct stat status = {0};
     if (!has_own_descriptor(file) || !is_file(file, file->descriptor, &status)) {
-        int descriptor = reopen(file, O_RDWR, &status);
+        int descriptor = reopen(file, O_RDWR | O_APPEND, &status);
         file->descriptor = LARGER(descriptor, 0);
         if (descriptor < 0)
             return descriptor;
@@ -142,12 +176,7 @@ static int check_growth(struct owned_file *file, uint64_t size)
 {
     if (size > size_limit)
         return OWNED_FILE_AT_LIMIT;
-    /* A write past RLIMIT_FSIZE raises SIGXFSZ in the host, even inside the file. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-        size > limit.rlim_cur)
-        return -EFBIG;
-    return owned_file_check(file);
+    return size <= host_room() ? owned_file_check(file) : -EFBIG;
 }
 
 int owned_file_append(struct owned_file *file, const void *data, size_t size)
@@ -171,20 +200,17 @@ int owned_file_overwrite(struct owned_file *file, uint64_t offset, const void *d
     int result = check_growth(file, offset + size);
     if (result != 0)
         return result;
-    return pwrite(file->descriptor, data, size, (off_t)offset) == (ssize_t)size ? 0 : -EFAULT;
+    if (fcntl(file->descriptor, F_SETFL, 0) != 0)
+        return -errno;
+    result = pwrite(file->descriptor, data, size, (off_t)offset) == (ssize_t)size ? 0 : -EIO;
+    fcntl(file->descriptor, F_SETFL, O_APPEND);
+    return result;
 }
 
 int owned_file_reserve(struct owned_file *file, uint64_t size)
 {
     static char zeros[4096];
-    int result = check_growth(file, size);
-    if (result != 0 || size <= file->size)
-        return result;
-    if (fallocate(file->descriptor, 0, (off_t)file->size, (off_t)(size - file->size)) == 0)
-        file->size = size;
-    else if (ftruncate(file->descriptor, (off_t)file->size) != 0)
-        return -errno;
-    /* Not every file system has fallocate, and writing tells a full one apart. */
+    int result = 0;
     while (result == 0 && file->size < size)
         result = owned_file_append(file, zeros, SMALLER(sizeof zeros, size - file->size));
     return result;
@@ -209,6 +235,25 @@ int owned_file_append_file(struct owned_file *file, const struct owned_file *sou
     }
     close(descriptor);
     return result;
+}
+
+bool owned_file_back_memory(const char *directory, void *memory, size_t size)
+{
+    int descriptor =
+        size <= host_room() ? open(directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0) : -1;
+    if (descriptor < 0)
+        return false;
+    void *copy = write(descriptor, memory, size) == (ssize_t)size
+                     ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                     : MAP_FAILED;
+    close(descriptor);
+    if (copy == MAP_FAILED)
+        return false;
+    /* In one step, since another thread may be reading. */
+    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, memory) != MAP_FAILED)
+        return true;
+    munmap(copy, size);
+    return false;
 }
 
 static bool is_open_in_host(const struct stat *wanted)

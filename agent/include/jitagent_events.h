@@ -113,6 +113,13 @@ JITAGENT_API void jitagent_event_watch(void (*changed)(void));
  * Of its outputs, those that need no earlier code are turned on for good. */
 JITAGENT_API void jitagent_event_visit(const char *options);
 
+/* Carries out a request that `jitagent record` has sent to a plugin. The agent calls `turn` with
+ * the options for `jitagent_start` when the first recorder comes, and with NULL when the last has
+ * gone; if that one was killed, from a thread of its own. A plugin that is on for good gives no
+ * `turn`.
+ */
+JITAGENT_API void jitagent_obey(const char *request, void (*turn)(const char *options));
+
 /* Ask this first, before paying for a stack or a name. It takes no lock. 0 means that there are too
  * many events of this type's group: leave this one out. Those that are admitted weigh more for it.
  */
@@ -132,6 +139,7 @@ JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
 #ifdef JITAGENT_OPTIONAL
 #define jitagent_event_watch(...) JITAGENT_CALL(void, jitagent_event_watch, (__VA_ARGS__))
 #define jitagent_event_visit(...) JITAGENT_CALL(void, jitagent_event_visit, (__VA_ARGS__))
+#define jitagent_obey(...) JITAGENT_CALL(void, jitagent_obey, (__VA_ARGS__))
 #define jitagent_event_admit(...) JITAGENT_CALL(int, jitagent_event_admit, (__VA_ARGS__))
 #define jitagent_event_admit_kind(...) JITAGENT_CALL(int, jitagent_event_admit_kind, (__VA_ARGS__))
 #define jitagent_event(...) JITAGENT_CALL(int, jitagent_event, (__VA_ARGS__))

@@ -7,25 +7,29 @@
 #include <string.h>
 
 #define JITAGENT_LOG_MAGIC "JITAGLOG"
-#define JITAGENT_LOG_VERSION 1
+#define JITAGENT_LOG_VERSION 2
 #define JITAGENT_LOG_MAX_RECORD (64u << 20)
 
-/* A log's file name, from the pid, start_ticks and exec_count of its identity. */
-#define JITAGENT_LOG_NAME_FORMAT "jit-%u-%llu-%u.log"
+/* A segment has this after its name until its start is written. */
+#define JITAGENT_LOG_DRAFT_SUFFIX ".new"
 
 struct jitagent_log_identity {
     uint32_t pid;
-    uint32_t exec_count;  /* how many earlier images of this process wrote a log */
+    uint32_t exec_count;  /* how many earlier logs this process wrote */
     uint64_t start_ticks; /* field 22 of /proc/PID/stat */
 };
 
+/* In `flags`: the log is there only because recorders have attached. */
+#define JITAGENT_LOG_IS_FOR_RECORDERS 1
+
+/* Each segment of a log has one. */
 struct jitagent_log_header {
     char magic[8];
     uint32_t version;
     uint32_t header_size;
-    uint64_t committed; /* where the last whole record ends; stored with release order */
+    uint64_t committed; /* whole records reach at least this far; in version 1, no further */
     uint64_t dropped;   /* records that could not be written */
-    uint64_t created;   /* CLOCK_MONOTONIC nanoseconds, like every time in the log */
+    uint64_t created;   /* when its time begins, in CLOCK_MONOTONIC nanoseconds like every time */
     struct jitagent_log_identity process;
     struct jitagent_log_identity parent; /* whose code a fork child inherits, else zeros */
     uint64_t parent_committed;           /* how much of the parent's log it inherits */
@@ -33,6 +37,20 @@ struct jitagent_log_header {
     char boot_id[40];
     char runtime[16];
     uint64_t dropped_events[8]; /* by enum jitagent_event_group; they are not in `dropped` */
+
+    /* From version 2. */
+    uint16_t machine; /* as in an ELF header; version 1 is of x86-64 */
+    uint16_t flags;
+    uint32_t segment; /* counts from 0 */
+    uint32_t parent_pid_namespace;
+    uint32_t parent_segment;
+    uint64_t began;       /* the same in all segments of a log */
+    uint64_t carried_end; /* the records up to here repeat what was logged before the segment */
+    uint64_t resumed;     /* if not 0, what happened from `created` until then is known in part */
+    uint64_t ended;       /* when the agent left it, or 0 */
+    uint64_t stopped;     /* if not 0, it lacks the records from then on, */
+    uint64_t lost_start;  /* and these addresses may hold other code */
+    uint64_t lost_end;
 };
 
 enum jitagent_log_type {
@@ -81,7 +99,8 @@ struct jitagent_log_code {
     uint32_t offset_count;
     uint32_t byte_count; /* `size`, or 0 where the code could not be read */
     uint32_t lines_size;
-    uint32_t extras_size; /* of the tables behind the lines; see common/code_extras.h */
+    uint32_t extras_size;   /* of the tables behind the lines; see common/code_extras.h */
+    uint64_t first_address; /* if not 0, the code was loaded there, as its lines still say */
 };
 
 /* Followed by `frame_count` addresses of eight bytes and by the fields. A field is a byte with its

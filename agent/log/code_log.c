@@ -10,26 +10,6 @@ enum {
     MOST_LINE_BYTES = 16 << 20,
 };
 
-int code_log_open(const struct config *config)
-{
-    return log_file_open(config);
-}
-
-const struct jitagent_log_identity *code_log_identity(void)
-{
-    return log_file_identity();
-}
-
-void code_log_close(void)
-{
-    log_file_close();
-}
-
-void code_log_count_drop(bool has_lock)
-{
-    log_file_count_drop(has_lock);
-}
-
 int code_log_module_load(const struct jitagent_module *module)
 {
     struct jitagent_log_module fixed = {.id = module->id, .image = (uintptr_t)module->image};
@@ -84,7 +64,7 @@ int code_log_code_load(const struct jitagent_code *code)
                        offsets_size + log_string_size(code->name) + log_string_size(code->tier) +
                            fixed.byte_count + fixed.lines_size + fixed.extras_size);
     if (result != 0) {
-        log_file_disown(fixed.address, fixed.size);
+        code_log_code_unload(code->address, code->size); /* what it replaces */
         return result;
     }
     log_draft_add(&draft, code->offsets, offsets_size);
@@ -108,11 +88,8 @@ int code_log_code_move(const void *from, const void *to, size_t size)
 {
     struct jitagent_log_code fixed = {
         .address = (uintptr_t)to, .size = size, .method = (uintptr_t)from};
-    int result = log_file_append(JITAGENT_LOG_CODE_MOVE, &fixed,
-                                 offsetof(struct jitagent_log_code, compile_start));
-    if (result != 0)
-        log_file_disown(fixed.address, fixed.size);
-    return result;
+    return log_file_append(JITAGENT_LOG_CODE_MOVE, &fixed,
+                           offsetof(struct jitagent_log_code, compile_start));
 }
 
 int code_log_code_unload(const void *address, size_t size)

@@ -90,7 +90,10 @@ int event_log_write(const struct jitagent_event *event)
     log_draft_add(&draft, event->frames, frames_size);
     for (uint32_t i = 0; i < event->field_count; i++)
         add_field(&draft, &event->fields[i]);
-    return log_file_commit(&draft);
+    result = log_file_commit(&draft);
+    if (result != 0)
+        event_log_count_drop(event_type_group(event->type));
+    return result;
 }
 
 void event_log_note_groups(unsigned groups_on)

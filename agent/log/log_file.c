@@ -1,343 +1,324 @@
-/* Records are copied into a shared mapping of the file and then published by one store to the
- * header, so SIGKILL at any moment leaves a whole log. Only a window at the end is mapped. */
+/* Each record goes to the log, or to one log for each recorder's directory, and to the journal.
+ * This file decides when a log turns to a new segment: when the old one is mostly about the past,
+ * and when it can no longer be written. */
 #include "agent/log/log_file.h"
 
-#include "agent/host/owned_file.h"
+#include "agent/arch/arch.h"
 #include "agent/host/warning.h"
+#include "agent/log/segments.h"
 #include "common/procfs.h"
 
-#include <errno.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    SMALLEST_WINDOW = 16 << 10,
-    LARGEST_WINDOW = 256 << 10,
-    MOST_EXECS = 10000,
-    POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
-    CHECK_INTERVAL = 250000,   /* nanoseconds */
-
-    /* A log that has stopped growing disowns memory by the region, and in the end all of it. */
-    REGION_SIZE = 256 << 10,
-    MOST_DISOWNED = 128,
-    UNLOAD_SIZE = sizeof(struct jitagent_log_record) + 2 * sizeof(uint64_t),
-    KEPT_ROOM = MOST_DISOWNED * UNLOAD_SIZE,
+    SEGMENT_SIZE = 8 << 20,
+    LEAST_PAUSE = 20000000, /* nanoseconds between tries to take up a log again */
+    PAUSE_FOR_EFFORT = 20,  /* and this many times as long as the last try took */
 };
 
-struct range {
-    uint64_t address;
-    uint64_t size;
+struct log {
+    bool is_used;
+    struct segments segments;
+    int failure; /* while it is set, records are only counted */
+    uint64_t gap_start;
+    uint64_t next_try;
+    uint64_t header_stored_at;
+    bool told_of_failure, told_of_change;
 };
 
+static struct log logs[LOG_FILE_MOST_DIRECTORIES];
 static struct {
-    struct owned_file file;
-    struct jitagent_log_identity identity;
-    struct jitagent_log_header *header; /* NULL when there is no log */
-    uint64_t committed;
-    char *window;
-    uint64_t window_offset;
-    size_t window_size;
+    size_t log_count; /* those from here on have never been used */
+    struct jitagent_log_header process;
     uint64_t size_limit;
-    uint64_t checked_at;
-    bool refuses_events;
-    int failure; /* once set, records are only counted */
-    struct range disowned[MOST_DISOWNED];
-    size_t disowned_count;
+    uint64_t logged;  /* since the journal was compacted */
+    uint64_t kept;    /* what that left of it */
+    uint64_t refused; /* calls that made no record */
 } state;
+static atomic_uint_fast64_t unrecorded_drops;
 
-static void *map_part(uint64_t offset, size_t size)
+#define each_log(log)                                                                              \
+    for (struct log * (log) = logs; (log) < logs + state.log_count; (log)++)                       \
+        if ((log)->is_used)
+
+static uint64_t segment_size(void)
 {
-    void *part =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, state.file.descriptor, (off_t)offset);
-    if (part == MAP_FAILED)
-        return NULL;
-    madvise(part, size, MADV_DONTFORK);
-    return part;
+    return SMALLER(state.size_limit / 4, SEGMENT_SIZE);
 }
 
-static int move_window(size_t record_size)
+static void compact(void)
 {
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t offset = state.committed & ~(page - 1);
-    size_t needed = align_up(state.committed - offset + record_size, page);
-    size_t wanted = SMALLER(LARGER(offset, SMALLEST_WINDOW), LARGEST_WINDOW);
-    size_t size = LARGER(SMALLER(wanted, (state.size_limit - offset) & ~(page - 1)), needed);
-    int result = owned_file_reserve(&state.file, offset + size);
+    journal_compact();
+    state.logged = 0;
+    state.kept = journal_size();
+}
+
+static int turn(struct log *log, uint64_t now)
+{
+    struct segments *segments = &log->segments;
+    int result =
+        segments_turn(segments, now, log->gap_start, state.refused + journal_lost_records());
+    if (result == -ENOSPC || result == -EDQUOT)
+        segments_prune(segments, 0);
     if (result != 0)
         return result;
-    char *window = map_part(offset, size);
-    if (!window)
-        return -errno;
-    madvise(window, size, POPULATE_FOR_WRITING); /* one call instead of a fault for each page */
-    if (state.window)
-        munmap(state.window, state.window_size);
-    state.window = window;
-    state.window_offset = offset;
-    state.window_size = size;
+    segments_prune(segments, state.size_limit -
+                                 SMALLER(state.size_limit, 2 * LARGER(state.kept, segment_size())));
+    log->failure = 0;
+    log->gap_start = 0;
     return 0;
 }
 
-static int create_file(const struct config *config)
+/* Twice what is alive, so that copying that stays a small part of the work. */
+static void turn_if_due(uint64_t now)
 {
-    struct jitagent_log_identity *identity = &state.identity;
-    for (; identity->exec_count < MOST_EXECS; identity->exec_count++) {
-        char path[PATH_MAX + 64];
-        snprintf(path, sizeof path, "%s/" JITAGENT_LOG_NAME_FORMAT, config->directory,
-                 identity->pid, (unsigned long long)identity->start_ticks, identity->exec_count);
-        int result = owned_file_create(&state.file, path, 0600);
-        if (result != -EEXIST)
-            return result;
+    if (state.logged < LARGER(segment_size(), state.kept))
+        return;
+    bool is_mostly_events = journal_size() - state.kept < state.logged / 2;
+    if (!is_mostly_events && !journal_has_dead_code())
+        return;
+    compact();
+    each_log (log) {
+        if (!log->failure)
+            turn(log, now);
     }
-    return -EEXIST;
 }
 
-static int start_file(const struct config *config, struct jitagent_log_header *header)
+static void try_to_resume(struct log *log, uint64_t now)
 {
-    int result = create_file(config);
-    if (result != 0)
-        return result;
-    /* Tells `jitagent clean`, in any container, that the log is in use. The lock lasts as long as
-     * a mapping does, even if the host closes the descriptor. */
-    flock(state.file.descriptor, LOCK_SH | LOCK_NB);
-    header->process = state.identity;
-    result = owned_file_append(&state.file, header, sizeof *header);
-    if (result == 0) {
-        state.header = map_part(0, sizeof *header);
-        result = state.header ? 0 : -errno;
+    if (now < log->next_try)
+        return;
+    uint64_t began = clock_now(CLOCK_MONOTONIC);
+    if (journal_size() > state.kept + state.kept / 4 && journal_size() > owned_file_room() / 2)
+        compact();
+    if (turn(log, now) != 0) {
+        uint64_t effort = clock_now(CLOCK_MONOTONIC) - began;
+        log->next_try = now + LARGER(LEAST_PAUSE, PAUSE_FOR_EFFORT * effort);
     }
-    if (result != 0) {
-        unlink(state.file.path);
-        owned_file_close(&state.file);
-        return result;
+}
+
+static void handle_failure(struct log *log, int cause, uint64_t now)
+{
+    struct segments *segments = &log->segments;
+    bool is_gone = cause == -ESTALE || cause == -ENOENT;
+    if (is_gone && !log->told_of_change)
+        warning("%s was removed or changed; the log goes on in a new file", segments->file.path);
+    log->told_of_change |= is_gone;
+    log->failure = cause;
+    log->gap_start = is_gone ? segments->header.created + 1 : 0;
+    try_to_resume(log, now);
+    if (!log->failure)
+        return;
+    log->gap_start = is_gone ? log->gap_start : now;
+    segments->header.stopped = now;
+    if (!log->told_of_failure)
+        warning("cannot extend %s: %s; new code has no name until that changes",
+                segments->file.path, owned_file_error(cause));
+    log->told_of_failure = true;
+}
+
+/* Counts are stored now and then, and at the end. */
+static void store_header_soon(struct log *log, uint64_t now)
+{
+    if (now - log->header_stored_at < LEAST_PAUSE)
+        return;
+    log->header_stored_at = now;
+    segments_store_header(&log->segments);
+}
+
+static void count_loss(struct log *log, const struct jitagent_log_record *record)
+{
+    struct jitagent_log_header *header = &log->segments.header;
+    struct lost_range range = {header->lost_start, header->lost_end};
+    if (lost_range_add(&range, record))
+        log->header_stored_at = 0;
+    header->lost_start = range.start;
+    header->lost_end = range.end;
+    header->dropped += record->type != JITAGENT_LOG_EVENT;
+    store_header_soon(log, record->time);
+}
+
+static int write_record(struct log *log, const struct jitagent_log_record *record)
+{
+    if (log->failure)
+        try_to_resume(log, record->time);
+    /* A new segment that cannot take the record either is not followed by yet another at once. */
+    for (int tries = 0; !log->failure; tries++) {
+        int result = segments_append(&log->segments, record);
+        if (result == 0)
+            return 0;
+        log->next_try = tries ? record->time + LEAST_PAUSE : 0;
+        handle_failure(log, result, record->time);
     }
-    state.committed = sizeof *header;
-    return 0;
+    count_loss(log, record);
+    return log->failure;
+}
+
+static void describe_process(const struct config *config)
+{
+    struct stat pid_namespace;
+    if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
+        pid_namespace.st_ino = 0;
+    state.process = (struct jitagent_log_header){
+        .magic = JITAGENT_LOG_MAGIC,
+        .version = JITAGENT_LOG_VERSION,
+        .header_size = sizeof state.process,
+        .process = {.pid = (uint32_t)getpid(),
+                    .start_ticks = procfs_start_ticks("/proc/self/stat")},
+        .pid_namespace = pid_namespace.st_ino,
+        .machine = ARCH_ELF_MACHINE,
+        .flags = config->recorder ? JITAGENT_LOG_IS_FOR_RECORDERS : 0,
+    };
+    procfs_boot_id(state.process.boot_id);
+    memcpy(state.process.runtime, config->runtime, sizeof state.process.runtime);
+}
+
+static int start_log(struct log *log, const struct config *place, struct segments *parent)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    memset(log, 0, sizeof *log);
+    log->is_used = true;
+    state.log_count = LARGER(state.log_count, (size_t)(log - logs) + 1);
+    struct segments *segments = &log->segments;
+    segments->place = *place;
+    segments->header = state.process;
+    segments->header.began = now;
+    log->failure = parent ? segments_inherit(segments, parent, now) : turn(log, now);
+    if (!log->failure) {
+        state.process.process.exec_count = segments->header.process.exec_count + 1;
+        return 0;
+    }
+    log->gap_start = now;
+    log->next_try = now + LEAST_PAUSE;
+    log->told_of_failure = true;
+    warning("cannot write a code log in %s: %s; set JITAGENT_DIR to a writable directory",
+            place->directory,
+            log->failure == -EPERM && place->directory_is_default
+                ? "it is not a directory that only this user can write"
+                : owned_file_error(log->failure));
+    return log->failure;
 }
 
 int log_file_open(const struct config *config)
 {
-    struct jitagent_log_header header = {
-        .magic = JITAGENT_LOG_MAGIC,
-        .version = JITAGENT_LOG_VERSION,
-        .header_size = sizeof header,
-        .committed = sizeof header,
-        .created = clock_now(CLOCK_MONOTONIC),
-    };
-    if (state.committed) {
-        header.parent = state.identity;
-        header.parent_committed = state.committed;
+    /* A parent's markers were not inherited, so there are only its descriptors to let go of. */
+    static struct segments parent;
+    bool is_fork_child = logs[0].is_used;
+    if (is_fork_child)
+        parent = logs[0].segments;
+    each_log (log) {
+        if (log != logs)
+            owned_file_close(&log->segments.file);
+        owned_file_close(&log->segments.inherited);
+        log->is_used = false;
     }
-    struct stat pid_namespace;
-    if (stat("/proc/self/ns/pid", &pid_namespace) == 0)
-        header.pid_namespace = pid_namespace.st_ino;
-    procfs_boot_id(header.boot_id);
-    memcpy(header.runtime, config->runtime, sizeof header.runtime);
-
-    /* A parent's mappings were not inherited, so there is only its descriptor to let go of. */
-    owned_file_close(&state.file);
-    memset(&state, 0, sizeof state);
     state.size_limit = config->size_limit;
+    state.refused = 0;
     owned_file_limit_size(config->size_limit);
-    state.identity.pid = (uint32_t)getpid();
-    state.identity.start_ticks = procfs_start_ticks("/proc/self/stat");
+    journal_open(config);
+    describe_process(config);
+    int result = start_log(logs, config, is_fork_child ? &parent : NULL);
+    owned_file_close(&parent.file);
+    return result;
+}
 
-    state.failure = config_prepare_directory(config);
-    bool unsafe = state.failure == -EPERM && config->directory_is_default;
-    if (state.failure == 0)
-        state.failure = start_file(config, &header);
-    if (state.failure != 0)
-        warning("cannot write a code log in %s: %s; set JITAGENT_DIR to a writable directory",
-                config->directory,
-                unsafe ? "it is not a directory that only this user can write"
-                       : strerror(-state.failure));
-    return state.failure;
+static struct log *log_in(const char *directory)
+{
+    each_log (log) {
+        if (strcmp(log->segments.place.directory, directory) == 0)
+            return log;
+    }
+    return NULL;
+}
+
+void log_file_add_directory(const struct config *place)
+{
+    struct log *log = logs;
+    while (log < logs + COUNT_OF(logs) && log->is_used)
+        log++;
+    if (log < logs + COUNT_OF(logs) && !log_in(place->directory))
+        start_log(log, place, NULL);
+}
+
+void log_file_remove_directory(const char *directory)
+{
+    struct log *log = log_in(directory);
+    if (!log)
+        return;
+    segments_close(&log->segments);
+    log->is_used = false;
 }
 
 const struct jitagent_log_identity *log_file_identity(void)
 {
-    return &state.identity;
+    return &logs[0].segments.header.process;
 }
 
-const char *log_file_path(void)
+static void record_drops(void)
 {
-    return state.header ? state.file.path : NULL;
+    if (!unrecorded_drops)
+        return;
+    uint64_t count = atomic_exchange(&unrecorded_drops, 0);
+    state.refused += count;
+    each_log (log) {
+        log->segments.header.dropped += count;
+        segments_store_header(&log->segments);
+    }
 }
 
-static void unmap(void)
+void log_file_settle(void)
 {
-    if (state.window)
-        munmap(state.window, state.window_size);
-    if (state.header)
-        munmap(state.header, sizeof *state.header);
-    state.window = NULL;
-    state.header = NULL;
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    record_drops();
+    each_log (log) {
+        int result = log->failure ? 0 : segments_check(&log->segments);
+        log->next_try = 0;
+        if (log->failure)
+            try_to_resume(log, now);
+        else if (result != 0)
+            handle_failure(log, result, now);
+        segments_store_header(&log->segments);
+    }
 }
 
 void log_file_close(void)
 {
-    unmap();
-    owned_file_close(&state.file);
-    memset(&state, 0, sizeof state);
-}
-
-static void stop_growing(int cause)
-{
-    if (!state.failure)
-        warning("cannot extend %s: %s; code compiled from now on will have no name",
-                state.file.path, owned_file_error(cause));
-    state.failure = cause;
-    if (cause == -ESTALE)
-        unmap();
-}
-
-/* A store to a mapping is a SIGBUS once somebody has emptied the file, as log rotation does. */
-static void check_file(uint64_t now)
-{
-    if (!state.header || now - state.checked_at < CHECK_INTERVAL)
-        return;
-    state.checked_at = now;
-    if (owned_file_check(&state.file) == -ESTALE)
-        stop_growing(-ESTALE);
-}
-
-static atomic_uint_fast64_t unrecorded_drops;
-
-static void record_drops(void)
-{
-    if (unrecorded_drops && state.header)
-        state.header->dropped += atomic_exchange(&unrecorded_drops, 0);
+    log_file_settle();
+    each_log (log)
+        log_file_remove_directory(log->segments.place.directory);
+    journal_close();
+    state.logged = state.kept = 0;
 }
 
 void log_file_count_drop(bool has_lock)
 {
     unrecorded_drops++;
-    if (!has_lock)
-        return;
-    check_file(clock_now(CLOCK_MONOTONIC));
-    record_drops();
+    if (has_lock)
+        record_drops();
 }
 
 void log_file_count_dropped_events(unsigned group, uint64_t count)
 {
-    check_file(clock_now(CLOCK_MONOTONIC));
-    if (state.header && group < COUNT_OF(state.header->dropped_events))
-        state.header->dropped_events[group] += count;
-}
-
-static size_t record_size(size_t fixed_size, size_t variable_size)
-{
-    return align_up(sizeof(struct jitagent_log_record) + fixed_size + variable_size, 8);
-}
-
-static void start_draft(struct log_draft *draft, unsigned type, const void *fixed,
-                        size_t fixed_size, uint64_t now)
-{
-    draft->record = (void *)(state.window + (state.committed - state.window_offset));
-    *draft->record = (struct jitagent_log_record){
-        .type = (uint16_t)type,
-        .fixed_size = (uint16_t)fixed_size,
-        .tid = (uint32_t)syscall(SYS_gettid),
-        .time = now,
-    };
-    draft->end = (char *)(draft->record + 1);
-    log_draft_add(draft, fixed, fixed_size);
-}
-
-static int begin(struct log_draft *draft, unsigned type, const void *fixed, size_t fixed_size,
-                 size_t variable_size)
-{
-    size_t size = record_size(fixed_size, variable_size);
-    if (size > JITAGENT_LOG_MAX_RECORD)
-        return -E2BIG;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    check_file(now);
+    each_log (log) {
+        if (group < COUNT_OF(log->segments.header.dropped_events))
+            log->segments.header.dropped_events[group] += count;
+        store_header_soon(log, now);
+    }
+}
+
+int log_file_write(const struct jitagent_log_record *record, bool is_lasting)
+{
     record_drops();
-    if (!state.failure &&
-        state.committed + size + KEPT_ROOM > state.window_offset + state.window_size) {
-        int result = move_window(size + KEPT_ROOM);
-        if (result != 0)
-            stop_growing(result);
+    turn_if_due(record->time);
+    int result = 0;
+    each_log (log) {
+        int written = write_record(log, record);
+        result = result ? result : written;
     }
-    if (!state.failure)
-        start_draft(draft, type, fixed, fixed_size, now);
-    return state.failure;
-}
-
-int log_file_begin(struct log_draft *draft, unsigned type, const void *fixed, size_t fixed_size,
-                   size_t variable_size)
-{
-    int result = begin(draft, type, fixed, fixed_size, variable_size);
-    if (result != 0)
-        log_file_count_drop(true);
+    state.logged += record->size;
+    if (is_lasting)
+        journal_add(record);
     return result;
-}
-
-int log_file_begin_event(struct log_draft *draft, unsigned type, const void *fixed,
-                         size_t fixed_size, size_t variable_size)
-{
-    if (state.failure)
-        return state.failure;
-    if (state.committed + record_size(fixed_size, variable_size) <= state.size_limit / 4 * 3)
-        return begin(draft, type, fixed, fixed_size, variable_size);
-    if (!state.refuses_events)
-        warning("%s is near its size limit (JITAGENT_MAX_SIZE); events are dropped from now on",
-                state.file.path);
-    state.refuses_events = true;
-    return OWNED_FILE_AT_LIMIT;
-}
-
-int log_file_commit(struct log_draft *draft)
-{
-    struct jitagent_log_record *record = draft->record;
-    size_t used = (size_t)(draft->end - (char *)record);
-    record->size = (uint32_t)align_up(used, 8);
-    memset(draft->end, 0, record->size - used);
-    record->checksum = jitagent_log_checksum(record, record->size);
-    state.committed += record->size;
-    __atomic_store_n(&state.header->committed, state.committed, __ATOMIC_RELEASE);
-    return 0;
-}
-
-int log_file_append(unsigned type, const void *fixed, size_t size)
-{
-    struct log_draft draft;
-    int result = log_file_begin(&draft, type, fixed, size, 0);
-    return result != 0 ? result : log_file_commit(&draft);
-}
-
-static bool is_disowned(uint64_t address, uint64_t size)
-{
-    for (size_t i = state.disowned_count; i-- > 0;) {
-        const struct range *range = &state.disowned[i];
-        if (address >= range->address && address + size <= range->address + range->size)
-            return true;
-    }
-    return state.disowned_count == MOST_DISOWNED;
-}
-
-void log_file_disown(uint64_t address, uint64_t size)
-{
-    if (!state.failure || !state.window || is_disowned(address, size))
-        return;
-    uint64_t start = address & ~(uint64_t)(REGION_SIZE - 1);
-    struct range range = {start, align_up(address + size, REGION_SIZE) - start};
-    if (state.disowned_count == MOST_DISOWNED - 1 || address + size > UINT64_MAX - REGION_SIZE)
-        range = (struct range){0, UINT64_MAX};
-    state.disowned[state.disowned_count++] = range;
-    struct log_draft draft;
-    start_draft(&draft, JITAGENT_LOG_CODE_UNLOAD, &range, sizeof range, clock_now(CLOCK_MONOTONIC));
-    log_file_commit(&draft);
-}
-
-bool log_draft_add_safely(struct log_draft *draft, const void *data, size_t size)
-{
-    uint64_t offset = state.window_offset + (uint64_t)(draft->end - state.window);
-    if (owned_file_overwrite(&state.file, offset, data, size) != 0)
-        return false;
-    draft->end += size;
-    return true;
 }

@@ -1,4 +1,4 @@
-/* The file under this process's log: making it, growing it, and committing one record at a time.
+/* This process's log: opening it, and committing one record at a time.
  * What the records say is up to the callers, who hold the agent's lock, except for `count_drop`.
  * Functions return 0 or a negative errno value. */
 #ifndef AGENT_LOG_LOG_FILE_H
@@ -8,30 +8,39 @@
 #include "agent/include/jitagent.h"
 #include "agent/include/jitagent_log.h"
 
-/* A record that is being filled in. Its tid and time are this thread's and now; a caller may
- * change them. One that is never committed leaves nothing behind. */
+enum {
+    LOG_FILE_MOST_DIRECTORIES = 8
+};
+
+/* A record that is being filled in. Its tid and time are this thread's and now.
+ * One that is never committed leaves nothing behind. */
 struct log_draft {
     struct jitagent_log_record *record;
     char *end;
+    bool is_lasting; /* it matters to later segments too */
 };
 
 /* Starts a log. In a fork child it continues the one that the parent had open. */
 int log_file_open(const struct config *config);
 void log_file_close(void);
 
+/* Each recorder that attaches gets a log of its own, which begins with the code that is alive. */
+void log_file_add_directory(const struct config *place);
+void log_file_remove_directory(const char *directory);
+
+/* Takes up a log that is gone or has stopped, and brings the headers up to date. */
+void log_file_settle(void);
+
 /* Who this process is; valid after `log_file_open`, even if that failed. */
 const struct jitagent_log_identity *log_file_identity(void);
-
-/* For a sink that reads the log back. It only ever grows; NULL if there is none. */
-const char *log_file_path(void);
 
 /* Copies `fixed`, a multiple of eight bytes, and makes room for `variable_size` more. A failure
  * has been reported and counted. */
 int log_file_begin(struct log_draft *draft, unsigned type, const void *fixed, size_t fixed_size,
                    size_t variable_size);
 
-/* The same for a record that naming code can do without. It is refused once the log has three
- * quarters of its size limit, so that events never crowd out code. The caller counts refusals. */
+/* The same for a record that matters only at its own time. The caller counts failures, of the
+ * commit too. */
 int log_file_begin_event(struct log_draft *draft, unsigned type, const void *fixed,
                          size_t fixed_size, size_t variable_size);
 
@@ -40,9 +49,8 @@ int log_file_commit(struct log_draft *draft);
 /* A record that has only its fixed part. */
 int log_file_append(unsigned type, const void *fixed, size_t size);
 
-/* Call this for code whose record was refused. It ends what the log has in and near the range, in
- * room kept for that, so that the new code is not taken for the code that was there before. */
-void log_file_disown(uint64_t address, uint64_t size);
+/* What a commit comes to: a whole record, with its checksum. */
+int log_file_write(const struct jitagent_log_record *record, bool is_lasting);
 
 /* Without the lock the log may be closing, so the drop is only noted, until one with it. */
 void log_file_count_drop(bool has_lock);

@@ -1,4 +1,4 @@
-/* jit.s and ldscript, made at exit from the process's own code log.
+/* jit.s and ldscript, made at exit from the process's journal.
  *
  * Runtimes patch calls after they report a method, so its bytes are logged again before it is
  * freed and at exit. The sink itself keeps nothing meanwhile. */
@@ -21,10 +21,10 @@ static struct jitagent_log_identity own;
 
 static void image_shutdown(void)
 {
-    struct replay replay = {0};
+    struct replay replay;
+    replay_begin(&replay);
     const struct image *image = &replay.image;
-    bool is_listed =
-        replay_log(&replay, settings->directory, &own) && image_finish(&replay.image, false);
+    bool is_listed = image_finish(&replay.image, false);
     for (size_t i = 0; is_listed && i < image->count; i++)
         code_log_code_bytes((const void *)(uintptr_t)image_method_start(image->methods[i]),
                             image->methods[i]->record.code.size);
@@ -69,8 +69,8 @@ static int write_file(const char *folder, const char *name, const struct image *
 static int write_image(struct replay *replay, const char *folder)
 {
     struct image *image = &replay->image;
-    if (!replay_log(replay, settings->directory, &own))
-        return 0; /* there is no log, and that has been said */
+    if (config_prepare_directory(settings) != 0)
+        return 0; /* the log has said so */
     if (!image_finish(image, true))
         return -ENOMEM;
     if (mkdir(folder, 0700) != 0)
@@ -85,7 +85,8 @@ static void image_exit(void)
     char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%s/image-%u-%llu-%u", settings->directory, own.pid,
              (unsigned long long)own.start_ticks, own.exec_count);
-    struct replay replay = {0};
+    struct replay replay;
+    replay_begin(&replay);
     int result = write_image(&replay, folder);
     if (result != 0)
         warning("cannot write %s: %s; 'jitagent image' makes it from the code log", folder,

@@ -24,13 +24,7 @@ enum {
     DEMAND_SIZE = 256,
 };
 
-/* Where the log is. LTTng's threads read this at any time, so it is replaced and never freed. */
-struct log_place {
-    struct jitagent_log_identity process;
-    char directory[];
-};
-
-static _Atomic(const struct log_place *) log_place;     /* NULL while the sink is closed */
+static atomic_bool is_open;
 static const struct lttng_provider *loaded;             /* by this process or an ancestor */
 static _Atomic(const struct lttng_provider *) provider; /* NULL until it is of use in this one */
 static pid_t opened_in;
@@ -42,9 +36,8 @@ static atomic_bool is_ending;
 
 static void dump_state(const void *session)
 {
-    const struct log_place *place = log_place;
-    if (place)
-        lttng_dump(loaded, session, place->directory, &place->process);
+    if (is_open)
+        lttng_dump(loaded, session);
 }
 
 static void on_session(const void *session)
@@ -112,14 +105,14 @@ static void follow_sessions(void)
         struct text providers = text_over(buffer, sizeof buffer);
         unsigned groups = 0;
         uint64_t demand = add_demand(&groups, &providers);
-        if (log_place && demand != served_demand)
+        if (is_open && demand != served_demand)
             sink_demand_changed();
         has_seen_session |= demand != 0 || served_demand != 0;
         uint64_t time =
             clock_now(CLOCK_REALTIME) + WATCH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
         const struct timespec deadline = {(time_t)(time / NANOSECONDS_PER_SECOND),
                                           (long)(time % NANOSECONDS_PER_SECOND)};
-        if (has_seen_session && log_place)
+        if (has_seen_session && is_open)
             sem_timedwait(&session_started, &deadline);
         else
             has_seen_session = sem_wait(&session_started) == 0;
@@ -158,13 +151,8 @@ static void start_helper(bool must_wait)
 
 static void lttng_open(const struct config *config, const struct jitagent_log_identity *process)
 {
-    size_t size = strlen(config->directory) + 1;
-    struct log_place *place = malloc(sizeof *place + size);
-    if (place) {
-        place->process = *process;
-        memcpy(place->directory, config->directory, size);
-    }
-    log_place = place;
+    (void)process;
+    is_open = true;
     if (opened_in == getpid()) {
         sem_post(&session_started);
         return;
@@ -237,7 +225,7 @@ static void lttng_shutdown(void)
 
 static void lttng_close(void)
 {
-    log_place = NULL;
+    is_open = false;
 }
 
 const struct sink lttng_sink = {

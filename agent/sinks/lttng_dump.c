@@ -71,15 +71,14 @@ static void dump_modules(const struct image *image)
     }
 }
 
-void lttng_dump(const struct lttng_provider *provider, const void *session, const char *directory,
-                const struct jitagent_log_identity *process)
+void lttng_dump(const struct lttng_provider *provider, const void *session)
 {
     if (!provider->dump_begin(session))
         return;
     struct dump state = {.provider = provider, .session = session};
-    struct replay replay = {0};
+    struct replay replay;
     dump = &state;
-    replay_log(&replay, directory, process);
+    replay_begin(&replay);
     dump_modules(&replay.image);
     twalk(replay.image.tree, dump_method);
     provider->dump_end(session, state.count,

@@ -2,11 +2,9 @@
 #ifndef AGENT_SINKS_LTTNG_DUMP_H
 #define AGENT_SINKS_LTTNG_DUMP_H
 
-#include "agent/include/jitagent_log.h"
 #include "agent/lttng/provider.h"
 
 /* It reads the code log, so it needs neither the agent's lock nor memory between dumps. */
-void lttng_dump(const struct lttng_provider *provider, const void *session, const char *directory,
-                const struct jitagent_log_identity *process);
+void lttng_dump(const struct lttng_provider *provider, const void *session);
 
 #endif

@@ -60,6 +60,8 @@ static void load(struct image *image, const struct code_record *record)
         return;
     }
     *method = (struct image_method){*record, find_module(image, record->code.module), false, NULL};
+    if (record->code.first_address)
+        method->record.lines = (struct cursor){0};
     struct image_method **stored;
     while ((stored = tsearch(method, &image->tree, compare_ranges)) && *stored != method) {
         struct image_method *replaced = *stored;

@@ -1,7 +1,7 @@
 /* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with a request.
  * It may be loaded any number of times, and has one JVMTI environment for all of them. */
 #include "agent/arch/hotspot.h"
-#include "agent/include/jitagent.h"
+#include "agent/include/jitagent_events.h"
 #include "common/basics.h"
 #include "common/runtimes.h"
 #include "common/text.h"
@@ -14,6 +14,7 @@ enum {
     LONGEST_WAIT_MILLISECONDS = 2000
 };
 
+static JavaVM *machine;
 static jvmtiEnv *environment;
 static bool stays_on; /* it was not started by a recorder */
 static atomic_bool is_on;
@@ -169,6 +170,23 @@ static void stop(void)
     jitagent_stop();
 }
 
+/* After a recorder was killed, this runs on a thread that the JVM does not know. */
+static void turn(const char *options)
+{
+    void *jni = NULL;
+    bool is_stranger = (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2) == JNI_EDETACHED &&
+                       (*machine)->AttachCurrentThreadAsDaemon(machine, &jni, NULL) == JNI_OK;
+    if (is_on && !stays_on)
+        stop();
+    if (options) {
+        start(options);
+        (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+        (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    }
+    if (is_stranger)
+        (*machine)->DetachCurrentThread(machine);
+}
+
 /* A failure here would end the JVM, so there is none. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
@@ -188,14 +206,12 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     if (stays_on)
         return JNI_OK;
-    /* A recorder that was killed has left it on. */
-    if (is_on)
-        stop();
-    if (strcmp(request, PLUGIN_ATTACH_STOP) == 0)
-        return JNI_OK;
-    stays_on = !starts_with(request, PLUGIN_ATTACH_START);
-    start(stays_on ? request : request + strlen(PLUGIN_ATTACH_START));
-    (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    machine = vm;
+    if (starts_with(request, PLUGIN_ATTACH_START) || starts_with(request, PLUGIN_ATTACH_STOP)) {
+        jitagent_obey(request, turn);
+    } else {
+        turn(request);
+        stays_on = true;
+    }
     return JNI_OK;
 }

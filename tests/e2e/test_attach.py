@@ -96,7 +96,7 @@ def test_a_second_recorder_takes_nothing_from_the_first(net10, workloads, tmp_pa
             first = subprocess.CompletedProcess([], 0, *recorder.communicate(timeout=60))
         assert traces_of_agent(server.pid) == []
     check_named_and_whole(Trace(tmp_path / "first", first))
-    assert "another jitagent is recording" in second.result.stderr
+    assert "warning:" not in second.result.stderr
     assert second.stacks().whole().through("Shop.Server.Work()")
 
 

@@ -48,7 +48,7 @@ def test_limit_as_people_type_it(box, text, size):
     result = box.run(HOSTILE_HOST, "compile", 5000, env={"JITAGENT_MAX_SIZE": text})
     (log,) = box.logs()
     assert "ignoring" not in result.stderr and bool(log.header.dropped) == bool(size)
-    assert not size or log.path.stat().st_size == size << 10
+    assert not size or 0 <= (size << 10) - log.path.stat().st_size < 512
 
 
 @pytest.mark.parametrize("text", ["100", "1.5G", "-1", "big", "M", "5X", "9" * 30, "99999999T"])
@@ -64,11 +64,12 @@ def test_limit_as_a_mono_option(box, mono, workloads):
     assert "size limit" in run(*box.command(*command, env=settings), status=3).stderr
 
 
-def test_events_leave_room_for_code(box):
+def test_events_never_crowd_out_code(box):
     settings = {"JITAGENT_EVENTS": "all", "JITAGENT_MAX_SIZE": "128K"}
-    assert "events are dropped" in complaints(box.run(HOSTILE_HOST, "flood", env=settings), 1)
-    (log,) = box.logs()
-    assert (log.names, log.header.dropped) == (["last0"], 0)
+    assert box.run(HOSTILE_HOST, "flood", env=settings).stderr == ""
+    logs = box.logs()
+    assert (logs[-1].names, logs[-1].header.dropped) == (["last0"], 0)
+    assert logs[0].segment.number > 0 and sum(x.path.stat().st_size for x in logs) <= 128 << 10
 
 
 def test_full_log_gives_no_wrong_name(tmp_path):

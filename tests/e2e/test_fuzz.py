@@ -18,6 +18,7 @@ def code_log_seeds(fixture, directory):
     command = fixture("mono").command(fixture("workloads"), "split", 0)
     (log,) = logs_in(support.record(directory / "trace", command).path / "logs")
     yield log.path.read_bytes()[:20000]
+    yield from (path.read_bytes() for path in (ROOT / "tests/data").rglob("jit-*.log"))
 
 
 def perf_data_seeds(fixture, directory):

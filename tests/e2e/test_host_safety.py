@@ -14,7 +14,7 @@ from tests import soak
 from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.hostile import EVERYTHING, FAILING_ALLOCATOR, HOSTILE_HOST, OWN_MALLOC, STATUS
-from tests.hostile import Box, complaints, jitdump_names, wait_until_at_rest
+from tests.hostile import Box, complaints, jitdump_names
 from tests.support import AGENT, BUILD, JITAGENT, ROOT, Trace, mcs, record, run, start
 
 
@@ -51,12 +51,8 @@ def empty(box):
 
 
 def interfere(box, damage, *command, env):
-    """Between two records. A runtime goes on compiling after it has printed that it pauses, and a
-    log that is emptied during a record is a race that docs/reference/safety.md names."""
     with start(*box.command(*command, env=env)) as process:
         assert process.stdout.readline() == "paused\n"
-        (log,) = box.agent_directory.glob("jit-*.log")
-        wait_until_at_rest(int(log.name.split("-")[1]))
         damage(box)
         time.sleep(0.01)
         output, errors = process.communicate("\n", timeout=120)
@@ -82,6 +78,10 @@ def test_read_only_directory(box):
 def test_files_removed_or_emptied_under_it(box, damage):
     result = interfere(box, damage, HOSTILE_HOST, "pause", env=EVERYTHING)
     assert result.stdout == "done\n" and "removed or changed" in complaints(result)
+    (log,) = box.logs()
+    assert log.segment.resumed and log.names == numbered("before", range(100)) + numbered(
+        "after", range(5000)
+    )
 
 
 @pytest.mark.parametrize("limit", [0, 100, 20000, 100000])

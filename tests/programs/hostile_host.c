@@ -349,6 +349,45 @@ static void flood_with_events(void)
     REQUIRE(load("last", 0) == 0);
 }
 
+static void discard_methods(long count)
+{
+    for (long i = 0; i < count; i++)
+        load_at(address_of(i % 64), "discarded", i);
+}
+
+/* They differ, so that the compiler does not fold them into one. */
+static __attribute__((noinline)) void run_even(void (*loop)(long))
+{
+    spin(loop, CLOCKS_PER_SEC / 500);
+    REQUIRE(loop);
+}
+
+static __attribute__((noinline)) void run_odd(void (*loop)(long))
+{
+    spin(loop, CLOCKS_PER_SEC / 500);
+    REQUIRE(loop);
+}
+
+/* Discards so many methods at first and so many in each round, until a line comes. "lasting0" is
+ * logged once, and "even0" and "odd0" take turns at one address. Each round has one event. */
+static void churn(void)
+{
+    void (*lasting)(long) = make_loop();
+    void (*changing)(long) = make_loop();
+    load_at((void *)lasting, "lasting", 0);
+    discard_methods(operand(0));
+    dprintf(STDOUT_FILENO, "ready\n");
+    long round = 0;
+    for (; poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0; round++) {
+        load_at((void *)changing, round % 2 ? "odd" : "even", 0);
+        (round % 2 ? run_odd : run_even)(changing);
+        spin(lasting, CLOCKS_PER_SEC / 500);
+        discard_methods(operand(1));
+        throw_something();
+    }
+    dprintf(STDOUT_FILENO, "%ld\n", round);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -356,6 +395,7 @@ int main(int count, char **arguments)
         void (*run)(void);
     } scenarios[] = {
         {"compile", compile},
+        {"churn", churn},
         {"pause", pause_halfway},
         {"lower-limit", lower_size_limit},
         {"close", close_again_and_again},

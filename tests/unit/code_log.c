@@ -1,4 +1,5 @@
 /* Random logs, replayed against a model, and then damaged at every byte. */
+#include "common/live_code.h"
 #include "tests/unit/unit.h"
 
 #include "tools/space/jit_code.h"
@@ -74,6 +75,67 @@ TEST(an_address_resolves_to_the_code_of_its_moment)
     }
     jit_map_clear(&map);
     CHECK(stream.references == 1);
+}
+
+static bool keep_record(void *context, const struct jitagent_log_record *record)
+{
+    struct written *log = context;
+    memcpy(log->bytes + log->size, record, record->size);
+    log->size += record->size;
+    return true;
+}
+
+static void replay_all(struct jit_map *map, struct code_stream *stream, const struct written *log)
+{
+    *stream = (struct code_stream){.references = 1, .format = SOURCE_LOG};
+    CHECK(log_reader_open(&stream->log, cursor_over(log->bytes, log->size)));
+    uint32_t last_id = 0;
+    for (const struct code_record *record; (record = code_stream_next(stream, UINT64_MAX));)
+        jit_map_apply(map, record, stream, &last_id);
+    CHECK(!stream->log.damage);
+}
+
+static void write_log_with_moves(struct written *log)
+{
+    while (log->count < COUNT_OF(log->ends)) {
+        static const uint16_t types[] = {JITAGENT_LOG_CODE_LOAD, JITAGENT_LOG_CODE_LOAD,
+                                         JITAGENT_LOG_CODE_MOVE, JITAGENT_LOG_CODE_MOVE,
+                                         JITAGENT_LOG_CODE_UNLOAD};
+        struct jitagent_log_code code = {.address = 1 + random_below(SPACE - 32),
+                                         .size = 4 + 4 * random_below(2),
+                                         .method = random_below(SPACE)};
+        append(log, types[random_below(COUNT_OF(types))], code, (char)('a' + log->count % 26));
+    }
+}
+
+TEST(the_live_code_of_a_log_says_what_all_of_it_says)
+{
+    static struct written log;
+    static struct written boiled;
+    write_log_with_moves(&log);
+    struct live_code live = {0};
+    struct log_reader reader;
+    CHECK(log_reader_open(&reader, cursor_over(log.bytes, log.size)));
+    for (struct code_record record; log_reader_next(&reader, &record);)
+        live_code_apply(&live, &record);
+    reader.header.committed = boiled.size = sizeof reader.header;
+    memcpy(boiled.bytes, &reader.header, sizeof reader.header);
+    CHECK(live_code_each(&live, keep_record, &boiled) && boiled.size < log.size / 2);
+    live_code_free(&live);
+
+    struct jit_map maps[2] = {0};
+    struct code_stream streams[2];
+    replay_all(&maps[0], &streams[0], &log);
+    replay_all(&maps[1], &streams[1], &boiled);
+    for (uint64_t address = 0; address < SPACE; address++) {
+        const struct jit_code *all = jit_map_find(&maps[0], address);
+        const struct jit_code *kept = jit_map_find(&maps[1], address);
+        CHECK(!all == !kept);
+        CHECK(!all || (all->name[0] == kept->name[0] && all->address == kept->address &&
+                       all->first_address == kept->first_address));
+    }
+    jit_map_clear(&maps[0]);
+    jit_map_clear(&maps[1]);
 }
 
 static void check_reads_up_to(const struct written *log, size_t size, size_t damage)

@@ -1,6 +1,7 @@
 #include "tools/clean/clean.h"
 
 #include "common/image/image.h"
+#include "common/log_files.h"
 #include "common/log_reader.h"
 #include "common/procfs.h"
 #include "tools/base/escape.h"
@@ -26,7 +27,9 @@ struct entry {
     char *name;
     enum kind kind;
     struct jitagent_log_identity process; /* a jitdump has only the pid */
-    struct jitagent_log_identity parent;
+    uint64_t began;                       /* tells the segments of one log */
+    uint32_t parent_pid;
+    char parent[LOG_NAME_SIZE];
     uid_t owner;
     bool is_needed;
     struct entry *next; /* with the same pid */
@@ -72,7 +75,13 @@ static bool parse_name(const char *name, struct entry *entry)
     if (!scan_part(&at, &entry->process.start_ticks) || !scan_part(&at, &exec_count))
         return false;
     entry->process.exec_count = (uint32_t)exec_count;
-    return strcmp(at, is_image ? "" : ".log") == 0;
+    if (is_image)
+        return !*at;
+    uint64_t number;
+    const char *segment = at + 1;
+    if (*at == '.' && scan_decimal(&segment, &number) && scan_part(&segment, &number))
+        at = segment;
+    return strcmp(at, ".log") == 0 || strcmp(at, ".log" JITAGENT_LOG_DRAFT_SUFFIX) == 0;
 }
 
 /* With `start_ticks` 0, any process of that pid counts. */
@@ -104,7 +113,12 @@ static void examine_log(const struct cleaning *cleaning, struct entry *entry)
     bool is_elsewhere = false;
     if (log_reader_open(&log, cursor_over(start, (size_t)LARGER(size, 0)))) {
         const struct jitagent_log_header *header = &log.header;
-        entry->parent = header->parent;
+        entry->began = header->began;
+        entry->parent_pid = header->parent.pid;
+        log_parent_name(entry->parent, header);
+        /* A recorder has yet to merge it. */
+        entry->is_needed |=
+            header->ended && directory_is_locked(cleaning->directory, 0, header->ended + 1);
         is_elsewhere = (*header->boot_id && strcmp(header->boot_id, cleaning->boot_id) != 0) ||
                        (header->pid_namespace && header->pid_namespace != cleaning->pid_namespace);
     }
@@ -134,20 +148,27 @@ static void read_entries(struct cleaning *cleaning, DIR *listing)
     }
 }
 
-static struct entry *find_log(const struct cleaning *cleaning,
-                              const struct jitagent_log_identity *process)
+static struct entry *find_parent(const struct cleaning *cleaning, const struct entry *child)
 {
-    struct entry *entry = process->pid ? pointer_map_get(&cleaning->by_pid, process->pid) : NULL;
-    while (entry &&
-           (entry->kind != KIND_LOG || memcmp(&entry->process, process, sizeof *process) != 0))
+    struct entry *entry =
+        child->parent_pid ? pointer_map_get(&cleaning->by_pid, child->parent_pid) : NULL;
+    while (entry && strcmp(entry->name, child->parent) != 0)
         entry = entry->next;
     return entry;
+}
+
+/* Only the segment that is being written shows that a process in another container runs. */
+static void keep_earlier_segments(const struct cleaning *cleaning, const struct entry *log)
+{
+    for (struct entry *other = pointer_map_get(&cleaning->by_pid, log->process.pid); other;
+         other = other->next)
+        other->is_needed |= other->began == log->began;
 }
 
 /* A fork child's code is in its ancestors' logs. */
 static void keep_ancestors(const struct cleaning *cleaning, const struct entry *child)
 {
-    for (struct entry *log; (log = find_log(cleaning, &child->parent)) && !log->is_needed;) {
+    for (struct entry *log; (log = find_parent(cleaning, child)) && !log->is_needed;) {
         log->is_needed = true;
         child = log;
     }
@@ -216,6 +237,10 @@ static void remove_perf_map(struct cleaning *cleaning, const struct entry *log, 
 
 static void remove_entries(struct cleaning *cleaning, struct error *error)
 {
+    vector_each (entry, &cleaning->entries) {
+        if (entry->is_needed && entry->began)
+            keep_earlier_segments(cleaning, entry);
+    }
     vector_each (entry, &cleaning->entries) {
         if (entry->is_needed)
             keep_ancestors(cleaning, entry);

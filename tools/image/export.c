@@ -57,15 +57,35 @@ static bool write_files(const struct image *image, const char *folder, struct er
     return written;
 }
 
+static uint64_t moment_in(const struct code_source *source, const struct image_options *options)
+{
+    uint64_t start = source->began ? source->began : source->created;
+    return !options->has_moment      ? UINT64_MAX
+           : options->moment < start ? start + options->moment
+                                     : options->moment;
+}
+
+/* Of a log's segments, the one that speaks of the moment, or else the first. */
+static bool is_best_segment(const struct code_source *source, const struct code_source *list,
+                            uint64_t time)
+{
+    for (const struct code_source *other = list; other && source->began; other = other->next) {
+        bool is_better = source->created > time
+                             ? other->created < source->created
+                             : other->created > source->created && other->created <= time;
+        if (other->began == source->began && is_better)
+            return false;
+    }
+    return true;
+}
+
 static bool export_one(const struct code_source *source, const struct image_options *options,
                        const char *folder, struct error *error)
 {
     struct code_stream *stream = code_stream_open(source->path, false, NULL);
     if (!stream)
         return error_set(error, "no image can be made from %s", source->path);
-    uint64_t time = !options->has_moment                ? UINT64_MAX
-                    : options->moment < source->created ? source->created + options->moment
-                                                        : options->moment;
+    uint64_t time = moment_in(source, options);
     struct replay replay = {0};
     replay_stream(&replay, stream, time);
     bool written =
@@ -86,13 +106,15 @@ struct source_list {
 
 /* Of a process that left both, the logs are taken and not the jitdump. */
 static void choose_sources(struct source_list *chosen, const struct code_sources *sources,
-                           uint32_t pid)
+                           const struct image_options *options)
 {
     const struct code_source *first;
     for (size_t position = 0; (first = pointer_map_next(&sources->by_pid, &position));) {
         enum source_format best = code_sources_best_format(sources, first->pid);
         for (const struct code_source *source = first; source; source = source->next) {
-            if (source->format == best && best != SOURCE_PERF_MAP && (!pid || source->pid == pid))
+            if (source->format == best && best != SOURCE_PERF_MAP &&
+                (!options->pid || source->pid == options->pid) &&
+                is_best_segment(source, first, moment_in(source, options)))
                 vector_push(&chosen->all, source);
         }
     }
@@ -132,7 +154,7 @@ bool export_images(const struct image_options *options, struct error *error)
         code_sources_scan(&sources);
     }
     struct source_list chosen = {0};
-    choose_sources(&chosen, &sources, options->pid);
+    choose_sources(&chosen, &sources, options);
     bool written =
         chosen.all.count
             ? export_all(&chosen, options,

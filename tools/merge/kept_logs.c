@@ -1,5 +1,7 @@
 #include "tools/merge/kept_logs.h"
 
+#include "common/live_code.h"
+#include "common/log_files.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
@@ -7,6 +9,14 @@
 struct keeping {
     char *directory;
     uint64_t since, until;
+    struct strings inherited; /* the names of logs that a fork child needs as they were earlier */
+};
+
+/* Without a file it only measures. */
+struct copy {
+    FILE *file;
+    uint64_t end;
+    uint64_t carried_end;
 };
 
 bool copy_into(const char *directory, const char *name, const char *source, struct error *error)
@@ -24,30 +34,55 @@ bool copy_into(const char *directory, const char *name, const char *source, stru
 
 static bool is_wanted(const struct keeping *keeping, const struct code_record *record)
 {
-    return record->type != JITAGENT_LOG_EVENT || record->event.type == JITAGENT_LOG_GROUPS_ARE_ON ||
+    /* A runtime may tell of code up to a second after it has first run. */
+    if (record->type != JITAGENT_LOG_EVENT)
+        return record->time - SMALLER(record->time, NANOSECONDS_PER_SECOND) <= keeping->until;
+    return record->event.type == JITAGENT_LOG_GROUPS_ARE_ON ||
            (record->time >= keeping->since && record->time <= keeping->until);
 }
 
-/* Returns where they end in the copy. Without `copy` it only measures. */
-static uint64_t copy_records(const struct keeping *keeping, struct log_reader log, FILE *copy)
+static void put(struct copy *copy, const void *bytes, size_t size)
 {
-    uint64_t end = log.bytes.at;
+    copy->end += size;
+    if (copy->file)
+        fwrite(bytes, 1, size, copy->file);
+}
+
+static bool put_record(void *copy, const struct jitagent_log_record *record)
+{
+    put(copy, record, record->size);
+    return true;
+}
+
+/* Reads on to the first record of the span. */
+static void gather_live_code(const struct keeping *keeping, struct log_reader *log,
+                             struct live_code *live)
+{
+    struct log_reader ahead = *log;
+    for (struct code_record record;
+         log_reader_next(&ahead, &record) && record.stored && record.time < keeping->since;) {
+        live_code_apply(live, &record);
+        log->bytes.at = ahead.bytes.at;
+    }
+}
+
+static void copy_records(const struct keeping *keeping, struct log_reader log, struct copy *copy)
+{
     size_t start = log.bytes.at;
     log.wants_events = true;
-    for (struct code_record record; log_reader_next(&log, &record); start = log.bytes.at) {
-        if (!is_wanted(keeping, &record))
-            continue;
-        end += log.bytes.at - start;
-        if (copy)
-            fwrite(log.bytes.data + start, 1, log.bytes.at - start, copy);
+    copy->carried_end = copy->end;
+    for (struct code_record record; log_reader_next(&log, &record) && record.stored;
+         start = log.bytes.at) {
+        if (is_wanted(keeping, &record))
+            put(copy, log.bytes.data + start, log.bytes.at - start);
+        copy->carried_end = record.is_carried ? copy->end : copy->carried_end;
     }
     if (!log.damage)
-        return end;
+        return;
     /* Enough for the next merge to warn of. The rest may be a hole of any size. */
-    if (copy)
-        fwrite(log.bytes.data + start, 1, SMALLER(log.bytes.size - start, JITAGENT_LOG_MAX_RECORD),
-               copy);
-    return end + log.header.committed - start;
+    uint64_t end = copy->end + LARGER(log.header.committed, start + 1) - start;
+    put(copy, log.bytes.data + start, SMALLER(log.bytes.size - start, JITAGENT_LOG_MAX_RECORD));
+    copy->end = end;
 }
 
 static bool copy_log(const struct keeping *keeping, const struct code_stream *stream,
@@ -57,16 +92,45 @@ static bool copy_log(const struct keeping *keeping, const struct code_stream *st
     if (!output_open(&output, target, error))
         return false;
     struct log_reader log = stream->log;
-    log.limit = log.header.committed;
     struct jitagent_log_header header = log.header;
+    log.limit = header.version == 1 ? header.committed : UINT64_MAX;
+    log.wants_events = true;
+    /* A child's records may end code that only its parent's tell of. */
+    struct live_code live = {0};
+    if (header.version > 1 && !header.parent.pid &&
+        !strings_find(&keeping->inherited, base_name(target)))
+        gather_live_code(keeping, &log, &live);
+
+    struct copy copy = {.file = output.stream};
+    put(&copy, &header, sizeof header);
+    if (!live_code_each(&live, put_record, &copy))
+        out_of_memory();
+    live_code_free(&live);
+    copy_records(keeping, log, &copy);
     header.header_size = sizeof header;
-    header.committed = copy_records(keeping, log, NULL) - log.header.header_size + sizeof header;
-    if (parent)
-        header.parent_committed = copy_records(keeping, parent->log, NULL) -
-                                  parent->log.header.header_size + sizeof header;
+    header.committed = copy.end;
+    header.carried_end = copy.carried_end;
+    if (parent) {
+        struct copy inherited = {.end = sizeof header};
+        copy_records(keeping, parent->log, &inherited);
+        header.parent_committed = inherited.end;
+    }
+    fseek(output.stream, 0, SEEK_SET);
     fwrite(&header, sizeof header, 1, output.stream);
-    copy_records(keeping, log, output.stream);
     return output_finish(&output, error);
+}
+
+static void note_inherited(struct keeping *keeping, const struct code_source *source)
+{
+    if (source->is_inherited)
+        strings_intern(&keeping->inherited, base_name(source->path));
+    struct code_stream *stream = code_stream_open(source->path, false, &discarded_warnings);
+    if (stream && stream->log.header.parent.pid) {
+        char name[LOG_NAME_SIZE];
+        log_parent_name(name, &stream->log.header);
+        strings_intern(&keeping->inherited, name);
+    }
+    code_stream_release(stream);
 }
 
 /* A fork child's code is also in the logs of its ancestors, which may have ended long ago. */
@@ -91,10 +155,17 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path,
 bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t since,
                uint64_t until, struct error *error)
 {
-    struct keeping keeping = {path_join(trace, TRACE_LOGS), since, until};
+    struct keeping keeping = {
+        .directory = path_join(trace, TRACE_LOGS), .since = since, .until = until};
     mkdir(keeping.directory, 0700);
     bool kept = true;
     const struct code_source *source;
+    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+        for (; source; source = source->next) {
+            if (source->used && source->format == SOURCE_LOG)
+                note_inherited(&keeping, source);
+        }
+    }
     for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
         for (; source && kept; source = source->next) {
             if (!source->used)
@@ -106,6 +177,7 @@ bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t s
             free(name);
         }
     }
+    strings_free(&keeping.inherited);
     free(keeping.directory);
     return kept;
 }

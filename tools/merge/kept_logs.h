@@ -6,8 +6,8 @@
 #include "tools/base/error.h"
 #include "tools/space/code_source.h"
 
-/* Runtime events from outside [since, until] are left out, or else each window of a long run would
- * hold those of all the windows before it. */
+/* A log's copy has only what bears on [since, until]: the code that was alive by then, and what
+ * happened in it. Otherwise each window of a long run would hold those before it. */
 bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t since,
                uint64_t until, struct error *error);
 

@@ -1,11 +1,37 @@
 #include "tools/space/code_source.h"
 
+#include "common/log_files.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <unistd.h>
+
+/* It may come to be, or be made anew, at any time. */
+static void hold_directory(const struct code_sources *sources, struct source_directory *directory,
+                           const struct stat *status)
+{
+    if (!sources->live || (directory->hold && directory->held_inode == status->st_ino))
+        return;
+    if (directory->hold)
+        close(directory->hold);
+    int descriptor = path_open(directory->path, O_RDONLY | O_DIRECTORY);
+    directory->hold = LARGER(descriptor, 0);
+    directory->held_inode = status->st_ino;
+    if (directory->hold)
+        directory_lock(directory->hold, sources->needed_since, 0);
+}
+
+void code_sources_hold(struct code_sources *sources, uint64_t since)
+{
+    sources->needed_since = since;
+    vector_each (directory, &sources->directories) {
+        if (directory->hold)
+            directory_lock(directory->hold, since, 0);
+    }
+}
 
 static bool add_directory(struct code_sources *sources, const char *path, bool has_only_logs)
 {
@@ -13,7 +39,11 @@ static bool add_directory(struct code_sources *sources, const char *path, bool h
         if (strcmp(known->path, path) == 0 && known->has_only_logs <= has_only_logs)
             return false;
     }
-    vector_push(&sources->directories, (struct source_directory){copy_string(path), has_only_logs});
+    struct source_directory added = {.path = copy_string(path), .has_only_logs = has_only_logs};
+    struct stat status;
+    if (path_status(path, &status))
+        hold_directory(sources, &added, &status);
+    vector_push(&sources->directories, added);
     sources->last_change = 0;
     return true;
 }
@@ -42,6 +72,8 @@ static bool read_header(struct code_sources *sources, struct code_source *source
     if (sources->pid_namespace && (uint32_t)header->pid_namespace != sources->pid_namespace)
         *pid_namespace = (uint32_t)header->pid_namespace;
     source->created = source->format == SOURCE_LOG ? header->created : stream->dump.first_time;
+    source->began = header->began;
+    source->ended = header->ended;
     code_stream_release(stream);
     return is_this_boot;
 }
@@ -57,6 +89,7 @@ void code_sources_add_file(struct code_sources *sources, const char *path, uint3
         return;
     uint64_t key = word_of_pair(pid_namespace, source.pid);
     source.path = copy_string(path);
+    source.key = key;
     source.next = pointer_map_get(&sources->by_pid, key);
     pointer_map_put(&sources->by_pid, key, copy_bytes(&source, sizeof source));
 }
@@ -106,6 +139,7 @@ void code_sources_scan(struct code_sources *sources)
         struct stat status;
         if (!path_status(directory->path, &status))
             continue;
+        hold_directory(sources, directory, &status);
         change = LARGER(change, nanoseconds_of(status.st_mtim));
         if (!status.st_mtim.tv_nsec)
             coarseness = 2 * NANOSECONDS_PER_SECOND;
@@ -158,15 +192,32 @@ struct code_source *code_sources_find(const struct code_sources *sources, uint32
                         since, until);
 }
 
+struct code_source *code_sources_next_segment(const struct code_sources *sources,
+                                              struct code_source *last, uint64_t after,
+                                              uint64_t since)
+{
+    struct code_source *next = last;
+    for (struct code_source *source = pointer_map_get(&sources->by_pid, last->key);
+         source && last->began; source = source->next) {
+        if (source->began == last->began && source->created > after &&
+            source->created < next->created && (!source->ended || source->ended >= since))
+            next = source;
+    }
+    return next;
+}
+
 static void forget_lost_directories(struct code_sources *sources)
 {
     size_t kept = 0;
     vector_each (directory, &sources->directories) {
         const struct root *root = path_root(directory->path);
-        if (root && root->directory < 0)
-            free(directory->path);
-        else
+        if (!root || root->directory >= 0) {
             sources->directories.items[kept++] = *directory;
+            continue;
+        }
+        if (directory->hold)
+            close(directory->hold);
+        free(directory->path);
     }
     sources->directories.count = kept;
     sources->last_change = 0; /* a file may have moved from one to another */

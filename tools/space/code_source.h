@@ -14,13 +14,18 @@ struct code_source {
     uint32_t pid; /* of a log, as its process knows it; otherwise as the recorder does */
     enum source_format format;
     uint64_t created;         /* 0 if its records have no monotonic times */
+    uint64_t began, ended;    /* of a segment of a log, as its header had them when it was found */
+    uint64_t key;             /* in `by_pid` */
     bool used;                /* a process has read it */
+    bool is_inherited;        /* and that was a fork child */
     struct code_source *next; /* an older or newer one with the same pid */
 };
 
 struct source_directory {
     char *path;
     bool has_only_logs; /* only they tell for sure whose they are */
+    int hold;           /* a descriptor with our lock on its segments, or 0 */
+    ino_t held_inode;
 };
 
 struct code_sources {
@@ -32,12 +37,17 @@ struct code_sources {
     struct strings seen;        /* file names */
     uint64_t last_change;
     const struct warnings *warnings;
+    uint64_t needed_since;
 };
 
 void code_sources_add_directory(struct code_sources *sources, const char *directory);
 /* For a directory that other processes share. False if it is known already. */
 bool code_sources_add_log_directory(struct code_sources *sources, const char *directory);
 void code_sources_free(struct code_sources *sources);
+
+/* Keeps agents from removing the segments of logs that speak of this time or later, in all live
+ * directories. That outlasts `code_sources_free`, since a merge follows the recording. */
+void code_sources_hold(struct code_sources *sources, uint64_t since);
 
 /* Looks for new files. It is cheap when there are none. */
 void code_sources_scan(struct code_sources *sources);
@@ -56,6 +66,12 @@ void code_sources_prune(struct code_sources *sources,
 
 /* Of the files of `pid`, only those in the best format are used. */
 enum source_format code_sources_best_format(const struct code_sources *sources, uint32_t pid);
+
+/* The first segment of the log of `last` that was created after `after` and had not ended before
+ * `since`; `last` if there is no other before it. */
+struct code_source *code_sources_next_segment(const struct code_sources *sources,
+                                              struct code_source *last, uint64_t after,
+                                              uint64_t since);
 
 /* The newest source of `pid` that was created in [since, until], or has no times; or NULL. */
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,

@@ -1,5 +1,6 @@
 #include "tools/space/code_stream.h"
 
+#include "common/log_files.h"
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
@@ -41,6 +42,25 @@ static bool tell_of_damage(struct code_stream *stream, const char *consequence)
     return stream->told_of_damage = damage != NULL;
 }
 
+/* Its process may still be writing, beyond what is mapped here. */
+static void open_log(struct code_stream *stream, bool live)
+{
+    struct log_reader *log = &stream->log;
+    if (!log_reader_open(log, mapped_file_cursor(&stream->file)))
+        return;
+    if (log->header.version == 1) {
+        log->bytes.size = live ? stream->file.mapped_size : log->bytes.size;
+        log->limit = live ? log->limit : log->header.committed;
+        return;
+    }
+    struct stat status;
+    if (log->header.committed > log->bytes.size && path_status(stream->path, &status) &&
+        (uint64_t)status.st_size >= log->header.committed)
+        log->header.committed = log->header.header_size; /* it was stored after we took the size */
+    stream->is_growing = live;
+    log->has_disowned = live && !log->header.ended; /* it may yet go on */
+}
+
 struct code_stream *code_stream_open(const char *path, bool live, const struct warnings *warnings)
 {
     uint32_t pid;
@@ -62,12 +82,9 @@ struct code_stream *code_stream_open(const char *path, bool live, const struct w
     else if (stream->format == SOURCE_JITDUMP)
         jitdump_open(&stream->dump, mapped_file_cursor(file));
     else
-        log_reader_open(&stream->log,
-                        cursor_over(file->data, live ? file->mapped_size : file->size));
+        open_log(stream, live);
     stream->dump.is_growing = live && stream->format == SOURCE_JITDUMP;
-    /* Its process may still be writing, beyond what is mapped here. */
-    if (!live && stream->format == SOURCE_LOG)
-        stream->log.limit = stream->log.header.committed;
+    stream->is_growing |= stream->dump.is_growing;
     stream->untold_drops = live ? 0 : stream->log.header.dropped;
     if (is_open && !tell_of_damage(stream, "ignoring it"))
         return stream;
@@ -81,9 +98,9 @@ struct code_stream *code_stream_open_parent(const struct code_stream *child)
     if (!header->parent.pid)
         return NULL;
     char *directory = path_directory(child->path);
-    char *path =
-        format_string("%s/" JITAGENT_LOG_NAME_FORMAT, directory, header->parent.pid,
-                      (unsigned long long)header->parent.start_ticks, header->parent.exec_count);
+    char name[LOG_NAME_SIZE];
+    log_parent_name(name, header);
+    char *path = path_join(directory, name);
     struct code_stream *parent = code_stream_open(path, false, child->warnings);
     if (parent) {
         parent->log.limit = header->parent_committed;
@@ -142,20 +159,24 @@ static const struct code_record *next_preview(struct code_stream *stream, uint64
 static void catch_up(struct code_stream *stream, uint64_t time)
 {
     struct stat status;
-    if (!stream->dump.is_growing || time < stream->size_time)
+    if (!stream->is_growing || time < stream->size_time)
         return;
     stream->size_time = clock_now(CLOCK_MONOTONIC);
-    if (path_status(stream->path, &status) && status.st_ino == stream->file.status.st_ino)
-        stream->dump.bytes.size = LARGER(stream->dump.bytes.size,
-                                         SMALLER((size_t)status.st_size, stream->file.mapped_size));
+    if (!path_status(stream->path, &status) || status.st_ino != stream->file.status.st_ino)
+        return;
+    struct cursor *bytes = stream->format == SOURCE_LOG ? &stream->log.bytes : &stream->dump.bytes;
+    bytes->size = LARGER(bytes->size, SMALLER((size_t)status.st_size, stream->file.mapped_size));
+    stream->ahead.bytes.size = stream->log.bytes.size;
 }
 
 const struct code_record *code_stream_next(struct code_stream *stream, uint64_t time)
 {
-    if (!stream->has_peeked) {
-        catch_up(stream, time);
+    if (!stream->has_peeked)
         stream->has_peeked = read_record(stream, &stream->peeked);
-    }
+    if (!stream->has_peeked || stream->peeked.time > time)
+        catch_up(stream, time);
+    if (!stream->has_peeked && stream->is_growing)
+        stream->has_peeked = read_record(stream, &stream->peeked);
     if (!stream->has_peeked)
         return NULL;
     if (stream->format != SOURCE_LOG)

@@ -43,7 +43,7 @@ static void load_code(struct jit_map *map, const struct code_record *record,
         .stream = stream,
         .module = pointer_map_get(&map->modules, logged->module),
         .address = logged->address,
-        .first_address = logged->address,
+        .first_address = logged->first_address ? logged->first_address : logged->address,
         .size = logged->size,
         .lines = record->lines,
         .extras = record->extras,
@@ -193,6 +193,20 @@ const struct jit_module *jit_map_image_below(const struct jit_map *map, uint64_t
             nearest = module;
     }
     return nearest;
+}
+
+void jit_map_follow(struct jit_map *map, const struct jit_map *earlier, bool is_whole)
+{
+    for (struct jit_code *code = jit_map_next(map, 0); code;) {
+        uint64_t end = code->address + code->size;
+        const struct jit_code *old = jit_map_find(earlier, code->address);
+        if (old && old->address == code->address && old->size == code->size &&
+            strcmp(old->name, code->name) == 0 && (is_whole || old->load_time == code->load_time))
+            code->id = old->id;
+        else if (!old && is_whole && !(code->flags & JITAGENT_CODE_LATE))
+            jit_map_remove(map, code->address, end);
+        code = jit_map_next(map, end);
+    }
 }
 
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map)

@@ -58,6 +58,10 @@ bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *recor
 /* The module whose image starts last at or below `address`, or NULL. */
 const struct jit_module *jit_map_image_below(const struct jit_map *map, uint64_t address);
 
+/* For a map that was built anew from the start of a segment: code keeps the id that it had in
+ * `earlier`. If that `is_whole`, what it lacks was mapped over without the agent's knowing. */
+void jit_map_follow(struct jit_map *map, const struct jit_map *earlier, bool is_whole);
+
 void jit_map_remove(struct jit_map *map, uint64_t start, uint64_t end);
 void jit_map_copy(struct jit_map *copy, const struct jit_map *map);
 void jit_map_clear(struct jit_map *map);

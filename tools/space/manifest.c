@@ -138,6 +138,7 @@ void manifest_apply(const char *trace, struct machine *machine)
 {
     struct code_sources *sources = &machine->sources;
     sources->pid_namespace = (uint32_t)trace_number(trace, OWN_NAMESPACE);
+    machine->start_time = trace_number(trace, MANIFEST_START);
     machine->is_whole = trace_number(trace, WHOLE_MACHINE);
     trace_each_entry(trace, CONTAINER, apply_container, machine);
     trace_each_entry(trace, INNER_TID, apply_inner_tid, machine);

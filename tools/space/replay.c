@@ -97,7 +97,7 @@ static void replay(struct machine *machine, struct process *process, struct code
                       &machine->modules.last_id);
         process->generation = ++machine->last_generation;
         if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
-            stream == process->stream)
+            !record->is_carried && stream == process->stream)
             observer->code_compiled(observer->context, thread_in_log(machine, process, record->tid),
                                     record);
     }
@@ -114,11 +114,42 @@ static void replay_ancestors(struct machine *machine, struct process *process,
     code_stream_release(parent);
 }
 
-static void switch_source(struct machine *machine, struct process *process,
-                          struct code_source *source)
+static void replay_own(struct machine *machine, struct process *process, uint64_t time)
 {
-    /* A fork that we saw has already given the child its parent's code. */
-    bool has_inherited = process->was_forked && !process->source;
+    if (!process->stream)
+        return;
+    process->stream->code_flags = process->runtime ? (uint16_t)process->runtime->code_flags : 0;
+    replay(machine, process, process->stream, time);
+}
+
+/* `before` is when the segment that was read last ended, if it is of the same log. */
+static void tell_of_gap(const struct machine *machine, const struct process *process,
+                        uint64_t before)
+{
+    const struct jitagent_log_header *header = &process->stream->log.header;
+    uint64_t missed = before ? before : process->unlogged_at;
+    if (machine->sources.live)
+        return;
+    if (header->resumed > machine->start_time)
+        warn_to(
+            machine->sources.warnings,
+            "the code log of process %u has a gap of %.2f s, in which its file was emptied, "
+            "removed or could not be written. Runtime events from then are missing, and code that "
+            "ended then may have no name",
+            process->pid,
+            (double)(header->resumed - LARGER(header->created, machine->start_time)) /
+                NANOSECONDS_PER_SECOND);
+    if (header->segment && missed > LARGER(header->began, machine->start_time) &&
+        missed < header->created)
+        warn_to(machine->sources.warnings,
+                "the code log of process %u has a gap: a segment before %s is gone, so code from "
+                "then has no name. The agent keeps old segments up to JITAGENT_MAX_SIZE",
+                process->pid, process->stream->path);
+}
+
+static void open_source(struct machine *machine, struct process *process,
+                        struct code_source *source)
+{
     code_stream_release(process->stream);
     source->used = true;
     process->source = source;
@@ -131,11 +162,58 @@ static void switch_source(struct machine *machine, struct process *process,
                           : code_stream_open(source->path, is_live, machine->sources.warnings);
     if (process->stream)
         process->stream->log.wants_events = machine->observer.event != NULL;
-    if (has_inherited)
+}
+
+static void start_log(struct machine *machine, struct process *process, struct code_source *source)
+{
+    /* A fork that we saw has already given the child its parent's code. */
+    bool has_inherited = process->was_forked && !process->source;
+    open_source(machine, process, source);
+    if (process->stream)
+        tell_of_gap(machine, process, 0);
+    if (has_inherited && !(process->stream && process->stream->log.header.segment))
         return;
     jit_map_clear(&process->jit);
     if (process->stream)
         replay_ancestors(machine, process, process->stream, 0);
+}
+
+/* The code is taken anew from the next segment, so that nothing points into the old one. */
+static void go_on_in(struct machine *machine, struct process *process, struct code_source *segment)
+{
+    replay_own(machine, process, segment->created);
+    uint64_t ended = process->stream ? process->stream->log.header.ended : 0;
+    bool is_whole = ended == segment->created && !process->stream->log.damage &&
+                    !process->stream->log.header.dropped;
+    open_source(machine, process, segment);
+    if (process->stream)
+        tell_of_gap(machine, process, ended);
+    if (process->is_timeless)
+        return;
+    struct jit_map earlier = process->jit;
+    process->jit = (struct jit_map){0};
+    replay_own(machine, process, segment->created - 1);
+    jit_map_follow(&process->jit, &earlier, is_whole);
+    jit_map_clear(&earlier);
+}
+
+/* A merge goes through every segment, for the events in it. */
+static void switch_source(struct machine *machine, struct process *process,
+                          struct code_source *target)
+{
+    while (process->source != target) {
+        const struct code_source *current = process->source;
+        bool goes_on = current && target->began && current->began == target->began;
+        struct code_source *next =
+            machine->sources.live
+                ? target
+                : code_sources_next_segment(&machine->sources, target,
+                                            goes_on ? current->created : 0, machine->start_time);
+        if (goes_on)
+            go_on_in(machine, process, next);
+        else
+            start_log(machine, process, next);
+    }
 }
 
 static void replay_fork_origin(struct machine *machine, struct process *process)
@@ -152,7 +230,7 @@ static void replay_fork_origin(struct machine *machine, struct process *process)
     struct code_stream *stream =
         source ? code_stream_open(source->path, false, machine->sources.warnings) : NULL;
     if (stream) {
-        source->used = true;
+        source->used = source->is_inherited = true;
         replay_ancestors(machine, process, stream, 0);
         replay(machine, process, stream, fork_origin->fork_time);
     }
@@ -169,10 +247,24 @@ void replay_until(struct machine *machine, struct process *process, uint64_t tim
             ? code_sources_find(&machine->sources, process->pid, &process->container, 0, UINT64_MAX)
             : code_sources_find(&machine->sources, process->pid, &process->container,
                                 process->start_time, time);
-    if (source && source != process->source)
+    /* Records may come a little out of order, and a log is never read backwards. */
+    const struct code_source *current = process->source;
+    if (source && !(current && source->began && source->began == current->began &&
+                    source->created < current->created))
         switch_source(machine, process, source);
-    if (!process->stream)
+    if (!process->stream) {
+        process->unlogged_at = time;
         return;
-    process->stream->code_flags = process->runtime ? (uint16_t)process->runtime->code_flags : 0;
-    replay(machine, process, process->stream, time);
+    }
+    replay_own(machine, process, time);
+    /* The next segment is gone, and any address may have been used again. */
+    uint64_t ended = process->stream->log.header.ended;
+    if (ended && time > ended && !process->is_timeless && !machine->sources.live &&
+        process->jit.code.blocks.count) {
+        jit_map_clear(&process->jit);
+        process->generation = ++machine->last_generation;
+        warn_to(machine->sources.warnings,
+                "%s: the segment after this one is gone, so later code has no name",
+                process->stream->path);
+    }
 }

@@ -36,7 +36,8 @@ struct process {
     uint32_t generation; /* a number that no other state of any process's memory has had */
     const struct code_source *source;
     struct code_stream *stream;
-    bool is_timeless; /* all of its code was loaded at once */
+    uint64_t unlogged_at; /* the last moment for which it had no log */
+    bool is_timeless;     /* all of its code was loaded at once */
 
     /* What it has mapped itself. */
     const struct runtime *runtime;
@@ -78,6 +79,7 @@ struct machine {
     uint64_t latest_wall_time;    /* stands in for the time of a record where there is no offset */
     bool is_timeless;             /* the records' times are not CLOCK_MONOTONIC */
     bool is_whole;                /* the recording is of every process, whoever started it */
+    uint64_t start_time;          /* of the recording, or 0 */
     uint64_t end_time;            /* of the recording, or 0 */
     struct word_map containers;   /* of the processes that are still to start; see facts.h */
     struct word_map fork_origins; /* by pid, of those that were forked before the recording */

@@ -170,7 +170,7 @@ static void runtime_events_end_process(void *state, const struct process *proces
         return;
     /* The header counts since the log began, and a reader cannot tell when they were dropped. */
     const struct jitagent_log_header *header = &process->stream->log.header;
-    bool is_older = header->created < events->merger->profile->summary.start_time;
+    bool is_older = header->began < events->merger->profile->summary.start_time;
     for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
         uint64_t count = header->dropped_events[group];
         events->dropped[group] += is_older ? 0 : count;

@@ -4,17 +4,15 @@
 
 #include "common/runtimes.h"
 #include "tools/base/message.h"
-#include "tools/base/roots.h"
+#include "tools/record/attach/claim.h"
 
 struct attachment {
     pid_t pid;
     const struct root *root;
     const struct runtime *runtime; /* or NULL */
     char *library;                 /* its plugin, as it sees it, once it has that */
-    char *log;                     /* the code log that it has mapped, or NULL */
     bool is_started;
-    bool log_is_ours; /* it exists only because we asked */
-    int claim;        /* then a descriptor of it, or -1 */
+    struct claim claim;
 };
 
 /* False with errno set if the process is gone or closed to us. */
@@ -30,10 +28,7 @@ static inline bool attach_is_possible(const struct attachment *attachment)
 void attach_start(struct attachment *attachment, const char *log_directory, const char *options,
                   const struct warnings *warnings, struct error *error);
 
-/* Takes its log as one that we asked for, so that other recorders leave it running. */
-void attach_claim_log(struct attachment *attachment);
-
-/* Leaves a plugin that we started idle, and moves its log to `log_directory` if that is elsewhere.
+/* Tells the plugin that we are gone, and brings its log to `log_directory` if that is elsewhere.
  * Frees what the attachment holds. */
 void attach_stop(struct attachment *attachment, const char *log_directory, struct error *error);
 

@@ -30,7 +30,8 @@ static void keep_last_warning(void *context, const char *message)
 
 /* In a helper, since the rings would overflow while a runtime makes up its mind. One that ends
  * meanwhile, or loads the plugin by itself, is worth no warning. */
-static bool attach_once_ready(const struct attachments *attachments, pid_t pid, const char *trace)
+static bool attach_once_ready(const struct attachments *attachments, pid_t pid, struct claim claim,
+                              const char *trace)
 {
     char *warning = NULL;
     struct warnings warnings = {keep_last_warning, &warning};
@@ -41,6 +42,7 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
         if (!attach_inspect(&attachment, pid) || !attach_is_possible(&attachment) ||
             attachment.library)
             return false;
+        attachment.claim = claim;
         attach_start(&attachment, attachments->log_directory, attachments->settings, &warnings,
                      attachments->error);
         if (attachment.is_started)
@@ -52,18 +54,20 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
 }
 
 /* False while it is still at work. */
-static bool collect_helper(struct attached_process *attached, int flags)
+static bool collect_helper(const struct attachments *attachments, struct attached_process *attached,
+                           int flags)
 {
     int status = 1;
     if (attached->helper && waitpid(attached->helper, &status, flags) == 0)
         return false;
     attached->helper = 0;
     struct attachment *attachment = &attached->attachment;
+    struct claim claim = attachment->claim;
     if (status == 0 && attach_inspect(attachment, attachment->pid)) {
         attachment->is_started = attach_is_possible(attachment) && attachment->library;
-        if (attachment->log)
-            attach_claim_log(attachment);
+        claim_log(&claim, attachment->pid, attachment->root, attachments->log_directory);
     }
+    attachment->claim = claim;
     return true;
 }
 
@@ -88,13 +92,17 @@ static bool needs_attach(const struct attachments *attachments, const struct pro
 static void start_helper(struct attachments *attachments, const struct process *process,
                          const char *trace)
 {
+    struct claim claim = claim_process((pid_t)process->pid);
     pid_t helper = fork();
     if (helper == 0)
-        _exit(!attach_once_ready(attachments, (pid_t)process->pid, trace));
-    struct attachment attachment = {.pid = (pid_t)process->pid, .runtime = process->runtime};
+        _exit(!attach_once_ready(attachments, (pid_t)process->pid, claim, trace));
+    struct attachment attachment = {
+        .pid = (pid_t)process->pid, .runtime = process->runtime, .claim = claim};
     if (helper > 0)
         vector_push(&attachments->all,
                     (struct attached_process){attachment, process->start_time, helper});
+    else
+        claim_release(&claim, attachments->log_directory, attachments->error);
 }
 
 void attachments_follow(struct attachments *attachments, struct discovery *discovery, uint64_t now)
@@ -104,7 +112,7 @@ void attachments_follow(struct attachments *attachments, struct discovery *disco
     attachments->last_look = now;
     size_t helpers = 0;
     vector_each (attached, &attachments->all)
-        helpers += !collect_helper(attached, WNOHANG);
+        helpers += !collect_helper(attachments, attached, WNOHANG);
     const struct machine *machine = discovery->machine;
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
@@ -139,7 +147,7 @@ void attachments_drop_ended(struct attachments *attachments, const struct machin
 void attachments_stop(struct attachments *attachments)
 {
     vector_each (attached, &attachments->all) {
-        collect_helper(attached, 0);
+        collect_helper(attachments, attached, 0);
         attach_stop(&attached->attachment, attachments->log_directory, attachments->error);
     }
     vector_free(&attachments->all);

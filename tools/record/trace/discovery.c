@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/formats/trace.h"
+#include "tools/record/trace/process_log.h"
 #include "tools/space/manifest.h"
 #include "tools/target/running_process.h"
 
@@ -75,27 +76,18 @@ static void watch_directory(struct discovery *discovery, const struct process *p
     free(directory);
 }
 
-struct search {
-    struct discovery *discovery;
-    const struct process *process;
-};
-
-static void watch_mapped_log(void *context, const struct perf_mapping *mapping)
-{
-    const struct search *search = context;
-    uint32_t pid;
-    if (source_format_of(base_name(mapping->path), &pid) != SOURCE_LOG)
-        return;
-    char *directory = path_directory(mapping->path);
-    watch_directory(search->discovery, search->process, directory);
-    free(directory);
-}
-
 void discovery_seek_log(struct discovery *discovery, uint32_t pid)
 {
-    const struct process *process = pointer_map_get(&discovery->machine->processes, pid);
-    if (process && process->has_agent)
-        process_each_mapping((pid_t)pid, watch_mapped_log, &(struct search){discovery, process});
+    const struct machine *machine = discovery->machine;
+    const struct process *process = pointer_map_get(&machine->processes, pid);
+    if (!process || !process->has_agent)
+        return;
+    struct process_log log = process_log_find((pid_t)pid, machine->sources.directories.items->path);
+    char *directory = log.path ? path_directory(log.path) : NULL;
+    if (directory)
+        watch_directory(discovery, process, directory);
+    free(directory);
+    free(log.path);
 }
 
 /* The agent may not have logged anything yet, so this goes by where it will. */
@@ -229,6 +221,8 @@ static void forget_process(void *context, const struct process *process)
 void discovery_init(struct discovery *discovery, struct machine *machine)
 {
     *discovery = (struct discovery){.machine = machine};
+    /* A sampler may have been running for a moment by now. */
+    code_sources_hold(&machine->sources, clock_now(CLOCK_MONOTONIC) - NANOSECONDS_PER_SECOND);
     machine->sources.pid_namespace = process_pid_namespace(getpid());
     machine->observer = (struct machine_observer){
         discovery, .process_started = look_at_process, .file_mapped = look_at_file,
