@@ -45,6 +45,7 @@ def test_each_window_stands_alone(net10, workloads, tmp_path):
     shutil.rmtree(tmp_path / "all")
     for window in windows:
         before = window.stacks()
+        (window.path / "profile").unlink()
         run(MERGE, window.path)
         assert window.stacks() == before
     check_named_and_whole(windows[0])
@@ -70,6 +71,7 @@ def merged_alone(trace, directory):
     shutil.rmtree(trace.path)
     for window in windows:
         before = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
+        (window.path / "profile").unlink()
         run(MERGE, window.path)
         after = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
         assert after == before

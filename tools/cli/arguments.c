@@ -1,6 +1,7 @@
 #include "tools/cli/arguments.h"
 
 #include "common/text.h"
+#include "tools/base/hash.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
 #include "tools/base/spelling.h"
@@ -73,15 +74,21 @@ static _Noreturn void reject_option(const struct command *command, const char *c
     usage_error(command, "unknown option --%s", word);
 }
 
-static void take_value(const struct option_entry *option, int count, char **arguments)
+/* `given` has the places that have a value from this command line; some options share one. */
+static void take_value(const struct option_entry *option, struct word_map *given, int count,
+                       char **arguments)
 {
     const char *value = optarg;
     if (!value && optind < count && isdigit((unsigned char)arguments[optind][0]))
         value = arguments[optind++];
     if (!value)
         value = option->implied;
-    *option->text =
-        option->list && *option->text ? format_string("%s,%s", *option->text, value) : value;
+    bool is_list = option->list || (option->value_name && strcmp(option->value_name, "LIST") == 0);
+    const char *earlier = word_map_get(given, (uintptr_t)option->text) ? *option->text : NULL;
+    if (earlier && !is_list && strcmp(earlier, value) != 0)
+        warn("--%s takes one value, so '%s' is used and '%s' is not", option->name, value, earlier);
+    word_map_put(given, (uintptr_t)option->text, true);
+    *option->text = earlier && is_list ? format_string("%s,%s", earlier, value) : value;
 }
 
 char **parse_arguments(const struct command *command, const struct option_entry *options, int count,
@@ -105,6 +112,7 @@ char **parse_arguments(const struct command *command, const struct option_entry 
             text_add(&letters, option->implied ? "::" : option->text ? ":" : "");
         }
     }
+    struct word_map given = {0};
     for (int code; (code = getopt_long(count, arguments, letters.data, table, NULL)) != -1;) {
         if (code == 'h')
             print_help(command, options);
@@ -114,11 +122,12 @@ char **parse_arguments(const struct command *command, const struct option_entry 
             reject_option(command, names, arguments[optind - 1]);
         for (size_t i = 0; names[i]; i++) {
             if (table[i + 1].val == code && options[i].text)
-                take_value(&options[i], count, arguments);
+                take_value(&options[i], &given, count, arguments);
             else if (table[i + 1].val == code)
                 *options[i].flag = true;
         }
     }
+    word_map_free(&given);
     size_t operands = (size_t)(count - optind);
     if (operands < least_operands)
         usage_error(command, "too few arguments; usage: %s", command->usage);

@@ -4,13 +4,17 @@
 
 #include "tools/base/message.h"
 
+#define TRACE_VERSION "1"
+
 #define TRACE_MANIFEST "manifest"
 #define TRACE_SAMPLES "perf.data"
 #define TRACE_LOGS "logs"
 #define TRACE_VDSO "vdso"
 #define TRACE_KERNEL_SYMBOLS "kallsyms"
 #define TRACE_PROFILE "profile"
+#define TRACE_WINDOW_PREFIX "window-"
 
+#define MANIFEST_VERSION "jitagent-trace"
 #define MANIFEST_BOOT "boot"
 #define MANIFEST_START "start"
 #define MANIFEST_END "end"
@@ -30,17 +34,21 @@ struct trace_claim {
     char *path;     /* absolute */
     char *previous; /* where the earlier trace waits, or NULL */
     bool was_empty_directory;
-    int lock; /* a descriptor of the directory, or -1 */
+    bool is_continued; /* it has the windows of an earlier recording */
+    int lock;          /* a descriptor of the directory, or -1 */
 };
 
 /* Makes the directory and its manifest. It refuses to replace anything but a trace or an empty
  * directory, and what another process has claimed. Then either keep it, so that the earlier trace
  * becomes PATH.old, or undo it. */
 bool trace_claim(struct trace_claim *claim, const char *path, struct error *error);
+/* The same, but a directory of windows stays as it is, to be added to. */
+bool trace_claim_for_windows(struct trace_claim *claim, const char *path, struct error *error);
 void trace_claim_keep(struct trace_claim *claim, struct error *error);
 void trace_claim_undo(struct trace_claim *claim, struct error *error);
 
-/* Before keeping it: lets nobody replace the trace for as long as this process lives. */
+/* Before keeping it: lets nobody replace the trace for as long as this process lives. Its
+ * forks have no share in that. A process does this for one trace. */
 void trace_claim_prolong(const struct trace_claim *claim);
 
 /* The manifest's lines are "KEY VALUE". The first value for `key`, to be freed; or NULL. */

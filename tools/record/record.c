@@ -135,9 +135,13 @@ static bool begin_recording(struct session *session)
     }
     session->windows =
         (struct windows){.options = &options->windows, .directory = session->directory};
-    return options->windows.length
-               ? windows_begin(&session->windows, session->recording, session->start_time)
-               : recording_begin_trace(session->recording, session->directory, session->start_time);
+    if (options->windows.length)
+        return windows_begin(&session->windows, session->recording, session->start_time);
+    struct perf_writer *writer =
+        recording_prepare_trace(session->recording, session->directory, session->error);
+    if (writer)
+        recording_begin_trace(session->recording, session->directory, writer, session->start_time);
+    return writer != NULL;
 }
 
 /* A runtime that has appeared since we looked is attached to as any later one is, and a preloaded
@@ -256,12 +260,13 @@ static enum ending sample_until_end(struct session *session)
             attachments_drop_ended(&session->attachments, &recording->machine);
         /* A last window of a few milliseconds would only push out a whole one. */
         bool has_more = now + options->windows.length / 4 < deadline;
-        if (options->windows.length && has_more && !windows_turn(&session->windows, recording, now))
-            return WRITE_FAILED;
+        if (options->windows.length && has_more)
+            windows_turn(&session->windows, recording, now);
         if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
             continue;
         flushed = now;
-        if (!perf_writer_flush(recording->writer, session->error))
+        /* The next window starts afresh. */
+        if (!recording_flush(recording) && !options->windows.length)
             return WRITE_FAILED;
     }
     return TIME_IS_UP;
@@ -314,8 +319,8 @@ static int run(struct session *session)
     let_go(session);
     int status = session->launch.pid ? see_command_off(&session->launch, ending) : 0;
     leftovers_report(&leftovers);
-    if (options->windows.length && written)
-        written = windows_finish(&session->windows, session->recording);
+    if (options->windows.length)
+        written &= windows_finish(&session->windows, session->recording);
     return status ? status : !written;
 }
 
@@ -323,7 +328,10 @@ struct record_result record_command(const struct record_options *options, struct
 {
     struct record_result result = {.status = 1};
     struct trace_claim claim;
-    if (!trace_claim(&claim, options->output, error))
+    bool is_claimed = options->windows.length
+                          ? trace_claim_for_windows(&claim, options->output, error)
+                          : trace_claim(&claim, options->output, error);
+    if (!is_claimed)
         return result;
     struct session session = {.options = options,
                               .error = error,

@@ -81,15 +81,21 @@ static void take_record(void *context, const struct perf_record *record)
         apply_record(recording, record);
 }
 
-bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time)
+struct perf_writer *recording_prepare_trace(const struct recording *recording, const char *trace,
+                                            struct error *error)
 {
     char *path = path_join(trace, TRACE_SAMPLES);
-    recording->writer = save_surroundings(trace, recording->without_agent, recording->error)
-                            ? perf_writer_create(path, recording->error)
-                            : NULL;
+    struct perf_writer *writer = save_surroundings(trace, recording->without_agent, error)
+                                     ? perf_writer_create(path, error)
+                                     : NULL;
     free(path);
-    if (!recording->writer)
-        return false;
+    return writer;
+}
+
+void recording_begin_trace(struct recording *recording, const char *trace,
+                           struct perf_writer *writer, uint64_t time)
+{
+    recording->writer = writer;
     free(recording->trace);
     recording->trace = copy_string(trace);
     trace_print_entry(trace, MANIFEST_START, "%llu", (unsigned long long)time);
@@ -97,6 +103,14 @@ bool recording_begin_trace(struct recording *recording, const char *trace, uint6
     discovery_begin_trace(&recording->discovery, recording->trace);
     synthesize_machine(&(struct synthesizer){write_record, recording, recording->sampler->id, 0},
                        &recording->machine);
+    recording->written_samples = recording->samples;
+}
+
+bool recording_flush(struct recording *recording)
+{
+    if (!perf_writer_flush(recording->writer, recording->error))
+        return false;
+    recording->written_samples = recording->samples;
     return true;
 }
 
@@ -141,6 +155,8 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
     strings_free(&recording->warned);
     bool written = perf_writer_close(recording->writer, recording->error);
     recording->writer = NULL;
+    if (written)
+        recording->written_samples = recording->samples;
     return written;
 }
 

@@ -20,7 +20,8 @@ struct recording {
     char *trace;                /* the current one, or the last */
     struct perf_writer *writer; /* NULL between traces */
     struct strings warned;
-    uint64_t samples, lost; /* in all its traces */
+    uint64_t samples, lost;   /* in all its traces */
+    uint64_t written_samples; /* `samples` when the file last had everything */
 };
 
 /* Borrows `sampler` and `command`. */
@@ -28,9 +29,16 @@ struct recording *recording_create(struct sampler *sampler, char *const command[
                                    const char *log_directory, bool is_whole_machine);
 void recording_free(struct recording *recording);
 
-/* A trace begins with all that it needs to know of the processes that are alive. These are false
- * after an error. */
-bool recording_begin_trace(struct recording *recording, const char *trace, uint64_t time);
+/* Makes the files of a trace, while another may still be written. NULL after an error. */
+struct perf_writer *recording_prepare_trace(const struct recording *recording, const char *trace,
+                                            struct error *error);
+
+/* A trace begins with all that it needs to know of the processes that are alive. */
+void recording_begin_trace(struct recording *recording, const char *trace,
+                           struct perf_writer *writer, uint64_t time);
+
+/* These are false if samples could not be written. */
+bool recording_flush(struct recording *recording);
 bool recording_end_trace(struct recording *recording, uint64_t time);
 
 /* Takes in what was running before the sampler was opened. */

@@ -15,17 +15,19 @@ struct window_options {
 struct windows {
     const struct window_options *options;
     const char *directory; /* has the windows, and the logs while they are being written */
-    unsigned count;
+    unsigned count;        /* the current window's number, which goes on from earlier recordings */
     uint64_t next_turn;
     pid_t completer; /* or 0 */
     bool has_failed;
+    bool is_overdue; /* the next window could not be made, and the user knows */
 };
 
-/* Begins a window at `time`. These two are false after an error. */
+/* Begins a window at `time`, after those that the directory has. False after an error. */
 bool windows_begin(struct windows *windows, struct recording *recording, uint64_t time);
 
-/* Ends the window and begins the next if that is due. All records up to `time` were taken in. */
-bool windows_turn(struct windows *windows, struct recording *recording, uint64_t time);
+/* Ends the window and begins the next if that is due and can be done. All records up to `time` were
+ * taken in. */
+void windows_turn(struct windows *windows, struct recording *recording, uint64_t time);
 
 /* Waits for the window that is being completed, if there is one. */
 void windows_wait(struct windows *windows);

@@ -1,0 +1,93 @@
+"""What was recorded survives restarts, kills, a full disk and merging again."""
+
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+from tests.e2e.test_windows import windows_of
+from tests.support import AGENT_HOST, JITAGENT, MERGE, Trace, run, start
+
+
+def numbers(trace):
+    return [int(window.path.name.split("-")[1]) for window in windows_of(trace)]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_restart_goes_on_after_the_earlier_windows(record, tmp_path):
+    for word in ("one", "two", "three", "four"):
+        trace = record(["echo", word], "--every", 100, "--keep", 3)
+    assert numbers(trace) == [2, 3, 4] and os.listdir(tmp_path) == ["trace"]
+    assert "echo two" in windows_of(trace)[0].report().stdout
+    record(["no-such-command"], "--every", 100, status=1)
+    assert numbers(trace) == [2, 3, 4] and "echo four" in trace.report().stdout
+    shutil.move(trace.path / "window-000004", tmp_path)
+    assert numbers(record(["true"], "--every", 100, "--keep", 2)) == [3, 5]
+
+
+def test_windows_do_not_go_into_a_trace_in_one_piece(record, tmp_path):
+    record(["echo", "whole"])
+    assert numbers(record(["true"], "--every", 100)) == [1]
+    assert "echo whole" in Trace(tmp_path / "trace.old").report().stdout
+
+
+def test_a_restart_merges_the_window_of_a_killed_recorder(record, tmp_path):
+    window = Trace(tmp_path / "trace/window-000001")
+    command = ["sh", "-c", f"{AGENT_HOST} run early; read line"]
+    with start(JITAGENT, "record", "-o", tmp_path / "trace", "--every", 100, *command) as first:
+        wait_for(lambda: "early" in window.report("-f", "folded", status=None).stdout)
+        first.kill()
+        trace = record(["true"], "--every", 100)
+    shutil.rmtree(trace.path / "logs")
+    assert window.stacks().ending_in("early")
+
+
+def test_a_merge_that_outlives_its_recorder_does_not_block_the_name(record, tmp_path):
+    """The merge is held by a pipe in the place of its report."""
+    window = tmp_path / "trace/window-000001"
+    options = ["-o", window.parent, "--every", 2, "--format", "folded"]
+    with start(JITAGENT, "record", *options, "sh", "-c", "echo $$; read line") as first:
+        command = first.stdout.readline().strip()
+        os.mkfifo(window / "cpu.folded")
+        wait_for((window / "profile").exists)
+        children = Path(f"/proc/{first.pid}/task/{first.pid}/children").read_text()
+        (merge,) = set(children.split()) - {command}
+        first.kill()
+        try:
+            record(["true"], "--every", 100)
+        finally:
+            os.kill(int(merge), signal.SIGKILL)
+
+
+def test_a_kill_while_traces_are_moved_loses_and_blocks_nothing(record, tmp_path):
+    trace = record(["echo", "earlier"])
+    trace.path.rename(tmp_path / "trace.1.previous")
+    trace.path.mkdir()
+    (trace.path / "manifest").write_text("jitagent-trace 1\n")
+    (tmp_path / "trace.old").mkdir()
+    record(["true"])
+    assert sorted(os.listdir(tmp_path)) == ["trace", "trace.old"]
+    assert "echo earlier" in Trace(tmp_path / "trace.old").report().stdout
+
+
+def test_merge_takes_several_traces(small_trace, tmp_path):
+    unmerged = shutil.ignore_patterns("profile")
+    traces = [shutil.copytree(small_trace.path, tmp_path / n, ignore=unmerged) for n in "abc"]
+    assert "leave out -o" in run(MERGE, *traces[:2], "-o", tmp_path / "out", status=2).stderr
+    run(MERGE, *traces[:2])
+    assert [(trace / "profile").exists() for trace in traces] == [True, True, False]
+    assert "absent" in run(MERGE, tmp_path / "absent", traces[2], status=1).stderr
+    assert (traces[2] / "profile").exists()
+    assert "has no code log" in run(MERGE, traces[0], tmp_path).stderr
+
+
+def test_a_repeated_option_is_not_dropped_silently(small_trace):
+    assert "'5' is used and '4' is not" in small_trace.report("-n", 4, "-n", 5).stderr
+    assert small_trace.stacks("-p", "agent_host", "--pid", "other") == small_trace.stacks()
