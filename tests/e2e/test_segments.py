@@ -130,6 +130,17 @@ def test_a_window_has_only_the_code_that_is_alive(tmp_path):
     check_names(window)
 
 
+def test_a_rolling_recording_removes_its_old_segments(tmp_path):
+    command = ["-o", tmp_path / "t", "--every", 0.2, "--", HOSTILE_HOST, "churn", 0, 50]
+    settings = {"JITAGENT_MAX_SIZE": LIMIT}
+    with start(JITAGENT, "record", *command, env=settings) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        wait_until(lambda: (tmp_path / "t/window-000004").exists())
+        wait_until(lambda: not list(tmp_path.glob("t/logs/*-0.log")))
+        assert "warning:" not in recorder.communicate("\n", timeout=60)[1]
+    check_names(Trace(tmp_path / "t/window-000003"))
+
+
 DAMAGE = {
     "emptied": lambda path: os.truncate(path, 0),
     "removed": lambda path: shutil.rmtree(path.parent),

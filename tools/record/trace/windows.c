@@ -4,6 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"
+#include "tools/record/trace/spent_logs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -115,51 +116,6 @@ bool windows_begin(struct windows *windows, struct recording *recording, uint64_
     return true;
 }
 
-static void keep_with_ancestors(struct strings *kept, const char *log)
-{
-    struct code_stream *stream = code_stream_open(log, false, &discarded_warnings);
-    while (stream && !strings_find(kept, stream->path)) {
-        strings_intern(kept, stream->path);
-        struct code_stream *parent = code_stream_open_parent(stream);
-        code_stream_release(stream);
-        stream = parent;
-    }
-    code_stream_release(stream);
-}
-
-/* The window has its own copies, and no later one can need the logs of processes that had ended
- * by its `end`. */
-static void remove_dead_logs(const struct windows *windows, const struct machine *machine,
-                             uint64_t end)
-{
-    struct word_map live = {0};
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
-        word_map_put(&live,
-                     process->container.pid_namespace ? process->container.inner_pid : process->pid,
-                     true);
-        word_map_put(&live, process->fork_origin.log_pid, true);
-    }
-    struct strings kept = {0};
-    const struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
-        for (; source; source = source->next) {
-            if (source->created > end || word_map_get(&live, source->pid))
-                keep_with_ancestors(&kept, source->path);
-        }
-    }
-    char *logs = path_join(windows->directory, TRACE_LOGS "/");
-    for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
-        for (; source; source = source->next) {
-            if (starts_with(source->path, logs) && !strings_find(&kept, source->path))
-                unlink(source->path);
-        }
-    }
-    free(logs);
-    strings_free(&kept);
-    word_map_free(&live);
-}
-
 /* So that `jitagent report DIRECTORY` shows the newest window. */
 static void link_profile(const struct windows *windows)
 {
@@ -232,7 +188,7 @@ static void start_completer(struct windows *windows, struct recording *recording
     if (completer == 0) {
         enum completion completion = complete_windows(windows, recording);
         if (completion != TO_BE_TRIED_AGAIN)
-            remove_dead_logs(windows, &recording->machine, time);
+            remove_spent_logs(windows->directory, &recording->machine, time);
         _exit((int)completion);
     }
     if (completer < 0)
