@@ -17,7 +17,8 @@ void warn(const char *format, ...) PRINTF_LIKE(1);
 
 void inform(const char *format, ...) PRINTF_LIKE(1);
 
-/* Also writes every message, with the time, to `log`; NULL ends that. */
+/* Also writes every message, with the time, to `log`; NULL ends that. Like stderr, it is
+ * process-wide. */
 void copy_messages_to(FILE *log);
 
 /* For that log alone. */

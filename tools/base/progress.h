@@ -1,6 +1,7 @@
 /* Live progress on stderr, if that is a terminal and we are its foreground job. Nothing appears in
  * the first half second of a task, and nothing stays after it. Call these as often as you like, but
- * from one thread. */
+ * from one thread. A process has one terminal, which signal handlers put back too, so the state is
+ * process-wide. */
 #ifndef TOOLS_BASE_PROGRESS_H
 #define TOOLS_BASE_PROGRESS_H
 

@@ -13,16 +13,10 @@ struct encoding_request {
     int padding;
 };
 
+/* libpfm4 does the work once, and then repeats its answer. */
 static bool is_ready(void)
 {
-    static enum {
-        UNTRIED,
-        READY,
-        BROKEN
-    } state;
-    if (state == UNTRIED)
-        state = pfm_initialize() == PFM_SUCCESS ? READY : BROKEN;
-    return state == READY;
+    return pfm_initialize() == PFM_SUCCESS;
 }
 
 /* libpfm4 also has the kernel's generic events and tracepoints, which we name ourselves. */

@@ -65,7 +65,7 @@ static const char *describe_problem(bool is_forbidden, int mount_error)
            "(sudo), or after 'sudo mount -t tracefs nodev /sys/kernel/tracing'";
 }
 
-int tracefs_root(void)
+static int tracefs_root(void)
 {
     if (tracefs.is_searched)
         return tracefs.root;

@@ -1,14 +1,12 @@
 /* The kernel's descriptions of its tracepoints. If tracefs is not mounted and we may mount it, we
- * do so without a mount point: nobody else sees that mount, and it ends with this process. */
+ * do so without a mount point: nobody else sees that mount, and it ends with this process. So
+ * its descriptor is process-wide. */
 #ifndef TOOLS_PERF_EVENTS_TRACEFS_H
 #define TOOLS_PERF_EVENTS_TRACEFS_H
 
 #include "tools/base/error.h"
 
 #include <stddef.h>
-
-/* A descriptor of its root for openat, which stays ours; or -1. Prints nothing. */
-int tracefs_root(void);
 
 /* Why there is no root, with the next step; NULL if there is one. */
 const char *tracefs_problem(void);

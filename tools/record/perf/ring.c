@@ -44,9 +44,8 @@ static void peek(struct ring *ring)
     ring->next_time = *(const uint64_t *)word_at(ring, ring->tail + offset);
 }
 
-static void hand_over(struct ring *ring, ring_handler *handler, void *context)
+static void hand_over(struct ring *ring, uint8_t *joined, ring_handler *handler, void *context)
 {
-    static _Alignas(8) uint8_t joined[1 << 16];
     const struct perf_event_header *header = word_at(ring, ring->tail);
     struct cursor record = cursor_over(header, header->size);
     size_t before_wrap = ring->size - (ring->tail & (ring->size - 1));
@@ -77,7 +76,7 @@ void rings_drain(struct rings *rings, uint64_t time, ring_handler *handler, void
         }
         if (oldest->next_time > time || oldest->tail == oldest->head)
             break;
-        hand_over(oldest, handler, context);
+        hand_over(oldest, rings->joined, handler, context);
         peek(oldest);
     }
     vector_free(&busy);

@@ -23,6 +23,7 @@ struct ring {
 
 struct rings {
     VECTOR(struct ring) all;
+    _Alignas(8) uint8_t joined[1 << 16]; /* a record that wraps round */
 };
 
 /* False with errno set; EPERM means that it is beyond the limit on locked memory. */

@@ -8,6 +8,7 @@ enum {
     WORDS_BEFORE_CHAIN = 7, /* the header and SAMPLE_COMMON_FIELDS */
     LONGEST_KERNEL_CHAIN = 1024,
     LARGEST_RAW = 16 << 10,
+    LARGEST_GAP = 64 << 10,
 };
 
 /* These two return where the next field starts. */
@@ -60,13 +61,14 @@ static void write_sample(struct perf_writer *writer, const struct perf_record *r
  */
 static void bridge_untouched_stack(const struct perf_record *record, const struct walk *walk)
 {
-    static char unused[1 << 16];
     uint64_t copied = record->sample.stack.size;
     uint64_t wanted = walk->missed - walk->stack_start;
-    if (wanted < copied || wanted >= SMALLER(record->sample.stack_room, sizeof unused))
+    if (wanted < copied || wanted >= SMALLER(record->sample.stack_room, LARGEST_GAP))
         return;
     struct iovec gap = {(void *)(uintptr_t)(walk->stack_start + copied), wanted - copied + 1};
-    process_vm_readv((pid_t)record->pid, &(struct iovec){unused, gap.iov_len}, 1, &gap, 1, 0);
+    struct iovec unused = {allocate_raw(gap.iov_len), gap.iov_len};
+    process_vm_readv((pid_t)record->pid, &unused, 1, &gap, 1, 0);
+    free(unused.iov_base);
 }
 
 void store_sample(struct sample_store *store, struct machine *machine, struct perf_writer *writer,
