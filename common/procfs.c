@@ -15,6 +15,13 @@ const char *procfs_path(char path[PROCFS_PATH_SIZE], long pid, long tid, const c
     return path;
 }
 
+/* Our pid may be another in the namespace of /proc. */
+const char *procfs_own_thread_path(char path[PROCFS_PATH_SIZE], int tid, const char *entry)
+{
+    snprintf(path, PROCFS_PATH_SIZE, "/proc/self/task/%d/%s", tid, entry);
+    return path;
+}
+
 const char *procfs_descriptor_path(char path[PROCFS_PATH_SIZE], int descriptor)
 {
     snprintf(path, PROCFS_PATH_SIZE, "/proc/self/fd/%d", descriptor);

@@ -12,9 +12,11 @@
 #define PROCESS_PATH(pid, entry) procfs_path((char[PROCFS_PATH_SIZE]){0}, (long)(pid), -1, entry)
 #define THREAD_PATH(pid, tid, entry)                                                               \
     procfs_path((char[PROCFS_PATH_SIZE]){0}, (long)(pid), (long)(tid), entry)
+#define OWN_THREAD_PATH(tid, entry) procfs_own_thread_path((char[PROCFS_PATH_SIZE]){0}, tid, entry)
 #define DESCRIPTOR_PATH(descriptor) procfs_descriptor_path((char[PROCFS_PATH_SIZE]){0}, descriptor)
 
 const char *procfs_path(char path[PROCFS_PATH_SIZE], long pid, long tid, const char *entry);
+const char *procfs_own_thread_path(char path[PROCFS_PATH_SIZE], int tid, const char *entry);
 const char *procfs_descriptor_path(char path[PROCFS_PATH_SIZE], int descriptor);
 
 /* Reads the start of a small file as a terminated string and returns its length, 0 on failure. */

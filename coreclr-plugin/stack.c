@@ -20,7 +20,7 @@ struct walk {
 static void add_unreported_frames(struct event_stack *stack, uint64_t bp, uint64_t next_sp)
 {
     for (uint64_t caller; (caller = thread_stack_word(bp)) > bp && caller < next_sp; bp = caller) {
-        if (!event_stack_add(stack, thread_stack_word(bp + 8)))
+        if (!event_stack_add(stack, thread_stack_word(bp + LINK_TO_RETURN_ADDRESS)))
             return;
     }
 }

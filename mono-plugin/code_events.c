@@ -6,12 +6,15 @@
  *   except for what is freed at shutdown. */
 #include "mono-plugin/code_events.h"
 
+#include "agent/arch/arch.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "common/dotnet/line_table.h"
 #include "mono-plugin/early_trampolines.h"
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"
+
+#include ARCH_HEADER(mono.h)
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -164,11 +167,6 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
 static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t size,
                            MonoProfilerCodeBufferType type, const void *data)
 {
-    /* Read as code, the pointer behind a specific trampoline's call may seem to pop a frame. */
-    static const struct jitagent_unwind_rule frameless = {
-        .stack_pointer = {JITAGENT_SUM, JITAGENT_STACK_POINTER, sizeof(void *)},
-        .return_address = {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0},
-    };
     (void)profiler;
     if (type == MONO_PROFILER_CODE_BUFFER_METHOD || !start || !size)
         return;
@@ -185,7 +183,8 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint6
         .tier = "trampoline",
         .kind = JITAGENT_KIND_STUB,
         .flags = JITAGENT_CODE_READABLE,
-        .unwind_rules = &frameless,
+        /* Read as code, the pointer behind a specific trampoline's call may seem to pop a frame. */
+        .unwind_rules = &frameless_rule,
         .unwind_rule_count = type == MONO_PROFILER_CODE_BUFFER_SPECIFIC_TRAMPOLINE,
     };
     jitagent_code_load(&code);

@@ -75,6 +75,11 @@ static const uint8_t *find_frame(struct walk *walk, MonoMethod *method, uint32_t
     return code;
 }
 
+static uint64_t return_address_of(const uint64_t *sp)
+{
+    return *(const uint64_t *)return_address_slot((uintptr_t)sp);
+}
+
 static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, uint64_t limit)
 {
     struct wrapper_frame frame;
@@ -83,11 +88,12 @@ static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, 
     /* `sp` may have been found by a saved context below the frame, with the address or one less. */
     uint32_t count = walk->stack->count;
     for (const uint64_t *at = sp; at < walk->end && (uintptr_t)at < limit; at++) {
-        if (at[-1] - sp[-1] > 1)
+        if (return_address_of(at) - return_address_of(sp) > 1)
             continue;
-        uintptr_t slot = (uintptr_t)at + frame.return_address;
-        struct frame_registers caller = {thread_stack_word(slot), slot + 8,
-                                         frame.has_link ? thread_stack_word(slot - 8) : 0};
+        uintptr_t body = (uintptr_t)at;
+        struct frame_registers caller = {thread_stack_word(body + frame.return_address),
+                                         body + frame.callers_stack,
+                                         frame.has_link ? thread_stack_word(body + frame.link) : 0};
         native_frames_add(walk->stack, caller, limit);
         if (walk->stack->count > count)
             return;
@@ -149,11 +155,11 @@ void take_stack_at_entry(struct event_stack *stack)
 {
     struct frame_registers caller;
     if (!event_stack_begin(stack) || !may_walk || !native_frames_find_caller(&caller) ||
-        !thread_stack_word(caller.sp - 8))
+        !thread_stack_word(return_address_slot(caller.sp)))
         return;
     ucontext_t context = {0};
     set_signal_context(&context, caller);
-    struct walk walk = {stack, (const uint64_t *)caller.sp - 1,
+    struct walk walk = {stack, (const uint64_t *)return_address_slot(caller.sp),
                         (const uint64_t *)thread_stack_bounds().high, NULL};
     mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);
     add_root(&walk);

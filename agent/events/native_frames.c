@@ -70,8 +70,9 @@ void native_frames_add_generated(struct event_stack *stack, uint64_t sp)
     uint64_t ips[8];                             /* the last ones, as a ring */
     size_t count = 0;
     uint64_t link = (uintptr_t)__builtin_frame_address(0);
-    for (uint64_t last = 0; link > last && link + 16 < sp; link = thread_stack_word(last = link))
-        ips[count++ % COUNT_OF(ips)] = thread_stack_word(link + 8);
+    for (uint64_t last = 0; link > last && link + LINK_TO_CALLERS_STACK < sp;
+         link = thread_stack_word(last = link))
+        ips[count++ % COUNT_OF(ips)] = thread_stack_word(link + LINK_TO_RETURN_ADDRESS);
     size_t first = count;
     while (first && count - first < COUNT_OF(ips) &&
            !is_in_library(&runtime, ips[(first - 1) % COUNT_OF(ips)], PF_X))
@@ -203,7 +204,8 @@ static bool step(unw_cursor_t *cursor, const struct walk *walk, struct frame_reg
 __attribute__((noinline)) static struct frame_registers registers_of_caller(void)
 {
     const uint64_t *link = __builtin_frame_address(0);
-    return (struct frame_registers){link[1], (uintptr_t)(link + 2), link[0]};
+    return (struct frame_registers){link[LINK_TO_RETURN_ADDRESS / sizeof *link],
+                                    (uintptr_t)link + LINK_TO_CALLERS_STACK, *link};
 }
 
 bool native_frames_find_caller(struct frame_registers *frame)
@@ -224,7 +226,7 @@ static bool add_remembered_root(struct event_stack *stack, struct frame_register
 {
     bool is_same = root.count && root.frames[0].sp == frame.sp;
     for (uint32_t i = 0; is_same && i < root.count; i++)
-        is_same = thread_stack_word(root.frames[i].sp - 8) == root.frames[i].ip;
+        is_same = thread_stack_word(return_address_slot(root.frames[i].sp)) == root.frames[i].ip;
     for (uint32_t i = 0; is_same && i < root.count; i++)
         event_stack_add(stack, root.frames[i].ip);
     return is_same;
@@ -238,7 +240,7 @@ void native_frames_add(struct event_stack *stack, struct frame_registers frame, 
     struct walk walk = {.first = frame};
     struct segment code = {0};
     unw_cursor_t cursor;
-    if (!is_in_library(&code, frame.ip - 7, PF_X) || frame.ip > code.end ||
+    if (!is_in_library(&code, frame.ip - LONGEST_CALL, PF_X) || frame.ip > code.end ||
         !follows_call(frame.ip) || unwinder.start(&cursor, unwinder.space, &walk) < 0)
         return;
     uint32_t count = 0;

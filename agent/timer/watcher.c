@@ -8,7 +8,6 @@
 
 #include <dirent.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -54,10 +53,8 @@ static size_t position_of(pid_t tid)
  * Returns 0 while the C library is still setting the thread up. */
 static int choose_signal(pid_t tid)
 {
-    char path[64];
     char status[4096];
-    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-    procfs_read(path, status, sizeof status);
+    procfs_read(OWN_THREAD_PATH(tid, "status"), status, sizeof status);
     const char *line = strstr(status, "\nSigBlk:");
     uint64_t blocked = line ? strtoull(line + strlen("\nSigBlk:"), NULL, 16) : 0;
     if (!(blocked & signal_bit(SIGRTMIN)) || !(blocked & signal_bit(SIGRTMIN + 1)))

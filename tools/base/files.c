@@ -1,5 +1,6 @@
 #include "tools/base/files.h"
 
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/base/memory.h"
 
@@ -11,8 +12,6 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
-
-#define OWN_DESCRIPTORS "/proc/self/fd"
 
 char *path_join(const char *directory, const char *name)
 {
@@ -77,7 +76,7 @@ static FILE *open_temporary(struct output_file *output, mode_t mode)
 {
     char *directory = path_directory(output->path);
     int file =
-        path_exists(OWN_DESCRIPTORS) ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+        path_exists("/proc/self/fd") ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
     free(directory);
     output->is_unnamed = file >= 0;
     if (file < 0)
@@ -87,8 +86,7 @@ static FILE *open_temporary(struct output_file *output, mode_t mode)
 
 static bool name_temporary(const struct output_file *output)
 {
-    char link[64];
-    snprintf(link, sizeof link, OWN_DESCRIPTORS "/%d", fileno(output->stream));
+    const char *link = DESCRIPTOR_PATH(fileno(output->stream));
     return linkat(AT_FDCWD, link, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 

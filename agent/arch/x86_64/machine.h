@@ -22,12 +22,25 @@ enum {
     RELOCATION_RELATIVE_32 = R_X86_64_PC32,
 };
 
+enum {
+    LONGEST_CALL = 7,
+    /* In bytes from where a frame pointer points, which is at the caller's. */
+    LINK_TO_RETURN_ADDRESS = 8,
+    LINK_TO_CALLERS_STACK = 16,
+};
+
+/* Where the return address is while the frame with this stack pointer is in a call. */
+static inline uint64_t return_address_slot(uint64_t sp)
+{
+    return sp - 8;
+}
+
 /* `ip` is in code that can be read. Bytes that only look like a call pass too. */
 static inline bool follows_call(uint64_t ip)
 {
     const uint8_t *after = (const uint8_t *)ip;
     bool is_call = after[-5] == 0xe8;
-    for (int length = 2; length <= 7; length++)
+    for (int length = 2; length <= LONGEST_CALL; length++)
         is_call |= after[-length] == 0xff && (after[1 - length] & 0x38) == 0x10;
     return is_call;
 }

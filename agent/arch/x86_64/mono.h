@@ -3,15 +3,24 @@
 #define AGENT_ARCH_X86_64_MONO_H
 
 #include "agent/arch/frame_registers.h"
+#include "agent/include/jitagent.h"
 
 #include <stdbool.h>
 #include <string.h>
 #include <ucontext.h>
 
+/* For code that has pushed nothing since it was called. */
+static const struct jitagent_unwind_rule frameless_rule = {
+    .stack_pointer = {JITAGENT_SUM, JITAGENT_STACK_POINTER, 8},
+    .return_address = {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0},
+};
+
 /* In bytes from the stack pointer in its body. */
 struct wrapper_frame {
     uint32_t return_address;
-    bool has_link; /* the caller's frame pointer is in the word below that */
+    uint32_t callers_stack;
+    bool has_link;
+    uint32_t link; /* the caller's frame pointer */
 };
 
 /* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
@@ -23,7 +32,9 @@ static inline bool read_wrapper_frame(const uint8_t *code, struct wrapper_frame 
     if (code[0] != 0x48 || (code[1] != 0x83 && code[1] != 0x81) || code[2] != 0xec)
         return false;
     memcpy(&frame->return_address, code + 3, code[1] == 0x83 ? 1 : 4);
+    frame->link = frame->return_address;
     frame->return_address += frame->has_link ? 8 : 0;
+    frame->callers_stack = frame->return_address + 8;
     return true;
 }
 
