@@ -38,11 +38,6 @@ void *allocate_raw(size_t size)
     return with_huge_pages(checked(malloc(LARGER(size, 1))), size);
 }
 
-void *reallocate(void *memory, size_t count, size_t size)
-{
-    return with_huge_pages(checked(reallocarray(memory, LARGER(count, 1), size)), count * size);
-}
-
 void *copy_bytes(const void *bytes, size_t size)
 {
     void *copy = allocate_raw(size);
@@ -67,7 +62,8 @@ char *format_string(const char *format, ...)
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
     *capacity = LARGER(LARGER(needed, 8), *capacity + *capacity / 2);
-    return reallocate(items, *capacity, item_size);
+    items = checked(reallocarray(items, *capacity, item_size));
+    return with_huge_pages(items, *capacity * item_size);
 }
 
 int compare_first_word(const void *left, const void *right)

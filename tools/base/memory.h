@@ -14,7 +14,6 @@ _Noreturn void out_of_memory(void);
 
 NEVER_NULL void *allocate(size_t count, size_t size); /* zeroed */
 NEVER_NULL void *allocate_raw(size_t size);
-NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 NEVER_NULL void *copy_bytes(const void *bytes, size_t size);
 NEVER_NULL char *copy_string(const char *string);
 NEVER_NULL char *format_string(const char *format, ...) PRINTF_LIKE(1);

@@ -42,7 +42,8 @@ static void add_fields(struct fields *fields, const struct tep_format_field *par
     }
 }
 
-bool fields_parse(struct fields *fields, const char *format, size_t size)
+/* False, silently, if the text is no format. */
+static bool fields_parse(struct fields *fields, const char *format, size_t size)
 {
     *fields = (struct fields){0};
     struct tep_handle *parser = tep_alloc();

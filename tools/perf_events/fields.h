@@ -20,8 +20,7 @@ struct fields {
     VECTOR(struct field) all;
 };
 
-/* False, silently, if the text is no format. The fields are to be freed either way. */
-bool fields_parse(struct fields *fields, const char *format, size_t size);
+/* False, silently, if it has no format that can be read. The fields are to be freed either way. */
 bool fields_load(struct fields *fields, const char *tracepoint);
 void fields_free(struct fields *fields);
 

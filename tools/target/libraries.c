@@ -29,12 +29,6 @@ static char **find_entry(const struct variables *variables, const char *name)
     return NULL;
 }
 
-const char *variables_get(const struct variables *variables, const char *name)
-{
-    char **entry = find_entry(variables, name);
-    return entry ? *entry + strlen(name) + 1 : getenv(name);
-}
-
 void variables_set(struct variables *variables, const char *name, const char *value)
 {
     char *text = format_string("%s=%s", name, value);
@@ -52,7 +46,8 @@ void variables_set(struct variables *variables, const char *name, const char *va
 static void extend_list(struct variables *variables, const char *name, const char *item,
                         bool at_front)
 {
-    const char *old = variables_get(variables, name);
+    char **entry = find_entry(variables, name);
+    const char *old = entry ? *entry + strlen(name) + 1 : getenv(name);
     char *value = old && *old ? format_string("%s:%s", at_front ? item : old, at_front ? old : item)
                               : copy_string(item);
     variables_set(variables, name, value);

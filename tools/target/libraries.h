@@ -13,8 +13,6 @@ struct variables {
     VECTOR(char *) entries; /* NAME=VALUE, and then NULL unless there are none */
 };
 
-/* The value that the command would see, or NULL. */
-const char *variables_get(const struct variables *variables, const char *name);
 void variables_set(struct variables *variables, const char *name, const char *value);
 
 /* Has the command load that library before its own. False after an error. */
