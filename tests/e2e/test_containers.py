@@ -28,7 +28,8 @@ def container(runtime, app, *extra):
         return [*command, *extra, "mono", "/app/shop.exe"]
     shutil.copy(runtime.command("")[3], app / "shop.runtimeconfig.json")
     command += ["--ro-bind", app.parent / f"{runtime.name}", "/opt/runtime"]
-    return [*command, *extra, "/opt/runtime/lib/dotnet/dotnet", "/app/shop.exe"]
+    host = Path("/opt/runtime", *Path(runtime.command("")[0]).resolve().parts[-3:])
+    return [*command, *extra, host, "/app/shop.exe"]
 
 
 @pytest.fixture
