@@ -115,9 +115,10 @@ static bool read_object(struct stream *stream)
     struct {
         uint32_t version, oldest_reader, name_size;
     } type;
+    uint8_t tags[2];
     char name[32] = "";
     uint8_t trace[TRACE_OBJECT_SIZE];
-    if (read_tag(stream) != TAG_BEGIN || read_tag(stream) != TAG_NOTHING ||
+    if (!read_bytes(stream, tags, sizeof tags) || tags[0] != TAG_BEGIN || tags[1] != TAG_NOTHING ||
         !read_bytes(stream, &type, sizeof type) || type.name_size >= sizeof name ||
         !read_bytes(stream, name, type.name_size) || read_tag(stream) != TAG_END)
         return false;

@@ -57,6 +57,8 @@ static hresult initialize_for_attach(void *self, struct com_object *runtime, con
                                      uint32_t size)
 {
     (void)self;
+    if (!data || !size || !*data) /* it only asks whether we are busy */
+        return RESULT_CANCEL_ACTIVATION;
     int saved_errno = errno;
     char address[64];
     snprintf(address, sizeof address, "%.*s", (int)SMALLER(size, sizeof address), data ? data : "");

@@ -12,6 +12,7 @@ from tests.e2e.test_earlier_code import REWRITTEN, check_lines_of_rewritten
 from tests.e2e.test_events import check_known
 from tests.e2e.test_floods import check_wait
 from tests.e2e.test_lines import HOT
+from tests.e2e.test_published import check_sorting
 from tests.support import PACKS, ROOT, run
 
 pytestmark = pytest.mark.extended
@@ -68,13 +69,7 @@ def built(tmp_path_factory, mono):
 
 
 def test_names_lines_and_whole_stacks(other, workloads, record):
-    trace = record(other.command(workloads, "sort", 0.5), env={"DOTNET_TieredCompilation": 0})
-    stacks = trace.stacks("--tiers", "--lines").through("Shop.Stacks.Sort(int)")
-    assert stacks.share(lambda stack: stack[1] != "[truncated]") >= 0.97
-    assert stacks.through("Marshal.ReadInt32(nint, int) [ReadyToRun]")
-    assert any("Stacks.Compare" in name and "Workloads.cs:" in name for name in stacks.frames())
-    assert trace.figure(r"([\d.]+)% of managed frames") >= 99
-    assert "warning:" not in trace.result.stderr
+    check_sorting(record, other, workloads)
 
 
 def test_attach(other, workloads, tmp_path):

@@ -54,15 +54,19 @@ class Published:
         return [program, *arguments]
 
 
-@pytest.mark.parametrize("kind", ["folder", "single", "compressed"])
-def test_named_like_any_other(apps, kind, record):
-    trace = record([apps / kind / "shop", "sort", 0.7], env={"DOTNET_TieredCompilation": 0})
+def check_sorting(record, runtime, program):
+    trace = record(runtime.command(program, "sort", 0.7), env={"DOTNET_TieredCompilation": 0})
     stacks = trace.stacks("--tiers", "--lines").through("Shop.Stacks.Sort(int)")
     assert stacks.share(lambda stack: stack[1] != "[truncated]") >= 0.97
     assert stacks.through("Marshal.ReadInt32(nint, int) [ReadyToRun]")
     assert any("Stacks.Compare" in name and "Workloads.cs:" in name for name in stacks.frames())
     assert trace.figure(r"([\d.]+)% of managed frames") >= 99
     assert "warning:" not in trace.result.stderr
+
+
+@pytest.mark.parametrize("kind", ["folder", "single", "compressed"])
+def test_named_like_any_other(apps, kind, record):
+    check_sorting(record, Published, apps / kind / "shop")
 
 
 @pytest.mark.parametrize("kind, w_xor_x", [("single", 1), ("compressed", 1), ("compressed", 0)])
