@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define ROOM_TO_GROW (UINT64_C(16) << 30)
 
@@ -90,28 +91,39 @@ bool mapped_file_open(struct mapped_file *file, const char *path)
     return map_path(file, path, false);
 }
 
+static bool write_all(int target, const char *bytes, size_t size)
+{
+    for (ssize_t written; size; bytes += written, size -= (size_t)written) {
+        if ((written = write(target, bytes, size)) < 0)
+            return false;
+    }
+    return true;
+}
+
 static bool copy_to_end(int source, int target)
 {
     char buffer[64 << 10];
     for (ssize_t size; (size = read(source, buffer, sizeof buffer)) != 0;) {
         if (size < 0 && errno == EAGAIN)
             poll(&(struct pollfd){.fd = source, .events = POLLIN}, 1, -1);
-        else if (size < 0 && errno != EINTR)
+        else if (size < 0 ? errno != EINTR : !write_all(target, buffer, (size_t)size))
             return false;
-        for (ssize_t done = 0, written; done < size; done += written) {
-            if ((written = write(target, buffer + done, (size_t)(size - done))) < 0)
-                return false;
-        }
     }
     return true;
 }
 
-/* The copy can be gigabytes, so memory is the second choice. */
-static bool map_copy(struct mapped_file *file, int source)
+/* A copy can be gigabytes, so memory is the second choice. */
+static int open_room_for_copy(void)
 {
     const char *directory = getenv("TMPDIR");
     int copy = open(directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (copy < 0 && (copy = memfd_create("input", MFD_CLOEXEC)) < 0)
+    return copy >= 0 ? copy : memfd_create("input", MFD_CLOEXEC);
+}
+
+static bool map_copy(struct mapped_file *file, int source)
+{
+    int copy = open_room_for_copy();
+    if (copy < 0)
         return false;
     bool mapped = copy_to_end(source, copy) && map_descriptor(file, copy, false);
     close_keeping_errno(copy);
@@ -135,6 +147,52 @@ bool mapped_file_open_input(struct mapped_file *file, const char *path)
     bool mapped = map_copy(file, source);
     close_keeping_errno(source);
     return mapped;
+}
+
+/* Returns how much it has filled. gzip data may be several members, one after another. */
+static size_t inflate_some(z_stream *stream, const uint8_t *end, char *room, size_t size,
+                           bool *is_whole)
+{
+    stream->next_out = (Bytef *)room;
+    stream->avail_out = (uInt)size;
+    for (int result = Z_OK; result == Z_OK && stream->avail_out;) {
+        stream->avail_in = (uInt)SMALLER(end - stream->next_in, 1 << 30);
+        result = inflate(stream, Z_NO_FLUSH);
+        *is_whole = result == Z_STREAM_END;
+        if (*is_whole && stream->next_in < end)
+            result = inflateReset(stream);
+    }
+    return size - stream->avail_out;
+}
+
+bool mapped_file_unzip(struct mapped_file *file, const char *magic, bool *is_whole)
+{
+    char buffer[64 << 10];
+    const uint8_t *end = file->data + file->size;
+    z_stream stream = {.next_in = file->data};
+    bool has_ended = false;
+    size_t size = inflateInit2(&stream, 16 + MAX_WBITS) == Z_OK
+                      ? inflate_some(&stream, end, buffer, 8, &has_ended)
+                      : 0;
+    if (size < 8 || memcmp(buffer, magic, 8) != 0) {
+        inflateEnd(&stream);
+        return true;
+    }
+    int copy = open_room_for_copy();
+    while (copy >= 0 && size && write_all(copy, buffer, size))
+        size = inflate_some(&stream, end, buffer, sizeof buffer, &has_ended);
+    inflateEnd(&stream);
+    struct mapped_file contents = {0};
+    bool mapped = !size && map_descriptor(&contents, copy, false);
+    if (copy >= 0)
+        close_keeping_errno(copy);
+    if (!mapped)
+        return false;
+    *is_whole = has_ended;
+    contents.status = file->status;
+    mapped_file_close(file);
+    *file = contents;
+    return true;
 }
 
 bool mapped_file_follow(struct mapped_file *file, const char *path)

@@ -20,6 +20,10 @@ bool mapped_file_open(struct mapped_file *file, const char *path);
 /* For what the user names as input, which may be a pipe: that is read to its end first. */
 bool mapped_file_open_input(struct mapped_file *file, const char *path);
 
+/* Replaces a gzipped file whose contents begin with the 8 bytes of `magic` by those contents, and
+ * leaves any other alone. `is_whole` is cleared if the gzip data is cut or damaged. */
+bool mapped_file_unzip(struct mapped_file *file, const char *magic, bool *is_whole);
+
 /* For a file that another process still appends to: `mapped_size` reaches far past its end, and
  * what is written there shows at the same addresses. */
 bool mapped_file_follow(struct mapped_file *file, const char *path);

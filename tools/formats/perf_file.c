@@ -168,8 +168,8 @@ static bool rewrite(const char *source, struct cursor bytes, const char *target,
 bool perf_file_rewrite(const char *source, const char *target, struct error *error)
 {
     struct mapped_file input;
-    if (!mapped_file_open(&input, source))
-        return error_set(error, "cannot read %s: %s", source, strerror(errno));
+    if (!perf_data_open(&input, source, NULL, error))
+        return false;
     struct stat existing;
     bool is_source = stat(target, &existing) == 0 && existing.st_dev == input.status.st_dev &&
                      existing.st_ino == input.status.st_ino;

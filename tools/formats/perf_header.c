@@ -11,6 +11,8 @@ static char *default_event_name(const struct perf_event_attr *attributes)
 {
     if (attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_CPU_CLOCK)
         return copy_string("cpu-clock");
+    if (attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_TASK_CLOCK)
+        return copy_string("task-clock");
     if (attributes->type == PERF_TYPE_HARDWARE && attributes->config == PERF_COUNT_HW_CPU_CYCLES)
         return copy_string("cycles");
     return format_string("event-%u-%llx", attributes->type, attributes->config);
@@ -161,13 +163,16 @@ struct cursor perf_header_read_file(struct perf_header *header, struct cursor fi
 
     /* A perf that was killed never wrote the size, nor the features behind the data. */
     struct cursor data = cursor_slice(&file, data_offset, data_size);
-    if (data.failed || data_size == 0)
+    header->is_cut = data.failed || data_size == 0;
+    if (header->is_cut)
         return cursor_from(&file, data_offset);
     struct cursor features = cursor_from(&file, data_offset + data_size);
     for (unsigned word = 0; word < FEATURE_WORDS; word++) {
-        for (uint64_t bits = cursor_u64(&head); bits; bits &= bits - 1)
-            apply_feature(header, word * 64 + (unsigned)__builtin_ctzll(bits),
-                          read_section(&features, &file));
+        for (uint64_t bits = cursor_u64(&head); bits; bits &= bits - 1) {
+            struct cursor feature = read_section(&features, &file);
+            header->is_cut |= features.failed || feature.failed;
+            apply_feature(header, word * 64 + (unsigned)__builtin_ctzll(bits), feature);
+        }
     }
     return data;
 }

@@ -28,6 +28,7 @@ struct perf_header {
     char *architecture;
     VECTOR(uint8_t) tracing_data; /* see tracing_data.h */
     int64_t wall_clock_offset;    /* wall time less record time, or 0 if unknown */
+    bool is_cut;                  /* in file form: it ends before all that its head promises */
 };
 
 /* Reads the header of the file form and returns its data section; a failed cursor on damage. */

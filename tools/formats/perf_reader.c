@@ -2,6 +2,7 @@
 
 #include "tools/base/message.h"
 
+#include <errno.h>
 #include <zstd.h>
 
 enum {
@@ -24,6 +25,8 @@ struct reader {
     perf_record_handler *handler;
     void *context;
     const char *damage;
+    bool has_kernel_records;
+    struct perf_event_header last; /* of the records that stand in the file itself */
 
     /* perf empties one CPU's ring after another. A record may be older than those of the round
      * before it, but not older than those of the round before that. */
@@ -37,6 +40,22 @@ struct reader {
     uint8_t *inflated;
     size_t inflated_size;
 };
+
+bool perf_data_open(struct mapped_file *file, const char *path, const struct warnings *warnings,
+                    struct error *error)
+{
+    bool is_whole = true;
+    if (!mapped_file_open_input(file, path) ||
+        !mapped_file_unzip(file, PERF_FILE_MAGIC, &is_whole)) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+        mapped_file_close(file);
+        return false;
+    }
+    if (!is_whole)
+        warn_to(warnings, "%s: the gzip data is cut or damaged after %zu bytes of the recording",
+                path, file->size);
+    return true;
+}
 
 bool perf_data_has_magic(struct cursor file)
 {
@@ -97,6 +116,7 @@ static void take_kernel_record(struct reader *reader, struct cursor bytes, bool 
         reader->damage = "malformed record";
         return;
     }
+    reader->has_kernel_records = true;
     if (reader->header->own_version || record.time == 0 || record.time == UINT64_MAX) {
         record.time = record.time == UINT64_MAX ? 0 : record.time;
         reader->handler(reader->context, &record);
@@ -150,6 +170,8 @@ static void read_records(struct reader *reader, struct cursor *stream, bool is_i
         } else if (!is_inflated) {
             inflate_record(reader, head.type, record, false);
         }
+        if (!is_inflated)
+            reader->last = head;
         if (!reader->damage)
             stream->at += head.size + attached;
     }
@@ -193,6 +215,18 @@ static void read_cut_record(struct reader *reader, struct cursor rest)
     reader->damage = "the file is cut in the record";
 }
 
+/* For a file in pipe form that ends between two records. Stock perf marks no end. */
+static bool lacks_its_end(const struct reader *reader)
+{
+    const struct perf_event_header *last = &reader->last;
+    switch (reader->header->own_version) {
+    case 0: /* all that describes the recording comes first */
+        return !reader->has_kernel_records;
+    case 1: /* each batch is closed by a round */ return last->type == PERF_USER_COMPRESSED;
+    default: return last->type != PERF_USER_FINISHED_ROUND || last->misc != PERF_OWN_END_MARK;
+    }
+}
+
 bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
                     perf_record_handler *handler, void *context, const struct warnings *warnings,
                     struct error *error)
@@ -203,9 +237,9 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
         return error_set(error, "%s was recorded on a big-endian machine, which is not supported",
                          path);
     struct cursor head = cursor_from(&file, 8);
-    struct cursor data = cursor_u64(&head) == PIPE_HEADER_SIZE
-                             ? cursor_from(&file, PIPE_HEADER_SIZE)
-                             : perf_header_read_file(header, file);
+    bool is_pipe = cursor_u64(&head) == PIPE_HEADER_SIZE;
+    struct cursor data =
+        is_pipe ? cursor_from(&file, PIPE_HEADER_SIZE) : perf_header_read_file(header, file);
     if (data.failed)
         return error_set(error, "%s: the header at offset 8 is cut or damaged", path);
 
@@ -213,6 +247,9 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
     read_records(&reader, &data, false);
     if (!reader.damage && (cursor_left(&data) || reader.inflated_size))
         read_cut_record(&reader, data);
+    if (!reader.damage && header->events.count &&
+        (is_pipe ? lacks_its_end(&reader) : header->is_cut))
+        reader.damage = "the file is cut, or its recorder did not finish: it ends early";
     release_until(&reader, UINT64_MAX);
     /* With `perf record -o - >file 2>&1`, its last words land behind the data. */
     if (cursor_left(&data) >= 13 && memcmp(data.data + data.at, "[ perf record", 13) == 0)

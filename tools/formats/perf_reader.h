@@ -3,10 +3,15 @@
 #define TOOLS_FORMATS_PERF_READER_H
 
 #include "tools/base/error.h"
+#include "tools/base/mapped_file.h"
 #include "tools/base/message.h"
 #include "tools/formats/perf_header.h"
 
 typedef void perf_record_handler(void *context, const struct perf_record *record);
+
+/* Opens what the user names as a recording. It may be a pipe, and a perf.data may be gzipped. */
+bool perf_data_open(struct mapped_file *file, const char *path, const struct warnings *warnings,
+                    struct error *error);
 
 bool perf_data_has_magic(struct cursor file);
 

@@ -21,23 +21,42 @@ static struct cursor take_items(struct cursor *cursor, uint64_t count, size_t it
     return part;
 }
 
-static void skip_counts(struct cursor *cursor, uint64_t format)
+static size_t bytes_of_times(uint64_t format)
 {
-    const uint64_t has_lost = 1U << 4;
-    size_t times =
-        bytes_of_fields(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    uint64_t members = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
-    cursor_take(cursor, times);
-    take_items(cursor, members, 8 + bytes_of_fields(format & (PERF_FORMAT_ID | has_lost)));
+    return bytes_of_fields(format &
+                           (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
 }
 
-static void skip_branches(struct cursor *cursor, uint64_t branch_type)
+/* A group has its times before all its counts, and a single event inside its one count. */
+static struct cursor take_counts(struct cursor *cursor, uint64_t format)
+{
+    size_t size = 8 + bytes_of_fields(format & (PERF_FORMAT_ID | PERF_COUNTS_HAVE_LOST));
+    if (!(format & PERF_FORMAT_GROUP))
+        return take_items(cursor, 1, size + bytes_of_times(format));
+    uint64_t members = cursor_u64(cursor);
+    cursor_take(cursor, bytes_of_times(format));
+    return take_items(cursor, members, size);
+}
+
+bool perf_counts_next(struct cursor *counts, uint64_t read_format, struct perf_count *count)
+{
+    count->value = cursor_u64(counts);
+    cursor_take(counts, read_format & PERF_FORMAT_GROUP ? 0 : bytes_of_times(read_format));
+    count->id = read_format & PERF_FORMAT_ID ? cursor_u64(counts) : 0;
+    cursor_take(counts, bytes_of_fields(read_format & PERF_COUNTS_HAVE_LOST));
+    return !counts->failed;
+}
+
+/* Returns the branches only if they are a call stack. */
+static struct cursor take_branches(struct cursor *cursor, uint64_t branch_type)
 {
     const uint64_t has_index = 1U << 17;
     const uint64_t has_counters = 1U << 19;
     uint64_t count = cursor_u64(cursor);
     cursor_take(cursor, branch_type & has_index ? 8 : 0);
-    take_items(cursor, count, branch_type & has_counters ? 32 : 24);
+    struct cursor branches = take_items(cursor, count, sizeof(struct perf_branch_entry));
+    take_items(cursor, branch_type & has_counters ? count : 0, 8);
+    return branch_type & PERF_SAMPLE_BRANCH_CALL_STACK ? branches : (struct cursor){0};
 }
 
 /* These fields come in the same order in a sample and at the end of every other record. */
@@ -68,13 +87,13 @@ static void read_sample(struct perf_record *record, struct cursor *cursor,
                      : attributes->freq          ? 1
                                                  : attributes->sample_period;
     if (fields & PERF_SAMPLE_READ)
-        skip_counts(cursor, attributes->read_format);
+        sample->counts = take_counts(cursor, attributes->read_format);
     if (fields & PERF_SAMPLE_CALLCHAIN)
         sample->chain = take_items(cursor, cursor_u64(cursor), 8);
     if (fields & PERF_SAMPLE_RAW)
         sample->raw = take_items(cursor, cursor_u32(cursor), 1);
     if (fields & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(cursor, attributes->branch_sample_type);
+        sample->calls = take_branches(cursor, attributes->branch_sample_type);
     if (fields & PERF_SAMPLE_REGS_USER) {
         sample->register_abi = cursor_u64(cursor);
         sample->register_mask = sample->register_abi ? attributes->sample_regs_user : 0;
@@ -155,6 +174,25 @@ bool perf_record_parse(struct perf_record *record, struct cursor bytes,
     case PERF_RECORD_LOST:
         cursor_u64(&cursor);
         record->lost = cursor_u64(&cursor);
+        break;
+    case PERF_RECORD_LOST_SAMPLES:
+        record->lost = record->misc & PERF_LOST_TO_FILTER ? 0 : cursor_u64(&cursor);
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        cursor_take(&cursor, 16);
+        record->key = cursor_u64(&cursor);
+        break;
+    case PERF_RECORD_KSYMBOL:
+        record->mapping.start = cursor_u64(&cursor);
+        record->mapping.size = cursor_u32(&cursor);
+        cursor_u16(&cursor);
+        record->mapping.executable = !(cursor_u16(&cursor) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+        record->name = cursor_string(&cursor);
+        break;
+    case PERF_DEFERRED_CHAIN_RECORD:
+        record->key = cursor_u64(&cursor);
+        record->sample.chain = take_items(&cursor, cursor_u64(&cursor), 8);
         break;
     default: break;
     }

@@ -14,7 +14,18 @@
 /* The HEADER_VERSION of a perf.data that `record` wrote, before its format's number. Such a file
  * is in time order, and its call chains are unwound and end as stack_end.h says. */
 #define PERF_OWN_VERSION_PREFIX "jitagent-"
-#define PERF_OWN_VERSION 1
+#define PERF_OWN_VERSION 2
+
+/* From version 2 on, the last record is a PERF_USER_FINISHED_ROUND with this in its misc field. */
+#define PERF_OWN_END_MARK 1U
+
+/* Parts of the kernel's interface that the headers of older systems lack. */
+#define PERF_DEFERRED_CHAIN_RECORD 22
+#define PERF_DEFERRED_CHAIN_CONTEXT ((uint64_t)-640)
+#define PERF_COUNTS_HAVE_LOST (1U << 4)
+
+/* In the misc field of a PERF_RECORD_LOST_SAMPLES: perf's filter left them out on purpose. */
+#define PERF_LOST_TO_FILTER (1U << 15)
 
 /* perf reads a perf map only for memory of this name. So `record` stores a memfd under it, with
  * the real name as a second string that begins with PERF_MEMFD_PREFIX. */
@@ -73,7 +84,9 @@ struct perf_sample {
     uint64_t ip;
     uint64_t period;
     struct cursor chain; /* addresses and PERF_CONTEXT_* marks, leaf first */
+    struct cursor counts; /* what perf_counts_next reads */
     struct cursor raw;
+    struct cursor calls; /* the processor's own record of the open calls, as branch entries */
     uint64_t register_abi;
     uint64_t register_mask;
     struct cursor registers;
@@ -103,11 +116,21 @@ struct perf_record {
     uint64_t time;
     struct perf_sample sample;
     struct perf_mapping mapping;
-    const char *name;    /* PERF_RECORD_COMM */
+    const char *name;    /* PERF_RECORD_COMM; PERF_RECORD_KSYMBOL, with a `mapping` without path */
     uint32_t parent_pid; /* PERF_RECORD_FORK */
     uint32_t parent_tid;
     uint64_t lost;
+    uint64_t key; /* the cookie of a deferred `sample.chain`, or the stream of a throttled event */
 };
+
+/* What an event of the sampled group has counted so far. */
+struct perf_count {
+    uint64_t value;
+    uint64_t id;
+};
+
+/* False at the end. */
+bool perf_counts_next(struct cursor *counts, uint64_t read_format, struct perf_count *count);
 
 /* `bytes` is one record with its header. False if it is malformed. */
 bool perf_record_parse(struct perf_record *record, struct cursor bytes,

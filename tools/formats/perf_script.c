@@ -222,6 +222,7 @@ struct reader {
     size_t samples;
     bool has_frames;
     bool has_times;
+    bool skips_frames;       /* they are a deferred call chain, printed apart from its samples */
     bool may_be_folded;      /* "a;b;c 12" reads as the name and the id of a thread */
     VECTOR(char) held_frame; /* of the line before, since its source line may add to it */
 };
@@ -238,6 +239,16 @@ static void release_frame(struct reader *reader)
     reader->has_frames = true;
 }
 
+/* A thread's name can look like an address too, but its id or an event follows. */
+static bool is_unindented_frame(const char *line, const struct words *words)
+{
+    struct script_sample ignored;
+    if (words->count == 1)
+        return words->items[0].length > 3;
+    return !is_thread(words->items[1], &ignored) &&
+           (ends_with(line, ")") || !is_event(words->items[words->count - 1]));
+}
+
 static bool is_frame_line(const struct reader *reader, const char *line, const struct words *words)
 {
     const char *at = words->items[0].start;
@@ -245,9 +256,11 @@ static bool is_frame_line(const struct reader *reader, const char *line, const s
     if (line[0] == '\t')
         return true;
     /* An editor may have made blanks of the tab, but a padded thread name starts with them too. */
-    return line[0] == ' ' && scan_hexadecimal(&at, &value) && ends_at(words->items[0], at) &&
-           (words->items[0].width > ADDRESS_WIDTH || reader->in_sample) &&
-           find_time(words, &value) == words->count;
+    if (!scan_hexadecimal(&at, &value) || !ends_at(words->items[0], at) ||
+        find_time(words, &value) < words->count)
+        return false;
+    return line[0] == ' ' ? words->items[0].width > ADDRESS_WIDTH || reader->in_sample
+                          : reader->in_sample && is_unindented_frame(line, words);
 }
 
 /* FILE:LINE, or MODULE[ADDRESS] where perf knows no line. */
@@ -290,8 +303,21 @@ static void begin_sample(struct reader *reader, const struct script_sample *samp
     reader->may_be_folded |= strchr(sample->thread_name, ';') != NULL;
 }
 
+/* From --show-lost-events and its like. */
+static void read_side_record(const struct reader *reader, const char *record)
+{
+    const char *at = strstr(record, " lost ");
+    uint64_t lost;
+    if (starts_with(record, " PERF_RECORD_LOST ") && at &&
+        (at += strlen(" lost "), scan_decimal(&at, &lost)))
+        reader->handler->loss(reader->handler->context, lost);
+}
+
 static bool read_line(struct reader *reader, char *line)
 {
+    reader->skips_frames |= line[0] != '\t' && strstr(line, " DEFERRED CALLCHAIN");
+    if (reader->skips_frames)
+        return true;
     struct words words = {.count = 1, .items[0].start = line};
     struct script_sample sample = {.thread_name = "", .event = "", .period = 1};
     if (line[0] != '\t')
@@ -312,7 +338,8 @@ static bool read_line(struct reader *reader, char *line)
         if (!reader->in_sample)
             begin_sample(reader, &sample);
     } else if (strstr(line, " PERF_RECORD_")) {
-        return true; /* a side record */
+        read_side_record(reader, strstr(line, " PERF_RECORD_"));
+        return true;
     } else if (parse_sample(&words, &sample, &frame_text) ||
                (words.count <= 4 && reader->samples)) {
         begin_sample(reader, &sample);
@@ -345,7 +372,7 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
     for (char *line; (line = text_lines_next(lines, &problem)); number++) {
         if (!*line || *line == '#') {
             release_frame(&reader);
-            reader.in_sample = false;
+            reader.in_sample = reader.skips_frames = false;
         } else if (!read_line(&reader, line) && bad_lines++ < BAD_LINES_SHOWN) {
             first_bad[bad_lines - 1] = number;
         }

@@ -28,6 +28,7 @@ struct script_handler {
     void *context;
     void (*sample)(void *context, const struct script_sample *sample);
     void (*frame)(void *context, const struct script_frame *frame);
+    void (*loss)(void *context, uint64_t samples);
 };
 
 /* The text may be gzipped. Lines that make no sense are warned about; it is an error if that

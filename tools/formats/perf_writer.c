@@ -228,6 +228,10 @@ bool perf_writer_flush(struct perf_writer *writer, struct error *error)
 
 bool perf_writer_close(struct perf_writer *writer, struct error *error)
 {
+    static const struct perf_event_header end = {PERF_USER_FINISHED_ROUND, PERF_OWN_END_MARK,
+                                                 sizeof end};
+    if (perf_writer_flush(writer, error))
+        fwrite(&end, sizeof end, 1, writer->file);
     bool whole = perf_writer_flush(writer, error);
     fclose(writer->file);
     ZSTD_freeCStream(writer->deflater);

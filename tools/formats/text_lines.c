@@ -67,7 +67,7 @@ static bool refill(struct text_lines *lines)
     if (!lines->is_past_first && is_wide_text(lines->buffer, lines->end))
         lines->problem = "it is UTF-16; save it as UTF-8";
     else if (memchr(lines->buffer + lines->end - added, '\0', added))
-        lines->problem = "it is not text";
+        lines->problem = "it is not text (of compressed files, only gzip is read)";
     else
         return added > 0;
     lines->end = 0;

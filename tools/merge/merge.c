@@ -106,10 +106,13 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
 {
     struct reading reading = {
         .merger = merger, .error = error, .unassessed = is_in_trace ? NULL : path};
-    if (!(is_in_trace ? mapped_file_open : mapped_file_open_input)(&reading.file, path))
+    if (is_in_trace && !mapped_file_open(&reading.file, path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    if (!is_in_trace && !perf_data_open(&reading.file, path, &merger->warnings, error))
+        return false;
     code_sources_scan(&merger->machine.sources);
     struct cursor bytes = mapped_file_cursor(&reading.file);
+    merger->deferred.recording = bytes;
     bool was_read = is_in_trace || perf_data_has_magic(bytes)
                         ? perf_data_read(path, bytes, &merger->header, take_record, &reading,
                                          &merger->warnings, error)

@@ -34,7 +34,8 @@ void assess_origin(struct sample_merger *merger, const char *path, uint64_t fini
     struct machine *machine = &merger->machine;
     struct utsname system = {0};
     uname(&system);
-    bool is_same_kernel = !differs(header->kernel_release, system.release);
+    bool is_same_kernel = !differs(header->kernel_release, system.release) &&
+                          !differs(header->architecture, system.machine);
     bool is_local = is_same_kernel && !differs(header->host_name, system.nodename);
     machine->modules.is_from_elsewhere = !is_local;
     machine->latest_wall_time = finished;

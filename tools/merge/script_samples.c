@@ -65,7 +65,8 @@ static void add_frame(void *context, const struct script_frame *frame)
         script->sample.end = STACK_TOO_DEEP;
         return;
     }
-    if (strcmp(frame->symbol, "[truncated]") == 0) { /* from `report --format perf-script` */
+    /* From `report --format perf-script`, and in place of a deferred call chain. */
+    if (strcmp(frame->symbol, "[truncated]") == 0 || strcmp(frame->symbol, "(cookie)") == 0) {
         script->sample.end = STACK_CHAIN_ENDED;
         return;
     }
@@ -139,13 +140,19 @@ static void open_sample(void *context, const struct script_sample *sample)
     sample_merger_note_time(merger, sample->time);
 }
 
+static void add_loss(void *context, uint64_t samples)
+{
+    const struct script_merger *script = context;
+    script->merger->profile->summary.lost_samples += samples;
+}
+
 bool merge_script(struct sample_merger *merger, const char *path, struct cursor text,
                   struct error *error)
 {
     struct script_merger script = {.merger = merger};
     merger->machine.is_timeless = true;
     bool was_read =
-        perf_script_read(path, text, &(struct script_handler){&script, open_sample, add_frame},
+        perf_script_read(path, text, &(struct script_handler){&script, open_sample, add_frame, add_loss},
                          &merger->warnings, error);
     close_sample(&script);
     word_map_free(&script.frames);

@@ -3,7 +3,9 @@
 #ifndef TOOLS_MERGE_JOINS_MERGER_H
 #define TOOLS_MERGE_JOINS_MERGER_H
 
+#include "tools/base/range_map.h"
 #include "tools/formats/perf_header.h"
+#include "tools/merge/joins/deferred_chains.h"
 #include "tools/merge/joins/tracepoints.h"
 #include "tools/merge/names/frame_cache.h"
 #include "tools/merge/names/symbolizer.h"
@@ -17,6 +19,9 @@ struct sample_merger {
     struct symbolizer symbolizer;
     struct rules *rules;
     struct walk walk;
+    struct deferred_chains deferred;
+    struct range_map kernel_code; /* what the kernel compiled; `extra` is its frame */
+    struct word_map counts;       /* the last that samples have read, by counter */
     struct frame_cache cache;
     VECTOR(uint32_t) frames;          /* of the current sample, leaf first */
     struct word_map has_unknown_code; /* by profile process */
@@ -49,10 +54,10 @@ void sample_merger_name_walk(struct sample_merger *merger, const struct process 
 void sample_merger_complete(struct sample_merger *merger, struct thread *thread,
                             struct profile_sample *sample);
 
-/* NULL if we do not hold it. */
+/* NULL if we do not hold it. A perf that was killed names none, and takes it for its own too. */
 static inline const struct arch *arch_of(const struct perf_header *header)
 {
-    return header->architecture ? arch_named(header->architecture) : arch_by_default();
+    return header->architecture ? arch_named(header->architecture) : arch_of_host();
 }
 
 #endif

@@ -3,13 +3,17 @@
 #include "common/text.h"
 #include "tools/base/progress.h"
 #include "tools/merge/joins/compilations.h"
+#include "tools/merge/joins/gaps.h"
 #include "tools/merge/joins/missing_agent.h"
+#include "tools/merge/joins/periods.h"
 #include "tools/merge/joins/runtime_events.h"
+#include "tools/merge/joins/sampled_stack.h"
 #include "tools/merge/joins/schedule.h"
 #include "tools/merge/names/listing.h"
 #include "tools/merge/names/vmlinux.h"
 
 static const struct join *const joins[] = {
+    &gaps_join,
     &schedule_join,
     &missing_agent_join,
     &runtime_events_join,
@@ -54,114 +58,23 @@ void sample_merger_init(struct sample_merger *merger, struct profile *profile)
         vector_push(&merger->joins, joins[i]->create ? joins[i]->create(merger) : merger);
 }
 
-static void add_kernel_frame(struct sample_merger *merger, uint64_t address, bool is_caller)
-{
-    uint32_t frame = symbolize_kernel(&merger->symbolizer, address - is_caller);
-    vector_push(&merger->frames, frame);
-}
-
-/* Adds the kernel's frames and leaves the user's addresses in `walk`. */
-static void split_chain(struct sample_merger *merger, const struct perf_record *record)
-{
-    struct walk *walk = &merger->walk;
-    bool in_kernel = perf_record_is_from_kernel_mode(record);
-    walk->count = 0;
-    walk->end = STACK_CHAIN_ENDED;
-    for (struct cursor chain = record->sample.chain; cursor_left(&chain);) {
-        uint64_t address = cursor_u64(&chain);
-        if (address >= (uint64_t)PERF_CONTEXT_MAX)
-            in_kernel = address != (uint64_t)PERF_CONTEXT_USER;
-        else if (in_kernel)
-            add_kernel_frame(merger, address, merger->frames.count > 0);
-        else if (walk->count < MOST_FRAMES + 1)
-            walk->addresses[walk->count++] = address;
-    }
-    if (merger->frames.count == 0 && perf_record_is_from_kernel_mode(record))
-        add_kernel_frame(merger, record->sample.ip, false);
-    else if (merger->frames.count == 0 && walk->count == 0)
-        walk->addresses[walk->count++] = record->sample.ip;
-}
-
-static struct rules *rules_of(struct sample_merger *merger)
-{
-    if (!merger->rules) {
-        const struct arch *arch = arch_of(&merger->header);
-        merger->rules = rules_create(arch ? arch : arch_by_default());
-    }
-    return merger->rules;
-}
-
-/* Stock perf does not say whether a chain is whole. */
-static bool chain_reaches_root(struct sample_merger *merger, const struct process *process,
-                               const struct perf_record *record)
-{
-    const struct walk *walk = &merger->walk;
-    if (walk->count == 0) /* a kernel thread */
-        return record->sample.chain.size && process->mappings.blocks.count == 0;
-    uint64_t outermost = walk->addresses[walk->count - 1] - (walk->count > 1);
-    struct site site;
-    return process_find_mapped(process, outermost, &site) && !site.module->is_memory &&
-           rules_find(rules_of(merger), process, outermost)->rule.type == RULE_ROOT;
-}
-
-static const struct perf_event_attr *attributes_of(const struct sample_merger *merger,
-                                                   const struct perf_record *record)
-{
-    return &merger->header.events.items[record->event].attributes;
-}
-
-static void find_user_stack(struct sample_merger *merger, const struct process *process,
-                            const struct perf_record *record)
-{
-    struct walk *walk = &merger->walk;
-    const struct perf_event_attr *attributes = attributes_of(merger, record);
-    /* Only the kernel's own chains, which `record` takes for --call-graph fp, have a limit. */
-    if (merger->header.own_version && (attributes->sample_type & PERF_SAMPLE_CALLCHAIN) &&
-        !attributes->sample_max_stack) {
-        bool has_mark = walk->count && walk->addresses[walk->count - 1] < STACK_END_LIMIT;
-        walk->end = has_mark ? (enum stack_end)walk->addresses[--walk->count] : STACK_WHOLE;
-    } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-               record->sample.stack.data && arch_of(&merger->header)) {
-        unwind_sample(rules_of(merger), process, &record->sample, walk);
-    }
-}
-
-/* The period of the timer sampler's event includes the ticks that its signal was late for. */
-static uint16_t repeats_of(const struct perf_file_event *event, uint64_t period)
-{
-    uint64_t frequency = event->attributes.freq ? event->attributes.sample_freq : 0;
-    uint64_t tick = frequency ? NANOSECONDS_PER_SECOND / frequency : 0;
-    if (!tick || period / 2 < tick || strcmp(event->name, PERF_TIMER_EVENT) != 0)
-        return 0;
-    return (uint16_t)SMALLER(period / tick - 1, UINT16_MAX);
-}
-
 static void take_sample(struct sample_merger *merger, const struct perf_record *record)
 {
     const struct perf_file_event *event = &merger->header.events.items[record->event];
     struct thread *thread =
         machine_thread_at(&merger->machine, record->pid, record->tid, record->time);
     sample_merger_thread(merger, thread);
-    split_chain(merger, record);
-    find_user_stack(merger, thread->process, record);
-    sample_merger_name_walk(merger, thread->process, 1);
-    if (merger->walk.end == STACK_CHAIN_ENDED &&
-        chain_reaches_root(merger, thread->process, record))
-        merger->walk.end = STACK_WHOLE;
+    enum stack_end end = sampled_stack_name(merger, thread->process, record);
     struct profile_sample sample = {
         .time = record->time,
-        .period = record->sample.period,
-        .event = merger->event_numbers.items[record->event],
         .cpu = (uint16_t)record->cpu,
-        .end = (uint8_t)merger->walk.end,
-        .repeats = repeats_of(event, record->sample.period),
+        .end = (uint8_t)end,
     };
     if (record->sample.raw.size && event->attributes.type == PERF_TYPE_TRACEPOINT)
         sample.details =
             tracepoint_keep(merger->tracepoints, event->attributes.config, record->sample.raw);
     sample_merger_complete(merger, thread, &sample);
-    if (sample.event)
-        vector_push(&merger->profile->samples, sample);
+    periods_add_sample(merger, record, &sample);
     TELL_JOINS(merger, take_sample, record, &sample);
 }
 
@@ -179,6 +92,11 @@ static void take_kernel_mapping(struct sample_merger *merger, uint64_t start, st
 static void take_mapping(struct sample_merger *merger, struct perf_record record,
                          struct error *error)
 {
+    if ((record.misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_HYPERVISOR)
+        return;
+    if (record.misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT)
+        warn_to(&merger->warnings, "perf gave up reading the mappings of a process, so some frames "
+                                   "may be unknown; raise its --proc-map-timeout");
     if (starts_with(record.mapping.path, PERF_KERNEL_PATH))
         take_kernel_mapping(merger, record.mapping.offset, error);
     vector_each (known, &merger->header.build_ids) {
@@ -248,13 +166,14 @@ void sample_merger_take(void *context, const struct perf_record *record, struct 
 {
     struct sample_merger *merger = context;
     sample_merger_note_time(merger, record->time);
-    merger->profile->summary.lost_samples += record->lost;
     merger->machine.wall_clock_offset = merger->header.wall_clock_offset;
     add_new_events(merger);
     if (record->type == PERF_RECORD_SAMPLE) {
         take_sample(merger, record);
     } else if (record->mapping.path) {
         take_mapping(merger, *record, error);
+    } else if (record->type == PERF_RECORD_KSYMBOL) {
+        sampled_stack_note_kernel_code(merger, record);
     } else {
         TELL_JOINS(merger, take_record, record);
         machine_apply(&merger->machine, record);
@@ -266,6 +185,11 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
     struct profile *profile = merger->profile;
     add_new_events(merger);
     name_events(merger);
+    if (!arch_of(&merger->header))
+        warn_to(&merger->warnings,
+                "the recording is from %.40s, an architecture that this jitagent does not know: "
+                "copies of stacks are not unwound, and code has no listings",
+                merger->header.architecture);
     if (merger->vmlinux && merger->symbolizer.tried_kernel_symbols)
         take_kernel_mapping(merger, 0, error);
     tracepoints_finish(merger->tracepoints, tracing_data_of(&merger->header), &merger->symbolizer);
@@ -282,6 +206,9 @@ void sample_merger_free(struct sample_merger *merger)
 {
     progress_end();
     word_map_free(&merger->has_unknown_code);
+    word_map_free(&merger->counts);
+    range_map_free(&merger->kernel_code);
+    deferred_chains_free(&merger->deferred);
     strings_free(&merger->explained);
     TELL_JOINS(merger, destroy);
     vector_free(&merger->joins);

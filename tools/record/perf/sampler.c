@@ -247,6 +247,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
         return;
     add_last_losses(sampler, time, RING_SAMPLES);
     add_last_losses(sampler, time, RING_SWITCHES);
+    add_last_losses(sampler, time, RING_MAPPINGS);
 }
 
 static void stop(struct sampler *base)
