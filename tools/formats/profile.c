@@ -10,7 +10,7 @@
 #define PROFILE_MAGIC "JITAGPRO"
 
 enum {
-    PROFILE_VERSION = 1,
+    PROFILE_VERSION = 2,
     SUMMARY_TAG = 1,
     /* zstd cannot do better than this, so a section that claims more is damaged. */
     BEST_COMPRESSION = 1 << 16,
@@ -195,7 +195,7 @@ static bool read_section(struct profile *profile, struct cursor *bytes)
 
 static bool strings_are_in_range(const struct profile *profile)
 {
-    uint64_t highest = profile->summary.command;
+    uint64_t highest = LARGER(profile->summary.command, profile->summary.architecture);
     vector_each (note, &profile->notes)
         highest = LARGER(highest, *note);
     vector_each (event, &profile->events)
@@ -273,16 +273,25 @@ bool profile_parse(struct profile *profile, const char *path, struct cursor byte
                              path, offset);
     }
     strings_reindex(&profile->strings);
-    return references_are_in_range(profile) ||
-           error_set(error, "%s: its tables do not fit together; make it again with jitagent-merge",
-                     path);
+    if (!references_are_in_range(profile))
+        return error_set(
+            error, "%s: its tables do not fit together; make it again with jitagent-merge", path);
+    profile_compare_periods(profile);
+    return true;
+}
+
+/* The sections' own checksums tell if the gzip data around them is cut. */
+static bool open_profile(struct mapped_file *file, const char *path)
+{
+    return mapped_file_open(file, path) && mapped_file_unzip(file, PROFILE_MAGIC, &(bool){true});
 }
 
 bool profile_read(struct profile *profile, const char *path, struct error *error)
 {
     struct mapped_file file;
-    if (!mapped_file_open(&file, path)) {
+    if (!open_profile(&file, path)) {
         error_set(error, "cannot read %s: %s", path, strerror(errno));
+        mapped_file_close(&file);
         profile_init(profile);
         return false;
     }
@@ -295,9 +304,9 @@ bool path_is_profile(const char *path)
 {
     struct stat status;
     struct mapped_file file;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !mapped_file_open(&file, path))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    bool has_magic = file.size >= 8 && memcmp(file.data, PROFILE_MAGIC, 8) == 0;
+    bool has_magic = open_profile(&file, path) && file.size >= 8 && memcmp(file.data, PROFILE_MAGIC, 8) == 0;
     mapped_file_close(&file);
     return has_magic;
 }

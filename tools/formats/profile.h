@@ -40,7 +40,7 @@ struct profile_summary {
     uint64_t end_time;
     uint64_t lost_samples;
     uint32_t command; /* here and below, text is the number of a string */
-    uint32_t reserved;
+    uint32_t architecture; /* as uname names it; none if the profile is of version 1 or from text */
     uint64_t wall_start_time; /* `start_time` in nanoseconds since 1970, or 0 if unknown */
 };
 
@@ -48,7 +48,7 @@ struct profile_event {
     uint32_t name;
     uint32_t frequency; /* samples a second that were asked for, or 0 */
     uint32_t view;      /* enum profile_view */
-    uint32_t reserved;
+    uint32_t periods_vary; /* in the CPU view; see profile_weight */
     uint64_t lost; /* its own samples, where they are not in the summary's count */
 };
 
@@ -203,12 +203,29 @@ static inline uint32_t profile_intern(struct profile *profile, const char *strin
 
 const char *code_kind_name(unsigned kind);
 
+bool event_is_clock(const char *name);
+
+/* Sets each event's `periods_vary`, once all samples are in. */
+void profile_compare_periods(struct profile *profile);
+
+/* What an event's weights count, as in a sentence and over a column. */
+struct weight_unit {
+    const char *name;
+    const char *heading;
+};
+
+struct weight_unit profile_weight_unit(const struct profile *profile,
+                                       const struct profile_event *event);
+
+/* Always in proportion to the period. While all samples of a perf event stand for the same, they
+ * are just counted; otherwise each weighs the nanoseconds or events of its own period. */
 static inline uint64_t profile_weight(const struct profile *profile,
                                       const struct profile_sample *sample)
 {
-    unsigned view = profile->events.items[sample->event].view;
+    const struct profile_event *event = &profile->events.items[sample->event];
+    unsigned view = event->view;
     if (view == VIEW_CPU)
-        return 1 + (uint64_t)sample->repeats;
+        return event->periods_vary ? sample->period : 1 + (uint64_t)sample->repeats;
     return profile_views[view].period == PERIOD_NANOSECONDS ? (sample->period + 500) / 1000
                                                             : sample->period;
 }

@@ -5,7 +5,7 @@
 
 /* Profiles store these numbers. */
 enum profile_view {
-    VIEW_CPU, /* each sample counts once, whichever perf event took it */
+    VIEW_CPU, /* whichever perf event took the samples */
     VIEW_OFF_CPU,
     VIEW_ALLOC,
     VIEW_EXCEPTIONS,

@@ -200,6 +200,11 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
     listing_add_source_text(profile,
                             machine_wall_time(&merger->machine, profile->summary.start_time));
     profile->summary.command = profile_intern(profile, merger->header.command);
+    const struct arch *arch = arch_of(&merger->header);
+    if (merger->header.events.count)
+        profile->summary.architecture =
+            profile_intern(profile, arch ? arch->name : merger->header.architecture);
+    profile_compare_periods(profile);
 }
 
 void sample_merger_free(struct sample_merger *merger)

@@ -105,11 +105,17 @@ static void apply_marks(struct instructions *all)
     }
 }
 
+const struct arch *instructions_arch(const struct profile *profile)
+{
+    uint32_t name = profile->summary.architecture;
+    return name ? arch_named(profile_string(profile, name)) : arch_by_default();
+}
+
 bool instructions_open(struct instructions *all, const struct profile *profile,
                        const struct profile_code *code)
 {
-    *all = (struct instructions){.arch = arch_by_default(), .profile = profile, .code = code};
-    if (code->byte_count == 0 ||
+    *all = (struct instructions){.arch = instructions_arch(profile), .profile = profile, .code = code};
+    if (!all->arch || code->byte_count == 0 ||
         cs_open((cs_arch)all->arch->capstone_arch, (cs_mode)all->arch->capstone_mode,
                 &all->capstone) != CS_ERR_OK)
         return false;

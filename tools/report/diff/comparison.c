@@ -95,9 +95,9 @@ static void tally_methods(struct comparison *comparison, int index)
 static double grain(const struct comparison *comparison, const struct tally *tallies, int run)
 {
     double weight = tallies[BEFORE].weight + tallies[AFTER].weight;
-    double squares = tallies[BEFORE].squares / comparison->runs[BEFORE].scale +
-                     tallies[AFTER].squares / comparison->runs[AFTER].scale;
-    return weight > 0 && squares > 0 ? comparison->runs[run].scale * squares / weight : 0;
+    double squares = tallies[BEFORE].squares / comparison->runs[BEFORE].coarseness +
+                     tallies[AFTER].squares / comparison->runs[AFTER].coarseness;
+    return weight > 0 && squares > 0 ? comparison->runs[run].coarseness * squares / weight : 0;
 }
 
 /* Samples are taken as independent, and the variance is what it would be if nothing had changed.
@@ -181,17 +181,72 @@ static void find_changes(struct comparison *comparison)
     vector_sort(&comparison->changes, compare_changes);
 }
 
-/* Samples at a known rate are time, so the runs need not have been sampled alike. */
+/* How a run was sampled, on average. */
+struct pace {
+    double weight;
+    double period;
+    bool is_clock;
+    bool is_stated;
+};
+
+static struct pace pace_of(const struct run *run)
+{
+    double ticks = 0;
+    double periods = 0;
+    vector_each (sample, &run->view->profile->samples) {
+        if (!view_has_sample(run->view, sample))
+            continue;
+        ticks += 1 + sample->repeats;
+        periods += (double)sample->period;
+    }
+    /* Where a recording does not state periods they are 0, or 1 in `perf script` text. */
+    bool is_clock = event_is_clock(event_name(run));
+    return (struct pace){(double)run->view->total / ticks, periods / ticks, is_clock,
+                         periods > (is_clock ? ticks : 0)};
+}
+
+/* "cycles:u" counts what "cycles" does. */
+static bool count_the_same(const char *one, const char *other)
+{
+    size_t length = strcspn(one, ":");
+    return strcmp(one, other) == 0 || (length == strcspn(other, ":") &&
+                                       strncmp(one, other, length) == 0 &&
+                                       (!one[length] || !other[length]));
+}
+
+/* The runs need not have been sampled alike: what counts is the time or the number of events that
+ * their samples stand for. Returns false if they have no such unit in common. */
+static bool choose_sampled_unit(struct comparison *comparison)
+{
+    struct run *runs = comparison->runs;
+    const struct pace paces[] = {pace_of(&runs[BEFORE]), pace_of(&runs[AFTER])};
+    bool are_clocks = paces[BEFORE].is_clock && paces[AFTER].is_clock;
+    bool are_alike = are_clocks || count_the_same(event_name(&runs[BEFORE]), event_name(&runs[AFTER]));
+    bool have_rates = event_of(&runs[BEFORE])->frequency && event_of(&runs[AFTER])->frequency;
+    bool differ = paces[BEFORE].period != paces[AFTER].period ||
+                  event_of(&runs[BEFORE])->periods_vary || event_of(&runs[AFTER])->periods_vary;
+    bool by_periods = are_alike && paces[BEFORE].is_stated && paces[AFTER].is_stated &&
+                      (differ || have_rates);
+    comparison->unit = by_periods && !are_clocks  ? "events"
+                       : by_periods || have_rates ? "microseconds"
+                                                  : "samples";
+    for (int i = 0; i < RUN_COUNT; i++) {
+        runs[i].coarseness = by_periods   ? paces[i].period / (are_clocks ? 1000 : 1)
+                             : have_rates ? 1e6 / event_of(&runs[i])->frequency
+                                          : 1;
+        runs[i].scale = runs[i].coarseness / paces[i].weight;
+    }
+    return are_alike;
+}
+
 static void choose_unit(struct comparison *comparison)
 {
     struct run *runs = comparison->runs;
     enum profile_view view = view_kind(runs[BEFORE].view);
-    bool are_times =
-        view == VIEW_CPU && event_of(&runs[BEFORE])->frequency && event_of(&runs[AFTER])->frequency;
-    comparison->unit = are_times ? "microseconds" : profile_views[view].unit;
+    comparison->unit = profile_views[view].unit;
     for (int i = 0; i < RUN_COUNT; i++)
-        runs[i].scale = are_times ? 1e6 / event_of(&runs[i])->frequency : 1;
-    if (!are_times && strcmp(event_name(&runs[BEFORE]), event_name(&runs[AFTER])) != 0)
+        runs[i].scale = runs[i].coarseness = 1;
+    if (view == VIEW_CPU && !choose_sampled_unit(comparison))
         warn("%s has samples of '%s' and %s of '%s'; choose one with --event", runs[BEFORE].name,
              event_name(&runs[BEFORE]), runs[AFTER].name, event_name(&runs[AFTER]));
 }

@@ -21,6 +21,7 @@ struct run {
     const char *name;
     const struct view *view;
     double scale;             /* from its weights to the comparison's unit */
+    double coarseness;        /* how sparsely it was sampled: a mean sample, in that unit */
     VECTOR(struct tally) own; /* for each node, not scaled */
     struct tally whole;
     size_t samples;

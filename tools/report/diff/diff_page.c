@@ -16,6 +16,7 @@ static void add_run(struct pack *pack, const struct comparison *comparison, int 
     const struct profile *profile = run->view->profile;
     json_object(&pack->head, NULL);
     json_number(&pack->head, "scale", "%.17g", run->scale);
+    json_number(&pack->head, "coarseness", "%.17g", run->coarseness);
     pack_write_text(pack, "name", run->name);
     pack_write_text(pack, "command", profile_string(profile, profile->summary.command));
     json_end(&pack->head);

@@ -1,7 +1,5 @@
 #include "tools/report/export/export.h"
 
-#include "tools/formats/perf_record.h"
-
 #include <inttypes.h>
 
 const struct profile_position *export_position(const struct view *view,
@@ -27,12 +25,6 @@ char *export_function_name(const struct view *view, const struct profile_code *c
     return copy_string(*name ? name : "[unknown]");
 }
 
-bool event_is_clock(const char *name)
-{
-    return starts_with(name, "cpu-clock") || starts_with(name, "task-clock") ||
-           starts_with(name, PERF_TIMER_EVENT);
-}
-
 enum period_unit export_period_unit(const struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -40,6 +32,8 @@ enum period_unit export_period_unit(const struct view *view)
         return profile_views[view_kind(view)].period;
     const char *name = profile_string(profile, profile->events.items[view->event].name);
     bool is_clock = !view->event || event_is_clock(name);
+    if (profile->events.items[view->event].periods_vary)
+        return is_clock ? PERIOD_NANOSECONDS : PERIOD_EVENTS;
     /* Where a recording does not state periods they are 0, or 1 in `perf script` text. */
     vector_each (sample, &profile->samples) {
         if (sample->event == view->event && (!*name || sample->period <= is_clock))

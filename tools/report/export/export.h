@@ -23,7 +23,6 @@ static inline const struct profile_position *export_caller(const struct profile 
 char *export_function_name(const struct view *view, const struct profile_code *code,
                            const struct profile_position *position);
 
-bool event_is_clock(const char *name);
 enum period_unit export_period_unit(const struct view *view);
 
 /* Prints nanoseconds as milliseconds, exactly. */

@@ -173,16 +173,18 @@ static void write_samples(struct writer *writer, const struct thread_items *item
     struct json *json = writer->json;
     const struct profile_sample **samples = items->samples.items;
     size_t count = items->samples.count;
-    bool is_waiting = writer->unit == PERIOD_NANOSECONDS && !has_cpu_times(writer);
+    bool are_times = writer->unit == PERIOD_NANOSECONDS &&
+                     (!has_cpu_times(writer) ||
+                      writer->profile->events.items[writer->view->event].periods_vary);
     json_object(json, "samples");
     json_string(json, "weightType",
-                is_waiting                     ? "tracing-ms"
+                are_times ? "tracing-ms"
                 : writer->unit == PERIOD_BYTES ? "bytes"
                                                : "samples");
     JSON_ARRAY_OF(json, "stack", count,
                   write_row(json, stack_for(writer, samples[i]->stack, samples[i]->end), "null"));
     JSON_ARRAY_OF(json, "time", count, write_time(writer, NULL, samples[i]->time));
-    if (is_waiting)
+    if (are_times)
         JSON_ARRAY_OF(json, "weight", count,
                       export_milliseconds(json_value(json, NULL), samples[i]->period));
     else

@@ -87,7 +87,7 @@ static void describe_view(struct writer *writer, const struct profile_event *eve
     struct json *head = &writer->data.head;
     json_object(head, NULL);
     json_string(head, "kind", profile_views[event->view].name);
-    json_string(head, "unit", profile_views[event->view].unit);
+    json_string(head, "unit", profile_weight_unit(profile, event).name);
     json_unsigned(head, "frequency", event->view == VIEW_CPU ? event->frequency : 0);
     json_unsigned(head, "lost", lost);
     pack_write_text(&writer->data, "event", profile_string(profile, event->name));

@@ -24,7 +24,8 @@ static struct tally count_samples(const struct view *view)
         tally.samples++;
         tally.repeats += sample->repeats;
         tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
-        tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN]++;
+        tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN] +=
+            profile_weight(profile, sample);
         passing[sample->stack]++;
     }
     for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
@@ -77,9 +78,9 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
         fputs(" of ", stream);
         print_name(stream, profile_string(profile, event->name), 0);
     }
-    if (event->view != VIEW_CPU)
+    if (event->view != VIEW_CPU || event->periods_vary)
         fprintf(stream, " for %llu %s", (unsigned long long)view->total,
-                profile_views[event->view].unit);
+                profile_weight_unit(profile, event).name);
     else if (event->frequency && percent(tally->repeats, tally->samples) >= 1)
         fprintf(stream, " at %.0f Hz (weighed as %llu at %u Hz)",
                 (double)event->frequency * (double)tally->samples / (double)view->total,
@@ -128,13 +129,13 @@ static void write_stack_ends(FILE *stream, struct tally *tally)
                 stack_end_name((unsigned)end), stack_end_explanation((unsigned)end));
 }
 
-static void write_kinds(FILE *stream, struct tally *tally)
+static void write_kinds(FILE *stream, struct tally *tally, uint64_t total)
 {
     const char *before = "Time in:  ";
     uint64_t count;
     for (size_t kind; (kind = take_largest(tally->by_kind, 0, CODE_KIND_COUNT, &count)), count;) {
         fprintf(stream, "%s%s %.1f%%", before, code_kind_name((unsigned)kind),
-                percent(count, tally->samples));
+                percent(count, total));
         before = ", ";
     }
     fputc('\n', stream);
@@ -155,7 +156,7 @@ void write_overview(FILE *stream, const struct view *view)
         write_naming(stream, profile, &tally);
         write_stack_ends(stream, &tally);
         if (view_kind(view) == VIEW_CPU)
-            write_kinds(stream, &tally);
+            write_kinds(stream, &tally, view->total);
     } else if (view_kind(view) != VIEW_CPU) {
         fputs("The program did none of this while it was recorded.\n", stream);
     } else if (profile->events.items[view->event].name &&

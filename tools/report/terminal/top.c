@@ -18,10 +18,11 @@ bool write_top(FILE *stream, const struct view *view)
     write_overview(stream, view);
     size_t count;
     struct name_weight *weights = view_weigh_names(view, &count);
-    int width = view_kind(view) == VIEW_CPU ? 8 : 13;
+    const struct profile_event *event = &view->profile->events.items[view->event];
+    int width = event->view == VIEW_CPU && !event->periods_vary ? 8 : 13;
     if (count)
         fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", width,
-                profile_views[view_kind(view)].heading, "Method");
+                profile_weight_unit(view->profile, event).heading, "Method");
     size_t shown = 0;
     for (size_t i = 0; i < count && (!options->limit || shown < options->limit); i++) {
         const char *name = strings_at(&view->names, weights[i].name);

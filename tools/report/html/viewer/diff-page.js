@@ -26,8 +26,8 @@ import { nameCell } from "./table.js";
  * @property {boolean} absolute
  * @property {boolean} total
  * @property {number} limit in standard deviations
- * @property {{name: string, command: string, scale: number}[]} runs `scale` turns a weight into
- *     the unit
+ * @property {{name: string, command: string, scale: number, coarseness: number}[]} runs `scale`
+ *     turns a weight into the unit
  */
 
 /** @typedef {{weight: number, squares: number}} Tally */
@@ -95,8 +95,9 @@ export class DiffPage {
         /** @type {(some: Tally[], run: number) => number} */
         const grain = ([first, second], run) => {
             const weight = first.weight + second.weight;
-            const squares = first.squares / runs[0].scale + second.squares / runs[1].scale;
-            return weight > 0 && squares > 0 ? (runs[run].scale * squares) / weight : 0;
+            const squares =
+                first.squares / runs[0].coarseness + second.squares / runs[1].coarseness;
+            return weight > 0 && squares > 0 ? (runs[run].coarseness * squares) / weight : 0;
         };
         const rests = tallies.map(({ weight, squares }, i) => ({
             weight: wholes[i].weight - weight,

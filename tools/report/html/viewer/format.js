@@ -1,6 +1,8 @@
 // Numbers and names as people read them.
 
-/** @typedef {"samples" | "microseconds" | "bytes" | "exceptions"} Unit */
+/**
+ * @typedef {"samples" | "events" | "nanoseconds" | "microseconds" | "bytes" | "exceptions"} Unit
+ */
 
 /** @param {number} value */
 export function formatCount(value) {
@@ -29,6 +31,7 @@ export function formatTime(microseconds) {
  * @param {Unit} unit
  */
 export function formatWeight(weight, unit) {
+    if (unit === "nanoseconds") return formatTime(weight / 1000);
     if (unit === "microseconds") return formatTime(weight);
     if (unit === "bytes") return formatScaled(weight, ["B", "KiB", "MiB", "GiB", "TiB"], 1024);
     return formatCount(weight);
@@ -40,7 +43,7 @@ export function formatWeight(weight, unit) {
  * @param {Unit} unit
  */
 export function formatAmount(weight, unit) {
-    if (unit === "microseconds" || unit === "bytes") return formatWeight(weight, unit);
+    if (unit.endsWith("seconds") || unit === "bytes") return formatWeight(weight, unit);
     return `${formatCount(weight)} ${Math.round(weight) === 1 ? unit.slice(0, -1) : unit}`;
 }
 

@@ -163,7 +163,10 @@ export class Samples {
      * @param {number} duration
      */
     capacity(duration) {
-        return this.areWaits ? duration : (duration * this.view.frequency) / 1e6;
+        const { unit, frequency } = this.view;
+        if (unit === "nanoseconds") return duration * 1000;
+        if (unit === "samples") return (duration * frequency) / 1e6;
+        return this.areWaits ? duration : 0;
     }
 }
 

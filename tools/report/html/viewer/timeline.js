@@ -285,7 +285,7 @@ export class Timeline {
         }
         // A bin has room for a few samples, or a busy thread would look like a comb.
         const room =
-            samples.view.frequency && lane.type !== "jit" ? samples.capacity(length) / 4 : Infinity;
+            (!samples.areWaits && lane.type !== "jit" && samples.capacity(length) / 4) || Infinity;
         const count = Math.max(Math.floor(Math.min(width / BIN_WIDTH, room)), 1);
         const bins = makeBins(this.span, count, KINDS.length);
         const compiler = kindNumber("compiler");
