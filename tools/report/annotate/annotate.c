@@ -2,6 +2,7 @@
 
 #include "tools/base/files.h"
 #include "tools/report/annotate/disassembly.h"
+#include "tools/report/annotate/instructions.h"
 #include "tools/report/filter.h"
 #include "tools/report/terminal/names.h"
 
@@ -14,6 +15,7 @@ struct weights {
     uint64_t *self;
     uint64_t *total;
     uint64_t all;
+    struct weight_unit unit;
 };
 
 struct tally {
@@ -34,12 +36,13 @@ static int compare_tallies(const void *left, const void *right)
 static bool weigh(struct weights *weights, const struct profile *profile,
                   const struct report_options *options, struct error *error)
 {
-    uint16_t event;
+    uint16_t event = 0;
     bool *chosen = choose_threads(profile, options, error);
     bool is_valid = chosen && choose_event(profile, options, &event, error);
     size_t count = profile->stacks.nodes.count;
     *weights =
-        (struct weights){allocate(count, sizeof(uint64_t)), allocate(count, sizeof(uint64_t)), 0};
+        (struct weights){allocate(count, sizeof(uint64_t)), allocate(count, sizeof(uint64_t)), 0,
+                         profile_weight_unit(profile, &profile->events.items[event])};
     vector_each (sample, &profile->samples) {
         bool is_chosen = is_valid && sample->event == event && chosen[sample->thread];
         uint64_t counts = is_chosen ? profile_weight(profile, sample) : 0;
@@ -114,7 +117,7 @@ static uint32_t choose_name(const struct profile *profile, const struct weights 
 }
 
 static void write_heading(FILE *stream, const struct profile *profile, const struct tally *version,
-                          uint64_t all)
+                          const struct weights *weights)
 {
     const struct profile_code *code = &profile->codes.items[version->number];
     print_name(stream, profile_string(profile, code->name), 0);
@@ -123,8 +126,8 @@ static void write_heading(FILE *stream, const struct profile *profile, const str
                code->tier ? profile_string(profile, code->tier) : code_kind_name(code->kind), 0);
     fputs(code->module ? "] in " : "]", stream);
     print_name(stream, profile_string(profile, profile->modules.items[code->module].name), 0);
-    fprintf(stream, "\n%llu samples (%.2f%% of all), %llu bytes at 0x%llx",
-            (unsigned long long)version->self, percent(version->self, all),
+    fprintf(stream, "\n%llu %s (%.2f%% of all), %llu bytes at 0x%llx",
+            (unsigned long long)version->self, weights->unit.name, percent(version->self, weights->all),
             (unsigned long long)code->size, (unsigned long long)code->address);
     if (code->load_time > profile->summary.start_time)
         fprintf(stream, ", loaded after %.3f s",
@@ -135,7 +138,7 @@ static void write_heading(FILE *stream, const struct profile *profile, const str
 static void write_version(FILE *stream, const struct profile *profile,
                           const struct weights *weights, const struct tally *version)
 {
-    struct hits hits = {.total = version->self};
+    struct hits hits = {.total = version->self, .unit = weights->unit};
     for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
         const struct profile_frame *frame = frame_of_node(profile, node);
         uint32_t parent = profile->stacks.nodes.items[node].parent;
@@ -146,7 +149,7 @@ static void write_version(FILE *stream, const struct profile *profile,
             vector_push(&hits.all, (struct hit){caller->offset, weights->total[node], frame->code});
     }
     vector_sort(&hits.all, compare_first_word);
-    write_heading(stream, profile, version, weights->all);
+    write_heading(stream, profile, version, weights);
     write_disassembly(stream, profile, &profile->codes.items[version->number], &hits);
     vector_free(&hits.all);
 }
@@ -154,6 +157,9 @@ static void write_version(FILE *stream, const struct profile *profile,
 bool annotate(const struct profile *profile, const struct report_options *options, const char *path,
               struct error *error)
 {
+    if (!instructions_arch(profile))
+        return error_set(error, "cannot disassemble code for %.40s, an architecture that this jitagent does not know",
+                         profile_string(profile, profile->summary.architecture));
     struct weights weights;
     struct output_file output;
     uint32_t name = weigh(&weights, profile, options, error)

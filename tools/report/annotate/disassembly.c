@@ -15,6 +15,11 @@ struct printer {
     size_t room; /* for the name of a callee */
 };
 
+static int weight_width(const struct hits *hits)
+{
+    return strcmp(hits->unit.name, "samples") == 0 ? 7 : 13;
+}
+
 static void set_colour(const struct printer *printer, const char *code)
 {
     if (printer->in_colour)
@@ -34,7 +39,7 @@ static void print_source_line(const struct printer *printer, const struct instru
 {
     const struct profile *profile = printer->profile;
     const struct profile_position *position = &profile->positions.items[row->line->position];
-    fprintf(printer->stream, "%*s", 16, "");
+    fprintf(printer->stream, "%*s", 9 + weight_width(printer->hits), "");
     print_lanes(printer, row->lanes, true);
     set_colour(printer, "34");
     if (row->line->position) {
@@ -89,12 +94,13 @@ static void print_samples(const struct printer *printer, const struct hit *hits,
     for (size_t i = 0; i < count; i++)
         samples += hits[i].callee ? 0 : hits[i].samples;
     double share = percent(samples, printer->hits->total);
+    int width = weight_width(printer->hits);
     if (samples) {
         set_colour(printer, share >= 5 ? "1;31" : "32");
-        fprintf(printer->stream, "%6.2f%% %7llu ", share, (unsigned long long)samples);
+        fprintf(printer->stream, "%6.2f%% %*llu ", share, width, (unsigned long long)samples);
         set_colour(printer, "0");
     } else {
-        fprintf(printer->stream, "%*s", 16, "");
+        fprintf(printer->stream, "%*s", 9 + width, "");
     }
 }
 
@@ -129,7 +135,7 @@ void write_disassembly(FILE *stream, const struct profile *profile, const struct
         fputs("The profile does not have this code's bytes.\n", stream);
         return;
     }
-    fprintf(stream, "%7s %7s\n", "Share", "Samples");
+    fprintf(stream, "%7s %*s\n", "Share", weight_width(hits), hits->unit.heading);
     const size_t columns_of_a_call = 72;
     size_t room = room_after(terminal_width(stream), columns_of_a_call);
     print_rows(&(struct printer){stream, profile, hits, wants_colour(stream), room}, &all);

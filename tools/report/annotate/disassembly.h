@@ -16,6 +16,7 @@ struct hit {
 struct hits {
     VECTOR(struct hit) all; /* by offset */
     uint64_t total;         /* in the code itself */
+    struct weight_unit unit;
 };
 
 void write_disassembly(FILE *stream, const struct profile *profile, const struct profile_code *code,

@@ -33,7 +33,11 @@ struct instructions {
     VECTOR(struct instruction_row) rows;
 };
 
-/* False, with nothing to close, if the profile does not have the code's bytes. */
+/* NULL if we do not hold the profile's. */
+const struct arch *instructions_arch(const struct profile *profile);
+
+/* False, with nothing to close, if the profile does not have the code's bytes, or they are of such
+ * an architecture. */
 bool instructions_open(struct instructions *all, const struct profile *profile,
                        const struct profile_code *code);
 void instructions_close(struct instructions *all);
