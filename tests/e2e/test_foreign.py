@@ -37,9 +37,10 @@ def test_forms_of_perf_data(mono, workloads, tmp_path, piped, compression):
     options = ["-k", "mono", "-g", "-e", "cpu-clock,page-faults", *compression]
     recording = perf_record(tmp_path, options, mono.command(workloads, "split", 0.4), piped)
     trace = merged(recording, tmp_path / "logs")
-    theirs = run("perf", "script", "-i", recording, "-F", "event").stdout
+    theirs = run("perf", "script", "-i", recording, "-F", "period,event").stdout
     assert trace.stacks().total() == theirs.count("cpu-clock")
-    assert trace.stacks("--event", "page-faults").total() == theirs.count("page-faults") > 0
+    faults = sum(map(int, re.findall(r"(\d+) +page-faults", theirs)))
+    assert trace.stacks("--event", "page-faults").total() == faults > 0
     assert trace.stacks().share(lambda stack: stack[-1] == SIX) > 0.3
     assert "--event" in trace.report().stderr and "cannot use" not in trace.result.stderr
 

@@ -220,8 +220,7 @@ static bool lacks_its_end(const struct reader *reader)
 {
     const struct perf_event_header *last = &reader->last;
     switch (reader->header->own_version) {
-    case 0: /* all that describes the recording comes first */
-        return !reader->has_kernel_records;
+    case 0: /* all that describes the recording comes first */ return !reader->has_kernel_records;
     case 1: /* each batch is closed by a round */ return last->type == PERF_USER_COMPRESSED;
     default: return last->type != PERF_USER_FINISHED_ROUND || last->misc != PERF_OWN_END_MARK;
     }

@@ -83,7 +83,7 @@ struct build_id {
 struct perf_sample {
     uint64_t ip;
     uint64_t period;
-    struct cursor chain; /* addresses and PERF_CONTEXT_* marks, leaf first */
+    struct cursor chain;  /* addresses and PERF_CONTEXT_* marks, leaf first */
     struct cursor counts; /* what perf_counts_next reads */
     struct cursor raw;
     struct cursor calls; /* the processor's own record of the open calls, as branch entries */

@@ -17,6 +17,7 @@ enum {
     BAD_LINES_SHOWN = 3,
     ADDRESS_WIDTH = 16,
     PERIOD_WIDTH = 10,
+    LONGEST_EVENT = 100,
 };
 
 struct word {
@@ -223,7 +224,7 @@ struct reader {
     bool has_frames;
     bool has_times;
     bool skips_frames;       /* they are a deferred call chain, printed apart from its samples */
-    bool may_be_folded;      /* "a;b;c 12" reads as the name and the id of a thread */
+    bool has_odd_names;      /* folded stacks and JSON read as a thread and an event */
     VECTOR(char) held_frame; /* of the line before, since its source line may add to it */
 };
 
@@ -300,7 +301,8 @@ static void begin_sample(struct reader *reader, const struct script_sample *samp
     reader->in_sample = true;
     reader->samples++;
     reader->has_times |= sample->time != 0;
-    reader->may_be_folded |= strchr(sample->thread_name, ';') != NULL;
+    reader->has_odd_names |=
+        strchr(sample->thread_name, ';') || strlen(sample->event) > LONGEST_EVENT;
 }
 
 /* From --show-lost-events and its like. */
@@ -385,7 +387,7 @@ bool perf_script_read(const char *path, struct cursor bytes, const struct script
     /* Every field is optional, so some lines of any text read as samples: of a report, for one. */
     bool is_other_text =
         !reader.has_times &&
-        (reader.has_frames ? bad_lines > reader.samples : bad_lines || reader.may_be_folded);
+        (reader.has_frames ? bad_lines > reader.samples : bad_lines || reader.has_odd_names);
     if (!reader.samples || is_other_text)
         return error_set(
             error,

@@ -306,7 +306,8 @@ bool path_is_profile(const char *path)
     struct mapped_file file;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    bool has_magic = open_profile(&file, path) && file.size >= 8 && memcmp(file.data, PROFILE_MAGIC, 8) == 0;
+    bool has_magic =
+        open_profile(&file, path) && file.size >= 8 && memcmp(file.data, PROFILE_MAGIC, 8) == 0;
     mapped_file_close(&file);
     return has_magic;
 }

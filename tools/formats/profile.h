@@ -39,17 +39,17 @@ struct profile_summary {
     uint64_t start_time;
     uint64_t end_time;
     uint64_t lost_samples;
-    uint32_t command; /* here and below, text is the number of a string */
+    uint32_t command;      /* here and below, text is the number of a string */
     uint32_t architecture; /* as uname names it; none if the profile is of version 1 or from text */
     uint64_t wall_start_time; /* `start_time` in nanoseconds since 1970, or 0 if unknown */
 };
 
 struct profile_event {
     uint32_t name;
-    uint32_t frequency; /* samples a second that were asked for, or 0 */
-    uint32_t view;      /* enum profile_view */
+    uint32_t frequency;    /* samples a second that were asked for, or 0 */
+    uint32_t view;         /* enum profile_view */
     uint32_t periods_vary; /* in the CPU view; see profile_weight */
-    uint64_t lost; /* its own samples, where they are not in the summary's count */
+    uint64_t lost;         /* its own samples, where they are not in the summary's count */
 };
 
 struct profile_module {

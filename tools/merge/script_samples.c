@@ -151,9 +151,9 @@ bool merge_script(struct sample_merger *merger, const char *path, struct cursor 
 {
     struct script_merger script = {.merger = merger};
     merger->machine.is_timeless = true;
-    bool was_read =
-        perf_script_read(path, text, &(struct script_handler){&script, open_sample, add_frame, add_loss},
-                         &merger->warnings, error);
+    bool was_read = perf_script_read(
+        path, text, &(struct script_handler){&script, open_sample, add_frame, add_loss},
+        &merger->warnings, error);
     close_sample(&script);
     word_map_free(&script.frames);
     word_map_free(&script.events);

@@ -11,8 +11,8 @@
 struct deferred_chains {
     struct cursor recording; /* the caller sets it; it is read when the first chain is sought */
     bool are_gathered;
-    struct word_map starts;  /* by thread and cookie: where its addresses start in `words` */
-    VECTOR(uint64_t) words;  /* for each chain its size in bytes, and then its addresses */
+    struct word_map starts; /* by thread and cookie: where its addresses start in `words` */
+    VECTOR(uint64_t) words; /* for each chain its size in bytes, and then its addresses */
 };
 
 /* Empty if the chain was lost, or the recording ended first. */

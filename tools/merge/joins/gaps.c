@@ -6,7 +6,8 @@
 struct gaps {
     struct sample_merger *merger;
     uint64_t lost_in_rings;
-    uint64_t lost_by_totals; /* the same losses again, which perf reads from each event at its end */
+    uint64_t
+        lost_by_totals; /* the same losses again, which perf reads from each event at its end */
     uint64_t lost_in_hardware;
     struct word_map throttled_since; /* by stream */
     uint64_t throttles;
@@ -54,12 +55,13 @@ static void finish(void *state)
     gaps->merger->profile->summary.lost_samples +=
         LARGER(gaps->lost_in_rings, gaps->lost_by_totals) + gaps->lost_in_hardware;
     if (gaps->throttles)
-        warn_to(warnings,
-                "the kernel throttled sampling %llu times, for up to %.1f ms in all, so the busiest "
-                "code weighs too little; sample less often, or raise "
-                "kernel.perf_event_max_sample_rate",
-                (unsigned long long)gaps->throttles,
-                (double)gaps->throttled_time / NANOSECONDS_PER_MILLISECOND);
+        warn_to(
+            warnings,
+            "the kernel throttled sampling %llu times, for up to %.1f ms in all, so the busiest "
+            "code weighs too little; sample less often, or raise "
+            "kernel.perf_event_max_sample_rate",
+            (unsigned long long)gaps->throttles,
+            (double)gaps->throttled_time / NANOSECONDS_PER_MILLISECOND);
     if (gaps->has_hardware_trace)
         warn_to(warnings, "the recording has a hardware trace, which is not read; 'perf inject "
                           "--itrace' makes samples of it");

@@ -34,7 +34,8 @@ static void set_period(struct profile_sample *sample, const struct perf_file_eve
 }
 
 /* An inherited event counts for each thread apart, under one id. */
-static uint64_t count_since_last(struct sample_merger *merger, struct perf_count count, uint32_t tid)
+static uint64_t count_since_last(struct sample_merger *merger, struct perf_count count,
+                                 uint32_t tid)
 {
     uint64_t counter = count.id ^ word_of_pair(tid, 0);
     uint64_t last = word_map_get(&merger->counts, counter);

@@ -116,7 +116,8 @@ static bool chain_reaches_root(struct sample_merger *merger, const struct proces
         return record->sample.chain.size && process->mappings.blocks.count == 0;
     uint64_t outermost = walk->addresses[walk->count - 1] - (walk->count > 1);
     struct site site;
-    return arch_of(&merger->header) && process_find_mapped(process, outermost, &site) && !site.module->is_memory &&
+    return arch_of(&merger->header) && process_find_mapped(process, outermost, &site) &&
+           !site.module->is_memory &&
            rules_find(rules_of(merger), process, outermost)->rule.type == RULE_ROOT;
 }
 

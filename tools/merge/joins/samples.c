@@ -13,11 +13,7 @@
 #include "tools/merge/names/vmlinux.h"
 
 static const struct join *const joins[] = {
-    &gaps_join,
-    &schedule_join,
-    &missing_agent_join,
-    &runtime_events_join,
-    &compilations_join,
+    &gaps_join, &schedule_join, &missing_agent_join, &runtime_events_join, &compilations_join,
 };
 
 /* Calls one function of each join that has it, in the order of the table. */

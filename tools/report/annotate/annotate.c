@@ -127,8 +127,9 @@ static void write_heading(FILE *stream, const struct profile *profile, const str
     fputs(code->module ? "] in " : "]", stream);
     print_name(stream, profile_string(profile, profile->modules.items[code->module].name), 0);
     fprintf(stream, "\n%llu %s (%.2f%% of all), %llu bytes at 0x%llx",
-            (unsigned long long)version->self, weights->unit.name, percent(version->self, weights->all),
-            (unsigned long long)code->size, (unsigned long long)code->address);
+            (unsigned long long)version->self, weights->unit.name,
+            percent(version->self, weights->all), (unsigned long long)code->size,
+            (unsigned long long)code->address);
     if (code->load_time > profile->summary.start_time)
         fprintf(stream, ", loaded after %.3f s",
                 (double)(code->load_time - profile->summary.start_time) / NANOSECONDS_PER_SECOND);
@@ -158,8 +159,10 @@ bool annotate(const struct profile *profile, const struct report_options *option
               struct error *error)
 {
     if (!instructions_arch(profile))
-        return error_set(error, "cannot disassemble code for %.40s, an architecture that this jitagent does not know",
-                         profile_string(profile, profile->summary.architecture));
+        return error_set(
+            error,
+            "cannot disassemble code for %.40s, an architecture that this jitagent does not know",
+            profile_string(profile, profile->summary.architecture));
     struct weights weights;
     struct output_file output;
     uint32_t name = weigh(&weights, profile, options, error)

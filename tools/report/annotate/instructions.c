@@ -114,7 +114,8 @@ const struct arch *instructions_arch(const struct profile *profile)
 bool instructions_open(struct instructions *all, const struct profile *profile,
                        const struct profile_code *code)
 {
-    *all = (struct instructions){.arch = instructions_arch(profile), .profile = profile, .code = code};
+    *all =
+        (struct instructions){.arch = instructions_arch(profile), .profile = profile, .code = code};
     if (!all->arch || code->byte_count == 0 ||
         cs_open((cs_arch)all->arch->capstone_arch, (cs_mode)all->arch->capstone_mode,
                 &all->capstone) != CS_ERR_OK)

@@ -209,9 +209,9 @@ static struct pace pace_of(const struct run *run)
 static bool count_the_same(const char *one, const char *other)
 {
     size_t length = strcspn(one, ":");
-    return strcmp(one, other) == 0 || (length == strcspn(other, ":") &&
-                                       strncmp(one, other, length) == 0 &&
-                                       (!one[length] || !other[length]));
+    return strcmp(one, other) == 0 ||
+           (length == strcspn(other, ":") && strncmp(one, other, length) == 0 &&
+            (!one[length] || !other[length]));
 }
 
 /* The runs need not have been sampled alike: what counts is the time or the number of events that
@@ -221,12 +221,13 @@ static bool choose_sampled_unit(struct comparison *comparison)
     struct run *runs = comparison->runs;
     const struct pace paces[] = {pace_of(&runs[BEFORE]), pace_of(&runs[AFTER])};
     bool are_clocks = paces[BEFORE].is_clock && paces[AFTER].is_clock;
-    bool are_alike = are_clocks || count_the_same(event_name(&runs[BEFORE]), event_name(&runs[AFTER]));
+    bool are_alike =
+        are_clocks || count_the_same(event_name(&runs[BEFORE]), event_name(&runs[AFTER]));
     bool have_rates = event_of(&runs[BEFORE])->frequency && event_of(&runs[AFTER])->frequency;
     bool differ = paces[BEFORE].period != paces[AFTER].period ||
                   event_of(&runs[BEFORE])->periods_vary || event_of(&runs[AFTER])->periods_vary;
-    bool by_periods = are_alike && paces[BEFORE].is_stated && paces[AFTER].is_stated &&
-                      (differ || have_rates);
+    bool by_periods =
+        are_alike && paces[BEFORE].is_stated && paces[AFTER].is_stated && (differ || have_rates);
     comparison->unit = by_periods && !are_clocks  ? "events"
                        : by_periods || have_rates ? "microseconds"
                                                   : "samples";

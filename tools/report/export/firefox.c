@@ -173,12 +173,12 @@ static void write_samples(struct writer *writer, const struct thread_items *item
     struct json *json = writer->json;
     const struct profile_sample **samples = items->samples.items;
     size_t count = items->samples.count;
-    bool are_times = writer->unit == PERIOD_NANOSECONDS &&
-                     (!has_cpu_times(writer) ||
-                      writer->profile->events.items[writer->view->event].periods_vary);
+    bool are_times =
+        writer->unit == PERIOD_NANOSECONDS &&
+        (!has_cpu_times(writer) || writer->profile->events.items[writer->view->event].periods_vary);
     json_object(json, "samples");
     json_string(json, "weightType",
-                are_times ? "tracing-ms"
+                are_times                      ? "tracing-ms"
                 : writer->unit == PERIOD_BYTES ? "bytes"
                                                : "samples");
     JSON_ARRAY_OF(json, "stack", count,

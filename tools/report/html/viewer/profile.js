@@ -55,7 +55,7 @@ function nameViews(views) {
     const taken = new Set();
     for (const [index, view] of views.entries()) {
         view.index = index;
-        const isPlain = view.kind !== "cpu" || /^$|clock|cycles|agent/timer/.test(view.event);
+        const isPlain = view.kind !== "cpu" || /^$|clock|cycles|timer/.test(view.event);
         view.key = isPlain && !taken.has(view.kind) ? view.kind : view.event;
         while (taken.has(view.key)) view.key += "+";
         taken.add(view.key);
