@@ -12,6 +12,7 @@ const struct runtime runtimes[] = {
         .title = "Mono",
         .library = "libmono-profiler-jitagent.so",
         .probe_symbol = "mono_profiler_create",
+        .has_events = true,
         .is_followed_into_dlopen = true,
         .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmono*-2.0.so*"},
         .runtime_symbol = "mono_jit_init_version", /* a host that links it statically */
@@ -38,6 +39,7 @@ const struct runtime runtimes[] = {
                  .only_if_set = 1},
             },
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
+        .has_events = true,
         .attaches_timer = true,
         .lttng_name = "coreclr",
         .precompiled_suffix = ".dll",

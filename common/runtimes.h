@@ -55,6 +55,7 @@ struct runtime {
     struct launch_setting settings[3];
     struct opt_in opt_in;
     enum attach_way attach_way;
+    bool has_events;     /* its plugin logs runtime events */
     bool attaches_timer; /* the timer sampler's library can be loaded in that way too */
 
     /* For `doctor`. */

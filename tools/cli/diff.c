@@ -35,6 +35,9 @@ static int run(const struct command *command, int count, char **arguments)
     const char *by_name = !format && options.output ? options.output : "";
     options.html =
         strcmp(chosen, "html") == 0 || ends_with(by_name, ".html") || ends_with(by_name, ".htm");
+    if (options.json && (options.html || (format && strcmp(chosen, "json") != 0)))
+        usage_error(command, "give --json or the %s format, not both",
+                    options.html ? "html" : chosen);
     options.json |= strcmp(chosen, "json") == 0 || ends_with(by_name, ".json");
     options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
     options.samples.limit = (size_t)parse_number(command, "--limit", limit, 20, 0, 1e9);

@@ -92,10 +92,38 @@ static void warn_of_unknown(const char *word, const struct option_entry *flags, 
     free(names);
 }
 
+/* Those that no action is listed for belong to a collection. */
+static bool is_for_action(const char *flag, const char *action)
+{
+    static const char *const owners[][2] = {
+        {"graphtype", "view"},
+        {"processfilter", "view"},
+        {"viewer", "view"},
+        {"perfopt", "view"},
+        {"force", "install"},
+        {"pid", "collect start livetrace"},
+        {"attach", "collect start livetrace"},
+        {"collectsec", "collect start livetrace"},
+    };
+    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+        if (strcmp(flag, owners[i][0]) == 0)
+            return strcasestr(owners[i][1], action) != NULL;
+    }
+    return strcasestr("collect start", action) != NULL;
+}
+
+static void take_value(const struct option_entry *flag, const char *value)
+{
+    const char *earlier = *flag->text;
+    if (earlier && !flag->list && strcmp(earlier, value) != 0)
+        warn("-%s takes one value, so '%s' is used and '%s' is not", flag->name, value, earlier);
+    *flag->text = earlier && flag->list ? format_string("%s,%s", earlier, value) : value;
+}
+
 static void read_flags(struct perfcollect_options *options, struct given *given, char **words)
 {
     const struct option_entry flags[] = {
-        {"pid", .text = &given->pid},
+        {"pid", .text = &given->pid, .list = true},
         {"attach", .flag = &options->attaches},
         {"collectsec", .text = &given->seconds},
         {"threadtime", .flag = &options->thread_time},
@@ -108,10 +136,10 @@ static void read_flags(struct perfcollect_options *options, struct given *given,
         {"gccollectonly", .flag = &given->gc_collect_only},
         {"gconly", .flag = &given->gc_only},
         {"gcwithheap", .flag = &given->gc_with_heap},
-        {"events", .text = &given->events},
-        {"rawevents", .text = &given->raw_events},
+        {"events", .text = &given->events, .list = true},
+        {"rawevents", .text = &given->raw_events, .list = true},
         {"graphtype", .text = &given->graph_type},
-        {"processfilter", .text = &options->processes},
+        {"processfilter", .text = &options->processes, .list = true},
         {"viewer", .text = &given->viewer},
         {"perfopt", .text = &options->perf_options},
         {"force", .flag = &options->is_forced},
@@ -123,12 +151,15 @@ static void read_flags(struct perfcollect_options *options, struct given *given,
             flag++;
         if (asks_for_help(*words))
             exit(fputs(help, stdout) < 0);
-        if (bare == *words || flag == flags + COUNT_OF(flags))
+        bool is_known = bare != *words && flag < flags + COUNT_OF(flags);
+        if (is_known && !is_for_action(flag->name, options->arguments[1]))
+            warn("%s has no effect on %s", *words, options->arguments[1]);
+        if (!is_known)
             warn_of_unknown(*words, flags, COUNT_OF(flags));
         else if (flag->flag)
             *flag->flag = true;
         else if (words[1])
-            *flag->text = *++words;
+            take_value(flag, *++words);
         else
             REJECT("%s needs a value", *words);
     }

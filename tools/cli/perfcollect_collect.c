@@ -203,7 +203,7 @@ static bool add_derived_files(const struct collection *collection, const struct 
     size_t debug_files = write_debug_info(profile, collection->folder, printed_errors());
     if (!options->without_samples && !samples)
         warn(TRACE_SAMPLES " is empty and there is no " ARCHIVE_SCRIPT
-                           ": nothing ran on a CPU during the collection");
+                           ": no sample was taken during the collection");
     if (samples && !maps)
         warn("there are no perf maps: no JIT code with a name was sampled");
     if (samples && !debug_files)

@@ -5,6 +5,13 @@
 #include "tools/cli/export_arguments.h"
 #include "tools/report/report.h"
 
+static void warn_if_unused(const char *option, const char *value, size_t format, const char *users)
+{
+    if (value && !strstr(users, report_formats()[format]))
+        warn("%s has no effect on the %s format; it is for %s", option, report_formats()[format],
+             users);
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct report_options options = {0};
@@ -38,6 +45,9 @@ static int run(const struct command *command, int count, char **arguments)
     char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
     size_t chosen_format = format ? parse_choice(command, "format", format, report_formats())
                                   : report_format_for(output, NULL);
+    warn_if_unused("--method", options.method, chosen_format, "top, callers and callees");
+    warn_if_unused("--limit", limit, chosen_format, "top, callers, callees and sched");
+    warn_if_unused("--min-percent", min_percent, chosen_format, "callers and callees");
     check_labels(command, options.labels, chosen_format);
     if (!format && !chosen_format && output && ends_with(output, ".json"))
         warn("%s will be plain text; for JSON add --format speedscope or --format firefox", output);

@@ -63,10 +63,10 @@ static void remedy_by_paranoia(long enough)
 {
     long paranoid = SETTING("perf_event_paranoid");
     if (paranoid > enough)
-        remedy("run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld   (it is %ld)", enough,
-               paranoid);
+        remedy("%s, or: sudo sysctl kernel.perf_event_paranoid=%ld   (it is %ld)",
+               geteuid() ? "run as root" : "add CAP_PERFMON", enough, paranoid);
     else
-        remedy("a security policy refuses it; in a container, add '--cap-add PERFMON'");
+        remedy("%s", event_denial_remedy(EACCES));
 }
 
 static void check_version(void)
@@ -95,17 +95,10 @@ static bool check_sampling(void)
             "perf_event_open is refused (%s): record falls back to the timer sampler, and stat, "
             "hist, -a and --off-cpu do not work",
             strerror(cause));
-    char status[8192];
-    procfs_read("/proc/self/status", status, sizeof status);
-    bool is_filtered = strstr(status, "\nSeccomp:\t2") != NULL;
-    /* The kernel's own refusal is EACCES. */
-    if (is_filtered && cause != EACCES)
-        remedy("a seccomp filter is in force; allow perf_event_open in its profile, or start the "
-               "container with '--cap-add PERFMON'");
-    else if (cause == ENOSYS)
-        remedy("use a kernel that is built with CONFIG_PERF_EVENTS");
-    else
+    if (cause == EACCES)
         remedy_by_paranoia(2);
+    else
+        remedy("%s", event_denial_remedy(cause));
     return false;
 }
 

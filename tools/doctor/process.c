@@ -123,7 +123,9 @@ static void check_socket(const struct patient *patient, const struct attach_meth
         finding(FINE, "record -p loads the plugin through %s", path);
     } else {
         finding(BROKEN, "it has no %s at %s", method->socket_name, path);
-        remedy("%s; %s", method->socket_remedy, patient->runtime->hint);
+        char *reason = method->explain_missing_socket(patient->pid, path);
+        remedy("%s", reason);
+        free(reason);
     }
     free(path);
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,6 +44,19 @@ bool has_hardware_counters(void)
     return event_probe(&cycles) == 0;
 }
 
+const char *event_denial_remedy(int cause)
+{
+    if (prctl(PR_GET_SECCOMP) > 0 && cause != EACCES) /* the kernel's own refusal is EACCES */
+        return "a seccomp filter is in force; allow perf_event_open in its profile, or start the "
+               "container with '--cap-add PERFMON'";
+    if (cause != EACCES && cause != EPERM)
+        return "use a kernel that is built with CONFIG_PERF_EVENTS";
+    return geteuid()
+               ? "run as root (sudo); in a container, add '--cap-add PERFMON'"
+               : "even root needs CAP_PERFMON, and CAP_SYS_PTRACE for another user's process; "
+                 "in a container, add them with --cap-add";
+}
+
 static bool explain_denial(const struct event *event, pid_t pid, int cause, struct error *error)
 {
     char setting[32];
@@ -60,7 +74,7 @@ static bool explain_denial(const struct event *event, pid_t pid, int cause, stru
             "no permission to watch process %d, which is another user's; run as that user "
             "or as root (sudo)",
             pid);
-    if (geteuid() != 0 && paranoid > enough)
+    if (geteuid() != 0 && paranoid > enough && (cause == EACCES || (cause == EPERM && enough < 0)))
         return error_set(
             error,
             "no permission to count %s%s (kernel.perf_event_paranoid is %ld); run as root "
@@ -70,10 +84,8 @@ static bool explain_denial(const struct event *event, pid_t pid, int cause, stru
             : needs_kernel ? " in the kernel"
                            : "",
             paranoid, enough);
-    return error_set(error,
-                     "no permission to count %s: %s; run as root (sudo), and in a container allow "
-                     "perf_event_open with '--cap-add PERFMON' or in the seccomp profile",
-                     event->name, strerror(cause));
+    return error_set(error, "%s count %s: %s; %s", cause == ENOSYS ? "cannot" : "no permission to",
+                     event->name, strerror(cause), event_denial_remedy(cause));
 }
 
 bool event_explain_refusal(const struct event *event, pid_t pid, int cause, struct error *error)

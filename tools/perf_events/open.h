@@ -23,4 +23,7 @@ bool event_explain_refusal(const struct event *event, pid_t pid, int cause, stru
 /* Before counting: false, after an error, if one cannot be counted here. Warns of stand-ins. */
 bool events_check(const struct event_list *events, struct error *error);
 
+/* What to try when perf_event_open fails with `cause` and kernel.perf_event_paranoid is not why. */
+const char *event_denial_remedy(int cause);
+
 #endif

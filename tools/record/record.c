@@ -81,11 +81,11 @@ static bool attach_to_process(struct session *session, pid_t pid)
 {
     struct attachment attachment;
     if (!attach_inspect(&attachment, pid))
-        return errno == ENOENT
-                   ? error_set(session->error, "there is no process %d", pid)
-                   : error_set(session->error,
-                               "cannot look into process %d: %s; record it as its user or as root",
-                               pid, strerror(errno));
+        return errno == ENOENT ? error_set(session->error, "there is no process %d", pid)
+                               : error_set(session->error, "cannot look into process %d: %s; %s",
+                                           pid, strerror(errno),
+                                           geteuid() ? "record it as root"
+                                                     : "even root needs CAP_SYS_PTRACE for that");
     /* Such a sampler has no way in but through the runtime. */
     while (session->options->sampler->lives_in_process && !attachment.runtime &&
            process_nap_if_new(pid)) {
@@ -96,7 +96,7 @@ static bool attach_to_process(struct session *session, pid_t pid)
         session->command_line = process_command_line(pid);
     char *has_events = process_variable(pid, "JITAGENT_EVENTS");
     if (session->options->events && !has_events && attachment.runtime &&
-        !attach_is_possible(&attachment))
+        attachment.runtime->has_events && !attach_is_possible(&attachment))
         warn("events cannot be turned on in a running %s; start it with JITAGENT_EVENTS=%s",
              attachment.runtime->title, session->options->events);
     free(has_events);
@@ -126,6 +126,7 @@ static bool begin_recording(struct session *session)
     char *const *command = has_command(options) ? options->command : session->command_line;
     session->recording = recording_create(session->sampler, command ? command : no_command,
                                           session->logs, options->whole_machine);
+    session->recording->gaps.wants_runtime_events = options->events && !options->whole_machine;
     session->recording->without_agent = options->without_agent;
     const char *chosen = getenv("JITAGENT_DIR");
     if (has_command(options) && chosen && *chosen) {

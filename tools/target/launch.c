@@ -70,6 +70,24 @@ void launch_cancel(struct launch *launch)
     waitpid(launch->pid, NULL, 0);
 }
 
+/* Whether there is a file where execvp looked. */
+static bool program_exists(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, F_OK) == 0;
+    const char *search_path = getenv("PATH");
+    char *directories = copy_string(search_path ? search_path : "/bin:/usr/bin");
+    bool exists = false;
+    for (char *rest = directories; rest && *name && !exists;) {
+        const char *directory = strsep(&rest, ":");
+        char *path = format_string("%s/%s", *directory ? directory : ".", name);
+        exists = access(path, F_OK) == 0;
+        free(path);
+    }
+    free(directories);
+    return exists;
+}
+
 bool launch_release(struct launch *launch, struct error *error)
 {
     int cause = 0;
@@ -79,6 +97,11 @@ bool launch_release(struct launch *launch, struct error *error)
         return true;
     }
     launch_cancel(launch);
+    if (cause == ENOENT && program_exists(launch->name))
+        return error_set(
+            error,
+            "cannot run %s: the file is there, but the interpreter or loader that it names is not",
+            launch->name);
     if (cause == ENOENT && !strchr(launch->name, '/'))
         return error_set(error, "cannot run %s: command not found; check its name and PATH",
                          launch->name);

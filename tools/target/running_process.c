@@ -160,6 +160,16 @@ static void read_root(pid_t pid, char root[PATH_MAX])
     root[length > 1 ? length : 0] = '\0';
 }
 
+void process_current_directory(pid_t pid, char path[PATH_MAX])
+{
+    char root[PATH_MAX];
+    read_root(pid, root);
+    ssize_t length = readlink(PROCESS_PATH(pid, "cwd"), path, PATH_MAX - 1);
+    path[length > 1 ? length : 0] = '\0';
+    if (starts_with(path, root))
+        memmove(path, path + strlen(root), strlen(path) - strlen(root) + 1);
+}
+
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
 bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
 {

@@ -5,6 +5,7 @@
 #include "tools/base/memory.h"
 #include "tools/formats/perf_record.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 struct thread_ids {
@@ -57,6 +58,9 @@ uid_t process_inner_uid(pid_t pid, uid_t uid);
  * with errno set if they are closed to us. */
 typedef void mapping_handler(void *context, const struct perf_mapping *mapping);
 bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context);
+
+/* As the process sees it, without a final slash. */
+void process_current_directory(pid_t pid, char path[PATH_MAX]);
 
 /* The value that the variable had at its start, to be freed; NULL if it had none. */
 char *process_variable(pid_t pid, const char *name);

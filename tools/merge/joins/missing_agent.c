@@ -12,8 +12,10 @@ static char *reason_for_missing_agent(const struct sample_merger *merger,
     if (!process->has_agent && merger->without_agent)
         return copy_string("--no-agent kept it out, and the runtime wrote no perf map or jitdump");
     if (!process->has_agent)
-        return copy_string("it was started without " AGENT_LIBRARY " in LD_PRELOAD; a launcher "
-                           "such as sudo or 'env -i' may have dropped the variable");
+        return copy_string(
+            AGENT_LIBRARY
+            " was not loaded into it; check that LD_PRELOAD reaches it, since sudo and 'env -i' "
+            "drop that variable, and static and set-user-ID programs ignore it");
     if (merger->blocker)
         return format_string("%s keeps profilers out; unset it", merger->blocker);
     return format_string("%s was not loaded; %s", process->runtime->library,

@@ -331,7 +331,8 @@ static void load_kernel_symbols(struct symbolizer *symbolizer)
     symbolizer->tried_kernel_symbols = true;
     if (path && !kernel_symbols_load(symbols, path)) {
         warn_to(symbolizer->warnings,
-                "kernel frames have no names: kernel.kptr_restrict hides the addresses in %s",
+                "kernel frames have no names: %s shows no addresses; 'jitagent doctor' tells what "
+                "hides them",
                 path);
     } else if (!path || (symbolizer->kernel_start &&
                          !kernel_symbols_start_at(symbols, symbolizer->kernel_start))) {

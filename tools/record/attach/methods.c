@@ -1,6 +1,7 @@
 #include "tools/record/attach/methods.h"
 
 #include "tools/record/attach/dotnet/diagnostics_socket.h"
+#include "tools/record/attach/dotnet/missing_socket.h"
 #include "tools/record/attach/hotspot/hotspot_socket.h"
 
 static const struct attach_method methods[] = {
@@ -9,8 +10,7 @@ static const struct attach_method methods[] = {
             .load = diagnostics_load_profiler,
             .socket_path = diagnostics_socket_path,
             .socket_name = "diagnostics socket",
-            .socket_remedy = "start it again with a writable TMPDIR that nothing cleans, and "
-                             "without DOTNET_EnableDiagnostics_IPC=0",
+            .explain_missing_socket = explain_missing_socket,
         },
     [ATTACH_BY_HOTSPOT_SOCKET] = {.load = hotspot_load_agent},
 };

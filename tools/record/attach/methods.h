@@ -13,10 +13,10 @@ struct attach_method {
     char *(*load)(pid_t pid, const char *library, const char *request);
 
     /* Optional, for `doctor`: the socket that it has from its start, as it sees it, to be freed;
-     * what that is called, and what to do if it is missing. */
+     * what that is called, and why it is missing, to be freed. */
     char *(*socket_path)(pid_t pid);
     const char *socket_name;
-    const char *socket_remedy;
+    char *(*explain_missing_socket)(pid_t pid, const char *path);
 };
 
 /* NULL if `runtime` is, or has no way in. */

@@ -68,42 +68,51 @@ static bool copy_library(int directory, const struct library *library)
         (size_t)status.st_size == library->file.size)
         return true;
     char *draft = format_string("%s.%d", library->name, getpid());
+    unlinkat(directory, draft, 0); /* a killed recorder may have had our pid */
+    errno = ENOSPC;                /* what a short write means */
     int copy = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     bool is_copied =
         copy >= 0 &&
         write(copy, library->file.data, library->file.size) == (ssize_t)library->file.size &&
         renameat(directory, draft, directory, library->name) == 0;
+    int cause = errno;
     if (copy >= 0)
         close(copy);
     if (!is_copied)
         unlinkat(directory, draft, 0);
     free(draft);
+    errno = cause;
     return is_copied;
 }
 
-/* `name` can be foreseen, so a directory that is there already has to be the process's alone. */
-static bool copy_all(const struct libraries *libraries, const struct root *root,
-                     const char *parent_path, const char *name, uid_t uid)
+/* `name` can be foreseen, so a directory that is there already has to be the process's alone.
+ * Returns what went wrong, or NULL. */
+static const char *copy_all(const struct libraries *libraries, const struct root *root,
+                            const char *parent_path, const char *name, uid_t uid)
 {
     char *rooted = path_in_root(root, parent_path);
     int parent = path_open(rooted, O_PATH | O_DIRECTORY);
     free(rooted);
     if (parent < 0)
-        return false;
+        return strerror(errno);
     struct statvfs volume;
+    bool is_noexec = fstatvfs(parent, &volume) == 0 && volume.f_flag & ST_NOEXEC;
     int directory = -1;
-    if (fstatvfs(parent, &volume) == 0 && !(volume.f_flag & ST_NOEXEC) &&
-        (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
+    if (!is_noexec && (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
         directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const char *problem = is_noexec ? "mounted noexec" : directory < 0 ? strerror(errno) : NULL;
     close(parent);
     struct stat status;
-    bool is_copied = directory >= 0 && fstat(directory, &status) == 0 && status.st_uid == uid &&
-                     !(status.st_mode & 077);
-    vector_each (library, &libraries->all)
-        is_copied = is_copied && copy_library(directory, library);
+    if (!problem &&
+        (fstat(directory, &status) != 0 || status.st_uid != uid || status.st_mode & 077))
+        problem = "the directory for the copy is not the process's alone";
+    vector_each (library, &libraries->all) {
+        if (!problem && !copy_library(directory, library))
+            problem = strerror(errno);
+    }
     if (directory >= 0)
         close(directory);
-    return is_copied;
+    return problem;
 }
 
 static char *stage_copy(pid_t pid, const struct root *root, const struct process_ids *ids,
@@ -114,19 +123,25 @@ static char *stage_copy(pid_t pid, const struct root *root, const struct process
     const char *parents[] = {chosen, "/tmp", "/var/tmp", "/dev/shm", "/run"};
     char *name = format_string(DIRECTORY_PREFIX "%u-%08x", ids->uid, (uint32_t)libraries.hash);
     char *staged = NULL;
+    char buffer[1024];
+    struct text problems = text_over(buffer, sizeof buffer);
     files_act_as(ids);
     for (size_t i = 0; i < COUNT_OF(parents) && !staged; i++) {
-        if (parents[i] && parents[i][0] == '/' &&
-            copy_all(&libraries, root, parents[i], name + 1, ids->uid))
+        if (!parents[i] || parents[i][0] != '/')
+            continue;
+        const char *problem = copy_all(&libraries, root, parents[i], name + 1, ids->uid);
+        if (!problem)
             staged = format_string("%s%s/%s", parents[i], name, base_name(ours));
+        const char *const parts[] = {problems.length ? "; " : "", parents[i], ": ", problem};
+        for (size_t part = 0; problem && part < COUNT_OF(parts); part++)
+            text_add(&problems, parts[part]);
     }
     files_act_as(NULL);
     if (!staged)
-        warn_to(
-            warnings,
-            "process %d cannot read %s, and has no place for a copy: /tmp, /var/tmp, /dev/shm and "
-            "/run are full, read-only or noexec; mount that directory at the same path for it",
-            pid, ours);
+        warn_to(warnings,
+                "process %d cannot read %s, and has no place for a copy (%s); mount that directory "
+                "at the same path for it",
+                pid, ours, buffer);
     vector_each (library, &libraries.all) {
         mapped_file_close(&library->file);
         free(library->name);

@@ -141,17 +141,15 @@ static bool explain_refusal(const struct planned_event *planned, struct target t
         return event_explain_refusal(&event, target.kind == TARGET_COMMAND ? 0 : target.pid, cause,
                                      error);
     }
-    if ((cause == EACCES || cause == EPERM) && paranoid > 2)
+    if (cause == EACCES && paranoid > 2)
         return error_set(
             error,
             "perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "
             "open it with 'sudo sysctl kernel.perf_event_paranoid=2'",
             paranoid);
     if (cause == EACCES || cause == EPERM || cause == ENOSYS)
-        return error_set(error,
-                         "perf_event_open was refused: %s; in a container, allow it with "
-                         "'--cap-add PERFMON' or in the seccomp profile",
-                         strerror(cause));
+        return error_set(error, "perf_event_open was refused: %s; %s", strerror(cause),
+                         event_denial_remedy(cause));
     return error_set(error, "cannot open a perf event: %s", strerror(cause));
 }
 

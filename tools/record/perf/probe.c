@@ -1,5 +1,7 @@
 #include "tools/record/perf/probe.h"
 
+#include "tools/perf_events/open.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -67,7 +69,7 @@ bool perf_event_is_refused(struct refusal *refusal)
         .facility = "perf_event",
         .reason = is_setting ? "kernel.perf_event_paranoid is above 2" : strerror(cause),
         .remedy = is_setting ? "run 'sudo sysctl kernel.perf_event_paranoid=2'"
-                             : "allow perf_event_open, in Docker with '--cap-add PERFMON'",
+                             : event_denial_remedy(cause),
     };
     return true;
 }

@@ -64,6 +64,7 @@ static void write_record(void *context, const struct perf_record *record)
 static void apply_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
+    gaps_follow(&recording->gaps, &recording->machine, record, &recording->warnings);
     machine_apply(&recording->machine, record);
     write_record(recording, record);
 }
@@ -150,6 +151,10 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
         trace_print_entry(recording->trace, MANIFEST_LOST_MAPPINGS, "%llu",
                           (unsigned long long)*lost);
     *lost = 0;
+    const struct process *process;
+    for (size_t position = 0;
+         (process = pointer_map_next(&recording->machine.processes, &position));)
+        gaps_check_process(&recording->gaps, process, &recording->warnings);
     discovery_end_trace(&recording->discovery);
     trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);
     strings_free(&recording->warned);
@@ -172,6 +177,7 @@ void recording_free(struct recording *recording)
         perf_writer_close(recording->writer, recording->error);
     recording->warnings = discarded_warnings; /* the merge has them too */
     machine_free(&recording->machine);
+    gaps_free(&recording->gaps);
     discovery_free(&recording->discovery);
     sample_store_forget(&recording->store);
     strings_free(&recording->warned);

@@ -5,6 +5,7 @@
 
 #include "tools/record/sampler/sampler.h"
 #include "tools/record/trace/discovery.h"
+#include "tools/record/trace/gaps.h"
 #include "tools/record/trace/stored_sample.h"
 
 struct recording {
@@ -15,6 +16,7 @@ struct recording {
     struct warnings warnings; /* also those of its machine and its sampler */
     struct machine machine;
     struct discovery discovery;
+    struct gaps gaps;
     struct sample_store store;
 
     char *trace;                /* the current one, or the last */

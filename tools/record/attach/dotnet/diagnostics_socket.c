@@ -3,12 +3,15 @@
 #include "common/basics.h"
 #include "common/dotnet/diagnostics.h"
 #include "common/procfs.h"
+#include "common/text.h"
 #include "tools/base/memory.h"
 #include "tools/base/roots.h"
+#include "tools/record/attach/dotnet/missing_socket.h"
 #include "tools/target/process_socket.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,11 +46,36 @@ char *diagnostics_socket_path(pid_t pid)
     struct process_ids ids;
     process_read_ids(pid, &ids);
     char *directory = process_variable(pid, "TMPDIR");
-    struct sockaddr_un address =
-        diagnostics_address(directory && directory[0] == '/' ? directory : NULL, ids.inner_pid,
-                            procfs_start_ticks(PROCESS_PATH(pid, "stat")));
+    struct sockaddr_un address = diagnostics_address(directory, ids.inner_pid,
+                                                     procfs_start_ticks(PROCESS_PATH(pid, "stat")));
     free(directory);
-    return copy_string(address.sun_path);
+    if (address.sun_path[0] == '/')
+        return copy_string(address.sun_path);
+    char current[PATH_MAX];
+    process_current_directory(pid, current);
+    return format_string("%s/%s", current, address.sun_path);
+}
+
+static char *explain_no_connection(pid_t pid, const char *inner_path, const char *path, int cause)
+{
+    if (cause == EPERM)
+        return format_string("another process listens at %s", path);
+    if (cause != ENOENT && cause != ENOTDIR && ends_with(inner_path, "-socket"))
+        return format_string("cannot connect to %s: %s", path, strerror(cause));
+    char *reason = explain_missing_socket(pid, inner_path);
+    char *problem = format_string("it has no diagnostics socket at %s: %s", path, reason);
+    free(reason);
+    return problem;
+}
+
+static char *explain_refusal(pid_t pid, const char *library, uint32_t result)
+{
+    char *setting = setting_that_is_off(pid, "EnableDiagnostics_Profiler");
+    char *problem =
+        setting ? format_string("it was started with %s; start it again without that", setting)
+                : format_string("the runtime refused %s with error 0x%08x", library, result);
+    free(setting);
+    return problem;
 }
 
 static char *ask_to_load(pid_t pid, const char *library, const char *request, enum retry *retry)
@@ -56,14 +84,9 @@ static char *ask_to_load(pid_t pid, const char *library, const char *request, en
     root_of_process(pid, &root);
     char *inner_path = diagnostics_socket_path(pid);
     char *path = path_in_root(root, inner_path);
-    free(inner_path);
     int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
-    char *problem =
-        connection >= 0
-            ? NULL
-            : format_string(
-                  "cannot connect to %s: %s; DOTNET_EnableDiagnostics=0 turns that socket off",
-                  path, strerror(errno));
+    char *problem = connection >= 0 ? NULL : explain_no_connection(pid, inner_path, path, errno);
+    free(inner_path);
     free(path);
     *retry = problem ? RETRY_IF_NEW : RETRY_NEVER;
     if (problem)
@@ -86,9 +109,7 @@ static char *ask_to_load(pid_t pid, const char *library, const char *request, en
         *retry = RETRY_IF_NEW;
         return copy_string("the runtime is still starting; try again");
     }
-    return format_string("the runtime refused %s with error 0x%08x; can its user read that file, "
-                         "and is it built for the process's C library?",
-                         library, result);
+    return explain_refusal(pid, library, result);
 }
 
 static char *insist(pid_t pid, const char *library, const char *request)
