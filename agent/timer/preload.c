@@ -112,7 +112,7 @@ static void join_recording(void)
         launch_token = session->settings.token;
     if (launch_token && !handler_install(TIMER_SIGNAL))
         launch_token = 0;
-    if (launch_token) {
+    if (thread && launch_token) {
         session_note(session, TIMER_EXEC, session->pid);
         session_note_mappings(true);
         find_main_stack(thread);

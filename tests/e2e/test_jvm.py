@@ -102,8 +102,9 @@ def test_preloading_changes_no_output_and_names_the_code(java, classes, tmp_path
     assert b"Shares.java\0" in (tmp_path / f"jit-{log.header.pid}.dump").read_bytes()
 
 
-@pytest.mark.parametrize("where", ["argument", "file", "variable"])
-def test_a_jvm_that_writes_a_class_archive_runs(java, classes, tmp_path, record, where):
+@pytest.mark.parametrize("version, where", [(17, "argument"), (17, "file"), (25, "variable")])
+def test_a_jvm_that_writes_a_class_archive_runs(classes, tmp_path, record, version, where):
+    java = get_java(version)
     run(java.with_name("jar"), "cf", tmp_path / "app.jar", "-C", classes, ".")
     option = f"-XX:ArchiveClassesAtExit={tmp_path}/app.jsa"
     (tmp_path / "options").write_text(option)
