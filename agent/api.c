@@ -7,6 +7,7 @@
 #include "agent/log/code_log.h"
 #include "agent/log/event_log.h"
 #include "agent/log/log_file.h"
+#include "agent/outputs.h"
 #include "agent/recorders.h"
 #include "agent/sinks/moved_code.h"
 #include "agent/sinks/sink.h"
@@ -18,63 +19,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static const struct sink *const sinks[] = {&perf_map_sink, &jitdump_sink, &image_sink, &lttng_sink};
-
-static struct config config;
-static bool configured;
-static bool config_is_final;
-static unsigned noted_groups;
 static void (*_Atomic watcher)(void);
-
-static void configure(void)
-{
-    if (!configured) {
-        config.recorder = 0;
-        config_read_environment(&config);
-    }
-    configured = true;
-}
-
-static bool is_on(const struct sink *sink)
-{
-    return config.outputs & sink->output;
-}
-
-#define TELL_SINKS(hook, ...)                                                                      \
-    for (size_t sink = 0; sink < COUNT_OF(sinks); sink++) {                                        \
-        if (is_on(sinks[sink]) && sinks[sink]->hook)                                               \
-            sinks[sink]->hook(__VA_ARGS__);                                                        \
-    }
-
-/* Settings that came with a recorder's request ask for events only as long as it is there. */
-static unsigned wanted_groups(void)
-{
-    return (config.recorder ? 0 : config.events) | recorders_event_groups();
-}
-
-static void note_groups(void)
-{
-    if (wanted_groups() != noted_groups)
-        event_log_note_groups(wanted_groups());
-    noted_groups = wanted_groups();
-}
-
-/* Files are made with the first record, so that a process that never compiles leaves none. */
-static void open_outputs(void)
-{
-    configure();
-    if (config_is_final) /* in a fork child */
-        event_log_forget_drops();
-    config_is_final = true;
-    log_file_open(&config);
-    noted_groups = 0;
-    note_groups();
-    for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-        if (is_on(sinks[i]))
-            sinks[i]->open(&config, log_file_identity());
-    }
-    lock_mark_process_ready(true);
-}
 
 static int drop(int result)
 {
@@ -94,7 +39,7 @@ static int begin(struct entry *entry, bool arguments_are_valid)
     if (!lock_enter(entry))
         return drop(-EBUSY);
     if (!lock_process_is_ready())
-        open_outputs();
+        outputs_open();
     event_log_store_drops();
     return arguments_are_valid ? 0 : drop(-EINVAL);
 }
@@ -130,10 +75,10 @@ int jitagent_start(const char *runtime, const char *options)
 {
     struct entry entry;
     int result = lock_enter(&entry) ? 0 : drop(-EBUSY);
-    if (result == 0 && !config_is_final) {
-        configure();
-        snprintf(config.runtime, sizeof config.runtime, "%s", runtime ? runtime : "");
-        config_apply_options(&config, options ? options : "");
+    if (result == 0 && !outputs_are_settled()) {
+        outputs_configure();
+        snprintf(agent_config.runtime, sizeof agent_config.runtime, "%s", runtime ? runtime : "");
+        config_apply_options(&agent_config, options ? options : "");
     }
     lock_leave(&entry);
     return result;
@@ -142,16 +87,8 @@ int jitagent_start(const char *runtime, const char *options)
 void jitagent_stop(void)
 {
     struct entry entry;
-    if (lock_enter(&entry) && lock_process_is_ready()) {
-        lock_mark_process_ready(false);
-        event_log_store_drops();
-        log_file_close();
-        for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-            if (is_on(sinks[i]) && sinks[i]->close)
-                sinks[i]->close();
-        }
-        configured = config_is_final = false;
-    }
+    if (lock_enter(&entry) && lock_process_is_ready())
+        outputs_close();
     lock_leave(&entry);
 }
 
@@ -160,10 +97,10 @@ unsigned jitagent_wishes(void)
     struct entry entry;
     unsigned wishes = 0;
     if (lock_enter(&entry)) {
-        configure();
-        wishes = config.wants_lines ? JITAGENT_WANTS_OFFSETS : 0;
+        outputs_configure();
+        wishes = agent_config.wants_lines ? JITAGENT_WANTS_OFFSETS : 0;
         for (size_t i = 0; i < COUNT_OF(sinks); i++)
-            wishes |= is_on(sinks[i]) ? sinks[i]->wishes : 0;
+            wishes |= sink_is_on(sinks[i]) ? sinks[i]->wishes : 0;
     }
     lock_leave(&entry);
     return wishes;
@@ -229,7 +166,7 @@ int jitagent_code_move(const void *from, const void *to, size_t size)
         result = code_log_code_move(from, to, size);
     bool is_wanted = false;
     for (size_t i = 0; result == 0 && i < COUNT_OF(sinks); i++)
-        is_wanted |= is_on(sinks[i]) && sinks[i]->code_load;
+        is_wanted |= sink_is_on(sinks[i]) && sinks[i]->code_load;
     struct jitagent_code moved;
     if (is_wanted && moved_code_describe(to, size, &moved)) {
         TELL_SINKS(code_left, from, size);
@@ -263,13 +200,13 @@ void jitagent_event_wishes(struct jitagent_event_wishes *wishes)
     struct text providers = text_over(own.providers, sizeof own.providers);
     struct entry entry;
     if (lock_enter(&entry)) {
-        configure();
-        own.groups = wanted_groups();
+        outputs_configure();
+        own.groups = outputs_event_groups();
         for (size_t i = 0; i < COUNT_OF(sinks); i++)
-            own.wants_raw |= is_on(sinks[i]) && sinks[i]->raw_event;
+            own.wants_raw |= sink_is_on(sinks[i]) && sinks[i]->raw_event;
         if (lock_process_is_ready())
             TELL_SINKS(demand, &own.groups, &providers);
-        add_providers(&providers, config.recorder ? "" : config.providers);
+        add_providers(&providers, agent_config.recorder ? "" : agent_config.providers);
         each_recorder (recorder)
             add_providers(&providers, recorder->wishes.providers);
     }
@@ -285,9 +222,9 @@ void jitagent_event_watch(void (*changed)(void))
     bool locked = lock_enter(&entry);
     /* An output knows what its reader wants only once it is open. */
     for (size_t i = 0; locked && changed && i < COUNT_OF(sinks); i++) {
-        configure();
-        if (is_on(sinks[i]) && sinks[i]->demand && !lock_process_is_ready())
-            open_outputs();
+        outputs_configure();
+        if (sink_is_on(sinks[i]) && sinks[i]->demand && !lock_process_is_ready())
+            outputs_open();
     }
     watcher = changed;
     lock_leave(&entry);
@@ -298,63 +235,6 @@ void sink_demand_changed(void)
     void (*changed)(void) = watcher;
     if (changed)
         changed();
-}
-
-static void serve_visitor(const struct config *wishes)
-{
-    if (!lock_process_is_ready())
-        open_outputs();
-    log_file_settle();
-    if (config.recorder && *wishes->directory)
-        log_file_add_directory(wishes);
-    note_groups();
-    for (size_t i = 0; i < COUNT_OF(sinks); i++) {
-        if (!sinks[i]->can_open_late || is_on(sinks[i]) || !(wishes->outputs & sinks[i]->output))
-            continue;
-        sinks[i]->open(&config, log_file_identity());
-        config.outputs |= sinks[i]->output;
-    }
-}
-
-unsigned visit_begin(const struct config *wishes, bool may_be_first)
-{
-    struct entry entry;
-    unsigned count = 0;
-    if (lock_enter(&entry) && recorder_add(wishes)) {
-        count = recorders_count();
-        if (count > 1 || !may_be_first)
-            serve_visitor(wishes);
-    } else if (entry.locked) {
-        warning("ignoring a recorder, since %d are attached already", MOST_RECORDERS);
-    }
-    lock_leave(&entry);
-    return count;
-}
-
-static void see_off_visitor(const struct config *wishes)
-{
-    log_file_settle();
-    if (config.recorder && !recorders_use_directory(wishes->directory)) {
-        log_file_remove_directory(wishes->directory);
-        each_recorder (other) {
-            if (*other->wishes.directory)
-                memcpy(config.directory, other->wishes.directory, sizeof config.directory);
-        }
-    }
-    note_groups();
-}
-
-bool visit_end(uint64_t number, bool may_be_last)
-{
-    struct entry entry;
-    struct recorder *recorder = lock_enter(&entry) ? recorder_find(number) : NULL;
-    if (recorder)
-        recorder->is_present = false;
-    bool was_last = recorder && !recorders_count();
-    if (recorder && !(was_last && may_be_last) && lock_process_is_ready())
-        see_off_visitor(&recorder->wishes);
-    lock_leave(&entry);
-    return was_last;
 }
 
 void jitagent_event_visit(const char *options)
@@ -411,7 +291,7 @@ int jitagent_event(const struct jitagent_event *event)
     int result = -EBUSY;
     if (lock_enter(&entry)) {
         if (!lock_process_is_ready())
-            open_outputs();
+            outputs_open();
         result = event_log_write(&own);
         event_log_store_drops();
         TELL_SINKS(event, &own);
@@ -449,9 +329,9 @@ static void wind_down(bool is_exit)
     if (locked)
         event_log_store_drops();
     for (size_t i = 0; locked && i < COUNT_OF(sinks); i++) {
-        if (is_on(sinks[i]) && sinks[i]->shutdown && !has_shut_down)
+        if (sink_is_on(sinks[i]) && sinks[i]->shutdown && !has_shut_down)
             sinks[i]->shutdown();
-        if (is_on(sinks[i]) && sinks[i]->exit && is_exit)
+        if (sink_is_on(sinks[i]) && sinks[i]->exit && is_exit)
             sinks[i]->exit();
     }
     if (locked)

@@ -35,11 +35,9 @@ static void join_ring(struct live_item *item, struct live_item *member)
     item->next_member->previous_member = member->next_member = item;
 }
 
-/* `tree` is NULL for an item that is in none. */
 static void discard(struct live_code *live, void **tree, struct live_item *item)
 {
-    if (tree)
-        tdelete(item, tree, compare_ranges);
+    tdelete(item, tree, compare_ranges);
     *(item->older ? &item->older->newer : &live->oldest) = item->newer;
     *(item->newer ? &item->newer->older : &live->newest) = item->older;
     item->previous_member->next_member = item->next_member;
@@ -52,7 +50,7 @@ static struct live_item *add(struct live_code *live, void **tree, struct live_it
     struct live_item *item = malloc(sizeof *item);
     if (item)
         *item = contents;
-    if (!item || (tree && !tsearch(item, tree, compare_ranges))) {
+    if (!item || !tsearch(item, tree, compare_ranges)) {
         free(item);
         live->out_of_memory = true;
         return NULL;
@@ -106,8 +104,11 @@ static void change_module(struct live_code *live, const struct code_record *reco
     bool is_load = record->type == JITAGENT_LOG_MODULE_LOAD;
     uint64_t key = record->module.id - 1; /* no id is 0, and a range cannot hold the last number */
     struct live_item *module = find(&live->modules, key, 1);
-    while (module && !is_load && module->next_member != module)
-        discard(live, &live->code, module->next_member);
+    struct live_item *member = module && !is_load ? module->next_member : module;
+    for (struct live_item *next; member != module; member = next) {
+        next = member->next_member;
+        discard(live, &live->code, member);
+    }
     if (module && is_load)
         module->record = record->stored;
     else if (module)
@@ -132,9 +133,10 @@ static void note_groups(struct live_code *live, const struct code_record *record
 {
     if (record->event.type != JITAGENT_LOG_GROUPS_ARE_ON)
         return;
-    if (live->groups)
-        discard(live, NULL, live->groups);
-    live->groups = add(live, NULL, item_of(record, 0, 0));
+    struct live_item *earlier = find(&live->groups, 0, 1);
+    if (earlier)
+        discard(live, &live->groups, earlier);
+    add(live, &live->groups, item_of(record, 0, 1));
 }
 
 void live_code_apply(struct live_code *live, const struct code_record *record)
@@ -202,6 +204,6 @@ void live_code_free(struct live_code *live)
 {
     tdestroy(live->code, free);
     tdestroy(live->modules, free);
-    free(live->groups);
+    tdestroy(live->groups, free);
     *live = (struct live_code){0};
 }

@@ -12,7 +12,7 @@ struct live_code {
     void *code;                        /* a tree by address */
     void *modules;                     /* a tree by id */
     struct live_item *oldest, *newest; /* all of them, in the order of their times */
-    struct live_item *groups;
+    void *groups;                      /* a tree of at most one: which events are on */
     bool out_of_memory;
 };
 

@@ -18,12 +18,12 @@ enum {
 };
 
 struct log {
-    bool is_used;
     struct segments segments;
-    int failure; /* while it is set, records are only counted */
     uint64_t gap_start;
     uint64_t next_try;
     uint64_t header_stored_at;
+    int failure; /* while it is set, records are only counted */
+    bool is_used;
     bool told_of_failure, told_of_change;
 };
 

@@ -76,5 +76,5 @@ def bench_agent_memory(directory):
         return int(re.search(r"VmHWM:\s+(\d+)", status).group(1)) / 1024
 
     peak, idle = megabytes(1000000), megabytes(0)
-    detail = "peak resident memory over the idle host, the log's window included"
+    detail = "peak resident memory over the idle host"
     report("agent memory for a million methods", peak - idle, " MB", detail, at_most=16)

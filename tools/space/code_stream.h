@@ -29,8 +29,8 @@ struct code_stream {
     struct log_reader log;
     struct jitdump dump;
     struct perf_map map;
+    uint64_t size_time;  /* when the size was last taken */
     bool is_growing;     /* its size tells how far it goes */
-    uint64_t size_time;  /* when that was last taken */
     uint16_t code_flags; /* for the loads of a format that has none */
     bool has_peeked;
     struct code_record peeked;
