@@ -13,11 +13,12 @@ def size_of(directory):
 
 
 def record_after(methods, directory):
-    """Gives the last window, and the size of the log."""
+    """Gives the last window, and the size of the log. The program compiles nothing meanwhile,
+    since how much it could would depend on the load of the machine."""
     logs, trace = directory / f"logs{methods}", directory / f"trace{methods}"
     settings = {"JITAGENT_DIR": logs, "JITAGENT_OUTPUT": "none"}
     settings["JITAGENT_MAX_SIZE"] = f"{LIMIT_MEGABYTES}M"
-    with start(HOSTILE_HOST, "churn", methods, 10, env=settings) as host:
+    with start(HOSTILE_HOST, "churn", methods, -1, env=settings) as host:
         assert host.stdout.readline() == "ready\n"
         run(JITAGENT, "record", "-o", trace, "-p", host.pid, "--every", 1, "-d", 3)
         assert host.communicate("\n")[1] == ""

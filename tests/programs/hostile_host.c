@@ -369,7 +369,8 @@ static __attribute__((noinline)) void run_odd(void (*loop)(long))
 }
 
 /* Discards so many methods at first and so many in each round, until a line comes. "lasting0" is
- * logged once, and "even0" and "odd0" take turns at one address. Each round has one event. */
+ * logged once, and "even0" and "odd0" take turns at one address. Each round has one event.
+ * With -1 for each round, nothing more is logged. */
 static void churn(void)
 {
     void (*lasting)(long) = make_loop();
@@ -377,6 +378,8 @@ static void churn(void)
     load_at((void *)lasting, "lasting", 0);
     discard_methods(operand(0));
     dprintf(STDOUT_FILENO, "ready\n");
+    while (operand(1) < 0 && poll(&(struct pollfd){.events = POLLIN}, 1, 10) == 0)
+        spin(lasting, CLOCKS_PER_SEC / 1000);
     long round = 0;
     for (; poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0; round++) {
         load_at((void *)changing, round % 2 ? "odd" : "even", 0);

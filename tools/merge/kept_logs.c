@@ -36,7 +36,9 @@ static bool is_wanted(const struct keeping *keeping, const struct code_record *r
 {
     /* A runtime may tell of code up to a second after it has first run. */
     if (record->type != JITAGENT_LOG_EVENT)
-        return record->time - SMALLER(record->time, NANOSECONDS_PER_SECOND) <= keeping->until;
+        return record->time <= keeping->until ||
+               (record->type == JITAGENT_LOG_CODE_LOAD && record->code.flags & JITAGENT_CODE_LATE &&
+                record->time - keeping->until <= NANOSECONDS_PER_SECOND);
     return record->event.type == JITAGENT_LOG_GROUPS_ARE_ON ||
            (record->time >= keeping->since && record->time <= keeping->until);
 }
