@@ -179,6 +179,11 @@ class Trace:
     def report(self, *options, **keywords):
         return run(JITAGENT, "report", self.path, *options, **keywords)
 
+    def merge_anew(self, *options):
+        """From its files alone, without the names that its profile has."""
+        (self.path / "profile").unlink(missing_ok=True)
+        return run(MERGE, self.path, *options)
+
     def stacks(self, *options):
         return Stacks.parse(self.report("--format", "folded", *options).stdout)
 

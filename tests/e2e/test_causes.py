@@ -30,6 +30,8 @@ def test_a_program_that_gains_privileges(unprivileged):
     assert "stopped sampling" not in messages()
     program.chmod(0o4755)
     assert "the kernel stopped sampling privileged" in messages()
+    counting = [directory / "bin/jitagent", "stat", "-e", "page-faults", program, "spin", 0.01]
+    assert "is set-user-ID, so the kernel stops" in run(*counting, **as_user).stderr
 
 
 @pytest.mark.parametrize(

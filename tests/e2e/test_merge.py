@@ -21,7 +21,7 @@ def test_trace_and_a_directory_of_logs(runtime, workloads, record, tmp_path):
     trace = record(runtime.command(workloads, "split", 0.3))
     expected = trace.stacks()
     (trace.path / "logs").rename(tmp_path / "apart")
-    assert "its code log is not" in run(MERGE, trace.path).stderr
+    assert "its code log is not" in trace.merge_anew().stderr
     assert "Shop.Split.Six(int)" not in leaves(trace)
     run(MERGE, trace.path, tmp_path / "apart")
     assert trace.stacks() == expected and "Shop.Split.Six(int)" in leaves(trace)
@@ -48,7 +48,7 @@ def test_stock_perf_opens_our_samples(small_trace):
 def test_output_elsewhere_is_self_contained(small_trace, tmp_path):
     run(JITAGENT, "merge", small_trace.path, "-o", tmp_path / "out")
     assert Trace(tmp_path / "out").stacks("--lines") == small_trace.stacks("--lines")
-    run(MERGE, tmp_path / "out")
+    Trace(tmp_path / "out").merge_anew()
     assert Trace(tmp_path / "out").stacks() == small_trace.stacks()
 
 
@@ -68,14 +68,14 @@ def test_damaged_log_gives_what_is_before_the_damage(trace_copy, fault):
     offset = log.loads[2].offset
     data[data.index(b"third") + 1] ^= 1
     log.path.write_bytes(data[: offset + 30] if fault == "cut" else data)
-    assert re.search(rf"{log.path}: .* at offset {offset}\b", run(MERGE, trace_copy.path).stderr)
+    assert re.search(rf"{log.path}: .* at offset {offset}\b", trace_copy.merge_anew().stderr)
     assert {"first", "second", "third", "tiird"} & leaves(trace_copy) == {"first", "second"}
 
 
 @pytest.mark.parametrize("contents", [b"", b"JITAGLOG", b"not a log" * 100])
 def test_file_that_is_no_log_is_passed_over(trace_copy, contents):
     (trace_copy.path / "logs/jit-1-1-0.log").write_bytes(contents)
-    assert re.search(r"jit-1-1-0\.log: .*offset", run(MERGE, trace_copy.path).stderr)
+    assert re.search(r"jit-1-1-0\.log: .*offset", trace_copy.merge_anew().stderr)
     assert {"first", "second", "third"} <= leaves(trace_copy)
 
 
@@ -106,7 +106,7 @@ def test_damaged_samples_give_what_is_before_the_damage(record, fault):
             break
     corrupt = data[: end - 1] + bytes([data[end - 1] ^ 1]) + data[end:]
     samples.write_bytes(data[: begin + 20] if fault == "cut" else corrupt)
-    assert re.search(rf"{samples}: .* at offset {begin}\b", run(MERGE, trace.path).stderr)
+    assert re.search(rf"{samples}: .* at offset {begin}\b", trace.merge_anew().stderr)
     assert trace.stacks().total() == before > 0
 
 
@@ -119,7 +119,7 @@ def test_cut_in_a_compressed_record_loses_one_block_at_most(record):
     counts = []
     for size in range(len(data) - 20, len(data) // 2, -100):
         samples.write_bytes(data[:size])
-        assert "is cut" in run(MERGE, trace.path).stderr
+        assert "is cut" in trace.merge_anew().stderr
         counts.append(
             int(re.search(r"Samples: +(\d+)|$", trace.report(status=None).stdout)[1] or 0)
         )
@@ -192,7 +192,7 @@ def test_stored_versions_open(stored, tmp_path):
     trace = Trace(shutil.copytree(stored / "trace", tmp_path / "trace"))
     assert trace.report("--format", "folded").stdout == (stored / "folded").read_text()
     before = trace.stacks()
-    run(MERGE, trace.path)
+    trace.merge_anew()
     for leaf in ("first", "second"):
         assert trace.stacks().ending_in(leaf).total() == before.ending_in(leaf).total() > 0
 
@@ -202,7 +202,7 @@ def test_stored_events_open(tmp_path):
     archive = shutil.copy(support.ROOT / "tests/data/v1/events.trace.zip", tmp_path)
     with zipfile.ZipFile(archive) as stored:
         stored.extractall(tmp_path)
-    run(MERGE, tmp_path / "trace")
+    Trace(tmp_path / "trace").merge_anew()
     for trace in (Trace(archive), Trace(tmp_path / "trace")):
         assert trace.stacks("--view", "exceptions") == {("host", "moved", "Refused"): 2}
         assert trace.stacks("--view", "locks") == {("host", "moved"): 250}

@@ -21,7 +21,7 @@ def remove_originals(directory):
 
 def check(trace, names, caller):
     remove_originals(trace.path)
-    run(MERGE, trace.path)
+    trace.merge_anew()
     stacks = trace.stacks()
     jits.check_shares(stacks, names)
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95

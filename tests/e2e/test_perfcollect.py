@@ -285,8 +285,8 @@ def test_every_signal_removes_our_session_and_no_other(user, idle, other_session
     assert len(user.sessions()) == 2
     collector.send_signal(getattr(signal, name))
     collector.wait(60)
-    left = ["a.trace.zip"] if collector.returncode == 0 else []
-    assert left or name in ("SIGQUIT", "SIGKILL")
+    left = ["a.trace.zip"]
+    assert collector.returncode == 0 or name in ("SIGQUIT", "SIGKILL")
     wait_until(lambda: len(user.sessions()) == 1 and os.listdir(directory) == left)
 
 

@@ -83,7 +83,7 @@ def test_a_bundle_that_was_published_again_names_nothing(apps, kind, record, tmp
     trace = record([program, "sort", 0.2], env={"DOTNET_TieredCompilation": 0})
     assert trace.stacks("--tiers").through("[ReadyToRun]")
     os.utime(program)
-    assert "has changed since it was mapped" in run(support.MERGE, trace.path).stderr
+    assert "has changed since it was mapped" in trace.merge_anew().stderr
     assert not trace.stacks("--tiers").through("[ReadyToRun]")
 
 

@@ -203,7 +203,7 @@ def test_vmlinux(record, tmp_path):
     plain, merged = record(forking, *options), Trace(tmp_path / "merged")
     run(MERGE, plain.path, "--vmlinux", vmlinux, "-o", merged.path)
     recorded = support.record(tmp_path / "recorded", forking, *options, "--vmlinux", vmlinux)
-    run(MERGE, recorded.path)  # the trace keeps the names
+    recorded.merge_anew()  # the trace keeps the names
     for trace in merged, recorded:
         assert trace.stacks().through("from_vmlinux_[k]").total() == 2
 

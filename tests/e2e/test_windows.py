@@ -45,8 +45,7 @@ def test_each_window_stands_alone(net10, workloads, tmp_path):
     shutil.rmtree(tmp_path / "all")
     for window in windows:
         before = window.stacks()
-        (window.path / "profile").unlink()
-        run(MERGE, window.path)
+        window.merge_anew()
         assert window.stacks() == before
     check_named_and_whole(windows[0])
 
@@ -71,8 +70,7 @@ def merged_alone(trace, directory):
     shutil.rmtree(trace.path)
     for window in windows:
         before = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
-        (window.path / "profile").unlink()
-        run(MERGE, window.path)
+        window.merge_anew()
         after = window.stacks(), run(JITAGENT, "events", window.path, "--json", status=None).stdout
         assert after == before
     return windows

@@ -273,6 +273,30 @@ static bool complete(struct collection *collection, const char *archive)
     return is_whole;
 }
 
+/* In the guard of a collector that was killed. */
+static void rescue(const void *context)
+{
+    struct collection collection = *(const struct collection *)context;
+    collection.background = NULL;
+    char *archive = perfcollect_archive_path(collection.options->name);
+    char *samples = path_join(collection.folder, TRACE_SAMPLES);
+    if (path_exists(samples))
+        complete(&collection, archive);
+    scratch_remove(&collection.scratch, printed_errors());
+    free(samples);
+    free(archive);
+}
+
+static bool make_folder(struct collection *collection)
+{
+    if (!scratch_make(&collection->scratch, printed_errors()))
+        return false;
+    collection->folder = path_join(collection->scratch.path, "trace");
+    cleanup_guard_cancel(&collection->scratch.cleanup_guard);
+    return cleanup_guard_start(&collection->scratch.cleanup_guard, rescue, collection,
+                               printed_errors());
+}
+
 static int collect(void *context, struct background *background)
 {
     const struct perfcollect_options *options = context;
@@ -283,8 +307,7 @@ static int collect(void *context, struct background *background)
     int status = EXIT_FAILED;
     if (options->pid && kill(options->pid, 0) != 0 && errno == ESRCH) {
         fail("there is no process %d", options->pid);
-    } else if (can_write(archive) && scratch_make(&collection.scratch, printed_errors())) {
-        collection.folder = path_join(collection.scratch.path, "trace");
+    } else if (can_write(archive) && make_folder(&collection)) {
         open_log(&collection);
         if (!options->without_lttng)
             start_lttng(&collection);

@@ -1,5 +1,6 @@
 #include "tools/counters/watch.h"
 
+#include "tools/base/message.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -40,6 +41,10 @@ bool watch_start(struct watch *watch, struct error *error)
     if (!watch->is_held)
         return true;
     watch->is_held = false;
+    const char *privilege = launch_privilege(&watch->launch);
+    if (privilege)
+        warn("%s %s, so the kernel stops its counters as it starts; count it as root, with -p",
+             watch->launch.name, privilege);
     if (launch_release(&watch->launch, error))
         return true;
     watch->launch.has_ended = true;

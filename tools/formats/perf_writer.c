@@ -18,12 +18,16 @@ enum {
     /* perf inflates each compressed record into a buffer of the size that the header states. */
     INFLATED_LIMIT = 4 * BATCH_SIZE,
     COMPRESSION_LEVEL = 1,
+    LARGEST_BACKLOG = 64 << 20,
 };
 
 struct perf_writer {
     char *path;
-    FILE *file;
-    bool failed;
+    int file;
+    VECTOR(uint8_t) backlog; /* what the file has yet to get */
+    int cause;               /* why the last write failed, or 0 */
+    bool failed;             /* for good: all that comes now is dropped */
+    bool has_told;
     ZSTD_CStream *deflater;
     size_t batch_size;
     _Alignas(8) uint8_t batch[BATCH_SIZE + LARGEST_RECORD + 8];
@@ -53,12 +57,40 @@ static void add_string(struct perf_writer *writer, const char *string)
     add_padded(writer, string, size);
 }
 
+static void write_backlog(struct perf_writer *writer)
+{
+    size_t done = 0;
+    if (writer->failed || !writer->backlog.count)
+        return;
+    writer->cause = 0;
+    while (done < writer->backlog.count && !writer->cause) {
+        ssize_t size =
+            write(writer->file, writer->backlog.items + done, writer->backlog.count - done);
+        if (size > 0)
+            done += (size_t)size;
+        else if (size == 0 || errno != EINTR)
+            writer->cause = size ? errno : ENOSPC;
+    }
+    writer->backlog.count -= done;
+    if (done)
+        memmove(writer->backlog.items, writer->backlog.items + done, writer->backlog.count);
+    bool may_pass = writer->cause == ENOSPC || writer->cause == EDQUOT;
+    writer->failed = writer->cause && (!may_pass || writer->backlog.count > LARGEST_BACKLOG);
+    if (writer->failed)
+        vector_free(&writer->backlog);
+}
+
+static void write_bytes(struct perf_writer *writer, const void *bytes, size_t size)
+{
+    if (size && !writer->failed)
+        vector_append(&writer->backlog, bytes, size);
+}
+
 static void write_record(struct perf_writer *writer, uint32_t type, const void *body, size_t size)
 {
     struct perf_event_header header = {.type = type, .size = (uint16_t)(sizeof header + size)};
-    fwrite(&header, sizeof header, 1, writer->file);
-    if (size)
-        fwrite(body, 1, size, writer->file);
+    write_bytes(writer, &header, sizeof header);
+    write_bytes(writer, body, size);
 }
 
 static void write_body(struct perf_writer *writer, uint32_t type)
@@ -78,8 +110,8 @@ static void write_string_feature(struct perf_writer *writer, uint64_t feature, c
 
 struct perf_writer *perf_writer_create(const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "wxe");
-    if (!file) {
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) {
         error_set(error, "cannot write %s: %s", path, strerror(errno));
         return NULL;
     }
@@ -90,8 +122,8 @@ struct perf_writer *perf_writer_create(const char *path, struct error *error)
     ZSTD_CCtx_setParameter(writer->deflater, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->deflater, ZSTD_c_checksumFlag, 1);
     uint64_t header_size = 16;
-    fwrite(PERF_FILE_MAGIC, 8, 1, file);
-    fwrite(&header_size, sizeof header_size, 1, file);
+    write_bytes(writer, PERF_FILE_MAGIC, 8);
+    write_bytes(writer, &header_size, sizeof header_size);
     return writer;
 }
 
@@ -119,8 +151,8 @@ void perf_writer_add_tracing_data(struct perf_writer *writer, struct cursor data
     size_t size = align_up(data.size, 8);
     add_u32(writer, (uint32_t)size);
     write_body(writer, PERF_USER_TRACING_DATA);
-    fwrite(data.data, 1, data.size, writer->file);
-    fwrite(&zeros, 1, size - data.size, writer->file);
+    write_bytes(writer, data.data, data.size);
+    write_bytes(writer, &zeros, size - data.size);
 }
 
 void perf_writer_add_kernel_build_id(struct perf_writer *writer, const struct build_id *build_id)
@@ -138,7 +170,7 @@ void perf_writer_add_kernel_build_id(struct perf_writer *writer, const struct bu
         .path = PERF_KERNEL_PATH,
     };
     memcpy(record.bytes, build_id->bytes, sizeof record.bytes);
-    fwrite(&record, sizeof record, 1, writer->file);
+    write_bytes(writer, &record, sizeof record);
 }
 
 void perf_writer_begin(struct perf_writer *writer, char *const command[], struct error *error)
@@ -194,6 +226,7 @@ static void compress_batch(struct perf_writer *writer)
     }
     write_record(writer, PERF_USER_FINISHED_ROUND, NULL, 0);
     writer->batch_size = 0;
+    write_backlog(writer);
 }
 
 void *perf_writer_reserve(struct perf_writer *writer)
@@ -219,11 +252,17 @@ bool perf_writer_flush(struct perf_writer *writer, struct error *error)
 {
     if (writer->batch_size)
         compress_batch(writer);
-    if (!writer->failed && (fflush(writer->file) != 0 || ferror(writer->file))) {
-        error_set(error, "cannot write %s: %s", writer->path, strerror(errno));
-        writer->failed = true;
-    }
+    else
+        write_backlog(writer);
+    if (writer->failed && !writer->has_told)
+        error_set(error, "cannot write %s: %s", writer->path, strerror(writer->cause));
+    writer->has_told = writer->failed;
     return !writer->failed;
+}
+
+bool perf_writer_waits_for_room(const struct perf_writer *writer)
+{
+    return writer->cause && !writer->failed;
 }
 
 bool perf_writer_close(struct perf_writer *writer, struct error *error)
@@ -231,9 +270,12 @@ bool perf_writer_close(struct perf_writer *writer, struct error *error)
     static const struct perf_event_header end = {PERF_USER_FINISHED_ROUND, PERF_OWN_END_MARK,
                                                  sizeof end};
     if (perf_writer_flush(writer, error))
-        fwrite(&end, sizeof end, 1, writer->file);
+        write_bytes(writer, &end, sizeof end);
+    perf_writer_flush(writer, error);
+    writer->failed |= perf_writer_waits_for_room(writer);
     bool whole = perf_writer_flush(writer, error);
-    fclose(writer->file);
+    close(writer->file);
+    vector_free(&writer->backlog);
     ZSTD_freeCStream(writer->deflater);
     vector_free(&writer->body);
     free(writer->path);

@@ -21,7 +21,10 @@ void *perf_writer_reserve(struct perf_writer *writer);
 void perf_writer_commit(struct perf_writer *writer);
 void perf_writer_add(struct perf_writer *writer, struct cursor record);
 
-/* These return false once a write has failed, which was then reported. */
+/* While the disk is full, up to 64 MB wait in memory, and each flush tries again. */
+bool perf_writer_waits_for_room(const struct perf_writer *writer);
+
+/* These return false once a write has failed for good, which was then reported. */
 bool perf_writer_flush(struct perf_writer *writer, struct error *error);
 bool perf_writer_close(struct perf_writer *writer, struct error *error);
 

@@ -4,6 +4,7 @@
 #include "tools/base/files.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/formats/trace.h"
+#include "tools/merge/earlier_names.h"
 #include "tools/merge/kept_logs.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/script_samples.h"
@@ -30,6 +31,21 @@ static void keep_warning(void *context, const char *message)
     inform("warning: %s", message);
 }
 
+/* A window that was never merged has no logs of its own, and its directory may have been moved. */
+static void add_logs_around_window(struct code_sources *sources, const char *trace)
+{
+    char *around = path_join(trace, "..");
+    char *logs = path_join(around, TRACE_LOGS);
+    char *profile = path_join(trace, TRACE_PROFILE);
+    char *real = realpath(logs, NULL);
+    if (real && !path_exists(profile) && trace_is_one(around))
+        code_sources_add_log_directory(sources, real);
+    free(real);
+    free(profile);
+    free(logs);
+    free(around);
+}
+
 /* Returns the kernel's symbols for the trace, to be freed; or NULL. */
 static char *take_surroundings(struct sample_merger *merger, const char *trace)
 {
@@ -52,6 +68,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     snprintf(machine->sources.boot_id, BOOT_ID_SIZE, "%s", boot ? boot : "");
     free(boot);
     manifest_apply(trace, machine);
+    add_logs_around_window(&machine->sources, trace);
     machine->end_time = trace_number(trace, MANIFEST_END);
     sample_merger_note_time(merger, trace_number(trace, MANIFEST_START));
     sample_merger_note_time(merger, machine->end_time);
@@ -143,14 +160,14 @@ static bool write_results(const struct sample_merger *merger, const char *trace,
     char *symbols = path_join(trace, TRACE_KERNEL_SYMBOLS);
     char *profile = path_join(trace, TRACE_PROFILE);
     char *previous = format_string("%s.old", profile);
-    /* The earlier profile may have names from files that are gone by now. */
     unlink(previous);
     if (link(profile, previous) != 0)
         copy_into(trace, TRACE_PROFILE ".old", profile, error);
-    bool written = profile_write(merger->profile, profile, error) &&
-                   keep_logs_of(merger, trace, error) &&
+    /* The profile comes last, so that a trace that has one needs nothing from outside. */
+    bool written = keep_logs_of(merger, trace, error) &&
                    (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
-                    kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols, error));
+                    kernel_symbols_save_used(&symbolizer->kernel_symbols, symbols, error)) &&
+                   profile_write(merger->profile, profile, error);
     free(previous);
     free(profile);
     free(symbols);
@@ -212,6 +229,21 @@ static bool check_inputs(const struct merge_options *options, struct error *erro
     return trace_check_version(options->input, error);
 }
 
+static void keep_names_of(struct sample_merger *merger, const char *trace)
+{
+    char *path = path_join(trace, TRACE_PROFILE);
+    struct profile earlier;
+    if (path_is_profile(path)) {
+        if (profile_read(&earlier, path, &(struct error){0}) &&
+            keep_earlier_names(merger->profile, &earlier))
+            warn_to(
+                &merger->warnings,
+                "names and lines that could not be read again are kept from the earlier profile");
+        profile_free(&earlier);
+    }
+    free(path);
+}
+
 bool merge(const struct merge_options *options, struct profile *profile, struct error *error)
 {
     profile_init(profile);
@@ -232,6 +264,10 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
         code_sources_add_directory(&merger->machine.sources, options->directory);
 
     bool merged = read_samples(merger, samples, is_trace && trace_is_one(options->input), error);
+    if (merged && is_trace)
+        keep_names_of(merger, options->input);
+    if (merged && options->output && !is_same_file(options->input, options->output))
+        keep_names_of(merger, options->output);
     merger->warnings = (struct warnings){0};
     merged = merged && (!options->output || write_trace(merger, options, error));
     sample_merger_free(merger);

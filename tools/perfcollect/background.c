@@ -171,6 +171,7 @@ int background_stop(const char *archive, struct error *error)
     pass_on_messages(&background);
     set_state(&background, 0);
     if (state == STATE_RUNNING)
-        error_set(error, "the collection was killed before it could write its archive");
+        error_set(error, "the collection was killed; what it had recorded goes into the archive "
+                         "that 'start' named");
     return state != STATE_SUCCEEDED;
 }

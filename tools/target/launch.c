@@ -1,13 +1,18 @@
 #include "tools/target/launch.h"
 
+#include "tools/base/files.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
@@ -70,22 +75,39 @@ void launch_cancel(struct launch *launch)
     waitpid(launch->pid, NULL, 0);
 }
 
-/* Whether there is a file where execvp looked. */
-static bool program_exists(const char *name)
+/* The first file where execvp looks, to be freed; or NULL. */
+static char *find_program(const char *name)
 {
     if (strchr(name, '/'))
-        return access(name, F_OK) == 0;
+        return realpath(name, NULL);
     const char *search_path = getenv("PATH");
     char *directories = copy_string(search_path ? search_path : "/bin:/usr/bin");
-    bool exists = false;
-    for (char *rest = directories; rest && *name && !exists;) {
+    char *found = NULL;
+    for (char *rest = directories; rest && *name && !found;) {
         const char *directory = strsep(&rest, ":");
-        char *path = format_string("%s/%s", *directory ? directory : ".", name);
-        exists = access(path, F_OK) == 0;
+        char *path = path_join(*directory ? directory : ".", name);
+        found = realpath(path, NULL);
         free(path);
     }
     free(directories);
-    return exists;
+    return found;
+}
+
+const char *launch_privilege(const struct launch *launch)
+{
+    char *path = find_program(launch->name);
+    struct stat file;
+    struct statvfs volume;
+    bool may_gain = path && stat(path, &file) == 0 && statvfs(path, &volume) == 0 &&
+                    !(volume.f_flag & ST_NOSUID) && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1;
+    bool has_capabilities =
+        may_gain && geteuid() && getxattr(path, "security.capability", NULL, 0) > 0;
+    free(path);
+    if (may_gain && file.st_mode & S_ISUID && file.st_uid != geteuid())
+        return "is set-user-ID";
+    if (may_gain && file.st_mode & S_ISGID && file.st_gid != getegid())
+        return "is set-group-ID";
+    return has_capabilities ? "has file capabilities" : NULL;
 }
 
 bool launch_release(struct launch *launch, struct error *error)
@@ -97,7 +119,10 @@ bool launch_release(struct launch *launch, struct error *error)
         return true;
     }
     launch_cancel(launch);
-    if (cause == ENOENT && program_exists(launch->name))
+    char *program = find_program(launch->name);
+    bool is_there = program != NULL;
+    free(program);
+    if (cause == ENOENT && is_there)
         return error_set(
             error,
             "cannot run %s: the file is there, but the interpreter or loader that it names is not",

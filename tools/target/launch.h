@@ -51,4 +51,7 @@ enum {
     LAUNCH_GRACE_MILLISECONDS = 3000
 };
 
+/* How the command will get other privileges than ours, such as "is set-user-ID"; or NULL. */
+const char *launch_privilege(const struct launch *launch);
+
 #endif

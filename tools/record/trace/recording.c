@@ -111,7 +111,8 @@ bool recording_flush(struct recording *recording)
 {
     if (!perf_writer_flush(recording->writer, recording->error))
         return false;
-    recording->written_samples = recording->samples;
+    if (!perf_writer_waits_for_room(recording->writer))
+        recording->written_samples = recording->samples;
     return true;
 }
 

@@ -206,7 +206,9 @@ void windows_turn(struct windows *windows, struct recording *recording, uint64_t
     recording_flush(recording);
     struct next_window next;
     struct error error = {0};
-    bool is_prepared = prepare_window(&next, windows, recording, &error);
+    bool is_prepared = perf_writer_waits_for_room(recording->writer)
+                           ? error_set(&error, "the disk or the quota is full")
+                           : prepare_window(&next, windows, recording, &error);
     if (!is_prepared && !windows->is_overdue)
         warn("%s goes on until the next window can be made: %s", recording->trace, error.message);
     windows->is_overdue = !is_prepared;

@@ -158,15 +158,15 @@ void write_overview(FILE *stream, const struct view *view)
         if (view_kind(view) == VIEW_CPU)
             write_kinds(stream, &tally, view->total);
     } else if (view_kind(view) != VIEW_CPU) {
-        fputs("The program did none of this while it was recorded.\n", stream);
+        fputs("Nothing of this kind was recorded.\n", stream);
     } else if (profile->events.items[view->event].name &&
                !profile->events.items[view->event].frequency) {
         fputs("Nothing was sampled: the event came less often than its period, if at all. Record "
               "for longer, or lower --period.\n",
               stream);
     } else {
-        fputs("Nothing was sampled: the program hardly used the CPU. Record for longer, or raise "
-              "-F.\n",
+        fputs("Nothing was sampled. If the program was brief or mostly idle, record for longer, or "
+              "raise -F.\n",
               stream);
     }
     free(tally.unnamed_by_module);

@@ -274,8 +274,8 @@ export class ProfilePage {
         }
         const reason =
             view.kind === "cpu"
-                ? "The program hardly used the CPU while it was recorded. Record for longer, raise -F, or add --off-cpu to see where it waits."
-                : "The program did none of this while it was recorded.";
+                ? "If the program was brief or mostly idle, record for longer, raise -F, or add --off-cpu to see where it waits."
+                : "Nothing of this kind was recorded.";
         return [make("h2", {}, "Nothing was sampled"), make("p", {}, reason)];
     }
 
