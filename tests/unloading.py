@@ -24,7 +24,8 @@ def unloading(runtime, program, directory, mode="churn"):
         try:
             assert process.stdout.readline() == "ready\n"
             yield process
-            assert (*process.communicate("\n", timeout=60), process.returncode) == ("done\n", "", 0)
+            ending = *process.communicate("\n", timeout=60), process.returncode
+            assert ending == ("done\n", "", 0), ending
         finally:
             process.kill()
 
