@@ -47,7 +47,7 @@ def attach_without_sampling(process, directory):
     """All that a recorder has the process do, at a fraction of the cost."""
     (path,) = directory.glob(f"dotnet-diagnostic-{process.pid}-*")
     logs = directory / "logs"
-    for request in f"start:output=none,dir={logs}", "stop":
+    for request in f"start:output=none,dir={logs}", "stop:":
         deadline = time.monotonic() + 60
         while (result := send(path, request)) == PLUGIN_IS_BUSY and time.monotonic() < deadline:
             time.sleep(0.002)
@@ -58,9 +58,10 @@ def attach_without_sampling(process, directory):
 def record_and_check(process, path, seconds=1):
     """The methods of the threads First and Second take over each other's addresses."""
     trace = Trace(path, run(JITAGENT, "record", "-o", path, "-p", process.pid, "-d", seconds))
-    assert "warning:" not in trace.result.stderr
+    assert "warning:" not in trace.result.stderr, trace.result.stderr
     for own, other in ("First", "Second"), ("Second", "First"):
         stacks = trace.stacks("--thread", own)
-        assert stacks.through(f"Of{own}(int, string)") and not stacks.through(f"Of{other}")
+        assert stacks.through(f"Of{own}(int, string)"), stacks
+        assert not stacks.through(f"Of{other}"), stacks.through(f"Of{other}")
     assert trace.stacks("--thread", "lasting").ending_in("Lasting(int, System.Version)")
     return trace
