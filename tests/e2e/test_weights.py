@@ -9,8 +9,11 @@ import struct
 import pytest
 
 from tests import synthetic
+from tests.e2e import pages
 from tests.support import JITAGENT, MERGE, NATIVE, ROOT, Trace, run
 from tests.synthetic import CODE_START, CONTEXT_USER, padded
+
+chromium, page = pages.chromium, pages.page
 
 PID = 5000000
 LIGHT, HEAVY, CALLER = CODE_START + 8, CODE_START + 0x108, CODE_START + 0x208
@@ -83,6 +86,13 @@ def test_every_output_weighs_by_period(tmp_path, name, unit):
     trace.report("-f", "perf-script", "-o", tmp_path / "again.txt")
     run(MERGE, tmp_path / "again.txt", "-o", tmp_path / "stored")
     assert weights(Trace(tmp_path / "stored")) == weights(trace)
+
+
+def test_page_weighs_by_period(page, tmp_path):
+    trace = text(tmp_path / "t.txt", "cpu-clock", *[("light", 1000)] * 3, ("heavy", 997000))
+    trace.report("-o", tmp_path / "page.html")
+    assert page.open(tmp_path / "page.html") == "ready"
+    assert "99.70% (997 µs)" in " ".join(page.tooltip_at(2, 0.1))
 
 
 def test_samples_of_one_period_are_counted(tmp_path):
@@ -194,6 +204,16 @@ def test_unknown_architecture(tmp_path):
     assert weights(Trace(tmp_path / "out")) == {"light": 1}
     refusal = run(JITAGENT, "annotate", tmp_path / "out/profile", "light", status=1).stderr
     assert "cannot disassemble code for sparc64" in refusal
+
+
+def test_no_image_of_an_unknown_architecture(tmp_path):
+    path = tmp_path / "jit-7.dump"
+    synthetic.write_jitdump(path, 7, synthetic.numbered_methods(1))
+    run(JITAGENT, "image", path, "-o", tmp_path / "known")
+    path.write_bytes(
+        path.read_bytes().replace(struct.pack("<II", 40, 62), struct.pack("<II", 40, 43))
+    )
+    assert "ELF machine 43" in run(JITAGENT, "image", path, status=1).stderr
 
 
 def record_ends(data, at=16):

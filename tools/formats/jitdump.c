@@ -26,6 +26,7 @@ bool jitdump_open(struct jitdump *dump, struct cursor bytes)
         return false;
     dump->bytes = bytes;
     dump->pid = header.pid;
+    dump->machine = header.machine;
     struct jitdump_record first;
     cursor_copy(&bytes, &first, sizeof first);
     if (!(header.flags & JITDUMP_USES_CYCLE_COUNTER) && first.time < EARLIEST_WALL_TIME)

@@ -7,6 +7,7 @@
 struct jitdump {
     struct cursor bytes;
     uint32_t pid;
+    uint32_t machine;    /* as in an ELF header */
     uint64_t first_time; /* of its first record; 0 if its times are not CLOCK_MONOTONIC */
     const char *damage;  /* what is wrong at `bytes.at`, or NULL */
     uint64_t lines_address;

@@ -1,6 +1,5 @@
 #include "tools/image/elf_image.h"
 
-#include "tools/arch/arch.h"
 #include "tools/base/files.h"
 #include "tools/image/line_program.h"
 
@@ -91,14 +90,14 @@ static void add_symbols(struct writer *writer)
 
 /* The names come first, so that their index fits into the file's header however many follow. */
 static bool write_sections(struct writer *writer, const struct image *image,
-                           const struct debug_sections *debug)
+                           const struct arch *arch, const struct debug_sections *debug)
 {
     Elf64_Ehdr *header = writer->elf ? elf64_newehdr(writer->elf) : NULL;
     if (!header)
         return false;
     header->e_ident[EI_DATA] = ELFDATA2LSB;
     header->e_type = ET_EXEC;
-    header->e_machine = arch_by_default()->elf_machine;
+    header->e_machine = arch->elf_machine;
     header->e_version = EV_CURRENT;
     vector_push(&writer->section_names, '\0');
     vector_push(&writer->symbol_names, '\0');
@@ -120,7 +119,8 @@ static bool write_sections(struct writer *writer, const struct image *image,
     return elf_update(writer->elf, ELF_C_WRITE) >= 0;
 }
 
-bool elf_image_write(const struct image *image, const char *path, struct error *error)
+bool elf_image_write(const struct image *image, const struct arch *arch, const char *path,
+                     struct error *error)
 {
     struct output_file output;
     if (!output_open(&output, path, error))
@@ -129,7 +129,7 @@ bool elf_image_write(const struct image *image, const char *path, struct error *
     debug_sections_build(&debug, image);
     elf_version(EV_CURRENT);
     struct writer writer = {.elf = elf_begin(fileno(output.stream), ELF_C_WRITE, NULL)};
-    bool written = write_sections(&writer, image, &debug) ||
+    bool written = write_sections(&writer, image, arch, &debug) ||
                    error_set(error, "cannot write %s: %s", path, elf_errmsg(-1));
     elf_end(writer.elf);
     vector_each (bytes, &writer.contents)

@@ -3,9 +3,10 @@
 #define TOOLS_IMAGE_ELF_IMAGE_H
 
 #include "common/image/image.h"
+#include "tools/arch/arch.h"
 #include "tools/base/error.h"
 
-/* Prints its errors. */
-bool elf_image_write(const struct image *image, const char *path, struct error *error);
+bool elf_image_write(const struct image *image, const struct arch *arch, const char *path,
+                     struct error *error);
 
 #endif

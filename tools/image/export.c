@@ -41,7 +41,8 @@ static bool write_text(const struct image *image, const char *folder, const char
     return written && output_finish(&output, error);
 }
 
-static bool write_files(const struct image *image, const char *folder, struct error *error)
+static bool write_files(const struct image *image, const struct arch *arch, const char *folder,
+                        struct error *error)
 {
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return error_set(error, "cannot make %s: %s", folder, strerror(errno));
@@ -49,7 +50,7 @@ static bool write_files(const struct image *image, const char *folder, struct er
     bool written =
         write_text(image, folder, IMAGE_ASSEMBLY, image_write_assembly, error) &&
         write_text(image, folder, IMAGE_LINKER_SCRIPT, image_write_linker_script, error) &&
-        elf_image_write(image, elf, error);
+        elf_image_write(image, arch, elf, error);
     if (written)
         inform("wrote %zu methods to %s, " IMAGE_ASSEMBLY " and " IMAGE_LINKER_SCRIPT, image->count,
                elf);
@@ -85,6 +86,15 @@ static bool export_one(const struct code_source *source, const struct image_opti
     struct code_stream *stream = code_stream_open(source->path, false, NULL);
     if (!stream)
         return error_set(error, "no image can be made from %s", source->path);
+    unsigned machine =
+        stream->format == SOURCE_LOG ? stream->log.header.machine : stream->dump.machine;
+    const struct arch *arch = arch_of_elf_machine(machine);
+    if (!arch) {
+        code_stream_release(stream);
+        return error_set(
+            error, "%s is from an architecture that this jitagent does not know (ELF machine %u)",
+            source->path, machine);
+    }
     uint64_t time = moment_in(source, options);
     struct replay replay = {0};
     replay_stream(&replay, stream, time);
@@ -92,7 +102,7 @@ static bool export_one(const struct code_source *source, const struct image_opti
         (image_finish(&replay.image, !options->has_moment) || error_set(error, "out of memory")) &&
         (replay.image.count || error_set(error, "%s has no code%s", source->path,
                                          options->has_moment ? " at that moment" : "")) &&
-        write_files(&replay.image, folder, error);
+        write_files(&replay.image, arch, folder, error);
     image_free(&replay.image);
     vector_each (opened, &replay.streams)
         code_stream_release(*opened);
