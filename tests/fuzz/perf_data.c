@@ -19,6 +19,7 @@ static void fuzz(struct cursor input)
     struct sample_merger *merger = allocate(1, sizeof *merger);
     profile_init(&profile);
     sample_merger_init(merger, &profile);
+    merger->deferred.recording = input;
     if (perf_data_read("perf.data", input, &merger->header, take, merger, NULL, printed_errors()))
         sample_merger_finish(merger, printed_errors());
     sample_merger_free(merger);
