@@ -8,7 +8,7 @@
 static void fuzz(struct cursor input)
 {
     struct mapped_file mapping = {.data = copy_bytes(input.data, input.size), .size = input.size};
-    struct elf_file *file = elf_file_open("/nowhere/file", &mapping);
+    struct elf_file *file = elf_file_open(NULL, "/nowhere/file", &mapping);
     if (file) {
         struct elf_symbols symbols = {0};
         elf_symbols_load(&symbols, file);

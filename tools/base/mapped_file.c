@@ -1,7 +1,6 @@
 #include "tools/base/mapped_file.h"
 
 #include "tools/base/range_map.h"
-#include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,7 +73,7 @@ static void close_keeping_errno(int descriptor)
     errno = saved_errno;
 }
 
-static bool map_path(struct mapped_file *file, const char *path, bool follow)
+static bool map_path(struct mapped_file *file, struct rooted_path path, bool follow)
 {
     *file = (struct mapped_file){0};
     /* Without O_NONBLOCK a FIFO would hang the open. */
@@ -87,6 +86,11 @@ static bool map_path(struct mapped_file *file, const char *path, bool follow)
 }
 
 bool mapped_file_open(struct mapped_file *file, const char *path)
+{
+    return map_path(file, (struct rooted_path){NULL, path}, false);
+}
+
+bool mapped_file_open_in(struct mapped_file *file, struct rooted_path path)
 {
     return map_path(file, path, false);
 }
@@ -195,7 +199,7 @@ bool mapped_file_unzip(struct mapped_file *file, const char *magic, bool *is_who
     return true;
 }
 
-bool mapped_file_follow(struct mapped_file *file, const char *path)
+bool mapped_file_follow(struct mapped_file *file, struct rooted_path path)
 {
     return map_path(file, path, true);
 }

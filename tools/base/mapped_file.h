@@ -1,9 +1,11 @@
 /* A regular file mapped for reading. If somebody shortens it meanwhile, the part that is gone
- * reads as zeros instead of raising SIGBUS. */
+ * reads as zeros instead of raising SIGBUS. A process has one handler for that signal, so the list
+ * of the mappings is process-wide too. */
 #ifndef TOOLS_BASE_MAPPED_FILE_H
 #define TOOLS_BASE_MAPPED_FILE_H
 
 #include "common/cursor.h"
+#include "tools/base/roots.h"
 
 #include <sys/stat.h>
 
@@ -16,6 +18,7 @@ struct mapped_file {
 
 /* These return false with errno set. The pages are private and writable, as libelf wants them. */
 bool mapped_file_open(struct mapped_file *file, const char *path);
+bool mapped_file_open_in(struct mapped_file *file, struct rooted_path path);
 
 /* For what the user names as input, which may be a pipe: that is read to its end first. */
 bool mapped_file_open_input(struct mapped_file *file, const char *path);
@@ -26,7 +29,7 @@ bool mapped_file_unzip(struct mapped_file *file, const char *magic, bool *is_who
 
 /* For a file that another process still appends to: `mapped_size` reaches far past its end, and
  * what is written there shows at the same addresses. */
-bool mapped_file_follow(struct mapped_file *file, const char *path);
+bool mapped_file_follow(struct mapped_file *file, struct rooted_path path);
 
 void mapped_file_close(struct mapped_file *file);
 

@@ -2,7 +2,6 @@
 
 #include "common/procfs.h"
 #include "common/text.h"
-#include "tools/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +11,6 @@
 #include <unistd.h>
 
 #define NAME_START "/[container "
-
-static VECTOR(struct root *) roots;
 
 static void let_go(struct root *root)
 {
@@ -42,68 +39,78 @@ static bool hold(struct root *root, pid_t pid)
     return true;
 }
 
-static struct root *find_by_name(const char *name, size_t length)
+static struct root *find_by_name(const struct roots *roots, const char *name, size_t length)
 {
-    vector_each (root, &roots) {
+    vector_each (root, &roots->all) {
         if (strncmp((*root)->name, name, length) == 0 && !(*root)->name[length])
             return *root;
     }
     return NULL;
 }
 
-static const struct root *keep(const struct root *root)
+static const struct root *keep(struct roots *roots, const struct root *root)
 {
-    vector_each (known, &roots) {
+    vector_each (known, &roots->all) {
         if ((*known)->is_released) {
             **known = *root;
             return *known;
         }
     }
     struct root *kept = copy_bytes(root, sizeof *root);
-    vector_push(&roots, kept);
+    vector_push(&roots->all, kept);
     return kept;
 }
 
-bool root_of_process(pid_t pid, const struct root **root)
+void roots_free(struct roots *roots)
 {
-    static struct root own;
-    if (!own.pid && hold(&own, getpid()))
-        let_go(&own);
+    vector_each (root, &roots->all) {
+        let_go(*root);
+        free(*root);
+    }
+    vector_free(&roots->all);
+}
+
+bool root_of_process(struct roots *roots, pid_t pid, const struct root **root)
+{
+    if (!roots->own.pid && hold(&roots->own, getpid()))
+        let_go(&roots->own);
     struct root found = {0};
     if (!hold(&found, pid))
         return false;
     *root = NULL;
-    vector_each (known, &roots) {
+    vector_each (known, &roots->all) {
         if ((*known)->directory >= 0 &&
             memcmp((*known)->identity, found.identity, sizeof found.identity) == 0)
             *root = *known;
     }
-    if (*root || memcmp(own.identity, found.identity, sizeof found.identity) == 0) {
+    if (*root || memcmp(roots->own.identity, found.identity, sizeof found.identity) == 0) {
         let_go(&found);
         return true;
     }
     snprintf(found.name, sizeof found.name, NAME_START "%d]", pid);
-    for (unsigned count = 2; find_by_name(found.name, strlen(found.name)); count++)
+    for (unsigned count = 2; find_by_name(roots, found.name, strlen(found.name)); count++)
         snprintf(found.name, sizeof found.name, NAME_START "%d.%u]", pid, count);
-    *root = keep(&found);
+    *root = keep(roots, &found);
     return true;
 }
 
-const struct root *root_named(const char *name, pid_t pid, uint64_t start_ticks)
+const struct root *root_named(struct roots *roots, const char *name, pid_t pid,
+                              uint64_t start_ticks)
 {
     struct root root = {.directory = -1, .mounts = -1};
     snprintf(root.name, sizeof root.name, "%s", name);
-    const struct root *known = find_by_name(root.name, strlen(root.name));
+    const struct root *known = find_by_name(roots, root.name, strlen(root.name));
     if (known)
         return known;
     if (pid && hold(&root, pid) && root.start_ticks != start_ticks)
         let_go(&root);
-    return keep(&root);
+    return keep(roots, &root);
 }
 
-void roots_release(bool (*is_needed)(void *context, const struct root *root), void *context)
+void roots_release(struct roots *roots, bool (*is_needed)(void *context, const struct root *root),
+                   void *context)
 {
-    vector_each (root, &roots) {
+    vector_each (root, &roots->all) {
         if ((*root)->directory < 0 || is_needed(context, *root))
             continue;
         let_go(*root);
@@ -116,16 +123,12 @@ char *path_in_root(const struct root *root, const char *path)
     return format_string("%s%s", root && path[0] == '/' ? root->name : "", path);
 }
 
-const struct root *path_root(const char *path)
+struct rooted_path path_split(const struct roots *roots, const char *path)
 {
-    size_t length = starts_with(path, NAME_START) ? strcspn(path + 1, "/") + 1 : 0;
-    return length && length < sizeof(roots.items[0]->name) ? find_by_name(path, length) : NULL;
-}
-
-const char *path_inside(const char *path)
-{
-    const struct root *root = path_root(path);
-    return root ? path + strlen(root->name) : path;
+    size_t length = roots && starts_with(path, NAME_START) ? strcspn(path + 1, "/") + 1 : 0;
+    const struct root *root =
+        length && length < sizeof root->name ? find_by_name(roots, path, length) : NULL;
+    return (struct rooted_path){root, !root ? path : path[length] ? path + length : "/"};
 }
 
 /* For kernels before 5.6: no link is followed at all. */
@@ -156,18 +159,22 @@ static int locate(const struct root *root, const char *path)
     }
     struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    int located = (int)syscall(SYS_openat2, root->directory, *path ? path : "/", &how, sizeof how);
+    int located = (int)syscall(SYS_openat2, root->directory, path, &how, sizeof how);
     /* EAGAIN means that something was renamed or mounted while a ".." was followed. */
     bool is_unsupported = located < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN);
     return is_unsupported ? walk_without_links(root->directory, path) : located;
 }
 
-int path_open(const char *path, int flags)
+static bool is_in_own_root(struct rooted_path path)
 {
-    const struct root *root = path_root(path);
-    if (!root)
-        return open(path, flags | O_CLOEXEC);
-    int located = locate(root, path + strlen(root->name));
+    return !path.root || path.inside[0] != '/';
+}
+
+int path_open(struct rooted_path path, int flags)
+{
+    if (is_in_own_root(path))
+        return open(path.inside, flags | O_CLOEXEC);
+    int located = locate(path.root, path.inside);
     if (located < 0 || flags & O_PATH)
         return located;
     /* Merely opening a device can set it off. */
@@ -181,10 +188,10 @@ int path_open(const char *path, int flags)
     return descriptor;
 }
 
-bool path_status(const char *path, struct stat *status)
+bool path_status(struct rooted_path path, struct stat *status)
 {
-    if (!path_root(path))
-        return stat(path, status) == 0;
+    if (is_in_own_root(path))
+        return stat(path.inside, status) == 0;
     int located = path_open(path, O_PATH);
     bool found = located >= 0 && fstat(located, status) == 0;
     if (located >= 0)

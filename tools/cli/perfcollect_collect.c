@@ -30,6 +30,7 @@ struct collection {
     const struct perfcollect_options *options;
     struct background *background; /* or NULL */
     struct scratch scratch;
+    struct roots roots;
     char *folder; /* in the scratch directory: what will be packed */
     FILE *log;
     struct lttng_session session;
@@ -135,6 +136,7 @@ static struct record_result record_into_folder(struct collection *collection)
                      .further_pids = options->further_pids},
         .events = groups,
         .agent_outputs = collection->has_lttng ? "lttng" : NULL,
+        .roots = &collection->roots,
         .on_started = on_started,
         .context = collection,
     };
@@ -200,7 +202,8 @@ static bool add_derived_files(const struct collection *collection, const struct 
                                       report_format_for(script, NULL), script, printed_errors());
     free(script);
     size_t maps = write_perf_maps(profile, collection->folder, printed_errors());
-    size_t debug_files = write_debug_info(profile, collection->folder, printed_errors());
+    size_t debug_files =
+        write_debug_info(profile, &collection->roots, collection->folder, printed_errors());
     if (!options->without_samples && !samples)
         warn(TRACE_SAMPLES " is empty and there is no " ARCHIVE_SCRIPT
                            ": no sample was taken during the collection");
@@ -260,8 +263,8 @@ static bool complete(struct collection *collection, const char *archive)
 {
     inform("collection stopped; naming the frames and packing");
     struct profile profile;
-    const struct merge_options merging = {.input = collection->folder,
-                                          .output = collection->folder};
+    const struct merge_options merging = {
+        .input = collection->folder, .output = collection->folder, .roots = &collection->roots};
     bool is_whole =
         merge(&merging, &profile, printed_errors()) && add_derived_files(collection, &profile);
     profile_free(&profile);
@@ -322,6 +325,7 @@ static int collect(void *context, struct background *background)
     if (collection.log)
         fclose(collection.log);
     scratch_remove(&collection.scratch, printed_errors());
+    roots_free(&collection.roots);
     free(collection.folder);
     free(archive);
     return status;

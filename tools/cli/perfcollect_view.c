@@ -131,6 +131,7 @@ static void tell_of_start(void *unused)
 static bool wait_attached(const struct perfcollect_options *options, const char *directory)
 {
     char *trace = path_join(directory, "trace");
+    struct roots roots = {0};
     const struct record_options recording = {
         .output = trace,
         .pid = options->pid,
@@ -141,9 +142,11 @@ static bool wait_attached(const struct perfcollect_options *options, const char 
         .sampler = &idle_sampler_kind,
         .events = "eventsource",
         .agent_outputs = "lttng",
+        .roots = &roots,
         .on_started = tell_of_start,
     };
     int status = record_command(&recording, printed_errors()).status;
+    roots_free(&roots);
     free(trace);
     return status == 0;
 }

@@ -22,15 +22,18 @@ struct completion {
     size_t format;           /* of that report, or else of those in the trace; 0 for none */
     const char *labels;
     const char *vmlinux;
+    struct roots *roots;
     bool is_quiet;
 };
 
 static bool merge_in_place(const struct completion *completion, const char *trace,
                            struct profile *profile)
 {
-    return merge(
-        &(struct merge_options){.input = trace, .output = trace, .vmlinux = completion->vmlinux},
-        profile, printed_errors());
+    return merge(&(struct merge_options){.input = trace,
+                                         .output = trace,
+                                         .vmlinux = completion->vmlinux,
+                                         .roots = completion->roots},
+                 profile, printed_errors());
 }
 
 static bool write_reports(const struct completion *completion, const char *trace,
@@ -191,9 +194,12 @@ static int run(const struct command *command, int count, char **arguments)
                                : copy_string(options.output);
     completion.report_path = by_extension ? options.output : NULL;
     options.output = trace;
+    struct roots roots = {0};
+    options.roots = completion.roots = &roots;
     struct record_result result = record_command(&options, printed_errors());
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
         result.status = EXIT_FAILED;
+    roots_free(&roots);
     free(trace);
     return result.status;
 }

@@ -19,6 +19,7 @@ struct patient {
     pid_t pid;
     unsigned long inner_pid; /* as it knows itself */
     char status[8192];
+    struct roots roots;
     const struct root *root;
     struct modules modules;
     const struct runtime *runtime;
@@ -63,16 +64,14 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
 /* Whether the path, as the process sees it, is a file of that type. */
 static bool sees(const struct patient *patient, const char *path, mode_t type)
 {
-    char *outside = path_in_root(patient->root, path);
     struct stat status;
-    bool is_there = path_status(outside, &status) && (status.st_mode & S_IFMT) == type;
-    free(outside);
-    return is_there;
+    return path_status((struct rooted_path){patient->root, path}, &status) &&
+           (status.st_mode & S_IFMT) == type;
 }
 
 static bool check_access(struct patient *patient)
 {
-    root_of_process(patient->pid, &patient->root);
+    root_of_process(&patient->roots, patient->pid, &patient->root);
     if (!process_each_mapping(patient->pid, note_mapping, patient)) {
         finding(BROKEN, "its memory map is closed to you (%s); it runs as uid %lu", strerror(errno),
                 status_number(patient, "\nUid:"));
@@ -101,8 +100,8 @@ static void check_log(const struct patient *patient)
         remedy("start it again; keep JITAGENT_DIR out of the reach of whatever cleans /tmp");
         return;
     }
-    char *path = path_in_root(patient->root, patient->log);
-    int file = path_open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int file = path_open((struct rooted_path){patient->root, patient->log},
+                         O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct jitagent_log_header header = {0};
     if (read(file, &header, sizeof header) > 0 && header.dropped) {
         finding(LIMITED, "the agent has dropped %llu records from %s",
@@ -113,7 +112,6 @@ static void check_log(const struct patient *patient)
     }
     if (file >= 0)
         close(file);
-    free(path);
 }
 
 static void check_socket(const struct patient *patient, const struct attach_method *method)
@@ -174,7 +172,7 @@ void check_process(pid_t pid)
     char name[64];
     process_thread_name(pid, pid, name, sizeof name);
     heading("Process %d%s%s", pid, *name ? ": " : "", name);
-    struct patient patient = {.pid = pid};
+    struct patient patient = {.pid = pid, .modules.roots = &patient.roots};
     procfs_read(PROCESS_PATH(pid, "status"), patient.status, sizeof patient.status);
     if (!*patient.status ||
         (strstr(patient.status, "\nState:\tZ") && status_number(&patient, "\nThreads:") < 2)) {
@@ -197,5 +195,6 @@ void check_process(pid_t pid)
     if (check_access(&patient))
         check_names(&patient);
     modules_free(&patient.modules);
+    roots_free(&patient.roots);
     free(patient.log);
 }

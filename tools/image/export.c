@@ -83,7 +83,7 @@ static bool is_best_segment(const struct code_source *source, const struct code_
 static bool export_one(const struct code_source *source, const struct image_options *options,
                        const char *folder, struct error *error)
 {
-    struct code_stream *stream = code_stream_open(source->path, false, NULL);
+    struct code_stream *stream = code_stream_open(NULL, source->path, false, NULL);
     if (!stream)
         return error_set(error, "no image can be made from %s", source->path);
     unsigned machine =

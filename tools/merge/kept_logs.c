@@ -7,6 +7,7 @@
 #include "tools/formats/trace.h"
 
 struct keeping {
+    const struct roots *roots;
     char *directory;
     uint64_t since, until;
     struct strings inherited; /* the names of logs that a fork child needs as they were earlier */
@@ -19,12 +20,13 @@ struct copy {
     uint64_t carried_end;
 };
 
-bool copy_into(const char *directory, const char *name, const char *source, struct error *error)
+bool copy_into(const char *directory, const char *name, struct rooted_path source,
+               struct error *error)
 {
     char *target = path_join(directory, name);
     struct mapped_file file;
     bool copied = true;
-    if (!path_exists(target) && mapped_file_open(&file, source)) {
+    if (!path_exists(target) && mapped_file_open_in(&file, source)) {
         copied = write_whole_file(target, file.data, file.size, error);
         mapped_file_close(&file);
     }
@@ -126,7 +128,8 @@ static void note_inherited(struct keeping *keeping, const struct code_source *so
 {
     if (source->is_inherited)
         strings_intern(&keeping->inherited, base_name(source->path));
-    struct code_stream *stream = code_stream_open(source->path, false, &discarded_warnings);
+    struct code_stream *stream =
+        code_stream_open(keeping->roots, source->path, false, &discarded_warnings);
     if (stream && stream->log.header.parent.pid) {
         char name[LOG_NAME_SIZE];
         log_parent_name(name, &stream->log.header);
@@ -141,7 +144,7 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path,
 {
     bool kept = true;
     /* The merge has told of what is damaged or gone. */
-    struct code_stream *stream = code_stream_open(path, false, &discarded_warnings);
+    struct code_stream *stream = code_stream_open(keeping->roots, path, false, &discarded_warnings);
     while (stream) {
         char *target = path_join(keeping->directory, base_name(stream->path));
         bool is_new = kept && !path_exists(target);
@@ -157,8 +160,10 @@ static bool keep_with_ancestors(const struct keeping *keeping, const char *path,
 bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t since,
                uint64_t until, struct error *error)
 {
-    struct keeping keeping = {
-        .directory = path_join(trace, TRACE_LOGS), .since = since, .until = until};
+    struct keeping keeping = {.roots = sources->roots,
+                              .directory = path_join(trace, TRACE_LOGS),
+                              .since = since,
+                              .until = until};
     mkdir(keeping.directory, 0700);
     bool kept = true;
     const struct code_source *source;
@@ -175,7 +180,8 @@ bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t s
             char *name = code_source_file_name(source);
             kept = source->format == SOURCE_LOG
                        ? keep_with_ancestors(&keeping, source->path, error)
-                       : copy_into(keeping.directory, name, source->path, error);
+                       : copy_into(keeping.directory, name,
+                                   path_split(sources->roots, source->path), error);
             free(name);
         }
     }

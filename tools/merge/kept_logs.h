@@ -12,6 +12,7 @@ bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t s
                uint64_t until, struct error *error);
 
 /* Does nothing if the directory has a file of that name, or if `source` is gone. */
-bool copy_into(const char *directory, const char *name, const char *source, struct error *error);
+bool copy_into(const char *directory, const char *name, struct rooted_path source,
+               struct error *error);
 
 #endif

@@ -108,11 +108,12 @@ static void take_record(void *context, const struct perf_record *record)
 }
 
 /* The names of roots mean nothing to those who read the profile. */
-static void drop_root_names(struct profile *profile)
+static void drop_root_names(struct profile *profile, const struct roots *roots)
 {
     vector_each (module, &profile->modules) {
-        vector_push(&profile->module_roots, path_root(profile_string(profile, module->path)));
-        char *path = copy_string(path_inside(profile_string(profile, module->path)));
+        struct rooted_path whole = path_split(roots, profile_string(profile, module->path));
+        vector_push(&profile->module_roots, whole.root);
+        char *path = copy_string(whole.inside);
         module->path = profile_intern(profile, path);
         free(path);
     }
@@ -137,7 +138,7 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     mapped_file_close(&reading.file);
     if (was_read)
         sample_merger_finish(merger, error);
-    drop_root_names(merger->profile);
+    drop_root_names(merger->profile, merger->machine.modules.roots);
     struct profile_summary *summary = &merger->profile->summary;
     if (merger->header.wall_clock_offset && summary->start_time)
         summary->wall_start_time = summary->start_time + (uint64_t)merger->header.wall_clock_offset;
@@ -162,7 +163,7 @@ static bool write_results(const struct sample_merger *merger, const char *trace,
     char *previous = format_string("%s.old", profile);
     unlink(previous);
     if (link(profile, previous) != 0)
-        copy_into(trace, TRACE_PROFILE ".old", profile, error);
+        copy_into(trace, TRACE_PROFILE ".old", (struct rooted_path){NULL, profile}, error);
     /* The profile comes last, so that a trace that has one needs nothing from outside. */
     bool written = keep_logs_of(merger, trace, error) &&
                    (!symbolizer->kernel_symbols.sorted.count || path_exists(symbols) ||
@@ -182,7 +183,7 @@ static bool keep_recording(const struct sample_merger *merger, const char *input
     bool kept = true;
     for (size_t i = 0; kept && trace_is_one(input) && i < COUNT_OF(names); i++) {
         char *source = path_join(input, names[i]);
-        kept = copy_into(trace, names[i], source, error);
+        kept = copy_into(trace, names[i], (struct rooted_path){NULL, source}, error);
         free(source);
     }
     trace_add_entry(trace, MANIFEST_BOOT, merger->machine.sources.boot_id);
@@ -251,6 +252,10 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
         return false;
     struct sample_merger *merger = allocate(1, sizeof *merger);
     sample_merger_init(merger, profile);
+    struct roots own_roots = {0};
+    struct roots *roots = options->roots ? options->roots : &own_roots;
+    machine_use_roots(&merger->machine, roots);
+    merger->symbolizer.lines.managed_lines.roots = roots;
     merger->warnings = (struct warnings){keep_warning, profile};
     bool is_trace = path_is_directory(options->input);
     char *samples =
@@ -271,6 +276,9 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
     merger->warnings = (struct warnings){0};
     merged = merged && (!options->output || write_trace(merger, options, error));
     sample_merger_free(merger);
+    if (!options->roots)
+        vector_free(&profile->module_roots);
+    roots_free(&own_roots);
     free(merger);
     free(kernel_symbols);
     free(samples);

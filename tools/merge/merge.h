@@ -3,6 +3,7 @@
 #define TOOLS_MERGE_MERGE_H
 
 #include "tools/base/error.h"
+#include "tools/base/roots.h"
 #include "tools/formats/profile.h"
 
 struct merge_options {
@@ -10,6 +11,7 @@ struct merge_options {
     const char *directory; /* code logs, jitdumps and perf maps, or NULL */
     const char *output;    /* the trace directory to write, which may be `input`; NULL for none */
     const char *vmlinux;   /* has the kernel's symbols; or NULL */
+    struct roots *roots;   /* those that the recording still holds, or NULL */
 };
 
 /* Its warnings are printed and kept as the profile's notes. Whether or not it succeeds, the

@@ -4,7 +4,6 @@
 #include "tools/base/escape.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/base/roots.h"
 #include "tools/formats/archive.h"
 #include "tools/space/elf_file.h"
 
@@ -98,13 +97,13 @@ static bool keep_debug_file(struct elf_file *elf, const char *folder, const char
     return written;
 }
 
-static bool write_module(const char *folder, const char *path, const char *build_id,
-                         struct error *error)
+static bool write_module(const char *folder, const struct roots *roots, const char *path,
+                         const char *build_id, struct error *error)
 {
     struct mapped_file file;
     char found[BUILD_ID_TEXT_SIZE] = "";
-    bool is_open = mapped_file_open(&file, path);
-    struct elf_file *elf = is_open ? elf_file_open(path, &file) : NULL;
+    bool is_open = mapped_file_open_in(&file, path_split(roots, path));
+    struct elf_file *elf = is_open ? elf_file_open(roots, path, &file) : NULL;
     if (elf)
         build_id_format(&elf->build_id, found);
     bool is_same = elf && strcmp(found, build_id) == 0;
@@ -118,7 +117,8 @@ static bool write_module(const char *folder, const char *path, const char *build
     return written;
 }
 
-size_t write_debug_info(const struct profile *profile, const char *folder, struct error *error)
+size_t write_debug_info(const struct profile *profile, const struct roots *roots,
+                        const char *folder, struct error *error)
 {
     size_t written = 0;
     for (size_t i = 0; i < profile->module_roots.count; i++) {
@@ -127,7 +127,7 @@ size_t write_debug_info(const struct profile *profile, const char *folder, struc
             path_in_root(profile->module_roots.items[i], profile_string(profile, module->path));
         const char *build_id = profile_string(profile, module->build_id);
         if (*build_id && path[0] == '/')
-            written += write_module(folder, path, build_id, error);
+            written += write_module(folder, roots, path, build_id, error);
         free(path);
     }
     return written;

@@ -107,7 +107,7 @@ static void add_to_cache(const char *cache, const char *path)
     struct mapped_file file;
     if (!mapped_file_open(&file, path))
         return;
-    struct elf_file *elf = elf_file_open(path, &file);
+    struct elf_file *elf = elf_file_open(NULL, path, &file);
     char id[BUILD_ID_TEXT_SIZE] = "";
     if (elf) {
         build_id_format(&elf->build_id, id);

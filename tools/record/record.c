@@ -80,7 +80,7 @@ static bool hold_command(struct session *session)
 static bool attach_to_process(struct session *session, pid_t pid)
 {
     struct attachment attachment;
-    if (!attach_inspect(&attachment, pid))
+    if (!attach_inspect(&attachment, session->options->roots, pid))
         return errno == ENOENT ? error_set(session->error, "there is no process %d", pid)
                                : error_set(session->error, "cannot look into process %d: %s; %s",
                                            pid, strerror(errno),
@@ -90,7 +90,7 @@ static bool attach_to_process(struct session *session, pid_t pid)
     while (session->options->sampler->lives_in_process && !attachment.runtime &&
            process_nap_if_new(pid)) {
         attach_stop(&attachment, session->logs, session->error);
-        attach_inspect(&attachment, pid);
+        attach_inspect(&attachment, session->options->roots, pid);
     }
     if (!session->command_line)
         session->command_line = process_command_line(pid);
@@ -110,7 +110,7 @@ static void attach_to_all_processes(struct session *session)
     process_list_all(&processes);
     vector_each (pid, &processes.all) {
         struct attachment attachment;
-        if (attach_inspect(&attachment, *pid))
+        if (attach_inspect(&attachment, session->options->roots, *pid))
             attachments_add(&session->attachments, attachment);
     }
     vector_free(&processes.all);
@@ -125,7 +125,7 @@ static bool begin_recording(struct session *session)
     static char *const no_command[] = {NULL};
     char *const *command = has_command(options) ? options->command : session->command_line;
     session->recording = recording_create(session->sampler, command ? command : no_command,
-                                          session->logs, options->whole_machine);
+                                          session->logs, options->roots, options->whole_machine);
     session->recording->gaps.wants_runtime_events = options->events && !options->whole_machine;
     session->recording->without_agent = options->without_agent;
     const char *chosen = getenv("JITAGENT_DIR");
@@ -336,7 +336,7 @@ struct record_result record_command(const struct record_options *options, struct
         return result;
     struct session session = {.options = options,
                               .error = error,
-                              .attachments.error = error,
+                              .attachments = {.error = error, .roots = options->roots},
                               .directory = claim.path,
                               .logs = path_join(claim.path, TRACE_LOGS)};
     mkdir(session.logs, 0700);

@@ -17,7 +17,7 @@ static void hold_directory(const struct code_sources *sources, struct source_dir
         return;
     if (directory->hold)
         close(directory->hold);
-    int descriptor = path_open(directory->path, O_RDONLY | O_DIRECTORY);
+    int descriptor = path_open(path_split(sources->roots, directory->path), O_RDONLY | O_DIRECTORY);
     directory->hold = LARGER(descriptor, 0);
     directory->held_inode = status->st_ino;
     if (directory->hold)
@@ -41,7 +41,7 @@ static bool add_directory(struct code_sources *sources, const char *path, bool h
     }
     struct source_directory added = {.path = copy_string(path), .has_only_logs = has_only_logs};
     struct stat status;
-    if (path_status(path, &status))
+    if (path_status(path_split(sources->roots, path), &status))
         hold_directory(sources, &added, &status);
     vector_push(&sources->directories, added);
     sources->last_change = 0;
@@ -62,7 +62,8 @@ bool code_sources_add_log_directory(struct code_sources *sources, const char *di
 static bool read_header(struct code_sources *sources, struct code_source *source,
                         uint32_t *pid_namespace)
 {
-    struct code_stream *stream = code_stream_open(source->path, false, sources->warnings);
+    struct code_stream *stream =
+        code_stream_open(sources->roots, source->path, false, sources->warnings);
     if (!stream)
         return false;
     const struct jitagent_log_header *header = &stream->log.header;
@@ -106,7 +107,7 @@ char *code_source_file_name(const struct code_source *source)
 
 static void scan_directory(struct code_sources *sources, const struct source_directory *directory)
 {
-    int descriptor = path_open(directory->path, O_RDONLY | O_DIRECTORY);
+    int descriptor = path_open(path_split(sources->roots, directory->path), O_RDONLY | O_DIRECTORY);
     DIR *entries = descriptor >= 0 ? fdopendir(descriptor) : NULL;
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
         uint32_t pid;
@@ -116,7 +117,8 @@ static void scan_directory(struct code_sources *sources, const struct source_dir
             continue;
         char *path = path_join(directory->path, entry->d_name);
         struct stat status;
-        if (sources->live && path_status(path, &status) && status.st_size == 0) {
+        if (sources->live && path_status(path_split(sources->roots, path), &status) &&
+            status.st_size == 0) {
             sources->last_change = 0; /* its header is about to be written */
         } else {
             strings_intern(&sources->seen, entry->d_name);
@@ -137,7 +139,7 @@ void code_sources_scan(struct code_sources *sources)
     uint64_t change = 0;
     vector_each (directory, &sources->directories) {
         struct stat status;
-        if (!path_status(directory->path, &status))
+        if (!path_status(path_split(sources->roots, directory->path), &status))
             continue;
         hold_directory(sources, directory, &status);
         change = LARGER(change, nanoseconds_of(status.st_mtim));
@@ -161,13 +163,14 @@ enum source_format code_sources_best_format(const struct code_sources *sources, 
 }
 
 /* A file that a container wrote speaks for no process outside it. */
-static struct code_source *newest_among(struct code_source *list, const struct root *root,
+static struct code_source *newest_among(const struct code_sources *sources,
+                                        struct code_source *list, const struct root *root,
                                         uint64_t since, uint64_t until)
 {
     struct code_source *newest = NULL;
     enum source_format best = SOURCE_NONE;
     for (struct code_source *source = list; source; source = source->next) {
-        const struct root *origin = path_root(source->path);
+        const struct root *origin = path_split(sources->roots, source->path).root;
         if ((origin && !root) || source->format < best)
             continue;
         newest = source->format > best ? NULL : newest;
@@ -188,8 +191,8 @@ struct code_source *code_sources_find(const struct code_sources *sources, uint32
             ? pointer_map_get(&sources->by_pid,
                               word_of_pair(container->pid_namespace, container->inner_pid))
             : NULL;
-    return newest_among(logs ? logs : pointer_map_get(&sources->by_pid, pid), container->root,
-                        since, until);
+    return newest_among(sources, logs ? logs : pointer_map_get(&sources->by_pid, pid),
+                        container->root, since, until);
 }
 
 struct code_source *code_sources_next_segment(const struct code_sources *sources,
@@ -210,7 +213,7 @@ static void forget_lost_directories(struct code_sources *sources)
 {
     size_t kept = 0;
     vector_each (directory, &sources->directories) {
-        const struct root *root = path_root(directory->path);
+        const struct root *root = path_split(sources->roots, directory->path).root;
         if (!root || root->directory >= 0) {
             sources->directories.items[kept++] = *directory;
             continue;
@@ -235,7 +238,8 @@ void code_sources_prune(struct code_sources *sources,
              source = next) {
             struct stat status;
             next = source->next;
-            if (!path_status(source->path, &status) && !is_needed(context, source)) {
+            if (!path_status(path_split(sources->roots, source->path), &status) &&
+                !is_needed(context, source)) {
                 free(source->path);
                 free(source);
                 continue;

@@ -37,6 +37,7 @@ struct code_sources {
     struct strings seen;        /* file names */
     uint64_t last_change;
     const struct warnings *warnings;
+    const struct roots *roots; /* or NULL */
     uint64_t needed_since;
 };
 

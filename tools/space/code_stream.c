@@ -4,7 +4,6 @@
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
 #include "tools/base/message.h"
-#include "tools/base/roots.h"
 #include "tools/base/scan.h"
 
 #include <errno.h>
@@ -54,24 +53,27 @@ static void open_log(struct code_stream *stream, bool live)
         return;
     }
     struct stat status;
-    if (log->header.committed > log->bytes.size && path_status(stream->path, &status) &&
+    if (log->header.committed > log->bytes.size &&
+        path_status(path_split(stream->roots, stream->path), &status) &&
         (uint64_t)status.st_size >= log->header.committed)
         log->header.committed = log->header.header_size; /* it was stored after we took the size */
     stream->is_growing = live;
     log->has_disowned = live && !log->header.ended; /* it may yet go on */
 }
 
-struct code_stream *code_stream_open(const char *path, bool live, const struct warnings *warnings)
+struct code_stream *code_stream_open(const struct roots *roots, const char *path, bool live,
+                                     const struct warnings *warnings)
 {
     uint32_t pid;
     struct code_stream *stream = allocate(1, sizeof *stream);
     stream->references = 1;
     stream->warnings = warnings;
+    stream->roots = roots;
     stream->path = copy_string(path);
     stream->format = source_format_of(base_name(path), &pid);
     live &= stream->format != SOURCE_PERF_MAP;
     struct mapped_file *file = &stream->file;
-    bool is_open = live ? mapped_file_follow(file, path) : mapped_file_open(file, path);
+    bool is_open = (live ? mapped_file_follow : mapped_file_open_in)(file, path_split(roots, path));
     if (!is_open)
         warn_to(stream->warnings, "cannot read %s: %s", path, strerror(errno));
     else if (stream->format == SOURCE_PERF_MAP)
@@ -101,7 +103,7 @@ struct code_stream *code_stream_open_parent(const struct code_stream *child)
     char name[LOG_NAME_SIZE];
     log_parent_name(name, header);
     char *path = path_join(directory, name);
-    struct code_stream *parent = code_stream_open(path, false, child->warnings);
+    struct code_stream *parent = code_stream_open(child->roots, path, false, child->warnings);
     if (parent) {
         parent->log.limit = header->parent_committed;
         parent->untold_drops = 0;
@@ -162,7 +164,8 @@ static void catch_up(struct code_stream *stream, uint64_t time)
     if (!stream->is_growing || time < stream->size_time)
         return;
     stream->size_time = clock_now(CLOCK_MONOTONIC);
-    if (!path_status(stream->path, &status) || status.st_ino != stream->file.status.st_ino)
+    if (!path_status(path_split(stream->roots, stream->path), &status) ||
+        status.st_ino != stream->file.status.st_ino)
         return;
     struct cursor *bytes = stream->format == SOURCE_LOG ? &stream->log.bytes : &stream->dump.bytes;
     bytes->size = LARGER(bytes->size, SMALLER((size_t)status.st_size, stream->file.mapped_size));

@@ -23,6 +23,7 @@ enum source_format {
 struct code_stream {
     unsigned references;
     enum source_format format;
+    const struct roots *roots;
     char *path;
     struct mapped_file file;
     const struct warnings *warnings;
@@ -47,7 +48,8 @@ struct code_stream {
 enum source_format source_format_of(const char *file_name, uint32_t *pid);
 
 /* NULL after a warning. A perf map cannot be followed `live`. */
-struct code_stream *code_stream_open(const char *path, bool live, const struct warnings *warnings);
+struct code_stream *code_stream_open(const struct roots *roots, const char *path, bool live,
+                                     const struct warnings *warnings);
 
 /* The part of its parent's log that a fork child inherits; NULL if there is none. */
 struct code_stream *code_stream_open_parent(const struct code_stream *child);

@@ -1,7 +1,6 @@
 #include "tools/space/elf_file.h"
 
 #include "tools/base/files.h"
-#include "tools/base/roots.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -38,9 +37,11 @@ static Elf *open_elf(const struct mapped_file *file, struct build_id *build_id)
     return elf;
 }
 
-struct elf_file *elf_file_open(const char *path, const struct mapped_file *mapping)
+struct elf_file *elf_file_open(const struct roots *roots, const char *path,
+                               const struct mapped_file *mapping)
 {
     struct elf_file *file = allocate(1, sizeof *file);
+    file->roots = roots;
     file->path = path;
     file->bytes = mapped_file_cursor(mapping);
     file->elf = open_elf(mapping, &file->build_id);
@@ -152,7 +153,8 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
 static void try_debug_file(struct elf_file *file, char *path)
 {
     struct build_id build_id;
-    if (!file->debug_elf && mapped_file_open(&file->debug_mapping, path)) {
+    if (!file->debug_elf &&
+        mapped_file_open_in(&file->debug_mapping, path_split(file->roots, path))) {
         file->debug_elf = open_elf(&file->debug_mapping, &build_id);
         if (!file->debug_elf || !build_id_equal(&build_id, &file->build_id)) {
             elf_end(file->debug_elf);
@@ -175,7 +177,7 @@ Elf *elf_file_debug_elf(struct elf_file *file)
         if (roots[i])
             try_debug_file(file, format_string("%s/.build-id/%.2s/%s.debug", roots[i], id, id + 2));
     }
-    const struct root *root = path_root(file->path);
+    const struct root *root = path_split(file->roots, file->path).root;
     if (root)
         try_debug_file(file, format_string("%s" SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
                                            root->name, id, id + 2));
@@ -185,8 +187,9 @@ Elf *elf_file_debug_elf(struct elf_file *file)
         char *directory = path_directory(file->path);
         try_debug_file(file, path_join(directory, link));
         try_debug_file(file, format_string("%s/.debug/%s", directory, link));
-        try_debug_file(file, format_string("%s" SYSTEM_DEBUG_DIRECTORY "%s/%s",
-                                           root ? root->name : "", path_inside(directory), link));
+        try_debug_file(file,
+                       format_string("%s" SYSTEM_DEBUG_DIRECTORY "%s/%s", root ? root->name : "",
+                                     path_split(file->roots, directory).inside, link));
         free(directory);
     }
     return file->debug_elf;
@@ -201,7 +204,8 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
                        elf_section_named(file->elf, ".debug_frame", &header);
         Elf *source = has_own ? file->elf : elf_file_debug_elf(file);
         /* libdw would itself open the supplementary file that a container names, in our root. */
-        if (path_root(file->path) && elf_section_named(source, ".gnu_debugaltlink", &header))
+        if (path_split(file->roots, file->path).root &&
+            elf_section_named(source, ".gnu_debugaltlink", &header))
             source = NULL;
         file->dwarf = source ? dwarf_begin_elf(source, DWARF_C_READ, NULL) : NULL;
     }

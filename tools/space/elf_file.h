@@ -10,7 +10,8 @@
 #include <gelf.h>
 
 struct elf_file {
-    const char *path; /* borrowed, like the bytes */
+    const struct roots *roots; /* or NULL */
+    const char *path;          /* borrowed, like the bytes */
     struct cursor bytes;
     Elf *elf;
     GElf_Ehdr header;
@@ -27,7 +28,8 @@ struct elf_file {
 };
 
 /* NULL if the bytes are not ELF. */
-struct elf_file *elf_file_open(const char *path, const struct mapped_file *file);
+struct elf_file *elf_file_open(const struct roots *roots, const char *path,
+                               const struct mapped_file *file);
 void elf_file_close(struct elf_file *file);
 
 bool elf_file_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);

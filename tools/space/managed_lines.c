@@ -3,7 +3,6 @@
 #include "tools/base/files.h"
 #include "tools/base/mapped_file.h"
 #include "tools/base/message.h"
-#include "tools/base/roots.h"
 #include "tools/formats/bundle.h"
 
 #include <errno.h>
@@ -56,29 +55,26 @@ static int open_part(const struct root *root, const char *path, int flags)
 {
     char *inside = path_directory(path);
     char *directory = path_directory(inside);
-    char *program = path_in_root(root, inside);
-    char *beside = format_string("%s%s/%s", root ? root->name : "", directory, base_name(path));
+    char *beside = format_string("%s/%s", directory, base_name(path));
     struct mapped_file bundle;
     struct wanted_part wanted = {&bundle, base_name(path), -1};
-    if (mapped_file_open(&bundle, program)) {
+    if (mapped_file_open_in(&bundle, (struct rooted_path){root, inside})) {
         bundle_each_entry(mapped_file_cursor(&bundle), copy_if_wanted, &wanted);
         mapped_file_close(&bundle);
     }
-    int descriptor = wanted.copy >= 0 ? wanted.copy : path_open(beside, flags);
+    int descriptor =
+        wanted.copy >= 0 ? wanted.copy : path_open((struct rooted_path){root, beside}, flags);
     free(beside);
     free(directory);
-    free(program);
     free(inside);
     return descriptor;
 }
 
 static int open_in_root(const void *root, const char *path, int flags)
 {
-    char *rooted = path_in_root(root, path);
-    int descriptor = path_open(rooted, flags);
+    int descriptor = path_open((struct rooted_path){root, path}, flags);
     if (descriptor < 0 && errno == ENOTDIR)
         descriptor = open_part(root, path, flags);
-    free(rooted);
     return descriptor;
 }
 
@@ -87,8 +83,9 @@ static struct symbol_file *open_symbols(const struct managed_lines *lines, const
 {
     struct symbol_file *symbols = allocate(1, sizeof *symbols);
     symbols->open = open_in_root;
-    symbols->context = path_root(path);
-    if (symbol_file_open_for(symbols, path_inside(path), mvid))
+    struct rooted_path assembly = path_split(lines->roots, path);
+    symbols->context = assembly.root;
+    if (symbol_file_open_for(symbols, assembly.inside, mvid))
         return symbols;
     if (symbols->problem)
         warn_to(lines->warnings, "cannot take source lines from %s: %s", symbols->path,

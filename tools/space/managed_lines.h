@@ -5,12 +5,14 @@
 #include "agent/include/jitagent.h"
 #include "common/dotnet/symbol_file.h"
 #include "tools/base/message.h"
+#include "tools/base/roots.h"
 #include "tools/base/strings.h"
 
 /* All zeros to begin with. */
 struct managed_lines {
     struct strings keys;
     const struct warnings *warnings;
+    const struct roots *roots;          /* or NULL */
     VECTOR(struct symbol_file *) files; /* for key 1, 2, ...; NULL without symbols */
 };
 

@@ -76,16 +76,19 @@ static bool is_this_boot(const struct machine *machine)
     return strcmp(boot_id, machine->sources.boot_id) == 0;
 }
 
-static void apply_container(void *machine, const char *value)
+static void apply_container(void *context, const char *value)
 {
+    struct machine *machine = context;
     uint64_t numbers[6];
     const char *root = read_numbers(value, numbers, COUNT_OF(numbers));
     if (!root)
         return;
     pid_t holder = *root && is_this_boot(machine) ? (pid_t)numbers[4] : 0;
-    machine_expect_container(machine, (uint32_t)numbers[0], numbers[1],
-                             (struct container){*root ? root_named(root, holder, numbers[5]) : NULL,
-                                                (uint32_t)numbers[2], (uint32_t)numbers[3]});
+    machine_expect_container(
+        machine, (uint32_t)numbers[0], numbers[1],
+        (struct container){*root ? root_named(machine->modules.roots, root, holder, numbers[5])
+                                 : NULL,
+                           (uint32_t)numbers[2], (uint32_t)numbers[3]});
 }
 
 static void apply_inner_tid(void *context, const char *value)
@@ -122,7 +125,7 @@ static void apply_code_file(void *context, const char *value)
     uint32_t named_pid;
     struct stat status;
     const char *path = read_numbers(value, &pid, 1);
-    if (!path || !path_status(path, &status) ||
+    if (!path || !path_status(path_split(sources->roots, path), &status) ||
         source_format_of(base_name(path), &named_pid) <=
             code_sources_best_format(sources, (uint32_t)pid))
         return;

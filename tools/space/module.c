@@ -3,7 +3,6 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
-#include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -58,10 +57,15 @@ static bool is_same(const struct module *a, const struct module *b)
            memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
 }
 
+static struct rooted_path place_of(const struct module *module)
+{
+    return path_split(module->owner->roots, module->path);
+}
+
 static bool has_other_parts_now(const struct module *module)
 {
     struct stat status;
-    return module->parts_time && path_status(module->path, &status) &&
+    return module->parts_time && path_status(place_of(module), &status) &&
            nanoseconds_of(status.st_ctim) != module->parts_time;
 }
 
@@ -109,9 +113,9 @@ static void look_into_program(struct module *module)
     struct mapped_file file;
     if (module->is_memory || module->role != ROLE_NONE || module->path[0] != '/' ||
         strstr(module->name, ".so") || ends_with(module->name, ".dll") ||
-        !mapped_file_open(&file, module->path))
+        !mapped_file_open_in(&file, place_of(module)))
         return;
-    struct elf_file *elf = elf_file_open(module->path, &file);
+    struct elf_file *elf = elf_file_open(module->owner->roots, module->path, &file);
     for (size_t i = 0; elf && i < runtime_count && !module->runtime; i++) {
         if (runtimes[i].runtime_symbol && elf_file_exports(elf, runtimes[i].runtime_symbol)) {
             module->role = ROLE_RUNTIME;
@@ -168,7 +172,7 @@ struct module *modules_get(struct modules *modules, const char *path,
     /* Without a build id, only the time of its last change can tell that a file is another. */
     struct stat status;
     if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' &&
-        path_status(path, &status)) {
+        path_status(place_of(&wanted), &status)) {
         wanted.change_time = nanoseconds_of(status.st_ctim);
         wanted.changed_since_mapped = wall_time && wanted.change_time > wall_time;
     }
@@ -260,12 +264,13 @@ static const struct metadata *find_assembly(void *context, const char *name)
     struct module *found = NULL;
     vector_each (module, &referrer->owner->all) {
         if (strcmp((*module)->name, file_name) == 0 &&
-            path_root((*module)->path) == path_root(beside) &&
+            place_of(*module).root == place_of(referrer).root &&
             (!found || strcmp((*module)->path, beside) == 0))
             found = *module;
     }
     struct stat status;
-    if (!found && !strchr(name, '/') && path_status(beside, &status))
+    if (!found && !strchr(name, '/') &&
+        path_status(path_split(referrer->owner->roots, beside), &status))
         found = modules_get(referrer->owner, beside, NULL, 0);
     free(file_name);
     free(directory);
@@ -314,7 +319,7 @@ static bool map_contents(struct module *module)
     if (module->whole)
         return map_part(module);
     if (strcmp(module->path, VDSO_PATH) != 0)
-        return mapped_file_open(&module->file, module->path);
+        return mapped_file_open_in(&module->file, place_of(module));
     if (module->owner->vdso_path)
         return mapped_file_open(&module->file, module->owner->vdso_path);
     struct cursor vdso = own_vdso();
@@ -340,7 +345,7 @@ static const char *read_contents(struct module *module)
     if (module->changed_since_mapped ||
         (module->change_time && module->change_time != nanoseconds_of(module->file.status.st_ctim)))
         return "it has changed since it was mapped";
-    module->elf = elf_file_open(module->path, &module->file);
+    module->elf = elf_file_open(module->owner->roots, module->path, &module->file);
     if (!module->elf)
         module->assembly = open_assembly(module);
     if (module->build_id.size &&
@@ -357,9 +362,9 @@ char *module_path_for_later(const struct module *module)
 {
     struct stat status;
     bool is_another = module->changed_since_mapped || has_other_parts_now(module) ||
-                      (module->change_time && path_status(module->path, &status) &&
+                      (module->change_time && path_status(place_of(module), &status) &&
                        nanoseconds_of(status.st_ctim) != module->change_time);
-    return format_string("%s%s", path_inside(module->path), is_another ? DELETED_SUFFIX : "");
+    return format_string("%s%s", place_of(module).inside, is_another ? DELETED_SUFFIX : "");
 }
 
 bool module_open(struct module *module)

@@ -70,6 +70,7 @@ struct modules {
     struct hash_index index;
     uint32_t last_id;
     const struct warnings *warnings;
+    struct roots *roots;    /* or NULL */
     bool is_from_elsewhere; /* only a build id can vouch for a file of this machine */
     char *vdso_path;        /* a copy of the recording kernel's vdso, or NULL for this kernel's */
 };

@@ -36,7 +36,7 @@ void machine_prune(struct machine *machine)
             mark(&used, range->value);
     }
     modules_prune(&machine->modules, uses_module, &used);
-    roots_release(uses_root, &used);
+    roots_release(machine->modules.roots, uses_root, &used);
     code_sources_prune(&machine->sources, uses_source, &used);
     word_map_free(&used);
 }

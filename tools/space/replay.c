@@ -159,7 +159,8 @@ static void open_source(struct machine *machine, struct process *process,
     bool is_live = machine->sources.live;
     process->stream = is_live && process->is_timeless
                           ? NULL
-                          : code_stream_open(source->path, is_live, machine->sources.warnings);
+                          : code_stream_open(machine->sources.roots, source->path, is_live,
+                                             machine->sources.warnings);
     if (process->stream)
         process->stream->log.wants_events = machine->observer.event != NULL;
 }
@@ -227,8 +228,9 @@ static void replay_fork_origin(struct machine *machine, struct process *process)
     struct code_source *source =
         code_sources_find(&machine->sources, fork_origin->log_pid, &container,
                           fork_origin->log_created, fork_origin->log_created);
-    struct code_stream *stream =
-        source ? code_stream_open(source->path, false, machine->sources.warnings) : NULL;
+    struct code_stream *stream = source ? code_stream_open(machine->sources.roots, source->path,
+                                                           false, machine->sources.warnings)
+                                        : NULL;
     if (stream) {
         source->used = source->is_inherited = true;
         replay_ancestors(machine, process, stream, 0);

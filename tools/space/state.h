@@ -95,6 +95,12 @@ struct machine {
     VECTOR(char *) rooted_paths; /* the same, where they do not move */
 };
 
+/* Before the first record. Without them, no file in a container is found. */
+static inline void machine_use_roots(struct machine *machine, struct roots *roots)
+{
+    machine->sources.roots = machine->modules.roots = roots;
+}
+
 /* Takes the place of any earlier thread with that id. */
 struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid);
 

@@ -1,7 +1,6 @@
 #include "tools/target/process_socket.h"
 
 #include "common/procfs.h"
-#include "tools/base/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-int connect_to_process(pid_t pid, const char *path, int timeout_seconds)
+int connect_to_process(pid_t pid, struct rooted_path path, int timeout_seconds)
 {
     int located = path_open(path, O_PATH);
     if (located < 0)

@@ -2,11 +2,10 @@
 #ifndef TOOLS_TARGET_PROCESS_SOCKET_H
 #define TOOLS_TARGET_PROCESS_SOCKET_H
 
-#include <sys/types.h>
+#include "tools/base/roots.h"
 
-/* `path` may be in its root. Anybody can make a socket of that name, so the peer has to prove to be
- * the process. Returns the connection, which gives up after so many seconds; or -1 with errno set.
- */
-int connect_to_process(pid_t pid, const char *path, int timeout_seconds);
+/* Anybody can make a socket of that name, so the peer has to prove to be the process. Returns the
+ * connection, which gives up after so many seconds; or -1 with errno set. */
+int connect_to_process(pid_t pid, struct rooted_path path, int timeout_seconds);
 
 #endif

@@ -120,10 +120,8 @@ void listing_add_source_text(struct profile *profile, uint64_t wall_time)
                 root = profile->position_roots.items[wanted.items[i].position];
         }
         struct mapped_file file;
-        char *path = path_in_root(root, profile_string(profile, name));
-        bool is_open = is_source_file(path) && mapped_file_open(&file, path);
-        free(path);
-        if (!is_open)
+        struct rooted_path path = {root, profile_string(profile, name)};
+        if (!is_source_file(path.inside) || !mapped_file_open_in(&file, path))
             continue;
         if (nanoseconds_of(file.status.st_mtim) <= wall_time)
             add_text_from(profile, wanted.items + first, end - first, mapped_file_cursor(&file));

@@ -33,7 +33,7 @@ static bool open_vmlinux(struct vmlinux *vmlinux, const char *path, struct error
     *vmlinux = (struct vmlinux){0};
     if (!mapped_file_open(&vmlinux->mapping, path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
-    vmlinux->file = elf_file_open(path, &vmlinux->mapping);
+    vmlinux->file = elf_file_open(NULL, path, &vmlinux->mapping);
     if (!vmlinux->file)
         return error_set(
             error,

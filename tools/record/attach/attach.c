@@ -46,7 +46,7 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
 
 static bool read_mappings(struct attachment *attachment)
 {
-    struct inspection inspection = {.attachment = attachment};
+    struct inspection inspection = {.attachment = attachment, .modules.roots = attachment->roots};
     bool is_readable = process_each_mapping(attachment->pid, inspect_mapping, &inspection);
     int cause = errno;
     modules_free(&inspection.modules);
@@ -54,10 +54,10 @@ static bool read_mappings(struct attachment *attachment)
     return is_readable;
 }
 
-bool attach_inspect(struct attachment *attachment, pid_t pid)
+bool attach_inspect(struct attachment *attachment, struct roots *roots, pid_t pid)
 {
-    *attachment = (struct attachment){.pid = pid};
-    root_of_process(pid, &attachment->root);
+    *attachment = (struct attachment){.pid = pid, .roots = roots};
+    root_of_process(roots, pid, &attachment->root);
     return read_mappings(attachment);
 }
 
@@ -106,7 +106,8 @@ void attach_start(struct attachment *attachment, const char *log_directory, cons
                 problem);
     attachment->is_started = !problem;
     if (attachment->is_started)
-        claim_log(&attachment->claim, attachment->pid, attachment->root, log_directory);
+        claim_log(&attachment->claim, attachment->pid, attachment->roots, attachment->root,
+                  log_directory);
     free(problem);
     free(request);
     free(directory);

@@ -8,6 +8,7 @@
 
 struct attachment {
     pid_t pid;
+    struct roots *roots;
     const struct root *root;
     const struct runtime *runtime; /* or NULL */
     char *library;                 /* its plugin, as it sees it, once it has that */
@@ -16,7 +17,7 @@ struct attachment {
 };
 
 /* False with errno set if the process is gone or closed to us. */
-bool attach_inspect(struct attachment *attachment, pid_t pid);
+bool attach_inspect(struct attachment *attachment, struct roots *roots, pid_t pid);
 
 static inline bool attach_is_possible(const struct attachment *attachment)
 {

@@ -39,8 +39,8 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
     do {
         poll(NULL, 0, LOOK_MILLISECONDS);
         struct attachment attachment;
-        if (!attach_inspect(&attachment, pid) || !attach_is_possible(&attachment) ||
-            attachment.library)
+        if (!attach_inspect(&attachment, attachments->roots, pid) ||
+            !attach_is_possible(&attachment) || attachment.library)
             return false;
         attachment.claim = claim;
         attach_start(&attachment, attachments->log_directory, attachments->settings, &warnings,
@@ -63,9 +63,10 @@ static bool collect_helper(const struct attachments *attachments, struct attache
     attached->helper = 0;
     struct attachment *attachment = &attached->attachment;
     struct claim claim = attachment->claim;
-    if (status == 0 && attach_inspect(attachment, attachment->pid)) {
+    if (status == 0 && attach_inspect(attachment, attachment->roots, attachment->pid)) {
         attachment->is_started = attach_is_possible(attachment) && attachment->library;
-        claim_log(&claim, attachment->pid, attachment->root, attachments->log_directory);
+        claim_log(&claim, attachment->pid, attachment->roots, attachment->root,
+                  attachments->log_directory);
     }
     attachment->claim = claim;
     return true;
@@ -96,8 +97,10 @@ static void start_helper(struct attachments *attachments, const struct process *
     pid_t helper = fork();
     if (helper == 0)
         _exit(!attach_once_ready(attachments, (pid_t)process->pid, claim, trace));
-    struct attachment attachment = {
-        .pid = (pid_t)process->pid, .runtime = process->runtime, .claim = claim};
+    struct attachment attachment = {.pid = (pid_t)process->pid,
+                                    .roots = attachments->roots,
+                                    .runtime = process->runtime,
+                                    .claim = claim};
     if (helper > 0)
         vector_push(&attachments->all,
                     (struct attached_process){attachment, process->start_time, helper});

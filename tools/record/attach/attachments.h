@@ -12,9 +12,10 @@ struct attached_process {
     pid_t helper;        /* the process of ours that is attaching to it, or 0 */
 };
 
-/* Zero it, then set the first two. */
+/* Zero it, then set the first four. */
 struct attachments {
     struct error *error;
+    struct roots *roots;
     const char *log_directory;
     char *settings; /* for the agent; NULL to load nothing. It is freed with the rest */
     VECTOR(struct attached_process) all;

@@ -1,6 +1,7 @@
 #include "tools/record/attach/claim.h"
 
 #include "common/log_files.h"
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/memory.h"
@@ -18,37 +19,38 @@
 
 struct claim claim_process(pid_t pid)
 {
-    char *path = format_string("/proc/%d/root", pid);
     struct claim claim = {
         .number =
             (uint64_t)pid * CLAIMS_PER_PROCESS + clock_now(CLOCK_MONOTONIC) % CLAIMS_PER_PROCESS,
-        .root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .root = open(PROCESS_PATH(pid, "root"), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
     };
-    free(path);
     directory_lock(claim.root, claim.number, 1);
     return claim;
 }
 
-void claim_log(struct claim *claim, pid_t pid, const struct root *root, const char *log_directory)
+void claim_log(struct claim *claim, pid_t pid, const struct roots *roots, const struct root *root,
+               const char *log_directory)
 {
     struct process_log log = process_log_find(pid, log_directory);
     char *path = log.home == LOG_IN_SHARED_DIRECTORY ? path_in_root(root, log.path) : NULL;
-    struct code_stream *stream = path ? code_stream_open(path, false, &discarded_warnings) : NULL;
+    struct code_stream *stream =
+        path ? code_stream_open(roots, path, false, &discarded_warnings) : NULL;
     if (stream && stream->log.header.flags & JITAGENT_LOG_IS_FOR_RECORDERS)
         claim->log = copy_string(path);
+    claim->roots = roots;
     code_stream_release(stream);
     free(path);
     free(log.path);
 }
 
-static bool copy_segment(const char *directory, const char *name, const char *log_directory,
-                         struct error *error)
+static bool copy_segment(const struct roots *roots, const char *directory, const char *name,
+                         const char *log_directory, struct error *error)
 {
     char *source = path_join(directory, name);
     char *copy = path_join(log_directory, name);
     struct mapped_file file;
-    bool is_copied =
-        mapped_file_open(&file, source) && write_whole_file(copy, file.data, file.size, error);
+    bool is_copied = mapped_file_open_in(&file, path_split(roots, source)) &&
+                     write_whole_file(copy, file.data, file.size, error);
     mapped_file_close(&file);
     free(copy);
     free(source);
@@ -68,13 +70,13 @@ static void fetch_log(const struct claim *claim, const char *log_directory, stru
     const char *segment = base_name(claim->log);
     size_t shared_length = (size_t)(strrchr(segment, '-') + 1 - segment);
     char *directory = path_directory(claim->log);
-    int descriptor = path_open(directory, O_RDONLY | O_DIRECTORY);
+    int descriptor = path_open(path_split(claim->roots, directory), O_RDONLY | O_DIRECTORY);
     DIR *entries = descriptor >= 0 ? fdopendir(descriptor) : NULL;
     VECTOR(char *) copied = {0};
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
         if (strncmp(entry->d_name, segment, shared_length) == 0 &&
             ends_with(entry->d_name, ".log") &&
-            copy_segment(directory, entry->d_name, log_directory, error))
+            copy_segment(claim->roots, directory, entry->d_name, log_directory, error))
             vector_push(&copied, copy_string(entry->d_name));
     }
     bool is_last = let_go(claim);

@@ -13,13 +13,15 @@ struct claim {
     uint64_t number;
     int root;  /* a descriptor, or -1 */
     char *log; /* a segment of a log outside our trace that is there only for recorders, or NULL */
+    const struct roots *roots; /* which that path may name */
 };
 
 /* A child of ours shares it. */
 struct claim claim_process(pid_t pid);
 
 /* Call this once the plugin has started. */
-void claim_log(struct claim *claim, pid_t pid, const struct root *root, const char *log_directory);
+void claim_log(struct claim *claim, pid_t pid, const struct roots *roots, const struct root *root,
+               const char *log_directory);
 
 /* Copies the log into `log_directory`. The last recorder to go also removes it. */
 void claim_release(struct claim *claim, const char *log_directory, struct error *error);

@@ -50,14 +50,12 @@ static struct libraries read_libraries(const char *one_of_them)
 
 static bool sees_same_file(const struct root *root, const char *path, const struct stat *ours)
 {
-    char *rooted = path_in_root(root, path);
-    int descriptor = path_open(rooted, O_RDONLY | O_NONBLOCK);
+    int descriptor = path_open((struct rooted_path){root, path}, O_RDONLY | O_NONBLOCK);
     struct stat theirs;
     bool is_same = descriptor >= 0 && fstat(descriptor, &theirs) == 0 &&
                    theirs.st_dev == ours->st_dev && theirs.st_ino == ours->st_ino;
     if (descriptor >= 0)
         close(descriptor);
-    free(rooted);
     return is_same;
 }
 
@@ -90,9 +88,7 @@ static bool copy_library(int directory, const struct library *library)
 static const char *copy_all(const struct libraries *libraries, const struct root *root,
                             const char *parent_path, const char *name, uid_t uid)
 {
-    char *rooted = path_in_root(root, parent_path);
-    int parent = path_open(rooted, O_PATH | O_DIRECTORY);
-    free(rooted);
+    int parent = path_open((struct rooted_path){root, parent_path}, O_PATH | O_DIRECTORY);
     if (parent < 0)
         return strerror(errno);
     struct statvfs volume;
@@ -156,20 +152,20 @@ char *stage_library(pid_t pid, const char *name, const struct warnings *warnings
                     struct error *error)
 {
     char *ours = find_library(name, error);
+    struct roots roots = {0};
     const struct root *root;
     struct process_ids ids;
     struct stat status;
-    if (!ours || stat(ours, &status) != 0 || !root_of_process(pid, &root) ||
-        !process_read_ids(pid, &ids)) {
+    if (!ours || stat(ours, &status) != 0 || !process_read_ids(pid, &ids) ||
+        !root_of_process(&roots, pid, &root)) {
         free(ours);
         return NULL;
     }
     files_act_as(&ids);
     bool is_readable = sees_same_file(root, ours, &status);
     files_act_as(NULL);
-    if (is_readable)
-        return ours;
-    char *staged = stage_copy(pid, root, &ids, ours, warnings);
+    char *staged = is_readable ? copy_string(ours) : stage_copy(pid, root, &ids, ours, warnings);
+    roots_free(&roots);
     free(ours);
     return staged;
 }

@@ -29,11 +29,13 @@ static bool wait_for_end(struct sampler *base, int descriptor, int milliseconds)
 {
     const struct idle_sampler *sampler = (struct idle_sampler *)base;
     poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, milliseconds);
+    struct roots roots = {0};
     const struct root *root;
-    bool is_live =
-        sampler->target.kind != TARGET_PROCESS || root_of_process(sampler->target.pid, &root);
+    bool is_live = sampler->target.kind != TARGET_PROCESS ||
+                   root_of_process(&roots, sampler->target.pid, &root);
     for (size_t i = 0; !is_live && i < sampler->further.count; i++)
-        is_live = root_of_process(sampler->further.items[i], &root);
+        is_live = root_of_process(&roots, sampler->further.items[i], &root);
+    roots_free(&roots);
     return is_live;
 }
 

@@ -64,12 +64,12 @@ void synthesize_mapping(const struct synthesizer *synthesizer, pid_t pid,
               cursor_over(&fields, sizeof fields), mapping->path);
 }
 
-static struct build_id build_id_of(const char *path)
+static struct build_id build_id_of(struct rooted_path path)
 {
     struct build_id build_id = {0};
     struct mapped_file file;
-    if (mapped_file_open(&file, path)) {
-        struct elf_file *elf = elf_file_open(path, &file);
+    if (mapped_file_open_in(&file, path)) {
+        struct elf_file *elf = elf_file_open(NULL, path.inside, &file);
         build_id = elf ? elf->build_id : build_id;
         elf_file_close(elf);
         mapped_file_close(&file);
@@ -81,20 +81,19 @@ static void make_mapping_record_in(const struct synthesizer *synthesizer, pid_t 
                                    const struct root *root, const struct perf_mapping *mapping)
 {
     struct perf_mapping identified = *mapping;
-    if (mapping->path[0] == '/') {
-        char *path = path_in_root(root, mapping->path);
-        identified.build_id = build_id_of(path);
-        free(path);
-    }
+    if (mapping->path[0] == '/')
+        identified.build_id = build_id_of((struct rooted_path){root, mapping->path});
     synthesize_mapping(synthesizer, pid, &identified);
 }
 
 void synthesize_live_mapping(const struct synthesizer *synthesizer, pid_t pid,
                              const struct perf_mapping *mapping)
 {
+    struct roots roots = {0};
     const struct root *root = NULL;
-    root_of_process(pid, &root);
+    root_of_process(&roots, pid, &root);
     make_mapping_record_in(synthesizer, pid, root, mapping);
+    roots_free(&roots);
 }
 
 void synthesize_task(const struct synthesizer *synthesizer, uint32_t type, pid_t pid, pid_t tid,
@@ -169,9 +168,11 @@ void synthesize_process(const struct synthesizer *synthesizer, pid_t pid)
         synthesize_name(synthesizer, pid, *tid, name, false);
     }
     vector_free(&threads.all);
+    struct roots roots = {0};
     struct described process = {synthesizer, pid, NULL};
-    if (root_of_process(pid, &process.root))
+    if (root_of_process(&roots, pid, &process.root))
         process_each_mapping(pid, describe_mapping, &process);
+    roots_free(&roots);
 }
 
 static void make_mapping_records(const struct synthesizer *synthesizer,

@@ -40,7 +40,8 @@ static void look_at_process(void *context, struct process *process)
     pid_t pid = (pid_t)process->pid;
     struct container container = {.pid_namespace = process_pid_namespace(pid)};
     struct process_ids ids;
-    bool is_there = container.pid_namespace && root_of_process(pid, &container.root) &&
+    bool is_there = container.pid_namespace &&
+                    root_of_process(discovery->machine->modules.roots, pid, &container.root) &&
                     process_read_ids(pid, &ids);
     struct sighting sighting = {is_there ? ids.uid : geteuid(),
                                 wall_start_of(discovery->machine, process), NULL};
@@ -133,7 +134,8 @@ void discovery_follow_jitdumps(struct discovery *discovery)
     vector_each (pid, &discovery->awaited) {
         const struct sighting *sighting = pointer_map_get(&discovery->sightings, *pid);
         struct stat status;
-        if (!sighting || !sighting->jitdump || !path_status(sighting->jitdump, &status))
+        if (!sighting || !sighting->jitdump ||
+            !path_status(path_split(discovery->machine->sources.roots, sighting->jitdump), &status))
             continue;
         if (status.st_size < least_size)
             discovery->awaited.items[kept++] = *pid;
@@ -178,7 +180,8 @@ static bool note_perf_map(struct discovery *discovery, const struct process *pro
     char *path = format_string("%s/tmp/perf-%u.map", container->root ? container->root->name : "",
                                container->pid_namespace ? container->inner_pid : process->pid);
     struct stat status;
-    bool is_its_own = path_status(path, &status) && S_ISREG(status.st_mode) &&
+    bool is_its_own = path_status(path_split(discovery->machine->sources.roots, path), &status) &&
+                      S_ISREG(status.st_mode) &&
                       (status.st_uid == sighting->uid || status.st_uid == 0) &&
                       nanoseconds_of(status.st_mtim) + coarseness >= sighting->wall_start;
     if (is_its_own)

@@ -32,7 +32,8 @@ void recording_keep_warning(void *context, const char *message)
 }
 
 struct recording *recording_create(struct sampler *sampler, char *const command[],
-                                   const char *log_directory, bool is_whole_machine)
+                                   const char *log_directory, struct roots *roots,
+                                   bool is_whole_machine)
 {
     struct recording *recording = allocate(1, sizeof *recording);
     recording->sampler = sampler;
@@ -41,6 +42,7 @@ struct recording *recording_create(struct sampler *sampler, char *const command[
     recording->error = sampler->error;
     sampler->warnings = machine->modules.warnings = machine->sources.warnings =
         &recording->warnings;
+    machine_use_roots(machine, roots);
     machine->is_whole = is_whole_machine;
     machine->wall_clock_offset = (int64_t)(clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC));
     machine->sources.live = true;

@@ -28,7 +28,8 @@ struct recording {
 
 /* Borrows `sampler` and `command`. */
 struct recording *recording_create(struct sampler *sampler, char *const command[],
-                                   const char *log_directory, bool is_whole_machine);
+                                   const char *log_directory, struct roots *roots,
+                                   bool is_whole_machine);
 void recording_free(struct recording *recording);
 
 /* Makes the files of a trace, while another may still be written. NULL after an error. */

@@ -9,9 +9,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static void keep_with_ancestors(struct strings *kept, const char *log)
+static void keep_with_ancestors(struct strings *kept, const struct roots *roots, const char *log)
 {
-    struct code_stream *stream = code_stream_open(log, false, &discarded_warnings);
+    struct code_stream *stream = code_stream_open(roots, log, false, &discarded_warnings);
     while (stream && !strings_find(kept, stream->path)) {
         strings_intern(kept, stream->path);
         struct code_stream *parent = code_stream_open_parent(stream);
@@ -37,7 +37,7 @@ static void remove_dead_logs(const char *logs, const struct machine *machine, ui
     for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
         for (; source; source = source->next) {
             if (source->created > end || word_map_get(&live, source->pid))
-                keep_with_ancestors(&kept, source->path);
+                keep_with_ancestors(&kept, machine->sources.roots, source->path);
         }
     }
     for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
@@ -61,7 +61,7 @@ static void remove_old_segments(const char *logs, const struct code_sources *sou
         for (; source; source = source->next) {
             struct code_stream *stream =
                 starts_with(source->path, logs)
-                    ? code_stream_open(source->path, false, &discarded_warnings)
+                    ? code_stream_open(NULL, source->path, false, &discarded_warnings)
                     : NULL;
             if (stream && stream->log.header.ended && stream->log.header.ended < end)
                 log_remove_segment(directory, base_name(source->path));

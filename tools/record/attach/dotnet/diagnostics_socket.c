@@ -80,14 +80,17 @@ static char *explain_refusal(pid_t pid, const char *library, uint32_t result)
 
 static char *ask_to_load(pid_t pid, const char *library, const char *request, enum retry *retry)
 {
+    struct roots roots = {0};
     const struct root *root = NULL;
-    root_of_process(pid, &root);
+    root_of_process(&roots, pid, &root);
     char *inner_path = diagnostics_socket_path(pid);
     char *path = path_in_root(root, inner_path);
-    int connection = connect_to_process(pid, path, TIMEOUT_SECONDS);
+    int connection =
+        connect_to_process(pid, (struct rooted_path){root, inner_path}, TIMEOUT_SECONDS);
     char *problem = connection >= 0 ? NULL : explain_no_connection(pid, inner_path, path, errno);
     free(inner_path);
     free(path);
+    roots_free(&roots);
     *retry = problem ? RETRY_IF_NEW : RETRY_NEVER;
     if (problem)
         return problem;

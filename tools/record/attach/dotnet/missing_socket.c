@@ -39,12 +39,13 @@ static bool was_bound(pid_t pid, const char *path)
 
 static bool sees_directory(pid_t pid, const char *directory)
 {
+    struct roots roots = {0};
     const struct root *root = NULL;
-    root_of_process(pid, &root);
-    char *outside = path_in_root(root, directory);
+    root_of_process(&roots, pid, &root);
     struct stat status;
-    bool is_there = path_status(outside, &status) && S_ISDIR(status.st_mode);
-    free(outside);
+    bool is_there =
+        path_status((struct rooted_path){root, directory}, &status) && S_ISDIR(status.st_mode);
+    roots_free(&roots);
     return is_there;
 }
 

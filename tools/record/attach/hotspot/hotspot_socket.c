@@ -32,8 +32,8 @@ struct jvm {
     pid_t pid;
     struct process_ids ids;
     bool catches_quit;
-    char *temporary; /* its /tmp, for `path_open` */
-    int directory;   /* the same */
+    const struct root *root;
+    int directory; /* its /tmp */
 };
 
 static void read_status(struct jvm *jvm)
@@ -76,10 +76,9 @@ static bool counters_forbid_attach(const struct jvm *jvm)
     glob(pattern, 0, NULL, &found);
     bool forbids = false;
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        char *path = format_string("%s/%s/%d", jvm->temporary, base_name(found.gl_pathv[i]),
-                                   jvm->ids.inner_pid);
+        char *path = format_string("/tmp/%s/%d", base_name(found.gl_pathv[i]), jvm->ids.inner_pid);
         struct mapped_file file;
-        bool is_open = mapped_file_open(&file, path);
+        bool is_open = mapped_file_open_in(&file, (struct rooted_path){jvm->root, path});
         free(path);
         if (!is_open)
             continue;
@@ -119,12 +118,13 @@ static bool options_forbid_attach(pid_t pid)
 /* It answers its own user and root, but our root is nobody in a user namespace. */
 static int connect_to(const struct jvm *jvm)
 {
-    char *path = format_string("%s/.java_pid%d", jvm->temporary, jvm->ids.inner_pid);
+    char *path = format_string("/tmp/.java_pid%d", jvm->ids.inner_pid);
     gid_t group = getegid();
     bool has_changed = geteuid() == 0 && setegid(jvm->ids.gid) == 0;
-    int connection = !has_changed || seteuid(jvm->ids.uid) == 0
-                         ? connect_to_process(jvm->pid, path, ANSWER_SECONDS)
-                         : -1;
+    int connection =
+        !has_changed || seteuid(jvm->ids.uid) == 0
+            ? connect_to_process(jvm->pid, (struct rooted_path){jvm->root, path}, ANSWER_SECONDS)
+            : -1;
     if (has_changed && (seteuid(0) != 0 || setegid(group) != 0))
         warn("cannot become root again: %s", strerror(errno));
     free(path);
@@ -188,14 +188,14 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *request)
 {
     if (strlen(library) > LONGEST_ARGUMENT || strlen(request) > LONGEST_ARGUMENT)
         return copy_string("it takes no paths of more than 1024 bytes; choose a shorter one");
-    const struct root *root = NULL;
-    if (!root_of_process(pid, &root))
+    struct roots roots = {0};
+    struct jvm jvm = {.pid = pid};
+    if (!root_of_process(&roots, pid, &jvm.root))
         return copy_string("it has ended, or is another user's");
-    struct jvm jvm = {.pid = pid, .temporary = path_in_root(root, "/tmp")};
     while (!has_signal_thread(pid) && process_nap_if_new(pid)) {
     }
     read_status(&jvm);
-    jvm.directory = path_open(jvm.temporary, O_PATH | O_DIRECTORY);
+    jvm.directory = path_open((struct rooted_path){jvm.root, "/tmp"}, O_PATH | O_DIRECTORY);
     int connection = connect_to(&jvm);
     char *problem = connection < 0 ? start_listener(&jvm, &connection) : NULL;
     if (!problem) {
@@ -203,6 +203,6 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *request)
         close(connection);
     }
     close(jvm.directory);
-    free(jvm.temporary);
+    roots_free(&roots);
     return problem;
 }
