@@ -5,6 +5,9 @@
 
 #include "common/cursor.h"
 
+/* After an assembly's name, in that of its file. */
+#define ASSEMBLY_SUFFIX ".dll"
+
 struct pe_image {
     struct cursor bytes;
     struct cursor sections;

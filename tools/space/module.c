@@ -95,7 +95,8 @@ static void add_part(void *context, const struct bundle_entry *entry)
     char *path = format_string("%s/%.*s", whole->path, (int)entry->name.size, entry->name.data);
     struct module model = {.owner = whole->owner, .whole = whole, .part = *entry};
     model.part.name = (struct cursor){0};
-    struct module *part = ends_with(path, ".dll") ? add_module(whole->owner, &model, path) : NULL;
+    struct module *part =
+        runtime_precompiles_into(path) ? add_module(whole->owner, &model, path) : NULL;
     if (part)
         vector_push(&whole->parts, part);
     free(path);
@@ -112,7 +113,7 @@ static void look_into_program(struct module *module)
 {
     struct mapped_file file;
     if (module->is_memory || module->role != ROLE_NONE || module->path[0] != '/' ||
-        strstr(module->name, ".so") || ends_with(module->name, ".dll") ||
+        strstr(module->name, ".so") || runtime_precompiles_into(module->name) ||
         !mapped_file_open_in(&file, place_of(module)))
         return;
     struct elf_file *elf = elf_file_open(module->owner->roots, module->path, &file);
@@ -153,7 +154,8 @@ struct module *module_compressed_part(const struct module *module, const char *a
     vector_each (each, &module->parts) {
         struct module *part = *each;
         if (!part->part.inflated_size || strncmp(part->name, assembly, length) != 0 ||
-            strcmp(part->name + length, ".dll") != 0 || !module_open(part) || !part->assembly)
+            strcmp(part->name + length, ASSEMBLY_SUFFIX) != 0 || !module_open(part) ||
+            !part->assembly)
             continue;
         uint8_t own[16] = {0};
         metadata_mvid(&part->assembly->metadata, own);
@@ -258,7 +260,7 @@ void modules_free(struct modules *modules)
 static const struct metadata *find_assembly(void *context, const char *name)
 {
     const struct module *referrer = context;
-    char *file_name = format_string("%s.dll", name);
+    char *file_name = format_string("%s" ASSEMBLY_SUFFIX, name);
     char *directory = path_directory(referrer->path);
     char *beside = path_join(directory, file_name);
     struct module *found = NULL;

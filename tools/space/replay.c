@@ -19,7 +19,7 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
     if (machine->sources.live) /* the recorder opens none, and would keep every one */
         return copy;
     char *path = process->bundle && record->path[0] != '/'
-                     ? format_string("%s/%s.dll", process->bundle->path, record->name)
+                     ? format_string("%s/%s" ASSEMBLY_SUFFIX, process->bundle->path, record->name)
                      : path_in_root(process->container.root, record->path);
     uint32_t number = *path ? strings_intern(&machine->rooted_names, path) : 0;
     if (number > machine->rooted_paths.count)
