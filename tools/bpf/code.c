@@ -1,4 +1,4 @@
-#include "tools/counters/bpf_code.h"
+#include "tools/bpf/code.h"
 
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracepoint.h"
@@ -132,11 +132,16 @@ void code_jump_if(struct code *code, int left, int condition, uint64_t right, co
     }
 }
 
+void code_return(struct code *code, int32_t result)
+{
+    code_with_number(code, BPF_MOV, BPF_REG_0, result);
+    emit(code, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
+}
+
 static int load(struct code *code, enum bpf_prog_type type)
 {
-    /* With a result of 0, the kernel would hide the event from everybody else's perf. */
-    code_with_number(code, BPF_MOV, BPF_REG_0, 1);
-    emit(code, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
+    /* With a result of 0, the kernel would hide a tracepoint from everybody else's perf. */
+    code_return(code, 1);
     if (code->instructions.count > INT16_MAX || code->label_positions.count > INT16_MAX) {
         errno = E2BIG;
         return -1;
@@ -148,7 +153,7 @@ static int load(struct code *code, enum bpf_prog_type type)
             operation != BPF_EXIT)
             instruction->off = (int16_t)(code->label_positions.items[instruction->off] - i - 1);
     }
-    return bpf_prog_load(type, "jitagent_hist", "MIT", code->instructions.items,
+    return bpf_prog_load(type, "jitagent", "MIT", code->instructions.items,
                          code->instructions.count, NULL);
 }
 
@@ -186,6 +191,13 @@ bool code_attach_raw(struct code *code, const char *tracepoint, struct attached_
     int program = load(code, BPF_PROG_TYPE_RAW_TRACEPOINT);
     int link = program < 0 ? -1 : bpf_raw_tracepoint_open(strchr(tracepoint, ':') + 1, program);
     return finish(code, (struct attached_code){program, link}, link >= 0, attached);
+}
+
+int code_load_filter(struct code *code)
+{
+    int program = load(code, BPF_PROG_TYPE_PERF_EVENT);
+    code_free(code);
+    return program;
 }
 
 void code_detach(struct attached_code attached)

@@ -1,7 +1,7 @@
-/* Assembles the eBPF programs of `hist`, so that no compiler is needed at run time, and attaches
- * them to tracepoints. */
-#ifndef TOOLS_COUNTERS_BPF_CODE_H
-#define TOOLS_COUNTERS_BPF_CODE_H
+/* Assembles eBPF programs, so that no compiler is needed at run time, and attaches them to
+ * tracepoints and perf events. */
+#ifndef TOOLS_BPF_CODE_H
+#define TOOLS_BPF_CODE_H
 
 #include "tools/perf_events/fields.h"
 
@@ -65,6 +65,13 @@ bool code_attach(struct code *code, const char *tracepoint, struct attached_code
 
 /* The same for code that does not read the record. The kernel takes it off much faster. */
 bool code_attach_raw(struct code *code, const char *tracepoint, struct attached_code *attached);
+
+/* Ends the code with a result. */
+void code_return(struct code *code, int32_t result);
+
+/* Loads code for PERF_EVENT_IOC_SET_BPF on a sampled event, and frees it. The sample is dropped if
+ * the code returns 0, and kept if it runs to its end. A descriptor, or -1 with errno set. */
+int code_load_filter(struct code *code);
 
 void code_detach(struct attached_code attached);
 

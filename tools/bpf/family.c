@@ -1,4 +1,4 @@
-#include "tools/counters/bpf_family.h"
+#include "tools/bpf/family.h"
 
 #include "common/procfs.h"
 #include "tools/target/running_process.h"

@@ -2,10 +2,10 @@
  * every task, while counters are inherited by children, start at an exec and stop at an exit. To
  * give the same counts, three small programs note those moments in a table with a byte for each
  * of the kernel's pids. A fork overwrites its byte, so a reused pid is never mistaken. */
-#ifndef TOOLS_COUNTERS_BPF_FAMILY_H
-#define TOOLS_COUNTERS_BPF_FAMILY_H
+#ifndef TOOLS_BPF_FAMILY_H
+#define TOOLS_BPF_FAMILY_H
 
-#include "tools/counters/bpf_code.h"
+#include "tools/bpf/code.h"
 #include "tools/target/target.h"
 
 struct family {

@@ -7,7 +7,7 @@
 #ifndef TOOLS_COUNTERS_BPF_FILTER_H
 #define TOOLS_COUNTERS_BPF_FILTER_H
 
-#include "tools/counters/bpf_code.h"
+#include "tools/bpf/code.h"
 
 /* The code goes on if the record matches, and jumps to `rejected` if not. False if the filter has
  * strings or anything else that cannot be translated; the code is then of no use. */

@@ -3,7 +3,7 @@
 #define TOOLS_COUNTERS_BPF_HISTOGRAM_H
 
 #include "tools/base/error.h"
-#include "tools/counters/bpf_family.h"
+#include "tools/bpf/family.h"
 #include "tools/counters/histogram.h"
 
 struct bpf_histogram {
