@@ -296,7 +296,7 @@ int jitagent_event(const struct jitagent_event *event)
         event_log_store_drops();
         TELL_SINKS(event, &own);
     } else {
-        event_log_count_drop(event_type_group(own.type));
+        event_log_count_drop(&own);
     }
     lock_leave(&entry);
     return result;

@@ -15,9 +15,9 @@ static struct {
 /* By type, because working out an event's fields may cause another. */
 static _Thread_local uint32_t admitted_weights[JITAGENT_EVENT_TYPE_COUNT];
 
-void event_log_count_drop(enum jitagent_event_group group)
+void event_log_count_drop(const struct jitagent_event *event)
 {
-    groups[group].dropped++;
+    groups[event_type_group(event->type)].dropped += event->weight;
 }
 
 bool event_log_admit(enum jitagent_event_type type, uint64_t kind)
@@ -84,7 +84,7 @@ int event_log_write(const struct jitagent_event *event)
     struct log_draft draft;
     int result = log_file_begin_event(&draft, JITAGENT_LOG_EVENT, &fixed, sizeof fixed, size);
     if (result != 0) {
-        event_log_count_drop(event_type_group(event->type));
+        event_log_count_drop(event);
         return result;
     }
     log_draft_add(&draft, event->frames, frames_size);
@@ -92,7 +92,7 @@ int event_log_write(const struct jitagent_event *event)
         add_field(&draft, &event->fields[i]);
     result = log_file_commit(&draft);
     if (result != 0)
-        event_log_count_drop(event_type_group(event->type));
+        event_log_count_drop(event);
     return result;
 }
 

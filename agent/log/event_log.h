@@ -9,7 +9,7 @@
 /* These three take no lock. The weight is that of the event which this thread was last admitted. */
 bool event_log_admit(enum jitagent_event_type type, uint64_t kind);
 uint32_t event_log_take_weight(enum jitagent_event_type type);
-void event_log_count_drop(enum jitagent_event_group group);
+void event_log_count_drop(const struct jitagent_event *event);
 
 /* For the rest the caller holds the agent's lock. */
 int event_log_write(const struct jitagent_event *event);
