@@ -271,13 +271,11 @@ def test_providers_by_name(net10, program, tmp_path):
     assert events[0]["stack"]
 
 
-def test_events_beyond_the_size_limit_are_counted(mono, program, record):
+def test_events_beyond_the_size_limit_are_kept_for_a_recorder(mono, program, record):
     command = mono.command(program, "flood+others", 15_000)
     trace = record(command, "--events", "exceptions", env={"JITAGENT_MAX_SIZE": "1M"})
-    dropped = int(re.search(r"(\d+) events of the group 'exceptions'", trace.result.stderr)[1])
     thrown = trace.stacks("--view", "exceptions")
-    assert 0 <= thrown.total() + dropped - 15_000 <= 5  # the class library may throw a few
-    assert dropped > 0 and thrown.total() >= 1000
+    assert thrown.ending_in("OrderRejected").total() == 15_000, trace.result.stderr
     # Code that is compiled afterwards still gets its name.
     assert trace.stacks().through("Events.AllocateParcels(long)")
 
