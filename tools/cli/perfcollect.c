@@ -176,14 +176,15 @@ static double read_number(const char *flag, const char *text, double least, doub
 
 static void read_pids(struct perfcollect_options *options, const char *list)
 {
-    static pid_t pids[256];
+    pid_t *pids = options->all_pids;
     size_t count = 0;
     char *end;
     for (const char *at = list;; at = end + 1) {
         long pid = strtol(at, &end, 10);
-        if (pid < 1 || pid > INT32_MAX || (*end && *end != ',') || count == COUNT_OF(pids))
+        if (pid < 1 || pid > INT32_MAX || (*end && *end != ',') ||
+            count == COUNT_OF(options->all_pids))
             REJECT("-pid takes a process id, or up to %zu with commas between, not '%s'",
-                   COUNT_OF(pids), list);
+                   COUNT_OF(options->all_pids), list);
         pid = target_process_of((pid_t)pid);
         size_t place = 0;
         while (place < count && pids[place] != pid)

@@ -15,6 +15,7 @@ struct perfcollect_options {
 
     pid_t pid; /* or 0 for the whole machine */
     struct pid_list further_pids;
+    pid_t all_pids[256]; /* which those point into */
     uint64_t duration;
     double buffer_megabytes;
     bool attaches;

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static unsigned counts[BROKEN + 1];
-
 static void print(const char *label, const char *format, va_list arguments)
 {
     char text[8192];
@@ -19,18 +17,19 @@ static void print(const char *label, const char *format, va_list arguments)
     free(safe);
 }
 
-void heading(const char *format, ...)
+void heading(const struct findings *findings, const char *format, ...)
 {
+    const unsigned *counts = findings->counts;
     va_list arguments;
     va_start(arguments, format);
     print(counts[FINE] + counts[LIMITED] + counts[BROKEN] ? "\n" : "", format, arguments);
     va_end(arguments);
 }
 
-void finding(enum verdict verdict, const char *format, ...)
+void finding(struct findings *findings, enum verdict verdict, const char *format, ...)
 {
     static const char *const labels[] = {"  ok       ", "  limited  ", "  PROBLEM  "};
-    counts[verdict]++;
+    findings->counts[verdict]++;
     va_list arguments;
     va_start(arguments, format);
     print(labels[verdict], format, arguments);
@@ -47,13 +46,15 @@ void remedy(const char *format, ...)
 
 bool doctor(pid_t pid, struct error *error)
 {
-    check_kernel();
-    check_installation();
-    check_directory(error);
-    check_runtimes();
-    check_lttng();
+    struct findings findings = {0};
+    const unsigned *counts = findings.counts;
+    check_kernel(&findings);
+    check_installation(&findings);
+    check_directory(&findings, error);
+    check_runtimes(&findings);
+    check_lttng(&findings);
     if (pid)
-        check_process(pid);
+        check_process(&findings, pid);
     printf("\n%u problem%s, %u limited, %u ok\n", counts[BROKEN], counts[BROKEN] == 1 ? "" : "s",
            counts[LIMITED], counts[FINE]);
     return (fflush(stdout) == 0 || errno == EPIPE) && !counts[BROKEN];

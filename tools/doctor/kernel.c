@@ -69,7 +69,7 @@ static void remedy_by_paranoia(long enough)
         remedy("%s", event_denial_remedy(EACCES));
 }
 
-static void check_version(void)
+static void check_version(struct findings *findings)
 {
     struct utsname system = {0};
     uname(&system);
@@ -77,21 +77,22 @@ static void check_version(void)
     long major = strtol(system.release, &rest, 10);
     long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
     bool is_recent = major > 4 || (major == 4 && minor >= 14);
-    finding(is_recent ? FINE : LIMITED, "Linux %s on %s, as uid %u%s", system.release,
+    finding(findings, is_recent ? FINE : LIMITED, "Linux %s on %s, as uid %u%s", system.release,
             system.machine, geteuid(), is_recent ? "" : "; a fork that bypasses libc goes unseen");
     if (!is_recent)
         remedy("use Linux 4.14 or later");
 }
 
-static bool check_sampling(void)
+static bool check_sampling(struct findings *findings)
 {
     int cause = probe_sampling(0);
     if (!cause) {
-        finding(FINE, "perf_event samples your own processes (kernel.perf_event_paranoid is %ld)",
+        finding(findings, FINE,
+                "perf_event samples your own processes (kernel.perf_event_paranoid is %ld)",
                 SETTING("perf_event_paranoid"));
         return true;
     }
-    finding(LIMITED,
+    finding(findings, LIMITED,
             "perf_event_open is refused (%s): record falls back to the timer sampler, and stat, "
             "hist, -a and --off-cpu do not work",
             strerror(cause));
@@ -115,45 +116,47 @@ static bool kernel_addresses_are_shown(void)
     return is_shown;
 }
 
-static void check_kernel_frames(void)
+static void check_kernel_frames(struct findings *findings)
 {
     if (probe(0, -1, true) != 0) {
-        finding(LIMITED, "stacks have no kernel frames, and time in the kernel is not sampled");
+        finding(findings, LIMITED,
+                "stacks have no kernel frames, and time in the kernel is not sampled");
         remedy_by_paranoia(1);
     } else if (!kernel_addresses_are_shown()) {
-        finding(LIMITED, "kernel frames have no names: /proc/kallsyms hides its addresses");
+        finding(findings, LIMITED,
+                "kernel frames have no names: /proc/kallsyms hides its addresses");
         if (SETTING("kptr_restrict") > 0)
             remedy("sudo sysctl kernel.kptr_restrict=0   (it is %ld)", SETTING("kptr_restrict"));
         else
             remedy("run as root; in a container, add '--cap-add SYSLOG'");
     } else {
-        finding(FINE, "kernel frames, with names");
+        finding(findings, FINE, "kernel frames, with names");
     }
 }
 
-static void check_whole_machine(void)
+static void check_whole_machine(struct findings *findings)
 {
     bool works = probe(-1, LARGER(sched_getcpu(), 0), false) == 0;
-    finding(works ? FINE : LIMITED, "the whole machine (-a) %s be sampled",
+    finding(findings, works ? FINE : LIMITED, "the whole machine (-a) %s be sampled",
             works ? "can" : "cannot");
     if (!works)
         remedy_by_paranoia(0);
 }
 
-static void check_tracepoints(void)
+static void check_tracepoints(struct findings *findings)
 {
     const char *problem = tracefs_problem();
-    finding(problem ? LIMITED : FINE, "%s",
+    finding(findings, problem ? LIMITED : FINE, "%s",
             problem ? "no tracepoints: hist and --sched do not work, and --off-cpu is less exact"
                     : "tracepoints, for hist, --sched and --off-cpu");
     if (problem)
         remedy("%s", problem);
 }
 
-static void check_counters(void)
+static void check_counters(struct findings *findings)
 {
     bool works = has_hardware_counters();
-    finding(works ? FINE : LIMITED, "%s",
+    finding(findings, works ? FINE : LIMITED, "%s",
             works
                 ? "hardware counters"
                 : "no hardware counters: cycles, instructions and cache events cannot be counted");
@@ -162,18 +165,19 @@ static void check_counters(void)
                "record does not need them");
 }
 
-static void check_rate(void)
+static void check_rate(struct findings *findings)
 {
     long most = SETTING("perf_event_max_sample_rate");
     if (most <= 0 || most >= DEFAULT_FREQUENCY) {
-        finding(FINE, "up to %ld samples a second", most);
+        finding(findings, FINE, "up to %ld samples a second", most);
         return;
     }
-    finding(LIMITED, "at most %ld samples a second, not the usual %d", most, DEFAULT_FREQUENCY);
+    finding(findings, LIMITED, "at most %ld samples a second, not the usual %d", most,
+            DEFAULT_FREQUENCY);
     remedy("sudo sysctl kernel.perf_event_max_sample_rate=10000");
 }
 
-static void check_locked_memory(long cpus)
+static void check_locked_memory(struct findings *findings, long cpus)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
@@ -181,39 +185,40 @@ static void check_locked_memory(long cpus)
         (uint64_t)SETTING("perf_event_mlock_kb") * 1024 + limit.rlim_cur / (uint64_t)cpus;
     if (geteuid() == 0 || SETTING("perf_event_paranoid") < 0 || limit.rlim_cur == RLIM_INFINITY ||
         for_each_cpu >= AMPLE_RING) {
-        finding(FINE, "enough locked memory for the sample buffers");
+        finding(findings, FINE, "enough locked memory for the sample buffers");
         return;
     }
-    finding(LIMITED, "the sample buffers get only %llu KB for each CPU, so samples may be lost",
+    finding(findings, LIMITED,
+            "the sample buffers get only %llu KB for each CPU, so samples may be lost",
             (unsigned long long)for_each_cpu / 1024);
     remedy("sudo sysctl kernel.perf_event_mlock_kb=%d   (or raise 'ulimit -l')",
            3 * AMPLE_RING / 1024);
 }
 
-static void check_descriptors(long cpus)
+static void check_descriptors(struct findings *findings, long cpus)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     unsigned long long threads = limit.rlim_max / (2 * (uint64_t)cpus);
     bool is_ample = threads >= AMPLE_THREADS;
-    finding(is_ample ? FINE : LIMITED, "descriptors for attaching to %s%llu threads",
+    finding(findings, is_ample ? FINE : LIMITED, "descriptors for attaching to %s%llu threads",
             is_ample ? "" : "only ", threads);
     if (!is_ample)
         remedy("sudo prlimit --pid $$ --nofile=%ld", 8 * AMPLE_THREADS * cpus);
 }
 
-void check_kernel(void)
+void check_kernel(struct findings *findings)
 {
-    heading("Kernel and privileges");
-    check_version();
-    if (!check_sampling())
+    heading(findings, "Kernel and privileges");
+    check_version(findings);
+    if (!check_sampling(findings))
         return;
     long cpus = LARGER(sysconf(_SC_NPROCESSORS_CONF), 1);
-    check_kernel_frames();
-    check_whole_machine();
-    check_tracepoints();
-    check_counters();
-    check_rate();
-    check_locked_memory(cpus);
-    check_descriptors(cpus);
+    check_kernel_frames(findings);
+    check_whole_machine(findings);
+    check_tracepoints(findings);
+    check_counters(findings);
+    check_rate(findings);
+    check_locked_memory(findings, cpus);
+    check_descriptors(findings, cpus);
 }

@@ -69,34 +69,34 @@ static bool sees(const struct patient *patient, const char *path, mode_t type)
            (status.st_mode & S_IFMT) == type;
 }
 
-static bool check_access(struct patient *patient)
+static bool check_access(struct findings *findings, struct patient *patient)
 {
     root_of_process(&patient->roots, patient->pid, &patient->root);
     if (!process_each_mapping(patient->pid, note_mapping, patient)) {
-        finding(BROKEN, "its memory map is closed to you (%s); it runs as uid %lu", strerror(errno),
-                status_number(patient, "\nUid:"));
+        finding(findings, BROKEN, "its memory map is closed to you (%s); it runs as uid %lu",
+                strerror(errno), status_number(patient, "\nUid:"));
         remedy("sudo jitagent record -p %d   (in a container, with '--cap-add SYS_PTRACE')",
                patient->pid);
         return false;
     }
     int cause = probe_sampling(patient->pid);
     if (!cause) {
-        finding(FINE, "perf_event can sample it (threads: %lu)",
+        finding(findings, FINE, "perf_event can sample it (threads: %lu)",
                 status_number(patient, "\nThreads:"));
     } else {
-        finding(LIMITED, "perf_event cannot sample it: %s", strerror(cause));
+        finding(findings, LIMITED, "perf_event cannot sample it: %s", strerror(cause));
         remedy("sudo jitagent record -p %d, or start it with 'jitagent record -- COMMAND'",
                patient->pid);
     }
     if (patient->inner_pid != (unsigned long)patient->pid)
-        finding(FINE, "it is in a container, where its pid is %lu", patient->inner_pid);
+        finding(findings, FINE, "it is in a container, where its pid is %lu", patient->inner_pid);
     return true;
 }
 
-static void check_log(const struct patient *patient)
+static void check_log(struct findings *findings, const struct patient *patient)
 {
     if (!sees(patient, patient->log, S_IFREG)) {
-        finding(BROKEN, "its code log cannot be read: %s", patient->log);
+        finding(findings, BROKEN, "its code log cannot be read: %s", patient->log);
         remedy("start it again; keep JITAGENT_DIR out of the reach of whatever cleans /tmp");
         return;
     }
@@ -104,23 +104,24 @@ static void check_log(const struct patient *patient)
                          O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct jitagent_log_header header = {0};
     if (read(file, &header, sizeof header) > 0 && header.dropped) {
-        finding(LIMITED, "the agent has dropped %llu records from %s",
+        finding(findings, LIMITED, "the agent has dropped %llu records from %s",
                 (unsigned long long)header.dropped, patient->log);
         remedy("make room on that disk, and start it again with a higher JITAGENT_MAX_SIZE");
     } else {
-        finding(FINE, "the agent is loaded, and writes %s", patient->log);
+        finding(findings, FINE, "the agent is loaded, and writes %s", patient->log);
     }
     if (file >= 0)
         close(file);
 }
 
-static void check_socket(const struct patient *patient, const struct attach_method *method)
+static void check_socket(struct findings *findings, const struct patient *patient,
+                         const struct attach_method *method)
 {
     char *path = method->socket_path(patient->pid);
     if (sees(patient, path, S_IFSOCK)) {
-        finding(FINE, "record -p loads the plugin through %s", path);
+        finding(findings, FINE, "record -p loads the plugin through %s", path);
     } else {
-        finding(BROKEN, "it has no %s at %s", method->socket_name, path);
+        finding(findings, BROKEN, "it has no %s at %s", method->socket_name, path);
         char *reason = method->explain_missing_socket(patient->pid, path);
         remedy("%s", reason);
         free(reason);
@@ -128,72 +129,75 @@ static void check_socket(const struct patient *patient, const struct attach_meth
     free(path);
 }
 
-static void check_without_agent(const struct patient *patient)
+static void check_without_agent(struct findings *findings, const struct patient *patient)
 {
     char *map = format_string("/tmp/perf-%lu.map", patient->inner_pid);
     char *agent = own_library_path(AGENT_LIBRARY);
     const char *variable = patient->runtime->opt_in.variable;
     bool has_names = patient->has_jitdump || sees(patient, map, S_IFREG);
     if (has_names)
-        finding(LIMITED, "it has no agent, so names come from its %s",
+        finding(findings, LIMITED, "it has no agent, so names come from its %s",
                 patient->has_jitdump ? "jitdump" : "perf map");
     else if (variable)
-        finding(LIMITED, "its plugin is off, so its stacks would have only native frames");
+        finding(findings, LIMITED,
+                "its plugin is off, so its stacks would have only native frames");
     else
-        finding(BROKEN, "it has no agent and cannot be given one, so its code would have no names");
+        finding(findings, BROKEN,
+                "it has no agent and cannot be given one, so its code would have no names");
     remedy("start it as: %s%sLD_PRELOAD=%s COMMAND", variable ? variable : "",
            variable ? "=1 " : "", agent);
     free(agent);
     free(map);
 }
 
-static void check_names(const struct patient *patient)
+static void check_names(struct findings *findings, const struct patient *patient)
 {
     const struct runtime *runtime = patient->runtime;
     const struct attach_method *method = attach_method_of(runtime);
     if (runtime)
-        finding(FINE, "it runs %s", runtime->title);
+        finding(findings, FINE, "it runs %s", runtime->title);
     if (patient->log)
-        check_log(patient);
+        check_log(findings, patient);
     else if (!runtime)
-        finding(FINE, "it runs no JIT that is known; its native code is named from its files");
-    else if (!check_blockers(runtime, patient->pid))
+        finding(findings, FINE,
+                "it runs no JIT that is known; its native code is named from its files");
+    else if (!check_blockers(findings, runtime, patient->pid))
         return;
     else if (!method)
-        check_without_agent(patient);
+        check_without_agent(findings, patient);
     else if (method->socket_path)
-        check_socket(patient, method);
+        check_socket(findings, patient, method);
     else
-        finding(FINE, "record -p will ask it to load the plugin");
+        finding(findings, FINE, "record -p will ask it to load the plugin");
 }
 
-void check_process(pid_t pid)
+void check_process(struct findings *findings, pid_t pid)
 {
     char name[64];
     process_thread_name(pid, pid, name, sizeof name);
-    heading("Process %d%s%s", pid, *name ? ": " : "", name);
+    heading(findings, "Process %d%s%s", pid, *name ? ": " : "", name);
     struct patient patient = {.pid = pid, .modules.roots = &patient.roots};
     procfs_read(PROCESS_PATH(pid, "status"), patient.status, sizeof patient.status);
     if (!*patient.status ||
         (strstr(patient.status, "\nState:\tZ") && status_number(&patient, "\nThreads:") < 2)) {
-        finding(BROKEN, "there is no such process");
+        finding(findings, BROKEN, "there is no such process");
         remedy("find its pid with 'pgrep -a NAME', run where jitagent runs");
         return;
     }
     if (status_number(&patient, "\nTgid:") != (unsigned long)pid) {
-        finding(BROKEN, "that is a thread");
+        finding(findings, BROKEN, "that is a thread");
         remedy("use -p %lu, its process", status_number(&patient, "\nTgid:"));
         return;
     }
     if (strstr(patient.status, "\nState:\tT")) {
-        finding(BROKEN, "it is stopped, so it would neither answer nor be sampled");
+        finding(findings, BROKEN, "it is stopped, so it would neither answer nor be sampled");
         remedy("kill -CONT %d", pid);
     }
     patient.inner_pid = status_number(&patient, "\nNSpid:");
     if (!patient.inner_pid)
         patient.inner_pid = (unsigned long)pid;
-    if (check_access(&patient))
-        check_names(&patient);
+    if (check_access(findings, &patient))
+        check_names(findings, &patient);
     modules_free(&patient.modules);
     roots_free(&patient.roots);
     free(patient.log);

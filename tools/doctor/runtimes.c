@@ -27,7 +27,7 @@ static char *output_of(const char *command)
     return copy_string(buffer);
 }
 
-bool check_blockers(const struct runtime *runtime, pid_t pid)
+bool check_blockers(struct findings *findings, const struct runtime *runtime, pid_t pid)
 {
     bool is_free = true;
     for (size_t i = 0; i < COUNT_OF(runtime->blockers) && runtime->blockers[i]; i++) {
@@ -35,8 +35,8 @@ bool check_blockers(const struct runtime *runtime, pid_t pid)
         char *name = format_string("%.*s", (int)strcspn(blocker, "="), blocker);
         char *value = process_variable(pid ? pid : getpid(), name);
         if (value && strcmp(value, blocker + strlen(name) + 1) == 0) {
-            finding(BROKEN, "%s keeps the %s plugin out, so its code would have no names", blocker,
-                    runtime->title);
+            finding(findings, BROKEN, "%s keeps the %s plugin out, so its code would have no names",
+                    blocker, runtime->title);
             remedy(pid ? "start it again without %s" : "unset %s", name);
             is_free = false;
         }
@@ -54,74 +54,78 @@ static bool has_library(const char *name)
     return is_there;
 }
 
-static void check_runtime(const struct runtime *runtime)
+static void check_runtime(struct findings *findings, const struct runtime *runtime)
 {
     char *versions = output_of(runtime->version_command);
     const char *package = runtime->build_package;
     if (runtime->library && !has_library(runtime->library)) {
-        finding(*versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing", runtime->title,
-                *versions ? " " : "", versions, runtime->library);
+        finding(findings, *versions ? BROKEN : LIMITED, "%s%s%s: its plugin, %s, is missing",
+                runtime->title, *versions ? " " : "", versions, runtime->library);
         if (package)
             remedy("sudo apt-get install %s, then build and install jitagent again", package);
         else
             remedy("build and install jitagent again");
     } else if (!*versions) {
-        finding(FINE, "%s is not on PATH; its plugin is ready", runtime->title);
+        finding(findings, FINE, "%s is not on PATH; its plugin is ready", runtime->title);
     } else if (runtime->oldest_version && strverscmp(versions, runtime->oldest_version) < 0) {
-        finding(LIMITED, "%s %s: versions before %s are not supported", runtime->title, versions,
-                runtime->oldest_version);
+        finding(findings, LIMITED, "%s %s: versions before %s are not supported", runtime->title,
+                versions, runtime->oldest_version);
         remedy("run the program on %s %s or later", runtime->title, runtime->oldest_version);
     } else {
-        finding(FINE, "%s %s", runtime->title, versions);
+        finding(findings, FINE, "%s %s", runtime->title, versions);
     }
     free(versions);
 }
 
-void check_runtimes(void)
+void check_runtimes(struct findings *findings)
 {
-    heading("Runtimes");
+    heading(findings, "Runtimes");
     for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
         if (runtime->version_command)
-            check_runtime(runtime);
-        check_blockers(runtime, 0);
+            check_runtime(findings, runtime);
+        check_blockers(findings, runtime, 0);
     }
 }
 
 /* Loading the provider would have it register with a session daemon, so ldd is asked instead. */
-static void check_provider(void)
+static void check_provider(struct findings *findings)
 {
     char *path = own_library_path(LTTNG_PROVIDER);
     setenv("JITAGENT_DOCTOR_FILE", path, 1);
     char *missing = output_of("ldd \"$JITAGENT_DOCTOR_FILE\" | awk '/not found/ { print $1 }'");
     if (!has_library(LTTNG_PROVIDER)) {
-        finding(LIMITED, "JITAGENT_OUTPUT=lttng does nothing: " LTTNG_PROVIDER " was not built");
+        finding(findings, LIMITED,
+                "JITAGENT_OUTPUT=lttng does nothing: " LTTNG_PROVIDER " was not built");
         remedy("sudo apt-get install liblttng-ust-dev, then build and install jitagent again");
     } else if (*missing) {
-        finding(LIMITED, "JITAGENT_OUTPUT=lttng does nothing: its provider lacks %s", missing);
+        finding(findings, LIMITED, "JITAGENT_OUTPUT=lttng does nothing: its provider lacks %s",
+                missing);
         remedy("sudo apt-get install liblttng-ust1");
     } else {
-        finding(FINE, "the tracepoint provider, for JITAGENT_OUTPUT=lttng");
+        finding(findings, FINE, "the tracepoint provider, for JITAGENT_OUTPUT=lttng");
     }
     free(missing);
     free(path);
 }
 
-static void check_program(const char *name, const char *purpose, const char *package)
+static void check_program(struct findings *findings, const char *name, const char *purpose,
+                          const char *package)
 {
     char *command = format_string("command -v %s", name);
     char *path = output_of(command);
-    finding(*path ? FINE : LIMITED, "%s%s, %s", *path ? "" : "no ", *path ? path : name, purpose);
+    finding(findings, *path ? FINE : LIMITED, "%s%s, %s", *path ? "" : "no ", *path ? path : name,
+            purpose);
     if (!*path)
         remedy("sudo apt-get install %s", package);
     free(path);
     free(command);
 }
 
-void check_lttng(void)
+void check_lttng(struct findings *findings)
 {
-    heading("LTTng (optional)");
-    check_provider();
-    check_program("lttng", "to make sessions", "lttng-tools");
-    check_program("lttng-sessiond", "to hold them", "lttng-tools");
-    check_program("babeltrace2", "to read their traces", "babeltrace2");
+    heading(findings, "LTTng (optional)");
+    check_provider(findings);
+    check_program(findings, "lttng", "to make sessions", "lttng-tools");
+    check_program(findings, "lttng-sessiond", "to hold them", "lttng-tools");
+    check_program(findings, "babeltrace2", "to read their traces", "babeltrace2");
 }
