@@ -9,6 +9,7 @@
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"
 #include "tools/base/scan.h"
+#include "tools/target/running_process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -87,12 +88,10 @@ static bool parse_name(const char *name, struct entry *entry)
 /* With `start_ticks` 0, any process of that pid counts. */
 static bool is_running(uint32_t pid, uint64_t start_ticks)
 {
-    char line[1024];
-    if (!procfs_read(PROCESS_PATH(pid, "status"), line, sizeof line))
+    struct process_ids ids;
+    if (!process_read_ids((pid_t)pid, &ids))
         return getpgid((pid_t)pid) >= 0; /* /proc may hide other users' processes */
-    struct stat tasks;
-    if (strstr(line, "\nState:\tZ") &&
-        (stat(PROCESS_PATH(pid, "task"), &tasks) != 0 || tasks.st_nlink <= 3))
+    if (ids.state == 'Z')
         return false;
     return !start_ticks || procfs_start_ticks(PROCESS_PATH(pid, "stat")) == start_ticks;
 }

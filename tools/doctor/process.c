@@ -1,9 +1,8 @@
 /* Whether `record -p` would work on a process. It is only looked at, through /proc. */
 #include "tools/doctor/checks.h"
 
-#include "common/procfs.h"
+#include "common/text.h"
 #include "tools/base/roots.h"
-#include "tools/base/scan.h"
 #include "tools/record/attach/methods.h"
 #include "tools/space/code_stream.h"
 #include "tools/space/module.h"
@@ -17,8 +16,7 @@
 
 struct patient {
     pid_t pid;
-    unsigned long inner_pid; /* as it knows itself */
-    char status[8192];
+    struct process_ids ids;
     struct roots roots;
     const struct root *root;
     struct modules modules;
@@ -27,16 +25,6 @@ struct patient {
     bool has_jitdump;
 };
 
-/* The last number on a line of /proc/PID/status; 0 if there is no such line. */
-static unsigned long status_number(const struct patient *patient, const char *label)
-{
-    const char *line = strstr(patient->status, label);
-    const char *end = line ? strchrnul(line + 1, '\n') : NULL;
-    while (end && end > line && isdigit((unsigned char)end[-1]))
-        end--;
-    return end ? strtoul(end, NULL, 10) : 0;
-}
-
 static void note_mapping(void *context, const struct perf_mapping *mapping)
 {
     struct patient *patient = context;
@@ -44,7 +32,8 @@ static void note_mapping(void *context, const struct perf_mapping *mapping)
     enum source_format format = source_format_of(base_name(mapping->path), &pid);
     bool is_removed_log =
         starts_with(base_name(mapping->path), "jit-") && ends_with(mapping->path, ".log (deleted)");
-    if (!patient->log && (is_removed_log || (format == SOURCE_LOG && pid == patient->inner_pid)))
+    if (!patient->log &&
+        (is_removed_log || (format == SOURCE_LOG && (pid_t)pid == patient->ids.inner_pid)))
         patient->log = copy_string(mapping->path);
     patient->has_jitdump |= format == SOURCE_JITDUMP;
     if (!mapping->executable)
@@ -73,23 +62,23 @@ static bool check_access(struct findings *findings, struct patient *patient)
 {
     root_of_process(&patient->roots, patient->pid, &patient->root);
     if (!process_each_mapping(patient->pid, note_mapping, patient)) {
-        finding(findings, BROKEN, "its memory map is closed to you (%s); it runs as uid %lu",
-                strerror(errno), status_number(patient, "\nUid:"));
+        finding(findings, BROKEN, "its memory map is closed to you (%s); it runs as uid %u",
+                strerror(errno), patient->ids.uid);
         remedy("sudo jitagent record -p %d   (in a container, with '--cap-add SYS_PTRACE')",
                patient->pid);
         return false;
     }
     int cause = probe_sampling(patient->pid);
     if (!cause) {
-        finding(findings, FINE, "perf_event can sample it (threads: %lu)",
-                status_number(patient, "\nThreads:"));
+        finding(findings, FINE, "perf_event can sample it (threads: %u)", patient->ids.threads);
     } else {
         finding(findings, LIMITED, "perf_event cannot sample it: %s", strerror(cause));
         remedy("sudo jitagent record -p %d, or start it with 'jitagent record -- COMMAND'",
                patient->pid);
     }
-    if (patient->inner_pid != (unsigned long)patient->pid)
-        finding(findings, FINE, "it is in a container, where its pid is %lu", patient->inner_pid);
+    if (patient->ids.inner_pid != patient->pid)
+        finding(findings, FINE, "it is in a container, where its pid is %d",
+                patient->ids.inner_pid);
     return true;
 }
 
@@ -131,7 +120,7 @@ static void check_socket(struct findings *findings, const struct patient *patien
 
 static void check_without_agent(struct findings *findings, const struct patient *patient)
 {
-    char *map = format_string("/tmp/perf-%lu.map", patient->inner_pid);
+    char *map = format_string("/tmp/perf-%d.map", patient->ids.inner_pid);
     char *agent = own_library_path(AGENT_LIBRARY);
     const char *variable = patient->runtime->opt_in.variable;
     bool has_names = patient->has_jitdump || sees(patient, map, S_IFREG);
@@ -177,25 +166,20 @@ void check_process(struct findings *findings, pid_t pid)
     process_thread_name(pid, pid, name, sizeof name);
     heading(findings, "Process %d%s%s", pid, *name ? ": " : "", name);
     struct patient patient = {.pid = pid, .modules.roots = &patient.roots};
-    procfs_read(PROCESS_PATH(pid, "status"), patient.status, sizeof patient.status);
-    if (!*patient.status ||
-        (strstr(patient.status, "\nState:\tZ") && status_number(&patient, "\nThreads:") < 2)) {
+    if (!process_read_ids(pid, &patient.ids) || patient.ids.state == 'Z') {
         finding(findings, BROKEN, "there is no such process");
         remedy("find its pid with 'pgrep -a NAME', run where jitagent runs");
         return;
     }
-    if (status_number(&patient, "\nTgid:") != (unsigned long)pid) {
+    if (patient.ids.process != pid) {
         finding(findings, BROKEN, "that is a thread");
-        remedy("use -p %lu, its process", status_number(&patient, "\nTgid:"));
+        remedy("use -p %d, its process", patient.ids.process);
         return;
     }
-    if (strstr(patient.status, "\nState:\tT")) {
+    if (patient.ids.state == 'T') {
         finding(findings, BROKEN, "it is stopped, so it would neither answer nor be sampled");
         remedy("kill -CONT %d", pid);
     }
-    patient.inner_pid = status_number(&patient, "\nNSpid:");
-    if (!patient.inner_pid)
-        patient.inner_pid = (unsigned long)pid;
     if (check_access(findings, &patient))
         check_names(findings, &patient);
     modules_free(&patient.modules);

@@ -12,11 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static FILE *open_entry(pid_t pid, const char *name)
-{
-    return fopen(PROCESS_PATH(pid, name), "re");
-}
-
 static void list_numbers(const char *path, struct thread_ids *ids)
 {
     DIR *entries = opendir(path);
@@ -71,8 +66,9 @@ static unsigned long number_in(const char *line, size_t index)
 
 bool process_read_ids(pid_t pid, struct process_ids *ids)
 {
-    FILE *status = open_entry(pid, "status");
+    FILE *status = fopen(PROCESS_PATH(pid, "status"), "re");
     *ids = (struct process_ids){.uid = (uid_t)-1, .inner_pid = pid};
+    ids->state = !status && errno == ENOENT ? 'X' : '?';
     char *line = NULL;
     for (size_t capacity = 0; status && getline(&line, &capacity, status) > 0;) {
         if (starts_with(line, "Uid:"))
@@ -85,39 +81,32 @@ bool process_read_ids(pid_t pid, struct process_ids *ids)
             ids->parent = (pid_t)number_in(line + 5, 0);
         else if (starts_with(line, "NSpid:"))
             ids->inner_pid = (pid_t)number_in(line + 6, INT_MAX);
+        else if (starts_with(line, "Threads:"))
+            ids->threads = (unsigned)number_in(line + 8, 0);
+        else if (starts_with(line, "State:\t"))
+            ids->state = line[7];
+        else if (starts_with(line, "SigCgt:"))
+            ids->caught_signals = strtoull(line + 7, NULL, 16);
     }
+    if (ids->state == 'Z' && ids->threads > 1)
+        ids->state = 'R';
     free(line);
     if (status)
         fclose(status);
     return ids->uid != (uid_t)-1;
 }
 
-/* The letter that `ps` shows. A main thread that has left others behind is a zombie too, but then
- * the process is running. */
-static char state_of(pid_t pid)
-{
-    FILE *status = open_entry(pid, "status");
-    char state = !status && errno == ENOENT ? 'X' : '?';
-    for (char line[256]; status && fgets(line, sizeof line, status);) {
-        if (starts_with(line, "State:\t"))
-            state = line[strlen("State:\t")];
-        else if (starts_with(line, "Threads:") && state == 'Z' && number_in(line + 8, 0) > 1)
-            state = 'R';
-    }
-    if (status)
-        fclose(status);
-    return state;
-}
-
 bool process_has_ended(pid_t pid)
 {
-    char state = state_of(pid);
-    return state == 'Z' || state == 'X';
+    struct process_ids ids;
+    process_read_ids(pid, &ids);
+    return ids.state == 'Z' || ids.state == 'X';
 }
 
 bool process_is_stopped(pid_t pid)
 {
-    return state_of(pid) == 'T';
+    struct process_ids ids;
+    return process_read_ids(pid, &ids) && ids.state == 'T';
 }
 
 bool process_nap_if_new(pid_t pid)
@@ -141,7 +130,7 @@ void files_act_as(const struct process_ids *ids)
 uid_t process_inner_uid(pid_t pid, uid_t uid)
 {
     bool is_ours = process_namespace(pid, "user") == process_namespace(getpid(), "user");
-    FILE *map = is_ours ? NULL : open_entry(pid, "uid_map");
+    FILE *map = is_ours ? NULL : fopen(PROCESS_PATH(pid, "uid_map"), "re");
     uid_t inner = uid;
     for (char line[128]; map && fgets(line, sizeof line, map);) {
         if (uid - number_in(line, 1) < number_in(line, 2))
@@ -173,7 +162,7 @@ void process_current_directory(pid_t pid, char path[PATH_MAX])
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
 bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
 {
-    FILE *maps = open_entry(pid, "maps");
+    FILE *maps = fopen(PROCESS_PATH(pid, "maps"), "re");
     if (!maps)
         return false;
     char root[PATH_MAX];
@@ -200,7 +189,7 @@ bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
 
 char *process_variable(pid_t pid, const char *name)
 {
-    FILE *environment = open_entry(pid, "environ");
+    FILE *environment = fopen(PROCESS_PATH(pid, "environ"), "re");
     char *entry = NULL;
     char *value = NULL;
     for (size_t capacity = 0;

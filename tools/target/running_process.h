@@ -31,6 +31,11 @@ struct process_ids {
     pid_t inner_pid; /* as it sees itself */
     pid_t process;   /* that this thread belongs to */
     pid_t parent;
+    unsigned threads;
+    /* The letter that `ps` shows, 'X' if it is gone or '?'. A main thread that has left others
+     * behind is a zombie too, but then the process is running. */
+    char state;
+    uint64_t caught_signals;
 };
 
 /* `pid` may be that of any thread. False if it is gone. */

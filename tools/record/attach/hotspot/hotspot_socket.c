@@ -16,7 +16,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -31,38 +30,22 @@ enum {
 struct jvm {
     pid_t pid;
     struct process_ids ids;
-    bool catches_quit;
     const struct root *root;
     int directory; /* its /tmp */
 };
 
-static void read_status(struct jvm *jvm)
-{
-    FILE *status = fopen(PROCESS_PATH(jvm->pid, "status"), "re");
-    process_read_ids(jvm->pid, &jvm->ids);
-    for (char line[512]; status && fgets(line, sizeof line, status);) {
-        const char *last = strrchr(line, '\t');
-        if (last && starts_with(line, "SigCgt:"))
-            jvm->catches_quit = strtoull(last, NULL, 16) >> (SIGQUIT - 1) & 1;
-    }
-    if (status)
-        fclose(status);
-}
-
 /* The thread that answers signals is the last thing that a starting JVM needs for an attach. */
 static bool has_signal_thread(pid_t pid)
 {
-    glob_t found = {0};
+    struct thread_ids threads = {0};
     bool has_it = false;
-    glob(PROCESS_PATH(pid, "task/*/comm"), GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc && !has_it; i++) {
-        char name[32] = "";
-        FILE *file = fopen(found.gl_pathv[i], "re");
-        has_it = file && fgets(name, sizeof name, file) && starts_with(name, "Signal Dispatch");
-        if (file)
-            fclose(file);
+    process_list_threads(pid, &threads);
+    for (size_t i = 0; i < threads.all.count && !has_it; i++) {
+        char name[32];
+        process_thread_name(pid, threads.all.items[i], name, sizeof name);
+        has_it = starts_with(name, "Signal Dispatch");
     }
-    globfree(&found);
+    vector_free(&threads.all);
     return has_it;
 }
 
@@ -147,7 +130,7 @@ static char *start_listener(const struct jvm *jvm, int *connection)
 {
     if (options_forbid_attach(jvm->pid) || counters_forbid_attach(jvm))
         return copy_string("it was started with " DISABLING_OPTION);
-    if (!jvm->catches_quit || !has_signal_thread(jvm->pid))
+    if (!(jvm->ids.caught_signals >> (SIGQUIT - 1) & 1) || !has_signal_thread(jvm->pid))
         return copy_string("it does not answer signals; if it is only starting, try again");
     char *trigger = format_string(".attach_pid%d", jvm->ids.inner_pid);
     char *problem = NULL;
@@ -194,7 +177,7 @@ char *hotspot_load_agent(pid_t pid, const char *library, const char *request)
         return copy_string("it has ended, or is another user's");
     while (!has_signal_thread(pid) && process_nap_if_new(pid)) {
     }
-    read_status(&jvm);
+    process_read_ids(pid, &jvm.ids);
     jvm.directory = path_open((struct rooted_path){jvm.root, "/tmp"}, O_PATH | O_DIRECTORY);
     int connection = connect_to(&jvm);
     char *problem = connection < 0 ? start_listener(&jvm, &connection) : NULL;
