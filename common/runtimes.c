@@ -21,6 +21,7 @@ const struct runtime runtimes[] = {
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
         .oldest_version = "6",
         .build_package = "libmono-2.0-dev",
+        .lines_hint = "Mono AOT code has to be compiled with 'mono --debug --aot'",
         .hint = "a program that embeds Mono has to export its functions; link it with -rdynamic",
     },
     {
@@ -56,6 +57,7 @@ const struct runtime runtimes[] = {
         .oldest_version = "8",
         .hint = "DOTNET_EnableDiagnostics=0 and DOTNET_EnableDiagnostics_Profiler=0, in the "
                 "environment or in runtimeconfig.json, keep profilers out",
+        .lines_hint = ".NET 8 needs JITAGENT_LINES=1 while it runs",
     },
     {
         .title = "Java",

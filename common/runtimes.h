@@ -91,6 +91,7 @@ struct runtime {
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */
+    const char *lines_hint;  /* what it takes for its methods to have lines */
 };
 
 /* Otherwise it serves an interface, which any runtime may have beside its own plugin. */

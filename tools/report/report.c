@@ -1,5 +1,6 @@
 #include "tools/report/report.h"
 
+#include "common/runtimes.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
@@ -11,7 +12,6 @@
 #include "tools/report/terminal/schedule.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
 
 static const struct format {
     const char *name;
@@ -78,19 +78,17 @@ static bool methods_lack_il_maps(const struct view *view)
     return bare >= enough_samples && bare > 9 * placed;
 }
 
-/* The file behind a link is replaced like any other, and so only by a whole report. The links in
- * /dev and /proc stand for descriptors, which would lose their file. */
-static bool open_report(struct output_file *output, const char *path, struct error *error)
+static void warn_of_missing_lines(void)
 {
-    struct stat link;
-    struct stat file;
-    bool leads_to_file = path && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
-                         stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-                         !starts_with(path, "/dev/std") && !strstr(path, "/fd/");
-    char *target = leads_to_file ? realpath(path, NULL) : NULL;
-    bool is_open = output_open(output, target ? target : path, error);
-    free(target);
-    return is_open;
+    char buffer[1024];
+    struct text hints = text_over(buffer, sizeof buffer);
+    for (size_t i = 0; i < runtime_count; i++) {
+        if (!runtimes[i].lines_hint)
+            continue;
+        text_add(&hints, hints.length ? ", and " : "");
+        text_add(&hints, runtimes[i].lines_hint);
+    }
+    warn("most samples in methods have no line or IL offset: %s", buffer);
 }
 
 bool report(const struct profile *profile, struct report_options options, size_t format,
@@ -101,7 +99,7 @@ bool report(const struct profile *profile, struct report_options options, size_t
     options.shows_all_events = formats[format].shows_all_events;
     if (!view_build(&view, profile, &options, error))
         return false;
-    bool written = open_report(&output, path, error);
+    bool written = output_open(&output, path, error);
     if (written) {
         options.width = terminal_width(output.stream);
         written = formats[format].write(output.stream, &view);
@@ -111,9 +109,7 @@ bool report(const struct profile *profile, struct report_options options, size_t
             output_abandon(&output);
     }
     if (written && options.lines && methods_lack_il_maps(&view))
-        warn("most samples in methods have no line or IL offset: .NET 8 needs JITAGENT_LINES=1 "
-             "while "
-             "it runs, and Mono AOT code has to be compiled with 'mono --debug --aot'");
+        warn_of_missing_lines();
     view_free(&view);
     return written;
 }
