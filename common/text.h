@@ -40,6 +40,13 @@ static inline void text_add(struct text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+/* For a text that is a list and nothing else. */
+static inline void text_add_item(struct text *text, const char *separator, const char *item)
+{
+    text_add(text, text->length ? separator : "");
+    text_add(text, item);
+}
+
 static inline void text_add_char(struct text *text, char character)
 {
     text_add_bytes(text, &character, 1);

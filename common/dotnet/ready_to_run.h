@@ -17,6 +17,11 @@ enum {
     READY_TO_RUN_NEWEST_VERSION = 16 /* .NET 10 */
 };
 
+/* A format for a file's major version and READY_TO_RUN_NEWEST_VERSION. */
+#define READY_TO_RUN_IS_TOO_NEW                                                                    \
+    "precompiled methods of ReadyToRun version %u have no names: this jitagent reads up to %d "    \
+    "(.NET 10). Upgrade it, or run the program with DOTNET_ReadyToRun=0"
+
 struct ready_to_run {
     const struct pe_image *image;
     const struct metadata *metadata;

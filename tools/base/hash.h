@@ -49,6 +49,13 @@ static inline void pointer_map_put(struct word_map *map, uint64_t key, void *val
 /* Each value in turn, then NULL. Start with `*position` 0. */
 void *pointer_map_next(const struct word_map *map, size_t *position);
 
+/* The outer loop runs once, and only declares the position. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` and `item` make a declaration
+#define pointer_map_each(type, item, map)                                                          \
+    for (size_t item##_position = 0; item##_position != SIZE_MAX; item##_position = SIZE_MAX)      \
+        for (type * item; (item = pointer_map_next(map, &item##_position));)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Finds items that are kept elsewhere, by their number, which is not 0. The caller compares:
  *
  *     for (size_t probe = 0; (number = hash_index_next(&index, hash, &probe));)

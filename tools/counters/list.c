@@ -110,8 +110,7 @@ static void show_tracepoint(struct listing *listing, const char *name)
     vector_each (field, &fields.all) {
         if (starts_with(field->name, "common_") || starts_with(field->name, "__"))
             continue;
-        text_add(&description, description.length ? " " : "");
-        text_add(&description, field->name);
+        text_add_item(&description, " ", field->name);
     }
     fields_free(&fields);
     struct event event = {

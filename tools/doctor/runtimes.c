@@ -18,8 +18,7 @@ static char *output_of(const char *command)
     char *quiet = format_string("unset LD_PRELOAD; { %s; } </dev/null 2>/dev/null", command);
     FILE *lines = popen(quiet, "re"); // NOLINT(cert-env33-c): no outside text is in it
     for (char line[256]; lines && fgets(line, sizeof line, lines);) {
-        text_add(&output, output.length ? ", " : "");
-        text_add(&output, trim_line(line, false));
+        text_add_item(&output, ", ", trim_line(line, false));
     }
     if (lines)
         pclose(lines);

@@ -71,8 +71,7 @@ static void read_command_line(struct perf_header *header, struct cursor *feature
     char buffer[4096];
     struct text command = text_over(buffer, sizeof buffer);
     for (uint32_t count = cursor_u32(feature); count && !feature->failed; count--) {
-        text_add(&command, command.length ? " " : "");
-        text_add(&command, read_string(feature));
+        text_add_item(&command, " ", read_string(feature));
     }
     replace(&header->command, command.data);
 }

@@ -118,8 +118,7 @@ struct source_list {
 static void choose_sources(struct source_list *chosen, const struct code_sources *sources,
                            const struct image_options *options)
 {
-    const struct code_source *first;
-    for (size_t position = 0; (first = pointer_map_next(&sources->by_pid, &position));) {
+    pointer_map_each (const struct code_source, first, &sources->by_pid) {
         enum source_format best = code_sources_best_format(sources, first->pid);
         for (const struct code_source *source = first; source; source = source->next) {
             if (source->format == best && best != SOURCE_PERF_MAP &&

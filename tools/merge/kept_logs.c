@@ -166,14 +166,13 @@ bool keep_logs(const struct code_sources *sources, const char *trace, uint64_t s
                               .until = until};
     mkdir(keeping.directory, 0700);
     bool kept = true;
-    const struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+    pointer_map_each (const struct code_source, source, &sources->by_pid) {
         for (; source; source = source->next) {
             if (source->used && source->format == SOURCE_LOG)
                 note_inherited(&keeping, source);
         }
     }
-    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+    pointer_map_each (const struct code_source, source, &sources->by_pid) {
         for (; source && kept; source = source->next) {
             if (!source->used)
                 continue;

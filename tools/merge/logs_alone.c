@@ -35,8 +35,7 @@ bool merge_logs_alone(const char *directory, struct profile *profile, struct err
     code_sources_scan(&machine->sources);
 
     VECTOR(struct log) logs = {0};
-    struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
+    pointer_map_each (struct code_source, source, &machine->sources.by_pid) {
         for (; source; source = source->next) {
             if (source->format == SOURCE_LOG && source->created &&
                 code_sources_next_segment(&machine->sources, source, 0, 0) == source)

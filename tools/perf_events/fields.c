@@ -98,8 +98,7 @@ char *fields_advice(const struct fields *fields, const char *name)
         suggestions_offer(&near, field->name, field->name);
         if (starts_with(field->name, "common_") && strcmp(field->name, "common_pid") != 0)
             continue;
-        text_add(&all, all.length ? ", " : "");
-        text_add(&all, field->name);
+        text_add_item(&all, ", ", field->name);
     }
     char *question = suggestions_finish(&near, ".");
     char *advice = format_string("%s There are: %s", question, buffer);

@@ -253,8 +253,7 @@ char *event_choice_groups(const struct event_choice *choice)
     for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
         if (!event_groups_have(choice->groups, group))
             continue;
-        text_add(&list, list.length ? "," : "");
-        text_add(&list, event_group_name(group));
+        text_add_item(&list, ",", event_group_name(group));
     }
     if (!list.length)
         text_add(&list, "none");

@@ -30,8 +30,7 @@ static void add_list(struct text *text, const char *name, const char *list)
 {
     if (!list || !*list)
         return;
-    text_add(text, text->length ? "," : "");
-    text_add(text, name);
+    text_add_item(text, ",", name);
     text_add_char(text, '=');
     for (; *list; list++)
         text_add_char(text, (char)(*list == ',' ? '+' : *list));

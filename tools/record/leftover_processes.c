@@ -16,8 +16,7 @@ enum {
 struct leftovers leftovers_find(const struct machine *machine, uint32_t command_pid)
 {
     struct leftovers leftovers = {0};
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+    pointer_map_each (const struct process, process, &machine->processes) {
         if (process->live_threads && process->pid != command_pid)
             vector_push(&leftovers.pids, process->pid);
     }

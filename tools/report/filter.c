@@ -24,8 +24,7 @@ static bool matches(const char *list, uint32_t id, const char *name)
 
 static void add_choice(struct text *choices, const char *name, uint32_t id)
 {
-    text_add(choices, choices->length ? ", " : "");
-    text_add(choices, name);
+    text_add_item(choices, ", ", name);
     text_add(choices, " (");
     text_add_number(choices, id, 10);
     text_add_char(choices, ')');

@@ -83,10 +83,8 @@ static void warn_of_missing_lines(void)
     char buffer[1024];
     struct text hints = text_over(buffer, sizeof buffer);
     for (size_t i = 0; i < runtime_count; i++) {
-        if (!runtimes[i].lines_hint)
-            continue;
-        text_add(&hints, hints.length ? ", and " : "");
-        text_add(&hints, runtimes[i].lines_hint);
+        if (runtimes[i].lines_hint)
+            text_add_item(&hints, ", and ", runtimes[i].lines_hint);
     }
     warn("most samples in methods have no line or IL offset: %s", buffer);
 }

@@ -254,8 +254,7 @@ void code_sources_prune(struct code_sources *sources,
 
 void code_sources_free(struct code_sources *sources)
 {
-    struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+    pointer_map_each (struct code_source, source, &sources->by_pid) {
         while (source) {
             struct code_source *next = source->next;
             free(source->path);

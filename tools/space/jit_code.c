@@ -187,8 +187,7 @@ bool jit_map_apply_timeless(struct jit_map *map, const struct code_record *recor
 const struct jit_module *jit_map_image_below(const struct jit_map *map, uint64_t address)
 {
     const struct jit_module *nearest = NULL;
-    const struct jit_module *module;
-    for (size_t position = 0; (module = pointer_map_next(&map->modules, &position));) {
+    pointer_map_each (const struct jit_module, module, &map->modules) {
         if (module->image <= address && module->image > (nearest ? nearest->image : 0))
             nearest = module;
     }
@@ -218,8 +217,7 @@ void jit_map_copy(struct jit_map *copy, const struct jit_map *map)
     copy->modules = map->modules;
     copy->modules.slots =
         copy_bytes(map->modules.slots, map->modules.capacity * sizeof *map->modules.slots);
-    struct jit_module *module;
-    for (size_t position = 0; (module = pointer_map_next(&map->modules, &position));)
+    pointer_map_each (struct jit_module, module, &map->modules)
         module->references++;
 }
 
@@ -228,8 +226,7 @@ void jit_map_clear(struct jit_map *map)
     jit_map_remove(map, 0, UINT64_MAX);
     range_map_free(&map->code);
     range_map_free(&map->ambiguous);
-    struct jit_module *module;
-    for (size_t position = 0; (module = pointer_map_next(&map->modules, &position));)
+    pointer_map_each (struct jit_module, module, &map->modules)
         release_module(module);
     word_map_free(&map->modules);
 }

@@ -214,8 +214,7 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 void machine_finish(struct machine *machine)
 {
     VECTOR(struct process *) left = {0};
-    struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));)
+    pointer_map_each (struct process, process, &machine->processes)
         vector_push(&left, process);
     vector_each (each, &left) {
         if (machine->end_time)
@@ -233,20 +232,17 @@ void machine_free(struct machine *machine)
     machine->observer = (struct machine_observer){0};
     machine->end_time = 0;
     machine_finish(machine);
-    struct thread *thread;
-    for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
+    pointer_map_each (struct thread, thread, &machine->threads) {
         process_release(thread->process);
         free(thread);
     }
-    struct container *container;
-    for (size_t position = 0; (container = pointer_map_next(&machine->containers, &position));)
+    pointer_map_each (struct container, container, &machine->containers)
         free(container);
     vector_each (path, &machine->rooted_paths)
         free(*path);
     vector_free(&machine->rooted_paths);
     strings_free(&machine->rooted_names);
-    struct fork_origin *fork_origin;
-    for (size_t position = 0; (fork_origin = pointer_map_next(&machine->fork_origins, &position));)
+    pointer_map_each (struct fork_origin, fork_origin, &machine->fork_origins)
         free(fork_origin);
     word_map_free(&machine->fork_origins);
     word_map_free(&machine->containers);

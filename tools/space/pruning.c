@@ -24,8 +24,7 @@ static bool uses_module(void *used, const struct module *module)
 void machine_prune(struct machine *machine)
 {
     struct word_map used = {0};
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+    pointer_map_each (const struct process, process, &machine->processes) {
         mark(&used, process->container.root);
         mark(&used, process->source);
         mark(&used, process->bundle);

@@ -51,8 +51,7 @@ static void charge_compilations(void *state)
 static void destroy(void *state)
 {
     struct compilers *compilers = state;
-    struct compilations *list;
-    for (size_t position = 0; (list = pointer_map_next(&compilers->by_tid, &position));) {
+    pointer_map_each (struct compilations, list, &compilers->by_tid) {
         vector_free(&list->in_order);
         free(list);
     }

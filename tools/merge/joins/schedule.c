@@ -61,8 +61,7 @@ static void *create(struct sample_merger *merger)
 static void schedule_free(void *state)
 {
     struct schedule *schedule = state;
-    struct task *task;
-    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+    pointer_map_each (struct task, task, &schedule->tasks)
         free(task);
     word_map_free(&schedule->tasks);
     word_map_free(&schedule->on_cpu);
@@ -311,8 +310,7 @@ static void take_loss(struct schedule *schedule, const struct perf_record *recor
         !(record->misc & PERF_OWN_LOST_SWITCHES))
         return;
     schedule->has_lost_switches = true;
-    struct task *task;
-    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+    pointer_map_each (struct task, task, &schedule->tasks)
         forget(task);
 }
 
@@ -380,8 +378,7 @@ static void schedule_finish(void *state)
         profile->schedules.count = 0;
         return;
     }
-    struct task *task;
-    for (size_t position = 0; (task = pointer_map_next(&schedule->tasks, &position));)
+    pointer_map_each (struct task, task, &schedule->tasks)
         close_task(schedule, task, profile->summary.end_time);
     word_map_free(&schedule->tasks);
     if (!schedule->has_switch_stacks)

@@ -66,8 +66,7 @@ void native_lines_close(struct native_lines *lines)
 {
     if (!lines)
         return;
-    struct spans *functions;
-    for (size_t position = 0; (functions = pointer_map_next(&lines->functions, &position));) {
+    pointer_map_each (struct spans, functions, &lines->functions) {
         vector_free(&functions->sorted);
         free(functions);
     }

@@ -20,9 +20,7 @@ void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
-    struct module_details *details;
-    for (size_t position = 0;
-         (details = pointer_map_next(&symbolizer->lines.details, &position));) {
+    pointer_map_each (struct module_details, details, &symbolizer->lines.details) {
         native_lines_close(details->lines);
         word_map_free(&details->methods);
         word_map_free(&details->method_symbols);
@@ -147,11 +145,8 @@ static struct module_details *details_of(struct symbolizer *symbolizer, struct m
         name = metadata_assembly_name(&module->assembly->metadata);
     }
     if (module->assembly && module->assembly->code.major_version > READY_TO_RUN_NEWEST_VERSION)
-        warn_to(
-            symbolizer->warnings,
-            "precompiled methods of ReadyToRun version %u have no names: this jitagent reads up "
-            "to %d (.NET 10). Upgrade it, or run the program with DOTNET_ReadyToRun=0",
-            module->assembly->code.major_version, READY_TO_RUN_NEWEST_VERSION);
+        warn_to(symbolizer->warnings, READY_TO_RUN_IS_TOO_NEW, module->assembly->code.major_version,
+                READY_TO_RUN_NEWEST_VERSION);
     details->number = symbolizer_add_module(symbolizer, name, module->path, build_id);
     return details;
 }

@@ -196,16 +196,14 @@ static void make_mapping_records(const struct synthesizer *synthesizer,
 void synthesize_machine(const struct synthesizer *synthesizer, const struct machine *machine)
 {
     /* The first name of its main thread becomes that of a process. */
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+    pointer_map_each (const struct process, process, &machine->processes) {
         if (process->live_threads) {
             synthesize_name(synthesizer, (pid_t)process->pid, (pid_t)process->pid, process->name,
                             false);
             make_mapping_records(synthesizer, process);
         }
     }
-    const struct thread *thread;
-    for (size_t position = 0; (thread = pointer_map_next(&machine->threads, &position));) {
+    pointer_map_each (const struct thread, thread, &machine->threads) {
         if (!thread->exited)
             synthesize_name(synthesizer, (pid_t)thread->process->pid, (pid_t)thread->tid,
                             thread->name, false);

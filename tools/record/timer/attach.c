@@ -27,10 +27,8 @@ bool timer_attach_check(pid_t pid, const struct runtime *runtime, uid_t *user, s
         char buffer[128];
         struct text titles = text_over(buffer, sizeof buffer);
         for (size_t i = 0; i < runtime_count; i++) {
-            if (!runtimes[i].attaches_timer)
-                continue;
-            text_add(&titles, titles.length ? " or " : "");
-            text_add(&titles, runtimes[i].title);
+            if (runtimes[i].attaches_timer)
+                text_add_item(&titles, " or ", runtimes[i].title);
         }
         return error_set(
             error,

@@ -224,8 +224,7 @@ void timer_processes_take(struct timer_processes *processes, const struct synthe
 
 void timer_processes_free(struct timer_processes *processes)
 {
-    struct timer_process *process;
-    for (size_t position = 0; (process = pointer_map_next(&processes->by_pid, &position));)
+    pointer_map_each (struct timer_process, process, &processes->by_pid)
         free_process(process);
     word_map_free(&processes->by_pid);
 }

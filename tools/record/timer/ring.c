@@ -122,8 +122,7 @@ static void free_spent_segments(struct timer_reader *reader)
 
 void timer_reader_find_exits(struct timer_reader *reader)
 {
-    struct timer_process *process;
-    for (size_t position = 0; (process = pointer_map_next(&reader->processes.by_pid, &position));) {
+    pointer_map_each (struct timer_process, process, &reader->processes.by_pid) {
         if (process->has_exit_pending || !is_gone((pid_t)process->pid))
             continue;
         process->has_exit_pending = true;

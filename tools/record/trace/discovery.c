@@ -245,8 +245,7 @@ void discovery_begin_trace(struct discovery *discovery, const char *trace)
             manifest_add_log_directory(trace, directory->path);
     }
     free(own_logs);
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+    pointer_map_each (const struct process, process, &machine->processes) {
         const struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
         if (is_elsewhere(&process->container))
             manifest_add_container(trace, process->pid, 0, &process->container);
@@ -281,10 +280,8 @@ static void warn_of_unnamed(struct discovery *discovery)
 
 void discovery_end_trace(struct discovery *discovery)
 {
-    const struct process *process;
     code_sources_scan(&discovery->machine->sources);
-    for (size_t position = 0;
-         (process = pointer_map_next(&discovery->machine->processes, &position));)
+    pointer_map_each (const struct process, process, &discovery->machine->processes)
         take_stock(discovery, process);
     warn_of_unnamed(discovery);
     discovery->noted_blocker = false;
@@ -292,8 +289,7 @@ void discovery_end_trace(struct discovery *discovery)
 
 void discovery_free(struct discovery *discovery)
 {
-    struct sighting *sighting;
-    for (size_t position = 0; (sighting = pointer_map_next(&discovery->sightings, &position));) {
+    pointer_map_each (struct sighting, sighting, &discovery->sightings) {
         free(sighting->jitdump);
         free(sighting);
     }

@@ -154,9 +154,7 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
         trace_print_entry(recording->trace, MANIFEST_LOST_MAPPINGS, "%llu",
                           (unsigned long long)*lost);
     *lost = 0;
-    const struct process *process;
-    for (size_t position = 0;
-         (process = pointer_map_next(&recording->machine.processes, &position));)
+    pointer_map_each (const struct process, process, &recording->machine.processes)
         gaps_check_process(&recording->gaps, process, &recording->warnings);
     discovery_end_trace(&recording->discovery);
     trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);

@@ -25,22 +25,20 @@ static void keep_with_ancestors(struct strings *kept, const struct roots *roots,
 static void remove_dead_logs(const char *logs, const struct machine *machine, uint64_t end)
 {
     struct word_map live = {0};
-    const struct process *process;
-    for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
+    pointer_map_each (const struct process, process, &machine->processes) {
         word_map_put(&live,
                      process->container.pid_namespace ? process->container.inner_pid : process->pid,
                      true);
         word_map_put(&live, process->fork_origin.log_pid, true);
     }
     struct strings kept = {0};
-    const struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
+    pointer_map_each (const struct code_source, source, &machine->sources.by_pid) {
         for (; source; source = source->next) {
             if (source->created > end || word_map_get(&live, source->pid))
                 keep_with_ancestors(&kept, machine->sources.roots, source->path);
         }
     }
-    for (size_t position = 0; (source = pointer_map_next(&machine->sources.by_pid, &position));) {
+    pointer_map_each (const struct code_source, source, &machine->sources.by_pid) {
         for (; source; source = source->next) {
             if (starts_with(source->path, logs) && !strings_find(&kept, source->path))
                 unlink(source->path);
@@ -56,8 +54,7 @@ static void remove_old_segments(const char *logs, const struct code_sources *sou
     int directory = open(logs, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return;
-    const struct code_source *source;
-    for (size_t position = 0; (source = pointer_map_next(&sources->by_pid, &position));) {
+    pointer_map_each (const struct code_source, source, &sources->by_pid) {
         for (; source; source = source->next) {
             struct code_stream *stream =
                 starts_with(source->path, logs)
