@@ -28,6 +28,7 @@ def perf_record(directory, options, command, piped=False, **settings):
 
 def merged(recording, directory):
     output = recording.parent / "merged"
+    (output / "profile").unlink(missing_ok=True)  # its names would be kept
     return Trace(output, run(MERGE, recording, directory, "-o", output))
 
 

@@ -41,7 +41,7 @@ def test_each_window_stands_alone(net10, workloads, tmp_path):
     windows = windows_of(trace)
     assert len(windows) == 2 and windows[0].path.name > "window-000001"
     for window in windows:
-        window.path = shutil.move(window.path, tmp_path)
+        window.path = Path(shutil.move(window.path, tmp_path))
     shutil.rmtree(tmp_path / "all")
     for window in windows:
         before = window.stacks()

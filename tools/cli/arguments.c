@@ -85,7 +85,7 @@ static void take_value(const struct option_entry *option, struct word_map *given
         value = option->implied;
     bool is_list = option->list || (option->value_name && strcmp(option->value_name, "LIST") == 0);
     const char *earlier = word_map_get(given, (uintptr_t)option->text) ? *option->text : NULL;
-    if (earlier && !is_list && strcmp(earlier, value) != 0)
+    if (earlier && value && !is_list && strcmp(earlier, value) != 0)
         warn("--%s takes one value, so '%s' is used and '%s' is not", option->name, value, earlier);
     word_map_put(given, (uintptr_t)option->text, true);
     *option->text = earlier && is_list ? format_string("%s,%s", earlier, value) : value;

@@ -375,7 +375,7 @@ bool module_open(struct module *module)
         module->opened = true;
         const char *problem = read_contents(module);
         if (problem) {
-            warn_to(module->owner->warnings, "cannot use %s: %s; its frames have no names",
+            warn_to(module->owner->warnings, "cannot use %s: %s; no names can be read from it",
                     module->path, problem);
             close_contents(module);
         }

@@ -108,7 +108,7 @@ static void begin_window(struct windows *windows, struct recording *recording,
 
 bool windows_begin(struct windows *windows, struct recording *recording, uint64_t time)
 {
-    struct next_window next;
+    struct next_window next = {0};
     windows->count = last_window(windows);
     if (!prepare_window(&next, windows, recording, recording->error))
         return false;
@@ -158,7 +158,7 @@ static enum completion complete_windows(const struct windows *windows,
         link_profile(windows);
     struct window_numbers numbers = list_windows(windows);
     size_t newer = vector_count_at_most(&numbers.rising, windows->count - 1);
-    for (size_t i = 0; newer; i++, newer--) {
+    for (size_t i = 0; i < numbers.rising.count && newer; i++, newer--) {
         char *path = window_path(windows, numbers.rising.items[i]);
         if (newer >= options->keep && path_exists(path))
             remove_tree(path, recording->error);
@@ -204,7 +204,7 @@ void windows_turn(struct windows *windows, struct recording *recording, uint64_t
     if (!is_idle(windows, WNOHANG) || time < windows->next_turn)
         return;
     recording_flush(recording);
-    struct next_window next;
+    struct next_window next = {0};
     struct error error = {0};
     bool is_prepared = perf_writer_waits_for_room(recording->writer)
                            ? error_set(&error, "the disk or the quota is full")
