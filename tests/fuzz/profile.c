@@ -70,7 +70,8 @@ static void fuzz(struct cursor input)
         write_firefox(nowhere(), &view);
         view_free(&view);
         for (size_t i = 0; i < SMALLER(profile.codes.count, 8); i++)
-            write_disassembly(nowhere(), &profile, &profile.codes.items[i], &(struct hits){0});
+            write_disassembly(nowhere(), &profile, &profile.codes.items[i],
+                              &(struct hits){.unit = {"samples", "Samples"}});
     }
     profile_free(&profile);
 }
