@@ -1,6 +1,7 @@
 #include "tools/unwind/unwinder.h"
 
 #include "common/code_extras.h"
+#include "tools/unwind/frame_chain.h"
 
 enum {
     MOST_STUB_PUSHES = 3
@@ -14,6 +15,7 @@ struct walker {
     struct cursor stack;
     uint64_t stack_start;
     uint64_t *missed;
+    struct frame_chain *chain;
 };
 
 static bool read_word(const struct walker *walker, uint64_t address, uint64_t *word)
@@ -190,6 +192,35 @@ static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return
     return code && code->flags & JITAGENT_CODE_BYTECODE ? place + 1 : return_address;
 }
 
+static bool meets_chain(const struct walker *walker, const struct rule *rule)
+{
+    const struct arch *arch = walker->arch;
+    const struct registers *registers = walker->registers;
+    return cursor_left(&walker->chain->returns) && is_known(registers, arch->frame_pointer) &&
+           registers->values[arch->frame_pointer] == walker->chain->link &&
+           walker->chain->link >= registers->values[arch->stack_pointer] &&
+           frame_is_linked(arch, rule);
+}
+
+/* From here on only return addresses are known, and nothing of where the frames lie. */
+static enum stack_end walk_chain(const struct walker *walker, struct walk *walk)
+{
+    walk->used_chain = true;
+    walk->missed = LARGER(walk->missed, walker->chain->link + sizeof(uint64_t));
+    while (cursor_left(&walker->chain->returns) && walk->count < MOST_FRAMES) {
+        uint64_t pc = cursor_u64(&walker->chain->returns) & walker->arch->code_address_mask;
+        const struct found_rule *found = rules_find(walker->rules, walker->process, pc - 1);
+        if (!found || found->rule.type == RULE_SIGNAL || lacks_call(found, true))
+            break;
+        walk->addresses[walk->count++] = pc;
+        if (found->rule.type == RULE_ROOT)
+            return STACK_WHOLE;
+        if (!frame_is_linked(walker->arch, &found->rule))
+            break;
+    }
+    return STACK_TOO_DEEP;
+}
+
 static enum stack_end walk_frames(const struct walker *walker, struct walk *walk)
 {
     const struct arch *arch = walker->arch;
@@ -217,6 +248,8 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
             return STACK_WHOLE;
         if (has_left_copy)
             return STACK_ON_SIGNAL_STACK;
+        if (meets_chain(walker, &rule))
+            return walk_chain(walker, walk);
         has_left_copy = rule.type == RULE_SIGNAL &&
                         arch->signal_switched_stacks(
                             stack_above(walker), walker->registers->values[arch->stack_pointer]);
@@ -232,24 +265,35 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
     return STACK_TOO_DEEP;
 }
 
-void unwind(struct rules *rules, const struct process *process, struct registers *registers,
-            struct cursor stack, struct walk *walk)
+static void unwind_with_chain(struct rules *rules, const struct process *process,
+                              struct registers *registers, struct cursor stack,
+                              struct frame_chain chain, struct walk *walk)
 {
     const struct arch *arch = rules_arch(rules);
     walk->stack_start = registers->values[arch->stack_pointer];
     walk->missed = 0;
-    struct walker walker = {arch,         rules, process, registers, stack, walk->stack_start,
-                            &walk->missed};
+    struct walker walker = {arch,          rules, process, registers, stack, walk->stack_start,
+                            &walk->missed, &chain};
+    walk->used_chain = false;
     walk->count = 0;
     walk->end = walk_frames(&walker, walk);
+}
+
+void unwind(struct rules *rules, const struct process *process, struct registers *registers,
+            struct cursor stack, struct walk *walk)
+{
+    unwind_with_chain(rules, process, registers, stack, (struct frame_chain){0}, walk);
 }
 
 void unwind_sample(struct rules *rules, const struct process *process,
                    const struct perf_sample *sample, struct walk *walk)
 {
-    struct registers registers;
-    if (rules_arch(rules)->registers_of_sample(sample, &registers)) {
-        unwind(rules, process, &registers, sample->stack, walk);
+    const struct arch *arch = rules_arch(rules);
+    struct registers registers = {0};
+    if (arch->registers_of_sample(sample, &registers)) {
+        unwind_with_chain(rules, process, &registers, sample->stack,
+                          frame_chain_beyond_copy(arch, sample->chain, &registers, sample->stack),
+                          walk);
         return;
     }
     /* A kernel thread has no user stack to miss. */

@@ -19,13 +19,14 @@ struct walk {
     enum stack_end end;
     uint64_t stack_start; /* the address of the copy */
     uint64_t missed;      /* of the highest word that was looked for outside it, or 0 */
+    bool used_chain;      /* it went on beyond the copy, by the kernel's frame pointers */
 };
 
 /* `stack` holds the bytes from the stack pointer up. */
 void unwind(struct rules *rules, const struct process *process, struct registers *registers,
             struct cursor stack, struct walk *walk);
 
-/* The user stack of a sample with registers and a stack copy. */
+/* The user stack of a sample with registers and a stack copy, and perhaps the kernel's chain. */
 void unwind_sample(struct rules *rules, const struct process *process,
                    const struct perf_sample *sample, struct walk *walk);
 

@@ -100,7 +100,6 @@ static void set_call_graph(const struct planner *planner, struct perf_event_attr
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes->sample_regs_user = arch_of_host()->sampled_registers;
         attributes->sample_stack_user = planner->plan->stack_size;
-        attributes->exclude_callchain_user = 1;
     }
 }
 

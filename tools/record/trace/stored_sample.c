@@ -1,6 +1,8 @@
 #include "tools/record/trace/stored_sample.h"
 
 #include "tools/record/trace/frame_pointer.h"
+#include "tools/record/trace/thread_roots.h"
+#include "tools/unwind/frame_chain.h"
 
 #include <sys/uio.h>
 
@@ -47,7 +49,8 @@ static void write_sample(struct perf_writer *writer, const struct perf_record *r
     memcpy(words, record->bytes.data, WORDS_BEFORE_CHAIN * sizeof *words);
     uint64_t *end = words + WORDS_BEFORE_CHAIN;
     if (sample->chain.data || sample->register_abi)
-        end = add_chain(end, sample->chain, walk);
+        end = add_chain(end, sample->register_abi ? chain_of_kernel(sample->chain) : sample->chain,
+                        walk);
     if (sample->raw.data)
         end = add_raw(end, sample->raw);
     struct perf_event_header header = {PERF_RECORD_SAMPLE, record->misc,
@@ -86,8 +89,9 @@ void store_sample(struct sample_store *store, struct machine *machine, struct pe
         unwind_without_frame_pointer(store->rules, thread->process, &record->sample, &store->walk);
     else
         unwind_sample(store->rules, thread->process, &record->sample, &store->walk);
-    if (store->walk.end == STACK_TOO_DEEP && !machine->is_whole)
+    if ((store->walk.end == STACK_TOO_DEEP || store->walk.used_chain) && !machine->is_whole)
         bridge_untouched_stack(record, &store->walk);
+    thread_roots_apply(&store->root_callers, thread->process, &store->walk);
     write_sample(writer, record, &store->walk);
 }
 
@@ -95,4 +99,5 @@ void sample_store_forget(struct sample_store *store)
 {
     rules_free(store->rules);
     store->rules = NULL;
+    word_map_free(&store->root_callers);
 }

@@ -10,6 +10,7 @@
 struct sample_store {
     struct rules *rules;
     struct walk walk;
+    struct word_map root_callers;
 };
 
 void store_sample(struct sample_store *store, struct machine *machine, struct perf_writer *writer,
