@@ -75,6 +75,10 @@ enum perf_feature {
  * records. They have rings of their own, and outlast most losses of samples. */
 #define PERF_OWN_LOST_SWITCHES (1U << 13)
 
+/* In the misc field of a sample that `record` wrote: it has no stack, and its period is CPU time of
+ * its process that no other sample stands for. */
+#define PERF_OWN_UNSAMPLED (1U << 13)
+
 struct build_id {
     uint8_t size;
     uint8_t bytes[20];

@@ -99,6 +99,7 @@ const char *code_kind_name(unsigned kind)
         [CODE_KERNEL] = "kernel",
         [CODE_OTHER_JIT] = "other JIT code",
         [CODE_INTERPRETED] = "interpreter",
+        [CODE_UNSAMPLED] = "unsampled",
     };
     return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
 }

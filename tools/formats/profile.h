@@ -25,6 +25,7 @@ enum code_kind {
     CODE_KERNEL,
     CODE_OTHER_JIT, /* compiled at run time, tier unknown */
     CODE_INTERPRETED,
+    CODE_UNSAMPLED, /* no code, but CPU time that no sample fell into */
     CODE_KIND_COUNT,
 };
 

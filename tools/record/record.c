@@ -116,6 +116,25 @@ static void attach_to_all_processes(struct session *session)
     vector_free(&processes.all);
 }
 
+/* Only of the usual clock is it known how much its samples should add up to. */
+static void open_accounts(struct session *session)
+{
+    const struct record_options *options = session->options;
+    const struct sampling_options *sampling = &options->sampling;
+    struct unsampled_time *unsampled = &session->recording->unsampled;
+    if (options->whole_machine || sampling->events || sampling->period ||
+        sampling->sample_factor > 0)
+        return;
+    unsampled->period =
+        NANOSECONDS_PER_SECOND / (sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY);
+    unsampled->has_chains = sampling->call_graph != CALL_GRAPH_NONE;
+    if (!options->pid)
+        unsampled_time_add_process(unsampled, (uint32_t)session->launch.pid, false);
+    vector_each (known, &session->attachments.all)
+        unsampled_time_add_process(unsampled, (uint32_t)known->attachment.pid, true);
+    unsampled_time_read_clocks(unsampled, false);
+}
+
 static bool begin_recording(struct session *session)
 {
     const struct record_options *options = session->options;
@@ -202,6 +221,7 @@ static bool start(struct session *session)
         take_in_running_process(session, &session->attachments.all.items[i].attachment);
     if (session->sampler->start)
         session->sampler->start(session->sampler);
+    open_accounts(session);
     if (options->on_started)
         options->on_started(options->context);
     if (session->is_held) {
@@ -277,6 +297,10 @@ static enum ending sample_until_end(struct session *session)
 static bool end_recording(struct session *session)
 {
     struct recording *recording = session->recording;
+    const struct launch *launch = &session->launch;
+    if (launch->has_ended)
+        unsampled_time_take_total(&recording->unsampled, (uint32_t)launch->pid, launch->cpu_time);
+    recording_close_accounts(recording);
     session->sampler->stop(session->sampler);
     return recording->writer && recording_end_trace(recording, recording_drain(recording));
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -145,11 +146,15 @@ bool launch_take_signals(struct launch *launch)
             kill(launch->pid, (int)received.ssi_signo);
     }
     int status;
+    struct rusage usage = {0};
     if (launch->reap ? launch->reap(launch->reap_context, launch->pid, &status)
                      : launch->pid && !launch->has_ended &&
-                           waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
+                           wait4(launch->pid, &status, WNOHANG, &usage) == launch->pid) {
         launch->has_ended = true;
         launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        launch->cpu_time =
+            (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NANOSECONDS_PER_SECOND +
+            (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
     }
     return stop;
 }

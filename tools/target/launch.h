@@ -5,6 +5,7 @@
 #include "tools/base/error.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct launch {
@@ -13,7 +14,8 @@ struct launch {
     int channel; /* to the child, until it has run the command */
     int signals; /* readable when a signal or the child's end is waiting */
     bool has_ended;
-    int status; /* as a shell gives it */
+    int status;        /* as a shell gives it */
+    uint64_t cpu_time; /* once it has ended, with that of the children that it waited for */
     /* For a caller that traces the command, and so has to do all waiting itself: called without
      * blocking, it returns true with the status of waitpid once the command has ended. Or NULL. */
     bool (*reap)(void *context, pid_t pid, int *status);

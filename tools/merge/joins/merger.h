@@ -28,10 +28,12 @@ struct sample_merger {
     char *blocker;                    /* what `record` saw keeping a plugin out, or NULL */
     bool without_agent;               /* `record` was told not to load it */
     struct strings explained;
-    const char *vmlinux;             /* the kernel's ELF file, or NULL */
-    VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */
-    struct tracepoints *tracepoints; /* NULL unless it has one */
-    VECTOR(void *) joins;            /* the state of each */
+    uint32_t unsampled_stack;
+    struct word_map unsampled_threads; /* by profile process */
+    const char *vmlinux;               /* the kernel's ELF file, or NULL */
+    VECTOR(uint16_t) event_numbers;    /* the profile's, or 0, for each of the header's events */
+    struct tracepoints *tracepoints;   /* NULL unless it has one */
+    VECTOR(void *) joins;              /* the state of each */
 };
 
 /* For other readers: adds a sample whose stack is `frames`, and empties those. */

@@ -23,7 +23,11 @@ static void set_period(struct profile_sample *sample, const struct perf_file_eve
 {
     uint64_t tick = period_asked_of_clock(&event->attributes);
     sample->period = period;
-    if (strcmp(event->name, PERF_TIMER_EVENT) == 0) {
+    if (sample->kind == CODE_UNSAMPLED && tick) {
+        /* It weighs as the samples that were not taken. */
+        sample->repeats = (uint16_t)SMALLER(LARGER(period / tick, 1) - 1, UINT16_MAX);
+        sample->period = tick * (1U + sample->repeats);
+    } else if (strcmp(event->name, PERF_TIMER_EVENT) == 0) {
         /* Its period includes the ticks that its signal was late for. */
         if (tick && period > tick)
             sample->repeats = (uint16_t)SMALLER(period / tick - 1, UINT16_MAX);

@@ -9,6 +9,7 @@
 #include "tools/merge/joins/runtime_events.h"
 #include "tools/merge/joins/sampled_stack.h"
 #include "tools/merge/joins/schedule.h"
+#include "tools/merge/joins/unsampled.h"
 #include "tools/merge/names/listing.h"
 #include "tools/merge/names/vmlinux.h"
 
@@ -165,7 +166,8 @@ void sample_merger_take(void *context, const struct perf_record *record, struct 
     merger->machine.wall_clock_offset = merger->header.wall_clock_offset;
     add_new_events(merger);
     if (record->type == PERF_RECORD_SAMPLE) {
-        take_sample(merger, record);
+        if (!unsampled_take(merger, record))
+            take_sample(merger, record);
     } else if (record->mapping.path) {
         take_mapping(merger, *record, error);
     } else if (record->type == PERF_RECORD_KSYMBOL) {
@@ -208,6 +210,7 @@ void sample_merger_free(struct sample_merger *merger)
     progress_end();
     word_map_free(&merger->has_unknown_code);
     word_map_free(&merger->counts);
+    word_map_free(&merger->unsampled_threads);
     range_map_free(&merger->kernel_code);
     deferred_chains_free(&merger->deferred);
     strings_free(&merger->explained);

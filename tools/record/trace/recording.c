@@ -71,6 +71,12 @@ static void apply_record(void *context, const struct perf_record *record)
     write_record(recording, record);
 }
 
+static bool is_of_first_event(const struct recording *recording, const struct perf_record *record)
+{
+    static const struct perf_event_attr layout = {.sample_type = SAMPLE_COMMON_FIELDS};
+    return perf_record_id(record->bytes, &layout) == recording->sampler->id;
+}
+
 static void take_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
@@ -78,6 +84,8 @@ static void take_record(void *context, const struct perf_record *record)
                            record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
     recording->samples += record->type == PERF_RECORD_SAMPLE;
     recording->lost += record->lost;
+    if (record->type == PERF_RECORD_FORK || is_of_first_event(recording, record))
+        unsampled_time_follow(&recording->unsampled, record);
     if (record->type == PERF_RECORD_SAMPLE)
         store_sample(&recording->store, &recording->machine, recording->writer, record);
     else if (record->pid || !changes_process) /* 0 stands for all outside our PID namespace */
@@ -138,13 +146,35 @@ void recording_add_all_processes(struct recording *recording)
     vector_free(&processes.all);
 }
 
-uint64_t recording_drain(struct recording *recording)
+static void write_unsampled(void *context, const struct perf_record *record)
 {
+    struct recording *recording = context;
+    store_sample(&recording->store, &recording->machine, recording->writer, record);
+}
+
+static uint64_t drain(struct recording *recording, bool is_last)
+{
+    unsampled_time_read_clocks(&recording->unsampled, is_last);
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     code_sources_scan(&recording->machine.sources);
     discovery_follow_jitdumps(&recording->discovery);
     recording->sampler->drain(recording->sampler, now, take_record, recording);
+    unsampled_time_judge(
+        &recording->unsampled,
+        &(struct synthesizer){write_unsampled, recording, recording->sampler->id, now}, is_last);
     return now;
+}
+
+uint64_t recording_drain(struct recording *recording)
+{
+    return drain(recording, false);
+}
+
+void recording_close_accounts(struct recording *recording)
+{
+    if (recording->writer && recording->unsampled.period)
+        drain(recording, true);
+    unsampled_time_free(&recording->unsampled);
 }
 
 bool recording_end_trace(struct recording *recording, uint64_t time)
@@ -179,6 +209,7 @@ void recording_free(struct recording *recording)
     recording->warnings = discarded_warnings; /* the merge has them too */
     machine_free(&recording->machine);
     gaps_free(&recording->gaps);
+    unsampled_time_free(&recording->unsampled);
     discovery_free(&recording->discovery);
     sample_store_forget(&recording->store);
     strings_free(&recording->warned);

@@ -7,6 +7,7 @@
 #include "tools/record/trace/discovery.h"
 #include "tools/record/trace/gaps.h"
 #include "tools/record/trace/stored_sample.h"
+#include "tools/record/trace/unsampled_time.h"
 
 struct recording {
     struct sampler *sampler;
@@ -18,6 +19,7 @@ struct recording {
     struct discovery discovery;
     struct gaps gaps;
     struct sample_store store;
+    struct unsampled_time unsampled;
 
     char *trace;                /* the current one, or the last */
     struct perf_writer *writer; /* NULL between traces */
@@ -50,6 +52,10 @@ void recording_add_all_processes(struct recording *recording);
 
 /* Takes in the sampler's records up to now, and returns that time. */
 uint64_t recording_drain(struct recording *recording);
+
+/* Call it before the sampler is stopped: takes in its records, and adds the CPU time that they
+ * lack. */
+void recording_close_accounts(struct recording *recording);
 
 /* Frees what only the traces that have ended needed. */
 void recording_forget_the_past(struct recording *recording);

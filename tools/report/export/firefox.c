@@ -357,7 +357,7 @@ static void write_category(struct json *json, size_t category)
         [CODE_STUB] = "darkgrey",       [CODE_JIT_COMPILER] = "purple",
         [CODE_RUNTIME] = "red",         [CODE_NATIVE] = "brown",
         [CODE_KERNEL] = "orange",       [CODE_OTHER_JIT] = "lightblue",
-        [CODE_INTERPRETED] = "magenta",
+        [CODE_INTERPRETED] = "magenta", [CODE_UNSAMPLED] = "grey",
     };
     json_object(json, NULL);
     json_string(json, "name",

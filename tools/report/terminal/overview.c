@@ -21,11 +21,13 @@ static struct tally count_samples(const struct view *view)
     vector_each (sample, &profile->samples) {
         if (!view_has_sample(view, sample))
             continue;
+        tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN] +=
+            profile_weight(profile, sample);
+        if (sample->kind == CODE_UNSAMPLED)
+            continue;
         tally.samples++;
         tally.repeats += sample->repeats;
         tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
-        tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN] +=
-            profile_weight(profile, sample);
         passing[sample->stack]++;
     }
     for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
@@ -83,8 +85,9 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
                 profile_weight_unit(profile, event).name);
     else if (event->frequency && percent(tally->repeats, tally->samples) >= 1)
         fprintf(stream, " at %.0f Hz (weighed as %llu at %u Hz)",
-                (double)event->frequency * (double)tally->samples / (double)view->total,
-                (unsigned long long)view->total, event->frequency);
+                (double)event->frequency * (double)tally->samples /
+                    (double)(tally->samples + tally->repeats),
+                (unsigned long long)(tally->samples + tally->repeats), event->frequency);
     else if (event->frequency)
         fprintf(stream, " at %u Hz", event->frequency);
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;

@@ -1,0 +1,57 @@
+"""CPU time that no sample fell into."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support import ROOT, Trace, run
+
+CPU_MILLISECONDS = 2 * 600 * 0.4
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    path = tmp_path_factory.mktemp("programs") / "short_lives"
+    run("gcc", "-O1", "-pthread", ROOT / "tests/programs/short_lives.c", "-o", path)
+    return path
+
+
+@pytest.fixture
+def record_as_user(unprivileged, program):
+    directory, as_user = unprivileged
+
+    def record(kind, *options):
+        command = [shutil.copy(program, directory), kind]
+        run(directory / "bin/jitagent", "record", *options, "--", *command, **as_user)
+        return Trace(directory / "jitagent.trace")
+
+    return record
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_short_lives_are_counted(record_as_user, sampler, kind):
+    stacks = record_as_user(kind, "--sampler", sampler).stacks()
+    assert stacks.total() >= 0.75 * CPU_MILLISECONDS
+    unsampled = {stack for stack in stacks if "[unsampled]" in stack}
+    assert unsampled <= {("short_lives", "[unsampled]")}
+
+
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_chance_is_not_counted(record, program, sampler):
+    assert "[unsampled]" not in record([program, "steady"], "--sampler", sampler).stacks().frames()
+
+
+def test_every_format_has_the_frame(record_as_user):
+    trace = record_as_user("threads", "--sampler", "perf")
+    stacks = trace.stacks()
+    missing = stacks[("short_lives", "[unsampled]")]
+    assert missing >= 0.3 * stacks.total()
+    assert trace.figure(r"Samples: +(\d+)") == stacks.total() - missing
+    assert trace.figure(r"unsampled (\d+)") == pytest.approx(100 * missing / stacks.total(), abs=1)
+    for name in ("top", "perf-script", "perfview"):
+        assert "[unsampled]" in trace.report("--format", name).stdout, name
+    for name in ("speedscope", "firefox"):
+        trace.report("--format", name, "-o", trace.path / "out.json")
+        assert "[unsampled]" in json.dumps(json.loads((trace.path / "out.json").read_text())), name
