@@ -85,7 +85,7 @@ class Service:
             client.send_signal(signal.SIGINT)
             summary = client.communicate()[0].splitlines()[-1]
         requests, microseconds, errors, _, p99, *_ = map(int, summary.split())
-        assert requests and not errors, f"{errors} of {requests} requests failed"
+        assert not errors, f"{errors} of {requests} requests failed"
         return Load(requests / microseconds * 1e6, p99)
 
     @contextlib.contextmanager

@@ -1,10 +1,12 @@
 #include "tools/record/perf/open_events.h"
 
-#include "tools/base/message.h"
 #include "tools/perf_events/open.h"
+#include "tools/record/perf/cpus.h"
+#include "tools/record/perf/refusal.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -49,6 +51,34 @@ static size_t size_of_ring(const struct sampling_plan *plan, enum ring_kind ring
     return ring == RING_SAMPLES ? plan->ring_size : LARGER(share, SMALLEST_SIDE_RING);
 }
 
+/* A CPU that comes late makes do with the locked memory that is left. */
+static bool map_ring(struct open_events *events, int descriptor, size_t size)
+{
+    while (!rings_add(&events->rings, descriptor, size)) {
+        size /= 2;
+        if (!events->is_started || size < SMALLEST_RING)
+            return false;
+    }
+    return true;
+}
+
+static enum outcome join_ring(struct open_events *events, struct event_ring *ring, size_t size)
+{
+    size_t index = events->all.count - 1;
+    int descriptor = events->all.items[index].descriptor;
+    if (ring->owner < 0) {
+        if (!map_ring(events, descriptor, size))
+            return NO_RING;
+        *ring = (struct event_ring){descriptor, .polled = index, .last = index};
+        return OPENED;
+    }
+    if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->owner) != 0)
+        return NO_EVENT;
+    events->all.items[ring->last].next_in_ring = index;
+    ring->last = index;
+    return OPENED;
+}
+
 static enum outcome add_event(struct open_events *events, size_t index, pid_t pid,
                               struct cpu_rings *cpu)
 {
@@ -56,46 +86,65 @@ static enum outcome add_event(struct open_events *events, size_t index, pid_t pi
     size_t ring_size = size_of_ring(events->plan, planned->ring);
     planned->event.attributes.wakeup_watermark =
         (uint32_t)SMALLER(ring_size / 4, LARGEST_WATERMARK);
+    if (events->is_started) {
+        planned->event.attributes.disabled = 1;
+        planned->event.attributes.enable_on_exec = 0;
+    }
     events->refused = index;
     struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index};
     if (added.descriptor < 0)
         return NO_EVENT;
+    if (planned->program && ioctl(added.descriptor, PERF_EVENT_IOC_SET_BPF, *planned->program)) {
+        close(added.descriptor);
+        return NO_EVENT;
+    }
     ioctl(added.descriptor, PERF_EVENT_IOC_ID, &added.id);
     if (planned->filter)
         ioctl(added.descriptor, PERF_EVENT_IOC_SET_FILTER, planned->filter);
     vector_push(&events->all, added);
     word_map_put(&events->planned_of_id, added.id, index + 1);
-    /* A ring wakes all of its events, but each of them hangs up with its own thread. */
-    if (index == 0 || planned->ring != RING_SAMPLES)
-        vector_push(&events->watched, (struct pollfd){.fd = added.descriptor, .events = POLLIN});
-    int *owner = &cpu->owners[planned->ring];
-    if (*owner >= 0)
-        return ioctl(added.descriptor, PERF_EVENT_IOC_SET_OUTPUT, *owner) == 0 ? OPENED : NO_EVENT;
-    *owner = added.descriptor;
-    return rings_add(&events->rings, added.descriptor, ring_size) ? OPENED : NO_RING;
-}
-
-static enum outcome add_set(struct open_events *events, pid_t pid, struct cpu_rings *cpu)
-{
-    enum outcome outcome = OPENED;
-    for (size_t i = 0; outcome == OPENED && i < events->plan->events.count; i++)
-        outcome = add_event(events, i, pid, cpu);
+    enum outcome outcome = join_ring(events, &cpu->rings[planned->ring], ring_size);
+    if (outcome == OPENED && events->is_started)
+        ioctl(added.descriptor, PERF_EVENT_IOC_ENABLE, 0);
     return outcome;
 }
 
-static enum outcome open_on_all_cpus(struct open_events *events, pid_t pid)
+/* The events for a thread, or with -1 those for the CPU itself. */
+static enum outcome add_set(struct open_events *events, pid_t pid, struct cpu_rings *cpu)
 {
-    vector_push(&events->watched, (struct pollfd){.events = POLLIN});
-    for (int number = 0; number < sysconf(_SC_NPROCESSORS_CONF); number++) {
-        struct cpu_rings cpu = {number, {-1, -1, -1}};
-        enum outcome outcome = add_set(events, pid, &cpu);
-        if (outcome == NO_EVENT && errno == ENODEV && events->refused == 0)
-            continue; /* the CPU is offline */
-        if (outcome != OPENED)
-            return outcome;
-        vector_push(&events->cpus, cpu);
+    enum outcome outcome = OPENED;
+    for (size_t i = 0; outcome == OPENED && i < events->plan->events.count; i++) {
+        if (events->plan->events.items[i].is_per_cpu == (pid == -1))
+            outcome = add_event(events, i, pid, cpu);
     }
-    return events->cpus.count ? OPENED : NO_EVENT;
+    return outcome;
+}
+
+static struct cpu_rings *add_cpu(struct open_events *events, int number)
+{
+    struct cpu_rings cpu = {.cpu = number};
+    for (size_t i = 0; i < RING_KINDS; i++)
+        cpu.rings[i].owner = -1;
+    vector_push(&events->cpus, cpu);
+    return &events->cpus.items[events->cpus.count - 1];
+}
+
+static enum outcome open_on_cpus(struct open_events *events)
+{
+    struct cpus online = cpus_online();
+    struct cpus usable = cpus_of_target(events->target, &online);
+    for (int number = 0; number < MOST_CPUS; number++) {
+        if (!cpus_have(&usable, number))
+            continue;
+        struct cpu_rings *cpu = add_cpu(events, number);
+        enum outcome outcome = add_set(events, -1, cpu);
+        if (outcome == OPENED && events->target.kind != TARGET_MACHINE)
+            outcome = add_set(events, events->target.pid, cpu);
+        cpu->was_offline = outcome == NO_EVENT && errno == ENODEV && events->refused == 0;
+        if (outcome != OPENED && !cpu->was_offline)
+            return outcome;
+    }
+    return events->all.count ? OPENED : NO_EVENT;
 }
 
 static bool add_thread(void *context, pid_t tid)
@@ -125,34 +174,6 @@ static bool add_further_processes(struct open_events *events)
     return true;
 }
 
-static bool explain_refusal(const struct planned_event *planned, struct target target, int cause,
-                            struct error *error)
-{
-    long paranoid = kernel_setting("/proc/sys/kernel/perf_event_paranoid");
-    if (cause == EACCES && target.kind == TARGET_MACHINE && paranoid > 0)
-        return error_set(
-            error,
-            "recording the whole machine needs root, CAP_PERFMON or 'sudo sysctl "
-            "kernel.perf_event_paranoid=0' (it is %ld); -p PID and a command need neither",
-            paranoid);
-    if (planned->ring == RING_SAMPLES && strcmp(planned->event.name, "cpu-clock") != 0) {
-        struct event event = planned->event;
-        event.has_chosen_levels |= planned->needs_kernel;
-        return event_explain_refusal(&event, target.kind == TARGET_COMMAND ? 0 : target.pid, cause,
-                                     error);
-    }
-    if (cause == EACCES && paranoid > 2)
-        return error_set(
-            error,
-            "perf_event is closed to ordinary users (kernel.perf_event_paranoid is %ld); "
-            "open it with 'sudo sysctl kernel.perf_event_paranoid=2'",
-            paranoid);
-    if (cause == EACCES || cause == EPERM || cause == ENOSYS)
-        return error_set(error, "perf_event_open was refused: %s; %s", strerror(cause),
-                         event_denial_remedy(cause));
-    return error_set(error, "cannot open a perf event: %s", strerror(cause));
-}
-
 bool open_events_open(struct open_events *events, struct sampling_plan *plan, struct target target,
                       struct error *error)
 {
@@ -160,8 +181,9 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
     allow_many_descriptors();
     /* An ordinary user's rings have to fit into the limit on locked memory. */
     for (size_t wanted = plan->ring_size;; plan->ring_size /= 2) {
-        *events = (struct open_events){.plan = plan, .error = error};
-        enum outcome outcome = open_on_all_cpus(events, target.pid);
+        *events =
+            (struct open_events){.plan = plan, .error = error, .target = target, .target_end = -1};
+        enum outcome outcome = open_on_cpus(events);
         int cause = errno;
         if (outcome == OPENED && plan->has_chosen_ring_size && plan->ring_size < wanted)
             warn("using buffers of %g MB a CPU, since larger ones cannot be locked; %s",
@@ -183,31 +205,118 @@ void open_events_close(struct open_events *events)
     rings_free(&events->rings);
     vector_each (event, &events->all)
         close(event->descriptor);
+    if (events->plan && events->target_end >= 0)
+        close(events->target_end);
     vector_free(&events->all);
     vector_free(&events->cpus);
-    vector_free(&events->watched);
     word_map_free(&events->planned_of_id);
 }
 
-bool open_events_wait(struct open_events *events, int descriptor, int milliseconds)
+void open_events_enable_one(const struct open_events *events, size_t planned, bool is_enabled)
 {
-    events->watched.items[0].fd = descriptor;
-    poll(events->watched.items, events->watched.count, milliseconds);
-    /* An event hangs up when its thread and all that inherited it have ended. */
-    size_t live_events = 0;
-    for (size_t i = 1; i < events->watched.count; i++) {
-        struct pollfd *event = &events->watched.items[i];
-        if (event->revents & POLLHUP)
-            event->fd = -1;
-        live_events += event->fd >= 0;
+    unsigned long request = is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    vector_each (event, &events->all) {
+        if (event->planned == planned)
+            ioctl(event->descriptor, request, 0);
     }
-    return live_events > 0;
 }
 
 void open_events_enable(const struct open_events *events, bool is_enabled)
 {
-    vector_each (event, &events->all)
-        ioctl(event->descriptor, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    for (size_t i = 0; i < events->plan->events.count; i++)
+        open_events_enable_one(events, i, is_enabled);
+}
+
+void open_events_start(struct open_events *events)
+{
+    for (size_t i = 0; i < events->plan->events.count; i++) {
+        if (events->plan->events.items[i].is_per_cpu)
+            open_events_enable_one(events, i, true);
+    }
+    if (events->target.kind == TARGET_PROCESS)
+        events->target_end = (int)syscall(SYS_pidfd_open, events->target.pid, 0);
+    events->is_started = true;
+}
+
+static bool add_thread_on_last_cpu(void *context, pid_t tid)
+{
+    struct open_events *events = context;
+    return add_set(events, tid, &events->cpus.items[events->cpus.count - 1]) == OPENED ||
+           errno == ESRCH;
+}
+
+static bool add_late_cpu(struct open_events *events, int number, struct pid_list processes)
+{
+    bool is_whole = add_set(events, -1, add_cpu(events, number)) == OPENED;
+    for (size_t i = 0; is_whole && i < processes.count; i++) {
+        struct target process = {TARGET_PROCESS, processes.items[i]};
+        is_whole = add_thread_on_last_cpu(events, process.pid) &&
+                   target_each_further_thread(process, add_thread_on_last_cpu, events);
+    }
+    return is_whole;
+}
+
+bool open_events_follow_cpus(struct open_events *events, struct pid_list processes,
+                             const struct warnings *warnings)
+{
+    struct cpus online = cpus_online();
+    struct cpus gained = cpus_of_target(events->target, &online);
+    size_t count = events->all.count;
+    bool is_whole = true;
+    vector_each (cpu, &events->cpus) {
+        /* The kernel ends a CPU's own events when it goes offline. Those of threads go on. */
+        if (cpu->was_offline && cpus_have(&online, cpu->cpu))
+            is_whole &= add_set(events, -1, cpu) == OPENED;
+        cpu->was_offline = !cpus_have(&online, cpu->cpu);
+        CPU_CLR_S((size_t)cpu->cpu, sizeof gained.bits, gained.bits);
+    }
+    for (int number = 0; number < MOST_CPUS; number++) {
+        if (cpus_have(&gained, number))
+            is_whole &= add_late_cpu(events, number, processes);
+    }
+    if (!is_whole)
+        warn_to(warnings,
+                "a CPU that was added is not sampled; check 'ulimit -Hn' and 'ulimit -l'");
+    return events->all.count > count;
+}
+
+/* An event hangs up when its thread and all that inherited it have ended. */
+static void skip_hung_up(const struct open_events *events, struct event_ring *ring)
+{
+    for (;; ring->polled = events->all.items[ring->polled].next_in_ring) {
+        struct pollfd event = {.fd = events->all.items[ring->polled].descriptor};
+        ring->has_hung_up = poll(&event, 1, 0) > 0 && event.revents & POLLHUP;
+        if (!ring->has_hung_up || ring->polled == ring->last)
+            return;
+    }
+}
+
+bool open_events_wait(struct open_events *events, int descriptor, int milliseconds)
+{
+    size_t ring_count = events->cpus.count * RING_KINDS;
+    struct pollfd *polled = allocate(ring_count + 2, sizeof *polled);
+    for (size_t i = 0; i < ring_count; i++) {
+        const struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
+        bool is_live = ring->owner >= 0 && !ring->has_hung_up;
+        polled[i] = (struct pollfd){is_live ? events->all.items[ring->polled].descriptor : -1,
+                                    .events = POLLIN};
+    }
+    polled[ring_count] = (struct pollfd){events->target_end, .events = POLLIN};
+    polled[ring_count + 1] = (struct pollfd){descriptor, .events = POLLIN};
+    poll(polled, ring_count + 2, milliseconds);
+    bool is_live = false;
+    for (size_t i = 0; i < ring_count; i++) {
+        struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
+        if (polled[i].revents & POLLHUP)
+            skip_hung_up(events, ring);
+        is_live |= ring->owner >= 0 && !ring->has_hung_up;
+    }
+    if (polled[ring_count].revents) {
+        close(events->target_end);
+        events->target_end = -1;
+    }
+    free(polled);
+    return is_live;
 }
 
 uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind ring)

@@ -1,9 +1,10 @@
-/* A plan's perf events, opened on every CPU and thread of a target, with their rings. */
+/* A plan's perf events, opened on the CPUs and threads of a target, with their rings. */
 #ifndef TOOLS_RECORD_PERF_OPEN_EVENTS_H
 #define TOOLS_RECORD_PERF_OPEN_EVENTS_H
 
 #include "tools/base/error.h"
 #include "tools/base/hash.h"
+#include "tools/base/message.h"
 #include "tools/record/perf/ring.h"
 #include "tools/record/perf/sampling_plan.h"
 
@@ -12,23 +13,34 @@
 struct open_event {
     int descriptor;
     uint64_t id;
-    size_t planned; /* its index in the plan */
+    size_t planned;      /* its index in the plan */
+    size_t next_in_ring; /* an index in `all`, or 0 */
+};
+
+/* A ring wakes all of its events, so one is polled. When it hangs up with its thread, the next. */
+struct event_ring {
+    int owner;           /* the descriptor that is mapped, or -1 */
+    size_t polled, last; /* indexes in `all` */
+    bool has_hung_up;    /* all of them */
 };
 
 struct cpu_rings {
     int cpu;
-    int owners[RING_KINDS]; /* the descriptor that has each ring, or -1 */
+    bool was_offline;
+    struct event_ring rings[RING_KINDS];
 };
 
 struct open_events {
     struct error *error;
     struct sampling_plan *plan;
+    struct target target;
+    bool is_started;
     VECTOR(struct open_event) all;
     struct word_map planned_of_id; /* plus one */
     VECTOR(struct cpu_rings) cpus;
     struct rings rings;
-    VECTOR(struct pollfd) watched; /* a place for the caller's descriptor, then events */
-    size_t refused;                /* the planned event that failed last */
+    int target_end; /* readable when a running target has ended, or -1 */
+    size_t refused; /* the planned event that failed last */
 };
 
 /* False after an error that gives the cause and its remedy. Close them either way. The plan is
@@ -43,9 +55,18 @@ static inline bool open_events_have_several_sets(const struct open_events *event
     return events->all.count > events->cpus.count * events->plan->events.count;
 }
 
-/* As `wait` in sampler.h. */
-bool open_events_wait(struct open_events *events, int descriptor, int milliseconds);
+/* Enables those that are bound to CPUs. The others run from their opening, or from an exec. */
+void open_events_start(struct open_events *events);
 void open_events_enable(const struct open_events *events, bool is_enabled);
+void open_events_enable_one(const struct open_events *events, size_t planned, bool is_enabled);
+
+/* Opens them on the CPUs that the target, which now consists of `processes`, has gained since the
+ * last call. Returns whether there were any. */
+bool open_events_follow_cpus(struct open_events *events, struct pid_list processes,
+                             const struct warnings *warnings);
+
+/* As `wait` in sampler.h, but an event that is bound to a CPU never ends. */
+bool open_events_wait(struct open_events *events, int descriptor, int milliseconds);
 
 /* All that these rings lost, also what no record has told of yet; 0 before Linux 6.0. */
 uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind ring);

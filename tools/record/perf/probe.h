@@ -6,4 +6,7 @@
 
 bool perf_event_is_refused(struct refusal *refusal);
 
+/* Whether we may open events on whole CPUs, and use eBPF. */
+bool may_filter_each_cpu(void);
+
 #endif

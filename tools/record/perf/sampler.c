@@ -7,8 +7,8 @@
 #include "tools/formats/tracing_data.h"
 #include "tools/perf_events/tracefs.h"
 #include "tools/record/perf/blocked_stacks.h"
+#include "tools/record/perf/coverage.h"
 #include "tools/record/perf/kernel_build_id.h"
-#include "tools/record/perf/open_events.h"
 #include "tools/record/perf/probe.h"
 #include "tools/record/perf/tuning.h"
 #include "tools/record/sampler/for_stock_perf.h"
@@ -26,6 +26,7 @@ struct perf_sampler {
     struct tuning settings;
     struct sampling_plan plan;
     struct open_events events;
+    struct coverage coverage;
     bool reads_stacks;
     struct blocked_stacks blocked;
     struct word_map counting_events; /* by thread, CPU and planned event */
@@ -111,9 +112,7 @@ static void describe(struct sampler *base, struct perf_writer *writer, char *con
 
 static void start(struct sampler *base)
 {
-    const struct perf_sampler *sampler = (struct perf_sampler *)base;
-    if (sampler->target.kind == TARGET_MACHINE)
-        open_events_enable(&sampler->events, true);
+    open_events_start(&((struct perf_sampler *)base)->events);
 }
 
 static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
@@ -123,7 +122,8 @@ static bool wait_for_records(struct sampler *base, int descriptor, int milliseco
         milliseconds = 0;
     else if (sampler->blocked.reads_every_wait)
         milliseconds = SMALLER(milliseconds, READING_MILLISECONDS);
-    return open_events_wait(&sampler->events, descriptor, milliseconds);
+    return coverage_wait(&sampler->coverage, &sampler->events, descriptor, milliseconds,
+                         base->warnings);
 }
 
 static uint64_t counting_key(const struct perf_sampler *sampler, uint32_t tid, uint32_t cpu,
@@ -140,6 +140,7 @@ static bool is_second_copy(struct perf_sampler *sampler, const struct perf_recor
 {
     const char *name = sampler->plan.events.items[planned].event.name;
     if (!open_events_have_several_sets(&sampler->events) ||
+        sampler->plan.events.items[planned].is_per_cpu ||
         (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_SWITCH) ||
         starts_with(name, "sched:sched_wak") || starts_with(name, "sched:sched_stat"))
         return false;
@@ -202,6 +203,9 @@ static void take_record(void *context, struct cursor bytes)
     if (!planned-- || !perf_record_parse(&record, bytes, &plan[planned].event.attributes) ||
         is_second_copy(sampler, &record, planned, id))
         return;
+    struct synthesizer synthesizer = {sampler->handler, sampler->context, FIRST_ID, record.time};
+    if (!coverage_admit(&sampler->coverage, &plan[planned], &record, &synthesizer))
+        return;
     if (record.type == PERF_RECORD_SAMPLE) {
         hand_over_sample(sampler, &record, FIRST_ID + planned);
         return;
@@ -242,6 +246,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
     sampler->context = context;
     hand_over_blocked_stacks(sampler);
     rings_drain(&sampler->events.rings, time, take_record, sampler);
+    coverage_catch_up(&sampler->coverage, &(struct synthesizer){handler, context, FIRST_ID, time});
     blocked_stacks_read(&sampler->blocked, sampler->base.warnings);
     if (!sampler->is_stopped)
         return;
@@ -262,6 +267,7 @@ static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     open_events_close(&sampler->events);
+    coverage_free(&sampler->coverage);
     tuning_restore(&sampler->settings, base->warnings);
     sampling_plan_free(&sampler->plan);
     blocked_stacks_free(&sampler->blocked);
@@ -282,8 +288,11 @@ static struct sampler *open_sampler(const struct sampler_request *request)
                                      .stop = stop,
                                      .close = close_sampler};
     sampler->target = target;
-    if (!tuning_apply(&sampler->settings, options, request->error) ||
-        !sampling_plan_make(&sampler->plan, target, options, request->error) ||
+    bool is_planned = tuning_apply(&sampler->settings, options, request->error) &&
+                      sampling_plan_make(&sampler->plan, target, options, request->error);
+    if (is_planned)
+        sampler->base.method = coverage_choose(&sampler->coverage, &sampler->plan, target);
+    if (!is_planned ||
         !open_events_open(&sampler->events, &sampler->plan, target, request->error)) {
         close_sampler(&sampler->base);
         return NULL;

@@ -5,6 +5,7 @@
 #include "tools/base/message.h"
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracefs.h"
+#include "tools/record/perf/cpus.h"
 #include "tools/record/perf/ring.h"
 #include "tools/record/sampler/sampler.h"
 
@@ -15,7 +16,7 @@
 
 enum {
     LARGEST_USUAL_RING = 32 << 20,
-    ALL_USUAL_RINGS = 512 << 20,
+    ALL_USUAL_RINGS = 128 << 20,
     RINGS_A_SECOND = 8, /* a ring holds this part of a second's samples */
     LARGEST_RING = 1 << 30,
 };
@@ -83,7 +84,7 @@ static void set_common_attributes(const struct planner *planner, struct perf_eve
     attributes->read_format = PERF_READ_LOST;
     attributes->enable_on_exec = planner->target.kind == TARGET_COMMAND;
     attributes->disabled = planner->target.kind != TARGET_PROCESS;
-    attributes->inherit = planner->target.kind != TARGET_MACHINE;
+    attributes->inherit = 1;
     attributes->sample_id_all = attributes->use_clockid = attributes->watermark = 1;
     attributes->clockid = CLOCK_MONOTONIC;
 }
@@ -246,8 +247,6 @@ static void add_silent(struct planner *planner, const char *name, enum ring_kind
                        struct perf_event_attr attributes)
 {
     set_common_attributes(planner, &attributes);
-    /* No mapping may slip through between the reading of /proc and the start. */
-    attributes.disabled &= ring != RING_MAPPINGS || attributes.enable_on_exec;
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.sample_period = 1;
@@ -289,7 +288,9 @@ static size_t wanted_ring_size(const struct planner *planner, size_t cpus)
 static void choose_ring_size(const struct planner *planner)
 {
     struct sampling_plan *plan = planner->plan;
-    size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    struct cpus online = cpus_online();
+    struct cpus usable = cpus_of_target(planner->target, &online);
+    size_t cpus = cpus_count(&usable);
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t wanted = wanted_ring_size(planner, cpus);
     plan->ring_size = LARGEST_RING;
@@ -324,6 +325,7 @@ bool sampling_plan_make(struct sampling_plan *plan, struct target target,
         events_try(&timer, "cpu-clock");
         add(plan, plan_sampled(&planner, timer.all.items, pace_of(options, timer.all.items, true)));
         events_free(&timer);
+        plan->has_default_clock = true;
     }
     if (!plan->events.count)
         return error_set(
@@ -336,6 +338,8 @@ bool sampling_plan_make(struct sampling_plan *plan, struct target target,
     add_silent(&planner, "mapping records", RING_MAPPINGS,
                (struct perf_event_attr){
                    .mmap = 1, .mmap2 = 1, .build_id = 1, .comm = 1, .comm_exec = 1, .task = 1});
+    for (size_t i = 0; target.kind == TARGET_MACHINE && i < plan->events.count; i++)
+        plan_for_each_cpu(&plan->events.items[i]);
     choose_ring_size(&planner);
     return true;
 }

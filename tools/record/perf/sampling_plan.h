@@ -20,13 +20,24 @@ struct planned_event {
     enum ring_kind ring;
     bool needs_kernel;  /* in user code alone it would never fire */
     const char *filter; /* of a tracepoint, or NULL; it only saves work */
+    const int *program; /* the descriptor of eBPF code that chooses among its samples, or NULL */
+    bool is_per_cpu;    /* it is bound to CPUs and not to threads, and so sees every process */
 };
+
+static inline void plan_for_each_cpu(struct planned_event *planned)
+{
+    planned->is_per_cpu = true;
+    planned->event.attributes.inherit = planned->event.attributes.enable_on_exec = 0;
+    /* No mapping may slip through between the reading of /proc and the start. */
+    planned->event.attributes.disabled = planned->ring != RING_MAPPINGS;
+}
 
 struct sampling_plan {
     VECTOR(struct planned_event) events; /* those that take samples come first */
     size_t ring_size;                    /* for samples; a power of two */
     bool has_chosen_ring_size;
     uint32_t stack_size;
+    bool has_default_clock; /* as its first event */
     bool has_switch_records;
     bool has_switch_stacks;
     struct pid_list further_pids;

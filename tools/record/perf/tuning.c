@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -60,9 +61,22 @@ static bool raise_priority(struct tuning *settings, int priority, struct error *
                      priority, strerror(errno), priority);
 }
 
+/* Among hundreds of runnable threads, an equal share of the CPUs is too little to read their
+ * samples. A priority that the user has set is kept, and our children do not inherit this one. */
+static void take_larger_share(struct tuning *settings)
+{
+    if (sched_getscheduler(0) != SCHED_OTHER || getpriority(PRIO_PROCESS, 0) != 0)
+        return;
+    settings->has_larger_share = setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
+    if (settings->has_larger_share)
+        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
+}
+
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
                   struct error *error)
 {
+    if (!options->realtime_priority && !options->sched)
+        take_larger_share(settings);
     return (!options->max_sample_rate ||
             raise_rate_limit(settings, options->max_sample_rate, error)) &&
            (!options->realtime_priority ||
@@ -71,6 +85,8 @@ bool tuning_apply(struct tuning *settings, const struct sampling_options *option
 
 void tuning_restore(struct tuning *settings, const struct warnings *warnings)
 {
+    if (settings->has_larger_share)
+        setpriority(PRIO_PROCESS, 0, 0);
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
         sched_setscheduler(0, settings->policy | SCHED_RESET_ON_FORK, &settings->parameters);

@@ -1,4 +1,4 @@
-/* What `record` changes on request for as long as it samples: its own priority, and the kernel's
+/* What `record` changes for as long as it samples: its own priority, and on request the kernel's
  * limit on the sample rate. */
 #ifndef TOOLS_RECORD_PERF_TUNING_H
 #define TOOLS_RECORD_PERF_TUNING_H
@@ -11,6 +11,7 @@
 
 /* All zeros has changed nothing. */
 struct tuning {
+    bool has_larger_share;
     bool is_realtime;
     int policy; /* what we had before */
     struct sched_param parameters;

@@ -19,6 +19,7 @@
 struct sampler {
     uint64_t id;                /* of one of its events, for records that we make up */
     uint64_t lost_side_records; /* of mappings and threads; `record` resets it */
+    const char *method;         /* what it chose to sample with, for the user; or NULL */
     /* `record` sets these once it is open. */
     struct error *error;
     const struct warnings *warnings;

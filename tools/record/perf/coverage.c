@@ -1,0 +1,101 @@
+#include "tools/record/perf/coverage.h"
+
+enum {
+    CHECK_MILLISECONDS = 200
+};
+
+const char *coverage_choose(struct coverage *coverage, struct sampling_plan *plan,
+                            struct target target)
+{
+    coverage->target = target;
+    members_add(&coverage->members, target.pid);
+    for (size_t i = 0; i < plan->further_pids.count; i++)
+        members_add(&coverage->members, plan->further_pids.items[i]);
+    if (target.kind == TARGET_MACHINE || !plan->has_default_clock)
+        return NULL;
+    struct planned_event *clock = plan->events.items;
+    if (plan->further_pids.count || !kernel_filter_open(&coverage->filter, target)) {
+        coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_records;
+        return coverage->may_burst ? "a clock on each thread, in bursts while they switch often"
+                                   : "a clock on each thread";
+    }
+    clock->program = &coverage->filter.program;
+    clock->event.attributes.exclude_idle = 1;
+    vector_each (planned, &plan->events) {
+        if (planned == clock || planned->ring == RING_MAPPINGS)
+            plan_for_each_cpu(planned);
+    }
+    return "a clock on each CPU, filtered in the kernel";
+}
+
+static void check(struct coverage *coverage, struct open_events *events,
+                  const struct warnings *warnings)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    if (now < coverage->next_check)
+        return;
+    coverage->next_check = now + CHECK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+    members_forget_ended(&coverage->members);
+    struct pid_list living = members_living(&coverage->members);
+    coverage->has_missed_mappings |= open_events_follow_cpus(events, living, warnings);
+    if (coverage->may_burst)
+        bursts_adapt(&coverage->bursts, living);
+    if (coverage->bursts.thinning)
+        warn_to(warnings, "the program switched threads very often, so it was sampled in bursts, "
+                          "with fewer samples that weigh more; as root it is sampled throughout");
+}
+
+/* Events that are bound to CPUs never hang up. The last process may have forked just before it
+ * ended, so the answer is no only after one more drain. */
+static bool wait_for_members(struct coverage *coverage, struct open_events *events, int descriptor,
+                             int milliseconds)
+{
+    bool had_ended = coverage->has_ended;
+    open_events_wait(events, descriptor, had_ended ? 0 : milliseconds);
+    coverage->has_ended = !members_are_running(&coverage->members);
+    return !had_ended || !coverage->has_ended;
+}
+
+bool coverage_wait(struct coverage *coverage, struct open_events *events, int descriptor,
+                   int milliseconds, const struct warnings *warnings)
+{
+    check(coverage, events, warnings);
+    if (coverage->filter.is_open && coverage->target.kind == TARGET_PROCESS)
+        return wait_for_members(coverage, events, descriptor, milliseconds);
+    return bursts_wait(&coverage->bursts, events, descriptor, milliseconds);
+}
+
+void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synthesizer)
+{
+    for (size_t i = 0; coverage->has_missed_mappings && i < coverage->members.living.count; i++)
+        synthesize_process(synthesizer, coverage->members.living.items[i]);
+    coverage->has_missed_mappings = false;
+}
+
+bool coverage_admit(struct coverage *coverage, const struct planned_event *planned,
+                    struct perf_record *record, const struct synthesizer *synthesizer)
+{
+    if (coverage->target.kind == TARGET_MACHINE || record->type == PERF_RECORD_LOST)
+        return true;
+    if (record->type == PERF_RECORD_FORK)
+        members_follow_fork(&coverage->members, record);
+    if (record->type == PERF_RECORD_SAMPLE && coverage->may_burst)
+        record->sample.period *= bursts_weigh(&coverage->bursts, record->time);
+    if (!planned->is_per_cpu || members_have(&coverage->members, record->pid))
+        return true;
+    /* The kernel's filter knows of forks whose records were lost, but it takes any process with the
+     * target's own pid for the target. */
+    if (record->type != PERF_RECORD_SAMPLE || !planned->program || (pid_t)record->pid <= 0 ||
+        (pid_t)record->pid == coverage->target.pid)
+        return false;
+    members_add(&coverage->members, (pid_t)record->pid);
+    synthesize_process(synthesizer, (pid_t)record->pid);
+    return true;
+}
+
+void coverage_free(struct coverage *coverage)
+{
+    kernel_filter_close(&coverage->filter);
+    bursts_free(&coverage->bursts);
+    members_free(&coverage->members);
+}
