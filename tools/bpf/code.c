@@ -200,10 +200,24 @@ int code_load_filter(struct code *code)
     return program;
 }
 
+/* Whoever lets go of a tracepoint's event last waits for the kernel, for about 100 ms. A map that
+ * holds the event lets go of it in the background. It refuses other links, which close quickly. */
+static void close_link(int link)
+{
+    const uint32_t key = 0;
+    int holder =
+        bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, sizeof key, sizeof link, 1, NULL);
+    if (holder >= 0)
+        bpf_map_update_elem(holder, &key, &link, BPF_ANY);
+    close(link);
+    if (holder >= 0)
+        close(holder);
+}
+
 void code_detach(struct attached_code attached)
 {
     if (attached.link >= 0)
-        close(attached.link);
+        close_link(attached.link);
     if (attached.program >= 0)
         close(attached.program);
 }

@@ -185,6 +185,7 @@ static int run(const struct command *command, int count, char **arguments)
     if (every && by_extension)
         usage_error(command, "with --every, -o is the directory for the windows; add --format %s",
                     report_formats()[by_extension]);
+    options.tells_method = !completion.is_quiet;
     if (completion.is_quiet)
         progress_forbid();
     if (!choose_sampler(command, &options, sampler))

@@ -20,6 +20,7 @@ struct record_options {
 
     const struct sampler_kind *sampler;
     struct sampling_options sampling;
+    bool tells_method; /* what the sampler chose */
 
     bool without_agent;
     bool opted_in[MOST_RUNTIMES]; /* by the row in the table of runtimes */

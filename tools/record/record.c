@@ -194,6 +194,24 @@ static void take_in_running_process(struct session *session, const struct attach
     free(agent);
 }
 
+static void announce(const struct session *session)
+{
+    const struct record_options *options = session->options;
+    const char *method = options->tells_method ? session->sampler->method : NULL;
+    char *how = method ? format_string(", with %s", method) : copy_string("");
+    if (session->is_held && method)
+        inform("sampling with %s", method);
+    else if (options->sampling.further_pids.count)
+        inform("recording %zu processes%s%s", session->attachments.all.count,
+               options->duration ? "" : " until they end or you press Ctrl-C", how);
+    else if (options->pid)
+        inform("recording process %d%s%s", options->pid,
+               options->duration ? "" : " until it ends or you press Ctrl-C", how);
+    else if (!session->is_held)
+        inform("recording the whole machine%s", options->duration ? "" : " until you press Ctrl-C");
+    free(how);
+}
+
 /* The code comes first and the mappings last, so that no sample lacks either. */
 static bool start(struct session *session)
 {
@@ -224,19 +242,10 @@ static bool start(struct session *session)
     open_accounts(session);
     if (options->on_started)
         options->on_started(options->context);
-    if (session->is_held) {
-        session->is_held = false;
-        return launch_release(&session->launch, session->error);
-    }
-    if (options->sampling.further_pids.count)
-        inform("recording %zu processes%s", session->attachments.all.count,
-               options->duration ? "" : " until they end or you press Ctrl-C");
-    else if (options->pid)
-        inform("recording process %d%s", options->pid,
-               options->duration ? "" : " until it ends or you press Ctrl-C");
-    else
-        inform("recording the whole machine%s", options->duration ? "" : " until you press Ctrl-C");
-    return true;
+    announce(session);
+    bool was_held = session->is_held;
+    session->is_held = false;
+    return !was_held || launch_release(&session->launch, session->error);
 }
 
 static int milliseconds_until(uint64_t time, uint64_t now)

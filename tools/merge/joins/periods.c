@@ -31,9 +31,11 @@ static void set_period(struct profile_sample *sample, const struct perf_file_eve
         /* Its period includes the ticks that its signal was late for. */
         if (tick && period > tick)
             sample->repeats = (uint16_t)SMALLER(period / tick - 1, UINT16_MAX);
-    } else if (is_kernel_clock(&event->attributes) && period == tick) {
-        /* The kernel's timers run no faster, but their samples state what was asked for. */
-        sample->period = LARGER(period, SHORTEST_CLOCK_PERIOD);
+    } else if (is_kernel_clock(&event->attributes) && tick && period && period % tick == 0) {
+        /* A sample of a burst stands for several periods. The kernel's timers run no faster than
+         * this, but their samples state what was asked for. */
+        sample->repeats = (uint16_t)SMALLER(period / tick - 1, UINT16_MAX);
+        sample->period = period / tick * LARGER(tick, SHORTEST_CLOCK_PERIOD);
     }
 }
 
