@@ -6,6 +6,7 @@
 #include "agent/host/warning.h"
 #include "agent/log/code_log.h"
 #include "agent/log/event_log.h"
+#include "agent/log/keeper.h"
 #include "agent/log/log_file.h"
 #include "agent/outputs.h"
 #include "agent/recorders.h"
@@ -145,6 +146,8 @@ int jitagent_code_load(const struct jitagent_code *code)
             TELL_SINKS(code_load, &own);
     }
     lock_leave(&entry);
+    if (entry.locked)
+        keeper_start_if_due();
     return result;
 }
 

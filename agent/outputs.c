@@ -2,6 +2,7 @@
 
 #include "agent/host/lock.h"
 #include "agent/log/event_log.h"
+#include "agent/log/keeper.h"
 #include "agent/log/log_file.h"
 #include "agent/recorders.h"
 
@@ -46,6 +47,7 @@ void outputs_open(void)
         event_log_forget_drops();
     config_is_final = true;
     log_file_open(&agent_config);
+    keeper_reset(!agent_config.recorder); /* a recorder has its log looked at when it goes */
     noted_groups = 0;
     outputs_note_groups();
     for (size_t i = 0; i < COUNT_OF(sinks); i++) {

@@ -3,6 +3,7 @@
 #include "agent/include/jitagent_events.h"
 
 #include "agent/host/lock.h"
+#include "agent/host/thread.h"
 #include "agent/recorders.h"
 #include "agent/sinks/sink.h"
 #include "agent/visits.h"
@@ -11,8 +12,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -90,18 +89,8 @@ static void *watch(void *unused)
 
 static void start_watching(void)
 {
-    if (watching_in == getpid())
-        return;
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, watch, NULL) == 0) {
-        pthread_detach(thread);
+    if (watching_in != getpid() && thread_start(watch))
         watching_in = getpid();
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void carry_out(const char *request)

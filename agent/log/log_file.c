@@ -267,17 +267,30 @@ static void record_drops(void)
     }
 }
 
+static void tend(struct log *log, uint64_t now)
+{
+    int result = log->failure ? 0 : segments_check(&log->segments);
+    if (log->failure)
+        try_to_resume(log, now);
+    else if (result != 0)
+        handle_failure(log, result, now);
+}
+
+void log_file_tend(void)
+{
+    each_log (log) {
+        if (log->failure || !segments_look_untouched(&log->segments))
+            tend(log, clock_now(CLOCK_MONOTONIC));
+    }
+}
+
 void log_file_settle(void)
 {
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     record_drops();
     each_log (log) {
-        int result = log->failure ? 0 : segments_check(&log->segments);
         log->next_try = 0;
-        if (log->failure)
-            try_to_resume(log, now);
-        else if (result != 0)
-            handle_failure(log, result, now);
+        tend(log, now);
         segments_store_header(&log->segments);
     }
 }

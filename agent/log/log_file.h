@@ -28,7 +28,10 @@ void log_file_close(void);
 void log_file_add_directory(const struct config *place);
 void log_file_remove_directory(const char *directory);
 
-/* Takes up a log that is gone or has stopped, and brings the headers up to date. */
+/* Takes up a log that is gone or has stopped. */
+void log_file_tend(void);
+
+/* The same without any pause between tries, and it brings the headers up to date. */
 void log_file_settle(void);
 
 /* Who this process is; valid after `log_file_open`, even if that failed. */

@@ -172,6 +172,12 @@ int segments_check(struct segments *log)
     return was_renamed(log) ? -ESTALE : owned_file_check(&log->file);
 }
 
+bool segments_look_untouched(const struct segments *log)
+{
+    struct stat status;
+    return owned_file_has_name(&log->file, &status) && (uint64_t)status.st_size == log->file.size;
+}
+
 int segments_append(struct segments *log, const struct jitagent_log_record *record)
 {
     if (record->time - log->named_at > NAME_CHECK_INTERVAL) {

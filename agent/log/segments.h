@@ -31,6 +31,9 @@ int segments_inherit(struct segments *log, struct segments *parent, uint64_t now
 int segments_append(struct segments *log, const struct jitagent_log_record *record);
 int segments_check(struct segments *log);
 
+/* Goes by the name alone, so it opens no descriptor behind the back of a host that closed ours. */
+bool segments_look_untouched(const struct segments *log);
+
 void segments_store_header(struct segments *log);
 
 /* Removes the oldest segments that no reader needs, until those left behind fit into `room`. */

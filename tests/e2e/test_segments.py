@@ -12,7 +12,7 @@ import pytest
 from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.hostile import HOSTILE_HOST, STATUS
-from tests.support import JITAGENT, MERGE, ROOT, Trace, run, start
+from tests.support import AGENT, JITAGENT, MERGE, ROOT, Trace, mcs, run, start
 
 LIMIT = 256 << 10
 
@@ -159,6 +159,27 @@ def test_logging_takes_up_again_and_the_gap_is_reported(tmp_path, damage):
         time.sleep(0.2)
     assert "has a gap" in trace.errors and "removed or changed" in host.errors
     check_names(trace)
+
+
+@pytest.mark.parametrize("damage", ["emptied", "removed"])
+def test_a_program_that_compiles_no_more_gets_its_log_back(mono, tmp_path, damage):
+    logs = tmp_path / "logs"
+    settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": logs, "JITAGENT_OUTPUT": "none"}
+    source = tmp_path / "Steady.cs"
+    source.write_text(
+        "class Steady { static void Main() { System.Console.WriteLine(0); for (;;) {} } }"
+    )
+    with start(*mono.command(mcs(source, tmp_path / "steady.exe")), env=settings) as host:
+        try:
+            assert host.stdout.readline() == "0\n"
+            time.sleep(0.1)
+            DAMAGE[damage](*logs.iterdir())
+            wait_until(lambda: newest_segment(logs) > 0)
+            with recording(tmp_path / "t", host.pid) as trace:
+                time.sleep(0.3)
+        finally:
+            host.kill()
+    assert trace.stacks().ending_in("Steady.Main()") and "warning:" not in trace.errors
 
 
 def test_emptying_a_busy_log_again_and_again(tmp_path):
