@@ -1,6 +1,8 @@
 """Several recorders on one process, which come and go in any order."""
 
 import shutil
+import signal
+import time
 
 import pytest
 
@@ -8,7 +10,7 @@ from tests.code_log import logs_in
 from tests.e2e.test_attach import attach, serving, traces_of_agent
 from tests.e2e import test_jvm
 from tests.e2e.test_segments import recording, wait_until
-from tests.support import AGENT, JITAGENT, ROOT, run, start
+from tests.support import AGENT, JITAGENT, ROOT, Trace, run, start
 
 
 def groups_on(directory):
@@ -40,6 +42,35 @@ def test_the_second_outlives_the_first_and_its_trace(net10, workloads, tmp_path)
     assert second.stacks("--thread", "passing").ending_in("Passing(int)")
     assert second.stacks().whole().through("Shop.Server.Work()")
     assert second.figure(r"([\d.]+)% of managed frames") >= 99
+
+
+def test_the_slower_of_two_has_its_own_log_of_a_later_runtime(net10, workloads, tmp_path):
+    def methods(name):
+        return sum(len(log.loads) for log in logs_in(tmp_path / name / "logs"))
+
+    with start("sh", "-c", 'read line; "$@"; exit', "sh", *net10.command(workloads, "serve")) as sh:
+        with start(JITAGENT, "record", "-o", tmp_path / "slow", "-p", sh.pid) as slow:
+            try:
+                assert "recording process" in slow.stderr.readline()
+                slow.send_signal(signal.SIGSTOP)
+                with recording(tmp_path / "fast", sh.pid):
+                    print(file=sh.stdin, flush=True)
+                    assert sh.stdout.readline() == "ready\n"
+                    wait_until(lambda: methods("fast"))
+                    slow.send_signal(signal.SIGCONT)
+                    wait_until(lambda: methods("slow"))
+                shutil.rmtree(tmp_path / "fast")
+                alone = time.monotonic()
+                time.sleep(0.5)
+            finally:
+                slow.send_signal(signal.SIGCONT)
+                slow.terminate()
+            assert slow.wait(60) == 0
+        assert sh.communicate("\n", timeout=60) == ("done\n", "")
+    script = Trace(tmp_path / "slow").report("--format", "perf-script", "--thread", "worker").stdout
+    samples = [sample for sample in script.split("\n\n") if sample.startswith("worker")]
+    late = [sample for sample in samples if float(sample.split()[3].rstrip(":")) > alone]
+    assert sum("Shop.Server.Work()" in sample for sample in late) > 0.95 * len(late)
 
 
 @pytest.mark.parametrize("has_company", [False, True])

@@ -2,6 +2,7 @@
 
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"
+#include "tools/target/running_process.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -28,6 +29,15 @@ static void keep_last_warning(void *context, const char *message)
     *last = copy_string(message);
 }
 
+/* Any other agent may be there for another recorder, and its log would end with that one. */
+static bool preloads_agent(pid_t pid)
+{
+    char *libraries = process_variable(pid, "LD_PRELOAD");
+    bool has_agent = libraries && strstr(libraries, AGENT_LIBRARY);
+    free(libraries);
+    return has_agent;
+}
+
 /* In a helper, since the rings would overflow while a runtime makes up its mind. One that ends
  * meanwhile, or loads the plugin by itself, is worth no warning. */
 static bool attach_once_ready(const struct attachments *attachments, pid_t pid, struct claim claim,
@@ -40,7 +50,7 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
         poll(NULL, 0, LOOK_MILLISECONDS);
         struct attachment attachment;
         if (!attach_inspect(&attachment, attachments->roots, pid) ||
-            !attach_is_possible(&attachment) || attachment.library)
+            !attach_is_possible(&attachment) || (attachment.library && preloads_agent(pid)))
             return false;
         attachment.claim = claim;
         attach_start(&attachment, attachments->log_directory, attachments->settings, &warnings,
@@ -86,8 +96,8 @@ static bool is_known(const struct attachments *attachments, const struct process
 static bool needs_attach(const struct attachments *attachments, const struct process *process)
 {
     return attachments->settings && process->runtime &&
-           process->runtime->attach_way != ATTACH_NOT_POSSIBLE && !process->has_agent &&
-           !process->has_plugin && !is_known(attachments, process);
+           process->runtime->attach_way != ATTACH_NOT_POSSIBLE && !is_known(attachments, process) &&
+           !(process->has_agent && preloads_agent((pid_t)process->pid));
 }
 
 static void start_helper(struct attachments *attachments, const struct process *process,
