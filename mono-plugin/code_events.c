@@ -2,19 +2,18 @@
  * - jit_done also fires for AOT methods, and twice for one address for a native wrapper;
  * - it fires for interpreted methods as well, with the address of their bytecode in the heap;
  * - trampolines come through jit_code_buffer, and a specific one is a call followed by data;
+ * - jit_done or jit_failed follows jit_begin on the same thread;
  * - unloading a domain fires no method_free, but jit_chunk_destroyed fires for all freed code,
  *   except for what is freed at shutdown. */
 #include "mono-plugin/code_events.h"
 
-#include "agent/arch/arch.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
 #include "common/dotnet/line_table.h"
 #include "mono-plugin/early_trampolines.h"
 #include "mono-plugin/il_maps.h"
 #include "mono-plugin/names.h"
-
-#include ARCH_HEADER(mono.h)
+#include "mono-plugin/trampolines.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -35,7 +34,6 @@ struct chunk {
 extern int mono_use_interpreter __attribute__((weak));
 
 static atomic_bool wants_lines;
-static uintptr_t first_trampoline;
 static void *chunks;
 static pthread_mutex_t chunks_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -107,7 +105,7 @@ static bool is_bytecode(const void *address)
 
 static void on_first_method(void)
 {
-    log_early_trampolines(first_trampoline);
+    log_early_trampolines(trampolines_first());
     if (interprets())
         jitagent_warn(
             "methods that Mono interprets will have no names; their time is the interpreter's");
@@ -116,6 +114,7 @@ static void on_first_method(void)
 static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
+    trampolines_note_compiling(true);
     compiling.method = method;
     compiling.start = clock_now(CLOCK_MONOTONIC);
     compiling.last_logged = NULL;
@@ -124,6 +123,7 @@ static void on_jit_begin(MonoProfiler *profiler, MonoMethod *method)
 static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInfo *info)
 {
     (void)profiler;
+    trampolines_note_compiling(false);
     const void *address = info ? mono_jit_info_get_code_start(info) : NULL;
     if (!address || address == compiling.last_logged || mono_jit_info_get_code_size(info) <= 0 ||
         is_bytecode(address))
@@ -164,32 +164,6 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
     errno = saved_errno;
 }
 
-static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint64_t size,
-                           MonoProfilerCodeBufferType type, const void *data)
-{
-    (void)profiler;
-    if (type == MONO_PROFILER_CODE_BUFFER_METHOD || !start || !size)
-        return;
-    if (!first_trampoline)
-        first_trampoline = (uintptr_t)start;
-    char buffer[256];
-    struct text name = text_over(buffer, sizeof buffer);
-    name_trampoline(&name, type, data);
-    struct jitagent_code code = {
-        .struct_size = sizeof code,
-        .address = start,
-        .size = size,
-        .name = name.data,
-        .tier = "trampoline",
-        .kind = JITAGENT_KIND_STUB,
-        .flags = JITAGENT_CODE_READABLE,
-        /* Read as code, the pointer behind a specific trampoline's call may seem to pop a frame. */
-        .unwind_rules = &frameless_rule,
-        .unwind_rule_count = type == MONO_PROFILER_CODE_BUFFER_SPECIFIC_TRAMPOLINE,
-    };
-    jitagent_code_load(&code);
-}
-
 static void on_image_loaded(MonoProfiler *profiler, MonoImage *image)
 {
     int saved_errno = errno;
@@ -222,6 +196,6 @@ void code_events_subscribe(MonoProfilerHandle handle)
     mono_profiler_set_jit_chunk_destroyed_callback(handle, on_chunk_destroyed);
     mono_profiler_set_jit_begin_callback(handle, on_jit_begin);
     mono_profiler_set_jit_done_callback(handle, on_jit_done);
-    mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
+    trampolines_subscribe(handle);
     mono_profiler_set_image_loaded_callback(handle, on_image_loaded);
 }

@@ -32,7 +32,9 @@ struct per_process {
     atomic_uint turns; /* how often the lock was had */
     _Atomic pthread_t holder;
     atomic_bool ready;
-    atomic_bool stuck; /* a wait timed out; nobody waits again until the lock was had */
+    atomic_bool stuck;     /* a wait timed out; nobody waits again until the lock was had */
+    clockid_t known_clock; /* of the thread whose id was last asked for */
+    pid_t known_tid;
 };
 
 static struct per_process without_own_page;
@@ -110,6 +112,19 @@ void lock_leave(const struct entry *entry)
     int ignored;
     pthread_setcancelstate(entry->cancel_state, &ignored);
     errno = entry->saved_errno;
+}
+
+/* A pthread_t is used again, but libc makes a thread's clock from its id, with no system call. */
+pid_t lock_holder_tid(void)
+{
+    int (*volatile get_clock)(pthread_t, clockid_t *) = pthread_getcpuclockid;
+    struct per_process *process = chosen;
+    clockid_t clock = 0;
+    if (!get_clock || get_clock(pthread_self(), &clock) != 0 || clock != process->known_clock) {
+        process->known_clock = clock;
+        process->known_tid = (pid_t)syscall(SYS_gettid);
+    }
+    return process->known_tid;
 }
 
 bool lock_process_is_ready(void)

@@ -3,6 +3,7 @@
 #define AGENT_HOST_LOCK_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum {
     FUTEX_WAIT_IN_PROCESS = 128, /* musl comes without the kernel's headers */
@@ -23,5 +24,8 @@ void lock_leave(const struct entry *entry);
 /* A flag that a fork clears in the child, however the fork was made. */
 bool lock_process_is_ready(void);
 void lock_mark_process_ready(bool is_ready);
+
+/* The id of the calling thread, which holds the lock. */
+pid_t lock_holder_tid(void);
 
 #endif

@@ -58,6 +58,7 @@ MOVED(pthread_condattr_setclock);
 MOVED(pthread_create);
 MOVED(pthread_detach);
 MOVED(pthread_getattr_np);
+MOVED(pthread_getcpuclockid);
 MOVED(pthread_getname_np);
 MOVED(pthread_getspecific);
 MOVED(pthread_join);

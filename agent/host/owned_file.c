@@ -156,7 +156,7 @@ int owned_file_check(struct owned_file *file)
 {
     /* On some file systems, looking at a file makes the next write to it twice as dear. */
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    if (now - file->checked_at < NANOSECONDS_PER_MILLISECOND / 4 && is_as_we_left_it(file))
+    if (now - file->checked_at < 4 * NANOSECONDS_PER_MILLISECOND && is_as_we_left_it(file))
         return 0;
     struct stat status = {0};
     if (!has_own_descriptor(file) || !is_file(file, file->descriptor, &status)) {

@@ -116,7 +116,9 @@ static struct chunk *chunk_with_room(struct journal *journal, size_t size)
         journal->tally.size / 2 > LARGER(settings->size_limit, LEAST_ROOM))
         return NULL;
     size_t capacity = LARGER(CHUNK_SIZE, size);
-    char *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* A host that filled one chunk will fill the next, and faults cost more one by one. */
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (last ? MAP_POPULATE : 0);
+    char *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (bytes == MAP_FAILED)
         return NULL;
     journal->chunks[journal->count] = (struct chunk){.bytes = bytes, .capacity = capacity};

@@ -1,13 +1,12 @@
 /* Where a record is put together, before it is written in one piece. */
 #include "agent/log/log_file.h"
 
+#include "agent/host/lock.h"
 #include "agent/host/safe_copy.h"
 #include "common/basics.h"
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     SMALL_DRAFT = 64 << 10
@@ -46,7 +45,7 @@ int log_file_begin_event(struct log_draft *draft, unsigned type, const void *fix
     *draft->record = (struct jitagent_log_record){
         .type = (uint16_t)type,
         .fixed_size = (uint16_t)fixed_size,
-        .tid = (uint32_t)syscall(SYS_gettid),
+        .tid = (uint32_t)lock_holder_tid(),
         .time = clock_now(CLOCK_MONOTONIC),
     };
     draft->end = (char *)(draft->record + 1);

@@ -1,11 +1,12 @@
 """What the agent costs the program."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from tests import support
 from tests.bench.measure import cost_of, in_turns, report
-from tests.support import AGENT, AGENT_HOST, Runtime, run
+from tests.support import AGENT, AGENT_HOST, BUILD, Runtime, run
 
 
 def bench_preload(directory):
@@ -36,7 +37,8 @@ def many_methods(directory):
     return support.mcs(directory / "many.cs", directory / "many.exe")
 
 
-def compare_compiling(directory, runtime, peer_settings):
+def compare_compiling(directory, runtime, peer_settings, **others):
+    """`others` are the settings of further contenders, which only the detail tells of."""
     program = directory / "many.exe"
     command = runtime.command(program if program.exists() else many_methods(directory))
 
@@ -49,14 +51,14 @@ def compare_compiling(directory, runtime, peer_settings):
             path.unlink(missing_ok=True)
         return cost
 
-    costs = in_turns(
-        15,
-        bare=lambda: run_with({}),
-        peer=lambda: run_with(peer_settings),
-        agent=lambda: run_with({"LD_PRELOAD": AGENT, "JITAGENT_DIR": directory}),
-    )
+    agent_settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": directory}
+    contenders = {"bare": {}, "peer": peer_settings, "agent": agent_settings} | others
+    costs = in_turns(15, **{name: partial(run_with, each) for name, each in contenders.items()})
     bare, peer, agent = (costs[name].wall for name in ("bare", "peer", "agent"))
-    return agent / peer, f"agent {agent / bare:.2f}x and peer {peer / bare:.2f}x of {bare:.2f} s"
+    detail = f"agent {agent / bare:.2f}x and peer {peer / bare:.2f}x of {bare:.2f} s"
+    for name in others:
+        detail += f"; {name.replace('_', ' ')} {costs[name].wall / peer:.2f}x of the peer"
+    return agent / peer, detail
 
 
 def bench_compiling(directory):
@@ -65,7 +67,21 @@ def bench_compiling(directory):
         report(
             f"20,000 methods on {name} / its perf map and jitdump", ratio, "x", detail, at_most=1
         )
-    ratio, detail = compare_compiling(directory, Runtime("mono"), {"MONO_ENV_OPTIONS": "--jitmap"})
+
+
+def bench_compiling_on_mono(directory):
+    def writing(options):
+        profiler = f"--profile=write:{directory}/jit-names"
+        return {"LD_LIBRARY_PATH": BUILD / "tests", "MONO_ENV_OPTIONS": profiler + options}
+
+    ratio, detail = compare_compiling(
+        directory,
+        Runtime("mono"),
+        {"MONO_ENV_OPTIONS": "--jitmap"},
+        no_perf_map={"LD_PRELOAD": AGENT, "JITAGENT_DIR": directory, "JITAGENT_OUTPUT": "none"},
+        one_write=writing(""),
+        one_write_and_IL_maps=writing(" --debug"),
+    )
     report("20,000 methods on Mono / mono --jitmap", ratio, "x", detail, at_most=1.05)
 
 
