@@ -1,11 +1,12 @@
 """The LTTng-UST sink, with a real session daemon and babeltrace2."""
 
+import contextlib
 import functools
 import json
-import os
 import shutil
 import signal
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -37,7 +38,12 @@ class Host:
         return int(self.process.stdout.readline())
 
     def threads(self, pid):
-        return len(os.listdir(f"/proc/{pid}/task"))
+        """Without the one that looks after the log."""
+        count = 0
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                count += (thread / "comm").read_text() != "jitagent-log\n"
+        return count
 
     def end(self):
         _, errors = self.process.communicate(timeout=60)
