@@ -143,12 +143,11 @@ static void on_method_load(const struct method_event *event, struct cursor strin
     struct jitagent_code code =
         describe_method(event, strings, text_over(name, sizeof name), spell_type);
     code.compile_start = compiling.method == event->method ? compiling.start : 0;
-    uint32_t il_size = il_maps_are_taken() ? size_of_original_il(event) : 0;
-    void *offsets = il_size ? il_maps_ask(&code) : NULL;
-    drop_offsets_of_longer_il(&code, il_size);
+    bool wants_map = il_maps_are_taken() && is_of_original_il(event);
+    void *offsets = wants_map ? il_maps_ask(&code) : NULL;
     load_code(&code);
     free(offsets);
-    compiling.loaded_method = il_size ? event->method : 0;
+    compiling.loaded_method = wants_map ? event->method : 0;
     compiling.loaded = code.address;
 }
 
@@ -168,7 +167,7 @@ void on_earlier_method(const struct method_event *event, struct cursor strings,
     struct jitagent_code code =
         describe_method(event, strings, text_over(name, sizeof name), live_types_spell);
     void *offsets =
-        size_of_original_il(event) ? il_maps_read_event(&code, event->method, il_map) : NULL;
+        is_of_original_il(event) ? il_maps_read_event(&code, event->method, il_map) : NULL;
     load_code(&code);
     free(offsets);
 }
@@ -178,8 +177,6 @@ void on_runtime_event(uint32_t id, struct cursor payload)
     if (id == EVENT_JIT_STARTED) {
         compiling.method = cursor_u64(&payload);
         compiling.start = clock_now(CLOCK_MONOTONIC);
-        cursor_take(&payload, 12); /* the module and the token */
-        rewritten_il_note_start(compiling.method, cursor_u32(&payload));
     }
     if (id == EVENT_PRECOMPILED_ENTRY)
         precompiled_take_event(payload);

@@ -256,12 +256,14 @@ static inline struct cursor get_il_body(uintptr_t module, uint32_t token)
     return result >= 0 ? cursor_over(body, size) : (struct cursor){.failed = true};
 }
 
-/* The versions of a function's IL; the original is 0. `count` may come back above `capacity`. */
-static inline hresult get_il_versions(uintptr_t function, uint32_t capacity, uint32_t *count,
-                                      uintptr_t *versions)
+/* Where the code starts that was compiled from a function's original IL, which is version 0. Unlike
+ * the list of versions, this may be asked for during a compilation. */
+static inline hresult get_original_code_starts(uintptr_t function, uint32_t capacity,
+                                               uint32_t *count, uintptr_t *starts)
 {
-    return COM_CALL(runtime_info, 77, (void *, uintptr_t, uint32_t, uint32_t *, uintptr_t *),
-                    function, capacity, count, versions);
+    return COM_CALL(runtime_info, 90,
+                    (void *, uintptr_t, uintptr_t, uint32_t, uint32_t *, uintptr_t *), function, 0,
+                    capacity, count, starts);
 }
 
 #endif

@@ -3,17 +3,9 @@
 #ifndef CORECLR_PLUGIN_REWRITTEN_IL_H
 #define CORECLR_PLUGIN_REWRITTEN_IL_H
 
-#include "agent/include/jitagent.h"
 #include "coreclr-plugin/method_event.h"
 
-/* This thread starts to compile that much IL. */
-void rewritten_il_note_start(uint64_t method, uint32_t il_size);
-
-/* 0 if the code may have been compiled from other IL than that in its assembly, and UINT32_MAX in
- * an emitted assembly. */
-uint32_t size_of_original_il(const struct method_event *event);
-
-/* Before .NET 8, a compilation is said to have the original's size, and only its map tells. */
-void drop_offsets_of_longer_il(struct jitagent_code *code, uint32_t il_size);
+/* False if the code may have been compiled from other IL than that in its assembly. */
+bool is_of_original_il(const struct method_event *event);
 
 #endif

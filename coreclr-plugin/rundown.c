@@ -26,19 +26,28 @@ struct rundown {
     struct diagnostics_request request;
 };
 
+static bool leads_to_this_process(int connection)
+{
+    struct ucred peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           peer.pid == getpid();
+}
+
 /* Returns the connection that has taken the request, or -1. */
 static int send_request(struct diagnostics_request *request)
 {
     const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
     struct sockaddr_un address =
         diagnostics_address(getenv("TMPDIR"), getpid(), procfs_start_ticks("/proc/self/stat"));
+    if (diagnostics_is_nameless(getenv("TMPDIR")))
+        address = (struct sockaddr_un){.sun_family = AF_UNIX};
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return -1;
     if (setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
         setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
         connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
-        diagnostics_send(connection, request))
+        leads_to_this_process(connection) && diagnostics_send(connection, request))
         return connection;
     close(connection);
     return -1;

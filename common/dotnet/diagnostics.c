@@ -30,6 +30,13 @@ struct sockaddr_un diagnostics_address(const char *temporary_directory, int pid,
     return address;
 }
 
+bool diagnostics_is_nameless(const char *temporary_directory)
+{
+    const size_t longest = 94; /* with its slash; the runtime's format has to fit behind it */
+    size_t length = temporary_directory ? strlen(temporary_directory) : 0;
+    return length && length + (temporary_directory[length - 1] != '/') > longest;
+}
+
 void diagnostics_add_bytes(struct diagnostics_request *request, const void *bytes, size_t size)
 {
     request->is_too_long |= size > sizeof request->bytes - request->size;

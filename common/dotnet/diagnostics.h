@@ -34,6 +34,10 @@ struct diagnostics_reply {
 struct sockaddr_un diagnostics_address(const char *temporary_directory, int pid,
                                        uint64_t start_ticks);
 
+/* With a TMPDIR that leaves no room for a name, a runtime before .NET 10 binds the abstract name
+ * that is all zeros. Only one process in a network namespace can have that. */
+bool diagnostics_is_nameless(const char *temporary_directory);
+
 void diagnostics_begin(struct diagnostics_request *request, enum diagnostics_command command);
 void diagnostics_add_bytes(struct diagnostics_request *request, const void *bytes, size_t size);
 void diagnostics_add_number(struct diagnostics_request *request, uint64_t value, size_t size);

@@ -2,10 +2,11 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from tests.e2e.conftest import require
+from tests.e2e.conftest import get_runtime, require
 from tests.e2e.test_attach import attach, serving
 from tests.support import BUILD, JITAGENT, NATIVE, run
 
@@ -54,6 +55,18 @@ def test_a_missing_diagnostics_socket(net10, workloads, tmp_path, unprivileged, 
         told = attach(server, tmp_path / "trace", 0.01).result.stderr
         assert cause in told and "DOTNET_EnableDiagnostics=0" not in told
         assert cause in run(JITAGENT, "doctor", "-p", server.pid, status=1).stdout
+
+
+@pytest.mark.parametrize("length", [93, 94, 200])
+def test_attach_with_a_long_tmpdir(workloads, tmp_path, unprivileged, length):
+    """The first cuts the socket's name and the others leave it none, which only one process in a
+    network namespace can have."""
+    directory = Path(f"{unprivileged[0]}/".ljust(length, "t"))
+    directory.mkdir()
+    with serving(get_runtime("net8"), workloads, env={"TMPDIR": directory}) as server:
+        assert "loads the plugin" in run(JITAGENT, "doctor", "-p", server.pid).stdout
+        trace = attach(server, tmp_path / "trace", 0.3)
+    assert "warning:" not in trace.result.stderr and trace.stacks().through("Shop.Server.Work()")
 
 
 def test_attach_with_a_relative_tmpdir(net10, workloads, tmp_path):

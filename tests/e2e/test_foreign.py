@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import synthetic
+from tests.code_log import logs_in
 from tests.support import AGENT, JITAGENT, MERGE, NATIVE, Stacks, Trace, run
 from tests.synthetic import CODE_START
 
@@ -32,6 +33,22 @@ def merged(recording, directory):
     return Trace(output, run(MERGE, recording, directory, "-o", output))
 
 
+def leaves_by_perf(recording):
+    """The address of each sample of the clock, as stock perf reads it."""
+    text = run("perf", "script", "-i", recording, "-G", "-F", "event,ip").stdout
+    return [int(address, 16) for address in re.findall(r"cpu-clock\S*: +(\w+)", text)]
+
+
+def samples_in(recording, ranges):
+    assert ranges
+    return sum(any(address in each for each in ranges) for address in leaves_by_perf(recording))
+
+
+def samples_in_logged(recording, logs, name):
+    loads = [load for log in logs_in(logs) for load in log.loads if load.name == name]
+    return samples_in(recording, [range(x.address, x.address + x.size) for x in loads])
+
+
 @pytest.mark.parametrize("piped", [False, True])
 @pytest.mark.parametrize("compression", [[], ["-z"]])
 def test_forms_of_perf_data(mono, workloads, tmp_path, piped, compression):
@@ -42,8 +59,29 @@ def test_forms_of_perf_data(mono, workloads, tmp_path, piped, compression):
     assert trace.stacks().total() == theirs.count("cpu-clock")
     faults = sum(map(int, re.findall(r"(\d+) +page-faults", theirs)))
     assert trace.stacks("--event", "page-faults").total() == faults > 0
-    assert trace.stacks().share(lambda stack: stack[-1] == SIX) > 0.3
+    assert trace.stacks().ending_in(SIX).total() == samples_in_logged(recording, tmp_path / "logs", SIX) > 0
     assert "--event" in trace.report().stderr and "cannot use" not in trace.result.stderr
+
+
+@pytest.mark.parametrize("compression", [[], ["-z"]])
+def test_the_directory_of_perf_record_threads(tmp_path, compression):
+    """Stack copies make each part many steps long."""
+    options = ["--threads", "-e", "cpu-clock", "-m", "8M", "--call-graph", "dwarf", *compression]
+    recording = perf_record(tmp_path, options, [NATIVE, "family", 0.2])
+    theirs = leaves_by_perf(recording)
+    for name in recording, f"{recording}/", recording / "data":
+        stacks = Trace(name).stacks()
+        assert stacks.total() == len(theirs)
+        assert stacks.through("in_thread") and stacks.through("in_child")
+    run(MERGE, recording, "--perf-data", tmp_path / "copy")
+    assert sorted(leaves_by_perf(tmp_path / "copy")) == sorted(theirs)
+    text = Trace(recording).report("--format", "perf-script").stdout
+    times = [float(time) for time in re.findall(r" (\d+\.\d+): ", text)]
+    assert len(times) == len(theirs) and times == sorted(times)
+    largest = max(recording.glob("data.*"), key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-3])
+    assert f"{largest}: the file is cut" in run(MERGE, f"{recording}").stderr
+    assert (tmp_path / "perf.data.trace/profile").exists()
 
 
 def test_stack_copies_go_through_our_unwinder(runtime, workloads, tmp_path):
@@ -76,9 +114,13 @@ def test_runtimes_own_perf_map(runtime, workloads, tmp_path):
     ]
     recording = perf_record(tmp_path, ["-e", "cpu-clock"], command, **own)
     stacks = Trace(recording).stacks()
+    pid, six = int((tmp_path / "pid").read_text()), r"Shop\.Split::?Six"
+    entries = re.findall(rf"^(\w+) (\w+) .*{six}", Path(f"/tmp/perf-{pid}.map").read_text(), re.M)
     for kind in ("perf", "perfinfo"):
-        Path(f"/tmp/{kind}-{int((tmp_path / 'pid').read_text())}.map").unlink(missing_ok=True)
-    assert stacks.share(lambda stack: re.search(r"Shop\.Split::?Six", stack[-1])) > 0.3
+        Path(f"/tmp/{kind}-{pid}.map").unlink(missing_ok=True)
+    ranges = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in entries]
+    named = stacks.where(lambda stack: re.search(six, stack[-1]))
+    assert named.total() == samples_in(recording, ranges) > 0
 
 
 def test_runtimes_own_jitdump(coreclr, workloads, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 
 from tests import support
 from tests.code_log import logs_in
+from tests.e2e.test_foreign import SIX, samples_in_logged
 from tests.support import AGENT, JITAGENT, MERGE, NATIVE, Trace, run
 
 
@@ -34,7 +35,8 @@ def test_stock_perf_data_and_a_directory_of_logs(runtime, workloads, tmp_path):
     run("perf", "record", *options, *command, cwd=tmp_path)
     run(MERGE, "perf.data", "logs", cwd=tmp_path)
     stacks = Trace(tmp_path / "perf.data").stacks()
-    assert stacks.share(lambda stack: stack[-1] == "Shop.Split.Six(int)") > 0.3
+    expected = samples_in_logged(tmp_path / "perf.data", tmp_path / "logs", SIX)
+    assert stacks.ending_in(SIX).total() == expected > 0
 
 
 def test_stock_perf_opens_our_samples(small_trace):

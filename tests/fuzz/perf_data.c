@@ -20,7 +20,8 @@ static void fuzz(struct cursor input)
     profile_init(&profile);
     sample_merger_init(merger, &profile);
     merger->deferred.recording = input;
-    if (perf_data_read("perf.data", input, &merger->header, take, merger, NULL, printed_errors()))
+    if (perf_data_read("perf.data", input, NULL, &merger->header, take, merger, NULL,
+                       printed_errors()))
         sample_merger_finish(merger, printed_errors());
     sample_merger_free(merger);
     profile_free(&profile);

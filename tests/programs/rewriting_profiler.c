@@ -21,7 +21,7 @@ enum {
     MONITOR_MODULES = 0x4,
     ENABLE_REJIT = 0x40000,
     FIRST_METHOD = 0x06000001,
-    ADDED_NOPS = 10,
+    ADDED_NOPS = 1, /* so that no offset lies beyond the old IL */
     LARGEST_TINY_BODY = 64,
 };
 

@@ -3,6 +3,7 @@
 #include "common/event_names.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/formats/perf_input.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/logs_alone.h"
 #include "tools/report/terminal/events.h"
@@ -11,7 +12,8 @@ static bool has_only_logs(const char *input)
 {
     char *samples = path_join(input, TRACE_SAMPLES);
     char *profile = path_join(input, TRACE_PROFILE);
-    bool has_more = trace_is_one(input) || path_exists(samples) || path_exists(profile);
+    bool has_more = trace_is_one(input) || path_exists(samples) || path_exists(profile) ||
+                    path_is_perf_directory(input);
     free(profile);
     free(samples);
     return path_is_directory(input) && !has_more;

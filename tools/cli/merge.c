@@ -8,6 +8,7 @@
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/archive.h"
 #include "tools/formats/perf_file.h"
+#include "tools/formats/perf_input.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/names/vmlinux.h"
 #include "tools/space/code_stream.h"
@@ -17,7 +18,9 @@
 
 static bool copy_samples(const char *input, const char *output)
 {
-    char *source = path_is_directory(input) ? path_join(input, TRACE_SAMPLES) : copy_string(input);
+    char *source = path_is_directory(input) && !path_is_perf_directory(input)
+                       ? path_join(input, TRACE_SAMPLES)
+                       : copy_string(input);
     bool is_copied = perf_file_rewrite(source, output, printed_errors());
     free(source);
     return is_copied;
@@ -32,7 +35,7 @@ static bool names_code(const char *name)
 /* Whether an operand after the first is more to merge, and not meant as the directory of logs. */
 static bool is_recording(const char *path)
 {
-    return path_is_directory(path) ? trace_is_one(path)
+    return path_is_directory(path) ? trace_is_one(path) || path_is_perf_directory(path)
                                    : path_exists(path) && !names_code(base_name(path));
 }
 

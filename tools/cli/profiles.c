@@ -6,6 +6,7 @@
 #include "tools/base/message.h"
 #include "tools/cli/archives.h"
 #include "tools/formats/archive.h"
+#include "tools/formats/perf_input.h"
 #include "tools/formats/trace.h"
 #include "tools/report/report.h"
 
@@ -14,7 +15,9 @@
 char *whole_input(const char *given)
 {
     char *directory = path_directory(given);
-    if (strcmp(base_name(given), TRACE_SAMPLES) == 0 && trace_is_one(directory))
+    const char *name = base_name(given);
+    if ((strcmp(name, TRACE_SAMPLES) == 0 && trace_is_one(directory)) ||
+        (strcmp(name, PERF_DIRECTORY_HEAD) == 0 && path_is_perf_directory(directory)))
         return directory;
     free(directory);
     return copy_string(given);
@@ -24,7 +27,12 @@ char *default_merge_output(const char *input)
 {
     if (ends_with(input, ARCHIVE_SUFFIX) && path_is_archive(input))
         return format_string("%.*s", (int)(strlen(input) - strlen(".zip")), input);
-    return path_is_directory(input) ? copy_string(input) : format_string("%s.trace", input);
+    if (path_is_directory(input) && !path_is_perf_directory(input))
+        return copy_string(input);
+    int length = (int)strlen(input);
+    while (length > 1 && input[length - 1] == '/')
+        length--;
+    return format_string("%.*s.trace", length, input);
 }
 
 static bool is_merged(const char *input, const char *profile)
@@ -33,7 +41,7 @@ static bool is_merged(const char *input, const char *profile)
     struct stat merged;
     if (stat(input, &recorded) != 0 || stat(profile, &merged) != 0)
         return false;
-    return S_ISDIR(recorded.st_mode) ||
+    return (S_ISDIR(recorded.st_mode) && !path_is_perf_directory(input)) ||
            nanoseconds_of(merged.st_mtim) >= nanoseconds_of(recorded.st_mtim);
 }
 

@@ -107,7 +107,9 @@ static void check_socket(struct findings *findings, const struct patient *patien
                          const struct attach_method *method)
 {
     char *path = method->socket_path(patient->pid);
-    if (sees(patient, path, S_IFSOCK)) {
+    if (!path) {
+        finding(findings, FINE, "record -p loads the plugin through its %s", method->socket_name);
+    } else if (sees(patient, path, S_IFSOCK)) {
         finding(findings, FINE, "record -p loads the plugin through %s", path);
     } else {
         finding(findings, BROKEN, "it has no %s at %s", method->socket_name, path);

@@ -146,8 +146,8 @@ static bool put_all_but_records(struct rewriter *rewriter, struct file_head *hea
            fwrite(head, sizeof *head, 1, stream);
 }
 
-static bool rewrite(const char *source, struct cursor bytes, const char *target, FILE *stream,
-                    struct error *error)
+static bool rewrite(const char *source, const struct perf_input *input, const char *target,
+                    FILE *stream, struct error *error)
 {
     struct rewriter rewriter = {.stream = stream};
     struct file_head head = {.size = sizeof head,
@@ -157,32 +157,32 @@ static bool rewrite(const char *source, struct cursor bytes, const char *target,
         return error_set(error, "cannot write %s: this form of perf.data has to go to a file",
                          target);
     put(&rewriter, &head, sizeof head);
-    bool is_written =
-        perf_data_read(source, bytes, &rewriter.header, put_record, &rewriter, NULL, error) &&
-        (put_all_but_records(&rewriter, &head) ||
-         error_set(error, "cannot write %s: %s", target, strerror(errno)));
+    bool is_written = perf_data_read(source, mapped_file_cursor(&input->file), &input->parts,
+                                     &rewriter.header, put_record, &rewriter, NULL, error) &&
+                      (put_all_but_records(&rewriter, &head) ||
+                       error_set(error, "cannot write %s: %s", target, strerror(errno)));
     perf_header_free(&rewriter.header);
     return is_written;
 }
 
 bool perf_file_rewrite(const char *source, const char *target, struct error *error)
 {
-    struct mapped_file input;
-    if (!perf_data_open(&input, source, NULL, error))
+    struct perf_input input;
+    if (!perf_input_open(&input, source, NULL, error))
         return false;
     struct stat existing;
-    bool is_source = stat(target, &existing) == 0 && existing.st_dev == input.status.st_dev &&
-                     existing.st_ino == input.status.st_ino;
+    bool is_source = stat(target, &existing) == 0 && existing.st_dev == input.file.status.st_dev &&
+                     existing.st_ino == input.file.status.st_ino;
     struct output_file output = {0};
     bool is_written =
         is_source ? error_set(error, "%s is the recording itself; name another file", target)
                   : output_open(&output, target, error);
-    if (is_written && rewrite(source, mapped_file_cursor(&input), target, output.stream, error)) {
+    if (is_written && rewrite(source, &input, target, output.stream, error)) {
         is_written = output_finish(&output, error);
     } else if (is_written) {
         output_abandon(&output);
         is_written = false;
     }
-    mapped_file_close(&input);
+    perf_input_close(&input);
     return is_written;
 }

@@ -2,12 +2,12 @@
 
 #include "tools/base/message.h"
 
-#include <errno.h>
 #include <zstd.h>
 
 enum {
     PIPE_HEADER_SIZE = 16,
     INFLATED_CAPACITY = 256 << 10,
+    PART_STEP = 128 << 10, /* more than the largest record */
 };
 
 /* Beyond this the oldest waiting records are let go, even if that may be out of order. */
@@ -18,6 +18,12 @@ struct waiting {
     uint64_t arrival;
     struct cursor bytes;
     bool owned;
+};
+
+struct inflation {
+    ZSTD_DStream *stream;
+    uint8_t *bytes;
+    size_t size;
 };
 
 struct reader {
@@ -36,26 +42,8 @@ struct reader {
     uint64_t newest_time;
     uint64_t newest_of_last_round;
 
-    ZSTD_DStream *inflater;
-    uint8_t *inflated;
-    size_t inflated_size;
+    struct inflation inflation;
 };
-
-bool perf_data_open(struct mapped_file *file, const char *path, const struct warnings *warnings,
-                    struct error *error)
-{
-    bool is_whole = true;
-    if (!mapped_file_open_input(file, path) ||
-        !mapped_file_unzip(file, PERF_FILE_MAGIC, &is_whole)) {
-        error_set(error, "cannot read %s: %s", path, strerror(errno));
-        mapped_file_close(file);
-        return false;
-    }
-    if (!is_whole)
-        warn_to(warnings, "%s: the gzip data is cut or damaged after %zu bytes of the recording",
-                path, file->size);
-    return true;
-}
 
 bool perf_data_has_magic(struct cursor file)
 {
@@ -185,23 +173,25 @@ static void inflate_record(struct reader *reader, uint32_t type, struct cursor r
         uint64_t size = cursor_u64(&payload);
         payload = cursor_slice(&payload, 8, is_cut ? SMALLER(size, cursor_left(&payload)) : size);
     }
-    if (!reader->inflater) {
-        reader->inflater = ZSTD_createDStream();
-        reader->inflated = allocate_raw(INFLATED_CAPACITY);
+    if (!reader->inflation.stream) {
+        reader->inflation.stream = ZSTD_createDStream();
+        reader->inflation.bytes = allocate_raw(INFLATED_CAPACITY);
     }
     ZSTD_inBuffer input = {payload.data, payload.size, 0};
     for (bool more = true; more && !reader->damage;) {
-        ZSTD_outBuffer output = {reader->inflated, INFLATED_CAPACITY, reader->inflated_size};
+        ZSTD_outBuffer output = {reader->inflation.bytes, INFLATED_CAPACITY,
+                                 reader->inflation.size};
         if (payload.failed || output.pos == output.size ||
-            ZSTD_isError(ZSTD_decompressStream(reader->inflater, &output, &input))) {
+            ZSTD_isError(ZSTD_decompressStream(reader->inflation.stream, &output, &input))) {
             reader->damage = "damaged compressed record";
             return;
         }
         more = input.pos < input.size || output.pos == output.size;
-        struct cursor inflated = cursor_over(reader->inflated, output.pos);
+        struct cursor inflated = cursor_over(reader->inflation.bytes, output.pos);
         read_records(reader, &inflated, true);
-        reader->inflated_size = cursor_left(&inflated);
-        memmove(reader->inflated, reader->inflated + inflated.at, reader->inflated_size);
+        reader->inflation.size = cursor_left(&inflated);
+        memmove(reader->inflation.bytes, reader->inflation.bytes + inflated.at,
+                reader->inflation.size);
     }
 }
 
@@ -215,6 +205,63 @@ static void read_cut_record(struct reader *reader, struct cursor rest)
     reader->damage = "the file is cut in the record";
 }
 
+static void end_stream(struct reader *reader, struct cursor rest)
+{
+    if (!reader->damage && (cursor_left(&rest) || reader->inflation.size))
+        read_cut_record(reader, rest);
+    ZSTD_freeDStream(reader->inflation.stream);
+    free(reader->inflation.bytes);
+    reader->inflation = (struct inflation){0};
+}
+
+struct part {
+    struct cursor data;
+    struct inflation inflation;
+    uint64_t newest_time; /* UINT64_MAX after its end */
+};
+
+/* Returns false at its end. */
+static bool read_step(struct reader *reader, struct part *part)
+{
+    struct cursor step = part->data;
+    step.size = SMALLER(step.size, step.at + PART_STEP);
+    reader->damage = NULL;
+    reader->inflation = part->inflation;
+    reader->newest_time = part->newest_time;
+    read_records(reader, &step, false);
+    bool goes_on = !reader->damage && step.at > part->data.at;
+    part->data.at = step.at;
+    if (!goes_on)
+        end_stream(reader, part->data);
+    part->inflation = reader->inflation;
+    part->newest_time = goes_on ? SMALLER(reader->newest_time, UINT64_MAX - 1) : UINT64_MAX;
+    return goes_on;
+}
+
+/* Each part is one ring from start to end, so the one that lags is read next. */
+static void read_parts(struct reader *reader, const char *path, const struct perf_parts *files,
+                       const struct warnings *warnings)
+{
+    struct part *parts = allocate(files->count, sizeof *parts);
+    for (size_t i = 0; i < files->count; i++)
+        parts[i].data = mapped_file_cursor(&files->items[i]);
+    for (size_t steps = 1, left = files->count; left; steps++) {
+        size_t next = 0;
+        for (size_t i = 1; i < files->count; i++)
+            next = parts[i].newest_time < parts[next].newest_time ? i : next;
+        if (steps % files->count == 0) {
+            release_until(reader, reader->newest_of_last_round);
+            reader->newest_of_last_round = parts[next].newest_time;
+        }
+        left -= !read_step(reader, &parts[next]);
+        if (reader->damage)
+            warn_to(warnings, "%s/data.%zu: %s at offset %zu; using the samples before it", path,
+                    next, reader->damage, parts[next].data.at);
+    }
+    reader->damage = NULL;
+    free(parts);
+}
+
 /* For a file in pipe form that ends between two records. Stock perf marks no end. */
 static bool lacks_its_end(const struct reader *reader)
 {
@@ -226,9 +273,9 @@ static bool lacks_its_end(const struct reader *reader)
     }
 }
 
-bool perf_data_read(const char *path, struct cursor file, struct perf_header *header,
-                    perf_record_handler *handler, void *context, const struct warnings *warnings,
-                    struct error *error)
+bool perf_data_read(const char *path, struct cursor file, const struct perf_parts *parts,
+                    struct perf_header *header, perf_record_handler *handler, void *context,
+                    const struct warnings *warnings, struct error *error)
 {
     if (!perf_data_has_magic(file))
         return error_set(error, "%s: no perf.data starts at offset 0", path);
@@ -244,8 +291,9 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
 
     struct reader reader = {.header = header, .handler = handler, .context = context};
     read_records(&reader, &data, false);
-    if (!reader.damage && (cursor_left(&data) || reader.inflated_size))
-        read_cut_record(&reader, data);
+    end_stream(&reader, data);
+    if (!reader.damage && parts && parts->count)
+        read_parts(&reader, path, parts, warnings);
     if (!reader.damage && header->events.count &&
         (is_pipe ? lacks_its_end(&reader) : header->is_cut))
         reader.damage = "the file is cut, or its recorder did not finish: it ends early";
@@ -262,7 +310,5 @@ bool perf_data_read(const char *path, struct cursor file, struct perf_header *he
         warn_to(warnings, "%s: %s at offset %zu; using the samples before it", path, reader.damage,
                 offset);
     vector_free(&reader.waiting);
-    ZSTD_freeDStream(reader.inflater);
-    free(reader.inflated);
     return readable;
 }

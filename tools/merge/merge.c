@@ -84,7 +84,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
 
 struct reading {
     struct sample_merger *merger;
-    struct mapped_file file;
+    struct perf_input input;
     struct error *error;
     size_t released;
     const char *unassessed; /* the path of a recording that is not part of a trace */
@@ -97,12 +97,12 @@ static void take_record(void *context, const struct perf_record *record)
     struct reading *reading = context;
     if (reading->unassessed)
         assess_origin(reading->merger, reading->unassessed,
-                      nanoseconds_of(reading->file.status.st_mtim));
+                      nanoseconds_of(reading->input.file.status.st_mtim));
     reading->unassessed = NULL;
     sample_merger_take(reading->merger, record, reading->error);
-    size_t offset = (uintptr_t)record->bytes.data - (uintptr_t)reading->file.data;
-    if (offset < reading->file.size && offset > reading->released + step) {
-        mapped_file_release(&reading->file, offset);
+    size_t offset = (uintptr_t)record->bytes.data - (uintptr_t)reading->input.file.data;
+    if (offset < reading->input.file.size && offset > reading->released + step) {
+        mapped_file_release(&reading->input.file, offset);
         reading->released = offset;
     }
 }
@@ -124,18 +124,19 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
 {
     struct reading reading = {
         .merger = merger, .error = error, .unassessed = is_in_trace ? NULL : path};
-    if (is_in_trace && !mapped_file_open(&reading.file, path))
+    if (is_in_trace && !mapped_file_open(&reading.input.file, path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
-    if (!is_in_trace && !perf_data_open(&reading.file, path, &merger->warnings, error))
+    if (!is_in_trace && !perf_input_open(&reading.input, path, &merger->warnings, error))
         return false;
     code_sources_scan(&merger->machine.sources);
-    struct cursor bytes = mapped_file_cursor(&reading.file);
+    struct cursor bytes = mapped_file_cursor(&reading.input.file);
     merger->deferred.recording = bytes;
+    merger->deferred.parts = &reading.input.parts;
     bool was_read = is_in_trace || perf_data_has_magic(bytes)
-                        ? perf_data_read(path, bytes, &merger->header, take_record, &reading,
-                                         &merger->warnings, error)
+                        ? perf_data_read(path, bytes, &reading.input.parts, &merger->header,
+                                         take_record, &reading, &merger->warnings, error)
                         : merge_script(merger, path, bytes, error);
-    mapped_file_close(&reading.file);
+    perf_input_close(&reading.input);
     if (was_read)
         sample_merger_finish(merger, error);
     drop_root_names(merger->profile, merger->machine.modules.roots);
@@ -214,7 +215,7 @@ static bool check_inputs(const struct merge_options *options, struct error *erro
         return error_set(
             error, "%s is not a directory; DIR is where the agent wrote its logs (JITAGENT_DIR)",
             options->directory);
-    if (!path_is_directory(options->input))
+    if (!path_is_directory(options->input) || path_is_perf_directory(options->input))
         return true;
     char *samples = path_join(options->input, TRACE_SAMPLES);
     bool has_samples = path_exists(samples);
@@ -257,7 +258,7 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
     machine_use_roots(&merger->machine, roots);
     merger->symbolizer.lines.managed_lines.roots = roots;
     merger->warnings = (struct warnings){keep_warning, profile};
-    bool is_trace = path_is_directory(options->input);
+    bool is_trace = path_is_directory(options->input) && !path_is_perf_directory(options->input);
     char *samples =
         is_trace ? path_join(options->input, TRACE_SAMPLES) : copy_string(options->input);
     char *kernel_symbols = is_trace && trace_is_one(options->input)

@@ -8,4 +8,8 @@
  * connection, which gives up after so many seconds; or -1 with errno set. */
 int connect_to_process(pid_t pid, struct rooted_path path, int timeout_seconds);
 
+/* For the abstract name that is all zeros, in our network namespace. */
+bool process_has_nameless_socket(pid_t pid);
+int connect_to_nameless_socket(pid_t pid, int timeout_seconds);
+
 #endif

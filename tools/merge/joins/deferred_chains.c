@@ -26,8 +26,8 @@ struct cursor deferred_chains_find(struct deferred_chains *chains, uint32_t tid,
 {
     if (!chains->are_gathered && chains->recording.size) {
         struct perf_header header = {0};
-        perf_data_read("", chains->recording, &header, keep_chain, chains, &discarded_warnings,
-                       &(struct error){0});
+        perf_data_read("", chains->recording, chains->parts, &header, keep_chain, chains,
+                       &discarded_warnings, &(struct error){0});
         perf_header_free(&header);
     }
     chains->are_gathered = true;

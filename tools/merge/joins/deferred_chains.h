@@ -7,9 +7,11 @@
 #include "common/cursor.h"
 #include "tools/base/hash.h"
 #include "tools/base/memory.h"
+#include "tools/formats/perf_input.h"
 
 struct deferred_chains {
     struct cursor recording; /* the caller sets it; it is read when the first chain is sought */
+    const struct perf_parts *parts;
     bool are_gathered;
     struct word_map starts; /* by thread and cookie: where its addresses start in `words` */
     VECTOR(uint64_t) words; /* for each chain its size in bytes, and then its addresses */

@@ -12,8 +12,9 @@ struct attach_method {
      * went wrong, to be freed; or NULL if the runtime took it, whatever the library made of it. */
     char *(*load)(pid_t pid, const char *library, const char *request);
 
-    /* Optional, for `doctor`: the socket that it has from its start, as it sees it, to be freed;
-     * what that is called, and why it is missing, to be freed. */
+    /* Optional, for `doctor`: the socket that it has from its start, as it sees it, to be freed,
+     * or NULL if it has one without a file; what that is called; and why it is missing, to be
+     * freed. */
     char *(*socket_path)(pid_t pid);
     const char *socket_name;
     char *(*explain_missing_socket)(pid_t pid, const char *path);

@@ -46,9 +46,12 @@ char *diagnostics_socket_path(pid_t pid)
     struct process_ids ids;
     process_read_ids(pid, &ids);
     char *directory = process_variable(pid, "TMPDIR");
+    bool is_nameless = diagnostics_is_nameless(directory) && process_has_nameless_socket(pid);
     struct sockaddr_un address = diagnostics_address(directory, ids.inner_pid,
                                                      procfs_start_ticks(PROCESS_PATH(pid, "stat")));
     free(directory);
+    if (is_nameless)
+        return NULL;
     if (address.sun_path[0] == '/')
         return copy_string(address.sun_path);
     char current[PATH_MAX];
@@ -78,19 +81,32 @@ static char *explain_refusal(pid_t pid, const char *library, uint32_t result)
     return problem;
 }
 
-static char *ask_to_load(pid_t pid, const char *library, const char *request, enum retry *retry)
+/* Returns what went wrong, or NULL. */
+static char *open_connection(pid_t pid, int *connection)
 {
+    char *inner_path = diagnostics_socket_path(pid);
+    if (!inner_path) {
+        *connection = connect_to_nameless_socket(pid, TIMEOUT_SECONDS);
+        return *connection >= 0
+                   ? NULL
+                   : format_string("cannot connect to its diagnostics socket: %s", strerror(errno));
+    }
     struct roots roots = {0};
     const struct root *root = NULL;
     root_of_process(&roots, pid, &root);
-    char *inner_path = diagnostics_socket_path(pid);
     char *path = path_in_root(root, inner_path);
-    int connection =
-        connect_to_process(pid, (struct rooted_path){root, inner_path}, TIMEOUT_SECONDS);
-    char *problem = connection >= 0 ? NULL : explain_no_connection(pid, inner_path, path, errno);
+    *connection = connect_to_process(pid, (struct rooted_path){root, inner_path}, TIMEOUT_SECONDS);
+    char *problem = *connection >= 0 ? NULL : explain_no_connection(pid, inner_path, path, errno);
     free(inner_path);
     free(path);
     roots_free(&roots);
+    return problem;
+}
+
+static char *ask_to_load(pid_t pid, const char *library, const char *request, enum retry *retry)
+{
+    int connection;
+    char *problem = open_connection(pid, &connection);
     *retry = problem ? RETRY_IF_NEW : RETRY_NEVER;
     if (problem)
         return problem;
