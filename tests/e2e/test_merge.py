@@ -1,5 +1,6 @@
 """jitagent-merge, also on damaged input."""
 
+import os
 import random
 import re
 import shutil
@@ -154,6 +155,27 @@ def test_library_changed_during_the_run(record, tmp_path, change, build_id):
     stacks = trace.stacks()
     assert "impostor" not in stacks.frames()
     assert stacks.share(lambda stack: stack[-1].startswith("[libwork.so+0x")) > 0.7
+
+
+def test_a_new_link_or_mode_is_no_change_of_a_file(record, tmp_path):
+    library = build_library(tmp_path / "libwork.so", "original", "-Wl,--build-id=none")
+    other = build_library(tmp_path / "libother.so", "impostor", "-Wl,--build-id=none")
+    trace = record([NATIVE, "library", 0.1, library, "true"])
+    expected = trace.stacks()
+    assert expected.ending_in("original")
+    for change in (lambda: os.link(library, tmp_path / "link"), lambda: library.chmod(0o700)):
+        change()
+        assert "cannot use" not in trace.merge_anew().stderr and trace.stacks() == expected
+    run("cp", "-p", other, library)
+    assert f"cannot use {library}" in trace.merge_anew().stderr
+
+
+def test_a_change_that_keeps_size_and_time_is_seen(record, tmp_path):
+    library = build_library(tmp_path / "libwork.so", "original", "-Wl,--build-id=none")
+    trace, before = record([NATIVE, "library", 0.1, library, "true"]), library.stat()
+    library.write_bytes(library.read_bytes().replace(b"original", b"impostor"))
+    os.utime(library, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert f"cannot use {library}" in trace.merge_anew().stderr
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -10,6 +10,7 @@
 #define FORK_ORIGIN "heritage"
 #define LOG_DIRECTORY "log-directory"
 #define CODE_FILE "code-file"
+#define STAMP "stamp"
 
 enum {
     LARGEST_CODE_FILE = 1 << 30
@@ -56,6 +57,13 @@ void manifest_add_log_directory(const char *trace, const char *directory)
 void manifest_add_code_file(const char *trace, uint32_t pid, const char *path)
 {
     trace_print_entry(trace, CODE_FILE, "%u %s", pid, path);
+}
+
+void manifest_add_stamp(const char *trace, const struct file_stamp *stamp)
+{
+    trace_print_entry(trace, STAMP, "%llu %llu %llu", (unsigned long long)stamp->contents,
+                      (unsigned long long)stamp->attributes,
+                      (unsigned long long)stamp->change_time);
 }
 
 /* Returns the text after them, or NULL if they are not all there. */
@@ -112,6 +120,15 @@ static void apply_fork_origin(void *context, const char *value)
                     copy_bytes(&fork_origin, sizeof fork_origin));
 }
 
+static void apply_stamp(void *stamps, const char *value)
+{
+    uint64_t numbers[3];
+    if (!read_numbers(value, numbers, COUNT_OF(numbers)) || pointer_map_get(stamps, numbers[0]))
+        return;
+    struct file_stamp stamp = {numbers[0], numbers[1], numbers[2]};
+    pointer_map_put(stamps, stamp.contents, copy_bytes(&stamp, sizeof stamp));
+}
+
 static void apply_log_directory(void *sources, const char *value)
 {
     code_sources_add_log_directory(sources, value);
@@ -146,6 +163,7 @@ void manifest_apply(const char *trace, struct machine *machine)
     trace_each_entry(trace, CONTAINER, apply_container, machine);
     trace_each_entry(trace, INNER_TID, apply_inner_tid, machine);
     trace_each_entry(trace, FORK_ORIGIN, apply_fork_origin, machine);
+    trace_each_entry(trace, STAMP, apply_stamp, &machine->modules.recorded_stamps);
     if (!is_this_boot(machine))
         return;
     trace_each_entry(trace, LOG_DIRECTORY, apply_log_directory, sources);

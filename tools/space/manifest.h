@@ -22,6 +22,9 @@ void manifest_add_fork_origin(const char *trace, uint32_t pid,
 void manifest_add_log_directory(const char *trace, const char *directory);
 void manifest_add_code_file(const char *trace, uint32_t pid, const char *path);
 
+/* How a file without a build id looked while it was mapped. */
+void manifest_add_stamp(const char *trace, const struct file_stamp *stamp);
+
 /* Gives them to a machine that has seen no record yet, and has the trace's boot id and logs. */
 void manifest_apply(const char *trace, struct machine *machine);
 

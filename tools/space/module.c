@@ -52,7 +52,8 @@ static bool is_memory(const char *path)
 
 static bool is_same(const struct module *a, const struct module *b)
 {
-    return strcmp(a->path, b->path) == 0 && a->change_time == b->change_time &&
+    return strcmp(a->path, b->path) == 0 &&
+           (a->build_id.size || a->stamp.change_time == b->stamp.change_time) &&
            a->changed_since_mapped == b->changed_since_mapped &&
            memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
 }
@@ -62,11 +63,18 @@ static struct rooted_path place_of(const struct module *module)
     return path_split(module->owner->roots, module->path);
 }
 
-static bool has_other_parts_now(const struct module *module)
+static bool is_another_now(const struct module *module)
 {
     struct stat status;
-    return module->parts_time && path_status(place_of(module), &status) &&
-           nanoseconds_of(status.st_ctim) != module->parts_time;
+    return module->stamp.change_time && path_status(place_of(module), &status) &&
+           !file_stamp_holds(&module->stamp, &status);
+}
+
+static struct file_stamp earliest_stamp(const struct modules *modules, const struct stat *status)
+{
+    struct file_stamp now = file_stamp_of(status);
+    const struct file_stamp *recorded = pointer_map_get(&modules->recorded_stamps, now.contents);
+    return recorded && file_stamp_holds(recorded, status) ? *recorded : now;
 }
 
 static void list_module(struct modules *modules, struct module *module)
@@ -127,7 +135,8 @@ static void look_into_program(struct module *module)
         elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize < file.size)
         bundle_each_entry(mapped_file_cursor(&file), add_part, module);
     vector_sort(&module->parts, compare_parts);
-    module->parts_time = module->parts.count ? nanoseconds_of(file.status.st_ctim) : 0;
+    if (module->parts.count)
+        module->stamp = earliest_stamp(module->owner, &file.status);
     elf_file_close(elf);
     mapped_file_close(&file);
 }
@@ -175,20 +184,20 @@ struct module *modules_get(struct modules *modules, const char *path,
     struct stat status;
     if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' &&
         path_status(place_of(&wanted), &status)) {
-        wanted.change_time = nanoseconds_of(status.st_ctim);
-        wanted.changed_since_mapped = wall_time && wanted.change_time > wall_time;
+        wanted.stamp = earliest_stamp(modules, &status);
+        wanted.changed_since_mapped = wall_time && wanted.stamp.change_time > wall_time;
     }
     uint32_t hash = (uint32_t)hash_bytes(path, strlen(path));
     uint32_t number;
     for (size_t probe = 0; (number = hash_index_next(&modules->index, hash, &probe));) {
         struct module *known = modules->all.items[number - 1];
-        if (is_same(known, &wanted) && !has_other_parts_now(known))
+        if (is_same(known, &wanted) && !(known->parts.count && is_another_now(known)))
             return known;
     }
     struct module *module = add_module(modules, &wanted, path);
     look_into_program(module);
-    if (wall_time && module->parts_time > wall_time)
-        module->parts_time = 0;
+    module->parts_have_changed =
+        module->parts.count && wall_time && module->stamp.change_time > wall_time;
     return module;
 }
 
@@ -253,6 +262,9 @@ void modules_free(struct modules *modules)
         free_module(*module);
     vector_free(&modules->all);
     hash_index_free(&modules->index);
+    pointer_map_each (struct file_stamp, stamp, &modules->recorded_stamps)
+        free(stamp);
+    word_map_free(&modules->recorded_stamps);
     free(modules->vdso_path);
 }
 
@@ -336,7 +348,8 @@ static const char *read_contents(struct module *module)
     if (ends_with(module->path, DELETED_SUFFIX))
         return "it was deleted";
     if (module->whole && module_open(module->whole) &&
-        module->whole->parts_time != nanoseconds_of(module->whole->file.status.st_ctim))
+        (module->whole->parts_have_changed ||
+         !file_stamp_holds(&module->whole->stamp, &module->whole->file.status)))
         return "it has changed since it was mapped";
     if (!map_contents(module))
         return errno == ENOENT    ? "it was deleted, or is on another machine"
@@ -344,8 +357,8 @@ static const char *read_contents(struct module *module)
                                   : strerror(errno);
     if (module->owner->is_from_elsewhere && !module->build_id.size)
         return "the recording is from another machine and has no build id for it";
-    if (module->changed_since_mapped ||
-        (module->change_time && module->change_time != nanoseconds_of(module->file.status.st_ctim)))
+    if (module->changed_since_mapped || (!module->build_id.size && module->stamp.change_time &&
+                                         !file_stamp_holds(&module->stamp, &module->file.status)))
         return "it has changed since it was mapped";
     module->elf = elf_file_open(module->owner->roots, module->path, &module->file);
     if (!module->elf)
@@ -362,10 +375,7 @@ static const char *read_contents(struct module *module)
 
 char *module_path_for_later(const struct module *module)
 {
-    struct stat status;
-    bool is_another = module->changed_since_mapped || has_other_parts_now(module) ||
-                      (module->change_time && path_status(place_of(module), &status) &&
-                       nanoseconds_of(status.st_ctim) != module->change_time);
+    bool is_another = module->changed_since_mapped || is_another_now(module);
     return format_string("%s%s", place_of(module).inside, is_another ? DELETED_SUFFIX : "");
 }
 

@@ -13,6 +13,7 @@
 
 /* What the kernel adds to the path of a mapped file that is gone. */
 #define DELETED_SUFFIX " (deleted)"
+#include "tools/space/file_stamp.h"
 
 enum module_role {
     ROLE_NONE,
@@ -43,14 +44,13 @@ struct module {
 
     /* What the file was when it was mapped. */
     struct build_id build_id;
-    uint64_t change_time;
+    struct file_stamp stamp; /* zeros if the build id is enough */
     bool changed_since_mapped;
 
     /* A single-file app has its assemblies inside, as modules called PROGRAM/NAME.dll. */
     VECTOR(struct module *) parts; /* by offset */
-    /* All apps that were made from one host have its build id, so the parts go by the file's time
-     * of change. It is 0 if that was after the mapping. */
-    uint64_t parts_time;
+    /* All apps that were made from one host have its build id, so the parts go by the stamp. */
+    bool parts_have_changed;
     struct module *whole;
     struct bundle_entry part; /* without its name */
 
@@ -68,6 +68,7 @@ struct module {
 struct modules {
     VECTOR(struct module *) all;
     struct hash_index index;
+    struct word_map recorded_stamps; /* by their `contents`: what the recorder saw */
     uint32_t last_id;
     const struct warnings *warnings;
     struct roots *roots;    /* or NULL */

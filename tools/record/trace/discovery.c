@@ -109,12 +109,21 @@ static void watch_agents_directory(struct discovery *discovery, const struct pro
     free(directory);
 }
 
+static void note_stamp(struct discovery *discovery, const struct module *module)
+{
+    if (module->stamp.change_time && module->id > discovery->last_stamped) {
+        manifest_add_stamp(discovery->trace, &module->stamp);
+        discovery->last_stamped = module->id;
+    }
+}
+
 /* A runtime maps its jitdump as code, so that a profiler hears of it. */
 static void look_at_file(void *context, const struct process *process, const struct module *module)
 {
     struct discovery *discovery = context;
     struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
     uint32_t pid;
+    note_stamp(discovery, module);
     if (module->role == ROLE_AGENT) {
         watch_agents_directory(discovery, process);
     } else if (module->role == ROLE_PLUGIN && process->start_time) {
@@ -245,6 +254,9 @@ void discovery_begin_trace(struct discovery *discovery, const char *trace)
             manifest_add_log_directory(trace, directory->path);
     }
     free(own_logs);
+    discovery->last_stamped = 0;
+    vector_each (module, &machine->modules.all)
+        note_stamp(discovery, *module);
     pointer_map_each (const struct process, process, &machine->processes) {
         const struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
         if (is_elsewhere(&process->container))

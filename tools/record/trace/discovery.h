@@ -11,6 +11,7 @@ struct discovery {
     struct word_map sightings; /* by pid */
     VECTOR(char *) unnamed;    /* the runtimes that ended without names for their code */
     VECTOR(uint32_t) awaited;  /* the processes whose jitdumps have no record yet */
+    uint32_t last_stamped;     /* the id of a module */
     bool noted_blocker;
 };
 
