@@ -59,7 +59,11 @@ def test_forms_of_perf_data(mono, workloads, tmp_path, piped, compression):
     assert trace.stacks().total() == theirs.count("cpu-clock")
     faults = sum(map(int, re.findall(r"(\d+) +page-faults", theirs)))
     assert trace.stacks("--event", "page-faults").total() == faults > 0
-    assert trace.stacks().ending_in(SIX).total() == samples_in_logged(recording, tmp_path / "logs", SIX) > 0
+    assert (
+        trace.stacks().ending_in(SIX).total()
+        == samples_in_logged(recording, tmp_path / "logs", SIX)
+        > 0
+    )
     assert "--event" in trace.report().stderr and "cannot use" not in trace.result.stderr
 
 
