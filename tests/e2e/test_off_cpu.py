@@ -132,6 +132,34 @@ def test_preemption_is_not_blocking(record):
     assert naps.total() == pytest.approx(rows[tid].blocked * 1000, rel=0.001)
 
 
+@pytest.mark.kernel
+def test_waits_are_chosen_in_the_guest_too(record):
+    """Its kernel is older, and has to be probed in another way."""
+    require(os.geteuid() == 0, "root")
+    trace = record([*ONE_CPU, SWITCHES, "rally", 5000], "--off-cpu")
+    assert "waits by their length" in trace.result.stderr
+    waits = trace.stacks(*OFF_CPU).through("bounce")
+    assert waits.whole().through("pipe_read").total() > 0.8 * waits.total() > 0
+
+
+@pytest.mark.extended
+def test_frequent_waits_are_sampled_by_their_length(tmp_path, record):
+    require(os.geteuid() == 0, "root")
+    program = tmp_path / "program"
+    run("gcc", "-O1", "-pthread", ROOT / "tests/programs/many_waits.c", "-o", program)
+    trace = record([program], "--off-cpu")
+    often, seldom = map(int, trace.result.stdout.split())
+    waits = trace.stacks(*OFF_CPU)
+    sampled = [waits.whole().through(f"wait_{kind}").total() for kind in ("often", "seldom")]
+    assert sampled[0] / sum(sampled) == pytest.approx(often / (often + seldom), abs=0.1)
+    blocked = 1000 * sum(row.blocked for row in schedule_of(trace).values())
+    assert waits.total() == pytest.approx(blocked, rel=0.1)
+    assert waits.through("wait_for_good").total() > 0.5 * sum(sampled)
+    assert all("nanosleep" in stack[-1] for stack in waits.through("wait_often")), waits
+    listed = parse_script(trace.report(*OFF_CPU, "--format", "perf-script").stdout)
+    assert len(listed) < 500 * 41 / 3
+
+
 def test_wait_that_began_before_the_recording_and_outlasts_it(tmp_path):
     with start(SWITCHES, "input", 0) as program:
         assert program.stdout.readline() == "ready\n"

@@ -2,6 +2,7 @@
 
 #include "tools/perf_events/open.h"
 #include "tools/perf_events/tracepoint.h"
+#include "tools/target/target.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -59,6 +60,11 @@ void code_set(struct code *code, int target, uint64_t number)
     emit_wide(code, target, 0, number);
 }
 
+void code_set_map(struct code *code, int target, int map)
+{
+    emit_wide(code, target, BPF_PSEUDO_MAP_FD, (uint32_t)map);
+}
+
 void code_extend(struct code *code, int target, unsigned size, bool is_signed)
 {
     if (size == 8)
@@ -110,7 +116,7 @@ void code_look_up(struct code *code, int map, code_label missing)
 {
     const int key = -4; /* on the stack */
     code_store(code, BPF_REG_0, sizeof(uint32_t), BPF_REG_10, key);
-    emit_wide(code, BPF_REG_1, BPF_PSEUDO_MAP_FD, (uint32_t)map);
+    code_set_map(code, BPF_REG_1, map);
     code_with_register(code, BPF_MOV, BPF_REG_2, BPF_REG_10);
     code_with_number(code, BPF_ADD, BPF_REG_2, key);
     code_call(code, BPF_FUNC_map_lookup_elem);
@@ -153,7 +159,8 @@ static int load(struct code *code, enum bpf_prog_type type)
             operation != BPF_EXIT)
             instruction->off = (int16_t)(code->label_positions.items[instruction->off] - i - 1);
     }
-    return bpf_prog_load(type, "jitagent", "MIT", code->instructions.items,
+    /* The kernel's name for MIT code that may be used under the GPL, as taking a sample needs. */
+    return bpf_prog_load(type, "jitagent", "Dual MIT/GPL", code->instructions.items,
                          code->instructions.count, NULL);
 }
 
@@ -170,6 +177,15 @@ static bool finish(struct code *code, struct attached_code attempt, bool is_atta
     return is_attached;
 }
 
+static bool attach_to_event(struct code *code, enum bpf_prog_type type,
+                            struct perf_event_attr *attributes, struct attached_code *attached)
+{
+    int program = load(code, type);
+    int event = program < 0 ? -1 : event_open(attributes, 0, -1);
+    bool is_attached = event >= 0 && ioctl(event, PERF_EVENT_IOC_SET_BPF, program) == 0;
+    return finish(code, (struct attached_code){program, event}, is_attached, attached);
+}
+
 bool code_attach(struct code *code, const char *tracepoint, struct attached_code *attached)
 {
     /* The program runs for all tasks and CPUs, whatever the event is for. Leaving the event
@@ -180,10 +196,19 @@ bool code_attach(struct code *code, const char *tracepoint, struct attached_code
         .config = tracepoint_id(tracepoint),
         .disabled = 1,
     };
-    int program = load(code, BPF_PROG_TYPE_TRACEPOINT);
-    int event = program < 0 ? -1 : event_open(&attributes, 0, -1);
-    bool is_attached = event >= 0 && ioctl(event, PERF_EVENT_IOC_SET_BPF, program) == 0;
-    return finish(code, (struct attached_code){program, event}, is_attached, attached);
+    return attach_to_event(code, BPF_PROG_TYPE_TRACEPOINT, &attributes, attached);
+}
+
+bool code_attach_to_function(struct code *code, const char *name, struct attached_code *attached)
+{
+    long type = kernel_setting("/sys/bus/event_source/devices/kprobe/type");
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = type > 0 ? (uint32_t)type : INT32_MAX, /* which nothing has */
+        .kprobe_func = (uintptr_t)name,
+        .disabled = 1,
+    };
+    return attach_to_event(code, BPF_PROG_TYPE_KPROBE, &attributes, attached);
 }
 
 bool code_attach_raw(struct code *code, const char *tracepoint, struct attached_code *attached)

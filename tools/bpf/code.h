@@ -29,6 +29,7 @@ void code_place(struct code *code, code_label label);
 void code_with_number(struct code *code, int operation, int target, int32_t number);
 void code_with_register(struct code *code, int operation, int target, int source);
 void code_set(struct code *code, int target, uint64_t number);
+void code_set_map(struct code *code, int target, int map);
 
 /* Keeps the low `size` bytes of a register. */
 void code_extend(struct code *code, int target, unsigned size, bool is_signed);
@@ -45,7 +46,7 @@ bool code_load_field(struct code *code, const struct field *field);
 
 void code_call(struct code *code, enum bpf_func_id helper);
 
-/* Points register 0 at the element of an array map whose index is in register 0, or jumps. */
+/* Points register 0 at the element of a map whose 32-bit key is in register 0, or jumps. */
 void code_look_up(struct code *code, int map, code_label missing);
 
 void code_jump(struct code *code, code_label label);
@@ -65,6 +66,9 @@ bool code_attach(struct code *code, const char *tracepoint, struct attached_code
 
 /* The same for code that does not read the record. The kernel takes it off much faster. */
 bool code_attach_raw(struct code *code, const char *tracepoint, struct attached_code *attached);
+
+/* The same at the entry of one of the kernel's functions, by a kprobe. */
+bool code_attach_to_function(struct code *code, const char *name, struct attached_code *attached);
 
 /* Ends the code with a result. */
 void code_return(struct code *code, int32_t result);

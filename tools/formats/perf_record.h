@@ -38,6 +38,11 @@
 /* The event whose samples are stacks that `record` read from threads while they were blocked. */
 #define PERF_BLOCKED_STACK_EVENT "blocked-stack"
 
+/* The event whose samples are the stacks of chosen waits. With a period of 0 the wait begins. Any
+ * other has just ended, and stands for period / PERF_ONE_WAIT waits of its length. */
+#define PERF_WAIT_STACK_EVENT "wait-stack"
+#define PERF_ONE_WAIT 1024
+
 /* The event of the timer sampler, which works without perf_event. */
 #define PERF_TIMER_EVENT "cpu-timer"
 

@@ -131,7 +131,8 @@ static void add_new_events(struct sample_merger *merger)
         if (event->attributes.type == PERF_TYPE_TRACEPOINT)
             prepare_tracepoint(merger, event);
         TELL_JOINS(merger, add_event, i);
-        bool is_shown = strcmp(event->name, PERF_BLOCKED_STACK_EVENT) != 0;
+        bool is_shown = strcmp(event->name, PERF_BLOCKED_STACK_EVENT) != 0 &&
+                        strcmp(event->name, PERF_WAIT_STACK_EVENT) != 0;
         vector_push(&merger->event_numbers, is_shown ? (uint16_t)profile->events.count : 0);
         if (is_shown)
             vector_push(&profile->events, (struct profile_event){0});

@@ -11,6 +11,7 @@ enum {
     STATES_OF_WAITING = 0xff,
     STATES_OF_DEATH = 0x30,
     COMM_SIZE = 16,
+    MOST_PROBE_FRAMES = 12,
 };
 
 enum meaning {
@@ -18,6 +19,7 @@ enum meaning {
     TELLS_SWITCH,       /* sched_switch */
     TELLS_SWITCH_STACK, /* the software event, which has no fields */
     TELLS_BLOCKED_STACK,
+    TELLS_CHOSEN_WAIT,
     TELLS_WAKE,
     TELLS_MIGRATE,
 };
@@ -33,6 +35,9 @@ struct task {
     char name[COMM_SIZE + 1];   /* for a thread that only tracepoints tell of */
     struct profile_sample wait; /* the stack of its wait, if `wait.stack` is set */
     struct task_clock clock;
+    /* Its last wait, which the kernel may yet choose: */
+    uint64_t ended_at, ended_length;
+    size_t ended_place; /* in `waits`, plus one; or 0 */
 };
 
 struct schedule {
@@ -40,6 +45,7 @@ struct schedule {
     VECTOR(struct source) sources; /* for each of the header's events */
     bool has_switch_records;
     bool has_switch_stacks;
+    bool has_chosen_waits;
     bool is_in_namespace;
     bool follows_tasks;     /* rather than CPUs */
     struct word_map tasks;  /* by id */
@@ -108,6 +114,8 @@ static void schedule_add_event(void *state, size_t event)
         source = source_of_tracepoint(merger->tracepoints, attributes->config);
     else if (strcmp(added->name, PERF_BLOCKED_STACK_EVENT) == 0)
         source.meaning = TELLS_BLOCKED_STACK;
+    else if (strcmp(added->name, PERF_WAIT_STACK_EVENT) == 0)
+        source.meaning = TELLS_CHOSEN_WAIT;
     else if (attributes->type == PERF_TYPE_SOFTWARE &&
              attributes->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
         source.meaning = TELLS_SWITCH_STACK;
@@ -117,8 +125,9 @@ static void schedule_add_event(void *state, size_t event)
         source.meaning = TELLS_NOTHING;
     schedule->follows_tasks |= attributes->inherit;
     schedule->has_switch_records |= attributes->context_switch;
-    schedule->has_switch_stacks |=
-        source.meaning == TELLS_SWITCH || source.meaning == TELLS_SWITCH_STACK;
+    schedule->has_chosen_waits |= source.meaning == TELLS_CHOSEN_WAIT;
+    schedule->has_switch_stacks |= schedule->has_chosen_waits || source.meaning == TELLS_SWITCH ||
+                                   source.meaning == TELLS_SWITCH_STACK;
     vector_push(&schedule->sources, source);
 }
 
@@ -162,20 +171,24 @@ static uint32_t thread_of(struct schedule *schedule, struct task *task)
     return task->thread = (uint32_t)profile->threads.count - 1;
 }
 
-/* Every wait ends in these functions. Without them, its leaf says what it waited for. */
-static uint32_t without_scheduler(const struct profile *profile, uint32_t stack)
+/* Every wait ends in these functions, and in what they called to take the sample. Without them, its
+ * leaf says what it waited for. */
+static uint32_t without_scheduler(const struct profile *profile, uint32_t leaf)
 {
-    for (const struct tree_node *nodes = profile->stacks.nodes.items; nodes[stack].parent;
-         stack = nodes[stack].parent) {
+    const struct tree_node *nodes = profile->stacks.nodes.items;
+    uint32_t stack = leaf;
+    for (int depth = 0; depth < MOST_PROBE_FRAMES && nodes[stack].parent;
+         depth++, stack = nodes[stack].parent) {
         const struct profile_code *code =
             &profile->codes.items[profile->frames.items[nodes[stack].label].code];
         const char *name = profile_string(profile, code->name);
-        if (code->kind != CODE_KERNEL ||
-            (strcmp(name, "schedule") != 0 && strcmp(name, "__schedule") != 0 &&
-             !ends_with(name, "_sched_switch")))
+        if (code->kind != CODE_KERNEL)
             break;
+        if (strcmp(name, "schedule") == 0 || strcmp(name, "__schedule") == 0 ||
+            ends_with(name, "_sched_switch"))
+            leaf = nodes[stack].parent;
     }
-    return stack;
+    return leaf;
 }
 
 static void end_wait(struct schedule *schedule, struct task *task, uint64_t time, uint64_t length)
@@ -201,7 +214,33 @@ static void end_wait(struct schedule *schedule, struct task *task, uint64_t time
 
 static void enter(struct schedule *schedule, struct task *task, uint64_t time)
 {
-    end_wait(schedule, task, time, task_clock_enter(&task->clock, time));
+    uint64_t length = task_clock_enter(&task->clock, time);
+    bool is_listed = length && (task->wait.stack || !schedule->has_chosen_waits);
+    end_wait(schedule, task, time, is_listed ? length : 0);
+    task->ended_at = time;
+    task->ended_length = length;
+    task->ended_place = is_listed ? schedule->waits.count : 0;
+}
+
+/* The sample comes just before or just after the record of the thread's return. A wait whose stack
+ * was read from outside is listed already, with its own length, and only gains the kernel's frames.
+ */
+static void take_chosen_wait(struct schedule *schedule, struct task *task,
+                             const struct profile_sample *sample)
+{
+    if (task->clock.state == TASK_BLOCKED)
+        enter(schedule, task, sample->time);
+    if (task->ended_place) {
+        struct profile_sample *listed = &schedule->waits.items[task->ended_place - 1];
+        listed->stack = without_scheduler(schedule->merger->profile, sample->stack);
+        listed->end = sample->end;
+    } else if (task->ended_length) {
+        task->wait = *sample;
+        end_wait(schedule, task, task->ended_at, task->ended_length);
+        schedule->waits.items[schedule->waits.count - 1].period =
+            task->ended_length * sample->period / PERF_ONE_WAIT;
+    }
+    task->ended_length = task->ended_place = 0;
 }
 
 /* The task is freed, but stays in the map. */
@@ -289,8 +328,12 @@ static void schedule_take_sample(void *state, const struct perf_record *record,
             task->clock.totals.migrations++;
     } else if (source->meaning == TELLS_SWITCH && !schedule->has_switch_records) {
         take_switch(schedule, source, record, sample);
+    } else if (task && source->meaning == TELLS_CHOSEN_WAIT && record->sample.period) {
+        take_chosen_wait(schedule, task, sample);
     } else if (task) {
-        task->wait = *sample;
+        if (source->meaning != TELLS_BLOCKED_STACK || !task->wait.stack ||
+            !schedule->has_chosen_waits)
+            task->wait = *sample;
         if (source->meaning == TELLS_BLOCKED_STACK && task->clock.state == TASK_UNSEEN)
             task_clock_leave(&task->clock, record->time, true);
     }
@@ -300,6 +343,7 @@ static void forget(struct task *task)
 {
     task_clock_forget(&task->clock);
     task->wait.stack = 0;
+    task->ended_length = task->ended_place = 0;
 }
 
 /* Any thread may have run unseen. Its last switch before the loss and its first one after would

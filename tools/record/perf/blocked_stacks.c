@@ -10,11 +10,19 @@
 #include <sys/uio.h>
 
 enum {
-    MOST_COPIES = 64
+    MOST_COPIES = 64,
+    MOST_LAST_COPIES = 1024,
+    /* A wait has to last about this long for its stack to be read. */
+    READING_MILLISECONDS = 5,
+    LONG_MILLISECONDS = 200,
+    /* Reading takes this part of a CPU, and what was not used of that is kept for a while. */
+    READING_SHARE = 50,
+    CREDIT_MILLISECONDS = 1000,
 };
 
 enum progress {
     NOT_WANTED = 1,
+    AGEING,
     UNREAD,
     READ,
 };
@@ -33,20 +41,29 @@ void blocked_stacks_follow(struct blocked_stacks *stacks, const struct perf_reco
     bool is_switch = record->type == PERF_RECORD_SWITCH;
     if (is_switch && (record->misc & direction) == PERF_RECORD_MISC_SWITCH_OUT)
         set_progress(stacks, record->pid, record->tid,
-                     stacks->reads_every_wait ? UNREAD : NOT_WANTED);
+                     stacks->wanted == ALL_WAITS ? UNREAD : NOT_WANTED);
     else if (is_switch || record->type == PERF_RECORD_EXIT)
         word_map_remove(&stacks->blocked, record->tid);
 }
 
-void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid)
+static void advance_all(struct blocked_stacks *stacks, enum progress from, enum progress to)
 {
     for (size_t i = 0; i < stacks->blocked.capacity; i++) {
         struct word_entry *entry = &stacks->blocked.slots[i];
-        if (!entry->value)
+        if ((uint32_t)entry->value != from)
             continue;
-        entry->value = word_of_pair((uint32_t)(entry->value >> 32), UNREAD);
-        vector_push(&stacks->unread, (uint32_t)entry->key);
+        entry->value = word_of_pair((uint32_t)(entry->value >> 32), to);
+        if (to == UNREAD)
+            vector_push(&stacks->unread, (uint32_t)entry->key);
     }
+}
+
+void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid)
+{
+    advance_all(stacks, NOT_WANTED, UNREAD);
+    advance_all(stacks, AGEING, UNREAD);
+    advance_all(stacks, READ, UNREAD);
+    stacks->is_urgent = true;
     if (pid > 0)
         blocked_stacks_want_threads(stacks, pid);
 }
@@ -84,17 +101,16 @@ static bool read_stack(struct stack_copy *copy, size_t size)
     return count > 0;
 }
 
-static void free_copies(struct blocked_stacks *stacks)
+void blocked_stacks_drop_copies(struct blocked_stacks *stacks)
 {
     vector_each (copy, &stacks->copies)
         free((void *)copy->stack.data);
     stacks->copies.count = 0;
 }
 
-void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *warnings)
+static void read_unread(struct blocked_stacks *stacks, size_t most, const struct warnings *warnings)
 {
-    free_copies(stacks);
-    while (stacks->unread.count && stacks->copies.count < MOST_COPIES) {
+    while (stacks->unread.count && stacks->copies.count < most) {
         struct stack_copy copy = {.tid = stacks->unread.items[--stacks->unread.count]};
         uint64_t known = word_map_get(&stacks->blocked, copy.tid);
         if ((uint32_t)known != UNREAD)
@@ -107,6 +123,8 @@ void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *w
             vector_push(&stacks->copies, copy);
             continue;
         }
+        if (errno == ENOENT)
+            word_map_remove(&stacks->blocked, copy.tid);
         /* A thread that is just ending gives EACCES. */
         if (errno == EPERM && !stacks->was_refused) {
             warn_to(
@@ -118,6 +136,46 @@ void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *w
         }
         free((void *)copy.stack.data);
     }
+}
+
+int blocked_stacks_patience(const struct blocked_stacks *stacks, int milliseconds)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    if (stacks->unread.count && (stacks->is_urgent || now >= stacks->rests_until))
+        return 0;
+    if (!stacks->unread.count && stacks->wanted != ALL_WAITS)
+        return milliseconds;
+    uint64_t rest = (LARGER(stacks->rests_until, now) - now) / NANOSECONDS_PER_MILLISECOND;
+    return (int)SMALLER(LARGER(rest, READING_MILLISECONDS), (uint64_t)milliseconds);
+}
+
+void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *warnings)
+{
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    if (stacks->wanted == LONG_WAITS &&
+        now - stacks->aged_at >= LONG_MILLISECONDS * NANOSECONDS_PER_MILLISECOND) {
+        stacks->aged_at = now;
+        advance_all(stacks, AGEING, UNREAD);
+        advance_all(stacks, NOT_WANTED, AGEING);
+    }
+    stacks->is_urgent &= stacks->unread.count > 0;
+    if (!stacks->unread.count || (!stacks->is_urgent && now < stacks->rests_until))
+        return;
+    uint64_t began = clock_now(CLOCK_THREAD_CPUTIME_ID);
+    read_unread(stacks, MOST_COPIES, warnings);
+    uint64_t work = stacks->is_urgent ? 0 : clock_now(CLOCK_THREAD_CPUTIME_ID) - began;
+    uint64_t credit = SMALLER(now, CREDIT_MILLISECONDS * NANOSECONDS_PER_MILLISECOND);
+    stacks->rests_until = LARGER(stacks->rests_until, now - credit) + work * READING_SHARE;
+    stacks->is_urgent &= stacks->unread.count > 0;
+}
+
+void blocked_stacks_read_last(struct blocked_stacks *stacks, const struct warnings *warnings)
+{
+    if (stacks->wanted == NO_WAITS)
+        return;
+    advance_all(stacks, NOT_WANTED, UNREAD);
+    advance_all(stacks, AGEING, UNREAD);
+    read_unread(stacks, MOST_LAST_COPIES, warnings);
 }
 
 bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct stack_copy *copy,
@@ -141,7 +199,7 @@ bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct st
 
 void blocked_stacks_free(struct blocked_stacks *stacks)
 {
-    free_copies(stacks);
+    blocked_stacks_drop_copies(stacks);
     vector_free(&stacks->copies);
     vector_free(&stacks->unread);
     word_map_free(&stacks->blocked);

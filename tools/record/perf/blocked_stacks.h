@@ -1,5 +1,6 @@
 /* Reads the stacks of blocked threads from outside, where the kernel gives us none: without the
- * privilege to sample switches, and for waits that began before the recording.
+ * privilege to sample switches, for waits that began before the recording, and for those that
+ * would be sampled at their end but may outlast it.
  *
  * Context-switch records tell which threads are blocked, and /proc where each of them stands. The
  * thread is not stopped, so a copy counts only once the records up to the end of the reading have
@@ -19,14 +20,24 @@ struct stack_copy {
     struct cursor stack;
 };
 
+/* Beside those that are asked for. */
+enum wanted_waits {
+    NO_WAITS,
+    LONG_WAITS,
+    ALL_WAITS,
+};
+
 /* Zero it and set the first two. */
 struct blocked_stacks {
     uint32_t stack_size;
-    bool reads_every_wait;
+    enum wanted_waits wanted;
 
     struct word_map blocked; /* by tid: its pid, and whether its stack was read */
     VECTOR(uint32_t) unread; /* tids, which may have moved on since */
     VECTOR(struct stack_copy) copies;
+    uint64_t aged_at;
+    uint64_t rests_until; /* so that reading takes little from the program */
+    bool is_urgent;       /* some of the unread were asked for */
     bool was_refused;
 };
 
@@ -39,8 +50,15 @@ void blocked_stacks_want_all(struct blocked_stacks *stacks, pid_t pid);
 /* Adds the threads of a further process to those. */
 void blocked_stacks_want_threads(struct blocked_stacks *stacks, pid_t pid);
 
-/* Replaces `copies` with those of some threads that are unread, in order of time. */
+/* How many of these milliseconds may pass before the next reading. */
+int blocked_stacks_patience(const struct blocked_stacks *stacks, int milliseconds);
+
+/* Adds to `copies` those of some threads that are unread, in order of time. */
 void blocked_stacks_read(struct blocked_stacks *stacks, const struct warnings *warnings);
+
+/* The same at the end, for the waits that will not be seen to end. */
+void blocked_stacks_read_last(struct blocked_stacks *stacks, const struct warnings *warnings);
+void blocked_stacks_drop_copies(struct blocked_stacks *stacks);
 
 /* Once the records up to its time have been followed: fills in the sample of a copy that counts. */
 bool blocked_stacks_confirm(const struct blocked_stacks *stacks, const struct stack_copy *copy,

@@ -15,7 +15,7 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
         return NULL;
     struct planned_event *clock = plan->events.items;
     if (plan->further_pids.count || !kernel_filter_open(&coverage->filter, target)) {
-        coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_records;
+        coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_stacks;
         return coverage->may_burst ? "a clock on each thread, in bursts while they switch often"
                                    : "a clock on each thread";
     }
@@ -25,6 +25,9 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
         if (planned == clock || planned->ring == RING_MAPPINGS)
             plan_for_each_cpu(planned);
     }
+    if (plan->has_switch_stacks &&
+        wait_program_open(&coverage->waits, &coverage->filter.family, plan))
+        return "a clock on each CPU and waits by their length, filtered in the kernel";
     return "a clock on each CPU, filtered in the kernel";
 }
 
@@ -81,6 +84,8 @@ bool coverage_admit(struct coverage *coverage, const struct planned_event *plann
         members_follow_fork(&coverage->members, record);
     if (record->type == PERF_RECORD_SAMPLE && coverage->may_burst)
         record->sample.period *= bursts_weigh(&coverage->bursts, record->time);
+    if (record->type == PERF_RECORD_SAMPLE && planned->outputs)
+        wait_program_weigh(&record->sample);
     if (!planned->is_per_cpu || members_have(&coverage->members, record->pid))
         return true;
     /* The kernel's filter knows of forks whose records were lost, but it takes any process with the
@@ -95,6 +100,7 @@ bool coverage_admit(struct coverage *coverage, const struct planned_event *plann
 
 void coverage_free(struct coverage *coverage)
 {
+    wait_program_close(&coverage->waits);
     kernel_filter_close(&coverage->filter);
     bursts_free(&coverage->bursts);
     members_free(&coverage->members);

@@ -6,12 +6,14 @@
 #include "tools/record/perf/bursts.h"
 #include "tools/record/perf/kernel_filter.h"
 #include "tools/record/perf/members.h"
+#include "tools/record/perf/wait_program.h"
 #include "tools/record/sampler/synthesize.h"
 
 struct coverage {
     struct target target;
     struct members members;
     struct kernel_filter filter;
+    struct wait_program waits;
     bool may_burst;
     struct bursts bursts;
     uint64_t next_check;

@@ -4,6 +4,7 @@
 #include "tools/record/perf/cpus.h"
 #include "tools/record/perf/refusal.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 
 enum {
     SIDE_RING_SHARE = 16,
+    SWITCH_RING_SHARE = 4,
     SMALLEST_SIDE_RING = 64 << 10,
     LARGEST_SIDE_RING = 4 << 20,
     LARGEST_WATERMARK = 4 << 20,
@@ -47,7 +49,9 @@ static int open_planned(struct planned_event *planned, pid_t pid, int cpu)
 
 static size_t size_of_ring(const struct sampling_plan *plan, enum ring_kind ring)
 {
-    size_t share = SMALLER(plan->ring_size / SIDE_RING_SHARE, LARGEST_SIDE_RING);
+    size_t share =
+        SMALLER(plan->ring_size / (ring == RING_SWITCHES ? SWITCH_RING_SHARE : SIDE_RING_SHARE),
+                LARGEST_SIDE_RING);
     return ring == RING_SAMPLES ? plan->ring_size : LARGER(share, SMALLEST_SIDE_RING);
 }
 
@@ -94,7 +98,9 @@ static enum outcome add_event(struct open_events *events, size_t index, pid_t pi
     struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index};
     if (added.descriptor < 0)
         return NO_EVENT;
-    if (planned->program && ioctl(added.descriptor, PERF_EVENT_IOC_SET_BPF, *planned->program)) {
+    if ((planned->program && ioctl(added.descriptor, PERF_EVENT_IOC_SET_BPF, *planned->program)) ||
+        (planned->outputs &&
+         bpf_map_update_elem(*planned->outputs, &cpu->cpu, &added.descriptor, BPF_ANY))) {
         close(added.descriptor);
         return NO_EVENT;
     }

@@ -16,8 +16,6 @@
 
 enum {
     FIRST_ID = 1,
-    /* A wait has to last about this long for its stack to be read from outside. */
-    READING_MILLISECONDS = 5,
 };
 
 struct perf_sampler {
@@ -45,7 +43,8 @@ static uint64_t blocked_stack_id(const struct perf_sampler *sampler)
 /* The attributes that describe what store_sample writes. */
 static struct perf_event_attr stored_attributes(struct perf_event_attr attributes)
 {
-    attributes.sample_type &= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
+    bool is_tracepoint = attributes.type == PERF_TYPE_TRACEPOINT;
+    attributes.sample_type &= PERF_SAMPLE_CALLCHAIN | (is_tracepoint ? PERF_SAMPLE_RAW : 0);
     attributes.sample_type |= SAMPLE_COMMON_FIELDS;
     attributes.sample_regs_user = attributes.sample_stack_user = 0;
     attributes.read_format = 0;
@@ -118,12 +117,13 @@ static void start(struct sampler *base)
 static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    if (sampler->blocked.unread.count)
-        milliseconds = 0;
-    else if (sampler->blocked.reads_every_wait)
-        milliseconds = SMALLER(milliseconds, READING_MILLISECONDS);
-    return coverage_wait(&sampler->coverage, &sampler->events, descriptor, milliseconds,
-                         base->warnings);
+    const struct bursts *bursts = &sampler->coverage.bursts;
+    uint64_t last_burst = bursts->end;
+    bool is_live =
+        coverage_wait(&sampler->coverage, &sampler->events, descriptor,
+                      blocked_stacks_patience(&sampler->blocked, milliseconds), base->warnings);
+    base->is_behind = bursts->is_resting && bursts->end == last_burst;
+    return is_live;
 }
 
 static uint64_t counting_key(const struct perf_sampler *sampler, uint32_t tid, uint32_t cpu,
@@ -164,6 +164,17 @@ static void hand_over_sample(const struct perf_sampler *sampler, struct perf_rec
 {
     synthesize_sample(&(struct synthesizer){sampler->handler, sampler->context, id, record->time},
                       *record);
+}
+
+/* A CPU's record of a switch also names the other thread, which may be a stranger's. */
+static struct cursor as_switch_of_thread(struct perf_record *record, uint64_t words[8])
+{
+    struct perf_event_header header = {PERF_RECORD_SWITCH, record->misc,
+                                       (uint16_t)(record->bytes.size - sizeof *words)};
+    record->type = header.type;
+    memcpy(words, &header, sizeof header);
+    memcpy(words + 1, record->bytes.data + 2 * sizeof *words, header.size - sizeof header);
+    return cursor_over(words, header.size);
 }
 
 static void hand_over_other(struct perf_sampler *sampler, struct cursor bytes)
@@ -216,6 +227,9 @@ static void take_record(void *context, struct cursor bytes)
     }
     if (record.type == PERF_RECORD_EXIT)
         forget_thread(sampler, record.tid);
+    uint64_t words[8];
+    if (record.type == PERF_RECORD_SWITCH_CPU_WIDE && sampler->coverage.waits.is_open)
+        bytes = as_switch_of_thread(&record, words);
     if (sampler->reads_stacks)
         blocked_stacks_follow(&sampler->blocked, &record);
     hand_over_other(sampler, bytes);
@@ -229,6 +243,7 @@ static void hand_over_blocked_stacks(struct perf_sampler *sampler)
         if (blocked_stacks_confirm(&sampler->blocked, copy, &record))
             hand_over_sample(sampler, &record, blocked_stack_id(sampler));
     }
+    blocked_stacks_drop_copies(&sampler->blocked);
 }
 
 /* The kernel tells of a loss with the next record that fits, and at the end none comes. */
@@ -258,6 +273,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
 static void stop(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
+    blocked_stacks_read_last(&sampler->blocked, base->warnings);
     open_events_enable(&sampler->events, false);
     tuning_restore(&sampler->settings, base->warnings);
     sampler->is_stopped = true;
@@ -300,7 +316,10 @@ static struct sampler *open_sampler(const struct sampler_request *request)
     /* The memory of other processes than the chosen ones is left alone. */
     sampler->reads_stacks = sampler->plan.has_switch_records && target.kind != TARGET_MACHINE;
     sampler->blocked.stack_size = sampler->plan.stack_size;
-    sampler->blocked.reads_every_wait = sampler->reads_stacks && !sampler->plan.has_switch_stacks;
+    if (sampler->coverage.waits.is_open)
+        sampler->blocked.wanted = LONG_WAITS;
+    else if (sampler->reads_stacks && !sampler->plan.has_switch_stacks)
+        sampler->blocked.wanted = ALL_WAITS;
     return &sampler->base;
 }
 

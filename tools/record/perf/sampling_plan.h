@@ -21,6 +21,7 @@ struct planned_event {
     bool needs_kernel;  /* in user code alone it would never fire */
     const char *filter; /* of a tracepoint, or NULL; it only saves work */
     const int *program; /* the descriptor of eBPF code that chooses among its samples, or NULL */
+    const int *outputs; /* that of the map through which eBPF code takes its samples, or NULL */
     bool is_per_cpu;    /* it is bound to CPUs and not to threads, and so sees every process */
 };
 

@@ -20,6 +20,7 @@ struct sampler {
     uint64_t id;                /* of one of its events, for records that we make up */
     uint64_t lost_side_records; /* of mappings and threads; `record` resets it */
     const char *method;         /* what it chose to sample with, for the user; or NULL */
+    bool is_behind; /* since `wait`: later samples will stand for time that has passed already */
     /* `record` sets these once it is open. */
     struct error *error;
     const struct warnings *warnings;

@@ -154,7 +154,8 @@ static void write_unsampled(void *context, const struct perf_record *record)
 
 static uint64_t drain(struct recording *recording, bool is_last)
 {
-    unsampled_time_read_clocks(&recording->unsampled, is_last);
+    if (!recording->sampler->is_behind)
+        unsampled_time_read_clocks(&recording->unsampled, is_last);
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     code_sources_scan(&recording->machine.sources);
     discovery_follow_jitdumps(&recording->discovery);
