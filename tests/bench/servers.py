@@ -34,6 +34,8 @@ CONTENDERS = {
     "record": Contender(RECORD, 95),
     "record-user": Contender(RECORD, 92, is_root=False),
     "record-99Hz": Contender(RECORD + " -F 99", 99),
+    "off-cpu": Contender(RECORD + " --off-cpu", 85),
+    "off-cpu-user": Contender(RECORD + " --off-cpu", 70, is_root=False),
     "timer": Contender(RECORD + " --sampler timer", 92, is_root=False),
     "perf-p": Contender("perf record -g -F 999 -B -N -o {out} -p {pid}"),
     "perf-a": Contender("perf record -g -F 999 -B -N -o {out} -a"),
