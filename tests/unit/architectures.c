@@ -47,7 +47,8 @@ TEST(a_signed_return_address_is_followed_with_the_pc_in_the_last_register)
     arch.pc = MOST_REGISTERS - 1;
     arch.code_address_mask = UINT64_MAX >> 16;
     struct code_stream stream = {.references = 1};
-    struct code_record record = {.type = JITAGENT_LOG_CODE_LOAD, .code = {0x1000, 0x100}};
+    struct code_record record = {.type = JITAGENT_LOG_CODE_LOAD,
+                                 .code = {.address = 0x1000, .size = 0x100}};
     struct process process = {0};
     jit_map_apply(&process.jit, &record, &stream, &(uint32_t){0});
     const uint64_t stack[] = {0, 0x002a000000001080};
