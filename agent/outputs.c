@@ -3,6 +3,7 @@
 #include "agent/host/lock.h"
 #include "agent/log/event_log.h"
 #include "agent/log/keeper.h"
+#include "agent/log/label_log.h"
 #include "agent/log/log_file.h"
 #include "agent/recorders.h"
 
@@ -47,6 +48,7 @@ void outputs_open(void)
         event_log_forget_drops();
     config_is_final = true;
     log_file_open(&agent_config);
+    label_log_open();
     keeper_reset(!agent_config.recorder); /* a recorder has its log looked at when it goes */
     noted_groups = 0;
     outputs_note_groups();
@@ -59,6 +61,7 @@ void outputs_open(void)
 
 void outputs_close(void)
 {
+    label_log_close();
     lock_mark_process_ready(false);
     event_log_store_drops();
     log_file_close();

@@ -39,6 +39,7 @@ struct per_process {
 
 static struct per_process without_own_page;
 static struct per_process *_Atomic chosen;
+static void (*before_leaving)(void);
 
 static void wipe(void)
 {
@@ -101,10 +102,17 @@ bool lock_enter(struct entry *entry)
     return true;
 }
 
+void lock_call_before_leaving(void (*function)(void))
+{
+    before_leaving = function;
+}
+
 void lock_leave(const struct entry *entry)
 {
     struct per_process *process = chosen;
     if (entry->locked) {
+        if (before_leaving)
+            before_leaving();
         atomic_store_explicit(&process->holder, 0, memory_order_relaxed);
         if (atomic_exchange(&process->state, FREE) == AWAITED)
             syscall(SYS_futex, &process->state, FUTEX_WAKE_IN_PROCESS, 1);

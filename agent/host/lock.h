@@ -21,6 +21,9 @@ struct entry {
 bool lock_enter(struct entry *entry);
 void lock_leave(const struct entry *entry);
 
+/* For the holder. From now on this is the last thing that anyone does with the lock. */
+void lock_call_before_leaving(void (*function)(void));
+
 /* A flag that a fork clears in the child, however the fork was made. */
 bool lock_process_is_ready(void);
 void lock_mark_process_ready(bool is_ready);

@@ -23,7 +23,7 @@ extern "C" {
 
 #define JITAGENT_API __attribute__((visibility("default")))
 
-/* 2 added moves, inlined frames, unwind rules, bytecode and runtime events. */
+/* 2 added moves, inlined frames, unwind rules, bytecode, runtime events and labels. */
 #define JITAGENT_API_VERSION 2
 
 /* Longer names and paths are cut to this many bytes. */
@@ -32,6 +32,10 @@ extern "C" {
 #define JITAGENT_MAX_CODE_BYTES (16u << 20)
 /* Further entries of a table of offsets are left out. So is any other table of more than 4 MB. */
 #define JITAGENT_MAX_OFFSETS (1u << 20)
+/* A process can have this many keys of labels, of this many bytes. A longer value is cut. */
+#define JITAGENT_MAX_LABEL_KEYS 32
+#define JITAGENT_MAX_LABEL_KEY 63
+#define JITAGENT_MAX_LABEL_VALUE 255
 
 enum jitagent_kind {
     JITAGENT_KIND_UNKNOWN = 0,
@@ -216,8 +220,16 @@ JITAGENT_API int jitagent_code_move(const void *from, const void *to, size_t siz
 /* Ends all code that overlaps the range. Call this before the memory is reused. */
 JITAGENT_API int jitagent_code_unload(const void *address, size_t size);
 
+/* Says what the calling thread works for from now on, such as ("endpoint", "GET /cart"). Its
+ * samples and events get the label, for `report --by` and `--where`. NULL removes it. A key has no
+ * '='. A new thread or a forked child starts without labels. These calls are cheap enough for every
+ * request; a process that makes over a thousand a second gets a thread that writes them out. */
+JITAGENT_API int jitagent_label(const char *key, const char *value);
+JITAGENT_API int jitagent_label_number(const char *key, uint64_t value);
+JITAGENT_API void jitagent_labels_clear(void);
+
 /* Closes the log and the outputs. Whatever is logged afterwards goes to a new log that knows
- * nothing of earlier code, under the options of a new `jitagent_start`. */
+ * nothing of earlier code or labels, under the options of a new `jitagent_start`. */
 JITAGENT_API void jitagent_stop(void);
 
 /* Call this if the runtime is about to free its code without telling of each piece. */
@@ -270,6 +282,9 @@ static inline void *jitagent_find(const char *name, void **cache)
 #define jitagent_code_offsets(...) JITAGENT_CALL(int, jitagent_code_offsets, (__VA_ARGS__))
 #define jitagent_code_move(...) JITAGENT_CALL(int, jitagent_code_move, (__VA_ARGS__))
 #define jitagent_code_unload(...) JITAGENT_CALL(int, jitagent_code_unload, (__VA_ARGS__))
+#define jitagent_label(...) JITAGENT_CALL(int, jitagent_label, (__VA_ARGS__))
+#define jitagent_label_number(...) JITAGENT_CALL(int, jitagent_label_number, (__VA_ARGS__))
+#define jitagent_labels_clear() JITAGENT_CALL(void, jitagent_labels_clear, ())
 #define jitagent_stop() JITAGENT_CALL(void, jitagent_stop, ())
 #define jitagent_shutdown() JITAGENT_CALL(void, jitagent_shutdown, ())
 #define jitagent_warn(...) JITAGENT_CALL(void, jitagent_warn, (__VA_ARGS__))

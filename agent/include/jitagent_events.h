@@ -132,6 +132,12 @@ JITAGENT_API int jitagent_event_admit_kind(uint32_t type, uint64_t kind);
 JITAGENT_API int jitagent_event(const struct jitagent_event *event);
 JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
 
+#define JITAGENT_MAX_FACT 1024
+
+/* Logs some bytes with the calling thread and the time, as cheaply as a label. `type` is below 256,
+ * and says which part of the merge reads them. */
+JITAGENT_API int jitagent_fact(uint32_t type, const void *data, size_t size);
+
 #ifdef __cplusplus
 }
 #endif
@@ -143,6 +149,7 @@ JITAGENT_API void jitagent_raw_event(const struct jitagent_raw_event *event);
 #define jitagent_event_admit(...) JITAGENT_CALL(int, jitagent_event_admit, (__VA_ARGS__))
 #define jitagent_event_admit_kind(...) JITAGENT_CALL(int, jitagent_event_admit_kind, (__VA_ARGS__))
 #define jitagent_event(...) JITAGENT_CALL(int, jitagent_event, (__VA_ARGS__))
+#define jitagent_fact(...) JITAGENT_CALL(int, jitagent_fact, (__VA_ARGS__))
 #define jitagent_raw_event(...) JITAGENT_CALL(void, jitagent_raw_event, (__VA_ARGS__))
 #define jitagent_event_wishes(...) JITAGENT_CALL(void, jitagent_event_wishes, (__VA_ARGS__))
 #endif

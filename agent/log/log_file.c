@@ -250,6 +250,14 @@ void log_file_remove_directory(const char *directory)
     log->is_used = false;
 }
 
+uint64_t log_file_newest_start(void)
+{
+    uint64_t newest = 0;
+    each_log (log)
+        newest = LARGER(newest, LARGER(log->segments.header.created, log->segments.header.resumed));
+    return newest;
+}
+
 const struct jitagent_log_identity *log_file_identity(void)
 {
     return &logs[0].segments.header.process;

@@ -34,6 +34,9 @@ void log_file_tend(void);
 /* The same without any pause between tries, and it brings the headers up to date. */
 void log_file_settle(void);
 
+/* When the newest segment of any log was begun. */
+uint64_t log_file_newest_start(void);
+
 /* Who this process is; valid after `log_file_open`, even if that failed. */
 const struct jitagent_log_identity *log_file_identity(void);
 

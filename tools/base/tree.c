@@ -40,3 +40,16 @@ uint32_t tree_add_path(struct tree *tree, const uint32_t *labels, size_t length)
     }
     return node;
 }
+
+uint32_t tree_add_child(struct tree *tree, uint32_t parent, uint32_t label)
+{
+    uint32_t hash = (uint32_t)hash_word(word_of_pair(parent, label));
+    uint32_t node = find_child(tree, parent, label, hash);
+    if (node)
+        return node;
+    vector_push(&tree->nodes, (struct tree_node){parent, label});
+    node = (uint32_t)tree->nodes.count - 1;
+    hash_index_reserve(&tree->index, 1);
+    hash_index_add(&tree->index, hash, node);
+    return node;
+}

@@ -26,6 +26,9 @@ static inline void tree_init(struct tree *tree)
 /* Finds or adds the nodes of a path from the root, given leaf first, and returns the leaf's. */
 uint32_t tree_add_path(struct tree *tree, const uint32_t *labels, size_t length);
 
+/* The same for one node. Build a tree with only one of the two functions. */
+uint32_t tree_add_child(struct tree *tree, uint32_t parent, uint32_t label);
+
 static inline void tree_free(struct tree *tree)
 {
     vector_free(&tree->nodes);

@@ -2,14 +2,17 @@
 
 #include "tools/base/message.h"
 #include "tools/report/annotate/annotate.h"
+#include "tools/report/by_label.h"
 
 static int run(const struct command *command, int count, char **arguments)
 {
     struct report_options options = {0};
     const char *output = NULL;
     const char *limit = NULL;
+    struct label_choice choice = {0};
     const struct option_entry entries[] = {
         {"output", 'o', "FILE", "write there instead of to stdout", .text = &output},
+        WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options),
         {"limit", 'n', "VERSIONS", "how many compiled versions to show (all)", .text = &limit},
         {0},
@@ -19,6 +22,7 @@ static int run(const struct command *command, int count, char **arguments)
     options.limit = (size_t)parse_number(command, "--limit", limit, 0, 0, 1e9);
     struct profile profile;
     bool written = load_profile(&profile, operands[0]) &&
+                   choose_by_labels(&profile, choice, printed_errors()) &&
                    annotate(&profile, &options, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;

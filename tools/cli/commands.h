@@ -27,6 +27,12 @@ extern const struct command clean_command_entry;
     {"thread", 't', "LIST", "only these tids, names or patterns", .text = &(options).threads}, \
     {"tid", 0, "LIST", "the same as --thread", .text = &(options).threads}, \
     {"event", 'e', "EVENT", "which event, if several were recorded", .text = &(options).event}
+#define WHERE_OPTION(choice) \
+    {"where", 0, "KEY=PATTERN", "only the samples with such a label, as in endpoint='GET /cart*'", \
+     .text = &(choice).where, .list = true}
+#define BY_OPTION(choice) \
+    {"by", 0, "KEY", "split by endpoint, request, trace_id, span_id, thread or another label", \
+     .text = &(choice).by, .list = true}
 // clang-format on
 
 /* The samples in a trace stand for all of it, since they have no names without its logs. The caller

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/report/by_label.h"
 #include "tools/report/diff/diff.h"
 
 static int run(const struct command *command, int count, char **arguments)
@@ -12,6 +13,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *view = NULL;
     const char *limit = NULL;
     const char *threshold = NULL;
+    struct label_choice choice = {0};
     const struct option_entry entries[] = {
         {"output", 'o', "FILE", "write there; FILE.html is a differential flame graph",
          .text = &options.output},
@@ -24,6 +26,8 @@ static int run(const struct command *command, int count, char **arguments)
         {"total", 0, NULL, "count what a method calls towards it", .flag = &options.by_total},
         {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
          .text = &view},
+        BY_OPTION(choice),
+        WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options.samples),
         {"method", 'm', "TEXT", "only the methods with TEXT in their name",
          .text = &options.samples.method},
@@ -52,7 +56,8 @@ static int run(const struct command *command, int count, char **arguments)
     bool passed = true;
     for (; passed && opened < COUNT_OF(profiles); opened++) {
         options.names[opened] = operands[opened];
-        passed = load_profile(&profiles[opened], operands[opened]);
+        passed = load_profile(&profiles[opened], operands[opened]) &&
+                 choose_by_labels(&profiles[opened], choice, printed_errors());
     }
     passed = passed && diff(profiles, &options, printed_errors());
     while (opened--)

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/report/by_label.h"
 #include "tools/report/report.h"
 
 static void warn_if_unused(const char *option, const char *value, size_t format, const char *users)
@@ -20,6 +21,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *output = NULL;
     const char *limit = NULL;
     const char *min_percent = NULL;
+    struct label_choice choice = {0};
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
          "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
@@ -33,6 +35,8 @@ static int run(const struct command *command, int count, char **arguments)
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
         {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
+        BY_OPTION(choice),
+        WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options),
         {"method", 'm', "TEXT", "start from the methods with TEXT in their name",
          .text = &options.method},
@@ -48,6 +52,8 @@ static int run(const struct command *command, int count, char **arguments)
     warn_if_unused("--method", options.method, chosen_format, "top, callers and callees");
     warn_if_unused("--limit", limit, chosen_format, "top, callers, callees and sched");
     warn_if_unused("--min-percent", min_percent, chosen_format, "callers and callees");
+    if ((choice.where || choice.by) && strcmp(report_formats()[chosen_format], "sched") == 0)
+        usage_error(command, "the sched format sums up whole threads; choose some with --thread");
     check_labels(command, options.labels, chosen_format);
     if (!format && !chosen_format && output && ends_with(output, ".json"))
         warn("%s will be plain text; for JSON add --format speedscope or --format firefox", output);
@@ -59,6 +65,7 @@ static int run(const struct command *command, int count, char **arguments)
 
     struct profile profile;
     bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
+                   choose_by_labels(&profile, choice, printed_errors()) &&
                    report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;

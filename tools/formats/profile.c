@@ -42,14 +42,23 @@ static const struct table {
     size_t offset;
     bool has_blank;
 } tables[] = {
-    TABLE(2, strings.bytes, false), TABLE(3, notes, false),
-    TABLE(4, events, true),         TABLE(5, modules, true),
-    TABLE(6, codes, true),          TABLE(7, positions, true),
-    TABLE(8, frames, true),         TABLE(9, stacks.nodes, true),
-    TABLE(10, processes, true),     TABLE(11, threads, true),
-    TABLE(12, samples, false),      TABLE(13, bytes, false),
-    TABLE(14, marks, false),        TABLE(15, runtime_events, false),
-    TABLE(16, fields, false),       TABLE(17, schedules, false),
+    TABLE(2, strings.bytes, false),
+    TABLE(3, notes, false),
+    TABLE(4, events, true),
+    TABLE(5, modules, true),
+    TABLE(6, codes, true),
+    TABLE(7, positions, true),
+    TABLE(8, frames, true),
+    TABLE(9, stacks.nodes, true),
+    TABLE(10, processes, true),
+    TABLE(11, threads, true),
+    TABLE(12, samples, false),
+    TABLE(13, bytes, false),
+    TABLE(14, marks, false),
+    TABLE(15, runtime_events, false),
+    TABLE(16, fields, false),
+    TABLE(17, schedules, false),
+    TABLE(18, label_sets.nodes, true),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -83,6 +92,15 @@ void profile_free(struct profile *profile)
     vector_free(&profile->module_roots);
     strings_free(&profile->strings);
     tree_free(&profile->stacks);
+    tree_free(&profile->label_sets);
+}
+
+uint32_t profile_add_bare_frame(struct profile *profile, uint32_t name)
+{
+    vector_push(&profile->frames, (struct profile_frame){.code = (uint32_t)profile->codes.count,
+                                                         .il_offset = NO_IL_OFFSET});
+    vector_push(&profile->codes, (struct profile_code){.name = name});
+    return (uint32_t)profile->frames.count - 1;
 }
 
 const char *code_kind_name(unsigned kind)
@@ -219,6 +237,8 @@ static bool strings_are_in_range(const struct profile *profile)
             LARGER(LARGER(highest, field->name), field->type == FIELD_TEXT ? field->value : 0);
     vector_each (sample, &profile->samples)
         highest = LARGER(highest, sample->details);
+    vector_each (node, &profile->label_sets.nodes)
+        highest = LARGER(highest, node->label);
     return highest < strings_count(&profile->strings);
 }
 
@@ -249,6 +269,12 @@ static bool references_are_in_range(const struct profile *profile)
         good &= event->stack < profile->stacks.nodes.count &&
                 event->thread < profile->threads.count &&
                 (uint64_t)event->first_field + event->field_count <= profile->fields.count;
+    vector_each (node, &profile->label_sets.nodes)
+        good &= !node->parent || node->parent < node - profile->label_sets.nodes.items;
+    vector_each (sample, &profile->samples)
+        good &= sample->labels < profile->label_sets.nodes.count;
+    vector_each (event, &profile->runtime_events)
+        good &= event->labels < profile->label_sets.nodes.count;
     vector_each (schedule, &profile->schedules)
         good &= schedule->thread < profile->threads.count;
     return good;

@@ -11,6 +11,7 @@
 #include "tools/base/error.h"
 #include "tools/base/strings.h"
 #include "tools/base/tree.h"
+#include "tools/formats/stack_end.h"
 #include "tools/formats/views.h"
 
 enum code_kind {
@@ -123,7 +124,7 @@ struct profile_sample {
     uint8_t kind;     /* enum code_kind: what the thread was busy with */
     uint16_t repeats; /* how many more samples it stands for, because the timer overran */
     uint32_t details; /* a tracepoint's fields */
-    uint32_t reserved;
+    uint32_t labels;  /* see labels.h */
 };
 
 /* What the scheduler did with a thread. Times are nanoseconds. */
@@ -147,7 +148,7 @@ struct profile_runtime_event {
     uint32_t first_field, field_count;
     uint32_t end;     /* enum stack_end */
     uint32_t repeats; /* how many more it stands for, because a flood was sampled */
-    uint32_t reserved;
+    uint32_t labels;
 };
 
 enum field_type {
@@ -182,7 +183,10 @@ struct profile {
     VECTOR(struct profile_runtime_event) runtime_events;
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_schedule) schedules;
+    struct tree label_sets;
 
+    /* Not stored: the stacks that were cut have a frame that says so. */
+    bool cuts_are_frames;
     /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
     VECTOR(const struct root *) position_roots;
     /* Not stored: after a merge, the root that each module's path is in. */
@@ -200,6 +204,15 @@ static inline const char *profile_string(const struct profile *profile, uint32_t
 static inline uint32_t profile_intern(struct profile *profile, const char *string)
 {
     return strings_intern(&profile->strings, string ? string : "");
+}
+
+/* A new frame that is only a name. */
+uint32_t profile_add_bare_frame(struct profile *profile, uint32_t name);
+
+/* Whether whoever shows a stack with this enum stack_end has to mark it as truncated. */
+static inline bool profile_lacks_cut_mark(const struct profile *profile, unsigned end)
+{
+    return stack_is_truncated(end) && !profile->cuts_are_frames;
 }
 
 const char *code_kind_name(unsigned kind);

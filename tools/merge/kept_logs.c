@@ -4,6 +4,7 @@
 #include "common/log_files.h"
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/formats/label_batch.h"
 #include "tools/formats/trace.h"
 
 struct keeping {
@@ -36,6 +37,10 @@ bool copy_into(const char *directory, const char *name, struct rooted_path sourc
 
 static bool is_wanted(const struct keeping *keeping, const struct code_record *record)
 {
+    /* A batch of labels builds on those before it, and is logged a little late. */
+    if (record_is_batch(record))
+        return record->time <= keeping->until ||
+               record->time - keeping->until <= NANOSECONDS_PER_SECOND / 10;
     /* A runtime may tell of code up to a second after it has first run. */
     if (record->type != JITAGENT_LOG_EVENT)
         return record->time <= keeping->until ||
@@ -58,15 +63,29 @@ static bool put_record(void *copy, const struct jitagent_log_record *record)
     return true;
 }
 
-/* Reads on to the first record of the span. */
-static void gather_live_code(const struct keeping *keeping, struct log_reader *log,
-                             struct live_code *live)
+/* Reads on to the first record of the span, and gives a reader of what lies between the last
+ * restatement of labels and that. */
+static struct log_reader gather_live_code(const struct keeping *keeping, struct log_reader *log,
+                                          struct live_code *live)
 {
     struct log_reader ahead = *log;
+    struct log_reader labels = *log;
     for (struct code_record record;
          log_reader_next(&ahead, &record) && record.stored && record.time < keeping->since;) {
         live_code_apply(live, &record);
+        if (record_is_batch(&record) && record.event.flags & JITAGENT_BATCH_BEGINS_RESTATEMENT)
+            labels = *log;
         log->bytes.at = ahead.bytes.at;
+    }
+    labels.limit = log->bytes.at;
+    return labels;
+}
+
+static void copy_batches(struct log_reader log, struct copy *copy)
+{
+    for (struct code_record record; log.limit && log_reader_next(&log, &record);) {
+        if (record_is_batch(&record))
+            put_record(copy, record.stored);
     }
 }
 
@@ -101,15 +120,17 @@ static bool copy_log(const struct keeping *keeping, const struct code_stream *st
     log.wants_events = true;
     /* A child's records may end code that only its parent's tell of. */
     struct live_code live = {0};
+    struct log_reader labels = {0};
     if (header.version > 1 && !header.parent.pid &&
         !strings_find(&keeping->inherited, base_name(target)))
-        gather_live_code(keeping, &log, &live);
+        labels = gather_live_code(keeping, &log, &live);
 
     struct copy copy = {.file = output.stream};
     put(&copy, &header, sizeof header);
     if (!live_code_each(&live, put_record, &copy))
         out_of_memory();
     live_code_free(&live);
+    copy_batches(labels, &copy);
     copy_records(keeping, log, &copy);
     header.header_size = sizeof header;
     header.committed = copy.end;

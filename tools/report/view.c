@@ -110,7 +110,7 @@ static uint32_t node_of_sample(struct builder *builder, const struct profile_sam
         for (const uint32_t *outer = builder->outer_names.items + names.outer; *outer; outer++)
             vector_push(&builder->path, *outer);
     }
-    if (stack_is_truncated(sample->end))
+    if (profile_lacks_cut_mark(view->profile, sample->end))
         vector_push(&builder->path, view->truncated);
     vector_push(&builder->path, process_name);
     return tree_add_path(&view->tree, builder->path.items, builder->path.count);
@@ -139,7 +139,8 @@ static void add_samples(struct view *view)
             continue;
         uint32_t process = profile->threads.items[sample->thread].process;
         struct seen_stack *seen = &seen_stacks[sample->stack];
-        uint32_t root = name_of_process[process] * 2 + stack_is_truncated(sample->end);
+        uint32_t root =
+            name_of_process[process] * 2 + profile_lacks_cut_mark(view->profile, sample->end);
         if (seen->root != root)
             *seen = (struct seen_stack){root,
                                         node_of_sample(&builder, sample, name_of_process[process])};

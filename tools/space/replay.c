@@ -34,17 +34,13 @@ static const struct code_record *in_own_root(struct machine *machine, const stru
  * not taken for another process's. */
 static struct thread *thread_in_log(struct machine *machine, struct process *process, uint32_t tid)
 {
-    const uint32_t no_real_tid = 1U << 30;
-    uint32_t pid_namespace = process->container.pid_namespace;
-    uint32_t outer = pid_namespace ? (uint32_t)word_map_get(&machine->outer_tids,
-                                                            word_of_pair(pid_namespace, tid))
-                                   : tid;
-    struct thread *thread = outer ? pointer_map_get(&machine->threads, outer) : NULL;
-    if (!outer || (thread && thread->process->pid != process->pid)) {
-        outer = tid | no_real_tid;
+    uint32_t outer = machine_outer_tid(machine, process->container.pid_namespace, tid);
+    struct thread *thread = pointer_map_get(&machine->threads, outer);
+    if (thread && thread->process->pid != process->pid) {
+        outer = tid | NO_REAL_TID;
         thread = pointer_map_get(&machine->threads, outer);
     }
-    if (thread && (thread->process == process || !(outer & no_real_tid)))
+    if (thread && (thread->process == process || !(outer & NO_REAL_TID)))
         return thread;
     thread = machine_start_thread(machine, process, outer);
     thread->exited = true; /* no record will tell of its end */

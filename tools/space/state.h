@@ -101,6 +101,17 @@ static inline void machine_use_roots(struct machine *machine, struct roots *root
     machine->sources.roots = machine->modules.roots = roots;
 }
 
+#define NO_REAL_TID (1U << 30)
+
+/* The recording's id for a thread of a log; one with NO_REAL_TID if that was never learnt. */
+static inline uint32_t machine_outer_tid(const struct machine *machine, uint32_t pid_namespace,
+                                         uint32_t tid)
+{
+    uint64_t outer =
+        pid_namespace ? word_map_get(&machine->outer_tids, word_of_pair(pid_namespace, tid)) : tid;
+    return outer ? (uint32_t)outer : tid | NO_REAL_TID;
+}
+
 /* Takes the place of any earlier thread with that id. */
 struct thread *machine_start_thread(struct machine *machine, struct process *process, uint32_t tid);
 

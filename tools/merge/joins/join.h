@@ -18,6 +18,9 @@ struct join {
     /* From the code logs. */
     void (*take_event)(void *state, struct thread *, const struct code_record *);
     void (*take_compilation)(void *state, struct thread *, const struct code_record *);
+    /* In order within each thread, and also from before and after the recording. They come in the
+     * `finish` of the labels' join, when the machine has no processes any more. */
+    void (*take_fact)(void *state, const struct thread_fact *);
 
     void (*end_recording)(void *state); /* while the machine still has its threads */
     void (*end_process)(void *state, const struct process *);

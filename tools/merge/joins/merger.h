@@ -11,6 +11,17 @@
 #include "tools/merge/names/symbolizer.h"
 #include "tools/unwind/unwinder.h"
 
+/* Facts of the thread, or with `thread` 0 of any, are missing from `time` on. */
+#define THREAD_FACTS_LOST 256
+
+/* What a call of `jitagent_fact` told. */
+struct thread_fact {
+    uint32_t process, thread; /* numbers in the profile */
+    uint64_t time;
+    unsigned type;
+    struct cursor data; /* valid during the call */
+};
+
 struct sample_merger {
     struct profile *profile;
     struct warnings warnings;
@@ -34,6 +45,7 @@ struct sample_merger {
     VECTOR(uint16_t) event_numbers;    /* the profile's, or 0, for each of the header's events */
     struct tracepoints *tracepoints;   /* NULL unless it has one */
     VECTOR(void *) joins;              /* the state of each */
+    void (*tell_fact)(struct sample_merger *, const struct thread_fact *); /* to each of them */
 };
 
 /* For other readers: adds a sample whose stack is `frames`, and empties those. */

@@ -73,10 +73,7 @@ static uint32_t frame_of_type(struct runtime_events *events, const char *type)
     uint32_t frame = (uint32_t)word_map_get(&events->type_frames, name);
     if (frame || !*type)
         return frame;
-    frame = (uint32_t)profile->frames.count;
-    vector_push(&profile->frames, (struct profile_frame){.code = (uint32_t)profile->codes.count,
-                                                         .il_offset = NO_IL_OFFSET});
-    vector_push(&profile->codes, (struct profile_code){.name = name});
+    frame = profile_add_bare_frame(profile, name);
     word_map_put(&events->type_frames, name, frame);
     return frame;
 }

@@ -4,6 +4,7 @@
 #include "tools/base/progress.h"
 #include "tools/merge/joins/compilations.h"
 #include "tools/merge/joins/gaps.h"
+#include "tools/merge/joins/labels.h"
 #include "tools/merge/joins/missing_agent.h"
 #include "tools/merge/joins/periods.h"
 #include "tools/merge/joins/runtime_events.h"
@@ -14,7 +15,8 @@
 #include "tools/merge/names/vmlinux.h"
 
 static const struct join *const joins[] = {
-    &gaps_join, &schedule_join, &missing_agent_join, &runtime_events_join, &compilations_join,
+    &gaps_join,           &schedule_join,     &missing_agent_join,
+    &runtime_events_join, &compilations_join, &labels_join,
 };
 
 /* Calls one function of each join that has it, in the order of the table. */
@@ -37,6 +39,11 @@ static void take_event(void *context, struct thread *thread, const struct code_r
     TELL_JOINS(merger, take_event, thread, record);
 }
 
+static void tell_fact(struct sample_merger *merger, const struct thread_fact *fact)
+{
+    TELL_JOINS(merger, take_fact, fact);
+}
+
 static void end_process(void *context, const struct process *process)
 {
     struct sample_merger *merger = context;
@@ -46,6 +53,7 @@ static void end_process(void *context, const struct process *process)
 void sample_merger_init(struct sample_merger *merger, struct profile *profile)
 {
     merger->profile = profile;
+    merger->tell_fact = tell_fact;
     merger->machine.observer =
         (struct machine_observer){merger, .code_compiled = note_compilation, .event = take_event,
                                   .process_ending = end_process};

@@ -110,7 +110,7 @@ static const uint32_t *frames_of(struct writer *writer, uint32_t number)
 static uint32_t stack_for(struct writer *writer, uint32_t stack, unsigned end)
 {
     const struct tree_node *nodes = writer->profile->stacks.nodes.items;
-    uint64_t key = word_of_pair(stack, stack_is_truncated(end));
+    uint64_t key = word_of_pair(stack, profile_lacks_cut_mark(writer->profile, end));
     uint32_t row = (uint32_t)word_map_get(&writer->stack_rows, key);
     if (row)
         return row;
@@ -119,10 +119,10 @@ static uint32_t stack_for(struct writer *writer, uint32_t stack, unsigned end)
         for (const uint32_t *frame = frames_of(writer, nodes[node].label); *frame; frame++)
             vector_push(&writer->path, *frame);
     }
-    if (stack_is_truncated(end) && !writer->truncated)
+    if (profile_lacks_cut_mark(writer->profile, end) && !writer->truncated)
         writer->truncated = frame_for(writer, TRUNCATED_NAME, writer->profile->codes.items,
                                       writer->profile->positions.items);
-    if (stack_is_truncated(end))
+    if (profile_lacks_cut_mark(writer->profile, end))
         vector_push(&writer->path, writer->truncated);
     row = writer->path.count
               ? tree_add_path(&writer->stacks, writer->path.items, writer->path.count)

@@ -137,7 +137,7 @@ static void print_stack(const struct printer *printer, const struct profile_samp
             fprintf(printer->stream, "/tmp/perf-%u.map", pid);
         fputs_unlocked(")\n", printer->stream);
     }
-    if (stack_is_truncated(sample->end))
+    if (profile_lacks_cut_mark(profile, sample->end))
         fprintf(printer->stream, "\t%16x " TRUNCATED_NAME " ([unknown])\n", 0);
 }
 

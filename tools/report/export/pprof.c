@@ -3,8 +3,8 @@
 #include "tools/report/formats.h"
 
 #include "tools/base/escape.h"
+#include "tools/formats/labels.h"
 #include "tools/formats/protobuf.h"
-#include "tools/formats/stack_end.h"
 #include "tools/report/export/export.h"
 
 #include <unistd.h>
@@ -31,7 +31,7 @@ struct mapping {
     uint64_t limit;
 };
 
-/* The samples of one thread with one stack. */
+/* The samples of one thread with one stack and one set of labels. */
 struct sum {
     const struct profile_sample *first;
     uint64_t count;
@@ -50,6 +50,7 @@ struct writer {
     uint32_t locations;
     struct protobuf given_labels;
     struct word_map given_keys;
+    struct strings own_keys; /* of the profile's labels */
 };
 
 /* A protocol buffer's strings have to be UTF-8, and pprof prints them on terminals. */
@@ -243,6 +244,16 @@ static void add_labels(struct writer *writer, const struct profile_thread *threa
                       writer->given_labels.bytes.count);
 }
 
+/* A key that was set again has only its newest value. */
+static void add_own_labels(struct writer *writer, uint32_t set)
+{
+    for (uint32_t i = 1; set && i < strings_count(&writer->own_keys); i++) {
+        const char *key = strings_at(&writer->own_keys, i);
+        if (labels_value(writer->profile, set, key) || labels_are_unknown(writer->profile, set))
+            add_label(writer, &writer->part, key, labels_shown_value(writer->profile, set, key));
+    }
+}
+
 static void add_sample(struct writer *writer, struct protobuf *packed, const struct sum *sum,
                        bool has_amount)
 {
@@ -250,7 +261,7 @@ static void add_sample(struct writer *writer, struct protobuf *packed, const str
     const struct tree_node *nodes = profile->stacks.nodes.items;
     for (uint32_t node = sum->first->stack; node; node = nodes[node].parent)
         protobuf_pack(packed, location_for(writer, nodes[node].label));
-    if (stack_is_truncated(sum->first->end))
+    if (profile_lacks_cut_mark(writer->profile, sum->first->end))
         protobuf_pack(packed, location_for(writer, profile->frames.count));
     protobuf_add_part(&writer->part, SAMPLE_LOCATIONS, packed);
     protobuf_pack(packed, sum->count);
@@ -258,6 +269,7 @@ static void add_sample(struct writer *writer, struct protobuf *packed, const str
         protobuf_pack(packed, sum->amount);
     protobuf_add_part(&writer->part, SAMPLE_VALUES, packed);
     add_labels(writer, &profile->threads.items[sum->first->thread]);
+    add_own_labels(writer, sum->first->labels);
     protobuf_add_part(&writer->whole, PROFILE_SAMPLE, &writer->part);
 }
 
@@ -266,12 +278,15 @@ static void add_samples(struct writer *writer)
     VECTOR(struct sum) sums = {0};
     struct word_map numbers = {0};
     struct sum all = {0};
+    struct tree owners; /* numbers the pairs of a thread and a set of labels */
+    tree_init(&owners);
     vector_reserve(&sums, 1);
     vector_each (sample, &writer->profile->samples) {
         if (!view_has_sample(writer->view, sample))
             continue;
-        uint64_t key =
-            word_of_pair(sample->stack, sample->thread * 2 + stack_is_truncated(sample->end));
+        uint32_t owner = tree_add_child(&owners, sample->thread, sample->labels);
+        uint64_t key = word_of_pair(
+            sample->stack, owner * 2 + profile_lacks_cut_mark(writer->profile, sample->end));
         uint64_t number = word_map_get(&numbers, key);
         if (!number) {
             vector_push(&sums, (struct sum){.first = sample});
@@ -291,6 +306,7 @@ static void add_samples(struct writer *writer)
         add_sample(writer, &packed, sum, unit != PERIOD_UNKNOWN);
     protobuf_free(&packed);
     word_map_free(&numbers);
+    tree_free(&owners);
     vector_free(&sums);
 }
 
@@ -345,6 +361,7 @@ bool write_pprof(FILE *stream, const struct view *view)
         .location_of_frame = allocate(view->profile->frames.count + 1, sizeof(uint32_t)),
     };
     take_given_labels(&writer, view->options->labels);
+    labels_list_keys(view->profile, &writer.own_keys);
     add_samples(&writer);
     add_mappings(&writer);
     add_summary(&writer);
@@ -358,6 +375,7 @@ bool write_pprof(FILE *stream, const struct view *view)
     protobuf_free(&writer.inner);
     protobuf_free(&writer.given_labels);
     strings_free(&writer.strings);
+    strings_free(&writer.own_keys);
     word_map_free(&writer.functions);
     word_map_free(&writer.mapping_ids);
     word_map_free(&writer.given_keys);

@@ -127,7 +127,7 @@ static uint32_t add_stack(struct builder *builder, const struct profile_sample *
         *process_frame =
             add_marker(builder, profile_string(profile, profile->processes.items[process].name));
     struct known_stack *known = &builder->known[sample->stack];
-    uint32_t root = *process_frame * 2 + stack_is_truncated(sample->end);
+    uint32_t root = *process_frame * 2 + profile_lacks_cut_mark(builder->profile, sample->end);
     if (known->root == root)
         return known->node;
 
@@ -139,7 +139,7 @@ static uint32_t add_stack(struct builder *builder, const struct profile_sample *
         for (uint32_t i = 0; i < run->count; i++)
             vector_push(&builder->path, run->first + i);
     }
-    if (stack_is_truncated(sample->end))
+    if (profile_lacks_cut_mark(builder->profile, sample->end))
         vector_push(&builder->path, builder->truncated);
     vector_push(&builder->path, *process_frame);
     uint32_t node = tree_add_path(&builder->tree, builder->path.items, builder->path.count);

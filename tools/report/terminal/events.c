@@ -115,7 +115,7 @@ static void write_json_stack(struct json *json, const struct profile *profile,
     json_array(json, "stack");
     for (uint32_t node = event->stack; node; node = profile->stacks.nodes.items[node].parent)
         json_string(json, NULL, name_of_node(profile, node));
-    if (stack_is_truncated(event->end))
+    if (profile_lacks_cut_mark(profile, event->end))
         json_string(json, NULL, "[truncated]");
     json_end(json);
 }
@@ -201,7 +201,8 @@ static void write_line(FILE *stream, const struct profile *profile,
         fputs(with_stack ? "\n\t" : " in ", stream);
         write_frame(stream, profile, node);
     }
-    fputs(with_stack && stack_is_truncated(event->end) ? "\n\t[truncated]\n" : "\n", stream);
+    fputs(with_stack && profile_lacks_cut_mark(profile, event->end) ? "\n\t[truncated]\n" : "\n",
+          stream);
 }
 
 static void write_events(FILE *stream, const struct chosen_events *events, enum events_form form)
