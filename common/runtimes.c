@@ -42,6 +42,7 @@ const struct runtime runtimes[] = {
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
         .has_events = true,
         .attaches_timer = true,
+        .native_files = {"libcoreclr*", "libclr*", "libhost[fp]*", "libSystem.*"},
         .lttng_name = "coreclr",
         .precompiled_suffix = ".dll",
         .runtime_files = {"libcoreclr.so"},

@@ -55,8 +55,9 @@ struct runtime {
     struct launch_setting settings[3];
     struct opt_in opt_in;
     enum attach_way attach_way;
-    bool has_events;     /* its plugin logs runtime events */
-    bool attaches_timer; /* the timer sampler's library can be loaded in that way too */
+    bool has_events;             /* its plugin logs runtime events */
+    bool attaches_timer;         /* the timer sampler's library can be loaded in that way too */
+    const char *native_files[4]; /* then all its own libraries, which make no small stacks */
 
     /* For `doctor`. */
     const char *version_command; /* for the shell; it prints a line for each version on PATH */

@@ -1,17 +1,21 @@
 #include "agent/timer/next.h"
 
+#include "agent/arch/arch.h"
+
+#include ARCH_HEADER(signal_context.h)
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 static struct next_functions functions;
+static atomic_bool are_found;
 
 #define FIND(member, name) (functions.member = (__typeof__(functions.member))dlsym(RTLD_NEXT, name))
 
 /* Another library's constructor may get here before ours. */
 const struct next_functions *next(void)
 {
-    static atomic_bool are_found;
     if (atomic_load(&are_found))
         return &functions;
     FIND(thrd_create, "thrd_create"); /* first, since a later success clears dlerror */
@@ -27,6 +31,17 @@ const struct next_functions *next(void)
     FIND(execvpe, "execvpe");
     FIND(fexecve, "fexecve");
     FIND(exit_at_once, "_exit");
+    FIND(syscall, "syscall");
     atomic_store(&are_found, true);
     return &functions;
+}
+
+const struct next_functions *next_if_found(void)
+{
+    return atomic_load(&are_found) ? &functions : NULL;
+}
+
+int raw_sigaltstack(const stack_t *stack, stack_t *old)
+{
+    return (int)call_kernel(SYS_sigaltstack, (long[6]){(long)stack, (long)old});
 }

@@ -20,8 +20,15 @@ struct next_functions {
     int (*execvpe)(const char *, char *const[], char *const[]);
     int (*fexecve)(int, char *const[], char *const[]);
     void (*exit_at_once)(int);
+    long (*syscall)(long, ...);
 };
 
 const struct next_functions *next(void);
+
+/* NULL before the first `next`. For what an allocator may call, since the lookup allocates. */
+const struct next_functions *next_if_found(void);
+
+/* The kernel's own, past every definition in this library. */
+int raw_sigaltstack(const stack_t *stack, stack_t *old);
 
 #endif

@@ -1,12 +1,15 @@
 #include "agent/timer/raw_calls.h"
 
 #include "agent/arch/arch.h"
-#include "agent/host/import_hook.h"
 #include "agent/timer/handler.h"
+#include "agent/timer/next.h"
+#include "common/basics.h"
 
 #include ARCH_HEADER(signal_context.h)
 
-#include <sys/auxv.h>
+#include <stdatomic.h>
+
+static atomic_bool are_diverted;
 
 __attribute__((noinline)) static long keep_handler(const struct kernel_action *action,
                                                    struct kernel_action *old)
@@ -18,17 +21,27 @@ __attribute__((noinline)) static long keep_handler(const struct kernel_action *a
     return 0;
 }
 
-/* It ends in a tail call, so that it is in no stack. */
-static long programs_syscall(long number, long a, long b, long c, long d, long e, long f)
+__attribute__((noinline)) static long call_early(long number, long a, long b, long c, long d,
+                                                 long e, long f)
 {
-    if (number == SYS_rt_sigaction && (int)a == TIMER_SIGNAL && b)
+    return call_kernel(number, (long[6]){a, b, c, d, e, f});
+}
+
+/* It ends in a tail call, so that it is in no stack. */
+EXPORTED long programs_syscall(long number, long a, long b, long c, long d, long e,
+                               long f) __asm__("syscall");
+long programs_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (number == SYS_rt_sigaction && (int)a == TIMER_SIGNAL && b && atomic_load(&are_diverted))
         return keep_handler((const struct kernel_action *)b, (struct kernel_action *)c);
-    if (number == SYS_sigaltstack)
+    if (number == SYS_sigaltstack && atomic_load(&are_diverted))
         return sigaltstack((const stack_t *)a, (stack_t *)b);
-    return syscall(number, a, b, c, d, e, f);
+    const struct next_functions *found = next_if_found();
+    return found ? found->syscall(number, a, b, c, d, e, f) : call_early(number, a, b, c, d, e, f);
 }
 
 void raw_calls_divert(void)
 {
-    import_hook((const void *)getauxval(AT_PHDR), "syscall", (void (*)(void))programs_syscall);
+    next();
+    atomic_store(&are_diverted, true);
 }

@@ -1,6 +1,6 @@
 /* Some programs, such as Chromium in a fork child, reset every signal with `syscall` because the C
- * library refuses its own. The next sample would end them. Only the program's import is diverted:
- * a definition of `syscall` would also be called from allocators, before it could find the next. */
+ * library refuses its own. The next sample would end them. So this library defines `syscall`, and
+ * once told to, keeps the signal and the alternate stacks of samples as they are. */
 #ifndef AGENT_TIMER_RAW_CALLS_H
 #define AGENT_TIMER_RAW_CALLS_H
 

@@ -69,7 +69,7 @@ EXPORTED int sigaltstack(const stack_t *stack, stack_t *old)
 {
     struct sampled_thread *thread = launched_thread();
     if (!thread)
-        return (int)syscall(SYS_sigaltstack, stack, old);
+        return raw_sigaltstack(stack, old);
     /* No sample may come between the program's stack and the one that takes its place. */
     const uint64_t ours = signal_bit(TIMER_SIGNAL);
     uint64_t mask;

@@ -1,5 +1,7 @@
 #include "agent/timer/signal_stack.h"
 
+#include "agent/timer/next.h"
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,7 +16,7 @@ static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 
 static int set_stack(const stack_t *stack, stack_t *old)
 {
-    return (int)syscall(SYS_sigaltstack, stack, old);
+    return raw_sigaltstack(stack, old);
 }
 
 static stack_t own_stack(const struct sampled_thread *thread)

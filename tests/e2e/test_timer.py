@@ -12,7 +12,7 @@ import pytest
 
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import check_named_and_whole, serving
-from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Trace, mcs, run, start
+from tests.support import BUILD, CORECLR_PLUGIN, JITAGENT, NATIVE, Runtime, Trace, mcs, run, start
 
 HOST = BUILD / "tests/timer_host"
 REFUSING = BUILD / "tests/without_perf_event"
@@ -335,6 +335,34 @@ def test_attach_to_dotnet_again_and_again(coreclr, workloads, tmp_path):
         trace.result.stderr = trace.result.stderr.replace("warning: the timer sampler saw", "")
         check_named_and_whole(trace)
         assert not has_timer(server.pid) and not has_ring(server.pid)
+
+
+def test_a_process_with_foreign_code_gets_the_timer_only_by_name(libraries, workloads, tmp_path):
+    with serving(Runtime("net10"), workloads, env={"LD_PRELOAD": libraries[0]}) as server:
+        said = attach(server, tmp_path / "trace", status=1).result.stderr
+        assert "first.so" in said and "--sampler timer" in said
+        assert "libjitagent-timer" not in Path(f"/proc/{server.pid}/maps").read_text()
+        with attached(server, tmp_path / "trace"):
+            assert has_timer(server.pid)
+
+
+def test_a_library_that_resets_every_signal_is_unharmed(tmp_path):
+    source = """#include <sys/syscall.h>
+                #include <unistd.h>
+                void reset(void) {
+                  const long default_action[4] = {0};
+                  for (int number = 1; number <= 64; number++)
+                    syscall(SYS_rt_sigaction, number, default_action, 0, 8); }"""
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "reset.so", input=source)
+    source = """#include <dlfcn.h>
+                #include <time.h>
+                int main(int count, char **words) {
+                  ((void (*)(void))dlsym(dlopen(words[1], RTLD_NOW), "reset"))();
+                  while (clock() < CLOCKS_PER_SEC / 5); }"""
+    run("cc", "-xc", "-", "-ldl", "-o", tmp_path / "host", input=source)
+    command = ["--", tmp_path / "host", tmp_path / "reset.so"]
+    run(JITAGENT, "record", *TIMER, "-o", tmp_path / "trace", *command)
+    assert Trace(tmp_path / "trace").stacks().through("main").total() > 100
 
 
 def test_attach_while_faults_are_handled(coreclr, workloads, tmp_path):

@@ -114,6 +114,7 @@ static bool choose_sampler(const struct command *command, struct record_options 
         options->sampler = sampler_choose(perf_option, printed_errors());
         return options->sampler != NULL;
     }
+    options->sampling.has_named_sampler = true;
     options->sampler = sampler_named(name);
     if (!options->sampler) {
         char buffer[256];

@@ -4,6 +4,7 @@
 
 #include "agent/arch/x86_64/machine.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
@@ -11,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    ACTION_HAS_RESTORER = 0x04000000
+    ACTION_HAS_RESTORER = 0x04000000,
+    LAST_KERNEL_ERROR = 4095,
 };
 
 struct kernel_action {
@@ -21,10 +23,28 @@ struct kernel_action {
     uint64_t mask;
 };
 
+/* As `syscall`, which the timer sampler's library stands in front of. */
+static inline long call_kernel(long number, const long words[6])
+{
+    register long fourth __asm__("r10") = words[3];
+    register long fifth __asm__("r8") = words[4];
+    register long sixth __asm__("r9") = words[5];
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth),
+                       "r"(sixth)
+                     : "rcx", "r11", "memory");
+    if (number >= 0 || number < -LAST_KERNEL_ERROR)
+        return number;
+    errno = (int)-number;
+    return -1;
+}
+
 static inline bool set_action(int number, const struct kernel_action *action,
                               struct kernel_action *old)
 {
-    return syscall(SYS_rt_sigaction, number, action, old, sizeof action->mask) == 0;
+    return call_kernel(SYS_rt_sigaction,
+                       (long[6]){number, (long)action, (long)old, sizeof action->mask}) == 0;
 }
 
 /* Unwinders know a signal frame by exactly these bytes, if no unwind information covers the one

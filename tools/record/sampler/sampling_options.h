@@ -29,6 +29,7 @@ struct sampling_options {
     bool has_frequency; /* it was asked for, so it holds for all of `events` but tracepoints */
     uint64_t period;
     double sample_factor;
+    bool has_named_sampler; /* the user chose it */
     bool off_cpu;
     bool sched; /* only for the whole machine */
     enum call_graph call_graph;

@@ -1,6 +1,7 @@
 #include "tools/record/timer/sampler.h"
 
 #include "tools/record/timer/attach.h"
+#include "tools/record/timer/foreign_code.h"
 #include "tools/record/timer/ring.h"
 
 #include <poll.h>
@@ -206,8 +207,9 @@ static struct sampler *open_for_process(pid_t pid, const struct runtime *runtime
                                         const struct sampling_options *options, struct error *error)
 {
     uid_t user;
-    struct timer_sampler *sampler =
-        timer_attach_check(pid, runtime, &user, error) ? create(options, user, error) : NULL;
+    bool may_attach = timer_attach_check(pid, runtime, &user, error) &&
+                      (options->has_named_sampler || check_foreign_code(pid, runtime, error));
+    struct timer_sampler *sampler = may_attach ? create(options, user, error) : NULL;
     if (!sampler)
         return NULL;
     sampler->reader.only_pid = pid;
