@@ -2,8 +2,6 @@
 
 #include "common/basics.h"
 
-#include <elf.h>
-
 bool log_reader_open(struct log_reader *log, struct cursor bytes)
 {
     *log = (struct log_reader){.bytes = bytes, .limit = UINT64_MAX};
@@ -26,10 +24,8 @@ bool log_reader_open(struct log_reader *log, struct cursor bytes)
         log->damage = "damaged header";
     else
         log->bytes.at = header->header_size;
-    if (header->version == 1) {
-        header->machine = EM_X86_64;
+    if (header->version == 1)
         header->began = header->created;
-    }
     return !log->damage;
 }
 

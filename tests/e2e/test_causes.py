@@ -18,6 +18,12 @@ def test_events_that_a_runtime_lacks_are_not_said_to_be_absent(record, tmp_path)
     assert "--events" not in record([node, "spin", 0.05]).result.stderr
 
 
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_a_short_program_is_not_said_to_gain_privileges(record, sampler):
+    trace = record(["sh", "-c", "for i in 1 2 3 4 5; do /bin/true; done"], "--sampler", sampler)
+    assert "stopped sampling" not in trace.result.stderr
+
+
 def test_a_program_that_gains_privileges(unprivileged):
     require(os.geteuid() == 0, "root")
     directory, as_user = unprivileged

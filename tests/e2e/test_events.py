@@ -124,10 +124,13 @@ def test_allocations_weigh_their_bytes(others):
     buffers = allocated.through("Events.AllocateBuffers")
     assert {stack[-1] for stack in parcels} == {"Parcel<long>"}
     assert {stack[-1] for stack in buffers} == {"byte[]"}
-    assert parcels.total() == pytest.approx(100e6, rel=0.2)
-    assert buffers.total() == pytest.approx(300e6, rel=0.15)
-    sizes = {x["size"] for x in events_of(others, "-e", "alloc") if x["type"] == "Parcel<long>"}
-    assert sizes == {48}
+    events = events_of(others, "-e", "alloc")
+    for stacks, caller, truth in (parcels, "Parcels", 100e6), (buffers, "Buffers", 300e6):
+        weights = [x["bytes"] for x in events if f"Events.Allocate{caller}" in str(x["stack"])]
+        assert stacks.total() == sum(weights)
+        # The first sample also has bytes from before, and the gap after the last may be wider.
+        assert sum(weights[1:]) <= 1.01 * truth and truth <= sum(weights) + 3 * max(weights)
+    assert {x["size"] for x in events if x["type"] == "Parcel<long>"} == {48}
 
 
 def test_stacks_cross_native_and_emitted_code(others):

@@ -12,7 +12,7 @@ import pytest
 from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.hostile import HOSTILE_HOST, STATUS
-from tests.support import AGENT, JITAGENT, MERGE, ROOT, Trace, mcs, run, start
+from tests.support import AGENT, JITAGENT, ROOT, Trace, mcs, run, start
 
 LIMIT = 256 << 10
 
@@ -99,9 +99,9 @@ def test_a_recording_loses_nothing_from_segment_to_segment(tmp_path):
     for _ in range(2):
         check_names(trace)
         assert trace.stacks("--view", "exceptions").total() == int(output.split()[0])
-        assert "warning:" not in run(MERGE, trace.path).stderr
+        assert "warning:" not in trace.merge_anew().stderr
     logs_in(trace.path / "logs")[5].path.unlink()
-    assert "is gone" in run(MERGE, trace.path).stderr
+    assert "is gone" in trace.merge_anew().stderr
     for name in ("even", "odd"):
         named = trace.stacks().ending_in(f"{name}0")
         assert named == named.through(f"run_{name}")
@@ -126,7 +126,7 @@ def test_a_window_has_only_the_code_that_is_alive(tmp_path):
     log = logs_in(window.path / "logs")[0]
     assert len([name for name in log.names if name.startswith("discarded")]) == 64
     shutil.rmtree(tmp_path / "logs")
-    run(MERGE, window.path)
+    window.merge_anew()
     check_names(window)
 
 

@@ -124,7 +124,7 @@ const struct arch *arch_of_elf_machine(unsigned machine);
 /* That of this program, and so of what it records. */
 const struct arch *arch_of_host(void);
 
-/* That of a profile of version 1, which names none. */
+/* That of a profile or a code log of version 1, which names none. */
 const struct arch *arch_by_default(void);
 
 #endif

@@ -88,7 +88,8 @@ static bool export_one(const struct code_source *source, const struct image_opti
         return error_set(error, "no image can be made from %s", source->path);
     unsigned machine =
         stream->format == SOURCE_LOG ? stream->log.header.machine : stream->dump.machine;
-    const struct arch *arch = arch_of_elf_machine(machine);
+    bool names_none = stream->format == SOURCE_LOG && stream->log.header.version == 1;
+    const struct arch *arch = names_none ? arch_by_default() : arch_of_elf_machine(machine);
     if (!arch) {
         code_stream_release(stream);
         return error_set(

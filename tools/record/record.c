@@ -146,6 +146,7 @@ static bool begin_recording(struct session *session)
     session->recording = recording_create(session->sampler, command ? command : no_command,
                                           session->logs, options->roots, options->whole_machine);
     session->recording->gaps.wants_runtime_events = options->events && !options->whole_machine;
+    session->recording->gaps.has_kernels_records = options->sampler->uses_perf_event;
     session->recording->without_agent = options->without_agent;
     const char *chosen = getenv("JITAGENT_DIR");
     if (has_command(options) && chosen && *chosen) {

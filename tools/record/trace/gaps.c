@@ -15,8 +15,8 @@ void gaps_check_process(const struct gaps *gaps, const struct process *process,
 void gaps_follow(struct gaps *gaps, const struct machine *machine, const struct perf_record *record,
                  const struct warnings *warnings)
 {
-    if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
-        record->time)
+    if (gaps->has_kernels_records && record->type == PERF_RECORD_COMM &&
+        record->misc & PERF_RECORD_MISC_COMM_EXEC && record->time)
         word_map_put(&gaps->in_exec, record->pid, true);
     if (record->mapping.path)
         word_map_remove(&gaps->in_exec, record->pid);

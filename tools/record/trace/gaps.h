@@ -7,7 +7,8 @@
 /* All zeros is a start. */
 struct gaps {
     bool wants_runtime_events;
-    struct word_map in_exec; /* the pids that have mapped nothing since their exec */
+    bool has_kernels_records; /* other samplers tell of mappings only once there is a sample */
+    struct word_map in_exec;  /* the pids that have mapped nothing since their exec */
 };
 
 /* For each record but a sample, before the machine gets it. */
