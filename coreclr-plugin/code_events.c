@@ -52,6 +52,7 @@ uint64_t code_events_start(void)
     const uint64_t jit_keyword = 0x10;
     wishes = jitagent_wishes();
     composite_images_forget();
+    forget_opened_module();
     return jit_keyword | il_maps_choose_route(wishes) |
            (wishes & JITAGENT_WANTS_PRECOMPILED ? PRECOMPILED_KEYWORD : 0);
 }
@@ -73,6 +74,7 @@ void name_module(struct module_names *names, uintptr_t module, uintptr_t assembl
 
 void on_module_load(uintptr_t module, uintptr_t assembly)
 {
+    forget_opened_module();
     struct module_names names;
     name_module(&names, module, assembly);
     struct jitagent_module loaded = {

@@ -4,6 +4,38 @@
 #include "common/dotnet/runtime_spelling.h"
 #include "coreclr-plugin/profiling_api.h"
 
+#include <stdatomic.h>
+
+/* Laying out the tables costs more than naming a method, and the next is mostly of the same module.
+ * A thread that finds this in use does without. */
+static struct {
+    atomic_bool is_in_use;
+    unsigned epoch;
+    const uint8_t *bytes;
+    struct metadata metadata;
+} opened;
+static atomic_uint epoch;
+
+void forget_opened_module(void)
+{
+    epoch++;
+}
+
+static bool open_metadata(struct metadata *metadata, struct cursor bytes)
+{
+    if (atomic_exchange(&opened.is_in_use, true))
+        return metadata_open(metadata, bytes);
+    unsigned now = epoch;
+    if (opened.bytes != bytes.data || opened.epoch != now) {
+        opened.epoch = now;
+        opened.bytes = metadata_open(&opened.metadata, bytes) ? bytes.data : NULL;
+    }
+    bool is_open = opened.bytes != NULL;
+    *metadata = opened.metadata;
+    opened.is_in_use = false;
+    return is_open;
+}
+
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata)
 {
     const uint8_t *base = NULL;
@@ -12,7 +44,7 @@ bool open_module(uintptr_t module, struct pe_image *image, struct metadata *meta
         return false;
     /* The runtime does not tell the image's size, but has checked the headers that bound it. */
     return pe_open(image, cursor_over(base, UINT32_MAX), !(flags & MODULE_FLAT_LAYOUT)) &&
-           metadata_open(metadata, pe_metadata(image));
+           open_metadata(metadata, pe_metadata(image));
 }
 
 bool open_module_metadata(uintptr_t module, struct metadata *metadata)

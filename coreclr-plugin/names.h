@@ -15,6 +15,9 @@
 bool open_module(uintptr_t module, struct pe_image *image, struct metadata *metadata);
 bool open_module_metadata(uintptr_t module, struct metadata *metadata);
 
+/* Call it for each new module, which may lie where an unloaded one did. */
+void forget_opened_module(void);
+
 /* `strings` are the type, method and signature of the method's event, for what metadata lacks. */
 void name_function(struct text *name, uintptr_t function, struct cursor strings);
 void name_dynamic_method(struct text *name, struct cursor strings, type_speller speller);

@@ -66,7 +66,8 @@ class Service:
 
     @contextlib.contextmanager
     def running(self, *prefix):
-        variables = {"HOME": self.directory}
+        # It would watch its folder, and stall for 250 ms at each trace that is written there.
+        variables = {"HOME": self.directory, "DOTNET_hostBuilder__reloadConfigOnChange": "false"}
         with start(*prefix, *self.command, env=variables, cwd=self.directory) as self.server:
             try:
                 self.address = self.server.stdout.readline().strip()

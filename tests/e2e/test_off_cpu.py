@@ -139,7 +139,7 @@ def test_waits_are_chosen_in_the_guest_too(record):
     trace = record([*ONE_CPU, SWITCHES, "rally", 5000], "--off-cpu")
     assert "waits by their length" in trace.result.stderr
     waits = trace.stacks(*OFF_CPU).through("bounce")
-    assert waits.whole().through("pipe_read").total() > 0.8 * waits.total() > 0
+    assert waits.whole().share(lambda stack: "pipe_read" in stack[-1]) > 0.8
 
 
 @pytest.mark.extended

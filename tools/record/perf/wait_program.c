@@ -14,6 +14,7 @@ enum {
     /* The arguments of the raw sched_switch, since Linux 5.18. */
     WAS_PREEMPTED = 0,
     PREVIOUS_STATE = 3 * sizeof(uint64_t),
+    HAS_SWITCHED = 0, /* that of sched_exit_tp */
 
     NOW_REGISTER = BPF_REG_9,
     BUDGET_REGISTER = BPF_REG_8,
@@ -141,11 +142,16 @@ static void take_length(const struct wait_program *program, struct code *code, c
     store_in(code, LENGTH_REGISTER, LENGTH_SLOT);
 }
 
-static void compile_returning(const struct wait_program *program, struct code *code)
+static void compile_returning(const struct wait_program *program, struct code *code,
+                              bool is_tracepoint)
 {
     code_begin(code);
     code_label is_in_range = code_new_label(code);
     code_label end = code_new_label(code);
+    if (is_tracepoint) { /* which also runs after each yield that changes nothing */
+        code_load(code, BPF_REG_0, sizeof(uint64_t), RECORD_REGISTER, HAS_SWITCHED);
+        code_jump_if(code, BPF_REG_0, BPF_JEQ, 0, end);
+    }
     take_length(program, code, end);
     load_debt(program, code, end);
     keep_above_zero(code, BPF_REG_1);
@@ -171,10 +177,10 @@ static bool watch_returning(struct wait_program *program)
 {
     static const char *const functions[] = {"finish_task_switch.isra.0", "finish_task_switch"};
     struct code code;
-    compile_returning(program, &code);
+    compile_returning(program, &code, true);
     bool is_attached = code_attach_raw(&code, "sched:sched_exit_tp", &program->returning);
     for (size_t i = 0; !is_attached && i < COUNT_OF(functions); i++) {
-        compile_returning(program, &code);
+        compile_returning(program, &code, false);
         is_attached = code_attach_to_function(&code, functions[i], &program->returning);
     }
     return is_attached;
