@@ -14,12 +14,14 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
     if (target.kind == TARGET_MACHINE || !plan->has_default_clock)
         return NULL;
     struct planned_event *clock = plan->events.items;
-    if (plan->further_pids.count || !kernel_filter_open(&coverage->filter, target)) {
+    if (plan->further_pids.count ||
+        !kernel_filter_open(&coverage->filter, target, clock->event.attributes.sample_stack_user)) {
         coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_stacks;
         return coverage->may_burst ? "a clock on each thread, in bursts while they switch often"
                                    : "a clock on each thread";
     }
     clock->program = &coverage->filter.program;
+    clock->short_copies = &coverage->filter.copies;
     clock->event.attributes.exclude_idle = 1;
     vector_each (planned, &plan->events) {
         if (planned == clock || planned->ring == RING_MAPPINGS)
@@ -86,6 +88,10 @@ bool coverage_admit(struct coverage *coverage, const struct planned_event *plann
         record->sample.period *= bursts_weigh(&coverage->bursts, record->time);
     if (record->type == PERF_RECORD_SAMPLE && planned->outputs)
         wait_program_weigh(&record->sample);
+    /* A sample that was handed to a short copy has lost its period. */
+    if (record->type == PERF_RECORD_SAMPLE && planned->short_copies &&
+        planned->event.attributes.freq)
+        record->sample.period = NANOSECONDS_PER_SECOND / planned->event.attributes.sample_freq;
     if (!planned->is_per_cpu || members_have(&coverage->members, record->pid))
         return true;
     /* The kernel's filter knows of forks whose records were lost, but it takes any process with the

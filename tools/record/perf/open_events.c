@@ -16,6 +16,7 @@ enum {
     SMALLEST_SIDE_RING = 64 << 10,
     LARGEST_SIDE_RING = 4 << 20,
     LARGEST_WATERMARK = 4 << 20,
+    WATERMARK_OF_SHORT_COPIES = 1 << 20, /* so that a drain holds a CPU only briefly */
 };
 
 enum outcome {
@@ -83,13 +84,13 @@ static enum outcome join_ring(struct open_events *events, struct event_ring *rin
     return OPENED;
 }
 
-static enum outcome add_event(struct open_events *events, size_t index, pid_t pid,
-                              struct cpu_rings *cpu)
+/* Its records count as those of the plan's event with that index. */
+static enum outcome add_event(struct open_events *events, struct planned_event *planned,
+                              size_t index, pid_t pid, struct cpu_rings *cpu)
 {
-    struct planned_event *planned = &events->plan->events.items[index];
     size_t ring_size = size_of_ring(events->plan, planned->ring);
-    planned->event.attributes.wakeup_watermark =
-        (uint32_t)SMALLER(ring_size / 4, LARGEST_WATERMARK);
+    size_t most = planned->short_copies ? WATERMARK_OF_SHORT_COPIES : LARGEST_WATERMARK;
+    planned->event.attributes.wakeup_watermark = (uint32_t)SMALLER(ring_size / 4, most);
     if (events->is_started) {
         planned->event.attributes.disabled = 1;
         planned->event.attributes.enable_on_exec = 0;
@@ -115,13 +116,32 @@ static enum outcome add_event(struct open_events *events, size_t index, pid_t pi
     return outcome;
 }
 
+static enum outcome add_with_copies(struct open_events *events, size_t index, pid_t pid,
+                                    struct cpu_rings *cpu)
+{
+    struct planned_event *planned = &events->plan->events.items[index];
+    enum outcome outcome = add_event(events, planned, index, pid, cpu);
+    size_t count = planned->short_copies ? planned->short_copies->all.count : 0;
+    for (size_t i = 0; outcome == OPENED && i < count; i++) {
+        struct planned_event copy = *planned;
+        copy.program = NULL;
+        copy.outputs = &planned->short_copies->all.items[i].outputs;
+        copy.event.attributes.config = PERF_COUNT_SW_BPF_OUTPUT;
+        copy.event.attributes.freq = 0;
+        copy.event.attributes.sample_period = 1;
+        copy.event.attributes.sample_stack_user = planned->short_copies->all.items[i].size;
+        outcome = add_event(events, &copy, index, pid, cpu);
+    }
+    return outcome;
+}
+
 /* The events for a thread, or with -1 those for the CPU itself. */
 static enum outcome add_set(struct open_events *events, pid_t pid, struct cpu_rings *cpu)
 {
     enum outcome outcome = OPENED;
     for (size_t i = 0; outcome == OPENED && i < events->plan->events.count; i++) {
         if (events->plan->events.items[i].is_per_cpu == (pid == -1))
-            outcome = add_event(events, i, pid, cpu);
+            outcome = add_with_copies(events, i, pid, cpu);
     }
     return outcome;
 }
@@ -284,45 +304,6 @@ bool open_events_follow_cpus(struct open_events *events, struct pid_list process
         warn_to(warnings,
                 "a CPU that was added is not sampled; check 'ulimit -Hn' and 'ulimit -l'");
     return events->all.count > count;
-}
-
-/* An event hangs up when its thread and all that inherited it have ended. */
-static void skip_hung_up(const struct open_events *events, struct event_ring *ring)
-{
-    for (;; ring->polled = events->all.items[ring->polled].next_in_ring) {
-        struct pollfd event = {.fd = events->all.items[ring->polled].descriptor};
-        ring->has_hung_up = poll(&event, 1, 0) > 0 && event.revents & POLLHUP;
-        if (!ring->has_hung_up || ring->polled == ring->last)
-            return;
-    }
-}
-
-bool open_events_wait(struct open_events *events, int descriptor, int milliseconds)
-{
-    size_t ring_count = events->cpus.count * RING_KINDS;
-    struct pollfd *polled = allocate(ring_count + 2, sizeof *polled);
-    for (size_t i = 0; i < ring_count; i++) {
-        const struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
-        bool is_live = ring->owner >= 0 && !ring->has_hung_up;
-        polled[i] = (struct pollfd){is_live ? events->all.items[ring->polled].descriptor : -1,
-                                    .events = POLLIN};
-    }
-    polled[ring_count] = (struct pollfd){events->target_end, .events = POLLIN};
-    polled[ring_count + 1] = (struct pollfd){descriptor, .events = POLLIN};
-    poll(polled, ring_count + 2, milliseconds);
-    bool is_live = false;
-    for (size_t i = 0; i < ring_count; i++) {
-        struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
-        if (polled[i].revents & POLLHUP)
-            skip_hung_up(events, ring);
-        is_live |= ring->owner >= 0 && !ring->has_hung_up;
-    }
-    if (polled[ring_count].revents) {
-        close(events->target_end);
-        events->target_end = -1;
-    }
-    free(polled);
-    return is_live;
 }
 
 uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind ring)

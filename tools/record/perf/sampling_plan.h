@@ -4,6 +4,7 @@
 
 #include "tools/base/error.h"
 #include "tools/perf_events/event.h"
+#include "tools/record/perf/short_copies.h"
 #include "tools/record/sampler/sampling_options.h"
 #include "tools/target/target.h"
 
@@ -22,7 +23,8 @@ struct planned_event {
     const char *filter; /* of a tracepoint, or NULL; it only saves work */
     const int *program; /* the descriptor of eBPF code that chooses among its samples, or NULL */
     const int *outputs; /* that of the map through which eBPF code takes its samples, or NULL */
-    bool is_per_cpu;    /* it is bound to CPUs and not to threads, and so sees every process */
+    const struct short_copies *short_copies; /* to which `program` hands samples, or NULL */
+    bool is_per_cpu; /* it is bound to CPUs and not to threads, and so sees every process */
 };
 
 static inline void plan_for_each_cpu(struct planned_event *planned)

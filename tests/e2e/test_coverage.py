@@ -1,0 +1,143 @@
+"""The default clock: on each CPU with privileges, and else on each thread, if need be in bursts."""
+
+import contextlib
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from tests import support
+from tests.support import BUILD, JITAGENT, NATIVE, Trace, run, start
+
+PROGRAM = BUILD / "tests/busy_later"
+WITHOUT_BPF = {"LD_PRELOAD": BUILD / "tests/pretend_kernel.so", "PRETEND": "no-bpf"}
+
+
+@pytest.fixture(scope="module")
+def on_each_cpu(tmp_path_factory):
+    if os.geteuid() != 0:
+        pytest.skip("only root samples on each CPU")
+    said = support.record(tmp_path_factory.mktemp("choice") / "t", ["true"]).result.stderr
+    assert "sampling with a clock on each CPU, filtered in the kernel\n" in said
+
+
+@contextlib.contextmanager
+def recorded(scenario, trace, env=None, options=()):
+    with start(PROGRAM, scenario) as program:
+        assert program.stdout.readline() == "ready\n"
+        arguments = ["-o", trace, "-p", program.pid, *options]
+        with start(JITAGENT, "record", *arguments, env=env) as recorder:
+            try:
+                assert "recording process" in recorder.stderr.readline()
+                yield program, recorder
+            finally:
+                program.stdin.close()
+            assert recorder.wait(60) == 0, recorder.stderr.read()
+
+
+def work_on(program, cpu):
+    print(cpu, file=program.stdin, flush=True)
+    assert program.stdout.readline() == "ready\n"
+
+
+def events_of(process):
+    descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
+    return sum("perf_event" in os.path.realpath(descriptor) for descriptor in descriptors)
+
+
+def wait_for_more_events(recorder, before):
+    deadline = time.monotonic() + 30
+    while events_of(recorder) <= before:
+        assert time.monotonic() < deadline, "the new CPU got no events"
+        time.sleep(0.02)
+
+
+def cpus_in(trace):
+    return run("perf", "script", "-GFcpu", "-i", trace / "perf.data").stdout.split()
+
+
+def test_nothing_of_other_processes_is_stored(on_each_cpu, tmp_path):
+    stranger = shutil.copy(NATIVE, tmp_path / "stranger")
+    with recorded("move", tmp_path / "t") as (program, _):
+        with start(stranger, "spin", 0.2):
+            work_on(program, min(os.sched_getaffinity(0)))
+    options = ["-GFpid", "--show-mmap-events", "--show-task-events"]
+    records = run("perf", "script", *options, "-i", tmp_path / "t/perf.data").stdout
+    assert "busy_later" in records and "stranger" not in records
+    assert {int(line.split()[0]) for line in records.splitlines()} - {0} == {program.pid}
+
+
+@pytest.mark.parametrize("env", [None, WITHOUT_BPF], ids=["as it chooses", "without eBPF"])
+def test_a_child_is_recorded_after_its_parent_has_ended(tmp_path, env):
+    with recorded("child", tmp_path / "t", env) as (program, _):
+        print(file=program.stdin, flush=True)
+    stacks = Trace(tmp_path / "t").stacks()
+    assert stacks.share(lambda stack: {"main", "calm"} <= set(stack), least=100) > 0.8
+
+
+def test_short_copies_cut_no_stack(on_each_cpu, tmp_path):
+    """The program has no frame pointers to go on with."""
+    trace = support.record(tmp_path / "t", [PROGRAM, "depths"])
+    stacks = trace.stacks().ending_in("calm")
+    assert stacks.share(lambda stack: "go_deep" in stack or "all_depths" in stack) == 1
+    depths = {stack.count("descend") for stack in stacks}
+    assert min(depths) < 4 and max(depths) > 50
+    assert "weighed" not in trace.report().stdout
+
+
+def test_shallow_stacks_take_little_of_a_ring(on_each_cpu, tmp_path):
+    """The ring holds 15 whole copies, and nobody reads it while the program works."""
+    with recorded("move", tmp_path / "t", options=("--buffer-size", 1)) as (program, recorder):
+        recorder.send_signal(signal.SIGSTOP)
+        try:
+            work_on(program, min(os.sched_getaffinity(0)))
+        finally:
+            recorder.send_signal(signal.SIGCONT)
+    assert Trace(tmp_path / "t").stacks().ending_in("calm").total() > 30
+
+
+def test_a_program_that_begins_to_switch_is_sampled_in_bursts(unprivileged):
+    directory, as_user = unprivileged
+    command = ["record", "-o", "t", "--sampler", "perf", "--", shutil.copy(PROGRAM, directory)]
+    said = run(directory / "bin/jitagent", *command, "switches", **as_user).stderr
+    assert "sampling with a clock on each thread" in said and "sampled in bursts" in said
+    trace = Trace(directory / "t")
+    stacks = trace.stacks()
+    assert trace.figure(r"Samples: +(\d+)") < 0.7 * stacks.total()
+    assert 2.5 < stacks.ending_in("hectic").total() / stacks.ending_in("calm").total() < 6.5
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="it needs CPUs 0 and 1")
+@pytest.mark.parametrize("words", ["", "no-bpf"], ids=["as it chooses", "without eBPF"])
+def test_a_cpu_that_comes_later_is_sampled(tmp_path, words):
+    online = tmp_path / "online"
+    online.write_text("0\n")
+    preloaded = f"{BUILD}/tests/pretend_cpus.so {WITHOUT_BPF['LD_PRELOAD']}"
+    env = {"LD_PRELOAD": preloaded, "ONLINE_CPUS": online, "PRETEND": words}
+    with recorded("move", tmp_path / "t", env) as (program, recorder):
+        before = events_of(recorder)
+        (tmp_path / "new").write_text("0-1\n")
+        (tmp_path / "new").rename(online)
+        wait_for_more_events(recorder, before)
+        work_on(program, 1)
+    assert cpus_in(tmp_path / "t").count("[001]") > 20
+    assert Trace(tmp_path / "t").stacks().ending_in("calm").total() > 20
+
+
+@pytest.mark.kernel
+def test_a_cpu_that_goes_offline_and_returns_is_sampled(tmp_path):
+    switch = Path("/sys/devices/system/cpu/cpu1/online")
+    try:
+        with recorded("move", tmp_path / "t") as (program, recorder):
+            before = events_of(recorder)
+            switch.write_text("0")
+            time.sleep(2)
+            switch.write_text("1")
+            wait_for_more_events(recorder, before)
+            work_on(program, 1)
+    finally:
+        switch.write_text("1")
+    assert cpus_in(tmp_path / "t").count("[001]") > 20

@@ -1,0 +1,150 @@
+/* Programs with known shares of CPU time: busy_later SCENARIO. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ROUNDS = 12000,
+    STEPS = 20000, /* some tens of microseconds */
+};
+
+static int pipes[2][2];
+static volatile unsigned long sink;
+
+static inline __attribute__((always_inline)) void work(void)
+{
+    unsigned long value = sink;
+    for (int i = 0; i < STEPS; i++)
+        value = (value ^ value >> 7) * 31 + 1;
+    sink = value;
+}
+
+__attribute__((noipa)) static void calm(int rounds)
+{
+    for (int i = 0; i < rounds; i++)
+        work();
+}
+
+__attribute__((noipa)) static void hectic(void)
+{
+    work();
+}
+
+static void *bounce(void *side)
+{
+    int own = side != NULL;
+    char ball = 0;
+    for (int i = 0; i < 2 * ROUNDS; i++) {
+        if (read(pipes[own][0], &ball, 1) != 1)
+            exit(1);
+        hectic();
+        if (write(pipes[!own][1], &ball, 1) != 1)
+            exit(1);
+    }
+    return NULL;
+}
+
+/* One part of the work without a switch, then four with one after every step. */
+static void switch_later(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    calm(ROUNDS);
+    pthread_t other;
+    if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0 || write(pipes[0][1], "", 1) != 1)
+        exit(1);
+    pthread_create(&other, NULL, bounce, pipes);
+    bounce(NULL);
+    pthread_join(other, NULL);
+}
+
+/* Each of its frames takes a kilobyte. */
+__attribute__((noipa)) static void descend(int depth)
+{
+    volatile char room[1000];
+    room[0] = 0;
+    calm(ROUNDS / 200);
+    if (depth)
+        descend(depth - 1);
+    sink += (unsigned long)room[0];
+}
+
+static void *go_deep(void *unused)
+{
+    descend(55);
+    return unused;
+}
+
+/* Works at every depth, on the first thread's stack and on another's. */
+static void all_depths(void)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, go_deep, NULL);
+    go_deep(NULL);
+    pthread_join(other, NULL);
+}
+
+/* After a line of input it ends, and leaves the work to a child. */
+static void leave_to_child(void)
+{
+    puts("ready");
+    fflush(stdout);
+    if (getchar() != EOF && fork() == 0)
+        calm(ROUNDS);
+}
+
+/* After each line of input it works on the CPU of that number. */
+static void move_on_request(void)
+{
+    for (char line[16];
+         puts("ready") >= 0 && fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(strtoul(line, NULL, 10), &one);
+        if (sched_setaffinity(0, sizeof one, &one) != 0)
+            exit(1);
+        calm(ROUNDS / 4);
+    }
+}
+
+static void *sleep_on(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void many_threads(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 128 << 10);
+    for (int i = 0; i < 2000; i++) {
+        if (pthread_create(&(pthread_t){0}, &attributes, sleep_on, NULL) != 0)
+            exit(1);
+    }
+    move_on_request();
+}
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {{"switches", switch_later},
+                     {"depths", all_depths},
+                     {"child", leave_to_child},
+                     {"move", move_on_request},
+                     {"threads", many_threads}};
+    for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (strcmp(arguments[1], scenarios[i].name) == 0) {
+            scenarios[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}
