@@ -58,6 +58,12 @@ def locked_down(unprivileged):
     return directory, run_there
 
 
+def check_seconds(weighed, spun, slack=0.02):
+    """No more is weighed than was used, but for `slack` around the loop. What a thread uses after
+    the last tick that it meets is not seen, and on a busy machine that can be many ticks."""
+    assert 0.8 * spun <= weighed <= spun + slack
+
+
 @pytest.mark.parametrize("filter_options", [[], ["--kill"]])
 def test_auto_falls_back_and_says_so(locked_down, filter_options):
     directory, jitagent = locked_down
@@ -66,8 +72,8 @@ def test_auto_falls_back_and_says_so(locked_down, filter_options):
     assert "warning:" not in result.stderr
     stacks = Trace(directory / "jitagent.trace").stacks()
     assert stacks.share(is_whole) >= 0.98
-    assert stacks.through("in_thread").total() == pytest.approx(300, rel=0.2)
-    assert stacks.through("in_child").total() == pytest.approx(300, rel=0.2)
+    check_seconds(stacks.through("in_thread").total() / 999, 0.3)
+    check_seconds(stacks.through("in_child").total() / 999, 0.3)
 
 
 def test_auto_prefers_perf_event(record):
@@ -126,9 +132,10 @@ def test_runtimes_still_handle_faults(record, runtime, workloads):
 def test_samples_weigh_their_overruns(record, frequency):
     """No kernel ticks as fast as the second, so that one must be reported as lower."""
     trace = record([NATIVE, "spin", 0.6], *TIMER, "-F", frequency)
-    assert trace.stacks().total() == pytest.approx(0.6 * frequency, rel=0.2)
+    weighed = trace.stacks().total() / frequency
+    check_seconds(weighed, 0.6, slack=0.02 + 1 / frequency)
     taken = trace.figure(r"Samples: +(\d+)")
-    assert trace.figure(r"cpu-timer at (\d+) Hz") == pytest.approx(taken / 0.6, rel=0.2)
+    assert trace.figure(r"cpu-timer at (\d+) Hz") == pytest.approx(taken / weighed, abs=1)
     assert frequency < 100 or f"at {frequency} Hz)" in trace.result.stderr
 
 
@@ -144,7 +151,7 @@ def test_stock_perf_reads_the_trace(record):
     trace = record([NATIVE, "family", 0.2], *TIMER)
     result = run("perf", "script", "-F", "period,ip,sym", "-i", trace.path / "perf.data")
     periods = map(int, re.findall(r"^ *(\d+) *$", result.stdout, re.MULTILINE))
-    assert sum(periods) == pytest.approx(0.4e9, rel=0.2)
+    assert sum(periods) == trace.stacks().total() * (10**9 // 999) > 0
     assert "in_thread" in result.stdout and "in_child" in result.stdout
 
 
@@ -221,9 +228,8 @@ def test_windows_stand_alone(tmp_path):
     assert "warning:" not in run(JITAGENT, "record", *options, "--", NATIVE, "spin", 1).stderr
     windows = [Trace(path.parent).stacks() for path in tmp_path.glob("t/*/perf.data")]
     assert len(windows) >= 2
-    assert sum(each.whole().through("spin").total() for each in windows) == pytest.approx(
-        1000, rel=0.15
-    )
+    spun = sum(each.whole().through("spin").total() for each in windows) / 999
+    assert 0.85 <= spun <= 1.02
 
 
 def test_static_program_is_explained(record, tmp_path):
