@@ -2,16 +2,15 @@
  * tracepoints the kernel's own. Tasks go by the kind that the switches give. */
 #include "tools/merge/joins/schedule.h"
 
-#include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/merge/joins/task_clock.h"
+#include "tools/merge/joins/waits.h"
 
 enum {
     /* In the prev_state of sched_switch. */
     STATES_OF_WAITING = 0xff,
     STATES_OF_DEATH = 0x30,
     COMM_SIZE = 16,
-    MOST_PROBE_FRAMES = 12,
 };
 
 enum meaning {
@@ -54,13 +53,13 @@ struct schedule {
     uint64_t switches;
     uint64_t gaps; /* switches from another task than that one */
     bool has_lost_switches;
-    VECTOR(struct profile_sample) waits;
+    struct waits waits;
 };
 
 static void *create(struct sample_merger *merger)
 {
     struct schedule *schedule = allocate(1, sizeof *schedule);
-    schedule->merger = merger;
+    schedule->merger = schedule->waits.merger = merger;
     return schedule;
 }
 
@@ -72,7 +71,7 @@ static void schedule_free(void *state)
     word_map_free(&schedule->tasks);
     word_map_free(&schedule->on_cpu);
     vector_free(&schedule->sources);
-    vector_free(&schedule->waits);
+    vector_free(&schedule->waits.all);
     free(schedule);
 }
 
@@ -171,45 +170,14 @@ static uint32_t thread_of(struct schedule *schedule, struct task *task)
     return task->thread = (uint32_t)profile->threads.count - 1;
 }
 
-/* Every wait ends in these functions, and in what they called to take the sample. Without them, its
- * leaf says what it waited for. */
-static uint32_t without_scheduler(const struct profile *profile, uint32_t leaf)
-{
-    const struct tree_node *nodes = profile->stacks.nodes.items;
-    uint32_t stack = leaf;
-    for (int depth = 0; depth < MOST_PROBE_FRAMES && nodes[stack].parent;
-         depth++, stack = nodes[stack].parent) {
-        const struct profile_code *code =
-            &profile->codes.items[profile->frames.items[nodes[stack].label].code];
-        const char *name = profile_string(profile, code->name);
-        if (code->kind != CODE_KERNEL)
-            break;
-        if (strcmp(name, "schedule") == 0 || strcmp(name, "__schedule") == 0 ||
-            ends_with(name, "_sched_switch"))
-            leaf = nodes[stack].parent;
-    }
-    return leaf;
-}
-
 static void end_wait(struct schedule *schedule, struct task *task, uint64_t time, uint64_t length)
 {
     struct profile_sample wait = task->wait;
     task->wait.stack = 0;
     if (!length)
         return;
-    if (!wait.stack) {
-        uint32_t unknown = symbolize_nowhere(&schedule->merger->symbolizer);
-        wait = (struct profile_sample){
-            .stack = tree_add_path(&schedule->merger->profile->stacks, &unknown, 1),
-            .end = STACK_NOT_SEEN,
-        };
-    }
-    wait.stack = without_scheduler(schedule->merger->profile, wait.stack);
-    wait.time = time - length;
-    wait.period = length;
     wait.thread = thread_of(schedule, task);
-    wait.details = 0;
-    vector_push(&schedule->waits, wait);
+    waits_add(&schedule->waits, wait, time, length);
 }
 
 static void enter(struct schedule *schedule, struct task *task, uint64_t time)
@@ -219,7 +187,7 @@ static void enter(struct schedule *schedule, struct task *task, uint64_t time)
     end_wait(schedule, task, time, is_listed ? length : 0);
     task->ended_at = time;
     task->ended_length = length;
-    task->ended_place = is_listed ? schedule->waits.count : 0;
+    task->ended_place = is_listed ? schedule->waits.all.count : 0;
 }
 
 /* The sample comes just before or just after the record of the thread's return. A wait whose stack
@@ -231,13 +199,11 @@ static void take_chosen_wait(struct schedule *schedule, struct task *task,
     if (task->clock.state == TASK_BLOCKED)
         enter(schedule, task, sample->time);
     if (task->ended_place) {
-        struct profile_sample *listed = &schedule->waits.items[task->ended_place - 1];
-        listed->stack = without_scheduler(schedule->merger->profile, sample->stack);
-        listed->end = sample->end;
+        waits_set_stack(&schedule->waits, task->ended_place - 1, sample);
     } else if (task->ended_length) {
         task->wait = *sample;
         end_wait(schedule, task, task->ended_at, task->ended_length);
-        schedule->waits.items[schedule->waits.count - 1].period =
+        schedule->waits.all.items[schedule->waits.all.count - 1].period =
             task->ended_length * sample->period / PERF_ONE_WAIT;
     }
     task->ended_length = task->ended_place = 0;
@@ -386,22 +352,6 @@ static void schedule_take_record(void *state, const struct perf_record *record)
         enter(schedule, task, record->time);
 }
 
-static void explain_missing_stacks(const struct schedule *schedule)
-{
-    double all = 0;
-    double unseen = 0;
-    vector_each (wait, &schedule->waits) {
-        all += (double)wait->period;
-        unseen += wait->end == STACK_NOT_SEEN ? (double)wait->period : 0;
-    }
-    warn_to(
-        &schedule->merger->warnings,
-        "the scheduler's switches were not sampled, so off-CPU stacks have no kernel frames, and "
-        "short waits (%.1f%% of the blocked time) no stack at all; record --off-cpu as root or "
-        "with kernel.perf_event_paranoid=1 to get both",
-        all > 0 ? 100 * unseen / all : 0);
-}
-
 /* The tracepoint in one process shows its threads leaving, but coming back only by chance. Stock
  * perf's attributes are the same for a process and the machine, so there the gaps have to tell. */
 static bool shows_returns(const struct schedule *schedule)
@@ -426,20 +376,12 @@ static void schedule_finish(void *state)
         close_task(schedule, task, profile->summary.end_time);
     word_map_free(&schedule->tasks);
     if (!schedule->has_switch_stacks)
-        explain_missing_stacks(schedule);
+        waits_explain_missing_stacks(&schedule->waits);
     if (schedule->has_lost_switches)
         warn_to(&schedule->merger->warnings,
                 "context switches were lost, so the waits that were open at those moments are left "
                 "out, and others may be off; raise --buffer-size, or use --realtime");
-
-    uint16_t event = (uint16_t)profile->events.count;
-    struct profile_event added = {.name = profile_intern(profile, "off-cpu"), .view = VIEW_OFF_CPU};
-    vector_push(&profile->events, added);
-    vector_sort(&schedule->waits, compare_first_word);
-    vector_each (wait, &schedule->waits) {
-        wait->event = event;
-        vector_push(&profile->samples, *wait);
-    }
+    waits_add_to_profile(&schedule->waits);
 }
 
 const struct join schedule_join = {

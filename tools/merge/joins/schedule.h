@@ -1,9 +1,7 @@
 /* Follows threads on and off the CPUs, for the profile's schedules and its off-CPU view.
  *
  * The switches come from the kernel's context-switch records if the recording has those, and
- * otherwise from sched:sched_switch on the whole machine. A wait is charged to the stack of the
- * switch that began it, or to one that `record` read while it lasted. Where the kernel chose among
- * the waits, those without a stack are left out, and the chosen ones weigh for them. */
+ * otherwise from sched:sched_switch on the whole machine. */
 #ifndef TOOLS_MERGE_JOINS_SCHEDULE_H
 #define TOOLS_MERGE_JOINS_SCHEDULE_H
 
