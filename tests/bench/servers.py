@@ -20,9 +20,9 @@ from tests import soak
 from tests.bench.measure import report
 from tests.support import BUILD, ROOT, dotnet, run, start
 
-CONNECTIONS = 32
-WARMING_SECONDS = 6
-SETTLING_SECONDS = 0.5
+CONNECTIONS = 128
+WARMING_SECONDS = 10
+SETTLING_SECONDS = 0.4
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 DOTNET_TRACE = ROOT / ".deps/dotnet-trace/dotnet-trace"
 
