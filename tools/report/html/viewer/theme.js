@@ -13,6 +13,7 @@ export const KINDS = [
     { key: "kernel", name: "Kernel" },
     { key: "jit", name: "Other JIT code" },
     { key: "interpreted", name: "Interpreted" },
+    { key: "unsampled", name: "Unsampled" },
     { key: "inlined", name: "Inlined" },
     { key: "type", name: "Type of object" },
     { key: "plain", name: "" },
