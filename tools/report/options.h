@@ -13,6 +13,7 @@ struct report_options {
     const char *event;     /* NULL for the view's first that has samples */
     const char *method;    /* a substring that callers and callees start from, or NULL */
     const char *labels;    /* KEY=VALUE with commas between, for pprof; or NULL */
+    const char *by;        /* the keys that the profile was split by, see by_label.h; or NULL */
     bool shows_all_events; /* the format does, so there is no choice to tell of */
     bool lines;
     bool tiers;
