@@ -4,3 +4,5 @@ $(TEST_BUILD)/labelling_host: tests/programs/labelling_host.c $(AGENT)
 	    -pthread -o $@
 
 test-programs: $(TEST_BUILD)/labelling_host
+
+$(TEST_BUILD)/unit: $(call objects,agent/log/label_ring.c)

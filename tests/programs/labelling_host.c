@@ -147,13 +147,15 @@ int main(int count, char **arguments)
     const char *mode = count > 1 ? arguments[1] : "";
     seconds = count > 2 ? strtod(arguments[2], NULL) : seconds;
     if (strcmp(mode, "slow") == 0) {
-        serve(3000000, seconds);
+        serve(10000000, seconds);
         print_status("Threads:");
+        fflush(stdout);
+        kill(getpid(), SIGKILL);
     } else if (strcmp(mode, "fast") == 0) {
         run_threads(serve_fast, serve_tenant);
     } else if (strcmp(mode, "killed") == 0) {
         serve(3000, seconds);
-        jitagent_label("tenant", "last");
+        jitagent_label("endpoint", "last");
         work_for(for_tenant, 0.003);
         kill(getpid(), SIGKILL);
     } else if (strcmp(mode, "restart") == 0) {
