@@ -68,6 +68,7 @@ void roots_free(struct roots *roots)
         free(*root);
     }
     vector_free(&roots->all);
+    held_files_free(&roots->held_files);
 }
 
 bool root_of_process(struct roots *roots, pid_t pid, const struct root **root)

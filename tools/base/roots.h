@@ -6,6 +6,7 @@
 #ifndef TOOLS_BASE_ROOTS_H
 #define TOOLS_BASE_ROOTS_H
 
+#include "tools/base/held_files.h"
 #include "tools/base/memory.h"
 
 #include <stdbool.h>
@@ -24,10 +25,11 @@ struct root {
 };
 
 /* All zeros to begin with. A merge needs those of its recording, which alone can still open the
- * files of a container that has ended. */
+ * files of a container that has ended, and those that were deleted. */
 struct roots {
     VECTOR(struct root *) all;
     struct root own;
+    struct held_files held_files;
 };
 
 struct rooted_path {

@@ -32,6 +32,13 @@ struct elf_file *elf_file_open(const struct roots *roots, const char *path,
                                const struct mapped_file *file);
 void elf_file_close(struct elf_file *file);
 
+/* Whether more follows its last header, as the assemblies of a single-file app do. */
+static inline bool elf_file_has_appendix(const struct elf_file *file)
+{
+    const GElf_Ehdr *header = &file->header;
+    return header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize < file->bytes.size;
+}
+
 bool elf_file_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
 /* The bytes from `address` to the end of its segment; a failed cursor outside all of them. */

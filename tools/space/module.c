@@ -1,5 +1,6 @@
 #include "tools/space/module.h"
 
+#include "common/procfs.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #define VDSO_PATH "[vdso]"
 
@@ -52,7 +54,7 @@ static bool is_memory(const char *path)
 
 static bool is_same(const struct module *a, const struct module *b)
 {
-    return strcmp(a->path, b->path) == 0 &&
+    return strcmp(a->path, b->path) == 0 && a->inode == b->inode &&
            (a->build_id.size || a->stamp.change_time == b->stamp.change_time) &&
            a->changed_since_mapped == b->changed_since_mapped &&
            memcmp(&a->build_id, &b->build_id, sizeof a->build_id) == 0;
@@ -68,6 +70,24 @@ static bool is_another_now(const struct module *module)
     struct stat status;
     return module->stamp.change_time && path_status(place_of(module), &status) &&
            !file_stamp_holds(&module->stamp, &status);
+}
+
+/* Maps what the recording holds of the file, unless that is still in its place. */
+static bool map_held_file(const struct module *module, struct mapped_file *file)
+{
+    const struct roots *roots = module->owner->roots;
+    const struct held_file *held =
+        roots && module->held_key ? held_files_find(&roots->held_files, module->held_key) : NULL;
+    struct stat status;
+    if (!held || (path_status(place_of(module), &status) && status.st_dev == held->status.st_dev &&
+                  status.st_ino == held->status.st_ino))
+        return false;
+    int copy = held_file_open(held);
+    if (copy < 0)
+        return false;
+    bool is_mapped = mapped_file_open(file, DESCRIPTOR_PATH(copy));
+    close(copy);
+    return is_mapped;
 }
 
 static struct file_stamp earliest_stamp(const struct modules *modules, const struct stat *status)
@@ -122,7 +142,8 @@ static void look_into_program(struct module *module)
     struct mapped_file file;
     if (module->is_memory || module->role != ROLE_NONE || module->path[0] != '/' ||
         strstr(module->name, ".so") || runtime_precompiles_into(module->name) ||
-        !mapped_file_open_in(&file, place_of(module)))
+        !((module->is_from_held_file = map_held_file(module, &file)) ||
+          mapped_file_open_in(&file, place_of(module))))
         return;
     struct elf_file *elf = elf_file_open(module->owner->roots, module->path, &file);
     for (size_t i = 0; elf && i < runtime_count && !module->runtime; i++) {
@@ -131,11 +152,10 @@ static void look_into_program(struct module *module)
             module->runtime = &runtimes[i];
         }
     }
-    if (elf &&
-        elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize < file.size)
+    if (elf && elf_file_has_appendix(elf))
         bundle_each_entry(mapped_file_cursor(&file), add_part, module);
     vector_sort(&module->parts, compare_parts);
-    if (module->parts.count)
+    if (module->parts.count && !module->is_from_held_file)
         module->stamp = earliest_stamp(module->owner, &file.status);
     elf_file_close(elf);
     mapped_file_close(&file);
@@ -174,10 +194,12 @@ struct module *module_compressed_part(const struct module *module, const char *a
     return NULL;
 }
 
-struct module *modules_get(struct modules *modules, const char *path,
-                           const struct build_id *build_id, uint64_t wall_time)
+static struct module *get_module(struct module wanted, const struct build_id *build_id,
+                                 uint64_t wall_time)
 {
-    struct module wanted = {.path = (char *)path, .is_memory = is_memory(path), .owner = modules};
+    struct modules *modules = wanted.owner;
+    const char *path = wanted.path;
+    wanted.is_memory = is_memory(path);
     if (build_id)
         memcpy(wanted.build_id.bytes, build_id->bytes, wanted.build_id.size = build_id->size);
     /* Without a build id, only the time of its last change can tell that a file is another. */
@@ -185,7 +207,7 @@ struct module *modules_get(struct modules *modules, const char *path,
     if (!wanted.is_memory && !wanted.build_id.size && path[0] == '/' &&
         path_status(place_of(&wanted), &status)) {
         wanted.stamp = earliest_stamp(modules, &status);
-        wanted.changed_since_mapped = wall_time && wanted.stamp.change_time > wall_time;
+        wanted.changed_since_mapped |= wall_time && wanted.stamp.change_time > wall_time;
     }
     uint32_t hash = (uint32_t)hash_bytes(path, strlen(path));
     uint32_t number;
@@ -201,11 +223,42 @@ struct module *modules_get(struct modules *modules, const char *path,
     return module;
 }
 
+struct module *modules_get(struct modules *modules, const char *path,
+                           const struct build_id *build_id, uint64_t wall_time)
+{
+    return get_module((struct module){.path = (char *)path, .owner = modules}, build_id, wall_time);
+}
+
+static size_t deleted_suffix_length(const char *path)
+{
+    return ends_with(path, DELETED_SUFFIX) && !is_memory(path) ? strlen(DELETED_SUFFIX) : 0;
+}
+
+uint64_t mapped_file_key(const struct root *root, const struct perf_mapping *mapping)
+{
+    const char *path = mapping->path;
+    const struct build_id *build_id = &mapping->build_id;
+    if (path[0] != '/' || is_memory(path) || !(build_id->size || mapping->inode))
+        return 0;
+    const uint64_t parts[] = {root ? hash_bytes(root->name, strlen(root->name)) : 0,
+                              hash_bytes(path, strlen(path) - deleted_suffix_length(path)),
+                              build_id->size ? hash_bytes(build_id->bytes, build_id->size)
+                                             : mapping->inode};
+    return hash_bytes(parts, sizeof parts) | 1;
+}
+
 struct module *modules_get_in(struct modules *modules, const struct root *root,
                               const struct perf_mapping *mapping, uint64_t wall_time)
 {
     char *path = path_in_root(is_memory(mapping->path) ? NULL : root, mapping->path);
-    struct module *module = modules_get(modules, path, &mapping->build_id, wall_time);
+    size_t suffix = deleted_suffix_length(mapping->path);
+    path[strlen(path) - suffix] = '\0';
+    struct module wanted = {.path = path,
+                            .owner = modules,
+                            .held_key = mapped_file_key(root, mapping),
+                            .changed_since_mapped = suffix && !mapping->build_id.size};
+    wanted.inode = wanted.held_key && !mapping->build_id.size ? mapping->inode : 0;
+    struct module *module = get_module(wanted, &mapping->build_id, wall_time);
     free(path);
     return module;
 }
@@ -332,6 +385,9 @@ static bool map_contents(struct module *module)
 {
     if (module->whole)
         return map_part(module);
+    module->is_from_held_file = map_held_file(module, &module->file);
+    if (module->is_from_held_file)
+        return true;
     if (strcmp(module->path, VDSO_PATH) != 0)
         return mapped_file_open_in(&module->file, place_of(module));
     if (module->owner->vdso_path)
@@ -345,9 +401,7 @@ static bool map_contents(struct module *module)
 /* Returns what is wrong with the file, or NULL. */
 static const char *read_contents(struct module *module)
 {
-    if (ends_with(module->path, DELETED_SUFFIX))
-        return "it was deleted";
-    if (module->whole && module_open(module->whole) &&
+    if (module->whole && module_open(module->whole) && !module->whole->is_from_held_file &&
         (module->whole->parts_have_changed ||
          !file_stamp_holds(&module->whole->stamp, &module->whole->file.status)))
         return "it has changed since it was mapped";
@@ -357,8 +411,9 @@ static const char *read_contents(struct module *module)
                                   : strerror(errno);
     if (module->owner->is_from_elsewhere && !module->build_id.size)
         return "the recording is from another machine and has no build id for it";
-    if (module->changed_since_mapped || (!module->build_id.size && module->stamp.change_time &&
-                                         !file_stamp_holds(&module->stamp, &module->file.status)))
+    if (!module->is_from_held_file &&
+        (module->changed_since_mapped || (!module->build_id.size && module->stamp.change_time &&
+                                         !file_stamp_holds(&module->stamp, &module->file.status))))
         return "it has changed since it was mapped";
     module->elf = elf_file_open(module->owner->roots, module->path, &module->file);
     if (!module->elf)

@@ -46,6 +46,9 @@ struct module {
     struct build_id build_id;
     struct file_stamp stamp; /* zeros if the build id is enough */
     bool changed_since_mapped;
+    uint64_t inode;    /* as the kernel told it, if there is no build id; or 0 */
+    uint64_t held_key; /* among the files that a recording holds; or 0 */
+    bool is_from_held_file;
 
     /* A single-file app has its assemblies inside, as modules called PROGRAM/NAME.dll. */
     VECTOR(struct module *) parts; /* by offset */
@@ -75,6 +78,9 @@ struct modules {
     bool is_from_elsewhere; /* only a build id can vouch for a file of this machine */
     char *vdso_path;        /* a copy of the recording kernel's vdso, or NULL for this kernel's */
 };
+
+/* What the file of a mapping is held under, also once it is deleted; 0 if it cannot be. */
+uint64_t mapped_file_key(const struct root *root, const struct perf_mapping *mapping);
 
 /* `wall_time` is when the mapping was made, or 0 if that is not known. */
 struct module *modules_get(struct modules *modules, const char *path,

@@ -35,6 +35,13 @@ void machine_prune(struct machine *machine)
             mark(&used, range->value);
     }
     modules_prune(&machine->modules, uses_module, &used);
+    struct word_map held = {0};
+    vector_each (module, &machine->modules.all) {
+        if ((*module)->held_key)
+            word_map_put(&held, (*module)->held_key, true);
+    }
+    held_files_release(&machine->modules.roots->held_files, &held);
+    word_map_free(&held);
     roots_release(machine->modules.roots, uses_root, &used);
     code_sources_prune(&machine->sources, uses_source, &used);
     word_map_free(&used);

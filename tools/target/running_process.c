@@ -176,6 +176,7 @@ bool process_each_mapping(pid_t pid, mapping_handler *handler, void *context)
         mapping.size = strtoull(rest + 1, &rest, 16) - mapping.start;
         mapping.executable = rest[3] == 'x';
         mapping.offset = strtoull(rest + 6, &rest, 16);
+        mapping.inode = strtoull(rest + 1 + strcspn(rest + 1, " "), &rest, 10);
         const char *path = strpbrk(rest, "/[");
         if (path && starts_with(path, root) && path[strlen(root)] == '/')
             path += strlen(root);

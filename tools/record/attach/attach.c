@@ -5,6 +5,7 @@
 #include "tools/base/message.h"
 #include "tools/record/attach/methods.h"
 #include "tools/record/attach/staged_libraries.h"
+#include "tools/record/trace/mapped_files.h"
 #include "tools/space/module.h"
 #include "tools/target/running_process.h"
 
@@ -29,19 +30,15 @@ static void inspect_mapping(void *context, const struct perf_mapping *mapping)
     struct attachment *attachment = inspection->attachment;
     if (!mapping->executable)
         return;
-    /* The loader knows a library by the path that it had, even if the file is gone by now. */
-    struct perf_mapping loaded = *mapping;
-    size_t length = strlen(mapping->path) -
-                    (ends_with(mapping->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
-    char *path = format_string("%.*s", (int)length, mapping->path);
-    loaded.path = path;
+    if (ends_with(mapping->path, DELETED_SUFFIX))
+        hold_mapped_file(attachment->roots, attachment->root, attachment->pid, mapping, 0);
     const struct module *module =
-        modules_get_in(&inspection->modules, attachment->root, &loaded, 0);
+        modules_get_in(&inspection->modules, attachment->root, mapping, 0);
     if (module->role == ROLE_RUNTIME && !(attachment->runtime && module->runtime->opt_in.flag))
         attachment->runtime = module->runtime;
+    /* The loader knows a library by the path that it had, even if the file is gone by now. */
     if (is_main_plugin(module) && !attachment->library)
-        attachment->library = copy_string(path);
-    free(path);
+        attachment->library = copy_string(path_split(attachment->roots, module->path).inside);
 }
 
 static bool read_mappings(struct attachment *attachment)

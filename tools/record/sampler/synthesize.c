@@ -58,6 +58,8 @@ void synthesize_mapping(const struct synthesizer *synthesizer, pid_t pid,
                 PROT_READ | PROT_EXEC,
                 MAP_PRIVATE};
     memcpy(fields.build_id, build_id->bytes, sizeof fields.build_id);
+    if (!build_id->size) /* it follows the device, whose first half is the size's place */
+        memcpy(fields.build_id + sizeof(uint32_t), &mapping->inode, sizeof mapping->inode);
     uint16_t misc = PERF_RECORD_MISC_USER | MAPPING_WAS_FOUND_LATE |
                     (build_id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
     hand_over(synthesizer, (struct perf_event_header){PERF_RECORD_MMAP2, misc, 0}, pid, pid,
@@ -187,7 +189,8 @@ static void make_mapping_records(const struct synthesizer *synthesizer,
                            &(struct perf_mapping){.start = range->start,
                                                   .size = range->end - range->start,
                                                   .offset = range->start - range->extra,
-                                                  .build_id = module->build_id,
+                                                  .inode = module->inode,
+.build_id = module->build_id,
                                                   .path = path});
         free(path);
     }

@@ -34,6 +34,8 @@ static bool parse_mapping(const char *line, struct perf_mapping *mapping)
         return false;
     mapping->size = end - mapping->start;
     mapping->offset = strtoull(rest + 6, &rest, 16);
+    const char *inode = *rest ? strchr(rest + 1, ' ') : NULL;
+    mapping->inode = inode ? strtoull(inode, NULL, 10) : 0;
     const char *path = strpbrk(rest, "/[");
     mapping->path = path ? path : PERF_ANONYMOUS_PATH;
     return true;

@@ -5,6 +5,7 @@
 #include "tools/formats/trace.h"
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
+#include "tools/record/trace/mapped_files.h"
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
@@ -63,10 +64,20 @@ static void write_record(void *context, const struct perf_record *record)
         perf_writer_add(recording->writer, record->bytes);
 }
 
+static void hold_file(struct machine *machine, const struct perf_record *record)
+{
+    const struct process *process = pointer_map_get(&machine->processes, record->pid);
+    if (process)
+        hold_mapped_file(machine->modules.roots, process->container.root, (pid_t)record->pid,
+                         &record->mapping, machine_wall_time(machine, record->time));
+}
+
 static void apply_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
     gaps_follow(&recording->gaps, &recording->machine, record, &recording->warnings);
+    if (record->mapping.path)
+        hold_file(&recording->machine, record);
     machine_apply(&recording->machine, record);
     write_record(recording, record);
 }
