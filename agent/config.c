@@ -150,10 +150,16 @@ static struct word variable(const char *name)
     return (struct word){value ? value : "", value ? strlen(value) : 0};
 }
 
-void config_read_environment(struct config *config)
+void config_use_default_directory(struct config *config)
 {
     snprintf(config->directory, sizeof config->directory, "/tmp/jitagent-%u", geteuid());
     config->directory_is_default = true;
+}
+
+void config_read_environment(struct config *config)
+{
+    config_use_default_directory(config);
+    config->may_fall_back = word_is(variable("JITAGENT_FALL_BACK"), "1");
     config->outputs = OUTPUT_PERF_MAP;
     set_directory(config, variable("JITAGENT_DIR"));
     set_outputs(config, variable("JITAGENT_OUTPUT"));

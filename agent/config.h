@@ -16,6 +16,7 @@ enum output {
 struct config {
     char directory[PATH_MAX]; /* absolute, because the host may change its own */
     bool directory_is_default;
+    bool may_fall_back; /* to the default directory, for a process that has become another user */
     unsigned outputs;
     uint64_t size_limit; /* of each file; UINT64_MAX for none */
     unsigned events;     /* a bit for each event group */
@@ -28,6 +29,8 @@ struct config {
 /* Both warn about what they do not understand and go on without it. */
 void config_read_environment(struct config *config);
 void config_apply_options(struct config *config, const char *options);
+
+void config_use_default_directory(struct config *config);
 
 /* Makes the directory if need be. Returns 0 or a negative errno value; -EPERM means that the
  * default directory, whose name anybody can predict, is not safely the user's own. */

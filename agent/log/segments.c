@@ -93,6 +93,10 @@ static int begin_segment(struct segments *log, struct jitagent_log_header header
 {
     static struct owned_file file;
     int result = write_start(log, &header, &file);
+    if (result == -EACCES && log->place.may_fall_back && !header.parent.pid) {
+        config_use_default_directory(&log->place);
+        result = write_start(log, &header, &file);
+    }
     if (result != 0)
         return result;
     /* It also keeps the lock if the host closes the descriptor. */

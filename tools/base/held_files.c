@@ -34,8 +34,9 @@ bool held_files_add(struct held_files *files, uint64_t key, int descriptor)
 int held_file_open(const struct held_file *file)
 {
     int copy = file->is_ambiguous ? -1 : memfd_create("held", MFD_CLOEXEC);
-    if (copy < 0 || (write(copy, file->data, (size_t)file->status.st_size) == file->status.st_size &&
-                     hash_head(copy) == file->head))
+    if (copy < 0 ||
+        (write(copy, file->data, (size_t)file->status.st_size) == file->status.st_size &&
+         hash_head(copy) == file->head))
         return copy;
     close(copy);
     return -1;

@@ -2,6 +2,36 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/record/attach/staged_libraries.h"
+
+#include <unistd.h>
+
+/* A copy for everybody costs too much to be made for every command. */
+static bool seems_to_change_user(char *const command[])
+{
+    static const char *const signs[] = {"setpriv",  "runuser",    "gosu",    "su-exec",
+                                        "chpst",    "--userspec", "--chuid", "setuid",
+                                        "setreuid", "setresuid",  " su "};
+    for (; geteuid() == 0 && *command; command++) {
+        if (strcmp(base_name(*command), "su") == 0 || starts_with(*command, "su "))
+            return true;
+        for (size_t i = 0; i < COUNT_OF(signs); i++) {
+            if (strstr(*command, signs[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool preload_agent(struct variables *variables, char *const command[], struct error *error)
+{
+    char *copy = seems_to_change_user(command) ? stage_for_everybody(AGENT_LIBRARY, error) : NULL;
+    if (!copy)
+        return variables_preload(variables, AGENT_LIBRARY, error);
+    variables_preload_file(variables, copy);
+    free(copy);
+    return true;
+}
 
 bool agent_settings_for_launch(struct variables *variables, const struct record_options *options,
                                const char *log_directory, struct error *error)
@@ -10,6 +40,8 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
     char *directory = path_absolute(chosen && *chosen ? chosen : log_directory);
     variables_set(variables, "JITAGENT_DIR", directory);
     free(directory);
+    if (!chosen || !*chosen)
+        variables_set(variables, "JITAGENT_FALL_BACK", "1");
     /* The trace has all it needs, so nothing is left in /tmp unless the user asks for it. */
     if (options->agent_outputs || !getenv("JITAGENT_OUTPUT"))
         variables_set(variables, "JITAGENT_OUTPUT",
@@ -22,7 +54,7 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
         if (options->opted_in[i])
             variables_set(variables, runtimes[i].opt_in.variable, "1");
     }
-    return variables_preload(variables, AGENT_LIBRARY, error);
+    return preload_agent(variables, options->command, error);
 }
 
 /* Commas separate the options, so a list in one has plus signs. */

@@ -255,6 +255,14 @@ static int milliseconds_until(uint64_t time, uint64_t now)
     return (int)SMALLER(left, POLL_MILLISECONDS);
 }
 
+/* A program maps most of its files as it starts, and may delete them, or end, soon after. */
+static uint64_t next_look(const struct session *session, uint64_t now)
+{
+    const uint64_t shortest_pause = 10 * NANOSECONDS_PER_MILLISECOND;
+    return session->launch.pid ? now + LARGER(shortest_pause, (now - session->start_time) / 4)
+                               : UINT64_MAX;
+}
+
 static void show_progress(const struct session *session, uint64_t now)
 {
     char limit[32] = "";
@@ -277,6 +285,7 @@ static enum ending sample_until_end(struct session *session)
     uint64_t flushed = now;
     while (now < deadline) {
         uint64_t turn = session->windows.next_turn > now ? session->windows.next_turn : UINT64_MAX;
+        turn = SMALLER(turn, next_look(session, now));
         bool is_live = session->sampler->wait(session->sampler, launch->signals,
                                               milliseconds_until(SMALLER(deadline, turn), now));
         if (launch_take_signals(launch))

@@ -162,6 +162,14 @@ enum source_format code_sources_best_format(const struct code_sources *sources, 
     return best;
 }
 
+bool code_sources_have(const struct code_sources *sources, uint32_t pid, enum source_format format)
+{
+    const struct code_source *source = pointer_map_get(&sources->by_pid, pid);
+    while (source && source->format != format)
+        source = source->next;
+    return source != NULL;
+}
+
 /* A file that a container wrote speaks for no process outside it. */
 static struct code_source *newest_among(const struct code_sources *sources,
                                         struct code_source *list, const struct root *root,

@@ -65,8 +65,8 @@ void code_sources_prune(struct code_sources *sources,
                         bool (*is_needed)(void *context, const struct code_source *),
                         void *context);
 
-/* Of the files of `pid`, only those in the best format are used. */
 enum source_format code_sources_best_format(const struct code_sources *sources, uint32_t pid);
+bool code_sources_have(const struct code_sources *sources, uint32_t pid, enum source_format format);
 
 /* The first segment of the log of `last` that was created after `after` and had not ended before
  * `since`; `last` if there is no other before it. */
@@ -74,7 +74,8 @@ struct code_source *code_sources_next_segment(const struct code_sources *sources
                                               struct code_source *last, uint64_t after,
                                               uint64_t since);
 
-/* The newest source of `pid` that was created in [since, until], or has no times; or NULL. */
+/* Among the files of `pid` in the best format, the newest that was created in [since, until], or
+ * has no times; or NULL. */
 struct code_source *code_sources_find(const struct code_sources *sources, uint32_t pid,
                                       const struct container *container, uint64_t since,
                                       uint64_t until);

@@ -1,5 +1,5 @@
-/* The code of a second JIT in a process, such as a WebAssembly engine inside a .NET service. Its own
- * perf map or jitdump names what the process's best file knows nothing of. */
+/* The code of a second JIT in a process, such as a WebAssembly engine inside a .NET service. Its
+ * own perf map or jitdump names what the process's best file knows nothing of. */
 #ifndef TOOLS_SPACE_GUEST_CODE_H
 #define TOOLS_SPACE_GUEST_CODE_H
 

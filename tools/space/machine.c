@@ -13,6 +13,7 @@ static void end_process(struct machine *machine, struct process *process, uint64
     if (machine->observer.process_ending)
         machine->observer.process_ending(machine->observer.context, process);
     jit_map_clear(&process->jit);
+    guest_code_clear(&process->guest);
     range_map_free(&process->mappings);
     code_stream_release(process->stream);
     process->stream = NULL;
@@ -95,6 +96,7 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
             replay_until(machine, parent, record->time);
             range_map_copy(&child->mappings, &parent->mappings);
             jit_map_copy(&child->jit, &parent->jit);
+            guest_code_copy(&child->guest, &parent->guest);
             memcpy(child->name, parent->name, sizeof child->name);
             child->was_forked = true;
             const struct code_source *log = parent->source;
@@ -287,8 +289,13 @@ bool process_find_mapped(const struct process *process, uint64_t address, struct
 bool process_find(const struct process *process, uint64_t address, struct site *site)
 {
     struct jit_code *code = jit_map_find(&process->jit, address);
-    if (!code)
-        return process_find_mapped(process, address, site);
+    if (!code) {
+        bool is_mapped = process_find_mapped(process, address, site);
+        if (!is_mapped || module_may_hold_any_code(site->module))
+            code = guest_code_find(&process->guest, address);
+        if (!code)
+            return is_mapped;
+    }
     *site = (struct site){.code = code, .offset = address - code->address};
     return true;
 }

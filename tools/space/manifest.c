@@ -143,8 +143,7 @@ static void apply_code_file(void *context, const char *value)
     struct stat status;
     const char *path = read_numbers(value, &pid, 1);
     if (!path || !path_status(path_split(sources->roots, path), &status) ||
-        source_format_of(base_name(path), &named_pid) <=
-            code_sources_best_format(sources, (uint32_t)pid))
+        code_sources_have(sources, (uint32_t)pid, source_format_of(base_name(path), &named_pid)))
         return;
     /* A file with holes costs its maker nothing, and a copy of it would fill our disk. */
     if (status.st_size > LARGEST_CODE_FILE)

@@ -413,7 +413,7 @@ static const char *read_contents(struct module *module)
         return "the recording is from another machine and has no build id for it";
     if (!module->is_from_held_file &&
         (module->changed_since_mapped || (!module->build_id.size && module->stamp.change_time &&
-                                         !file_stamp_holds(&module->stamp, &module->file.status))))
+                                          !file_stamp_holds(&module->stamp, &module->file.status))))
         return "it has changed since it was mapped";
     module->elf = elf_file_open(module->owner->roots, module->path, &module->file);
     if (!module->elf)

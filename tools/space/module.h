@@ -113,6 +113,12 @@ bool module_open(struct module *module);
 /* `module` is an opened ELF file. */
 const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address);
 
+/* Memory that is not known to be a runtime's own. */
+static inline bool module_may_hold_any_code(const struct module *module)
+{
+    return module->is_memory && (module->role != ROLE_STUBS || module->is_anonymous);
+}
+
 /* `metadata` is that of an opened assembly. */
 static inline struct module *module_with_metadata(const struct metadata *metadata)
 {

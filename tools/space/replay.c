@@ -91,6 +91,7 @@ static void replay(struct machine *machine, struct process *process, struct code
         struct code_record copy;
         jit_map_apply(&process->jit, in_own_root(machine, process, record, &copy), stream,
                       &machine->modules.last_id);
+        guest_code_yield(&process->guest, record);
         process->generation = ++machine->last_generation;
         if (record->type == JITAGENT_LOG_CODE_LOAD && observer->code_compiled &&
             !record->is_carried && stream == process->stream)
@@ -166,6 +167,9 @@ static void start_log(struct machine *machine, struct process *process, struct c
     /* A fork that we saw has already given the child its parent's code. */
     bool has_inherited = process->was_forked && !process->source;
     open_source(machine, process, source);
+    if (!machine->sources.live)
+        guest_code_load(&process->guest, &machine->sources, process->pid, &process->container,
+                        process->start_time, source->format, &machine->modules.last_id);
     if (process->stream)
         tell_of_gap(machine, process, 0);
     if (has_inherited && !(process->stream && process->stream->log.header.segment))

@@ -3,7 +3,7 @@
 #define TOOLS_SPACE_STATE_H
 
 #include "tools/space/code_source.h"
-#include "tools/space/jit_code.h"
+#include "tools/space/guest_code.h"
 #include "tools/space/module.h"
 
 /* In the `misc` of a mapping that was found after the fact, when code may be logged in it already.
@@ -33,6 +33,8 @@ struct process {
     struct container container;
     struct range_map mappings; /* to a module, with the address of its offset 0 as `extra` */
     struct jit_map jit;
+    struct guest_code guest;
+    bool has_guest;      /* while it is recorded: a second JIT seems to be at work in it */
     uint32_t generation; /* a number that no other state of any process's memory has had */
     const struct code_source *source;
     struct code_stream *stream;

@@ -54,11 +54,8 @@ static void extend_list(struct variables *variables, const char *name, const cha
     free(value);
 }
 
-bool variables_preload(struct variables *variables, const char *name, struct error *error)
+void variables_preload_file(struct variables *variables, const char *library)
 {
-    char *library = find_library(name, error);
-    if (!library)
-        return false;
     /* LD_PRELOAD has no way to quote a blank, but the search path needs none. */
     bool has_blank = strchr(library, ' ');
     if (has_blank) {
@@ -69,7 +66,15 @@ bool variables_preload(struct variables *variables, const char *name, struct err
     /* ASan exits if a library is loaded before its own. A later option, the user's, wins. */
     if (!find_entry(variables, "LD_PRELOAD"))
         extend_list(variables, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
-    extend_list(variables, "LD_PRELOAD", has_blank ? name : library, false);
+    extend_list(variables, "LD_PRELOAD", has_blank ? base_name(library) : library, false);
+}
+
+bool variables_preload(struct variables *variables, const char *name, struct error *error)
+{
+    char *library = find_library(name, error);
+    if (!library)
+        return false;
+    variables_preload_file(variables, library);
     free(library);
     return true;
 }

@@ -17,6 +17,7 @@ void variables_set(struct variables *variables, const char *name, const char *va
 
 /* Has the command load that library before its own. False after an error. */
 bool variables_preload(struct variables *variables, const char *name, struct error *error);
+void variables_preload_file(struct variables *variables, const char *library);
 void variables_free(struct variables *variables);
 
 #endif

@@ -265,6 +265,10 @@ static bool is_only_in_memory(const struct process *process, const struct site *
 {
     if (site->code ? site->code->bytes || site->code->eh_frame.size : !site->module->is_memory)
         return false;
+    /* A runtime that has memory of its own keeps nothing in any other. */
+    if (!site->code && module_may_hold_any_code(site->module) &&
+        (process->has_guest || process->has_stub_memory))
+        return true;
     return (site->code || site->module->role != ROLE_STUBS) &&
            !(process->stream && process->stream->format == SOURCE_LOG);
 }

@@ -48,6 +48,15 @@ static struct libraries read_libraries(const char *one_of_them)
     return libraries;
 }
 
+static void free_libraries(struct libraries *libraries)
+{
+    vector_each (library, &libraries->all) {
+        mapped_file_close(&library->file);
+        free(library->name);
+    }
+    vector_free(&libraries->all);
+}
+
 static bool sees_same_file(const struct root *root, const char *path, const struct stat *ours)
 {
     int descriptor = path_open((struct rooted_path){root, path}, O_RDONLY | O_NONBLOCK);
@@ -59,7 +68,7 @@ static bool sees_same_file(const struct root *root, const char *path, const stru
     return is_same;
 }
 
-static bool copy_library(int directory, const struct library *library)
+static bool copy_library(int directory, const struct library *library, mode_t mode)
 {
     struct stat status;
     if (fstatat(directory, library->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
@@ -68,7 +77,7 @@ static bool copy_library(int directory, const struct library *library)
     char *draft = format_string("%s.%d", library->name, getpid());
     unlinkat(directory, draft, 0); /* a killed recorder may have had our pid */
     errno = ENOSPC;                /* what a short write means */
-    int copy = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
+    int copy = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0555);
     bool is_copied =
         copy >= 0 &&
         write(copy, library->file.data, library->file.size) == (ssize_t)library->file.size &&
@@ -86,7 +95,7 @@ static bool copy_library(int directory, const struct library *library)
 /* `name` can be foreseen, so a directory that is there already has to be the process's alone.
  * Returns what went wrong, or NULL. */
 static const char *copy_all(const struct libraries *libraries, const struct root *root,
-                            const char *parent_path, const char *name, uid_t uid)
+                            const char *parent_path, const char *name, uid_t uid, mode_t mode)
 {
     int parent = path_open((struct rooted_path){root, parent_path}, O_PATH | O_DIRECTORY);
     if (parent < 0)
@@ -94,16 +103,16 @@ static const char *copy_all(const struct libraries *libraries, const struct root
     struct statvfs volume;
     bool is_noexec = fstatvfs(parent, &volume) == 0 && volume.f_flag & ST_NOEXEC;
     int directory = -1;
-    if (!is_noexec && (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
+    if (!is_noexec && (mkdirat(parent, name, mode) == 0 || errno == EEXIST))
         directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     const char *problem = is_noexec ? "mounted noexec" : directory < 0 ? strerror(errno) : NULL;
     close(parent);
     struct stat status;
     if (!problem &&
-        (fstat(directory, &status) != 0 || status.st_uid != uid || status.st_mode & 077))
+        (fstat(directory, &status) != 0 || status.st_uid != uid || status.st_mode & 077 & ~mode))
         problem = "the directory for the copy is not the process's alone";
     vector_each (library, &libraries->all) {
-        if (!problem && !copy_library(directory, library))
+        if (!problem && !copy_library(directory, library, mode))
             problem = strerror(errno);
     }
     if (directory >= 0)
@@ -125,7 +134,7 @@ static char *stage_copy(pid_t pid, const struct root *root, const struct process
     for (size_t i = 0; i < COUNT_OF(parents) && !staged; i++) {
         if (!parents[i] || parents[i][0] != '/')
             continue;
-        const char *problem = copy_all(&libraries, root, parents[i], name + 1, ids->uid);
+        const char *problem = copy_all(&libraries, root, parents[i], name + 1, ids->uid, 0700);
         if (!problem)
             staged = format_string("%s%s/%s", parents[i], name, base_name(ours));
         const char *const parts[] = {problems.length ? "; " : "", parents[i], ": ", problem};
@@ -138,11 +147,7 @@ static char *stage_copy(pid_t pid, const struct root *root, const struct process
                 "process %d cannot read %s, and has no place for a copy (%s); mount that directory "
                 "at the same path for it",
                 pid, ours, buffer);
-    vector_each (library, &libraries.all) {
-        mapped_file_close(&library->file);
-        free(library->name);
-    }
-    vector_free(&libraries.all);
+    free_libraries(&libraries);
     free(name);
     free(chosen);
     return staged;
@@ -166,6 +171,36 @@ char *stage_library(pid_t pid, const char *name, const struct warnings *warnings
     files_act_as(NULL);
     char *staged = is_readable ? copy_string(ours) : stage_copy(pid, root, &ids, ours, warnings);
     roots_free(&roots);
+    free(ours);
+    return staged;
+}
+
+static bool is_public(const char *path, mode_t needed)
+{
+    struct stat status;
+    char *above = path_directory(path);
+    bool is_open = stat(path, &status) == 0 && status.st_mode & needed &&
+                   (strcmp(path, "/") == 0 || is_public(above, S_IXOTH));
+    free(above);
+    return is_open;
+}
+
+char *stage_for_everybody(const char *name, struct error *error)
+{
+    static const char *const parents[] = {"/tmp", "/var/tmp", "/dev/shm", "/run"};
+    char *ours = find_library(name, error);
+    struct libraries libraries =
+        ours && !is_public(ours, S_IROTH) ? read_libraries(ours) : (struct libraries){0};
+    char *directory = format_string(DIRECTORY_PREFIX "all-%08x", (uint32_t)libraries.hash);
+    char *staged = NULL;
+    mode_t mask = umask(022);
+    for (size_t i = 0; i < COUNT_OF(parents) && libraries.all.count && !staged; i++) {
+        if (!copy_all(&libraries, NULL, parents[i], directory + 1, geteuid(), 0755))
+            staged = format_string("%s%s/%s", parents[i], directory, name);
+    }
+    umask(mask);
+    free_libraries(&libraries);
+    free(directory);
     free(ours);
     return staged;
 }

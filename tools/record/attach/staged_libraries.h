@@ -14,6 +14,9 @@
 char *stage_library(pid_t pid, const char *name, const struct warnings *warnings,
                     struct error *error);
 
+/* The path of a copy that every user can load, to be freed; NULL if ours will do, or must. */
+char *stage_for_everybody(const char *name, struct error *error);
+
 /* Whether the library at `path`, which the process sees so, is such a copy. */
 bool library_is_staged(const char *path);
 

@@ -190,7 +190,7 @@ static void make_mapping_records(const struct synthesizer *synthesizer,
                                                   .size = range->end - range->start,
                                                   .offset = range->start - range->extra,
                                                   .inode = module->inode,
-.build_id = module->build_id,
+                                                  .build_id = module->build_id,
                                                   .path = path});
         free(path);
     }

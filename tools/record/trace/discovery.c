@@ -12,11 +12,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define LOOK_INTERVAL (20 * NANOSECONDS_PER_MILLISECOND)
+
 /* What /proc told of a process when we first heard of it. */
 struct sighting {
     uid_t uid;
     uint64_t wall_start;
     char *jitdump;
+    bool agent_writes_map;
 };
 
 static uint64_t wall_start_of(const struct machine *machine, const struct process *process)
@@ -44,7 +47,7 @@ static void look_at_process(void *context, struct process *process)
                     root_of_process(discovery->machine->modules.roots, pid, &container.root) &&
                     process_read_ids(pid, &ids);
     struct sighting sighting = {is_there ? ids.uid : geteuid(),
-                                wall_start_of(discovery->machine, process), NULL};
+                                wall_start_of(discovery->machine, process), NULL, false};
     pointer_map_put(&discovery->sightings, process->pid, copy_bytes(&sighting, sizeof sighting));
     if (!is_there)
         return;
@@ -109,6 +112,26 @@ static void watch_agents_directory(struct discovery *discovery, const struct pro
     free(directory);
 }
 
+static void follow_to_other_user(struct discovery *discovery, const struct process *process)
+{
+    char *directory = other_users_directory(&discovery->other_users, process);
+    if (directory)
+        watch_directory(discovery, process, directory);
+    free(directory);
+}
+
+/* Only an agent that was attached is not set up by the process's variables. */
+static bool agent_writes_map(pid_t pid)
+{
+    char *outputs = process_variable(pid, "JITAGENT_OUTPUT");
+    char *preloaded = process_variable(pid, "LD_PRELOAD");
+    bool writes = outputs ? strcasestr(outputs, "perfmap") != NULL
+                          : preloaded && strstr(preloaded, AGENT_LIBRARY);
+    free(preloaded);
+    free(outputs);
+    return writes;
+}
+
 static void note_stamp(struct discovery *discovery, const struct module *module)
 {
     if (module->stamp.change_time && module->id > discovery->last_stamped) {
@@ -117,26 +140,8 @@ static void note_stamp(struct discovery *discovery, const struct module *module)
     }
 }
 
-/* A runtime maps its jitdump as code, so that a profiler hears of it. */
-static void look_at_file(void *context, const struct process *process, const struct module *module)
-{
-    struct discovery *discovery = context;
-    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
-    uint32_t pid;
-    note_stamp(discovery, module);
-    if (module->role == ROLE_AGENT) {
-        watch_agents_directory(discovery, process);
-    } else if (module->role == ROLE_PLUGIN && process->start_time) {
-        discovery_seek_log(discovery, process->pid);
-    } else if (!sighting->jitdump && source_format_of(module->name, &pid) == SOURCE_JITDUMP) {
-        sighting->jitdump = copy_string(module->path);
-        manifest_add_code_file(discovery->trace, process->pid, module->path);
-        vector_push(&discovery->awaited, process->pid);
-        discovery_follow_jitdumps(discovery);
-    }
-}
-
-void discovery_follow_jitdumps(struct discovery *discovery)
+/* Has the machine follow each that has got its first record. */
+static void follow_jitdumps(struct discovery *discovery)
 {
     const off_t least_size = sizeof(struct jitdump_header) + sizeof(struct jitdump_record);
     size_t kept = 0;
@@ -152,6 +157,27 @@ void discovery_follow_jitdumps(struct discovery *discovery)
             code_sources_add_file(&discovery->machine->sources, sighting->jitdump, *pid);
     }
     discovery->awaited.count = kept;
+}
+
+/* A runtime maps its jitdump as code, so that a profiler hears of it. */
+static void look_at_file(void *context, const struct process *process, const struct module *module)
+{
+    struct discovery *discovery = context;
+    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
+    uint32_t pid;
+    note_stamp(discovery, module);
+    if (module->role == ROLE_AGENT) {
+        watch_agents_directory(discovery, process);
+        sighting->agent_writes_map = agent_writes_map((pid_t)process->pid);
+    } else if (module->role == ROLE_PLUGIN && process->start_time) {
+        discovery_seek_log(discovery, process->pid);
+        follow_to_other_user(discovery, process);
+    } else if (!sighting->jitdump && source_format_of(module->name, &pid) == SOURCE_JITDUMP) {
+        sighting->jitdump = copy_string(module->path);
+        manifest_add_code_file(discovery->trace, process->pid, module->path);
+        vector_push(&discovery->awaited, process->pid);
+        follow_jitdumps(discovery);
+    }
 }
 
 static bool environment_has(uint32_t pid, const char *entry)
@@ -180,9 +206,10 @@ static void note_blocker(void *context, const struct process *process)
     }
 }
 
-/* Anybody can make a file of that name, and an earlier process with the pid may have. */
-static bool note_perf_map(struct discovery *discovery, const struct process *process,
-                          const struct sighting *sighting)
+/* Anybody can make a file of that name, and an earlier process with the pid may have. Returns its
+ * path, to be freed; or NULL. */
+static char *find_perf_map(const struct discovery *discovery, const struct process *process,
+                           const struct sighting *sighting)
 {
     const uint64_t coarseness = 50 * NANOSECONDS_PER_MILLISECOND;
     const struct container *container = &process->container;
@@ -194,9 +221,34 @@ static bool note_perf_map(struct discovery *discovery, const struct process *pro
                       (status.st_uid == sighting->uid || status.st_uid == 0) &&
                       nanoseconds_of(status.st_mtim) + coarseness >= sighting->wall_start;
     if (is_its_own)
-        manifest_add_code_file(discovery->trace, process->pid, path);
+        return path;
     free(path);
-    return is_its_own;
+    return NULL;
+}
+
+static void look_again(struct discovery *discovery, struct process *process)
+{
+    follow_to_other_user(discovery, process);
+    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
+    struct process_ids ids;
+    if (!process->stream || process->has_guest)
+        return;
+    if (process_read_ids((pid_t)process->pid, &ids))
+        sighting->uid = ids.uid;
+    char *map = sighting->agent_writes_map ? NULL : find_perf_map(discovery, process, sighting);
+    process->has_guest = map || (sighting->jitdump && process->stream->format == SOURCE_LOG);
+    free(map);
+}
+
+void discovery_refresh(struct discovery *discovery, uint64_t now)
+{
+    if (now - discovery->last_look >= LOOK_INTERVAL) {
+        discovery->last_look = now;
+        pointer_map_each (struct process, process, &discovery->machine->processes)
+            look_again(discovery, process);
+    }
+    code_sources_scan(&discovery->machine->sources);
+    follow_jitdumps(discovery);
 }
 
 const struct runtime *discovery_unnamed_runtime(struct discovery *discovery, uint32_t pid)
@@ -207,13 +259,18 @@ const struct runtime *discovery_unnamed_runtime(struct discovery *discovery, uin
         return NULL;
     const struct code_source *source = code_sources_find(
         &discovery->machine->sources, pid, &process->container, process->start_time, UINT64_MAX);
-    bool has_names = source || sighting->jitdump || note_perf_map(discovery, process, sighting);
+    char *map = find_perf_map(discovery, process, sighting);
+    if (map)
+        manifest_add_code_file(discovery->trace, pid, map);
+    bool has_names = source || sighting->jitdump || map;
+    free(map);
     return has_names || !process->runtime || process->runtime->opt_in.flag ? NULL
                                                                            : process->runtime;
 }
 
 static void take_stock(struct discovery *discovery, const struct process *process)
 {
+    follow_to_other_user(discovery, process);
     const struct runtime *runtime = discovery_unnamed_runtime(discovery, process->pid);
     if (runtime && discovery->machine->is_whole && !process->has_plugin)
         vector_push(&discovery->unnamed, format_string("%s in %s (pid %u)", runtime->title,

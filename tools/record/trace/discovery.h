@@ -3,7 +3,7 @@
 #ifndef TOOLS_RECORD_TRACE_DISCOVERY_H
 #define TOOLS_RECORD_TRACE_DISCOVERY_H
 
-#include "tools/space/machine.h"
+#include "tools/record/trace/other_users.h"
 
 struct discovery {
     struct machine *machine;
@@ -11,7 +11,9 @@ struct discovery {
     struct word_map sightings; /* by pid */
     VECTOR(char *) unnamed;    /* the runtimes that ended without names for their code */
     VECTOR(uint32_t) awaited;  /* the processes whose jitdumps have no record yet */
-    uint32_t last_stamped;     /* the id of a module */
+    struct other_users other_users;
+    uint64_t last_look;    /* at all processes */
+    uint32_t last_stamped; /* the id of a module */
     bool noted_blocker;
 };
 
@@ -29,8 +31,8 @@ void discovery_note_thread(struct discovery *discovery, uint32_t pid, uint32_t t
 /* Looks for the log that a running process has mapped. */
 void discovery_seek_log(struct discovery *discovery, uint32_t pid);
 
-/* Has the machine follow each jitdump that has got its first record, for the unwinder's sake. */
-void discovery_follow_jitdumps(struct discovery *discovery);
+/* Finds the files that have appeared by `now`, for the unwinder's sake. */
+void discovery_refresh(struct discovery *discovery, uint64_t now);
 
 /* The runtime in the process, if nothing names its code and that is a fault; otherwise NULL. */
 const struct runtime *discovery_unnamed_runtime(struct discovery *discovery, uint32_t pid);

@@ -36,7 +36,7 @@ static enum likeness likeness_of(int descriptor, const struct perf_mapping *mapp
     struct elf_file *elf = elf_file_open(NULL, mapping->path, &file);
     enum likeness likeness = !elf || !build_id_equal(&elf->build_id, &mapping->build_id) ? UNLIKE
                              : elf_file_has_appendix(elf)                                ? ALIKE
-                                                                                         : IDENTICAL;
+                                                          : IDENTICAL;
     elf_file_close(elf);
     mapped_file_close(&file);
     return likeness;

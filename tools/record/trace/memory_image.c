@@ -50,7 +50,8 @@ static bool read_pieces(struct image *image, pid_t pid)
     bool has_code = true;
     for (size_t i = image->pieces.count; i-- > 0;) {
         const struct perf_mapping *piece = &image->pieces.items[i];
-        ssize_t size = pread(memory, image->bytes + piece->offset, piece->size, (off_t)piece->start);
+        ssize_t size =
+            pread(memory, image->bytes + piece->offset, piece->size, (off_t)piece->start);
         has_code &= !piece->executable || size == (ssize_t)piece->size;
     }
     close(memory);
@@ -185,7 +186,8 @@ static void make_sections(struct image *image, struct ending *ending)
     sections[SECTION_OF_STRINGS] =
         table_section(image, SHT_STRTAB, DT_STRTAB, dynamic_value(image, DT_STRSZ));
     Elf64_Shdr *symbols = &sections[SECTION_OF_SYMBOLS];
-    *symbols = table_section(image, SHT_DYNSYM, DT_SYMTAB, count_symbols(image) * sizeof(Elf64_Sym));
+    *symbols =
+        table_section(image, SHT_DYNSYM, DT_SYMTAB, count_symbols(image) * sizeof(Elf64_Sym));
     symbols->sh_name = 1;
     symbols->sh_link = SECTION_OF_STRINGS;
     move_symbols_to_segments(image, symbols);

@@ -168,8 +168,7 @@ static uint64_t drain(struct recording *recording, bool is_last)
     if (!recording->sampler->is_behind)
         unsampled_time_read_clocks(&recording->unsampled, is_last);
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    code_sources_scan(&recording->machine.sources);
-    discovery_follow_jitdumps(&recording->discovery);
+    discovery_refresh(&recording->discovery, now);
     recording->sampler->drain(recording->sampler, now, take_record, recording);
     unsampled_time_judge(
         &recording->unsampled,
@@ -219,6 +218,10 @@ void recording_free(struct recording *recording)
     if (recording->writer)
         perf_writer_close(recording->writer, recording->error);
     recording->warnings = discarded_warnings; /* the merge has them too */
+    struct code_sources *sources = &recording->machine.sources;
+    code_sources_scan(sources);
+    other_users_finish(&recording->discovery.other_users, sources,
+                       sources->directories.items->path);
     machine_free(&recording->machine);
     gaps_free(&recording->gaps);
     unsampled_time_free(&recording->unsampled);
