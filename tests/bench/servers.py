@@ -22,7 +22,7 @@ from tests.support import BUILD, ROOT, dotnet, run, start
 
 CONNECTIONS = 128
 WARMING_SECONDS = 10
-SETTLING_SECONDS = 0.4
+SETTLING_SECONDS = 1
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 DOTNET_TRACE = ROOT / ".deps/dotnet-trace/dotnet-trace"
 
@@ -101,7 +101,7 @@ class Service:
             try:
                 if "{jitagent}" in contender.command:
                     next(line for line in watcher.stderr if "recording process" in line)
-                self.load(SETTLING_SECONDS * (3 if name == "dotnet-trace" else 1))
+                self.load(SETTLING_SECONDS)
                 yield
                 assert watcher.poll() is None, watcher.communicate()
             finally:

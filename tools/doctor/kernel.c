@@ -213,7 +213,7 @@ void check_kernel(struct findings *findings)
     check_version(findings);
     if (!check_sampling(findings))
         return;
-    long cpus = LARGER(sysconf(_SC_NPROCESSORS_CONF), 1);
+    long cpus = LARGER(sysconf(_SC_NPROCESSORS_ONLN), 1);
     check_kernel_frames(findings);
     check_whole_machine(findings);
     check_tracepoints(findings);

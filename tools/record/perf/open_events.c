@@ -16,7 +16,7 @@ enum {
     SMALLEST_SIDE_RING = 64 << 10,
     LARGEST_SIDE_RING = 4 << 20,
     LARGEST_WATERMARK = 4 << 20,
-    WATERMARK_OF_SHORT_COPIES = 1 << 20, /* so that a drain holds a CPU only briefly */
+    WATERMARK_OF_SHORT_COPIES = 512 << 10, /* so that a drain holds a CPU only briefly */
 };
 
 enum outcome {

@@ -257,6 +257,7 @@ static void add_last_losses(struct perf_sampler *sampler, uint64_t time, enum ri
 static void drain(struct sampler *base, uint64_t time, perf_record_handler *handler, void *context)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
+    tuning_follow_load(&sampler->settings, sampler->events.cpus.count);
     sampler->handler = handler;
     sampler->context = context;
     hand_over_blocked_stacks(sampler);

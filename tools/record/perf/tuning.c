@@ -1,5 +1,6 @@
 #include "tools/record/perf/tuning.h"
 
+#include "common/procfs.h"
 #include "tools/base/message.h"
 #include "tools/target/target.h"
 
@@ -11,6 +12,10 @@
 
 #define RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define RATE_NAME "kernel.perf_event_max_sample_rate"
+
+enum {
+    CROWD_ON_A_CPU = 8 /* runnable threads */
+};
 
 static bool set_rate(long rate)
 {
@@ -61,10 +66,22 @@ static bool raise_priority(struct tuning *settings, int priority, struct error *
                      priority, strerror(errno), priority);
 }
 
-/* Among hundreds of runnable threads, an equal share of the CPUs is too little to read their
- * samples. A priority that the user has set is kept, and our children do not inherit this one. */
-static void take_larger_share(struct tuning *settings)
+static size_t count_runnable_threads(void)
 {
+    char load[128]; /* three averages, then the runnable threads */
+    char *field = load;
+    procfs_read("/proc/loadavg", load, sizeof load);
+    for (int i = 0; i < 3; i++)
+        (void)strtod(field, &field);
+    return strtoul(field, NULL, 10);
+}
+
+/* A priority that the user has set is kept, and our children do not inherit this one. */
+void tuning_follow_load(struct tuning *settings, size_t cpus)
+{
+    if (!settings->may_take_larger_share || count_runnable_threads() < CROWD_ON_A_CPU * cpus)
+        return;
+    settings->may_take_larger_share = false;
     if (sched_getscheduler(0) != SCHED_OTHER || getpriority(PRIO_PROCESS, 0) != 0)
         return;
     settings->has_larger_share = setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
@@ -75,8 +92,7 @@ static void take_larger_share(struct tuning *settings)
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
                   struct error *error)
 {
-    if (!options->realtime_priority && !options->sched)
-        take_larger_share(settings);
+    settings->may_take_larger_share = !options->sched;
     return (!options->max_sample_rate ||
             raise_rate_limit(settings, options->max_sample_rate, error)) &&
            (!options->realtime_priority ||

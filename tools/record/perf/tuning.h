@@ -11,7 +11,7 @@
 
 /* All zeros has changed nothing. */
 struct tuning {
-    bool has_larger_share;
+    bool may_take_larger_share, has_larger_share;
     bool is_realtime;
     int policy; /* what we had before */
     struct sched_param parameters;
@@ -23,5 +23,9 @@ struct tuning {
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
                   struct error *error);
 void tuning_restore(struct tuning *settings, const struct warnings *warnings);
+
+/* In a crowd of runnable threads, an equal share of the CPUs is too little to read their samples.
+ * Only then, and if we may, do we take a larger one, since it delays the program. */
+void tuning_follow_load(struct tuning *settings, size_t cpus);
 
 #endif
