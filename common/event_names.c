@@ -27,6 +27,7 @@ static const struct {
     [JITAGENT_EVENT_THREAD_END] = {"thread_end", JITAGENT_GROUP_THREADS},
     [JITAGENT_EVENT_THREAD_POOL] = {"thread_pool", JITAGENT_GROUP_THREADS},
     [JITAGENT_EVENT_EVENTSOURCE] = {"eventsource", JITAGENT_GROUP_EVENTSOURCE},
+    [JITAGENT_EVENT_TASK_WAIT] = {"task_wait", JITAGENT_GROUP_THREADS},
 };
 
 const char *event_group_name(unsigned group)

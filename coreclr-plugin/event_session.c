@@ -6,6 +6,7 @@
 #include "common/dotnet/wide_text.h"
 #include "coreclr-plugin/event_sources.h"
 #include "coreclr-plugin/profiling_api.h"
+#include "coreclr-plugin/request_events.h"
 #include "coreclr-plugin/runtime_events.h"
 
 #include <stdio.h>
@@ -47,6 +48,7 @@ static void list_providers(struct provider_list *list, const struct jitagent_eve
                  (int)SMALLER(strcspn(problem, ",+"), 100), problem, MOST_PROVIDERS - 1);
         jitagent_warn(message);
     }
+    request_events_add_providers(list);
     list->items[0].keywords &= ~(code_keywords | KEYWORD_NGEN);
 }
 
@@ -77,10 +79,11 @@ static void start(const struct provider_list *list)
     for (size_t i = list->items[0].keywords ? 0 : 1; i < list->count; i++) {
         const struct provider *provider = &list->items[i];
         utf16_from_utf8(names[count], COUNT_OF(names[0]), provider->name);
-        configs[count] =
-            (struct provider_config){names[count], provider->keywords, provider->level, NULL};
+        configs[count] = (struct provider_config){names[count], provider->keywords, provider->level,
+                                                  request_events_filter(list, provider->name)};
         count++;
     }
+    request_events_note_start();
     if (count && start_event_session(configs, count, &session) < 0)
         jitagent_warn("the runtime refuses another EventPipe session, so there will be no events");
     running = *list;

@@ -115,6 +115,15 @@ static inline hresult get_function(uintptr_t function, uintptr_t *type, struct d
                     out->arguments);
 }
 
+/* 0 outside the methods that have metadata. */
+static inline uintptr_t function_at(uintptr_t address)
+{
+    uintptr_t function = 0;
+    hresult result =
+        COM_CALL(runtime_info, 7, (void *, uintptr_t, uintptr_t *), address, &function);
+    return result >= 0 ? function : 0;
+}
+
 static inline hresult get_class(uintptr_t type, struct definition *out)
 {
     return COM_CALL(

@@ -8,8 +8,10 @@
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/gc_events.h"
 #include "coreclr-plugin/names.h"
+#include "coreclr-plugin/request_events.h"
 #include "coreclr-plugin/unload_gate.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -23,7 +25,8 @@ enum event_id {
 };
 
 enum {
-    TEXT_SIZE = 1024
+    TEXT_SIZE = 1024,
+    REASON_BLOCKING = 8,
 };
 
 static atomic_bool passes_on;
@@ -107,6 +110,13 @@ static void on_worker(const char *action, struct cursor payload)
              NULL);
 }
 
+static unsigned count_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
+                                                               : CPU_SETSIZE;
+}
+
 static void on_pool_adjustment(struct cursor payload)
 {
     static const char *const reasons[] = {
@@ -116,11 +126,15 @@ static void on_pool_adjustment(struct cursor payload)
     cursor_u64(&payload); /* the throughput */
     uint32_t workers = cursor_u32(&payload);
     uint32_t reason = cursor_u32(&payload);
-    if (emit_admit(JITAGENT_EVENT_THREAD_POOL))
-        emit(EVENT_OF(JITAGENT_EVENT_THREAD_POOL, text_field("action", "adjust"),
-                      number_field("workers", workers),
-                      text_field("reason", reason < COUNT_OF(reasons) ? reasons[reason] : "other")),
-             NULL);
+    if (!emit_admit(JITAGENT_EVENT_THREAD_POOL))
+        return;
+    struct jitagent_event event =
+        EVENT_OF(JITAGENT_EVENT_THREAD_POOL, text_field("action", "adjust"),
+                 number_field("workers", workers),
+                 text_field("reason", reason < COUNT_OF(reasons) ? reasons[reason] : "other"),
+                 number_field("processors", count_processors()));
+    event.field_count -= reason != REASON_BLOCKING;
+    emit(event, NULL);
 }
 
 static void on_event_of_runtime(uint32_t id, struct cursor payload)
@@ -160,6 +174,9 @@ void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
     char name[PROVIDER_NAME_SIZE];
     bool is_runtime = provider == runtime_provider;
     if (!is_runtime) {
+        if (request_events_take(provider, event->id,
+                                cursor_over(event->payload, event->payload_size)))
+            return;
         name_provider(name, provider);
         is_runtime = strcmp(name, RUNTIME_PROVIDER) == 0;
         if (is_runtime)

@@ -37,8 +37,9 @@ enum jitagent_event_type {
     JITAGENT_EVENT_ASSEMBLY_UNLOAD, /* "name" */
     JITAGENT_EVENT_THREAD_START,    /* thread (the kernel's id) */
     JITAGENT_EVENT_THREAD_END,      /* thread */
-    JITAGENT_EVENT_THREAD_POOL,     /* "action", workers, "reason" */
+    JITAGENT_EVENT_THREAD_POOL,     /* "action", workers, "reason", processors */
     JITAGENT_EVENT_EVENTSOURCE,     /* "provider", "name", id, and then the program's own */
+    JITAGENT_EVENT_TASK_WAIT,       /* task: its id; a thread of the pool blocks until it ends */
     JITAGENT_EVENT_TYPE_COUNT,
 };
 

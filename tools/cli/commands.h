@@ -13,6 +13,7 @@ extern const struct command report_command_entry;
 extern const struct command annotate_command_entry;
 extern const struct command diff_command_entry;
 extern const struct command events_command_entry;
+extern const struct command requests_command_entry;
 extern const struct command image_command_entry;
 extern const struct command list_command_entry;
 extern const struct command hist_command_entry;

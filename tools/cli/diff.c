@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
 #include "tools/report/diff/diff.h"
 
@@ -14,6 +15,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *threshold = NULL;
     struct label_choice choice = {0};
+    bool is_async = false;
     const struct option_entry entries[] = {
         {"output", 'o', "FILE", "write there; FILE.html is a differential flame graph",
          .text = &options.output},
@@ -24,8 +26,9 @@ static int run(const struct command *command, int count, char **arguments)
         {"absolute", 0, NULL, "compare time and not shares, for runs that did the same work",
          .flag = &options.absolute},
         {"total", 0, NULL, "count what a method calls towards it", .flag = &options.by_total},
-        {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, exceptions or locks",
          .text = &view},
+        {"async", 0, NULL, "compare logical stacks", .flag = &is_async},
         BY_OPTION(choice),
         WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options.samples),
@@ -58,6 +61,7 @@ static int run(const struct command *command, int count, char **arguments)
     for (; passed && opened < COUNT_OF(profiles); opened++) {
         options.names[opened] = operands[opened];
         passed = load_profile(&profiles[opened], operands[opened]) &&
+                 (!is_async || profile_use_logical_stacks(&profiles[opened], printed_errors())) &&
                  choose_by_labels(&profiles[opened], choice, printed_errors());
     }
     passed = passed && diff(profiles, &options, printed_errors());

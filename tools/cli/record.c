@@ -99,8 +99,9 @@ static void check_target(const struct command *command, const struct record_opti
     char *problem = options->events ? event_list_check(options->events) : NULL;
     if (problem)
         usage_error(command, "%s", problem);
-    if (options->events && options->without_agent)
-        usage_error(command, "--events needs the agent, so not --no-agent");
+    if ((options->events || options->requests) && options->without_agent)
+        usage_error(command, "%s needs the agent, so not --no-agent",
+                    options->events ? "--events" : "--requests");
 }
 
 /* False after an error. */
@@ -158,6 +159,8 @@ static int run(const struct command *command, int count, char **arguments)
         {"events", 0, "GROUPS",
          "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all",
          .text = &options.events, .list = true},
+        {"requests", 0, NULL, "on .NET: which request each thread works for, and what awaits what",
+         .flag = &options.requests},
         {"sampler", 0, "KIND", "perf, timer, or auto: the timer where perf_event is refused",
          .text = &sampler},
         SAMPLING_OPTIONS(sampling),

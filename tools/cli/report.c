@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
 #include "tools/report/report.h"
 
@@ -22,12 +23,13 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *min_percent = NULL;
     struct label_choice choice = {0};
+    bool is_async = false;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
          "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
          "perf-script, perfview or sched",
          .text = &format},
-        {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions or locks",
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, exceptions or locks",
          .text = &view},
         {"output", 'o', "FILE",
          "write there; .html, .pb.gz, .speedscope.json and .firefox.json set the format",
@@ -35,6 +37,8 @@ static int run(const struct command *command, int count, char **arguments)
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
         {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
+        {"async", 0, NULL, "logical stacks: the async methods that await, then what runs",
+         .flag = &is_async},
         BY_OPTION(choice),
         WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options),
@@ -66,6 +70,7 @@ static int run(const struct command *command, int count, char **arguments)
 
     struct profile profile;
     bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
+                   (!is_async || profile_use_logical_stacks(&profile, printed_errors())) &&
                    choose_by_labels(&profile, choice, printed_errors()) &&
                    report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);

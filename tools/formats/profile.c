@@ -59,6 +59,7 @@ static const struct table {
     TABLE(16, fields, false),
     TABLE(17, schedules, false),
     TABLE(18, label_sets.nodes, true),
+    TABLE(19, requests, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -101,6 +102,17 @@ uint32_t profile_add_bare_frame(struct profile *profile, uint32_t name)
                                                          .il_offset = NO_IL_OFFSET});
     vector_push(&profile->codes, (struct profile_code){.name = name});
     return (uint32_t)profile->frames.count - 1;
+}
+
+const struct profile_field *event_field(const struct profile *profile,
+                                        const struct profile_runtime_event *event, const char *name)
+{
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        const struct profile_field *field = &profile->fields.items[event->first_field + i];
+        if (strcmp(profile_string(profile, field->name), name) == 0)
+            return field;
+    }
+    return NULL;
 }
 
 const char *code_kind_name(unsigned kind)
@@ -275,6 +287,11 @@ static bool references_are_in_range(const struct profile *profile)
         good &= sample->labels < profile->label_sets.nodes.count;
     vector_each (event, &profile->runtime_events)
         good &= event->labels < profile->label_sets.nodes.count;
+    vector_each (sample, &profile->samples)
+        good &= sample->logical_stack < profile->stacks.nodes.count;
+    vector_each (request, &profile->requests)
+        good &= request->labels < profile->label_sets.nodes.count &&
+                request->thread < profile->threads.count;
     vector_each (schedule, &profile->schedules)
         good &= schedule->thread < profile->threads.count;
     return good;

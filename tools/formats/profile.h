@@ -1,8 +1,8 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
- * notes, bytes, marks, runtime events, fields and schedules is blank and means "none". The
- * structures are stored as they are, so they have no implicit padding and only ever grow at the
+ * notes, bytes, marks, runtime events, fields, schedules and requests is blank and means "none".
+ * The structures are stored as they are, so they have no implicit padding and only ever grow at the
  * end. See docs/reference/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
@@ -120,11 +120,14 @@ struct profile_sample {
     uint32_t thread;
     uint16_t event;
     uint16_t cpu;
-    uint8_t end;      /* enum stack_end */
-    uint8_t kind;     /* enum code_kind: what the thread was busy with */
-    uint16_t repeats; /* how many more samples it stands for, because the timer overran */
-    uint32_t details; /* a tracepoint's fields */
-    uint32_t labels;  /* see labels.h */
+    uint8_t end;            /* enum stack_end */
+    uint8_t kind;           /* enum code_kind: what the thread was busy with */
+    uint16_t repeats;       /* how many more samples it stands for, because the timer overran */
+    uint32_t details;       /* a tracepoint's fields */
+    uint32_t labels;        /* see labels.h */
+    uint32_t logical_stack; /* or 0; see requests.h */
+    uint8_t logical_end;
+    uint8_t reserved[3];
 };
 
 /* What the scheduler did with a thread. Times are nanoseconds. */
@@ -149,6 +152,28 @@ struct profile_runtime_event {
     uint32_t end;     /* enum stack_end */
     uint32_t repeats; /* how many more it stands for, because a flood was sampled */
     uint32_t labels;
+};
+
+enum request_part {
+    PART_CPU,
+    PART_AWAITING,
+    PART_POOL,    /* ready, but without a thread */
+    PART_BLOCKED, /* its thread waits for a task */
+    PART_LOCKS,
+    PART_GC,
+    PART_COUNT,
+};
+
+/* A request that ended. Times are nanoseconds. */
+struct profile_request {
+    uint64_t start;
+    uint64_t duration;
+    uint64_t parts[PART_COUNT];
+    uint32_t labels; /* its id and its endpoint are among them */
+    uint32_t thread; /* on which it began */
+    uint16_t status;
+    uint16_t has_failed;
+    uint32_t reserved;
 };
 
 enum field_type {
@@ -184,6 +209,7 @@ struct profile {
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_schedule) schedules;
     struct tree label_sets;
+    VECTOR(struct profile_request) requests;
 
     /* Not stored: the stacks that were cut have a frame that says so. */
     bool cuts_are_frames;
@@ -192,6 +218,11 @@ struct profile {
     /* Not stored: after a merge, the root that each module's path is in. */
     VECTOR(const struct root *) module_roots;
 };
+
+/* An event's first field of this name, or NULL. */
+const struct profile_field *event_field(const struct profile *profile,
+                                        const struct profile_runtime_event *event,
+                                        const char *name);
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);

@@ -18,6 +18,7 @@ static const struct {
     [STACK_CHAIN_ENDED] = {"chain-ended", "the recorded call chain stops early"},
     [STACK_NOT_SEEN] = {"not-seen", "a wait whose stack was lost, or too short to be read"},
     [STACK_NOT_STATED] = {"not-stated", "perf script does not tell whether a stack is whole"},
+    [STACK_AWAITER_UNKNOWN] = {"awaiter-unknown", "what awaits or started a task was not seen"},
 };
 
 const char *stack_end_name(unsigned end)

@@ -19,6 +19,7 @@ enum stack_end {
     STACK_NOT_STATED, /* it may be whole, so it is not marked as truncated */
     STACK_ON_SIGNAL_STACK,
     STACK_NOT_SEEN,
+    STACK_AWAITER_UNKNOWN,
     STACK_END_COUNT,
 };
 

@@ -11,6 +11,8 @@ const struct view_description profile_views[VIEW_COUNT] = {
                          "--events exceptions", "samples", "exceptions"},
     [VIEW_LOCKS] = {"locks", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--events locks",
                     "contentions", "delay"},
+    [VIEW_AWAIT] = {"await", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--requests",
+                    "awaits", "await"},
 };
 
 const char *const *profile_view_names(void)

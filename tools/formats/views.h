@@ -10,6 +10,7 @@ enum profile_view {
     VIEW_ALLOC,
     VIEW_EXCEPTIONS,
     VIEW_LOCKS,
+    VIEW_AWAIT,
     VIEW_COUNT,
 };
 

@@ -1,5 +1,6 @@
 #include "tools/record/agent_settings.h"
 
+#include "common/request_facts.h"
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/record/attach/staged_libraries.h"
@@ -33,6 +34,24 @@ static bool preload_agent(struct variables *variables, char *const command[], st
     return true;
 }
 
+static char *join_lists(const char *first, const char *second)
+{
+    first = first ? first : "";
+    return format_string("%s%s%s", first, *first && *second ? "," : "", second);
+}
+
+/* The split of a request's time needs these groups. The caller frees each list. */
+static char *list_events(const struct record_options *options)
+{
+    return join_lists(options->events ? options->events : getenv("JITAGENT_EVENTS"),
+                      options->requests ? "gc,locks,threads" : "");
+}
+
+static char *list_providers(const struct record_options *options)
+{
+    return join_lists(getenv("JITAGENT_PROVIDERS"), options->requests ? REQUESTS_PROVIDER : "");
+}
+
 bool agent_settings_for_launch(struct variables *variables, const struct record_options *options,
                                const char *log_directory, struct error *error)
 {
@@ -48,8 +67,14 @@ bool agent_settings_for_launch(struct variables *variables, const struct record_
                       options->agent_outputs ? options->agent_outputs : "none");
     if (!getenv("JITAGENT_LINES"))
         variables_set(variables, "JITAGENT_LINES", "1");
-    if (options->events)
-        variables_set(variables, "JITAGENT_EVENTS", options->events);
+    char *events = list_events(options);
+    char *providers = list_providers(options);
+    if (options->events || options->requests)
+        variables_set(variables, "JITAGENT_EVENTS", events);
+    if (options->requests)
+        variables_set(variables, "JITAGENT_PROVIDERS", providers);
+    free(events);
+    free(providers);
     for (size_t i = 0; i < runtime_count; i++) {
         if (options->opted_in[i])
             variables_set(variables, runtimes[i].opt_in.variable, "1");
@@ -73,7 +98,11 @@ char *agent_settings_for_attach(const struct record_options *options)
     char buffer[4096];
     struct text text = text_over(buffer, sizeof buffer);
     add_list(&text, "output", options->agent_outputs ? options->agent_outputs : "none");
-    add_list(&text, "events", options->events ? options->events : getenv("JITAGENT_EVENTS"));
-    add_list(&text, "providers", getenv("JITAGENT_PROVIDERS"));
+    char *events = list_events(options);
+    char *providers = list_providers(options);
+    add_list(&text, "events", events);
+    add_list(&text, "providers", providers);
+    free(events);
+    free(providers);
     return copy_string(buffer);
 }

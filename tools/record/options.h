@@ -25,6 +25,7 @@ struct record_options {
     bool without_agent;
     bool opted_in[MOST_RUNTIMES]; /* by the row in the table of runtimes */
     const char *events; /* comma lists for the agent, over those in our environment; or NULL */
+    bool requests;
     const char *agent_outputs;
 
     /* Optional: once sampling runs, and after it has stopped but before any plugin is told so. */

@@ -183,6 +183,8 @@ void report_summary(const struct profile *profile, struct error *error)
             fprintf(stderr, "%s--view %s", before, profile_views[i].name);
         before = has_view[i] ? ", " : before;
     }
+    if (profile->requests.count)
+        fprintf(stderr, "%s%zu requests for 'jitagent requests'", before, profile->requests.count);
     if (profile->schedules.count) {
         fprintf(stderr, "%s--format sched", before);
         before = ", ";

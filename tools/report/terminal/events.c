@@ -61,17 +61,6 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-const struct profile_field *event_field(const struct profile *profile,
-                                        const struct profile_runtime_event *event, const char *name)
-{
-    for (uint32_t i = 0; i < event->field_count; i++) {
-        const struct profile_field *field = &profile->fields.items[event->first_field + i];
-        if (strcmp(profile_string(profile, field->name), name) == 0)
-            return field;
-    }
-    return NULL;
-}
-
 /* With as few digits as give the same number back. JSON has no word for the others. */
 static void write_real(FILE *stream, uint64_t bits)
 {

@@ -30,9 +30,4 @@ bool report_events(const struct profile *profile, const struct report_options *o
 
 void write_events_summary(FILE *stream, const struct chosen_events *events);
 
-/* An event's first field of this name, or NULL. */
-const struct profile_field *event_field(const struct profile *profile,
-                                        const struct profile_runtime_event *event,
-                                        const char *name);
-
 #endif

@@ -1,6 +1,7 @@
 #include "tools/report/formats.h"
 
 #include "tools/formats/stack_end.h"
+#include "tools/report/requests/starvation.h"
 #include "tools/report/terminal/names.h"
 
 struct tally {
@@ -172,5 +173,6 @@ void write_overview(FILE *stream, const struct view *view)
               "raise -F.\n",
               stream);
     }
+    write_starvation(stream, profile, view->options->width);
     free(tally.unnamed_by_module);
 }

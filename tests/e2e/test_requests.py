@@ -1,0 +1,194 @@
+"""`record --requests` on a service whose answers are known."""
+
+import os
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from tests import service
+from tests.e2e.conftest import require
+from tests.service import attached, endpoints, launched, serving
+from tests.support import JITAGENT, Trace, record, run
+
+pytestmark = pytest.mark.extended
+SECRET = "hunter2"
+GRPC_CALL = "POST /greet.Greeter/SayHello"
+TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+
+@pytest.fixture(scope="module", params=[8, 10])
+def command(request, once):
+    major, dotnet = request.param, service.host(request.param)
+    require(dotnet and service.GRPC.exists(), f"ASP.NET Core {major} or gRPC")
+    options = dict(with_grpc=major == 10)  # for which its package is installed
+    return once(
+        f"service{major}", lambda at: service.build("Service", at, dotnet, major, **options)
+    )
+
+
+def drive(client):
+    client.ask_at_once(200, "/gate/200", "/gate/200")
+    client.ask_at_once(3, *[f"/quote/{SECRET}?key={SECRET}", "/cart/7"] * 50)
+    client.ask_at_once(2, *["/slow"] * 5)
+    client.ask_at_once(2, *["/locking"] * 3)
+    client.ask("/base/collect", "/throw", "/QUOTE/quote/", f"/files/{SECRET}.txt/a/{SECRET}")
+    client.ask("/api/orders/1/lines/1", f"/{SECRET}", f"/{SECRET}/2/3")
+    client.ask(*["/relay/GET/work/20000000"] * 5, *["/relay/POST/greet.Greeter/SayHello"] * 3)
+    assert client.ask(f"/api/orders/{SECRET}", method="DELETE")[0] == 405
+    for kind, status in ("text/html", 415), ("text/plain", 200):
+        headers = {"Content-Type": kind}
+        assert client.ask(f"/api/orders/{SECRET}", method="POST", headers=headers)[0] == status
+    # A request ends after its answer has left, but before the next on its connection begins.
+    parent = {"traceparent": f"00-{TRACE_ID}-00f067aa0ba902b7-00"}
+    seen = client.ask("/seen", headers=parent)[1]
+    client.ask("/seen", "/waiting")
+    return seen
+
+
+COUNTS = {
+    "GET /gate/{count}": 400,
+    "GET /quote/{id}": 151,
+    "GET /cart/{id}": 150,
+    "GET /slow": 10,
+    "GET /locking": 6,
+    "GET /collect": 1,
+    "GET /throw": 1,
+    "GET /files/{name}.{type}/{rest}": 1,
+    "GET /api/orders/{customer}/lines/{line}": 1,
+    "POST /api/orders/{customer}": 1,
+    "GET /relay/{method}/{path}": 8,
+    "GET /work/{rounds}": 5,
+    "GET /seen": 2,
+    "(unmatched)": 3,
+    "(route withheld)": 1,
+}
+
+
+def record_launched(command, path):
+    with launched(path, [*command, "logging"]) as client:
+        return drive(client)
+
+
+def record_attached(command, path):
+    """One request began before the attach, and one never ends."""
+    with serving(*command) as client:
+        early = threading.Thread(target=client.ask, args=["/gate/2"])
+        early.start()
+        while client.ask("/waiting")[1] != "1":
+            pass
+        with attached(path, client.pid):
+            client.ask("/gate/2")
+            early.join()
+            seen = drive(client)
+            endless = client.send("/gate/9")
+        endless.close()
+        return seen
+
+
+@pytest.fixture(scope="module", params=["launched", "attached"])
+def recorded(request, command, once):
+    def make(directory):
+        take = record_attached if request.param == "attached" else record_launched
+        return directory / "trace", take(command, directory / "trace")
+
+    path, seen = once(f"{command[1].parent.name}-{request.param}", make)
+    return SimpleNamespace(
+        trace=Trace(path),
+        rows=endpoints(Trace(path)),
+        seen=seen,
+        is_attached=request.param == "attached",
+        has_grpc=any(command[1].parent.glob("Grpc.*")),
+    )
+
+
+def test_counts_are_exact(recorded):
+    expected = COUNTS | {"GET /gate/{count}": 400 + recorded.is_attached}
+    expected |= {GRPC_CALL: 3} if recorded.has_grpc else {"(unmatched)": 6}
+    counts = {name: row["count"] for name, row in recorded.rows.items() if name != "GET /waiting"}
+    assert counts == expected
+    errors = {name: row["errors"] for name, row in recorded.rows.items() if row["errors"]}
+    assert errors == {"GET /throw": 1}
+
+
+def test_no_raw_path_is_stored(recorded):
+    stored = [path.read_bytes() for path in recorded.trace.path.rglob("*") if path.is_file()]
+    assert any(b"GET /quote/{id}" in data for data in stored)
+    for spelling in SECRET.encode(), SECRET.encode("utf-16-le"):
+        assert not any(spelling in data for data in stored)
+
+
+def test_a_shared_method_is_split_by_endpoint(recorded):
+    crunch = recorded.trace.stacks("--by", "endpoint").through("Service.Crunch")
+    quote, cart, work = (
+        crunch.through(f"[endpoint=GET /{name}/").total() for name in ("quote", "cart", "work")
+    )
+    assert work and quote + cart + work >= 0.98 * crunch.total(), crunch
+    assert quote / (quote + cart) == pytest.approx(0.75, abs=0.03)
+
+
+def test_logical_stacks_reach_the_endpoint(recorded):
+    stacks = recorded.trace.stacks("--async", "--where", "endpoint=GET /quote/*")
+    chain = "Service.Checkout [async];Service.Price [async];Service.Crunch("
+    crunch = stacks.through("Service.Crunch")
+    assert crunch.share(lambda s: chain in ";".join(s) and s[1] != "[truncated]") >= 0.95
+    assert not crunch.through("ThreadPool")
+
+
+def test_awaits_read_as_they_are(recorded):
+    stacks = recorded.trace.stacks("--view", "await", "--where", "endpoint=GET /slow")
+    database, cache = (
+        stacks.through("Service.Slow [async]").ending_in(f"Service.{name} [async]").total() / 10_000
+        for name in ("Database", "Cache")
+    )
+    row = recorded.rows["GET /slow"]
+    assert database >= 75 and cache >= 15 and database > 2 * cache
+    assert not recorded.trace.stacks("--view", "await").through("SocketConnection.DoReceive")
+    assert stacks.total() / 10 <= row["mean_us"]  # nothing counts twice
+    assert 85_000 <= row["await_us"] <= row["mean_us"] and row["p50_us"] <= row["p99_us"]
+
+
+def test_the_mean_is_split(recorded):
+    rows = recorded.rows
+    assert rows["GET /quote/{id}"]["cpu_us"] > 2 * rows["GET /cart/{id}"]["cpu_us"] > 0
+    assert rows["GET /quote/{id}"]["pool_us"] > 0
+    assert rows["GET /locking"]["locks_us"] > 3000 > rows["GET /slow"]["locks_us"]
+    assert rows["GET /collect"]["gc_us"] > 0
+    assert not recorded.has_grpc or rows[GRPC_CALL]["await_us"] > rows[GRPC_CALL]["locks_us"]
+
+
+def test_one_request_has_a_profile(recorded):
+    slowest = recorded.rows["GET /work/{rounds}"]["slowest"][0]
+    stacks = recorded.trace.stacks("--by", "endpoint", "--where", f"request={slowest['request']}")
+    assert {stack[1] for stack in stacks} == {"[endpoint=GET /work/{rounds}]"}
+    assert stacks.through("Service.Crunch")
+    table = run(JITAGENT, "requests", recorded.trace.path).stdout
+    assert "GET /quote/{id}" in table and "--where request=ID" in table
+
+
+def test_ids_are_those_of_the_program_and_none_is_made_up(recorded):
+    trace_id, span_id, is_recorded, activity = recorded.seen.split(" ")
+    requests = recorded.rows["GET /seen"]["slowest"]
+    request = min(requests, key=lambda one: int(one["request"]))
+    assert (request.get("trace_id", ""), request.get("span_id", "")) == (trace_id, span_id)
+    assert (trace_id, is_recorded) == (("", "") if recorded.is_attached else (TRACE_ID, "False"))
+    assert set(activity) == {"0", "-"}
+
+
+def test_a_starved_pool_is_found_with_what_blocked_it(command, tmp_path):
+    with serving(*command) as client:
+        client.ask("/blocking")  # a delay that passes while code is compiled is no wait
+        with attached(tmp_path / "calm", client.pid) as calm:
+            client.ask("/blocking", "/blocking", "/waiting")
+        with attached(tmp_path / "starved", client.pid) as starved:
+            client.ask_at_once(4 * len(os.sched_getaffinity(0)) + 8, "/blocking")
+    assert "Starved" not in calm.report().stdout
+    assert endpoints(calm)["GET /blocking"]["blocked_us"] > 50_000
+    finding = starved.report().stdout.split("Starved:")[1].split("\n\n")[0]
+    assert "Service.Blocking()" in finding
+
+
+def test_a_profile_without_requests_says_how_to_get_them(tmp_path):
+    trace = record(tmp_path / "trace", ["true"])
+    for words in ["requests"], ["report", "--async"], ["report", "--view", "await"]:
+        assert "--requests" in run(JITAGENT, *words, trace.path, status=1).stderr
