@@ -37,10 +37,9 @@ def build(name, directory, dotnet, major, frameworks=("NETCore", "AspNetCore"), 
 
 
 class Client:
-    def __init__(self, process):
-        self.pid = process.pid
-        self.address = urlsplit(process.stdout.readline().strip())
-        assert self.address.hostname == "127.0.0.1", process.communicate("")
+    def __init__(self, address, pid=None):
+        self.address, self.pid = urlsplit(address), pid
+        assert self.address.hostname == "127.0.0.1", "it did not start on loopback"
 
     def ask(self, *paths, method="GET", headers=None):
         """One after the other on one connection. Returns the last one's status and text."""
@@ -68,7 +67,7 @@ class Client:
 def serving(*command, env=None):
     with start(*command, env=env) as process:
         try:
-            yield Client(process)
+            yield Client(process.stdout.readline().strip(), process.pid)
             errors = process.communicate("", timeout=120)[1]
             assert process.returncode == 0, errors
         finally:

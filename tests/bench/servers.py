@@ -50,6 +50,9 @@ Load = namedtuple("Load", "rate p99")
 class Service:
     """The server is an ordinary user's, so that both root and that user can record it."""
 
+    contenders = CONTENDERS
+    path = "/orders/1"
+
     def __init__(self, name, directory):
         self.name, self.directory = name, directory
         directory.chmod(0o777)
@@ -58,11 +61,14 @@ class Service:
         self.jitagent = directory / "bin/jitagent"
         self.user = NOBODY if os.geteuid() == 0 else []
         if name == "kestrel":
-            self.command, self.agent = [soak.aspnetcore(), soak.build_server(directory)], []
+            self.command, self.agent = self.build(), []
         else:
             script = shutil.copy(ROOT / "tests/programs/json_server.js", directory)
             self.command = ["node", script]
             self.agent = ["env", f"LD_PRELOAD={directory}/lib/libjitagent.so"]
+
+    def build(self):
+        return [soak.aspnetcore(), soak.build_server(self.directory)]
 
     @contextlib.contextmanager
     def running(self, *prefix):
@@ -83,7 +89,7 @@ class Service:
         script = self.directory / "load.lua"
         script.write_text(soak.SUMMARY + (f"\ndelay = function() return {pause} end" * bool(pause)))
         options = ["-t1", f"-c{CONNECTIONS}", "-d60", "-s", script]
-        with start("wrk", *options, self.address + "/orders/1") as client:
+        with start("wrk", *options, self.address + self.path) as client:
             time.sleep(seconds)
             client.send_signal(signal.SIGINT)
             summary = client.communicate()[0].splitlines()[-1]
@@ -93,7 +99,7 @@ class Service:
 
     @contextlib.contextmanager
     def watched_by(self, name):
-        contender, out = CONTENDERS[name], self.directory / f"{name}.out"
+        contender, out = self.contenders[name], self.directory / f"{name}.out"
         words = contender.command.format(jitagent=self.jitagent, out=out, pid=self.server.pid)
         user = [] if contender.is_root else self.user
         variables = {"DOTNET_ROOT": dotnet(10).parent, "HOME": self.directory}
