@@ -11,6 +11,7 @@ static const char *const group_names[JITAGENT_GROUP_COUNT] = {
     [JITAGENT_GROUP_LOADER] = "loader",
     [JITAGENT_GROUP_THREADS] = "threads",
     [JITAGENT_GROUP_EVENTSOURCE] = "eventsource",
+    [JITAGENT_GROUP_HEAP] = "heap",
 };
 
 static const struct {
@@ -28,6 +29,7 @@ static const struct {
     [JITAGENT_EVENT_THREAD_POOL] = {"thread_pool", JITAGENT_GROUP_THREADS},
     [JITAGENT_EVENT_EVENTSOURCE] = {"eventsource", JITAGENT_GROUP_EVENTSOURCE},
     [JITAGENT_EVENT_TASK_WAIT] = {"task_wait", JITAGENT_GROUP_THREADS},
+    [JITAGENT_EVENT_HEAP] = {"heap", JITAGENT_GROUP_HEAP},
 };
 
 const char *event_group_name(unsigned group)
@@ -43,9 +45,11 @@ static bool is_word(const char *word, size_t length, const char *name)
 bool event_groups_add(unsigned *groups, const char *word, size_t length)
 {
     /* Compilations are always logged, so whoever asks for them has them. */
-    bool is_known = is_word(word, length, "none") || is_word(word, length, "jit");
+    bool is_all = is_word(word, length, "all");
+    bool is_known = is_all || is_word(word, length, "none") || is_word(word, length, "jit");
+    *groups |= is_all ? EVENT_GROUPS_OF_ALL : 0;
     for (unsigned group = 0; group < JITAGENT_GROUP_COUNT; group++) {
-        if (is_word(word, length, group_names[group]) || is_word(word, length, "all")) {
+        if (is_word(word, length, group_names[group])) {
             *groups |= 1u << group;
             is_known = true;
         }

@@ -6,7 +6,11 @@
 
 #include <stdbool.h>
 
-#define EVENT_GROUP_LIST "gc, exceptions, locks, alloc, loader, threads, eventsource, all and none"
+#define EVENT_GROUP_LIST                                                                           \
+    "gc, exceptions, locks, alloc, loader, threads, eventsource, all, heap and none"
+
+/* Following objects makes collections longer, so that has to be asked for by name. */
+#define EVENT_GROUPS_OF_ALL (((1u << JITAGENT_GROUP_COUNT) - 1) & ~(1u << JITAGENT_GROUP_HEAP))
 
 const char *event_group_name(unsigned group);
 

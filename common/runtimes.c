@@ -1,6 +1,6 @@
 #include "common/runtimes.h"
 
-#include "agent/include/jitagent.h"
+#include "agent/include/jitagent_events.h"
 #include "common/basics.h"
 #include "common/text.h"
 
@@ -12,7 +12,7 @@ const struct runtime runtimes[] = {
         .title = "Mono",
         .library = "libmono-profiler-jitagent.so",
         .probe_symbol = "mono_profiler_create",
-        .has_events = true,
+        .event_groups = ~0u,
         .is_followed_into_dlopen = true,
         .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmono*-2.0.so*"},
         .runtime_symbol = "mono_jit_init_version", /* a host that links it statically */
@@ -40,7 +40,7 @@ const struct runtime runtimes[] = {
                  .only_if_set = 1},
             },
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
-        .has_events = true,
+        .event_groups = ~0u,
         .attaches_timer = true,
         .native_files = {"libcoreclr*", "libclr*", "libhost[fp]*", "libSystem.*"},
         .lttng_name = "coreclr",

@@ -55,7 +55,7 @@ struct runtime {
     struct launch_setting settings[3];
     struct opt_in opt_in;
     enum attach_way attach_way;
-    bool has_events;             /* its plugin logs runtime events */
+    unsigned event_groups;       /* the set of those that its plugin logs */
     bool attaches_timer;         /* the timer sampler's library can be loaded in that way too */
     const char *native_files[4]; /* then all its own libraries, which make no small stacks */
 

@@ -5,6 +5,7 @@
 #include "common/dotnet/provider_list.h"
 #include "common/dotnet/wide_text.h"
 #include "coreclr-plugin/event_sources.h"
+#include "coreclr-plugin/heap_events.h"
 #include "coreclr-plugin/profiling_api.h"
 #include "coreclr-plugin/request_events.h"
 #include "coreclr-plugin/runtime_events.h"
@@ -23,6 +24,7 @@ static const struct {
 } needs[JITAGENT_GROUP_COUNT] = {
     [JITAGENT_GROUP_GC] = {0x1, LEVEL_INFORMATIONAL},
     [JITAGENT_GROUP_ALLOC] = {0x1, LEVEL_VERBOSE},
+    [JITAGENT_GROUP_HEAP] = {0x1, LEVEL_VERBOSE},
     [JITAGENT_GROUP_LOCKS] = {0x4000, LEVEL_INFORMATIONAL},
     [JITAGENT_GROUP_EXCEPTIONS] = {0x8000, LEVEL_INFORMATIONAL},
     [JITAGENT_GROUP_THREADS] = {0x10000, LEVEL_INFORMATIONAL},
@@ -105,6 +107,7 @@ void event_session_follow_wishes(uint64_t code_keywords)
     mask |= event_groups_have(wishes.groups, JITAGENT_GROUP_EXCEPTIONS) ? MONITOR_EXCEPTIONS : 0;
     set_event_mask(mask, HIGH_MONITOR_EVENT_PIPE);
     emit_set_groups(wishes.groups);
+    heap_events_turn(emit_wants(JITAGENT_GROUP_HEAP));
     runtime_events_pass_on(wishes.wants_raw);
 
     bool has_changed = !is_running(&wanted);
@@ -120,5 +123,6 @@ void event_session_stop(void)
     emit_set_groups(0);
     runtime_events_pass_on(false);
     stop();
+    heap_events_turn(false);
     event_sources_follow(false, &running);
 }

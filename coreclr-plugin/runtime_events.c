@@ -3,10 +3,13 @@
 
 #include "agent/events/allocations.h"
 #include "agent/events/emit.h"
+#include "agent/events/heap.h"
+#include "agent/events/heap_stacks.h"
 #include "common/dotnet/event_payload.h"
 #include "common/dotnet/runtime_spelling.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/gc_events.h"
+#include "coreclr-plugin/heap_events.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/request_events.h"
 #include "coreclr-plugin/unload_gate.h"
@@ -57,23 +60,58 @@ static void add_type(struct text *name, uintptr_t type, struct cursor *payload)
 }
 
 /* It comes with the object that completes each 100 KB. */
-static void on_allocation_tick(struct cursor payload)
+struct tick {
+    uint64_t bytes;
+    uintptr_t type;
+    struct cursor name; /* and what follows it */
+    uintptr_t object;
+    uint64_t size;
+};
+
+static struct tick read_tick(struct cursor payload)
 {
-    static _Thread_local struct allocation_sampler sampler;
-    if (!emit_wants(JITAGENT_GROUP_ALLOC))
-        return;
+    struct tick tick;
     cursor_take(&payload, 10); /* a shorter amount, the kind of heap and the runtime's instance */
-    uint64_t bytes = allocation_sampler_count(&sampler, cursor_u64(&payload));
+    tick.bytes = cursor_u64(&payload);
+    tick.type = cursor_u64(&payload);
+    tick.name = payload;
+    while (cursor_u16(&payload)) {
+    }
+    cursor_u32(&payload); /* the heap */
+    tick.object = cursor_u64(&payload);
+    tick.size = cursor_u64(&payload);
+    return tick;
+}
+
+static void name_type_of_tick(struct text *name, void *context)
+{
+    const struct tick *tick = context;
+    struct cursor spelled = tick->name;
+    add_type(name, tick->type, &spelled);
+}
+
+static void log_allocation(struct tick *tick)
+{
+    static struct allocation_pace pace;
+    static _Thread_local struct allocation_sampler sampler;
+    uint64_t bytes = allocation_sampler_count(&sampler, &pace, tick->bytes);
     if (!bytes || !emit_admit(JITAGENT_EVENT_ALLOC))
         return;
     char buffer[TEXT_SIZE];
     struct text type = text_over(buffer, sizeof buffer);
-    uintptr_t type_id = cursor_u64(&payload);
-    add_type(&type, type_id, &payload);
-    cursor_take(&payload, 12); /* the heap and the address */
-    uint64_t size = cursor_u64(&payload);
+    name_type_of_tick(&type, tick);
     emit_with_stack(EVENT_OF(JITAGENT_EVENT_ALLOC, text_field("type", type.data),
-                             number_field("size", size), number_field("bytes", bytes)));
+                             number_field("size", tick->size), number_field("bytes", bytes)));
+}
+
+static void on_allocation_tick(struct cursor payload)
+{
+    struct tick tick = read_tick(payload);
+    if (emit_wants(JITAGENT_GROUP_HEAP) && tick.object)
+        heap_stacks_follow(&(struct heap_sample){(void *)tick.object, tick.bytes, tick.type,
+                                                 name_type_of_tick, &tick});
+    if (emit_wants(JITAGENT_GROUP_ALLOC))
+        log_allocation(&tick);
 }
 
 static void on_exception(struct cursor payload)
@@ -149,6 +187,7 @@ static void on_event_of_runtime(uint32_t id, struct cursor payload)
     default:
         unload_gate_take_event(id);
         gc_events_take(id, payload);
+        heap_events_take(id, payload);
         on_runtime_event(id, payload);
     }
 }
@@ -193,6 +232,8 @@ void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
 
 void runtime_events_assembly(enum jitagent_event_type type, uintptr_t module)
 {
+    if (type == JITAGENT_EVENT_ASSEMBLY_UNLOAD)
+        heap_code_is_gone();
     if (!emit_admit(type))
         return;
     struct module_names names;

@@ -6,6 +6,7 @@
 
 #include "agent/events/allocations.h"
 #include "agent/events/emit.h"
+#include "mono-plugin/heap_events.h"
 #include "mono-plugin/names.h"
 
 #include <errno.h>
@@ -41,16 +42,25 @@ static _Atomic uintptr_t *entry_of(uintptr_t block)
 
 __attribute__((noinline)) static void measure(MonoObject *object, bool is_picked)
 {
-    static _Thread_local struct allocation_sampler sampler;
+    static struct allocation_pace pace;
+    static _Thread_local struct {
+        struct allocation_sampler close, paced; /* the second chooses among the first's samples */
+    } samplers;
     uintptr_t block = (uintptr_t)object >> BLOCK_BITS;
     uint64_t size = align_up(mono_object_get_size(object), 8);
     if (is_picked != (size <= LARGEST_SMALL_OBJECT))
         *entry_of(block) = is_picked ? 0 : block;
-    uint64_t bytes = allocation_sampler_count(&sampler, size << (is_picked ? PICK_BITS : 0));
-    if (!bytes || !emit_admit(JITAGENT_EVENT_ALLOC))
+    uint64_t bytes =
+        allocation_sampler_count_closely(&samplers.close, size << (is_picked ? PICK_BITS : 0));
+    if (!bytes)
         return;
-    salt = sampler.random;
-    log_allocation(object, size, bytes);
+    salt = samplers.close.random;
+    if (emit_wants(JITAGENT_GROUP_HEAP))
+        heap_events_follow(object, bytes);
+    if (emit_wants(JITAGENT_GROUP_ALLOC) &&
+        (bytes = allocation_sampler_count(&samplers.paced, &pace, bytes)) &&
+        emit_admit(JITAGENT_EVENT_ALLOC))
+        log_allocation(object, size, bytes);
 }
 
 static void on_allocation(MonoProfiler *profiler, MonoObject *object)

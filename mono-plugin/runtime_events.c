@@ -5,6 +5,7 @@
 #include "mono-plugin/allocation_events.h"
 #include "mono-plugin/event_sources.h"
 #include "mono-plugin/gc_events.h"
+#include "mono-plugin/heap_events.h"
 #include "mono-plugin/names.h"
 #include "mono-plugin/stack.h"
 
@@ -208,7 +209,9 @@ static void follow_wishes(void)
         mono_profiler_set_call_instrumentation_filter_callback(handle, choose_calls);
     }
     gc_events_subscribe(handle, emit_wants(JITAGENT_GROUP_GC));
-    allocation_events_subscribe(handle, emit_wants(JITAGENT_GROUP_ALLOC));
+    heap_events_turn(emit_wants(JITAGENT_GROUP_HEAP));
+    allocation_events_subscribe(handle, emit_wants(JITAGENT_GROUP_ALLOC) ||
+                                            emit_wants(JITAGENT_GROUP_HEAP));
 }
 
 /* Watching may open the outputs, which ends the time for options. */

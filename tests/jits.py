@@ -24,9 +24,9 @@ def find_node(name):
     return shutil.which("node" if name == "node" else ROOT / f".deps/{name}/bin/node")
 
 
-def compile_java(directory):
+def compile_java(directory, source=JAVA_PROGRAM):
     javac = find_java(17).with_name("javac")
-    run(javac, "-J-XX:TieredStopAtLevel=1", "-encoding", "utf8", "-d", directory, JAVA_PROGRAM)
+    run(javac, "-J-XX:TieredStopAtLevel=1", "-encoding", "utf8", "-d", directory, source)
     return directory
 
 

@@ -5,52 +5,51 @@
 #include <stdatomic.h>
 
 enum {
-    NARROWEST_GAP = 100 << 10, /* CoreCLR tells of no more than that */
     WIDEST_GAP = 64 << 20,
     SAMPLES_PER_SECOND = 100,
     SAMPLES_PER_ROUND = 32,
 };
 
-static _Atomic uint64_t mean_gap = NARROWEST_GAP;
+static uint64_t mean_gap(const struct allocation_pace *pace)
+{
+    uint64_t gap = pace->mean_gap;
+    return LARGER(gap, NARROWEST_ALLOCATION_GAP);
+}
 
 /* Threads may race here; that only changes when the gap is adjusted, not what a sample weighs. */
-static void adjust_gap(void)
+static void adjust_gap(struct allocation_pace *pace)
 {
     const uint64_t spacing = NANOSECONDS_PER_SECOND / SAMPLES_PER_SECOND;
-    static _Atomic uint64_t round_start;
-    static _Atomic uint64_t round_cpu_start;
-    static _Atomic uint64_t samples;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
-    uint64_t elapsed = now - round_start;
-    uint64_t count = ++samples;
+    uint64_t elapsed = now - pace->round_start;
+    uint64_t count = ++pace->samples;
     if (count < SAMPLES_PER_ROUND && elapsed < SAMPLES_PER_ROUND * spacing)
         return;
     uint64_t cpu = clock_now(CLOCK_PROCESS_CPUTIME_ID);
     /* Or a process that gets little of a busy machine would spend much of that on samples. */
-    elapsed = LARGER(SMALLER(elapsed, cpu - round_cpu_start), 1);
-    uint64_t gap = mean_gap;
+    elapsed = LARGER(SMALLER(elapsed, cpu - pace->round_cpu_start), 1);
+    uint64_t gap = mean_gap(pace);
     uint64_t fitting = SMALLER(gap * count * spacing / elapsed, 2 * gap);
-    mean_gap = SMALLER(LARGER(fitting, NARROWEST_GAP), WIDEST_GAP);
-    samples = 0;
-    round_start = now;
-    round_cpu_start = cpu;
+    pace->mean_gap = SMALLER(fitting, WIDEST_GAP);
+    pace->samples = 0;
+    pace->round_start = now;
+    pace->round_cpu_start = cpu;
 }
 
-static uint64_t random_below(struct allocation_sampler *sampler, uint64_t limit)
+uint64_t draw_below(uint64_t *state, uint64_t limit)
 {
-    if (!sampler->random)
-        sampler->random = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15);
-    sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
-    return (sampler->random >> 32) % limit;
+    if (!*state)
+        *state = clock_now(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15);
+    *state = *state * UINT64_C(6364136223846793005) + 1;
+    return (*state >> 24) % limit;
 }
 
-uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t size)
+static uint64_t count_gaps(struct allocation_sampler *sampler, uint64_t mean, uint64_t size)
 {
-    uint64_t mean = mean_gap;
     /* A thread starts anywhere in a gap, or those that allocate little would never be seen. */
     if (!sampler->gap) {
         sampler->gap = mean;
-        sampler->left = (int64_t)random_below(sampler, mean);
+        sampler->left = (int64_t)draw_below(&sampler->random, mean);
     }
     if ((sampler->left -= (int64_t)size) >= 0)
         return 0;
@@ -58,12 +57,25 @@ uint64_t allocation_sampler_count(struct allocation_sampler *sampler, uint64_t s
     uint64_t bytes = sampler->gap + whole_gaps;
     sampler->left += (int64_t)whole_gaps;
     for (;;) {
-        sampler->gap = mean / 2 + random_below(sampler, mean);
+        sampler->gap = mean / 2 + draw_below(&sampler->random, mean);
         sampler->left += (int64_t)sampler->gap;
         if (sampler->left >= 0)
             break;
         bytes += sampler->gap;
     }
-    adjust_gap();
     return bytes;
+}
+
+uint64_t allocation_sampler_count(struct allocation_sampler *sampler, struct allocation_pace *pace,
+                                  uint64_t size)
+{
+    uint64_t bytes = count_gaps(sampler, mean_gap(pace), size);
+    if (bytes)
+        adjust_gap(pace);
+    return bytes;
+}
+
+uint64_t allocation_sampler_count_closely(struct allocation_sampler *sampler, uint64_t size)
+{
+    return count_gaps(sampler, NARROWEST_ALLOCATION_GAP, size);
 }

@@ -76,6 +76,7 @@ MOVED(pthread_timedjoin_np);
 MOVED(sem_init);
 MOVED(sem_post);
 MOVED(sem_timedwait);
+MOVED(sem_trywait);
 MOVED(sem_wait);
 #undef MOVED
 

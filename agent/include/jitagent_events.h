@@ -22,11 +22,14 @@ enum jitagent_event_group {
     JITAGENT_GROUP_LOADER,
     JITAGENT_GROUP_THREADS,
     JITAGENT_GROUP_EVENTSOURCE,
+    JITAGENT_GROUP_HEAP,
     JITAGENT_GROUP_COUNT,
 };
 
 /* With the fields of each; those in quotes are text, and a runtime leaves out what it does not
- * know. A compilation needs no event: it is the `compile_start` of its code. */
+ * know. A compilation needs no event: it is the `compile_start` of its code. A runtime
+ * without addresses gives a stack in "frames" fields, innermost first: a line for each frame, with
+ * its name, file and line number between tabs. */
 enum jitagent_event_type {
     JITAGENT_EVENT_GC = 1,          /* number, generation, "reason", "kind", pause, heap_before,
                                        heap_after, gen0, gen1, gen2, large, pinned */
@@ -40,6 +43,8 @@ enum jitagent_event_type {
     JITAGENT_EVENT_THREAD_POOL,     /* "action", workers, "reason", processors */
     JITAGENT_EVENT_EVENTSOURCE,     /* "provider", "name", id, and then the program's own */
     JITAGENT_EVENT_TASK_WAIT,       /* task: its id; a thread of the pool blocks until it ends */
+    JITAGENT_EVENT_HEAP, /* site (a number), its live bytes and samples; at first also its
+                            "type" and stack, and at last `ended` */
     JITAGENT_EVENT_TYPE_COUNT,
 };
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154 # setup.sh sets $target
-# From NuGet: the other .NET runtimes, .NET for musl, Crossgen2, and PerfView's library.
+# From NuGet: the other .NET runtimes, .NET for musl, Crossgen2, PerfView's library and gcdump.
 
 # The patch of that major version which the SDK would publish with.
 version_in_sdk() {
@@ -51,6 +51,10 @@ packs="$PWD/.deps/dotnet-packs"
 if [ "$target" = test-all ] && dotnet_root=$(scripts/find-dotnet.sh 10); then
     dotnet_root=${dotnet_root%/*}
     want_nuget traceevent Microsoft.Diagnostics.Tracing.TraceEvent=3.1.21
+    [ -x .deps/dotnet-gcdump/dotnet-gcdump ] ||
+        DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 "$dotnet_root/dotnet" tool install \
+            dotnet-gcdump --version 10.0.750501 --tool-path .deps/dotnet-gcdump >&2 ||
+        echo "WARNING: NuGet could not install dotnet-gcdump, so its test is skipped." >&2
     if [ ! -x "$packs/crossgen2/crossgen2" ]; then
         echo "installing .NET 6, 7, 9, .NET for musl and Crossgen2 into $PWD/.deps" >&2
         rm -rf "$packs"

@@ -8,4 +8,5 @@ $(MONO_PEERS):
 
 test-programs: $(if $(MONO_FLAGS),$(MONO_PEERS))
 
-$(TEST_BUILD)/unit: $(call objects,agent/events/allocations.c agent/log/flood.c)
+$(TEST_BUILD)/unit: $(call objects,agent/events/allocations.c agent/log/flood.c \
+    agent/events/heap.c agent/events/heap_sites.c agent/events/stack_marks.c)

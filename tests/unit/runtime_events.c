@@ -14,18 +14,19 @@ TEST(sampled_allocations_keep_their_sum_and_shares)
     const uint64_t widest_gap = (uint64_t)96 << 20;
     const uint64_t sizes[] = {1000, 3000, 12000};
     struct allocation_sampler sampler = {.random = 1};
+    static struct allocation_pace pace;
     uint64_t allocated[3] = {0};
     uint64_t charged[3] = {0};
     for (int i = 0; i < 30000000; i++) {
         allocated[i % 3] += sizes[i % 3];
-        charged[i % 3] += allocation_sampler_count(&sampler, sizes[i % 3]);
+        charged[i % 3] += allocation_sampler_count(&sampler, &pace, sizes[i % 3]);
     }
     uint64_t total = allocated[0] + allocated[1] + allocated[2];
     CHECK(charged[0] + charged[1] + charged[2] - (total - widest_gap) < 2 * widest_gap);
     for (int site = 0; site < 3; site++)
         CHECK(charged[site] - (allocated[site] - total / 20) < total / 10);
     uint64_t huge = (uint64_t)8 << 30;
-    CHECK(allocation_sampler_count(&sampler, huge) - (huge - widest_gap) < 2 * widest_gap);
+    CHECK(allocation_sampler_count(&sampler, &pace, huge) - (huge - widest_gap) < 2 * widest_gap);
 }
 
 TEST(provider_lists_are_read_as_typed)

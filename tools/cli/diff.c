@@ -26,7 +26,7 @@ static int run(const struct command *command, int count, char **arguments)
         {"absolute", 0, NULL, "compare time and not shares, for runs that did the same work",
          .flag = &options.absolute},
         {"total", 0, NULL, "count what a method calls towards it", .flag = &options.by_total},
-        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, exceptions or locks",
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, heap, exceptions or locks",
          .text = &view},
         {"async", 0, NULL, "compare logical stacks", .flag = &is_async},
         BY_OPTION(choice),
@@ -47,7 +47,8 @@ static int run(const struct command *command, int count, char **arguments)
                     options.html ? "html" : chosen);
     options.json |= strcmp(chosen, "json") == 0 || ends_with(by_name, ".json");
     options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
-    options.by_total |= choice.by != NULL; /* a label has no weight of its own */
+    options.by_total |= choice.by != NULL;                 /* a label has no weight of its own */
+    options.absolute |= options.samples.view == VIEW_HEAP; /* what grows is not a share */
     options.samples.limit = (size_t)parse_number(command, "--limit", limit, 20, 0, 1e9);
     char *points = threshold ? copy_string(threshold) : NULL;
     if (points && ends_with(points, "%"))

@@ -157,7 +157,7 @@ static int run(const struct command *command, int count, char **arguments)
          .text = &format},
         LABEL_OPTION(completion.labels),
         {"events", 0, "GROUPS",
-         "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all",
+         "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all, heap",
          .text = &options.events, .list = true},
         {"requests", 0, NULL, "on .NET: which request each thread works for, and what awaits what",
          .flag = &options.requests},

@@ -5,4 +5,7 @@
 /* NULL if every word is a group; otherwise the error, for the caller to free. */
 char *event_list_check(const char *list);
 
+/* The set of groups in a list that has passed that check. */
+unsigned event_list_groups(const char *list);
+
 #endif

@@ -12,6 +12,8 @@
 #define TRACE_VDSO "vdso"
 #define TRACE_KERNEL_SYMBOLS "kallsyms"
 #define TRACE_PROFILE "profile"
+#define TRACE_SURVIVORS "survivors"
+#define TRACE_NEXT_SURVIVORS "next-survivors" /* beside the windows */
 #define TRACE_WINDOW_PREFIX "window-"
 
 #define MANIFEST_VERSION "jitagent-trace"

@@ -13,6 +13,8 @@ const struct view_description profile_views[VIEW_COUNT] = {
                     "contentions", "delay"},
     [VIEW_AWAIT] = {"await", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--requests",
                     "awaits", "await"},
+    [VIEW_HEAP] = {"heap", PERIOD_BYTES, "bytes", "Bytes", "--events heap", "samples",
+                   "inuse_space"},
 };
 
 const char *const *profile_view_names(void)

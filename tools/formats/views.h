@@ -11,6 +11,7 @@ enum profile_view {
     VIEW_EXCEPTIONS,
     VIEW_LOCKS,
     VIEW_AWAIT,
+    VIEW_HEAP,
     VIEW_COUNT,
 };
 

@@ -50,6 +50,7 @@ static void add_logs_around_window(struct code_sources *sources, const char *tra
 static char *take_surroundings(struct sample_merger *merger, const char *trace)
 {
     struct machine *machine = &merger->machine;
+    merger->trace = trace;
     char *logs = path_join(trace, TRACE_LOGS);
     code_sources_add_directory(&machine->sources, logs);
     free(logs);
@@ -110,6 +111,7 @@ static void take_record(void *context, const struct perf_record *record)
 /* The names of roots mean nothing to those who read the profile. */
 static void drop_root_names(struct profile *profile, const struct roots *roots)
 {
+    profile->module_roots.count = 0;
     vector_each (module, &profile->modules) {
         struct rooted_path whole = path_split(roots, profile_string(profile, module->path));
         vector_push(&profile->module_roots, whole.root);
@@ -180,7 +182,7 @@ static bool write_results(const struct sample_merger *merger, const char *trace,
 static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace,
                            struct error *error)
 {
-    static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO};
+    static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO, TRACE_SURVIVORS};
     bool kept = true;
     for (size_t i = 0; kept && trace_is_one(input) && i < COUNT_OF(names); i++) {
         char *source = path_join(input, names[i]);

@@ -214,7 +214,7 @@ static void add_groups_of(struct event_choice *choice, const char *pattern)
     for (unsigned type = JITAGENT_EVENT_GC; type < JITAGENT_EVENT_TYPE_COUNT; type++) {
         char *name = format_string("jitagent:%s", event_type_name(type));
         if (fnmatch(pattern, name, 0) == 0)
-            choice->groups |= 1U << event_type_group(type);
+            choice->groups |= 1U << event_type_group(type) & EVENT_GROUPS_OF_ALL;
         free(name);
     }
 }

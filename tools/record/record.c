@@ -3,6 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/base/progress.h"
+#include "tools/formats/event_list.h"
 #include "tools/formats/trace.h"
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach/attachments.h"
@@ -96,7 +97,7 @@ static bool attach_to_process(struct session *session, pid_t pid)
         session->command_line = process_command_line(pid);
     char *has_events = process_variable(pid, "JITAGENT_EVENTS");
     if (session->options->events && !has_events && attachment.runtime &&
-        attachment.runtime->has_events && !attach_is_possible(&attachment))
+        attachment.runtime->event_groups && !attach_is_possible(&attachment))
         warn("events cannot be turned on in a running %s; start it with JITAGENT_EVENTS=%s",
              attachment.runtime->title, session->options->events);
     free(has_events);
@@ -145,7 +146,8 @@ static bool begin_recording(struct session *session)
     char *const *command = has_command(options) ? options->command : session->command_line;
     session->recording = recording_create(session->sampler, command ? command : no_command,
                                           session->logs, options->roots, options->whole_machine);
-    session->recording->gaps.wants_runtime_events = options->events && !options->whole_machine;
+    session->recording->gaps.event_groups =
+        options->events && !options->whole_machine ? event_list_groups(options->events) : 0;
     session->recording->gaps.has_kernels_records = options->sampler->uses_perf_event;
     session->recording->without_agent = options->without_agent;
     const char *chosen = getenv("JITAGENT_DIR");

@@ -110,16 +110,13 @@ void sample_merger_add(struct sample_merger *merger, struct thread *thread,
 }
 
 uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
-                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
-                             uint8_t *end)
+                             const uint64_t *return_addresses, size_t count, uint8_t *end)
 {
     struct walk *walk = &merger->walk;
     walk->count = SMALLER(count, MOST_FRAMES);
     walk->end = count > MOST_FRAMES ? STACK_TOO_DEEP : (enum stack_end)(*end);
     for (size_t i = 0; i < walk->count; i++)
         walk->addresses[i] = return_addresses[i];
-    if (leaf_frame)
-        vector_push(&merger->frames, leaf_frame);
     sample_merger_thread(merger, thread);
     sample_merger_name_walk(merger, thread->process, 0);
     *end = (uint8_t)walk->end;

@@ -41,6 +41,7 @@ struct sample_merger {
     struct strings explained;
     uint32_t unsampled_stack;
     struct word_map unsampled_threads; /* by profile process */
+    const char *trace;                 /* the directory that is being merged, or NULL */
     const char *vmlinux;               /* the kernel's ELF file, or NULL */
     VECTOR(uint16_t) event_numbers;    /* the profile's, or 0, for each of the header's events */
     struct tracepoints *tracepoints;   /* NULL unless it has one */
@@ -52,11 +53,10 @@ struct sample_merger {
 void sample_merger_add(struct sample_merger *merger, struct thread *thread,
                        struct profile_sample sample);
 
-/* The node of a stack that is given leaf first, with `leaf_frame` inside it unless that is 0. `end`
+/* The node of a stack that is given leaf first, with any of `frames` inside it. `end`
  * is an enum stack_end, and changes if the stack has to be cut. Call it only between samples. */
 uint32_t sample_merger_stack(struct sample_merger *merger, struct thread *thread,
-                             const uint64_t *return_addresses, size_t count, uint32_t leaf_frame,
-                             uint8_t *end);
+                             const uint64_t *return_addresses, size_t count, uint8_t *end);
 
 /* The thread's number in the profile, with its names brought up to date. */
 uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *thread);

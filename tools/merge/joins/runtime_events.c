@@ -3,6 +3,7 @@
 #include "common/event_names.h"
 #include "common/event_record.h"
 #include "tools/base/message.h"
+#include "tools/merge/joins/event_stacks.h"
 
 static const enum profile_view views[JITAGENT_GROUP_COUNT] = {
     [JITAGENT_GROUP_EXCEPTIONS] = VIEW_EXCEPTIONS,
@@ -12,8 +13,8 @@ static const enum profile_view views[JITAGENT_GROUP_COUNT] = {
 
 struct runtime_events {
     struct sample_merger *merger;
+    struct event_stacks stacks;
     VECTOR(struct profile_sample) samples; /* `event` is the group until the end */
-    struct word_map type_frames;           /* by the number of the type's name */
     struct word_map earlier_groups;        /* by pid: those that were on as the recording began */
     unsigned groups;                       /* that were on in some process */
     uint64_t dropped[JITAGENT_GROUP_COUNT];
@@ -22,7 +23,7 @@ struct runtime_events {
 static void *create(struct sample_merger *merger)
 {
     struct runtime_events *events = allocate(1, sizeof *events);
-    events->merger = merger;
+    events->merger = events->stacks.merger = merger;
     return events;
 }
 
@@ -56,31 +57,15 @@ static struct profile_runtime_event *add_event(struct runtime_events *events, st
         .thread = sample_merger_thread(events->merger, thread),
         .name = profile_intern(profile, name),
         .first_field = (uint32_t)profile->fields.count,
-        .field_count = event->field_count,
         .repeats = event->weight ? event->weight - 1 : 0,
     };
-    for (uint32_t i = 0; i < event->field_count; i++)
-        add_field(profile, &event->fields[i]);
+    for (uint32_t i = 0; i < event->field_count; i++) {
+        if (!field_has_frames(event, &event->fields[i]))
+            add_field(profile, &event->fields[i]);
+    }
+    added.field_count = (uint32_t)profile->fields.count - added.first_field;
     vector_push(&profile->runtime_events, added);
     return &profile->runtime_events.items[profile->runtime_events.count - 1];
-}
-
-/* A frame that is only a name. 0 for an event without a type. */
-static uint32_t frame_of_type(struct runtime_events *events, const char *type)
-{
-    struct profile *profile = events->merger->profile;
-    uint32_t name = profile_intern(profile, type);
-    uint32_t frame = (uint32_t)word_map_get(&events->type_frames, name);
-    if (frame || !*type)
-        return frame;
-    frame = profile_add_bare_frame(profile, name);
-    word_map_put(&events->type_frames, name, frame);
-    return frame;
-}
-
-static uint8_t end_of_stack(const struct jitagent_event *event)
-{
-    return event->flags & JITAGENT_EVENT_STACK_IS_CUT ? STACK_CHAIN_ENDED : STACK_WHOLE;
 }
 
 static void add_sample(struct runtime_events *events, struct thread *thread,
@@ -96,13 +81,11 @@ static void add_sample(struct runtime_events *events, struct thread *thread,
         .period = amount * event->weight,
         .thread = added->thread,
         .event = (uint16_t)event_type_group(event->type),
-        .end = event->frame_count ? end_of_stack(event) : STACK_CHAIN_ENDED,
     };
     uint32_t innermost = profile->stacks.nodes.items[added->stack].label;
     sample.kind = (uint8_t)profile->codes.items[profile->frames.items[innermost].code].kind;
-    sample.stack =
-        sample_merger_stack(events->merger, thread, event->frames, event->frame_count,
-                            frame_of_type(events, event_text(event, "type")), &sample.end);
+    uint32_t type = event_stacks_leaf(&events->stacks, event_text(event, "type"));
+    sample.stack = event_stacks_add(&events->stacks, thread, event, type, &sample.end);
     vector_push(&events->samples, sample);
 }
 
@@ -127,12 +110,13 @@ static void runtime_events_take(void *state, struct thread *thread,
         return;
     }
     const struct jitagent_event *event = &read.event;
+    if (event->type == JITAGENT_EVENT_HEAP) /* it has a join of its own */
+        return;
     struct profile_runtime_event *added =
         add_event(events, thread, event_type_name(event->type), event);
-    uint8_t end = end_of_stack(event);
-    if (event->frame_count)
-        added->stack =
-            sample_merger_stack(events->merger, thread, event->frames, event->frame_count, 0, &end);
+    uint8_t end = event->flags & JITAGENT_EVENT_STACK_IS_CUT ? STACK_CHAIN_ENDED : STACK_WHOLE;
+    if (event_has_stack(event))
+        added->stack = event_stacks_add(&events->stacks, thread, event, 0, &end);
     added->end = end;
     events->groups |= 1u << event_type_group(event->type);
     if (views[event_type_group(event->type)])
@@ -206,7 +190,7 @@ static void runtime_events_free(void *state)
 {
     struct runtime_events *events = state;
     vector_free(&events->samples);
-    word_map_free(&events->type_frames);
+    event_stacks_free(&events->stacks);
     word_map_free(&events->earlier_groups);
     free(events);
 }

@@ -4,6 +4,7 @@
 #include "tools/base/progress.h"
 #include "tools/merge/joins/compilations.h"
 #include "tools/merge/joins/gaps.h"
+#include "tools/merge/joins/heap.h"
 #include "tools/merge/joins/labels.h"
 #include "tools/merge/joins/missing_agent.h"
 #include "tools/merge/joins/periods.h"
@@ -16,8 +17,8 @@
 #include "tools/merge/names/vmlinux.h"
 
 static const struct join *const joins[] = {
-    &gaps_join,         &schedule_join, &missing_agent_join, &runtime_events_join,
-    &compilations_join, &labels_join,   &requests_join,
+    &gaps_join, &schedule_join,     &missing_agent_join, &runtime_events_join,
+    &heap_join, &compilations_join, &labels_join,        &requests_join,
 };
 
 /* Calls one function of each join that has it, in the order of the table. */

@@ -4,10 +4,9 @@ void gaps_check_process(const struct gaps *gaps, const struct process *process,
                         const struct warnings *warnings)
 {
     const struct runtime *runtime = process->runtime;
-    if (gaps->wants_runtime_events && runtime && !runtime->has_events)
-        warn_to(warnings,
-                "--events records nothing of %s, for which jitagent has no runtime events",
-                runtime->title);
+    if (gaps->event_groups && runtime && !(runtime->event_groups & gaps->event_groups))
+        warn_to(warnings, "--events records nothing of %s, for which jitagent has %s",
+                runtime->title, runtime->event_groups ? "only other groups" : "no runtime events");
 }
 
 /* A program that starts with other privileges loses its events in the middle of the exec. The

@@ -6,7 +6,7 @@
 
 /* All zeros is a start. */
 struct gaps {
-    bool wants_runtime_events;
+    unsigned event_groups;    /* that were asked for */
     bool has_kernels_records; /* other samplers tell of mappings only once there is a sample */
     struct word_map in_exec;  /* the pids that have mapped nothing since their exec */
 };
