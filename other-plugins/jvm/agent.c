@@ -6,6 +6,7 @@
 #include "common/runtimes.h"
 #include "common/text.h"
 #include "other-plugins/jvm/compiled_methods.h"
+#include "other-plugins/jvm/interpreted_methods.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -75,11 +76,42 @@ static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void
     leave();
 }
 
+/* Only profiles can use the names of interpreted methods, and most methods never run. */
+static bool names_interpreted(void)
+{
+    return machine != NULL /* it was attached to */ || jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
+}
+
+static void log_class(jclass holder)
+{
+    if (enter() && names_interpreted())
+        interpreted_methods_log(environment, holder, 0);
+    leave();
+}
+
+static void JNICALL class_prepared(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass holder)
+{
+    (void)jvmti;
+    (void)jni;
+    (void)thread;
+    log_class(holder);
+}
+
+static void log_earlier_classes(JNIEnv *jni)
+{
+    if (!jni || !names_interpreted())
+        return;
+    interpreted_methods_watch(environment, log_class);
+    (*environment)
+        ->SetEventNotificationMode(environment, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    interpreted_methods_log_all(environment, jni);
+}
+
 /* No events are sent for the methods that are compiled while the JVM starts. */
 static void JNICALL jvm_started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-    (void)jni;
     (void)thread;
+    log_earlier_classes(jni);
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
@@ -133,6 +165,7 @@ static bool connect_to(JavaVM *vm)
     };
     static const jvmtiEventCallbacks callbacks = {
         .VMInit = jvm_started,
+        .ClassPrepare = class_prepared,
         .CompiledMethodLoad = method_loaded,
         .CompiledMethodUnload = method_unloaded,
         .DynamicCodeGenerated = stub_generated,
@@ -164,6 +197,8 @@ static void start(const char *options)
 static void stop(void)
 {
     switch_events(JVMTI_DISABLE);
+    (*environment)
+        ->SetEventNotificationMode(environment, JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     for (int waited = 0; callbacks_under_way && waited < LONGEST_WAIT_MILLISECONDS; waited++)
         nap();
     compiled_methods_forget();
@@ -182,6 +217,7 @@ static void turn(const char *options)
         start(options);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+        log_earlier_classes(jni);
     }
     if (is_stranger)
         (*machine)->DetachCurrentThread(machine);

@@ -5,6 +5,7 @@
 #include "agent/arch/hotspot.h"
 #include "agent/include/jitagent.h"
 #include "common/basics.h"
+#include "other-plugins/jvm/layout.h"
 #include "other-plugins/jvm/methods.h"
 
 #include <jvmticmlr.h>
@@ -144,6 +145,29 @@ static struct jitagent_line *flatten(struct jitagent_code *code)
     return lines;
 }
 
+/* With JVMCI, the top level may be Graal's. */
+static bool has_jvmci(jvmtiEnv *jvmti)
+{
+    char *value = NULL;
+    if ((*jvmti)->GetSystemProperty(jvmti, "jdk.internal.vm.ci.enabled", &value) != 0)
+        return false;
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)value);
+    return true;
+}
+
+static void set_tier(jvmtiEnv *jvmti, jmethodID id, struct jitagent_code *code)
+{
+    static const char *const tiers[] = {NULL, "C1", "C1-counting", "C1-profiling", "C2"};
+    int level = layout_compilation_level(jvmti, id, code->address);
+    if (level < 0)
+        return;
+    bool is_top = level == COUNT_OF(tiers) - 1;
+    code->tier = is_top && has_jvmci(jvmti) ? "Tier4" : tiers[level];
+    code->kind = is_top  ? JITAGENT_KIND_OPTIMIZED
+                 : level ? JITAGENT_KIND_BASELINE
+                         : JITAGENT_KIND_STUB;
+}
+
 void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, size_t size,
                            const void *records)
 {
@@ -165,6 +189,8 @@ void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, s
         methods_forget();
     const struct java_method *method = methods_find(jvmti, id);
     code.name = method ? method->name : "";
+    if (method)
+        set_tier(jvmti, id, &code);
     struct tables tables = {.jvmti = jvmti, .serial = ++last_serial, .code = &code};
     const jvmtiCompiledMethodLoadInlineRecord *record = find_inline_record(records);
     if (record && record->numpcs > 0)

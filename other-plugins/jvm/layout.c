@@ -22,7 +22,11 @@ static struct {
     int64_t header_size, compiled_method, code_begin, code_offset, level;
 } layout;
 
-static _Atomic enum { UNTRIED, TRUSTED, REFUSED } verdict;
+static _Atomic enum {
+    UNTRIED,
+    TRUSTED,
+    REFUSED
+} verdict;
 static _Atomic(void *) function_in_jvm;
 
 static uint64_t word_at(uintptr_t address, size_t size)
@@ -99,8 +103,8 @@ static bool leads_to_name(jmethodID id, const char *name)
 {
     uintptr_t part = follow(follow((uintptr_t)id, 0), layout.constant_part);
     uint64_t index = doubtful_word_at(part + (uint64_t)layout.name_index, sizeof(uint16_t));
-    uintptr_t symbol = follow(follow(part, layout.constants) + index * sizeof symbol,
-                              layout.pool_size);
+    uintptr_t symbol =
+        follow(follow(part, layout.constants) + index * sizeof symbol, layout.pool_size);
     char text[64];
     size_t length = SMALLER(strlen(name), sizeof text);
     return layout.method_size > 0 && symbol &&
@@ -142,13 +146,13 @@ static bool is_header_of(uintptr_t header, const void *method, uintptr_t code)
 }
 
 /* The header lies before the code, and points both to it and to the method. */
-unsigned layout_compilation_level(jvmtiEnv *jvmti, jmethodID id, const void *code)
+int layout_compilation_level(jvmtiEnv *jvmti, jmethodID id, const void *code)
 {
     size_t size;
     const void *method = layout_method(jvmti, id, &size);
     if (!method || layout.header_size <= 0 || layout.compiled_method < 0 || layout.level < 0 ||
         LARGER(layout.code_begin, layout.code_offset) < 0)
-        return 0;
+        return -1;
     uintptr_t start = (uintptr_t)code;
     uintptr_t readable = start - start % SMALLEST_PAGE;
     for (uintptr_t header = start - (uint64_t)layout.header_size; start - header < FARTHEST_HEADER;
@@ -156,12 +160,12 @@ unsigned layout_compilation_level(jvmtiEnv *jvmti, jmethodID id, const void *cod
         if (header < readable) {
             readable -= SMALLEST_PAGE;
             if (!safe_copy(&(char){0}, (const void *)readable, 1))
-                return 0;
+                return -1;
         }
         if (is_header_of(header, method, start)) {
             uint64_t level = word_at(header + (uint64_t)layout.level, 1);
-            return level <= HIGHEST_LEVEL ? (unsigned)level : 0;
+            return level <= HIGHEST_LEVEL ? (int)level : -1;
         }
     }
-    return 0;
+    return -1;
 }

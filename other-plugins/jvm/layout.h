@@ -10,7 +10,8 @@
  * known. */
 const void *layout_method(jvmtiEnv *jvmti, jmethodID id, size_t *size);
 
-/* The level, from 1 to 4, at which the method was compiled to `code`; 0 if that is not known. */
-unsigned layout_compilation_level(jvmtiEnv *jvmti, jmethodID id, const void *code);
+/* The level, from 1 to 4, at which the method was compiled to `code`; 0 for the wrapper of a native
+ * method, and -1 if it is not known. */
+int layout_compilation_level(jvmtiEnv *jvmti, jmethodID id, const void *code);
 
 #endif

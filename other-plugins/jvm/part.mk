@@ -12,5 +12,5 @@ $(BUILD)/obj/other-plugins/jvm/%.o: BASE_FLAGS += $(JVM_FLAGS)
 
 $(BUILD)/lib/libjitagent-jvm.so: \
     $(call objects,$(call sources,other-plugins/jvm) agent/host/import_hook.c \
-    agent/arch/$(ARCH)/hotspot.c) $(AGENT)
+    agent/host/safe_copy.c agent/arch/$(ARCH)/hotspot.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs,-Bsymbolic-functions

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.extended
 
 PLUGIN = BUILD / "lib/libjitagent-jvm.so"
 INTERPRETED = "[interpreted Java]"
+MAIN = "Shares.main(String[])"
 NAMES = [f"Shares.{name}(long)" for name in ("six", "three", "one")]
 
 
@@ -49,7 +51,28 @@ def test_six_three_one_with_whole_stacks(shares):
     # JDK 25 leaves a page of this frame untouched, which cuts its first stacks.
     running = stacks.where(lambda s: not any("Threads::create_vm" in frame for frame in s))
     assert running.share(lambda s: s[1] != "[truncated]") >= 0.97
-    assert stacks.through(NAMES[0]).share(lambda s: "JavaMain" in s and INTERPRETED in s) >= 0.99
+    assert stacks.through(NAMES[0]).share(lambda s: "JavaMain" in s and MAIN in s) >= 0.99
+
+
+def test_tiers(shares):
+    frames = shares.stacks("--tiers").frames()
+    assert f"{MAIN} [Interpreter]" in frames
+    assert {f"{NAMES[0]} [C2]", "Shares.spin(long, int) [C2]"} & set(frames)
+    assert any(frame.endswith(" [C1-profiling]") for frame in frames)
+    assert "other JIT code" not in shares.report().stdout
+
+
+def test_interpreted_methods_keep_their_names_when_redefined(java, classes, tmp_path, record):
+    run(java.with_name("javac"), "-d", tmp_path, JAVA_PROGRAM.with_name("Redefiner.java"))
+    with zipfile.ZipFile(tmp_path / "agent.jar", "w") as jar:
+        jar.write(tmp_path / "Redefiner.class", "Redefiner.class")
+        manifest = "Premain-Class: Redefiner\nCan-Retransform-Classes: true\n"
+        jar.writestr("META-INF/MANIFEST.MF", manifest)
+    options = ["-Xint", f"-javaagent:{tmp_path}/agent.jar", "-cp", classes]
+    stacks = record([java, *options, "Shares", "shares", 600], "-F", 2999).stacks()
+    check_shares(stacks, NAMES)
+    inner = (NAMES[0], "Shares.spin(long, int)", "Shares.mix(long)")
+    assert stacks.through(NAMES[0]).ending_in(inner[-1]).share(lambda s: s[-3:] == inner) == 1
 
 
 def test_inlined_frames_and_their_lines(shares):
@@ -70,16 +93,17 @@ def test_compiled_and_interpreted_frames_alternate_without_a_gap(java, classes, 
     options = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Shares::interpreted"]
     command = [java, *options, "-Xbatch", "-cp", classes, "Shares", "alternate", 400]
     trace = record(command, "-F", 9999)
-    compiled = "Shares.compiled(long, int)"
+    compiled, interpreted = "Shares.compiled(long, int)", "Shares.interpreted(long, int)"
 
     def is_exact(stack):
         first = stack.index(compiled)
-        return stack[first : first + 7] == (compiled, INTERPRETED) * 3 + (compiled,)
+        return stack[first : first + 7] == (compiled, interpreted) * 3 + (compiled,)
 
     stacks = trace.stacks()
     deepest = stacks.through("Shares.spin").where(lambda s: compiled in s)
     # At the other depths only the epilogue runs, which is no part of the inlined `spin`.
     assert deepest.share(is_exact) > 0.97
+    assert stacks.ending_in(interpreted).share(lambda s: MAIN in s) > 0.97
     assert stacks.ending_in(INTERPRETED).share(lambda s: "call_stub" in s) > 0.97
 
 
@@ -89,6 +113,9 @@ def test_javac_is_named(java, tmp_path, record):
     assert trace.figure(r"JIT compiler ([\d.]+)%") > 5
     stacks = trace.stacks().through("com.sun.tools.javac.")
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
+    # Each has dozens of Java frames.
+    assert stacks.share(lambda s: INTERPRETED in s[:-1]) < 0.05
+    assert stacks.share(lambda s: s[-1] == INTERPRETED) < 0.2
 
 
 def test_preloading_changes_no_output_and_names_the_code(java, classes, tmp_path):
@@ -133,7 +160,7 @@ def test_jdk_8_is_launched_and_attached_to(tmp_path, record):
         attached = attach(server, tmp_path / "attached", 0.5)
         assert traces_of_agent(server.pid) == []
     for trace in (launched, attached):
-        assert trace.stacks().whole().through("Shares.spin()").through("JavaMain")
+        assert trace.stacks().whole().through("Shares.spin()").through("JavaMain").through(MAIN)
         assert "warning:" not in trace.result.stderr
 
 
@@ -166,7 +193,7 @@ def serving(java, classes, *options, **keywords):
 
 def check_attached(trace):
     stacks = trace.stacks("--thread", "java")
-    assert stacks.share(lambda s: "JavaMain" in s and set(NAMES) & set(s), least=15) > 0.85
+    assert stacks.share(lambda s: "JavaMain" in s and MAIN in s and set(NAMES) & set(s), least=15) > 0.85
     assert "warning:" not in trace.result.stderr
 
 

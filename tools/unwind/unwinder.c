@@ -171,7 +171,8 @@ static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointe
 }
 
 /* What stands for an interpreter's frame in the chain: the place in the bytecode that it points to,
- * plus one, or failing that its return address. */
+ * plus one, or failing that its return address. Slots below the stack pointer are not filled yet.
+ */
 static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return_address)
 {
     const struct jit_map *map = &walker->process->jit;
@@ -184,7 +185,9 @@ static uint64_t address_in_bytecode(const struct walker *walker, uint64_t return
     uint64_t frame = walker->registers->values[walker->arch->frame_pointer];
     uint64_t pointer;
     uint64_t index = 0;
-    if (slots.failed || !read_word(walker, plus(frame, pointer_slot), &pointer) ||
+    uint64_t top = walker->registers->values[walker->arch->stack_pointer];
+    if (slots.failed || plus(frame, SMALLER(pointer_slot, index_slot)) < top ||
+        !read_word(walker, plus(frame, pointer_slot), &pointer) ||
         (index_slot && !read_word(walker, plus(frame, index_slot), &index)))
         return return_address;
     uint64_t place = plus(pointer, (int32_t)index);
@@ -241,8 +244,10 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         struct rule rule = found->rule;
         bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
         walk->addresses[walk->count] = pc + (is_exact && walk->count > 0);
-        if (found->is_interpreter && !is_exact)
-            walk->addresses[walk->count] = address_in_bytecode(walker, pc);
+        bool has_own_frame = rule.type == RULE_STEP && rule.cfa_register == arch->frame_pointer;
+        if (found->is_interpreter && (!is_exact || has_own_frame))
+            walk->addresses[walk->count] =
+                address_in_bytecode(walker, pc + is_exact) - (is_exact && walk->count == 0);
         walk->count++;
         if (rule.type == RULE_ROOT)
             return STACK_WHOLE;
@@ -258,7 +263,7 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         if (problem != STACK_WHOLE)
             return problem;
         was_interrupted = rule.type == RULE_SIGNAL;
-        came_by_frame_pointer = rule.type == RULE_STEP && rule.cfa_register == arch->frame_pointer;
+        came_by_frame_pointer = has_own_frame;
         needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
         was_interrupted = was_interrupted || resume_at_fault(walker, &rule);
     }

@@ -21,6 +21,11 @@
 #define RESTORE_STACK "\x41\x5d\x48\x8b\xe3" /* pop r13; mov rsp, rbx */
 #define RETURN "\x41\xff\xe5"                /* jmp r13 */
 
+/* push 0; mov r13, [rbx + N]; lea r13, [r13 + N]; push rbx */
+#define OLD_PUSH_METHOD "\x68\0\0\0\0\x4c\x8b\x6b?\x4d\x8d\x6d?\x53"
+/* mov rax, [rbx + N]; lea r13, [rax + N]; mov rax, [rax + N]; push 0; push rbx */
+#define NEW_PUSH_METHOD "\x48\x8b\x43?\x4c\x8d\x68?\x48\x8b\x40?\x68\0\0\0\0\x53"
+
 #define ALIGN_AND_RETURN "\x48\x83\xe4\xf0\x50"   /* and rsp, -16; push rax */
 #define SAVE_STACK "\x4c\x8b\xec\x48\x8b\x04\x24" /* mov r13, rsp; mov rax, [rsp] */
 #define OLD_C2I "\x49\x8b\xe5\x58\x4c\x8b\xec"    /* mov rsp, r13; pop rax; mov r13, rsp */
@@ -131,14 +136,34 @@ static bool find_rules(struct scan *scan)
     return true;
 }
 
+/* In the pattern, '?' is any byte. */
+static bool is_at(const struct scan *scan, size_t at, const char *pattern, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (at + i >= scan->size || (pattern[i] != '?' && pattern[i] != scan->code[at + i]))
+            return false;
+    }
+    return true;
+}
+
+/* Below the caller's stack pointer come a zero and the method, which is in rbx. */
+static bool frames_hold_method(const struct scan *scan)
+{
+    size_t at = find(scan, 0, scan->size, BUILD_FRAME) + LENGTH(BUILD_FRAME);
+    return is_at(scan, at, OLD_PUSH_METHOD, LENGTH(OLD_PUSH_METHOD)) ||
+           is_at(scan, at, NEW_PUSH_METHOD, LENGTH(NEW_PUSH_METHOD));
+}
+
 void interpreter_load(struct jitagent_code code)
 {
+    static const struct jitagent_interpreter frame = {.pointer_slot = -24};
     struct scan scan = {.code = code.address, .size = code.size};
     if (!find_rules(&scan))
         jitagent_warn("this JVM's interpreter is not known, so stacks will end at interpreted "
                       "frames; those of OpenJDK 17 to 25 are");
     code.name = "[interpreted Java]";
     code.kind = JITAGENT_KIND_INTERPRETED;
+    code.interpreter = frames_hold_method(&scan) ? &frame : NULL;
     code.unwind_rules = scan.rules;
     code.unwind_rule_count = scan.count;
     jitagent_code_load(&code);
