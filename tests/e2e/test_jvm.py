@@ -193,7 +193,10 @@ def serving(java, classes, *options, **keywords):
 
 def check_attached(trace):
     stacks = trace.stacks("--thread", "java")
-    assert stacks.share(lambda s: "JavaMain" in s and MAIN in s and set(NAMES) & set(s), least=15) > 0.85
+    assert (
+        stacks.share(lambda s: "JavaMain" in s and MAIN in s and set(NAMES) & set(s), least=15)
+        > 0.85
+    )
     assert "warning:" not in trace.result.stderr
 
 
