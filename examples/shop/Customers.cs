@@ -15,8 +15,8 @@ static class Customers
         using var client = new HttpClient(direct) { BaseAddress = new Uri(address) };
         await Task.WhenAny(
             Task.Factory.StartNew(Console.In.ReadToEnd, TaskCreationOptions.LongRunning),
-            Every(25, number => client.GetAsync($"/cart/{number}")),
-            Every(25, number => client.GetAsync($"/search?page={number}")),
+            Every(25, number => Task.WhenAll(
+                client.GetAsync($"/cart/{number}"), client.GetAsync($"/search?page={number}"))),
             Every(200, _ => client.PostAsync("/checkout", null)),
             Every(4000, _ => Task.WhenAll(
                 Enumerable.Range(0, 8 * Environment.ProcessorCount)

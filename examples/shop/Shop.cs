@@ -48,6 +48,7 @@ static class Pages
     }
 
     // The second problem: .Result holds a thread of the pool for as long as the ledger takes.
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static string Invoice(int id) => Backend.ReadLedger(id).Result;
 }
 

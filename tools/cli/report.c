@@ -14,6 +14,13 @@ static void warn_if_unused(const char *option, const char *value, size_t format,
              users);
 }
 
+/* A page holds both kinds of stack, and only opens with these. */
+static bool choose_logical_stacks(struct profile *profile, size_t format)
+{
+    return (strcmp(report_formats()[format], "html") == 0 && profile_has_logical_stacks(profile)) ||
+           profile_use_logical_stacks(profile, printed_errors());
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct report_options options = {0};
@@ -23,7 +30,6 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *min_percent = NULL;
     struct label_choice choice = {0};
-    bool is_async = false;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
          "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
@@ -38,7 +44,7 @@ static int run(const struct command *command, int count, char **arguments)
          .flag = &options.lines},
         {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
         {"async", 0, NULL, "logical stacks: the async methods that await, then what runs",
-         .flag = &is_async},
+         .flag = &options.is_async},
         BY_OPTION(choice),
         WHERE_OPTION(choice),
         SAMPLE_FILTER_OPTIONS(options),
@@ -70,7 +76,7 @@ static int run(const struct command *command, int count, char **arguments)
 
     struct profile profile;
     bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
-                   (!is_async || profile_use_logical_stacks(&profile, printed_errors())) &&
+                   (!options.is_async || choose_logical_stacks(&profile, chosen_format)) &&
                    choose_by_labels(&profile, choice, printed_errors()) &&
                    report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);

@@ -33,6 +33,7 @@ enum code_kind {
 enum code_flags {
     CODE_IS_UNNAMED = 1 << 0, /* the name is "[module+0x...]" or "[unknown]" */
     CODE_IS_MANAGED = 1 << 1, /* in JIT memory or a precompiled image */
+    CODE_IS_MARK = 1 << 8,    /* never stored: a report has put it in, as for a label */
 };
 
 #define NO_IL_OFFSET UINT32_MAX

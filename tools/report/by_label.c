@@ -154,9 +154,15 @@ static bool keep_matches(struct chooser *chooser, const char *where, struct erro
         if (is_kept(chooser, event->thread, event->labels))
             profile->runtime_events.items[events++] = *event;
     }
-    if (!samples && !events)
+    size_t requests = 0;
+    vector_each (request, &profile->requests) {
+        if (is_kept(chooser, request->thread, request->labels))
+            profile->requests.items[requests++] = *request;
+    }
+    if (!samples && !events && !requests)
         return explain_no_match(chooser, where, error);
     profile->samples.count = samples;
+    profile->requests.count = requests;
     profile->runtime_events.count = events;
     return true;
 }
@@ -165,9 +171,12 @@ static uint32_t add_frame(struct chooser *chooser, uint32_t parent, const char *
 {
     uint32_t name = profile_intern(chooser->profile, text);
     uint32_t frame = (uint32_t)word_map_get(&chooser->frames, name);
-    if (!frame)
-        word_map_put(&chooser->frames, name,
-                     frame = profile_add_bare_frame(chooser->profile, name));
+    if (!frame) {
+        struct profile *profile = chooser->profile;
+        frame = profile_add_bare_frame(profile, name);
+        profile->codes.items[profile->frames.items[frame].code].flags = CODE_IS_MARK;
+        word_map_put(&chooser->frames, name, frame);
+    }
     return tree_add_child(&chooser->stacks, parent, frame);
 }
 
@@ -206,9 +215,13 @@ static void add_roots(struct chooser *chooser)
 {
     struct profile *profile = chooser->profile;
     tree_init(&chooser->stacks);
-    vector_each (sample, &profile->samples)
-        sample->stack = move_stack(chooser, root_for(chooser, sample->thread, sample->labels),
-                                   sample->stack, sample->end);
+    vector_each (sample, &profile->samples) {
+        uint32_t root = root_for(chooser, sample->thread, sample->labels);
+        sample->stack = move_stack(chooser, root, sample->stack, sample->end);
+        if (sample->logical_stack)
+            sample->logical_stack =
+                move_stack(chooser, root, sample->logical_stack, sample->logical_end);
+    }
     vector_each (event, &profile->runtime_events) {
         if (event->stack)
             event->stack = move_stack(chooser, root_for(chooser, event->thread, event->labels),

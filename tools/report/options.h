@@ -15,6 +15,7 @@ struct report_options {
     const char *labels;    /* KEY=VALUE with commas between, for pprof; or NULL */
     const char *by;        /* the keys that the profile was split by, see by_label.h; or NULL */
     bool shows_all_events; /* the format does, so there is no choice to tell of */
+    bool is_async;         /* a page opens with logical stacks */
     bool lines;
     bool tiers;
     size_t limit;       /* rows of `top`, roots of `callers`; 0 for all */

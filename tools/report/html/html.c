@@ -1,14 +1,18 @@
 #include "tools/report/html/html.h"
 
+#include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/html/listings.h"
 #include "tools/report/html/page.h"
+#include "tools/report/html/requests.h"
 
 struct writer {
     const struct view *view;
     const struct profile *profile;
     struct pack data;
     struct page_stacks stacks;
+    struct page_requests requests;
+    bool *process_is_chosen;
     uint64_t last_time;
 };
 
@@ -47,7 +51,38 @@ static void add_threads(struct writer *writer)
     free(is_used);
 }
 
-static void add_samples(struct writer *writer, size_t event, size_t view_index)
+static struct pack_table add_view_table(struct writer *writer, size_t view_index,
+                                        const char *columns)
+{
+    char name[32];
+    snprintf(name, sizeof name, "samples%zu", view_index);
+    return pack_add_table(&writer->data, name, columns);
+}
+
+/* These two have a row for each sample too, and only a page that needs them pays for them. */
+static void add_owners(struct writer *writer, size_t view_index, const struct timed *order,
+                       size_t count)
+{
+    struct pack_table table = add_view_table(writer, view_index, "endpoint request");
+    for (size_t i = 0; i < count; i++) {
+        uint32_t labels = writer->profile->samples.items[order[i].index].labels;
+        struct page_owner owner = page_requests_owner(&writer->requests, labels);
+        pack_add_row(table, owner.endpoint, owner.request);
+    }
+}
+
+static void add_logical_stacks(struct writer *writer, size_t view_index, const struct timed *order,
+                               size_t count)
+{
+    struct pack_table table = add_view_table(writer, view_index, "logicalNode logicalEnd");
+    for (size_t i = 0; i < count; i++) {
+        unsigned end = sample_logical(&writer->profile->samples.items[order[i].index]).end;
+        pack_add_row(table, writer->stacks.logical_node_of_sample[order[i].index],
+                     SMALLER(end, STACK_END_COUNT));
+    }
+}
+
+static void add_samples(struct writer *writer, size_t event, size_t view_index, bool has_logical)
 {
     const struct profile *profile = writer->profile;
     VECTOR(struct timed) order = {0};
@@ -63,10 +98,8 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index)
     if (!is_sorted)
         vector_sort(&order, compare_first_word);
 
-    char name[32];
-    snprintf(name, sizeof name, "samples%zu", view_index);
     struct pack_table table =
-        pack_add_table(&writer->data, name, "step node thread weight kind end");
+        add_view_table(writer, view_index, "step node thread weight kind end");
     uint64_t time = 0;
     vector_each (each, &order) {
         const struct profile_sample *sample = &profile->samples.items[each->index];
@@ -75,11 +108,16 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index)
                      SMALLER(sample->end, STACK_END_COUNT));
         time = each->time;
     }
+    if (writer->requests.owners)
+        add_owners(writer, view_index, order.items, order.count);
+    if (has_logical)
+        add_logical_stacks(writer, view_index, order.items, order.count);
     writer->last_time = LARGER(writer->last_time, time);
     vector_free(&order);
 }
 
-static void describe_view(struct writer *writer, const struct profile_event *event)
+static void describe_view(struct writer *writer, const struct profile_event *event,
+                          bool has_logical)
 {
     const struct profile *profile = writer->profile;
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
@@ -90,6 +128,7 @@ static void describe_view(struct writer *writer, const struct profile_event *eve
     json_string(head, "unit", profile_weight_unit(profile, event).name);
     json_unsigned(head, "frequency", event->view == VIEW_CPU ? event->frequency : 0);
     json_unsigned(head, "lost", lost);
+    json_boolean(head, "logical", has_logical);
     pack_write_text(&writer->data, "event", profile_string(profile, event->name));
     json_end(head);
 }
@@ -100,8 +139,12 @@ static void add_views(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     bool *is_shown = allocate(profile->events.count, sizeof *is_shown);
-    vector_each (sample, &profile->samples)
+    bool *has_logical = allocate(profile->events.count, sizeof *has_logical);
+    vector_each (sample, &profile->samples) {
         is_shown[sample->event] = true;
+        has_logical[sample->event] |=
+            sample->logical_stack && sample->logical_stack != sample->stack;
+    }
     is_shown[writer->view->event] = true;
     size_t count = 0;
     size_t first = 0;
@@ -110,11 +153,12 @@ static void add_views(struct writer *writer)
         if (!is_shown[i] && profile->events.items[i].view == VIEW_CPU)
             continue;
         first = i == writer->view->event ? count : first;
-        describe_view(writer, &profile->events.items[i]);
-        add_samples(writer, i, count++);
+        describe_view(writer, &profile->events.items[i], has_logical[i]);
+        add_samples(writer, i, count++, has_logical[i]);
     }
     json_end(&writer->data.head);
     json_unsigned(&writer->data.head, "firstView", first);
+    free(has_logical);
     free(is_shown);
 }
 
@@ -149,16 +193,14 @@ static uint64_t describe_marker(struct text *text, const struct profile *profile
 static void add_markers(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    bool *is_chosen = allocate(profile->processes.count, sizeof *is_chosen);
-    for (size_t i = 0; i < profile->threads.count; i++)
-        is_chosen[profile->threads.items[i].process] |= writer->view->thread_is_chosen[i];
     struct pack_table table =
         pack_add_table(&writer->data, "marker", "step duration process name text");
     uint64_t time = 0;
     vector_each (event, &profile->runtime_events) {
         const char *name = profile_string(profile, event->name);
         uint32_t process = profile->threads.items[event->thread].process;
-        if ((strcmp(name, "gc") != 0 && strcmp(name, "jit") != 0) || !is_chosen[process] ||
+        if ((strcmp(name, "gc") != 0 && strcmp(name, "jit") != 0) ||
+            !writer->process_is_chosen[process] ||
             event->time + event->duration < profile->summary.start_time)
             continue;
         char buffer[200];
@@ -170,7 +212,6 @@ static void add_markers(struct writer *writer)
                      pack_string(&writer->data, text.data));
         time = start;
     }
-    free(is_chosen);
 }
 
 static void add_summary(struct writer *writer)
@@ -182,6 +223,7 @@ static void add_summary(struct writer *writer)
     json_unsigned(head, "duration", end + 1);
     json_boolean(head, "lines", options->lines);
     json_boolean(head, "tiers", options->tiers);
+    json_boolean(head, "logical", options->is_async);
     pack_write_text(&writer->data, "command", profile_string(profile, profile->summary.command));
     JSON_ARRAY_OF(
         head, "notes", profile->notes.count,
@@ -190,19 +232,32 @@ static void add_summary(struct writer *writer)
                   pack_write_text(&writer->data, NULL, stack_end_explanation((unsigned)i)));
 }
 
+static bool *choose_processes(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    bool *is_chosen = allocate(profile->processes.count, sizeof *is_chosen);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        is_chosen[profile->threads.items[i].process] |= view->thread_is_chosen[i];
+    return is_chosen;
+}
+
 bool write_html(FILE *stream, const struct view *view)
 {
-    struct writer writer = {.view = view, .profile = view->profile};
+    struct writer writer = {
+        .view = view, .profile = view->profile, .process_is_chosen = choose_processes(view)};
     struct pack listings;
     pack_init(&writer.data);
     pack_init(&listings);
     page_stacks_build(&writer.stacks, &writer.data, view);
     add_threads(&writer);
+    page_requests_add(&writer.requests, &writer.data, view->profile, writer.process_is_chosen);
     add_views(&writer);
     add_markers(&writer);
     add_summary(&writer);
     pack_add_listings(&listings, view->profile, &writer.stacks);
     bool written = write_page(stream, &writer.data, &listings, view->error);
+    free(writer.process_is_chosen);
+    page_requests_free(&writer.requests);
     page_stacks_free(&writer.stacks);
     pack_free(&listings);
     pack_free(&writer.data);

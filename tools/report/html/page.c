@@ -13,8 +13,8 @@ EMBED(viewer_style, PART("theme.css") PART("page.css") PART("tables.css"));
 EMBED(viewer_modules,
       PART("boxes.js") PART("calls.js") PART("diff-page.js") PART("dom.js") PART("explorer.js")
       PART("flame.js") PART("format.js") PART("header.js") PART("listing.js") PART("method.js")
-      PART("pack.js") PART("profile.js") PART("profile-page.js") PART("samples.js")
-      PART("state.js") PART("table.js") PART("theme.js") PART("timeline.js")
+      PART("pack.js") PART("profile.js") PART("profile-page.js") PART("requests.js")
+      PART("samples.js") PART("state.js") PART("table.js") PART("theme.js") PART("timeline.js")
       PART("main.js"));
 // clang-format on
 

@@ -1,6 +1,6 @@
 #include "tools/report/html/stacks.h"
 
-#include "tools/formats/stack_end.h"
+#include "tools/formats/requests.h"
 
 #include <limits.h>
 
@@ -8,7 +8,7 @@ enum frame_role {
     ROLE_OWN,
     ROLE_INLINED,
     ROLE_INLINED_DETAIL, /* shown only with lines */
-    ROLE_MARKER,         /* a process, or "[truncated]" */
+    ROLE_MARKER,         /* a process, a label, or "[truncated]" */
 };
 
 /* The page's frames for one of the profile's: its inlined functions, from the inside, and itself.
@@ -97,6 +97,8 @@ static struct frame_run add_frames(struct builder *builder, const struct profile
 {
     const struct profile *profile = builder->profile;
     const struct profile_code *code = &profile->codes.items[frame->code];
+    if (code->flags & CODE_IS_MARK)
+        return (struct frame_run){add_marker(builder, profile_string(profile, code->name)), 1};
     enum frame_role inlined = always_shows_inlined(code) ? ROLE_INLINED : ROLE_INLINED_DETAIL;
     uint32_t code_number = add_code(builder, frame->code);
     vector_push(&builder->stacks->sites, word_of_pair(code_number, frame->offset));
@@ -156,12 +158,17 @@ static void add_samples(struct builder *builder, const bool *thread_is_chosen)
         if (!thread_is_chosen[sample->thread])
             continue;
         stacks->node_of_sample[i] = add_stack(builder, sample);
+        struct profile_sample logical = sample_logical(sample);
+        stacks->logical_node_of_sample[i] =
+            sample->logical_stack ? add_stack(builder, &logical) : stacks->node_of_sample[i];
         uint32_t leaf = profile->stacks.nodes.items[sample->stack].label;
         stacks->codes.items[builder->code_numbers[profile->frames.items[leaf].code]].samples++;
     }
     uint32_t *numbers = pack_add_tree(builder->pack, &builder->tree);
-    for (size_t i = 0; i < profile->samples.count; i++)
+    for (size_t i = 0; i < profile->samples.count; i++) {
         stacks->node_of_sample[i] = numbers[stacks->node_of_sample[i]];
+        stacks->logical_node_of_sample[i] = numbers[stacks->logical_node_of_sample[i]];
+    }
     free(numbers);
 }
 
@@ -169,7 +176,9 @@ void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const stru
 {
     const struct profile *profile = view->profile;
     *stacks = (struct page_stacks){
-        .node_of_sample = allocate(profile->samples.count, sizeof *stacks->node_of_sample)};
+        .node_of_sample = allocate(profile->samples.count, sizeof(uint32_t)),
+        .logical_node_of_sample = allocate(profile->samples.count, sizeof(uint32_t)),
+    };
     struct builder builder = {
         .stacks = stacks,
         .pack = pack,
@@ -204,6 +213,7 @@ void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const stru
 void page_stacks_free(struct page_stacks *stacks)
 {
     free(stacks->node_of_sample);
+    free(stacks->logical_node_of_sample);
     vector_free(&stacks->codes);
     vector_free(&stacks->sites);
 }

@@ -12,7 +12,8 @@ struct page_code {
 };
 
 struct page_stacks {
-    uint32_t *node_of_sample;       /* for each of the profile's; 0 if its thread is not chosen */
+    uint32_t *node_of_sample; /* for each of the profile's; 0 if its thread is not chosen */
+    uint32_t *logical_node_of_sample;
     VECTOR(struct page_code) codes; /* as the page numbers them */
     VECTOR(uint64_t) sites;         /* the frames' page codes and offsets, as sorted pairs */
 };

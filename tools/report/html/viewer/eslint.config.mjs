@@ -1,7 +1,9 @@
 // The tools are installed in .deps/viewer, where a plain import would not look.
 import { createRequire } from "node:module";
 
-const { configs } = createRequire(new URL("../../../../.deps/viewer/", import.meta.url))("@eslint/js");
+const { configs } = createRequire(new URL("../../../../.deps/viewer/", import.meta.url))(
+    "@eslint/js",
+);
 
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "write"].map((property) => ({
     property,

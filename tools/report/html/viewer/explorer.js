@@ -96,18 +96,12 @@ export class Explorer {
             (labels, weights, inverted) => new Box({ tree, labels, weights, inverted }, null, 0),
         );
 
-        this.tabButtons = Object.entries({ flame: "Flame graph", methods: "Methods" }).map(
-            ([tab, text]) => ({
-                tab,
-                element: button(text, `Key: ${tab[0]}`, () => store.set({ tab })),
-            }),
-        );
+        /** @type {Map<string, HTMLElement>} */
+        this.tabButtons = new Map();
+        this.addTab("flame", "Flame graph");
+        this.addTab("methods", "Methods");
         this.toggleButtons = this.toggles.map((toggle) =>
             button(toggle.text, `${toggle.title} (${toggle.key})`, () => this.toggle(toggle)),
-        );
-        fill(
-            byId("tabs"),
-            this.tabButtons.map((each) => each.element),
         );
         fill(byId("toggles"), this.toggleButtons);
         this.search.oninput = () => store.set({ search: this.search.value }, "amend");
@@ -117,6 +111,22 @@ export class Explorer {
         byId("inspect").onclick = () => this.inspect(this.flame.cursor ?? this.zoomed);
         addEventListener("keydown", (event) => this.press(event));
         this.prefersDark.onchange = store.onChange = () => this.render();
+    }
+
+    /**
+     * Any but the first two shows the element with its name, which the page fills.
+     * @param {string} tab its first letter is its key
+     * @param {string} text
+     */
+    addTab(tab, text) {
+        this.keys[tab[0]] = () => this.store.set({ tab });
+        const element = button(text, `Key: ${tab[0]}`, this.keys[tab[0]]);
+        this.tabButtons.set(tab, element);
+        byId("tabs").append(element);
+    }
+
+    get tab() {
+        return this.tabButtons.has(this.store.state.tab) ? this.store.state.tab : "flame";
     }
 
     isDark() {
@@ -166,6 +176,8 @@ export class Explorer {
             "zoom",
             "range",
             "threads",
+            "request",
+            "endpoint",
         ]);
         const key = keys.find((each) => this.store.state[each]);
         this.flame.cursor = null;
@@ -177,19 +189,19 @@ export class Explorer {
         if (event.ctrlKey || event.metaKey || event.altKey || byId("help").matches("[open]"))
             return;
         const { store, flame } = this;
-        const inGraph = store.state.tab !== "methods";
+        const inGraph = this.tab === "flame";
         /** @type {Record<string, () => void>} */
         let actions = {
             ...this.keys,
             ...Object.fromEntries(this.toggles.map((each) => [each.key, () => this.toggle(each)])),
             "/": () => this.search.select(),
             "?": () => this.showHelp(),
-            f: () => store.set({ tab: "flame" }),
-            m: () => store.set({ tab: "methods" }),
             Escape: () => this.escape(),
-            ArrowUp: () => this.table.move(-1),
-            ArrowDown: () => this.table.move(1),
         };
+        if (this.tab === "methods") {
+            actions.ArrowUp = () => this.table.move(-1);
+            actions.ArrowDown = () => this.table.move(1);
+        }
         if (inGraph) {
             for (const key of ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"])
                 actions[key] = () => {
@@ -217,6 +229,8 @@ export class Explorer {
                 },
             };
         }
+        // The picker needs these itself.
+        if (event.target instanceof HTMLSelectElement && /^(Arrow|Enter)/.test(event.key)) return;
         if (!Object.hasOwn(actions, event.key)) return;
         event.preventDefault();
         hideTooltip();
@@ -259,18 +273,18 @@ export class Explorer {
         const { state } = this.store;
         const palette = this.palette(this.isDark());
         const scene = (this.scene = this.stage(state, palette));
-        const isEmpty = !scene.weights.total[0];
-        const inGraph = state.tab !== "methods";
+        const [inGraph, inTable] = [this.tab === "flame", this.tab === "methods"];
+        const isEmpty = !scene.weights.total[0] && (inGraph || inTable);
         byId("theme").textContent = palette.dark ? "Light" : "Dark";
-        for (const { tab, element } of this.tabButtons)
-            element.ariaPressed = String((tab === "flame") === inGraph);
+        for (const [tab, element] of this.tabButtons) {
+            element.ariaPressed = String(tab === this.tab);
+            byId(tab === "flame" ? "graph" : tab).hidden = isEmpty || tab !== this.tab;
+        }
         this.toggles.forEach((toggle, i) => {
             this.toggleButtons[i].ariaPressed = String(state[toggle.flag]);
             this.toggleButtons[i].hidden = !inGraph && GRAPH_TOGGLES.includes(toggle);
         });
         byId("empty").hidden = !isEmpty;
-        byId("graph").hidden = isEmpty || !inGraph;
-        byId("methods").hidden = isEmpty || inGraph;
         const matches = this.showSearch(scene, state);
         if (isEmpty) {
             fill(byId("empty"), scene.emptiness);
@@ -287,7 +301,7 @@ export class Explorer {
                 colours,
                 describe,
             });
-        } else {
+        } else if (inTable) {
             this.showTable(scene.table(), state.sort, matches);
             this.table.mark((label) => scene.methodOf(label) === state.method);
         }

@@ -12,6 +12,7 @@ import { countValues } from "./samples.js";
 const VIEW_TITLES = {
     cpu: "CPU",
     "off-cpu": "Off-CPU",
+    await: "Awaits",
     alloc: "Allocations",
     exceptions: "Exceptions",
     locks: "Locks",

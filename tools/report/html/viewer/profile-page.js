@@ -13,7 +13,8 @@ import {
 import { showHeader } from "./header.js";
 import { showMethod } from "./method.js";
 import { Profile } from "./profile.js";
-import { Samples } from "./samples.js";
+import { RequestChooser } from "./requests.js";
+import { columnsWhere, sampleColumns, Samples } from "./samples.js";
 import { parseNumbers, parseRange, Store } from "./state.js";
 import { nameCell } from "./table.js";
 import { kindColour, kindNumber, KINDS } from "./theme.js";
@@ -53,11 +54,12 @@ export class ProfilePage {
     /** @param {Pack} pack */
     constructor(pack) {
         const profile = (this.profile = new Profile(pack));
-        const { views, firstView, lines, tiers } = profile.head;
+        const { views, firstView, lines, tiers, logical } = profile.head;
         const store = (this.store = new Store({
             view: views.find((view) => view.index === firstView)?.key,
             lines,
             tiers,
+            logical,
         }));
         this.timeline = new Timeline(store, profile);
         this.explorer = new Explorer(store, profile.tree, PROFILE_TOGGLES, this.stage.bind(this));
@@ -67,7 +69,12 @@ export class ProfilePage {
                 zoom: "",
                 kind: "",
             });
-        this.samplesOf = remembered((/** @type {number} */ index) => new Samples(pack, index));
+        this.requests = new RequestChooser(store, profile, this.explorer);
+        this.samplesOf = remembered((/** @type {number} */ index) => {
+            const columns = sampleColumns(pack, views[index]);
+            return new Samples(views[index], columns, profile.head.threads.length, false);
+        });
+        this.narrowOnce = remembered(this.narrow.bind(this));
         this.chooseOnce = remembered(this.choose.bind(this));
         this.tableOnce = remembered(this.table.bind(this));
         this.headerOnce = remembered(showHeader);
@@ -81,6 +88,21 @@ export class ProfilePage {
             views.findIndex((view) => view.key === this.store.state.view),
             0,
         );
+    }
+
+    /**
+     * @param {Samples} all
+     * @param {number} endpoint
+     * @param {number} request
+     * @param {boolean} logical
+     */
+    narrow(all, endpoint, request, logical) {
+        const { threads, requests } = this.profile.head;
+        const value = requests ? request || endpoint : 0;
+        if (!value && !logical) return all;
+        const key = request ? "request" : "endpoint";
+        const columns = value ? columnsWhere(all.column, key, value) : all.column;
+        return new Samples(all.view, columns, threads.length, logical);
     }
 
     /**
@@ -269,7 +291,8 @@ export class ProfilePage {
     /** @param {Samples} samples */
     explainEmptiness({ count, view }) {
         if (count) {
-            const clear = () => this.store.set({ range: "", span: "", threads: "" });
+            const clear = () =>
+                this.store.set({ range: "", span: "", threads: "", endpoint: "", request: "" });
             return [make("h2", {}, "No samples in this selection"), button("Show all", "", clear)];
         }
         const reason =
@@ -286,7 +309,9 @@ export class ProfilePage {
      */
     stage(state, palette) {
         const { profile } = this;
-        const samples = this.samplesOf(this.viewIndex());
+        const all = this.samplesOf(this.viewIndex());
+        const { endpoint, request } = this.requests.owner(state);
+        const samples = this.narrowOnce(all, endpoint, request, state.logical && all.view.logical);
         const chosen = this.chooseOnce(samples, state.range, state.threads);
         const { lines, tiers, addresses, managed } = state;
         const naming = { lines, tiers, details: lines, addresses, managed };
@@ -294,6 +319,7 @@ export class ProfilePage {
         const methods = profile.labels({ ...naming, lines: false, tiers: false });
         const stressed = kindNumber(state.kind);
         this.headerOnce(profile, samples, this.store);
+        this.requests.show(all, state);
         this.legendOnce(chosen, state.kind, labels);
         this.panelOnce(chosen, methods, palette, state.method, state.version);
         this.timeline.show(samples, palette, state);
@@ -307,7 +333,7 @@ export class ProfilePage {
             describe: (box) => this.describe(box, chosen),
             table: () => this.tableOnce(labels, chosen),
             methodOf: (label) => profile.methodOf(labels.someFrame[label], naming),
-            emptiness: this.explainEmptiness(samples),
+            emptiness: this.explainEmptiness(all),
         };
     }
 }

@@ -6,6 +6,7 @@ import { KINDS, kindNumber } from "./theme.js";
 
 /** @import { Labels } from "./calls.js" */
 /** @import { Column, Pack } from "./pack.js" */
+/** @import { Requests } from "./requests.js" */
 /** @import { View } from "./samples.js" */
 
 /**
@@ -16,6 +17,8 @@ import { KINDS, kindNumber } from "./theme.js";
  * @property {number} firstView
  * @property {boolean} lines
  * @property {boolean} tiers
+ * @property {boolean} logical
+ * @property {Requests} [requests]
  * @property {View[]} views
  * @property {{pid: number, name: string}[]} processes
  * @property {{process: number, tid: number, name: string}[]} threads
@@ -60,7 +63,7 @@ function nameViews(views) {
         while (taken.has(view.key)) view.key += "+";
         taken.add(view.key);
     }
-    const order = ["cpu", "off-cpu", "alloc", "exceptions", "locks"];
+    const order = ["cpu", "off-cpu", "await", "alloc", "exceptions", "locks"];
     /** @param {View} view */
     const rank = (view) => (order.includes(view.key) ? order.indexOf(view.key) : order.length);
     views.sort((a, b) => rank(a) - rank(b));
@@ -96,10 +99,13 @@ export class Profile {
             time: runningSum(pack.column("marker.step")),
             ...readTable(pack, "marker", ["duration", "process", "name", "text"]),
         };
-        const [inlined, type, plain] = ["inlined", "type", "plain"].map(kindNumber);
+        const [inlined, awaiting, type, plain] = ["inlined", "awaiting", "type", "plain"].map(
+            kindNumber,
+        );
         this.kindOfFrame = new Uint8Array(this.frames.role.length).map((_, frame) => {
             const role = this.frames.role[frame];
             const code = this.frames.code[frame];
+            if (role === ROLE.own && this.isAwaiting(code)) return awaiting;
             if (role === ROLE.own) return this.isType(code) ? type : this.codes.kind[code];
             return role === ROLE.marker ? plain : inlined;
         });
@@ -114,6 +120,15 @@ export class Profile {
     isType(code) {
         const { kind, unnamed, module, size } = this.codes;
         return !kind[code] && !unnamed[code] && !module[code] && !size[code];
+    }
+
+    /**
+     * In a logical stack, a method that awaits is at no instruction.
+     * @param {number} code
+     */
+    isAwaiting(code) {
+        const { kind, unnamed, managed, size } = this.codes;
+        return !kind[code] && !unnamed[code] && managed[code] > 0 && !size[code];
     }
 
     /** @param {number} code */

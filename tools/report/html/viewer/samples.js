@@ -1,7 +1,7 @@
 // The samples of one view, in order of time, and sums over a range of time and some threads.
 
 import { runningSum } from "./pack.js";
-import { KINDS } from "./theme.js";
+import { kindNumber, KINDS } from "./theme.js";
 
 /** @import { Unit } from "./format.js" */
 /** @import { Column, Pack } from "./pack.js" */
@@ -10,11 +10,12 @@ import { KINDS } from "./theme.js";
  * @typedef {object} View
  * @property {number} index of its columns
  * @property {string} key its name in the URL
- * @property {"cpu" | "off-cpu" | "alloc" | "exceptions" | "locks"} kind
+ * @property {"cpu" | "off-cpu" | "await" | "alloc" | "exceptions" | "locks"} kind
  * @property {string} event
  * @property {Unit} unit
  * @property {number} frequency
  * @property {number} lost
+ * @property {boolean} logical its samples have logical stacks too
  */
 
 /**
@@ -60,27 +61,63 @@ export function addToBins({ from, to, count, layers, values }, layer, time, dura
     }
 }
 
+/**
+ * The columns of a view, each decoded when it is first asked for.
+ * @param {Pack} pack
+ * @param {View} view
+ */
+export function sampleColumns(pack, view) {
+    /** @type {Map<string, Column>} */
+    const known = new Map();
+    /** @param {string} name */
+    const read = (name) => pack.column(`samples${view.index}.${name}`);
+    return (/** @type {string} */ name) => {
+        const column = known.get(name) ?? (name === "time" ? runningSum(read("step")) : read(name));
+        known.set(name, column);
+        return column;
+    };
+}
+
+/**
+ * The same columns, with only the rows that have a value in one of them.
+ * @param {(name: string) => Column} columns
+ * @param {string} key
+ * @param {number} value
+ */
+export function columnsWhere(columns, key, value) {
+    const values = columns(key);
+    const rows = new Uint32Array(values.length);
+    let count = 0;
+    for (let i = 0; i < values.length; i++) if (values[i] === value) rows[count++] = i;
+    return (/** @type {string} */ name) => {
+        const all = columns(name);
+        const some = all.slice(0, count);
+        for (let i = 0; i < count; i++) some[i] = all[rows[i]];
+        return some;
+    };
+}
+
 export class Samples {
     /**
-     * @param {Pack} pack
-     * @param {number} index of the view
+     * @param {View} view
+     * @param {(name: string) => Column} column
+     * @param {number} threadCount
+     * @param {boolean} logical
      */
-    constructor(pack, index) {
-        /** @type {View} */
-        this.view = pack.head.views[index];
-        /** @param {string} name */
-        const column = (name) => pack.column(`samples${this.view.index}.${name}`);
-        this.time = runningSum(column("step"));
-        this.node = column("node");
+    constructor(view, column, threadCount, logical) {
+        this.view = view;
+        this.column = column;
+        this.time = column("time");
+        this.node = column(logical ? "logicalNode" : "node");
         this.thread = column("thread");
         this.weight = column("weight");
         this.kind = column("kind");
-        this.end = column("end");
+        if (view.kind === "await") this.kind.fill(kindNumber("awaiting"));
+        this.end = column(logical ? "logicalEnd" : "end");
         this.count = this.time.length;
         /** A wait lasts from its time for as long as it weighs. */
         this.areWaits = this.view.unit === "microseconds";
 
-        const threadCount = pack.head.threads.length;
         this.threadWeight = new Float64Array(threadCount);
         this.threadStart = new Uint32Array(threadCount + 1);
         for (let i = 0; i < this.count; i++) {
@@ -156,6 +193,16 @@ export class Samples {
                 if (this.kind[this.byThread[at]] === kind) sum += this.weight[this.byThread[at]];
         }
         return sum;
+    }
+
+    /** By the number of an endpoint's name. */
+    weighEndpoints() {
+        const endpoints = this.column("endpoint");
+        let highest = 0;
+        for (let i = 0; i < this.count; i++) highest = Math.max(highest, endpoints[i]);
+        const weights = new Float64Array(highest + 1);
+        for (let i = 0; i < this.count; i++) weights[endpoints[i]] += this.weight[i];
+        return new Map([...weights.entries()].filter(([, weight]) => weight));
     }
 
     /**

@@ -7,7 +7,9 @@ const FIRST_STATE = {
     range: "", // "from-to", in microseconds
     span: "", // the part of the recording that the timeline shows, likewise
     threads: "", // numbers, with dots between them
-    zoom: "", // the labels from the root down, likewise
+    endpoint: "",
+    request: "", // its id
+    zoom: "", // the labels from the root down, with dots between them
     search: "",
     kind: "",
     method: "",
@@ -17,6 +19,7 @@ const FIRST_STATE = {
     theme: "",
     inverted: false,
     flipped: false,
+    logical: false,
     lines: false,
     tiers: false,
     addresses: false,

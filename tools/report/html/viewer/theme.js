@@ -15,6 +15,7 @@ export const KINDS = [
     { key: "interpreted", name: "Interpreted" },
     { key: "unsampled", name: "Unsampled" },
     { key: "inlined", name: "Inlined" },
+    { key: "awaiting", name: "Awaiting" },
     { key: "type", name: "Type of object" },
     { key: "plain", name: "" },
 ];
