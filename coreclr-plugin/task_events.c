@@ -34,6 +34,7 @@ enum {
 
 /* The task that is telling its waiters of its end. A relation names only the waiter. */
 static _Thread_local uint32_t notifying;
+static _Thread_local uint32_t last_ended;
 
 static void log_task(enum request_fact type, uint32_t task, uint32_t other)
 {
@@ -107,8 +108,10 @@ static void on_wait(struct cursor payload)
 static void on_work(uint32_t task, uint32_t work)
 {
     notifying = work == WORK_NOTIFICATION ? task : 0;
-    if (work == WORK_NOTIFICATION || work == WORK_EXECUTION)
-        log_task(work == WORK_EXECUTION ? FACT_TASK_RUNS : FACT_TASK_WAKES_WAITERS, task, 0);
+    if (work == WORK_EXECUTION)
+        log_task(FACT_TASK_RUNS, task, 0);
+    else if (work == WORK_NOTIFICATION && task != last_ended) /* most promises end silently */
+        log_task(FACT_TASK_WAKES_WAITERS, task, 0);
 }
 
 void task_events_take(uint32_t id, struct cursor payload)
@@ -125,7 +128,10 @@ void task_events_take(uint32_t id, struct cursor payload)
         notifying = 0;
         on_created(first, after_first);
         break;
-    case EVENT_OPERATION_END: log_task(FACT_TASK_ENDS, first, 0); break;
+    case EVENT_OPERATION_END:
+        last_ended = first;
+        log_task(FACT_TASK_ENDS, first, 0);
+        break;
     case EVENT_RELATION:
         if (notifying && (second == RELATION_JOIN || second == RELATION_CHOICE))
             log_task(FACT_TASK_JOINED, notifying, first);

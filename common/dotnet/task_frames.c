@@ -11,6 +11,8 @@ enum frame_role task_frame_role(const char *name)
     if (starts_with(name, "System.Runtime.CompilerServices.")) {
         if (strstr(name, ">.AsyncStateMachineBox<"))
             return FRAME_RESUMES_METHOD;
+        if (strstr(name, ">.StateMachineBox<"))
+            return FRAME_RESUMES_POOLED_METHOD;
         return strstr(name, ".Start<") || strstr(name, "Builder.MoveNext<") ? FRAME_STARTS_METHOD
                                                                             : FRAME_IS_PLUMBING;
     }

@@ -9,6 +9,7 @@ enum frame_role {
     FRAME_IS_ASYNC_METHOD,
     FRAME_STARTS_METHOD, /* between an async method and the stub that the compiler made for it */
     FRAME_RESUMES_METHOD,
+    FRAME_RESUMES_POOLED_METHOD, /* which has no task, and so no events */
     FRAME_RUNS_DELEGATE,
     FRAME_RUNS_WORK_ITEM,
     FRAME_IS_PLUMBING,

@@ -188,6 +188,15 @@ def test_a_starved_pool_is_found_with_what_blocked_it(command, tmp_path):
     assert "Service.Blocking()" in finding
 
 
+def test_each_request_is_in_one_window(command, tmp_path):
+    with serving(*command) as client:
+        with attached(tmp_path / "windows", client.pid, "--every", 0.3, "--keep", 1000):
+            client.ask_at_once(4, *["/slow"] * 10, "/waiting")
+    rows = [endpoints(Trace(window)) for window in (tmp_path / "windows").glob("window-*")]
+    counts = [row["GET /slow"]["count"] for row in rows if "GET /slow" in row]
+    assert len(counts) > 1 and sum(counts) == 40
+
+
 def test_a_profile_without_requests_says_how_to_get_them(tmp_path):
     trace = record(tmp_path / "trace", ["true"])
     for words in ["requests"], ["report", "--async"], ["report", "--view", "await"]:

@@ -52,6 +52,11 @@ static class Awaits
     static class First { public static async Task Handle() => await Price(); }
     static class Second { public static async Task Handle() => await Branch(); }
 
+    static async Task Shared<T>() { Crunch(); await Price(); }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    static async ValueTask Pooled() { await Task.Delay(1); Crunch(); }
+
     static async Task Database() => await Task.Delay(80);
     static async Task Cache() { await Task.Delay(20); Crunch(); }
 
@@ -75,6 +80,8 @@ static class Awaits
             await Stream();
             await First.Handle();
             await Second.Handle();
+            await Shared<string>();
+            await Pooled();
             await Overlap();
         }
     }

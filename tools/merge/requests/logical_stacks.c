@@ -7,6 +7,27 @@ enum {
     LONGEST_CHAIN = 256
 };
 
+/* .NET 8 does not tell a plugin the type arguments of code that instantiations share. */
+static uint64_t hash_without_type_arguments(const char *name)
+{
+    uint64_t hash = 0;
+    for (int depth = 0; *name; name++) {
+        depth += *name == '<';
+        hash = depth ? hash : hash_word(hash + (uint8_t)*name);
+        depth -= *name == '>';
+    }
+    return hash;
+}
+
+static void note_async_code(struct logical_stacks *stacks, uint32_t number)
+{
+    const struct profile *profile = stacks->graph->profile;
+    const char *name = profile_string(profile, profile->codes.items[number].name);
+    word_map_put(&stacks->codes, profile->codes.items[number].name, number);
+    if (strstr(name, "System.__Canon"))
+        word_map_put(&stacks->shared_codes, hash_without_type_arguments(name), number);
+}
+
 void logical_stacks_init(struct logical_stacks *stacks, const struct task_graph *graph)
 {
     const struct profile *profile = graph->profile;
@@ -14,7 +35,7 @@ void logical_stacks_init(struct logical_stacks *stacks, const struct task_graph 
     vector_each (code, &profile->codes) {
         enum frame_role role = task_frame_role(profile_string(profile, code->name));
         if (role == FRAME_IS_ASYNC_METHOD)
-            word_map_put(&stacks->codes, code->name, stacks->roles.count);
+            note_async_code(stacks, (uint32_t)stacks->roles.count);
         vector_push(&stacks->roles, (uint8_t)(code->kind == CODE_STUB ? FRAME_IS_PLUMBING : role));
     }
 }
@@ -23,6 +44,7 @@ void logical_stacks_free(struct logical_stacks *stacks)
 {
     word_map_free(&stacks->frames);
     word_map_free(&stacks->codes);
+    word_map_free(&stacks->shared_codes);
     vector_free(&stacks->roles);
     vector_free(&stacks->thread);
     vector_free(&stacks->path);
@@ -35,9 +57,13 @@ static uint32_t frame_named(struct logical_stacks *stacks, uint32_t name)
     uint32_t frame = (uint32_t)word_map_get(&stacks->frames, name);
     if (frame)
         return frame;
-    frame = profile_add_bare_frame(profile, name);
+    const char *text = profile_string(profile, name);
+    uint64_t sampled = word_map_get(&stacks->codes, name);
+    if (!sampled && !strchr(text, '<'))
+        sampled = word_map_get(&stacks->shared_codes, hash_without_type_arguments(text));
+    frame = profile_add_bare_frame(profile, sampled ? profile->codes.items[sampled].name : name);
     struct profile_code *code = &profile->codes.items[profile->frames.items[frame].code];
-    code->module = profile->codes.items[word_map_get(&stacks->codes, name)].module;
+    code->module = profile->codes.items[sampled].module;
     code->flags = CODE_IS_MANAGED;
     word_map_put(&stacks->frames, name, frame);
     return frame;
@@ -82,7 +108,7 @@ static size_t count_dispatched(const struct logical_stacks *stacks, enum frame_r
     size_t up_to_own = 0;
     for (size_t i = 0; i < stacks->thread.count; i++) {
         *role = stacks->roles.items[code_at(stacks, i)];
-        if (*role == FRAME_RESUMES_METHOD && up_to_async)
+        if ((*role == FRAME_RESUMES_METHOD || *role == FRAME_RESUMES_POOLED_METHOD) && up_to_async)
             return up_to_async;
         if ((*role == FRAME_RUNS_DELEGATE || *role == FRAME_RUNS_WORK_ITEM) && up_to_own)
             return up_to_own;
@@ -123,6 +149,7 @@ void logical_stacks_add_to(struct logical_stacks *stacks, struct profile_sample 
     enum frame_role dispatch = FRAME_IS_OTHER;
     size_t count = count_dispatched(stacks, &dispatch);
     add_without_stubs(stacks, count ? count : stacks->thread.count);
+    task = dispatch == FRAME_RESUMES_POOLED_METHOD ? 0 : task;
     sample->logical_end = !count ? sample->end
                           : dispatch == FRAME_RUNS_WORK_ITEM
                               ? STACK_WHOLE

@@ -7,11 +7,12 @@
 
 struct logical_stacks {
     const struct task_graph *graph;
-    struct word_map frames;  /* of methods that await, by name */
-    struct word_map codes;   /* of async methods that were sampled, by name */
-    VECTOR(uint8_t) roles;   /* enum frame_role, by code */
-    VECTOR(uint32_t) thread; /* the current sample's frames, leaf first */
-    VECTOR(uint32_t) path;   /* and the logical ones */
+    struct word_map frames;       /* of methods that await, by name */
+    struct word_map codes;        /* of async methods that were sampled, by name */
+    struct word_map shared_codes; /* and of generic ones, by a hash of the bare name */
+    VECTOR(uint8_t) roles;        /* enum frame_role, by code */
+    VECTOR(uint32_t) thread;      /* the current sample's frames, leaf first */
+    VECTOR(uint32_t) path;        /* and the logical ones */
 };
 
 void logical_stacks_init(struct logical_stacks *stacks, const struct task_graph *graph);
