@@ -62,6 +62,8 @@ def measure(directory, costs=(200,), rounds=7, seconds=2, names=tuple(Service.co
         return print("left out: requests are measured as root")
     server = Service("kestrel", directory)
     with server.running(*server.user):
+        with server.watched_by("requests"):  # until the code of the events is optimised
+            server.load(3)
         for cost in costs:
             server.compute_for(cost)
             kept = server.take_turns(list(names), rounds, seconds)

@@ -123,7 +123,11 @@ def test_a_shared_method_is_split_by_endpoint(recorded):
     quote, cart, work = (
         crunch.through(f"[endpoint=GET /{name}/").total() for name in ("quote", "cart", "work")
     )
-    assert work and quote + cart + work >= 0.98 * crunch.total(), crunch
+    gate, early = (
+        crunch.through(f"[endpoint={name}").total() for name in ("GET /gate", "(unknown)")
+    )
+    assert work and quote + cart + work + gate + early >= 0.98 * crunch.total(), crunch
+    assert 0.5 * gate <= early <= 2 * gate and bool(gate) == recorded.is_attached, crunch
     assert quote / (quote + cart) == pytest.approx(0.75, abs=0.03)
 
 
@@ -198,6 +202,7 @@ def test_each_request_is_in_one_window(command, tmp_path):
 
 
 def test_a_profile_without_requests_says_how_to_get_them(tmp_path):
-    trace = record(tmp_path / "trace", ["true"])
+    trace = record(tmp_path / "trace", ["true"], "--requests")
+    assert "needs .NET 8 or later" in trace.result.stderr
     for words in ["requests"], ["report", "--async"], ["report", "--view", "await"]:
         assert "--requests" in run(JITAGENT, *words, trace.path, status=1).stderr

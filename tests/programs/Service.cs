@@ -102,6 +102,8 @@ static class Service
                 .SetResult();
         }
         await opened;
+        if (count == 2)
+            Crunch(20_000_000);
         return "passed";
     }
 

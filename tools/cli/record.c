@@ -7,6 +7,7 @@
 #include "tools/cli/opt_in_arguments.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/event_list.h"
+#include "tools/formats/requests.h"
 #include "tools/merge/merge.h"
 #include "tools/record/record.h"
 #include "tools/record/samplers.h"
@@ -24,6 +25,7 @@ struct completion {
     const char *vmlinux;
     struct roots *roots;
     bool is_quiet;
+    bool wants_requests;
 };
 
 static bool merge_in_place(const struct completion *completion, const char *trace,
@@ -52,6 +54,8 @@ static bool complete_trace(const struct completion *completion, const char *trac
     struct profile profile;
     bool is_complete =
         merge_in_place(completion, trace, &profile) && write_reports(completion, trace, &profile);
+    if (is_complete && completion->wants_requests && !profile_has_logical_stacks(&profile))
+        warn("--requests found neither requests nor tasks; it needs .NET 8 or later");
     if (is_complete && !completion->is_quiet) {
         print_summary(&profile, trace);
         if (completion->report_path)
@@ -175,6 +179,7 @@ static int run(const struct command *command, int count, char **arguments)
     check_opt_ins(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
     completion.vmlinux = sampling.vmlinux;
+    completion.wants_requests = options.requests;
     options.duration = parse_duration(command, "-d", duration, 0, 0.001);
     options.windows = (struct window_options){
         parse_duration(command, "--every", every, 0, 0.1),

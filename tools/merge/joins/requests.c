@@ -71,6 +71,8 @@ static void join_samples(const struct task_graph *graph, struct logical_stacks *
             continue;
         struct moment moment = task_graph_moment(graph, sample->thread, sample->time);
         sample->labels = with_request(graph, sample->labels, moment.request);
+        if (!moment.request && !sample->labels && task_graph_lacks_request(graph, moment.task))
+            sample->labels = labels_unknown(profile);
         logical_stacks_add_to(stacks, sample, moment.task);
     }
 }

@@ -58,13 +58,25 @@ static void on_endpoint(struct fact_replay *replay, struct cursor data, bool is_
     }
 }
 
+/* The tasks of a request end one within the other, and the last resumes the server's loop. */
+static void note_unseen_request(struct fact_replay *replay)
+{
+    vector_each (run, &replay->thread->runs) {
+        struct async_task *task = &replay->graph->tasks.items[run->task];
+        task->is_of_unseen_request |=
+            task->ended && !task->serves_requests && !request_if_live(replay, run->request);
+    }
+}
+
 static void on_ends(struct fact_replay *replay, struct cursor data)
 {
     const unsigned server_error = 500;
     uint32_t number = current_request(replay);
     note_server(replay);
-    if (!number)
+    if (!number) {
+        note_unseen_request(replay);
         return;
+    }
     struct profile_request *row = &replay->graph->requests.items[number].row;
     row->duration = LARGER(replay->time - row->start, 1);
     row->status = (uint16_t)cursor_u32(&data);

@@ -3,10 +3,6 @@
 #include "common/dotnet/task_frames.h"
 #include "tools/formats/stack_end.h"
 
-enum {
-    LONGEST_CHAIN = 256
-};
-
 /* .NET 8 does not tell a plugin the type arguments of code that instantiations share. */
 static uint64_t hash_without_type_arguments(const char *name)
 {

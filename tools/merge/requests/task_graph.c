@@ -29,3 +29,14 @@ struct moment task_graph_moment(const struct task_graph *graph, uint32_t thread,
     size_t count = vector_count_at_most(&history->moments, time);
     return count ? history->moments.items[count - 1] : (struct moment){0};
 }
+
+bool task_graph_lacks_request(const struct task_graph *graph, uint32_t task)
+{
+    for (unsigned depth = 0; task && depth < LONGEST_CHAIN; depth++) {
+        const struct async_task *each = &graph->tasks.items[task];
+        if (each->is_of_unseen_request)
+            return true;
+        task = each->awaiter ? each->awaiter : each->starter;
+    }
+    return false;
+}

@@ -6,6 +6,10 @@
 #include "common/request_facts.h"
 #include "tools/formats/profile.h"
 
+enum {
+    LONGEST_CHAIN = 256 /* of tasks; a longer one counts as cut */
+};
+
 struct async_task {
     uint64_t created, ended; /* 0 where that was not seen */
     uint64_t awaited_since;
@@ -17,6 +21,7 @@ struct async_task {
     bool is_outermost;    /* nothing async called it, or a thread waited for it */
     bool serves_requests; /* they begin or end in it */
     bool is_iterator;
+    bool is_of_unseen_request; /* which began before the attach, or in a gap */
 
     /* While facts are replayed. */
     uint32_t method, next_orphan, resumptions, request, awaited, thread;
@@ -68,6 +73,9 @@ void task_graph_init(struct task_graph *graph, struct profile *profile);
 void task_graph_free(struct task_graph *graph);
 
 struct moment task_graph_moment(const struct task_graph *graph, uint32_t thread, uint64_t time);
+
+/* Whether it, or a task that it works for, is part of a request whose start was not seen. */
+bool task_graph_lacks_request(const struct task_graph *graph, uint32_t task);
 
 /* Whether it runs code of its own, and so has waits of its own. */
 static inline bool task_has_code(const struct async_task *task)
