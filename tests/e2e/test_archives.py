@@ -186,3 +186,27 @@ def test_damage_is_refused_or_changes_nothing(tmp_path):
         refused += result.returncode == 1
         assert result.returncode == 1 or Stacks.parse(result.stdout) == expected
     assert refused >= 20
+
+
+@pytest.mark.parametrize(
+    "load, image, base",
+    [
+        ("NILoad;/app/Shop.ni.dll;{AB-1}", "Shop.ni.dll", 0),
+        ("ImageLoad;/app/Shop.dll;{ab-1};00007F0000000000;", "Shop.dll", 0),
+        ("\ufeffImageLoad;/app/Shop.dll;{ab-1};0x7f0000000000;\r", "Shop.dll", 0x7F0000000000),
+    ],
+)
+def test_crossgen_maps(tmp_path, load, image, base):
+    def sample(pid, *offsets):
+        frames = (f"\t{base + offset:x} [unknown] (/app/{image})\n" for offset in offsets)
+        return f"app {pid}/{pid} [000] 1.0: 1 cpu-clock:\n{''.join(frames)}\n"
+
+    entries = {
+        "perf.data.txt": sample(7, 0x5010, 0x6020) + sample(7, 0x5040) + sample(8, 0x5010),
+        "perfinfo-7.map": load + "\n",
+        "perfinfo-8.map": f"ImageLoad;/app/{image};{{cd-2}};\n",
+        "Shop.ni.{AB-1}.map": "00005000 40 Cart::Weigh()\n00006000 20 Cart::Total()\n",
+    }
+    stacks = Trace(pack(tmp_path / "app.trace.zip", entries)).stacks()
+    assert stacks.total() == 3 and stacks.through("Cart::").total() == 1
+    assert next(iter(stacks.through("Cart::")))[-2:] == ("Cart::Total()", "Cart::Weigh()")

@@ -26,6 +26,8 @@ static const struct {
     {"*.data.txt", PART_SCRIPT},
     {"perf-*.map", PART_MAPS},
     {"jit-*.dump", PART_MAPS},
+    {"perfinfo-*.map", PART_MAPS},
+    {"*.ni.*.map", PART_MAPS},
 };
 
 bool path_is_archive(const char *path)

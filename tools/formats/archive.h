@@ -20,7 +20,7 @@ enum archive_part {
     PART_TRACE = 1 << 1,      /* the rest of a trace directory of ours, without its samples */
     PART_SAMPLES = 1 << 2,    /* perf.data */
     PART_SCRIPT = 1 << 3,     /* unpacked as ARCHIVE_SCRIPT, whatever its name */
-    PART_MAPS = 1 << 4,       /* perf maps and jitdumps */
+    PART_MAPS = 1 << 4,       /* perf maps, jitdumps and crossgen maps */
     PART_DEBUG_INFO = 1 << 5, /* unpacked into ARCHIVE_DEBUG_INFO */
     PART_LTTNG = 1 << 6,
 };

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/formats/perf_script.h"
+#include "tools/merge/names/crossgen_maps.h"
 
 #include <stdio.h>
 
@@ -11,6 +12,7 @@ struct script_merger {
     struct word_map events; /* by name */
     struct thread *thread;  /* of the open sample, or NULL */
     struct profile_sample sample;
+    struct crossgen_maps crossgen;
 };
 
 static bool is_kernel(const struct script_frame *frame)
@@ -26,17 +28,19 @@ static bool is_jit(const char *module)
            starts_with(module, "//anon") || starts_with(module, "/memfd:");
 }
 
-static uint32_t named_frame(struct script_merger *script, const struct script_frame *frame)
+static uint32_t named_frame(struct script_merger *script, const struct script_frame *frame,
+                            bool is_precompiled)
 {
     struct profile *profile = script->merger->profile;
     bool has_module = *frame->module && strcmp(frame->module, "[unknown]") != 0;
     struct profile_code code = {
-        .kind = is_kernel(frame)        ? CODE_KERNEL
+        .kind = is_precompiled          ? CODE_PRECOMPILED
+                : is_kernel(frame)      ? CODE_KERNEL
                 : is_jit(frame->module) ? CODE_OTHER_JIT
                 : has_module            ? CODE_NATIVE
                                         : CODE_UNKNOWN,
-        .flags =
-            (*frame->symbol ? 0 : CODE_IS_UNNAMED) | (is_jit(frame->module) ? CODE_IS_MANAGED : 0),
+        .flags = (*frame->symbol ? 0 : CODE_IS_UNNAMED) |
+                 (is_precompiled || is_jit(frame->module) ? CODE_IS_MANAGED : 0),
     };
     const char *module = code.kind == CODE_KERNEL ? "kernel" : base_name(frame->module);
     char unnamed[512] = "[unknown]";
@@ -57,6 +61,20 @@ static uint32_t named_frame(struct script_merger *script, const struct script_fr
     return (uint32_t)word_map_get(&script->frames, key);
 }
 
+static uint32_t frame_for(struct script_merger *script, struct script_frame frame)
+{
+    const struct process *process = script->thread->process;
+    uint64_t address = frame.address - (script->merger->frames.count > 0);
+    struct site site;
+    if (*frame.symbol)
+        return named_frame(script, &frame, false);
+    if (process_find(process, address, &site))
+        return symbolize_site(&script->merger->symbolizer, &site);
+    const char *method = crossgen_maps_find(&script->crossgen, process->pid, frame.module, address);
+    frame.symbol = method ? method : "";
+    return named_frame(script, &frame, method != NULL);
+}
+
 static void add_frame(void *context, const struct script_frame *frame)
 {
     struct script_merger *script = context;
@@ -70,12 +88,7 @@ static void add_frame(void *context, const struct script_frame *frame)
         script->sample.end = STACK_CHAIN_ENDED;
         return;
     }
-    struct site site;
-    bool is_logged =
-        !*frame->symbol &&
-        process_find(script->thread->process, frame->address - (merger->frames.count > 0), &site);
-    uint32_t number =
-        is_logged ? symbolize_site(&merger->symbolizer, &site) : named_frame(script, frame);
+    uint32_t number = frame_for(script, *frame);
     vector_push(&merger->frames, number);
 }
 
@@ -149,12 +162,13 @@ static void add_loss(void *context, uint64_t samples)
 bool merge_script(struct sample_merger *merger, const char *path, struct cursor text,
                   struct error *error)
 {
-    struct script_merger script = {.merger = merger};
+    struct script_merger script = {.merger = merger, .crossgen.sources = &merger->machine.sources};
     merger->machine.is_timeless = true;
     bool was_read = perf_script_read(
         path, text, &(struct script_handler){&script, open_sample, add_frame, add_loss},
         &merger->warnings, error);
     close_sample(&script);
+    crossgen_maps_free(&script.crossgen);
     word_map_free(&script.frames);
     word_map_free(&script.events);
     return was_read;
