@@ -151,7 +151,11 @@ def test_library_changed_during_the_run(record, tmp_path, change, build_id):
     library = build_library(tmp_path / "libwork.so", "original", build_id)
     other = build_library(tmp_path / "libother.so", "impostor", build_id)
     trace = record([NATIVE, "library", 0.2, library, change.format(library, other)])
-    assert f"cannot use {library}" in trace.result.stderr
+    was_overwritten = not change.startswith(("rm", "mv"))
+    assert (f"cannot use {library}" in trace.result.stderr) == was_overwritten
+    if not was_overwritten:
+        assert trace.stacks().share(lambda stack: stack[-1] == "original") > 0.7
+        assert f"cannot use {library}" in trace.merge_anew().stderr
     stacks = trace.stacks()
     assert "impostor" not in stacks.frames()
     assert stacks.share(lambda stack: stack[-1].startswith("[libwork.so+0x")) > 0.7
