@@ -46,6 +46,7 @@ const struct runtime runtimes[] = {
         .lttng_name = "coreclr",
         .precompiled_suffix = ".dll",
         .runtime_files = {"libcoreclr.so"},
+        .symbol_server = "https://msdl.microsoft.com/download/symbols",
         .runtime_symbol = "DotNetRuntimeInfo", /* a single-file app */
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},

@@ -74,6 +74,7 @@ struct runtime {
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */
     const char *runtime_symbol;    /* and so does a program of any name that exports this */
+    const char *symbol_server;     /* where its maker publishes the symbols of its files, or NULL */
     const char *support_files[3];  /* also count as time in the runtime */
     const char *compiler_files[2]; /* count as time in the JIT compiler */
     /* Where the compiler has no file of its own: its threads, and its functions in the runtime's.

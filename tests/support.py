@@ -24,7 +24,7 @@ EARLY_TIERING = {"DOTNET_TC_CallCountThreshold": 8}  # for a last tier even on a
 
 def environment(**variables):
     """Ours, without anything that would change what the agent or a runtime does."""
-    ignored = ("JITAGENT_", "CORECLR_", "DOTNET_", "COMPlus_", "MONO_", "LD_PRELOAD")
+    ignored = ("JITAGENT_", "CORECLR_", "DOTNET_", "COMPlus_", "MONO_", "LD_PRELOAD", "DEBUGINFOD_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ignored)}
     return kept | {name: str(value) for name, value in variables.items()}
 

@@ -43,7 +43,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-jitagent contributors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: $depends
-Recommends: $recommends
+Recommends: $recommends, libcurl4, libdebuginfod1
 Suggests: lttng-tools, babeltrace2, linux-perf
 Section: devel
 Priority: optional

@@ -398,6 +398,7 @@ def uses(generic, small_trace, tmp_path_factory):
         "stat": ["-e", "page-faults", "-d", 0.01, "--", "sleep", 0.1],
         "hist": ["syscalls:sys_enter_write", "count", "--", "true"],
         "list": ["software"],
+        "symbols": [trace],
         "doctor": [],
         "clean": ["-n", directory / "logs"],
     }
@@ -406,8 +407,8 @@ def uses(generic, small_trace, tmp_path_factory):
 
 
 def usual_status(name, command):
-    """Whether the machine has all that doctor and hist want is not the point here."""
-    return run(*command, status=None).returncode if name in ("doctor", "hist") else 0
+    """Whether the machine has all that these want is not the point here."""
+    return run(*command, status=None).returncode if name in ("doctor", "hist", "symbols") else 0
 
 
 @pytest.mark.parametrize("name", EVERY_USE)

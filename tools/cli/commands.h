@@ -19,6 +19,7 @@ extern const struct command list_command_entry;
 extern const struct command hist_command_entry;
 extern const struct command stat_command_entry;
 extern const struct command doctor_command_entry;
+extern const struct command symbols_command_entry;
 extern const struct command clean_command_entry;
 
 // clang-format off

@@ -10,8 +10,8 @@
 static const struct command *const commands[] = {
     &record_command_entry, &merge_command_entry,    &report_command_entry, &annotate_command_entry,
     &events_command_entry, &requests_command_entry, &diff_command_entry,   &image_command_entry,
-    &stat_command_entry,   &hist_command_entry,     &list_command_entry,   &doctor_command_entry,
-    &clean_command_entry,
+    &stat_command_entry,   &hist_command_entry,     &list_command_entry,   &symbols_command_entry,
+    &doctor_command_entry, &clean_command_entry,
 };
 
 static void print_commands(FILE *stream)

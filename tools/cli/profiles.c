@@ -9,6 +9,7 @@
 #include "tools/formats/perf_input.h"
 #include "tools/formats/trace.h"
 #include "tools/report/report.h"
+#include "tools/symbols/missing.h"
 
 #include <sys/stat.h>
 
@@ -65,12 +66,30 @@ bool load_profile(struct profile *profile, const char *given)
     return loaded;
 }
 
+static void suggest_symbols(const struct profile *profile, const char *quote, const char *trace)
+{
+    const double least_percent = 5;
+    struct missing_symbols missing = find_missing_symbols(profile);
+    const char *urls = getenv("DEBUGINFOD_URLS");
+    const char *more = missing.maker_server ? " --server "
+                       : urls && *urls      ? ""
+                                            : "   (with DEBUGINFOD_URLS set, or --server URL)";
+    if (missing.time_percent >= least_percent)
+        fprintf(stderr,
+                "\n%.0f%% of the time is in native code without symbols. To fetch them:\n"
+                "      jitagent symbols %s%s%s%s%s\n",
+                missing.time_percent, quote, trace, quote, more,
+                missing.maker_server ? missing.maker_server : "");
+    vector_free(&missing.modules);
+}
+
 void print_summary(const struct profile *profile, const char *trace)
 {
     fputc('\n', stderr);
     report_summary(profile, printed_errors());
     char *safe = escape_for_terminal(trace);
     const char *quote = strpbrk(safe, " \"$&()*;<>?[\\`|") ? "'" : "";
+    suggest_symbols(profile, quote, safe);
     fprintf(stderr, "\nNext: jitagent report %s%s%s   (--format callers, --lines, --help)\n", quote,
             safe, quote);
     free(safe);

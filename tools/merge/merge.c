@@ -6,6 +6,7 @@
 #include "tools/formats/trace.h"
 #include "tools/merge/earlier_names.h"
 #include "tools/merge/kept_logs.h"
+#include "tools/merge/names/cached_names.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/script_samples.h"
 #include "tools/space/manifest.h"
@@ -238,8 +239,10 @@ static void keep_names_of(struct sample_merger *merger, const char *trace)
     char *path = path_join(trace, TRACE_PROFILE);
     struct profile earlier;
     if (path_is_profile(path)) {
-        if (profile_read(&earlier, path, &(struct error){0}) &&
-            keep_earlier_names(merger->profile, &earlier))
+        bool was_read = profile_read(&earlier, path, &(struct error){0});
+        if (was_read)
+            name_from_cache(&earlier);
+        if (was_read && keep_earlier_names(merger->profile, &earlier))
             warn_to(
                 &merger->warnings,
                 "names and lines that could not be read again are kept from the earlier profile");

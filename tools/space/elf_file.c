@@ -1,6 +1,7 @@
 #include "tools/space/elf_file.h"
 
 #include "tools/base/files.h"
+#include "tools/space/symbol_cache.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -192,6 +193,9 @@ Elf *elf_file_debug_elf(struct elf_file *file)
                                      path_split(file->roots, directory).inside, link));
         free(directory);
     }
+    char *cached = symbol_cache_path(id, CACHED_SYMBOLS);
+    if (cached)
+        try_debug_file(file, cached);
     return file->debug_elf;
 }
 

@@ -51,7 +51,7 @@ bool elf_file_function_at(const struct elf_file *file, uint64_t address, uint64_
                           uint64_t *size);
 
 /* These give NULL if there is none. The debug file is sought by build id under /usr/lib/debug and
- * $JITAGENT_DEBUG_DIR, then by .gnu_debuglink; its build id has to match. */
+ * $JITAGENT_DEBUG_DIR, then by .gnu_debuglink, then in our cache; its build id has to match. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 Elf *elf_file_debug_elf(struct elf_file *file);
 Dwarf *elf_file_dwarf(struct elf_file *file);

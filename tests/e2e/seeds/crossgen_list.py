@@ -1,2 +1,2 @@
 def seeds(fixture, directory):
-    yield b"ImageLoad;/app/Shop.dll;{11111111-2222};00007F0000000000;\nNILoad;/app/Shop.ni.dll;{1}\n"
+    yield b"ImageLoad;/app/Shop.dll;{1111-2222};00007F0000000000;\nNILoad;/app/Shop.ni.dll;{1}\n"

@@ -3,6 +3,7 @@
 #include "common/dotnet/method_name.h"
 #include "tools/base/demangle.h"
 #include "tools/base/message.h"
+#include "tools/space/symbol_cache.h"
 
 #include <fnmatch.h>
 
@@ -165,6 +166,7 @@ static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct mod
                                        uint64_t offset)
 {
     struct profile_code code = code_in_file(details_of(symbolizer, module), offset);
+    code.flags |= CODE_IS_AT_OFFSET;
     /* Its own series of keys, because the others of a module are addresses and not offsets. */
     uint64_t key = word_of_pair(module->id | UINT32_C(1) << 30, (uint32_t)offset);
     return plain_frame(unnamed_code(symbolizer, key, code, module->name), 0);
