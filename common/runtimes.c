@@ -67,6 +67,7 @@ const struct runtime runtimes[] = {
         .probe_symbol = "JLI_Launch",
         .is_followed_into_dlopen = true,
         .attach_way = ATTACH_BY_HOTSPOT_SOCKET,
+        .event_groups = 1u << JITAGENT_GROUP_ALLOC | 1u << JITAGENT_GROUP_HEAP,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
         .compiler_threads = "C[12] CompilerThre*",

@@ -5,6 +5,7 @@
 #include "common/basics.h"
 #include "common/runtimes.h"
 #include "common/text.h"
+#include "other-plugins/jvm/allocation_events.h"
 #include "other-plugins/jvm/compiled_methods.h"
 #include "other-plugins/jvm/interpreted_methods.h"
 
@@ -18,6 +19,7 @@ enum {
 static JavaVM *machine;
 static jvmtiEnv *environment;
 static bool stays_on; /* it was not started by a recorder */
+static bool came_by_attach;
 static atomic_bool is_on;
 static atomic_uint callbacks_under_way;
 
@@ -79,7 +81,7 @@ static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void
 /* Only profiles can use the names of interpreted methods, and most methods never run. */
 static bool names_interpreted(void)
 {
-    return machine != NULL /* it was attached to */ || jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
+    return came_by_attach || jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
 }
 
 static void log_class(jclass holder)
@@ -107,12 +109,40 @@ static void log_earlier_classes(JNIEnv *jni)
     interpreted_methods_log_all(environment, jni);
 }
 
+/* After a recorder was killed, its stop comes on a thread that the JVM does not know. True if the
+ * caller has to detach it again. */
+static bool introduce_thread(void)
+{
+    void *jni = NULL;
+    return (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2) == JNI_EDETACHED &&
+           (*machine)->AttachCurrentThreadAsDaemon(machine, &jni, NULL) == JNI_OK;
+}
+
+static void follow_wishes(void)
+{
+    struct jitagent_event_wishes wishes = {.struct_size = sizeof wishes};
+    if (!is_on)
+        return;
+    jitagent_event_wishes(&wishes);
+    bool is_stranger = introduce_thread();
+    allocation_events_turn(machine, wishes.groups);
+    if (is_stranger)
+        (*machine)->DetachCurrentThread(machine);
+}
+
+static void start_following_wishes(void)
+{
+    jitagent_event_watch(follow_wishes);
+    follow_wishes();
+}
+
 /* No events are sent for the methods that are compiled while the JVM starts. */
 static void JNICALL jvm_started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)thread;
     log_earlier_classes(jni);
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    start_following_wishes();
 }
 
 static void switch_events(jvmtiEventMode mode)
@@ -199,25 +229,26 @@ static void stop(void)
     switch_events(JVMTI_DISABLE);
     (*environment)
         ->SetEventNotificationMode(environment, JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    allocation_events_turn(machine, 0);
     for (int waited = 0; callbacks_under_way && waited < LONGEST_WAIT_MILLISECONDS; waited++)
         nap();
     compiled_methods_forget();
     jitagent_stop();
 }
 
-/* After a recorder was killed, this runs on a thread that the JVM does not know. */
 static void turn(const char *options)
 {
-    void *jni = NULL;
-    bool is_stranger = (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2) == JNI_EDETACHED &&
-                       (*machine)->AttachCurrentThreadAsDaemon(machine, &jni, NULL) == JNI_OK;
+    bool is_stranger = introduce_thread();
     if (is_on && !stays_on)
         stop();
     if (options) {
         start(options);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+        void *jni = NULL;
+        (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2);
         log_earlier_classes(jni);
+        start_following_wishes();
     }
     if (is_stranger)
         (*machine)->DetachCurrentThread(machine);
@@ -227,6 +258,7 @@ static void turn(const char *options)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
+    machine = vm;
     stays_on = connect_to(vm);
     if (stays_on)
         start(options);
@@ -240,12 +272,11 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     const char *request = options ? options : "";
     if (!connect_to(vm))
         return JNI_ERR;
-    if (stays_on)
-        return JNI_OK;
     machine = vm;
+    came_by_attach |= !stays_on;
     if (starts_with(request, PLUGIN_ATTACH_START) || starts_with(request, PLUGIN_ATTACH_STOP)) {
-        jitagent_obey(request, turn);
-    } else {
+        jitagent_obey(request, stays_on ? NULL : turn);
+    } else if (!stays_on) {
         turn(request);
         stays_on = true;
     }

@@ -9,18 +9,13 @@
 #include "other-plugins/jvm/methods.h"
 
 #include <jvmticmlr.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_KEPT_METHODS = 1 << 16, /* classes are unloaded without notice */
     DEEPEST_INLINING = 128,
 };
-
-/* The JVM's service thread and the thread of an attach may both be here. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct tables {
     jvmtiEnv *jvmti;
@@ -37,14 +32,6 @@ struct tables {
     } levels[DEEPEST_INLINING];
     jint depth;
 };
-
-static bool take_lock(void)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 2;
-    return pthread_mutex_timedlock(&lock, &deadline) == 0;
-}
 
 static const jvmtiCompiledMethodLoadInlineRecord *find_inline_record(const void *records)
 {
@@ -181,12 +168,10 @@ void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, s
         .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE | JITAGENT_CODE_ONE_FRAME,
         .method = (uintptr_t)id,
     };
-    if (!take_lock()) {
+    if (!methods_lock()) {
         jitagent_code_load(&code);
         return;
     }
-    if (methods_count() > MOST_KEPT_METHODS)
-        methods_forget();
     const struct java_method *method = methods_find(jvmti, id);
     code.name = method ? method->name : "";
     if (method)
@@ -197,7 +182,7 @@ void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, s
         add_spans(&tables, record);
     struct jitagent_line *lines = jitagent_wishes() & JITAGENT_WANTS_LINES ? flatten(&code) : NULL;
     jitagent_code_load(&code);
-    pthread_mutex_unlock(&lock);
+    methods_unlock();
     free(lines);
     free(tables.functions);
     free(tables.frames);
@@ -206,8 +191,8 @@ void compiled_methods_load(jvmtiEnv *jvmti, jmethodID id, const void *address, s
 
 void compiled_methods_forget(void)
 {
-    if (!take_lock())
+    if (!methods_lock())
         return;
     methods_forget();
-    pthread_mutex_unlock(&lock);
+    methods_unlock();
 }

@@ -3,14 +3,18 @@
 #include "common/basics.h"
 #include "other-plugins/jvm/spelling.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
     BUCKET_BITS = 14,
+    MOST_KEPT_METHODS = 1 << 16, /* classes are unloaded without notice */
     LONGEST_NAME = 4096,
     LONGEST_FILE = 1024,
 };
 
+/* The JVM's service thread, the thread of an attach and those that allocate may all be here. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct java_method *buckets[1 << BUCKET_BITS];
 static size_t count;
 
@@ -109,9 +113,21 @@ uint32_t java_method_line(const struct java_method *method, jint bytecode_offset
     return low ? method->lines[low - 1].line : 0;
 }
 
-size_t methods_count(void)
+bool methods_lock(void)
 {
-    return count;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
+        return false;
+    if (count > MOST_KEPT_METHODS)
+        methods_forget();
+    return true;
+}
+
+void methods_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
 }
 
 void methods_forget(void)

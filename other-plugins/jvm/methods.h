@@ -1,8 +1,9 @@
-/* The name, file and lines of a Java method, asked of the JVM once. The caller holds a lock. */
+/* The name, file and lines of a Java method, asked of the JVM once. The caller holds the lock. */
 #ifndef OTHER_PLUGINS_JVM_METHODS_H
 #define OTHER_PLUGINS_JVM_METHODS_H
 
 #include <jvmti.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct java_method {
@@ -20,13 +21,16 @@ struct java_method {
     } lines[];
 };
 
-/* NULL if its class is gone or memory has run out. Valid until the next `methods_forget`. */
+/* False if it cannot be had in time. */
+bool methods_lock(void);
+void methods_unlock(void);
+
+/* NULL if its class is gone or memory has run out. Valid for as long as the lock is held. */
 struct java_method *methods_find(jvmtiEnv *jvmti, jmethodID id);
 
 /* 0 if it is not known. */
 uint32_t java_method_line(const struct java_method *method, jint bytecode_offset);
 
-size_t methods_count(void);
 void methods_forget(void);
 
 #endif

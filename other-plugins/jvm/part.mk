@@ -12,5 +12,6 @@ $(BUILD)/obj/other-plugins/jvm/%.o: BASE_FLAGS += $(JVM_FLAGS)
 
 $(BUILD)/lib/libjitagent-jvm.so: \
     $(call objects,$(call sources,other-plugins/jvm) agent/host/import_hook.c \
+    $(addprefix agent/events/,allocations.c heap.c heap_sites.c stack_marks.c) \
     agent/host/safe_copy.c agent/arch/$(ARCH)/hotspot.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs,-Bsymbolic-functions

@@ -37,7 +37,7 @@ static size_t package_length(const char *name)
 }
 
 /* Returns what follows the type. */
-static const char *add_parameter(struct text *text, const char *type)
+static const char *add_type(struct text *text, const char *type, bool with_package)
 {
     static const char letters[] = "BCDFIJSZ";
     static const char *const primitives[] = {"byte", "char", "double", "float",
@@ -48,13 +48,18 @@ static const char *add_parameter(struct text *text, const char *type)
     if (letter) {
         text_add(text, primitives[letter - letters]);
     } else if (*type == 'L') {
-        type += 1 + package_length(type + 1);
+        type += 1 + (with_package ? 0 : package_length(type + 1));
         add_name(text, type, class_length(type), '.');
         type += strcspn(type, ";");
     }
     while (dimensions--)
         text_add(text, "[]");
     return type + (*type != '\0');
+}
+
+void spell_java_type(struct text *text, const char *signature)
+{
+    add_type(text, signature, true);
 }
 
 void spell_java_method(struct text *text, const char *holder, const char *name,
@@ -69,7 +74,7 @@ void spell_java_method(struct text *text, const char *holder, const char *name,
     for (const char *type = descriptor; *type && *type != ')';) {
         if (type != descriptor)
             text_add(text, ", ");
-        type = add_parameter(text, type);
+        type = add_type(text, type, false);
     }
     text_add_char(text, ')');
 }

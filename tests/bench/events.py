@@ -5,7 +5,7 @@ import shutil
 import statistics
 import subprocess
 
-from tests import support
+from tests import jits, support
 from tests.bench.measure import cost_of, report
 from tests.code_log import logs_in
 from tests.support import AGENT, BUILD, ROOT, Runtime, run
@@ -90,6 +90,18 @@ def bench_events_on_mono(directory):
     hook = statistics.median(100 * (hooked / off - 1) for _, hooked, off in runs)
     detail = f"of CPU with an empty allocation callback, which adds {hook:.0f}% itself"
     report_added("all events, allocating on mono", [x[:2] for x in runs], detail, 10)
+
+
+def bench_heap(directory):
+    """100 MB stay among 4 GB."""
+    program = support.mcs(ROOT / "tests/programs/Leaks.cs", directory / "Leaks.exe")
+    commands = {name: Runtime(name).command(program) for name in ("net8", "net10", "mono")}
+    classes = jits.compile_java(directory, ROOT / "tests/programs/Leaks.java")
+    commands["java17"] = [jits.find_java(17), "-Xms600m", "-Xmx600m", "-cp", classes, "Leaks"]
+    for name, command in commands.items():
+        command = [*command, "leak:100:40"]
+        runs = side_by_side(9, *((command, with_agent(directory, x)) for x in ("heap", "alloc")))
+        report_added(f"heap on {name}", list(runs), "of CPU with alloc", 2)
 
 
 def bench_events_off(directory):

@@ -14,6 +14,7 @@ const VIEW_TITLES = {
     "off-cpu": "Off-CPU",
     await: "Awaits",
     alloc: "Allocations",
+    heap: "Heap",
     exceptions: "Exceptions",
     locks: "Locks",
 };

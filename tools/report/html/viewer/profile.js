@@ -63,7 +63,7 @@ function nameViews(views) {
         while (taken.has(view.key)) view.key += "+";
         taken.add(view.key);
     }
-    const order = ["cpu", "off-cpu", "await", "alloc", "exceptions", "locks"];
+    const order = ["cpu", "off-cpu", "await", "alloc", "heap", "exceptions", "locks"];
     /** @param {View} view */
     const rank = (view) => (order.includes(view.key) ? order.indexOf(view.key) : order.length);
     views.sort((a, b) => rank(a) - rank(b));

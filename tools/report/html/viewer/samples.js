@@ -10,7 +10,7 @@ import { kindNumber, KINDS } from "./theme.js";
  * @typedef {object} View
  * @property {number} index of its columns
  * @property {string} key its name in the URL
- * @property {"cpu" | "off-cpu" | "await" | "alloc" | "exceptions" | "locks"} kind
+ * @property {"cpu" | "off-cpu" | "await" | "alloc" | "heap" | "exceptions" | "locks"} kind
  * @property {string} event
  * @property {Unit} unit
  * @property {number} frequency
