@@ -176,10 +176,10 @@ struct timer_process *timer_processes_find(struct timer_processes *processes,
 static void take_sample(struct timer_processes *processes, const struct synthesizer *synthesizer,
                         const struct timer_record *record, struct cursor stack)
 {
-    const size_t pc_index = 8;
+    const struct arch *arch = arch_of_host();
     uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
     processes->sampled_time += period;
-    const struct perf_record sample = {
+    struct perf_record sample = {
         .type = PERF_RECORD_SAMPLE,
         .misc = PERF_RECORD_MISC_USER,
         .pid = record->pid,
@@ -188,14 +188,16 @@ static void take_sample(struct timer_processes *processes, const struct synthesi
         .time = synthesizer->time,
         .sample =
             {
-                .ip = record->registers[pc_index],
                 .period = period,
                 .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                .register_mask = arch_of_host()->sampled_registers,
+                .register_mask = arch->sampled_registers,
                 .registers = cursor_over(record->registers, sizeof record->registers),
                 .stack = stack,
             },
     };
+    struct registers registers;
+    if (arch->registers_of_sample(&sample.sample, &registers))
+        sample.sample.ip = registers.values[arch->pc];
     synthesize_sample(synthesizer, sample);
 }
 
