@@ -133,7 +133,10 @@ class Soak:
 
 
 def soak(directory, attaches, seconds):
-    with start(aspnetcore(), build_server(directory), cwd=directory) as server:
+    # The server watches all below its working directory, and would be kept busy by the traces.
+    content_root = directory / "server"
+    content_root.mkdir()
+    with start(aspnetcore(), build_server(content_root), cwd=content_root) as server:
         try:
             test = Soak(server, directory)
             with test.load("warming up"):
