@@ -10,10 +10,10 @@
 #include "tools/base/roots.h"
 #include "tools/formats/bundle.h"
 #include "tools/space/elf_symbols.h"
+#include "tools/space/file_stamp.h"
 
 /* What the kernel adds to the path of a mapped file that is gone. */
 #define DELETED_SUFFIX " (deleted)"
-#include "tools/space/file_stamp.h"
 
 enum module_role {
     ROLE_NONE,
@@ -34,21 +34,21 @@ struct assembly {
 };
 
 struct module {
-    uint32_t id; /* from the same series as those of JIT code */
     char *path;
     const char *name;
+    const struct runtime *runtime; /* whose role it plays */
+    enum module_role role;
+    uint32_t id; /* from the same series as those of JIT code */
     bool is_memory;
     bool is_anonymous;
-    enum module_role role;
-    const struct runtime *runtime; /* whose role it plays */
 
     /* What the file was when it was mapped. */
+    bool changed_since_mapped;
+    bool is_from_held_file;
     struct build_id build_id;
     struct file_stamp stamp; /* zeros if the build id is enough */
-    bool changed_since_mapped;
-    uint64_t inode;    /* as the kernel told it, if there is no build id; or 0 */
-    uint64_t held_key; /* among the files that a recording holds; or 0 */
-    bool is_from_held_file;
+    uint64_t inode;          /* as the kernel told it, if there is no build id; or 0 */
+    uint64_t held_key;       /* among the files that a recording holds; or 0 */
 
     /* A single-file app has its assemblies inside, as modules called PROGRAM/NAME.dll. */
     VECTOR(struct module *) parts; /* by offset */
@@ -58,10 +58,10 @@ struct module {
     struct bundle_entry part; /* without its name */
 
     struct modules *owner;
-    bool opened;
     struct mapped_file file;
     struct elf_file *elf; /* after `module_open`, at most one of these two is set */
     struct assembly *assembly;
+    bool opened;
     bool is_precompiled; /* it holds methods that were compiled ahead of time */
     bool told_of_damage;
     bool has_symbols;
