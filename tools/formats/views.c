@@ -1,20 +1,22 @@
 #include "tools/formats/views.h"
 
+#define AND_RUNTIME ", and a runtime that reports them"
+
 const struct view_description profile_views[VIEW_COUNT] = {
-    [VIEW_CPU] = {"cpu", PERIOD_UNKNOWN, "samples", "Samples", "neither -e nor --sched", "samples",
-                  "cpu"},
-    [VIEW_OFF_CPU] = {"off-cpu", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--off-cpu",
-                      "waits", "off_cpu"},
-    [VIEW_ALLOC] = {"alloc", PERIOD_BYTES, "bytes", "Bytes", "--events alloc", "samples",
-                    "alloc_space"},
-    [VIEW_EXCEPTIONS] = {"exceptions", PERIOD_EVENTS, "exceptions", "Exceptions",
-                         "--events exceptions", "samples", "exceptions"},
-    [VIEW_LOCKS] = {"locks", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--events locks",
-                    "contentions", "delay"},
-    [VIEW_AWAIT] = {"await", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "--requests",
-                    "awaits", "await"},
-    [VIEW_HEAP] = {"heap", PERIOD_BYTES, "bytes", "Bytes", "--events heap", "samples",
-                   "inuse_space"},
+    [VIEW_CPU] = {"cpu", PERIOD_UNKNOWN, "samples", "Samples", "CPU samples",
+                  "record without -e and --sched", "samples", "cpu"},
+    [VIEW_OFF_CPU] = {"off-cpu", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "waits",
+                      "record --off-cpu", "waits", "off_cpu"},
+    [VIEW_ALLOC] = {"alloc", PERIOD_BYTES, "bytes", "Bytes", "allocations",
+                    "record --events alloc" AND_RUNTIME, "samples", "alloc_space"},
+    [VIEW_EXCEPTIONS] = {"exceptions", PERIOD_EVENTS, "exceptions", "Exceptions", "exceptions",
+                         "record --events exceptions" AND_RUNTIME, "samples", "exceptions"},
+    [VIEW_LOCKS] = {"locks", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "waits for locks",
+                    "record --events locks" AND_RUNTIME, "contentions", "delay"},
+    [VIEW_AWAIT] = {"await", PERIOD_NANOSECONDS, "microseconds", "Microseconds", "awaits",
+                    "record --requests" AND_RUNTIME, "awaits", "await"},
+    [VIEW_HEAP] = {"heap", PERIOD_BYTES, "bytes", "Bytes", "live objects",
+                   "record --events heap" AND_RUNTIME, "samples", "inuse_space"},
 };
 
 const char *const *profile_view_names(void)

@@ -28,7 +28,8 @@ struct view_description {
     enum period_unit period; /* unknown where it depends on the event */
     const char *unit;        /* of its weights */
     const char *heading;     /* of a column of those */
-    const char *record_flags;
+    const char *subject;     /* what it shows, in the plural */
+    const char *needs;
     const char *pprof_count, *pprof_amount; /* its sample types */
 };
 

@@ -74,8 +74,10 @@ static bool explain_missing_view(const struct profile *profile, enum profile_vie
 {
     if (view == VIEW_CPU && profile->samples.count == 0)
         return true;
-    return error_set(error, "the profile has no %s view; record with %s", profile_views[view].name,
-                     profile_views[view].record_flags);
+    /* A profile tells what the processes reported, and not what they were asked for. */
+    const struct view_description *missing = &profile_views[view];
+    return error_set(error, "the profile holds no %s, so it has no %s view; that takes %s",
+                     missing->subject, missing->name, missing->needs);
 }
 
 /* "cycles" also finds "cycles:u". */
