@@ -5,8 +5,8 @@
 #include "tools/formats/labels.h"
 #include "tools/formats/requests.h"
 #include "tools/report/requests/endpoints.h"
-#include "tools/report/requests/starvation.h"
 #include "tools/report/terminal/names.h"
+#include "tools/report/terminal/starvation.h"
 
 static void write_time(FILE *stream, uint64_t nanoseconds)
 {

@@ -1,8 +1,8 @@
 #include "tools/report/formats.h"
 
 #include "tools/formats/stack_end.h"
-#include "tools/report/requests/starvation.h"
 #include "tools/report/terminal/names.h"
+#include "tools/report/terminal/starvation.h"
 
 struct tally {
     uint64_t samples;

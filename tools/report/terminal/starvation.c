@@ -1,4 +1,4 @@
-#include "tools/report/requests/starvation.h"
+#include "tools/report/terminal/starvation.h"
 
 #include "common/dotnet/task_frames.h"
 #include "common/event_names.h"

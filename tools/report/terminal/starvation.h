@@ -1,6 +1,6 @@
 /* Finds that a thread pool was starved, and what blocked its threads. */
-#ifndef TOOLS_REPORT_REQUESTS_STARVATION_H
-#define TOOLS_REPORT_REQUESTS_STARVATION_H
+#ifndef TOOLS_REPORT_TERMINAL_STARVATION_H
+#define TOOLS_REPORT_TERMINAL_STARVATION_H
 
 #include "tools/formats/profile.h"
 
