@@ -93,3 +93,8 @@ def test_an_option_without_effect_is_pointed_out(small_trace, tmp_path):
     assert not small_trace.report("-f", "callers", "-m", "first", "-n", 3).stderr
     viewing = [BUILD / "bin/jitagent-perfcollect", "view", tmp_path / "absent", "-pid", 1]
     assert "-pid has no effect on view" in run(*viewing, status=1).stderr
+
+
+def test_a_view_that_was_asked_for_but_never_reported(record):
+    said = record(["true"], "--events", "locks").report("--view", "locks", status=1).stderr
+    assert "holds no waits for locks" in said and "a runtime that reports them" in said

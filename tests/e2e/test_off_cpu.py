@@ -215,5 +215,5 @@ def test_switches_that_show_no_return_make_no_view(record):
     command = [*ONE_CPU, "sh", "-c", '"$0" rally 100; sleep 0.01', SWITCHES]
     trace = record(command, "-e", "sched:sched_switch", "--call-graph", "none")
     assert trace.stacks().total() >= 3
-    assert "record with --off-cpu" in trace.report(*OFF_CPU, status=1).stderr
+    assert "that takes record --off-cpu" in trace.report(*OFF_CPU, status=1).stderr
     assert "--sched" in trace.report("--format", "sched", status=1).stderr

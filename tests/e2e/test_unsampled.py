@@ -55,3 +55,12 @@ def test_every_format_has_the_frame(record_as_user):
     for name in ("speedscope", "firefox"):
         trace.report("--format", name, "-o", trace.path / "out.json")
         assert "[unsampled]" in json.dumps(json.loads((trace.path / "out.json").read_text())), name
+
+
+def test_a_static_child_is_counted(record, tmp_path):
+    source = "#include <time.h>\nint main() { while (clock() < CLOCKS_PER_SEC * 2 / 5); }"
+    run("cc", "-static", "-xc", "-", "-o", tmp_path / "static", input=source)
+    trace = record(["sh", "-c", f"{tmp_path}/static; true"], "--sampler", "timer")
+    assert "all of one that is static" in trace.result.stderr
+    assert "mostly idle" not in trace.result.stderr
+    assert trace.stacks().through("[unsampled]").total() >= 360

@@ -163,6 +163,8 @@ void write_overview(FILE *stream, const struct view *view)
             write_kinds(stream, &tally, view->total);
     } else if (view_kind(view) != VIEW_CPU) {
         fputs("Nothing of this kind was recorded.\n", stream);
+    } else if (tally.by_kind[CODE_UNSAMPLED]) {
+        fputs("Nothing was sampled, although the program used CPU time.\n", stream);
     } else if (profile->events.items[view->event].name &&
                !profile->events.items[view->event].frequency) {
         fputs("Nothing was sampled: the event came less often than its period, if at all. Record "
