@@ -3,6 +3,7 @@
 #include "agent/events/allocations.h"
 #include "agent/events/emit.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -207,7 +208,7 @@ void heap_sites_count(struct heap_sites *sites, struct heap_site *site, int64_t 
 
 uint64_t heap_history_weigh(struct heap_history *history, uint64_t bytes, uint64_t *random)
 {
-    uint64_t allocated = history->allocated += bytes;
+    uint64_t allocated = atomic_fetch_add(&history->allocated, bytes) + bytes;
     uint64_t one_in = allocated / (history->survived + BENEFIT_OF_DOUBT) / RARE_SURVIVAL;
     one_in = SMALLER(one_in, MOST_THINNING);
     if (one_in < 2 || bytes > 2 * (uint64_t)NARROWEST_ALLOCATION_GAP)
