@@ -56,12 +56,15 @@ def test_summary(mono, workloads, record):
     assert not Path(f"/tmp/perf-{log.header.pid}.map").exists()
 
 
-def test_frequency(record):
-    trace = record([NATIVE, "spin", 1], "-F", 200)
+# A thread's own clock counts its time exactly. That of a shared CPU hits it by chance, so its
+# bounds are four standard deviations from 200.
+@pytest.mark.parametrize("clock, least, most", [(["-e", "cpu-clock"], 190, 250), ([], 143, 257)])
+def test_frequency(record, clock, least, most):
+    trace = record([NATIVE, "spin", 1], "-F", 200, *clock)
     periods = run("perf", "script", "-G", "-F", "period", "-i", trace.path / "perf.data").stdout
     assert periods.split() == ["5000000"] * trace.stacks().total()
     # What a hypervisor takes away is sampled too, but is not the program's CPU time.
-    assert 190 <= trace.stacks().total() <= 250
+    assert least <= trace.stacks().total() <= most
 
 
 def test_kernel_frames(record):
@@ -143,7 +146,8 @@ def test_control_c_on_a_terminal(tmp_path):
 
 def test_lost_samples_are_counted(tmp_path):
     script = f"echo started; {NATIVE} spin 1; echo done; read line"
-    with start(JITAGENT, "record", "-o", tmp_path / "t", "--", "sh", "-c", script) as recorder:
+    options = ["-o", tmp_path / "t", "--buffer-size", 0.25]
+    with start(JITAGENT, "record", *options, "--", "sh", "-c", script) as recorder:
         assert recorder.stdout.readline() == "started\n"
         recorder.send_signal(signal.SIGSTOP)
         assert recorder.stdout.readline() == "done\n"
@@ -158,7 +162,7 @@ def test_killed_recorder_leaves_a_trace(tmp_path):
     with start(JITAGENT, "record", "-o", tmp_path / "t", "--", *command) as recorder:
         wait_for_samples(tmp_path / "t")
         recorder.kill()
-        assert recorder.communicate()[1] == ""
+        assert re.fullmatch("(jitagent: sampling with .*\n)?", recorder.communicate()[1])
     assert Trace(tmp_path / "t").stacks().ending_in("loop").total() > 50
 
 
