@@ -161,6 +161,18 @@ int jitagent_code_offsets(const void *address, const struct jitagent_offset *off
     return result;
 }
 
+int jitagent_code_frames(const struct jitagent_code *code)
+{
+    struct jitagent_code own;
+    copy_argument(&own, sizeof own, (const size_t *)code);
+    struct entry entry;
+    int result = begin(&entry, is_range(own.address, 1) && own.functions);
+    if (result == 0)
+        result = code_log_code_frames(&own);
+    lock_leave(&entry);
+    return result;
+}
+
 int jitagent_code_move(const void *from, const void *to, size_t size)
 {
     struct entry entry;

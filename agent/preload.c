@@ -66,7 +66,7 @@ static void set_variable(const char *name, const char *const parts[], size_t par
 static void apply_setting(const struct launch_setting *setting, const char *library)
 {
     const char *old = value_of(setting->variable);
-    if (!old && setting->only_if_set)
+    if (old ? setting->unless_set : setting->only_if_set)
         return;
     if (!setting->list_suffix) {
         if (!old || strcmp(old, setting->value) != 0)

@@ -12,6 +12,7 @@ enum extra_tag {
     EXTRA_UNWIND_RULES,  /* struct jitagent_unwind_rule */
     EXTRA_EH_FRAME,      /* 64 bits of its address, then the section */
     EXTRA_INTERPRETER,   /* struct jitagent_interpreter */
+    EXTRA_DEFINITIONS,   /* struct jitagent_definition */
     EXTRA_TAG_COUNT,
 };
 

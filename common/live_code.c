@@ -7,7 +7,7 @@ struct live_item {
     uint64_t start, end; /* a module's range is its id */
     uint64_t time;
     const struct jitagent_log_record *record;
-    const struct jitagent_log_record *offsets, *bytes; /* the latest that came after it, or NULL */
+    const struct jitagent_log_record *offsets, *frames, *bytes; /* the latest of each, or NULL */
     struct live_item *older, *newer;
     /* A ring of a module and its code. */
     struct live_item *previous_member, *next_member;
@@ -93,6 +93,7 @@ static void move_code(struct live_code *live, const struct code_record *move)
     struct live_item moved = item_of(move, move->code.address, move->code.size);
     moved.record = old->record;
     moved.offsets = old->offsets;
+    moved.frames = old->frames;
     struct jitagent_log_code fixed = {0};
     memcpy(&fixed, old->record + 1, offsetof(struct jitagent_log_code, method));
     discard(live, &live->code, old);
@@ -125,6 +126,8 @@ static void amend_code(struct live_code *live, const struct code_record *record)
         return;
     if (record->type == JITAGENT_LOG_CODE_OFFSETS)
         item->offsets = record->stored;
+    else if (record->type == JITAGENT_LOG_CODE_FRAMES)
+        item->frames = record->stored;
     else if (item->end - item->start == record->code.size)
         item->bytes = record->stored;
 }
@@ -156,6 +159,7 @@ void live_code_apply(struct live_code *live, const struct code_record *record)
     case JITAGENT_LOG_CODE_UNLOAD: unload_code(live, code->address, code->size); break;
     case JITAGENT_LOG_CODE_MOVE: move_code(live, record); break;
     case JITAGENT_LOG_CODE_OFFSETS:
+    case JITAGENT_LOG_CODE_FRAMES:
     case JITAGENT_LOG_CODE_BYTES: amend_code(live, record); break;
     case JITAGENT_LOG_EVENT: note_groups(live, record); break;
     default: break;
@@ -196,6 +200,7 @@ bool live_code_each(const struct live_code *live,
     for (const struct live_item *item = live->oldest; item && is_whole; item = item->newer)
         is_whole = hand_out(item, item->record, take, context) &&
                    hand_out(item, item->offsets, take, context) &&
+                   hand_out(item, item->frames, take, context) &&
                    hand_out(item, item->bytes, take, context);
     return is_whole;
 }

@@ -38,6 +38,8 @@ const struct runtime runtimes[] = {
                  .list_suffix = CORECLR_ENTRY,
                  .list_separator = ';',
                  .only_if_set = 1},
+                /* The JIT keeps the offsets of what it inlines, and makes the same code. */
+                {.variable = "DOTNET_RichDebugInfo", .value = "1", .unless_set = 1},
             },
         .attach_way = ATTACH_BY_DIAGNOSTICS_SOCKET,
         .event_groups = ~0u,

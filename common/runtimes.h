@@ -22,6 +22,7 @@ struct launch_setting {
     const char *list_suffix;
     char list_separator;
     int only_if_set; /* a variant that overrides the plain variable when the user has set it */
+    int unless_set;  /* the user's own value stands */
 };
 
 /* How a running process is made to load its plugin: a row of tools/record/attach/methods.c. */
@@ -52,7 +53,7 @@ struct runtime {
     const char *probe_symbol;
     /* Also in a library that is loaded later, which is then put into the global scope. */
     bool is_followed_into_dlopen;
-    struct launch_setting settings[3];
+    struct launch_setting settings[4];
     struct opt_in opt_in;
     enum attach_way attach_way;
     unsigned event_groups;       /* the set of those that its plugin logs */

@@ -5,6 +5,7 @@
 #include "common/dotnet/line_table.h"
 #include "coreclr-plugin/composite_images.h"
 #include "coreclr-plugin/il_maps.h"
+#include "coreclr-plugin/inlining.h"
 #include "coreclr-plugin/listing_guard.h"
 #include "coreclr-plugin/live_types.h"
 #include "coreclr-plugin/names.h"
@@ -53,7 +54,7 @@ uint64_t code_events_start(void)
     wishes = jitagent_wishes();
     composite_images_forget();
     forget_opened_module();
-    return jit_keyword | il_maps_choose_route(wishes) |
+    return jit_keyword | inlining_choose_route() | il_maps_choose_route(wishes) |
            (wishes & JITAGENT_WANTS_PRECOMPILED ? PRECOMPILED_KEYWORD : 0);
 }
 
@@ -102,6 +103,7 @@ void on_module_load(uintptr_t module, uintptr_t assembly)
 
 void on_module_unload(uintptr_t module)
 {
+    inlining_forget_methods();
     line_table_remove_module(module);
     precompiled_remove_module(module);
     jitagent_module_unload(module);
@@ -149,6 +151,7 @@ static void on_method_load(const struct method_event *event, struct cursor strin
     void *offsets = wants_map ? il_maps_ask(&code) : NULL;
     load_code(&code);
     free(offsets);
+    inlining_take_load(event, compiling.method == event->method);
     compiling.loaded_method = wants_map ? event->method : 0;
     compiling.loaded = code.address;
 }
@@ -179,7 +182,10 @@ void on_runtime_event(uint32_t id, struct cursor payload)
     if (id == EVENT_JIT_STARTED) {
         compiling.method = cursor_u64(&payload);
         compiling.start = clock_now(CLOCK_MONOTONIC);
+        inlining_take_start();
     }
+    if (id == EVENT_INLINE_NAME)
+        inlining_take_name(payload);
     if (id == EVENT_PRECOMPILED_ENTRY)
         precompiled_take_event(payload);
     if (id == EVENT_IL_MAP)

@@ -126,15 +126,15 @@ static void spell_arguments_of_event(struct type_arguments *spelt, struct cursor
     respell_type_arguments(spelt, type.data, type.length);
 }
 
-/* False where there is no metadata to read; `name` is then untouched. */
-static bool name_from_metadata(struct text *name, uintptr_t function, struct cursor strings)
+/* `type_id` may be 0. False where there is no metadata to read; `name` is then untouched. */
+static bool name_from_metadata(struct text *name, uintptr_t function, uintptr_t type_id,
+                               struct cursor strings)
 {
     bool complete = true;
     struct instance method = {.complete = &complete};
     struct instance type = {.complete = &complete};
-    uintptr_t type_id = 0;
     struct metadata metadata;
-    if (get_function(function, &type_id, &method.definition) < 0 ||
+    if (get_function(function, type_id ? &(uintptr_t){0} : &type_id, &method.definition) < 0 ||
         (type_id && get_class(type_id, &type.definition) < 0) ||
         !open_module_metadata(method.definition.module, &metadata))
         return false;
@@ -197,8 +197,32 @@ static void name_from_event(struct text *name, struct cursor *strings, type_spel
 
 void name_function(struct text *name, uintptr_t function, struct cursor strings)
 {
-    if (!name_from_metadata(name, function, strings))
+    if (!name_from_metadata(name, function, 0, strings))
         name_from_event(name, &strings, NULL);
+}
+
+/* A MethodDesc's third byte tells how far it is from the head of its chunk, which begins with the
+ * class. That is private, so it counts only once it has agreed with what the runtime says. */
+static uintptr_t class_by_layout(uintptr_t function, uintptr_t stated)
+{
+    const unsigned last_that_states_no_shared_class = 9;
+    const size_t size_of_head = 24;
+    static atomic_bool has_agreed, has_differed;
+    if (has_differed || runtime_major_version() > last_that_states_no_shared_class)
+        return stated;
+    uintptr_t head = function - size_of_head - ((const uint8_t *)function)[2] * sizeof(uintptr_t);
+    uintptr_t type = *(const uintptr_t *)head;
+    if (stated)
+        *(type == stated ? &has_agreed : &has_differed) = true;
+    return !stated && has_agreed ? type : stated;
+}
+
+bool name_inlined_function(struct text *name, uintptr_t function, struct definition *definition)
+{
+    uintptr_t type = 0;
+    return get_function(function, &type, definition) >= 0 &&
+           (type = class_by_layout(function, type)) &&
+           name_from_metadata(name, function, type, (struct cursor){0});
 }
 
 void name_dynamic_method(struct text *name, struct cursor strings, type_speller speller)

@@ -22,6 +22,9 @@ void forget_opened_module(void);
 void name_function(struct text *name, uintptr_t function, struct cursor strings);
 void name_dynamic_method(struct text *name, struct cursor strings, type_speller speller);
 
+/* For a function that has no event of its own. False where there is no metadata to read. */
+bool name_inlined_function(struct text *name, uintptr_t function, struct definition *definition);
+
 /* The `type_speller` for a type that is known to be loaded. */
 void spell_type(struct text *text, uintptr_t type, bool is_open);
 

@@ -21,6 +21,23 @@ static bool is_of_original_version(const struct method_event *event)
     return false;
 }
 
+static bool is_replaced(struct cursor body, const struct pe_image *image,
+                        const struct metadata *metadata, uint32_t token)
+{
+    struct cursor own = pe_at(image, metadata_cell(metadata, token, 0), (uint32_t)body.size);
+    return own.failed || (own.data != body.data && memcmp(own.data, body.data, body.size) != 0);
+}
+
+struct cursor original_il_body(uintptr_t module, uint32_t token)
+{
+    struct pe_image image;
+    struct metadata metadata;
+    struct cursor body = get_il_body(module, token);
+    bool is_original = !body.failed && open_module(module, &image, &metadata) &&
+                       !is_replaced(body, &image, &metadata, token);
+    return is_original ? body : (struct cursor){0};
+}
+
 bool is_of_original_il(const struct method_event *event)
 {
     if (event->flags & METHOD_IS_DYNAMIC)
@@ -30,9 +47,5 @@ bool is_of_original_il(const struct method_event *event)
     struct cursor body = get_il_body(event->module, event->token);
     if (body.failed || !open_module(event->module, &image, &metadata))
         return true;
-    struct cursor own =
-        pe_at(&image, metadata_cell(&metadata, event->token, 0), (uint32_t)body.size);
-    bool is_replaced =
-        own.failed || (own.data != body.data && memcmp(own.data, body.data, body.size) != 0);
-    return !is_replaced && is_of_original_version(event);
+    return !is_replaced(body, &image, &metadata, event->token) && is_of_original_version(event);
 }

@@ -8,4 +8,7 @@
 /* False if the code may have been compiled from other IL than that in its assembly. */
 bool is_of_original_il(const struct method_event *event);
 
+/* A method's IL from its header on; empty if it is not, or may not be, that in its assembly. */
+struct cursor original_il_body(uintptr_t module, uint32_t token);
+
 #endif

@@ -10,6 +10,7 @@
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/gc_events.h"
 #include "coreclr-plugin/heap_events.h"
+#include "coreclr-plugin/inlining.h"
 #include "coreclr-plugin/names.h"
 #include "coreclr-plugin/request_events.h"
 #include "coreclr-plugin/unload_gate.h"
@@ -207,8 +208,24 @@ static void on_event_of_source(uintptr_t provider, const struct jitagent_raw_eve
     free(read);
 }
 
+static bool is_inline_tree(uintptr_t provider, uint32_t id)
+{
+    static _Atomic uintptr_t private_provider; /* it lives as long as the runtime */
+    if (id == EVENT_INLINE_TREE && !private_provider) {
+        char name[PROVIDER_NAME_SIZE];
+        name_provider(name, provider);
+        if (strcmp(name, PRIVATE_PROVIDER) == 0)
+            private_provider = provider;
+    }
+    return id == EVENT_INLINE_TREE && provider == private_provider;
+}
+
 void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
 {
+    if (is_inline_tree(provider, event->id)) {
+        inlining_take_tree(cursor_over(event->payload, event->payload_size));
+        return;
+    }
     static _Atomic uintptr_t runtime_provider; /* it lives as long as the runtime */
     char name[PROVIDER_NAME_SIZE];
     bool is_runtime = provider == runtime_provider;

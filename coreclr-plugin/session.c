@@ -1,10 +1,12 @@
 #include "coreclr-plugin/session.h"
 
 #include "agent/include/jitagent_events.h"
+#include "common/basics.h"
 #include "common/runtimes.h"
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/event_session.h"
+#include "coreclr-plugin/inlining.h"
 #include "coreclr-plugin/precompiled.h"
 #include "coreclr-plugin/threads.h"
 
@@ -47,13 +49,18 @@ static hresult start_events(void)
 {
     takes_callbacks = true;
     code_keywords = code_events_start();
-    const struct provider_config provider = {
-        .name = u"" RUNTIME_PROVIDER,
-        .keywords = code_keywords,
-        .level = LEVEL_VERBOSE, /* the runtime reports no method at a lower one */
+    const struct provider_config providers[] = {
+        {
+            .name = u"" RUNTIME_PROVIDER,
+            .keywords = code_keywords,
+            .level = LEVEL_VERBOSE, /* the runtime reports no method at a lower one */
+        },
+        {.name = u"" PRIVATE_PROVIDER,
+         .keywords = INLINE_TREE_KEYWORD,
+         .level = LEVEL_INFORMATIONAL},
     };
     hresult result = set_event_mask(MONITOR_MODULE_LOADS, HIGH_MONITOR_EVENT_PIPE);
-    return result < 0 ? result : start_event_session(&provider, 1, &session);
+    return result < 0 ? result : start_event_session(providers, COUNT_OF(providers), &session);
 }
 
 static void *follow_wishes(void *unused)

@@ -98,6 +98,13 @@ struct jitagent_function {
     const char *file; /* or NULL */
 };
 
+/* Where the bytecode of a function is, for a JIT that leaves it to the tools to find its lines. */
+struct jitagent_definition {
+    uint64_t module; /* the id of a loaded module, or 0 */
+    uint32_t token;
+    uint32_t reserved;
+};
+
 #define JITAGENT_NO_FRAME UINT32_MAX
 
 /* A line of a function. The frames of a code form a tree, whose roots are in its own function. */
@@ -164,7 +171,8 @@ struct jitagent_code {
     const struct jitagent_line *lines;     /* by rising offset */
     uint32_t line_count;
 
-    /* Lines with inlining. Profiles prefer them to `lines`; a jitdump has room only for those. */
+    /* Lines with inlining. Profiles prefer them to `lines`; a jitdump has room only for those.
+     * A function after the first that no frame has is inlined at an unknown place. */
     const struct jitagent_function *functions;
     const struct jitagent_frame *frames;
     const struct jitagent_span *spans; /* by rising offset */
@@ -180,6 +188,10 @@ struct jitagent_code {
     uint64_t eh_frame_address; /* what its relative pointers take for its address; 0: `eh_frame` */
 
     const struct jitagent_interpreter *interpreter; /* if this code is one, or NULL */
+
+    /* NULL, or one for each of `functions`. The `line` of a frame is then a bytecode offset or
+     * JITAGENT_NO_BYTECODE, and the lines of the code's own function come from `offsets`. */
+    const struct jitagent_definition *definitions;
 };
 
 /* The JITAGENT_API_VERSION of the agent, which ignores what later versions added; 0 without one. */
@@ -212,6 +224,9 @@ JITAGENT_API int jitagent_code_load(const struct jitagent_code *code);
 /* Gives code its offsets, where they are known only after it was loaded. */
 JITAGENT_API int jitagent_code_offsets(const void *address, const struct jitagent_offset *offsets,
                                        size_t count);
+
+/* The same for its functions, definitions, frames and spans. Only those and `address` are read. */
+JITAGENT_API int jitagent_code_frames(const struct jitagent_code *code);
 
 /* The code that was loaded at `from`, with this size, is now at `to`. Call this after the copy and
  * before it runs there. It keeps its name, lines and rules, and replaces what it overlaps. */
@@ -280,6 +295,7 @@ static inline void *jitagent_find(const char *name, void **cache)
 #define jitagent_module_unload(...) JITAGENT_CALL(int, jitagent_module_unload, (__VA_ARGS__))
 #define jitagent_code_load(...) JITAGENT_CALL(int, jitagent_code_load, (__VA_ARGS__))
 #define jitagent_code_offsets(...) JITAGENT_CALL(int, jitagent_code_offsets, (__VA_ARGS__))
+#define jitagent_code_frames(...) JITAGENT_CALL(int, jitagent_code_frames, (__VA_ARGS__))
 #define jitagent_code_move(...) JITAGENT_CALL(int, jitagent_code_move, (__VA_ARGS__))
 #define jitagent_code_unload(...) JITAGENT_CALL(int, jitagent_code_unload, (__VA_ARGS__))
 #define jitagent_label(...) JITAGENT_CALL(int, jitagent_label, (__VA_ARGS__))

@@ -62,6 +62,7 @@ enum jitagent_log_type {
     JITAGENT_LOG_CODE_BYTES = 6,
     JITAGENT_LOG_EVENT = 7,
     JITAGENT_LOG_CODE_MOVE = 8,
+    JITAGENT_LOG_CODE_FRAMES = 9,
     JITAGENT_LOG_TYPE_COUNT,
 };
 
@@ -85,8 +86,9 @@ struct jitagent_log_module {
 /* Followed by `offset_count` struct jitagent_offset, the name and the tier, each terminated,
  * `byte_count` bytes of code, and `lines_size` bytes of lines laid out as in a jitdump. An unload
  * has only `address` and `size`. JITAGENT_LOG_CODE_OFFSETS has only the offsets, for the code at
- * `address`, and JITAGENT_LOG_CODE_BYTES only the bytes that its range holds by now. A move
- * has `address`, `size`, and in `method` the address that the code has left. */
+ * `address`, JITAGENT_LOG_CODE_FRAMES only the tables of its inlined frames, and
+ * JITAGENT_LOG_CODE_BYTES only the bytes that its range holds by now. A move has `address`, `size`,
+ * and in `method` the address that the code has left. */
 struct jitagent_log_code {
     uint64_t address;
     uint64_t size;

@@ -28,10 +28,13 @@ uint32_t code_extras_plan(const struct jitagent_code *code, struct extras_plan *
             table_size(code->unwind_rules, code->unwind_rule_count, sizeof *code->unwind_rules),
         [EXTRA_EH_FRAME] = table_size(code->eh_frame, code->eh_frame_size, 1),
         [EXTRA_INTERPRETER] = table_size(code->interpreter, 1, sizeof *code->interpreter),
+        [EXTRA_DEFINITIONS] =
+            table_size(code->definitions, code->function_count, sizeof *code->definitions),
     }};
     uint32_t *sizes = plan->sizes;
-    if (!sizes[EXTRA_FUNCTIONS] || !sizes[EXTRA_FRAMES] || !sizes[EXTRA_SPANS])
-        sizes[EXTRA_FUNCTIONS] = sizes[EXTRA_FRAMES] = sizes[EXTRA_SPANS] = 0;
+    if (!sizes[EXTRA_FUNCTIONS] || !sizes[EXTRA_FRAMES] || !sizes[EXTRA_SPANS] ||
+        (code->definitions && !sizes[EXTRA_DEFINITIONS]))
+        sizes[EXTRA_DEFINITIONS] = sizes[EXTRA_FRAMES] = sizes[EXTRA_SPANS] = 0;
     if (sizes[EXTRA_EH_FRAME])
         sizes[EXTRA_EH_FRAME] += sizeof code->eh_frame_address;
     uint32_t total = 0;
@@ -65,6 +68,7 @@ void code_extras_write(struct log_draft *draft, const struct jitagent_code *code
         }
     }
     add_table(draft, plan, EXTRA_FRAMES, code->frames);
+    add_table(draft, plan, EXTRA_DEFINITIONS, code->definitions);
     add_table(draft, plan, EXTRA_SPANS, code->spans);
     add_table(draft, plan, EXTRA_UNWIND_RULES, code->unwind_rules);
     add_table(draft, plan, EXTRA_INTERPRETER, code->interpreter);

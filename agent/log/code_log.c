@@ -114,6 +114,21 @@ int code_log_code_offsets(const void *address, const struct jitagent_offset *off
     return log_file_commit(&draft);
 }
 
+int code_log_code_frames(const struct jitagent_code *code)
+{
+    struct extras_plan extras;
+    struct jitagent_log_code fixed = {.address = (uintptr_t)code->address,
+                                      .size = 1,
+                                      .extras_size = code_extras_plan(code, &extras)};
+    struct log_draft draft;
+    int result =
+        log_file_begin(&draft, JITAGENT_LOG_CODE_FRAMES, &fixed, sizeof fixed, fixed.extras_size);
+    if (result != 0)
+        return result;
+    code_extras_write(&draft, code, &extras);
+    return log_file_commit(&draft);
+}
+
 int code_log_code_bytes(const void *address, size_t size)
 {
     if (size > JITAGENT_MAX_CODE_BYTES)

@@ -9,6 +9,7 @@
 int code_log_module_load(const struct jitagent_module *module);
 int code_log_module_unload(uint64_t id);
 int code_log_code_load(const struct jitagent_code *code);
+int code_log_code_frames(const struct jitagent_code *code);
 int code_log_code_move(const void *from, const void *to, size_t size);
 int code_log_code_unload(const void *address, size_t size);
 int code_log_code_offsets(const void *address, const struct jitagent_offset *offsets, size_t count);

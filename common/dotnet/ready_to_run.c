@@ -30,7 +30,10 @@ enum {
     SECTION_COMPONENTS = 115,
     SECTION_OWNER = 116,
     SECTION_MANIFEST_MVIDS = 118,
+    SECTION_INLINING = 119,
     SECTION_HOT_COLD_MAP = 120,
+
+    FLAG_SPANS_ASSEMBLIES = 0x40, /* then the entries of inlining have another form */
 
     SIGNATURE_HAS_ARGUMENTS = 0x04,
     SIGNATURE_IS_SLOT = 0x08,
@@ -64,6 +67,9 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
     code->functions = find_section(image, header, SECTION_FUNCTIONS);
     code->definitions = find_section(image, header, SECTION_DEFINITIONS);
     code->debug_info = find_section(image, header, SECTION_DEBUG_INFO);
+    struct cursor flags = header;
+    if (!(cursor_u32(&flags) & FLAG_SPANS_ASSEMBLIES))
+        code->inlining = find_section(image, header, SECTION_INLINING);
     code->instances = find_section(image, header, SECTION_INSTANCES);
     code->manifest_bytes = find_section(image, header, SECTION_MANIFEST);
     code->components = find_section(image, header, SECTION_COMPONENTS);
@@ -320,6 +326,11 @@ bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *
     scope.type_arguments = &type_arguments;
     scope.method_arguments = &method_arguments;
     return method_name_from_metadata(name, entry, &scope);
+}
+
+bool ready_to_run_is_plain(const struct ready_to_run *code, uint32_t method)
+{
+    return !(code->entries[method].method & IS_INSTANCE) && !code->components.size;
 }
 
 struct offset_list {

@@ -27,7 +27,7 @@ struct ready_to_run {
     const struct metadata *metadata;
     unsigned major_version;     /* 0 if the image is only IL */
     const char *composite_name; /* in a component, the file that has its code; otherwise "" */
-    struct cursor functions, definitions, instances, debug_info, manifest_bytes;
+    struct cursor functions, definitions, instances, debug_info, inlining, manifest_bytes;
     struct cursor components, manifest_mvids; /* both in the order of the manifest's references */
     struct precompiled_entry *entries;        /* for each function, made when first needed */
     bool entries_are_complete;
@@ -66,6 +66,9 @@ struct method_origin {
 
 bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *name,
                        struct method_origin *origin);
+
+/* Whether it is of the image's own assembly, and no instance of a generic method or type. */
+bool ready_to_run_is_plain(const struct ready_to_run *code, uint32_t method);
 
 /* The method's map from code offsets to IL offsets, for the caller to free; or NULL. */
 struct jitagent_offset *ready_to_run_il_map(const struct ready_to_run *code, uint32_t method,

@@ -4,6 +4,7 @@ import gzip
 import importlib
 import os
 import shutil
+import struct
 
 import pytest
 
@@ -67,6 +68,13 @@ def assembly_seeds(fixture, directory):
 def source_lines_seeds(fixture, directory):
     yield fixture("workloads").with_suffix(".exe.mdb").read_bytes()
     yield fixture("roslyn_workloads").with_suffix(".pdb").read_bytes()
+
+
+def inline_tree_seeds(fixture, directory):
+    nodes = [(1, 0, 1, 0), (3, 4, 2, 3), (2, 0, 0, 0), (5, 9, 0, 0)]
+    rows = [(0, 0, 0, 0), (2, 2, 8, 0), (0, 3, 8, 0), (7, 0, 20, 0)]
+    yield struct.pack("<II" + "QIII" * 4 + "IIIB" * 4, 4, 4, *sum(nodes + rows, ()))
+    yield bytes.fromhex("4a 02 45 01000000 00000000 28 01000006 fe01 2a")
 
 
 def names_seeds(fixture, directory):

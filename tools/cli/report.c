@@ -5,6 +5,7 @@
 #include "tools/cli/export_arguments.h"
 #include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
+#include "tools/report/inlining.h"
 #include "tools/report/report.h"
 
 static void warn_if_unused(const char *option, const char *value, size_t format, const char *users)
@@ -30,6 +31,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *min_percent = NULL;
     struct label_choice choice = {0};
+    bool folds = false;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
          "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
@@ -42,6 +44,7 @@ static int run(const struct command *command, int count, char **arguments)
          .text = &output},
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
+        {"no-inline", 0, NULL, "count inlined methods towards their callers", .flag = &folds},
         {"tiers", 0, NULL, "split methods by tier", .flag = &options.tiers},
         {"async", 0, NULL, "logical stacks: the async methods that await, then what runs",
          .flag = &options.is_async},
@@ -77,8 +80,10 @@ static int run(const struct command *command, int count, char **arguments)
     struct profile profile;
     bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
                    (!options.is_async || choose_logical_stacks(&profile, chosen_format)) &&
-                   choose_by_labels(&profile, choice, printed_errors()) &&
-                   report(&profile, options, chosen_format, output, printed_errors());
+                   choose_by_labels(&profile, choice, printed_errors());
+    if (written && folds)
+        inlining_fold(&profile);
+    written = written && report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;
 }

@@ -44,7 +44,7 @@ void add_source_place(struct text *text, const struct profile *profile,
         text_add(text, source_file_name(profile_string(profile, position->file)));
         text_add_char(text, ':');
         text_add_number(text, position->line, 10);
-    } else if (il_offset != NO_IL_OFFSET) {
+    } else if (il_offset != NO_IL_OFFSET && !position->caller) {
         char offset[24];
         snprintf(offset, sizeof offset, "IL_%04x", il_offset);
         text_add(text, offset);
@@ -64,7 +64,8 @@ static uint32_t name_of(struct view *view, const struct profile_frame *frame,
         text_add(&name, profile_string(profile, code->tier));
         text_add_char(&name, ']');
     }
-    if (view->options->lines && (position->line || frame->il_offset != NO_IL_OFFSET)) {
+    if (view->options->lines &&
+        (position->line || (frame->il_offset != NO_IL_OFFSET && !position->caller))) {
         text_add(&name, " (");
         add_source_place(&name, profile, position, frame->il_offset);
         text_add_char(&name, ')');

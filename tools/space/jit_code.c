@@ -47,6 +47,7 @@ static void load_code(struct jit_map *map, const struct code_record *record,
         .size = logged->size,
         .lines = record->lines,
         .extras = record->extras,
+        .inlining = record->extras,
         .eh_frame = record->eh_frame,
         .method = logged->method,
         .load_time = record->time,
@@ -88,6 +89,20 @@ static void move_code(struct jit_map *map, const struct code_record *record, uin
     release_code(code);
 }
 
+static void amend_code(struct jit_map *map, const struct code_record *record,
+                       const struct code_stream *stream)
+{
+    struct jit_code *code = jit_map_find(map, record->code.address);
+    if (!code || code->stream != stream || code->address != record->code.address)
+        return;
+    if (record->type == JITAGENT_LOG_CODE_FRAMES) {
+        code->inlining = record->extras;
+    } else {
+        code->offsets = record->offsets;
+        code->offset_count = record->code.offset_count;
+    }
+}
+
 static void unload_module(struct jit_map *map, uint64_t id)
 {
     struct jit_module *module = pointer_map_get(&map->modules, id);
@@ -125,12 +140,9 @@ void jit_map_apply(struct jit_map *map, const struct code_record *record,
         load_module(map, record, stream);
     } else if (record->type == JITAGENT_LOG_MODULE_UNLOAD) {
         unload_module(map, record->module.id);
-    } else if (record->type == JITAGENT_LOG_CODE_OFFSETS) {
-        struct jit_code *code = jit_map_find(map, record->code.address);
-        if (code && code->stream == stream && code->address == record->code.address) {
-            code->offsets = record->offsets;
-            code->offset_count = record->code.offset_count;
-        }
+    } else if (record->type == JITAGENT_LOG_CODE_OFFSETS ||
+               record->type == JITAGENT_LOG_CODE_FRAMES) {
+        amend_code(map, record, stream);
     } else if (record->type == JITAGENT_LOG_CODE_LOAD) {
         if (!was_previewed(map, record))
             load_code(map, record, stream, ++*last_id);

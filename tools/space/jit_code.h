@@ -32,6 +32,7 @@ struct jit_code {
     const uint8_t *bytes; /* or NULL */
     struct cursor lines;
     struct cursor extras;   /* for `code_extra` */
+    struct cursor inlining; /* the same, or those that came later */
     struct cursor eh_frame; /* as in its record */
     const struct jitagent_offset *offsets;
     uint32_t offset_count;

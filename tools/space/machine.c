@@ -296,6 +296,6 @@ bool process_find(const struct process *process, uint64_t address, struct site *
         if (!code)
             return is_mapped;
     }
-    *site = (struct site){.code = code, .offset = address - code->address};
+    *site = (struct site){.code = code, .offset = address - code->address, .map = &process->jit};
     return true;
 }

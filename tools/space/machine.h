@@ -11,7 +11,8 @@
 struct site {
     struct jit_code *code;
     struct module *module;
-    uint64_t offset; /* in the code if there is any, otherwise in the module's file */
+    uint64_t offset;           /* in the code if there is any, otherwise in the module's file */
+    const struct jit_map *map; /* that has the code */
 };
 
 /* Takes in a mapping, a name, a fork or an exit, and ignores other records. */

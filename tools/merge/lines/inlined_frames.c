@@ -6,81 +6,116 @@ enum {
     DEEPEST_INLINING = 256
 };
 
-struct tables {
-    struct positions *positions;
-    struct cursor frames;
-    struct cursor spans;
-    struct cursor unread_functions;
-    VECTOR(struct jitagent_function) functions;
-};
-
-static struct tables tables_of(struct positions *positions, const struct jit_code *code)
+struct inlined_frames inlined_frames_open(struct positions *positions, struct managed_lines *lines,
+                                          const struct jit_map *map, const struct jit_code *code)
 {
-    return (struct tables){
+    struct cursor tables = code ? code->inlining : (struct cursor){0};
+    return (struct inlined_frames){
         .positions = positions,
-        .frames = code_extra(code->extras, EXTRA_FRAMES),
-        .spans = code_extra(code->extras, EXTRA_SPANS),
-        .unread_functions = code_extra(code->extras, EXTRA_FUNCTIONS),
+        .lines = lines,
+        .map = map,
+        .frames = code_extra(tables, EXTRA_FRAMES),
+        .spans = code_extra(tables, EXTRA_SPANS),
+        .definitions = code_extra(tables, EXTRA_DEFINITIONS),
+        .unread_functions = code_extra(tables, EXTRA_FUNCTIONS),
     };
 }
 
-static bool read_frame(struct tables *tables, uint32_t index, struct jitagent_frame *frame)
+void inlined_frames_close(struct inlined_frames *tables)
 {
-    struct cursor item = cursor_from(&tables->frames, (uint64_t)index * sizeof *frame);
-    cursor_copy(&item, frame, sizeof *frame);
-    while (tables->functions.count <= frame->function && cursor_left(&tables->unread_functions)) {
+    vector_free(&tables->functions);
+}
+
+static bool has_function(struct inlined_frames *tables, uint32_t index)
+{
+    while (tables->functions.count <= index && cursor_left(&tables->unread_functions)) {
         const char *name = cursor_string(&tables->unread_functions);
         const char *file = cursor_string(&tables->unread_functions);
         vector_push(&tables->functions, (struct jitagent_function){name, file});
     }
-    return !item.failed && frame->function < tables->functions.count;
+    return index < tables->functions.count;
 }
 
-static uint32_t position_of(struct tables *tables, uint32_t index)
+static bool read_frame(struct inlined_frames *tables, uint32_t index, struct jitagent_frame *frame)
+{
+    struct cursor item = cursor_from(&tables->frames, (uint64_t)index * sizeof *frame);
+    cursor_copy(&item, frame, sizeof *frame);
+    return !item.failed && has_function(tables, frame->function);
+}
+
+static uint32_t line_by_definition(struct inlined_frames *tables,
+                                   const struct jitagent_frame *frame, struct text *file)
+{
+    struct jitagent_definition definition;
+    struct cursor item = cursor_from(&tables->definitions, frame->function * sizeof definition);
+    cursor_copy(&item, &definition, sizeof definition);
+    const struct jit_module *module =
+        definition.token ? pointer_map_get(&tables->map->modules, definition.module) : NULL;
+    struct symbol_file *symbols =
+        module ? managed_lines_open(tables->lines, module->path, module->guid) : NULL;
+    return managed_lines_find(tables->lines, symbols, definition.token, frame->line, file);
+}
+
+static uint32_t add_position(struct inlined_frames *tables, const struct jitagent_frame *frame,
+                             uint32_t caller)
+{
+    const struct jitagent_function *function = &tables->functions.items[frame->function];
+    const char *name = !caller ? NULL : *function->name ? function->name : "[unknown]";
+    if (!tables->definitions.size)
+        return positions_add(tables->positions, name, function->file, frame->line, caller);
+    char buffer[PATH_MAX];
+    struct text file = text_over(buffer, sizeof buffer);
+    uint32_t line = line_by_definition(tables, frame, &file);
+    return positions_add(tables->positions, name, line ? file.data : NULL, line, caller);
+}
+
+uint32_t inlined_frames_position(struct inlined_frames *tables, uint32_t frame, uint32_t own)
 {
     struct jitagent_frame chain[DEEPEST_INLINING];
     size_t depth = 0;
-    for (; index != JITAGENT_NO_FRAME; index = chain[depth++].caller) {
-        if (depth == DEEPEST_INLINING || !read_frame(tables, index, &chain[depth]))
-            return 0;
+    for (; frame != JITAGENT_NO_FRAME; frame = chain[depth++].caller) {
+        if (depth == DEEPEST_INLINING || !read_frame(tables, frame, &chain[depth]))
+            return own;
     }
-    uint32_t position = 0;
-    while (depth--) {
-        const struct jitagent_function *function = &tables->functions.items[chain[depth].function];
-        const char *name = *function->name ? function->name : "[unknown]";
-        position = positions_add(tables->positions, position ? name : NULL, function->file,
-                                 chain[depth].line, position);
-    }
+    uint32_t position = own;
+    if (tables->definitions.size && depth && --depth && !own)
+        position = positions_add(tables->positions, NULL, NULL, 0, 0);
+    while (depth--)
+        position = add_position(tables, &chain[depth], position);
     return position;
 }
 
-bool has_inlined_frames(const struct jit_code *code)
+struct jitagent_span inlined_frames_span_at(const struct inlined_frames *tables, uint64_t offset)
 {
-    return code_extra(code->extras, EXTRA_SPANS).size > 0;
+    struct jitagent_span span = {0, JITAGENT_NO_FRAME};
+    code_extra_item_at(tables->spans, offset, &span, sizeof span);
+    return span;
 }
 
-uint32_t inlined_frames_find(struct positions *positions, const struct jit_code *code,
-                             uint64_t offset)
+void inlined_frames_mark(struct inlined_frames *tables, uint64_t size)
 {
-    struct tables tables = tables_of(positions, code);
+    struct cursor spans = tables->spans;
     struct jitagent_span span;
-    bool is_covered = code_extra_item_at(tables.spans, offset, &span, sizeof span);
-    uint32_t position = is_covered ? position_of(&tables, span.frame) : 0;
-    vector_free(&tables.functions);
-    return position;
-}
-
-void inlined_frames_mark(struct positions *positions, const struct jit_code *code)
-{
-    struct tables tables = tables_of(positions, code);
-    struct jitagent_span span;
-    for (uint32_t least = 0; cursor_left(&tables.spans) >= sizeof span; least = span.code_offset) {
-        cursor_copy(&tables.spans, &span, sizeof span);
-        if (span.code_offset < least || span.code_offset >= code->size)
+    for (uint32_t least = 0; cursor_left(&spans) >= sizeof span; least = span.code_offset) {
+        cursor_copy(&spans, &span, sizeof span);
+        if (span.code_offset < least || span.code_offset >= size)
             break;
-        struct profile_mark mark = {span.code_offset, position_of(&tables, span.frame),
-                                    NO_IL_OFFSET, 0};
-        vector_push(&positions->profile->marks, mark);
+        struct profile_mark mark = {
+            span.code_offset, inlined_frames_position(tables, span.frame, 0), NO_IL_OFFSET, 0};
+        vector_push(&tables->positions->profile->marks, mark);
     }
-    vector_free(&tables.functions);
+}
+
+void inlined_frames_mark_unplaced(struct inlined_frames *tables, uint64_t size)
+{
+    has_function(tables, UINT32_MAX);
+    bool *is_placed = allocate(tables->functions.count + 1, sizeof *is_placed);
+    struct jitagent_frame frame;
+    for (uint32_t i = 0; read_frame(tables, i, &frame); i++)
+        is_placed[frame.function] = true;
+    for (size_t i = 1; i < tables->functions.count; i++) {
+        if (!is_placed[i] && *tables->functions.items[i].name)
+            positions_mark_unplaced(tables->positions, tables->functions.items[i].name, size);
+    }
+    free(is_placed);
 }

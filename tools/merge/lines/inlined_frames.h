@@ -4,14 +4,31 @@
 
 #include "tools/merge/lines/positions.h"
 #include "tools/space/jit_code.h"
+#include "tools/space/managed_lines.h"
 
-bool has_inlined_frames(const struct jit_code *code);
+struct inlined_frames {
+    struct positions *positions;
+    struct managed_lines *lines;
+    const struct jit_map *map;
+    struct cursor frames, spans, definitions, unread_functions;
+    VECTOR(struct jitagent_function) functions;
+};
 
-/* The innermost position; 0 where there is none, or where the tables make no sense. */
-uint32_t inlined_frames_find(struct positions *positions, const struct jit_code *code,
-                             uint64_t offset);
+/* `map` has the modules that the code's definitions refer to. */
+struct inlined_frames inlined_frames_open(struct positions *positions, struct managed_lines *lines,
+                                          const struct jit_map *map, const struct jit_code *code);
+void inlined_frames_close(struct inlined_frames *tables);
 
-/* Adds a mark to the profile for each span. */
-void inlined_frames_mark(struct positions *positions, const struct jit_code *code);
+/* Without a span there, its frame is JITAGENT_NO_FRAME. */
+struct jitagent_span inlined_frames_span_at(const struct inlined_frames *tables, uint64_t offset);
+
+/* The innermost position of a frame. `own` is the position in the code's own function if the
+ * tables have definitions, and the result where they have no such frame or make no sense. */
+uint32_t inlined_frames_position(struct inlined_frames *tables, uint32_t frame, uint32_t own);
+
+/* Adds a mark to the profile for each span, */
+void inlined_frames_mark(struct inlined_frames *tables, uint64_t size);
+/* and for each function that no frame has. */
+void inlined_frames_mark_unplaced(struct inlined_frames *tables, uint64_t size);
 
 #endif

@@ -28,4 +28,14 @@ static inline uint32_t positions_add(struct positions *positions, const char *fu
     return number;
 }
 
+/* Notes that the code being listed, of this size, has `function` inlined at no known place. */
+static inline void positions_mark_unplaced(struct positions *positions, const char *function,
+                                           uint64_t size)
+{
+    uint32_t nowhere = positions_add(positions, NULL, NULL, 0, 0);
+    struct profile_mark mark = {
+        (uint32_t)size, positions_add(positions, function, NULL, 0, nowhere), NO_IL_OFFSET, 0};
+    vector_push(&positions->profile->marks, mark);
+}
+
 #endif

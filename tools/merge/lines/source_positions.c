@@ -70,20 +70,42 @@ static uint32_t logged_position(struct line_finder *finder, const struct jit_cod
     return best.line ? positions_add(&finder->positions, NULL, best.file, best.line, 0) : 0;
 }
 
+static struct inlined_frames inlined_frames_of(struct line_finder *finder, const struct site *site)
+{
+    return inlined_frames_open(&finder->positions, &finder->managed_lines, site->map, site->code);
+}
+
+/* Not all code begins a span, so one holds only until the code's own function goes on to another
+ * statement, or to code that has none. */
+static uint32_t position_within(struct inlined_frames *inlined, struct jitagent_span span,
+                                bool is_same_statement, uint32_t own)
+{
+    return inlined->definitions.size && is_same_statement
+               ? inlined_frames_position(inlined, span.frame, own)
+               : own;
+}
+
 void locate_frame(struct line_finder *finder, const struct site *site, struct profile_frame *frame)
 {
     struct managed_source source = managed_source_of(finder, site, frame->code);
+    struct inlined_frames inlined = inlined_frames_of(finder, site);
+    struct jitagent_span span = inlined_frames_span_at(&inlined, frame->offset);
     frame->il_offset = il_offset_at(source.offsets, source.count, frame->offset);
     if (source.count)
-        frame->position = managed_position(finder, &source, frame->il_offset);
-    else if (site->code && has_inlined_frames(site->code))
-        frame->position = inlined_frames_find(&finder->positions, site->code, frame->offset);
+        frame->position = position_within(
+            &inlined, span,
+            span.frame != JITAGENT_NO_FRAME &&
+                il_offset_at(source.offsets, source.count, span.code_offset) == frame->il_offset,
+            managed_position(finder, &source, frame->il_offset));
+    else if (inlined.spans.size)
+        frame->position = inlined_frames_position(&inlined, span.frame, 0);
     else if (site->code)
         frame->position = logged_position(finder, site->code, frame->offset);
     else
         frame->position = native_lines_find(
             native_lines_of(finder, site), &finder->positions,
             finder->positions.profile->codes.items[frame->code].address + frame->offset);
+    inlined_frames_close(&inlined);
     free(source.offsets);
 }
 
@@ -93,29 +115,46 @@ static void add_mark(struct profile *profile, uint64_t offset, uint32_t position
     vector_push(&profile->marks, (struct profile_mark){(uint32_t)offset, position, il_offset, 0});
 }
 
-void mark_lines(struct line_finder *finder, const struct site *site, uint32_t code)
+/* Goes through the IL map and the spans together. */
+static void mark_managed_lines(struct line_finder *finder, struct managed_source *source,
+                               struct inlined_frames *inlined)
 {
-    struct profile *profile = finder->positions.profile;
-    struct managed_source source = managed_source_of(finder, site, code);
-    size_t count = il_map_sort(source.offsets, source.count);
-    for (size_t i = 0; source.offsets && i < count; i++) {
-        uint32_t il_offset = source.offsets[i].bytecode_offset;
-        add_mark(profile, source.offsets[i].code_offset,
-                 managed_position(finder, &source, il_offset), il_offset);
+    size_t count = il_map_sort(source->offsets, source->count);
+    struct cursor spans = inlined->spans;
+    struct jitagent_span span = {0, JITAGENT_NO_FRAME};
+    uint32_t il_offset = NO_IL_OFFSET;
+    uint32_t il_offset_of_span = NO_IL_OFFSET;
+    uint32_t own = 0;
+    for (size_t i = 0; i < count || cursor_left(&spans) >= sizeof span;) {
+        struct cursor ahead = spans;
+        uint64_t next_span = cursor_left(&ahead) >= sizeof span ? cursor_u32(&ahead) : UINT64_MAX;
+        uint64_t offset = next_span;
+        if (i < count && source->offsets[i].code_offset <= next_span) {
+            offset = source->offsets[i].code_offset;
+            il_offset = source->offsets[i++].bytecode_offset;
+            own = managed_position(finder, source, il_offset);
+        }
+        if (offset == next_span) {
+            cursor_copy(&spans, &span, sizeof span);
+            il_offset_of_span = il_offset;
+        }
+        add_mark(finder->positions.profile, offset,
+                 position_within(inlined, span, il_offset == il_offset_of_span, own), il_offset);
     }
-    free(source.offsets);
+}
 
-    if (site->code && !count && has_inlined_frames(site->code)) {
-        inlined_frames_mark(&finder->positions, site->code);
-        return;
-    }
-
-    struct cursor logged = site->code && !count ? site->code->lines : (struct cursor){0};
-    for (struct source_line line = {0}; site->code && source_line_next(&logged, &line);)
-        add_mark(profile, line.address - site->code->first_address,
+static void mark_logged_lines(struct line_finder *finder, const struct jit_code *jit)
+{
+    struct cursor logged = jit->lines;
+    for (struct source_line line = {0}; source_line_next(&logged, &line);)
+        add_mark(finder->positions.profile, line.address - jit->first_address,
                  line.line ? positions_add(&finder->positions, NULL, line.file, line.line, 0) : 0,
                  NO_IL_OFFSET);
+}
 
+static void mark_native_lines(struct line_finder *finder, const struct site *site, uint32_t code)
+{
+    struct profile *profile = finder->positions.profile;
     struct native_lines *lines = native_lines_of(finder, site);
     uint64_t start = profile->codes.items[code].address;
     const void *row = NULL;
@@ -125,4 +164,37 @@ void mark_lines(struct line_finder *finder, const struct site *site, uint32_t co
         if (position)
             add_mark(profile, offset, position, NO_IL_OFFSET);
     }
+}
+
+/* The table is by definition, so it does not tell what one instance of a generic method has. */
+static void mark_precompiled_inlining(struct line_finder *finder, const struct site *site,
+                                      uint32_t code)
+{
+    struct module_details *details = pointer_map_get(&finder->details, site->module->id);
+    uint64_t method = word_map_get(&details->methods, code);
+    const struct assembly *assembly = site->module->assembly;
+    if (method && ready_to_run_is_plain(&assembly->code, (uint32_t)(method >> 32) - 1))
+        precompiled_inlining_mark(&details->inlining, &finder->positions, assembly,
+                                  (uint32_t)method,
+                                  finder->positions.profile->codes.items[code].size);
+}
+
+void mark_lines(struct line_finder *finder, const struct site *site, uint32_t code)
+{
+    struct managed_source source = managed_source_of(finder, site, code);
+    struct inlined_frames inlined = inlined_frames_of(finder, site);
+    if (source.count)
+        mark_managed_lines(finder, &source, &inlined);
+    else if (inlined.spans.size)
+        inlined_frames_mark(&inlined, site->code->size);
+    else if (site->code)
+        mark_logged_lines(finder, site->code);
+    else
+        mark_native_lines(finder, site, code);
+    if (site->code)
+        inlined_frames_mark_unplaced(&inlined, site->code->size);
+    else if (site->module->assembly)
+        mark_precompiled_inlining(finder, site, code);
+    inlined_frames_close(&inlined);
+    free(source.offsets);
 }

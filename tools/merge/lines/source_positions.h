@@ -3,6 +3,7 @@
 #define TOOLS_MERGE_LINES_SOURCE_POSITIONS_H
 
 #include "tools/merge/lines/native_lines.h"
+#include "tools/merge/lines/precompiled_inlining.h"
 #include "tools/space/machine.h"
 #include "tools/space/managed_lines.h"
 
@@ -13,6 +14,7 @@ struct module_details {
     bool opened_lines;
     struct native_lines *lines;
     struct symbol_file *symbols;
+    struct precompiled_inlining inlining;
     struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
     struct word_map method_symbols; /* by profile code: those of the assembly that defines it */
 };

@@ -23,6 +23,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     pointer_map_each (struct module_details, details, &symbolizer->lines.details) {
         native_lines_close(details->lines);
+        vector_free(&details->inlining.pairs);
         word_map_free(&details->methods);
         word_map_free(&details->method_symbols);
         free(details);

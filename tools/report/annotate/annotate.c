@@ -5,6 +5,7 @@
 #include "tools/report/annotate/instructions.h"
 #include "tools/report/filter.h"
 #include "tools/report/terminal/names.h"
+#include "tools/report/view.h"
 
 enum {
     CANDIDATES_SHOWN = 20
@@ -62,17 +63,53 @@ static const struct profile_frame *frame_of_node(const struct profile *profile, 
     return &profile->frames.items[profile->stacks.nodes.items[node].label];
 }
 
-/* The sampled codes, or their names, heaviest first; the caller frees them. */
-static struct tally *tally_codes(const struct profile *profile, const struct weights *weights,
-                                 bool by_name, size_t *count)
+/* The function that `position` is in, which then moves to its caller; 0 once it has left them all.
+ */
+static uint32_t next_inlined(const struct profile *profile, uint32_t *position)
 {
-    size_t limit = by_name ? strings_count(&profile->strings) : profile->codes.count;
+    const struct profile_position *inner = &profile->positions.items[*position];
+    *position = inner->caller;
+    return inner->caller ? inner->function : 0;
+}
+
+/* Adds a node to the tallies of its code's name and of those that are inlined there. */
+static void tally_names(struct tally *tallies, const struct profile *profile,
+                        const struct weights *weights, size_t node)
+{
+    const struct profile_frame *frame = frame_of_node(profile, node);
+    const struct profile_code *code = &profile->codes.items[frame->code];
+    uint32_t position = always_shows_inlined(code) ? frame->position : 0;
+    for (uint32_t name = code->name; name; name = next_inlined(profile, &position)) {
+        tallies[name].self += weights->self[node];
+        tallies[name].total += weights->total[node];
+    }
+}
+
+static bool frame_is_in(const struct profile *profile, const struct profile_frame *frame,
+                        uint32_t wanted)
+{
+    uint32_t position = frame->position;
+    uint32_t name = profile->codes.items[frame->code].name;
+    while (name && name != wanted)
+        name = next_inlined(profile, &position);
+    return name != 0;
+}
+
+/* The codes that were sampled in the method `name`, or with 0 all sampled names; heaviest first.
+ * The caller frees them. */
+static struct tally *tally_codes(const struct profile *profile, const struct weights *weights,
+                                 uint32_t name, size_t *count)
+{
+    size_t limit = name ? profile->codes.count : strings_count(&profile->strings);
     struct tally *tallies = allocate(limit, sizeof *tallies);
     for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
-        uint32_t code = frame_of_node(profile, node)->code;
-        struct tally *tally = &tallies[by_name ? profile->codes.items[code].name : code];
-        tally->self += weights->self[node];
-        tally->total += weights->total[node];
+        const struct profile_frame *frame = frame_of_node(profile, node);
+        if (!name) {
+            tally_names(tallies, profile, weights, node);
+        } else if (frame_is_in(profile, frame, name)) {
+            tallies[frame->code].self += weights->self[node];
+            tallies[frame->code].total += weights->total[node];
+        }
     }
     *count = 0;
     for (uint32_t i = 0; i < limit; i++) {
@@ -89,7 +126,7 @@ static uint32_t choose_name(const struct profile *profile, const struct weights 
                             const char *wanted, struct error *error)
 {
     size_t count;
-    struct tally *names = tally_codes(profile, weights, true, &count);
+    struct tally *names = tally_codes(profile, weights, 0, &count);
     size_t matches = 0;
     for (size_t i = 0; i < count; i++) {
         const char *name = profile_string(profile, names[i].number);
@@ -137,21 +174,22 @@ static void write_heading(FILE *stream, const struct profile *profile, const str
 }
 
 static void write_version(FILE *stream, const struct profile *profile,
-                          const struct weights *weights, const struct tally *version)
+                          const struct weights *weights, uint32_t code)
 {
-    struct hits hits = {.total = version->self, .unit = weights->unit};
+    struct hits hits = {.unit = weights->unit};
     for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
         const struct profile_frame *frame = frame_of_node(profile, node);
         uint32_t parent = profile->stacks.nodes.items[node].parent;
         const struct profile_frame *caller = frame_of_node(profile, parent);
-        if (frame->code == version->number && weights->self[node])
+        if (frame->code == code && weights->self[node])
             vector_push(&hits.all, (struct hit){frame->offset, weights->self[node], 0});
-        if (parent && caller->code == version->number && weights->total[node])
+        hits.total += frame->code == code ? weights->self[node] : 0;
+        if (parent && caller->code == code && weights->total[node])
             vector_push(&hits.all, (struct hit){caller->offset, weights->total[node], frame->code});
     }
     vector_sort(&hits.all, compare_first_word);
-    write_heading(stream, profile, version, weights);
-    write_disassembly(stream, profile, &profile->codes.items[version->number], &hits);
+    write_heading(stream, profile, &(struct tally){.self = hits.total, .number = code}, weights);
+    write_disassembly(stream, profile, &profile->codes.items[code], &hits);
     vector_free(&hits.all);
 }
 
@@ -171,13 +209,14 @@ bool annotate(const struct profile *profile, const struct report_options *option
     bool written = name && output_open(&output, path, error);
     if (written) {
         size_t count;
-        struct tally *codes = tally_codes(profile, &weights, false, &count);
-        for (size_t i = 0, shown = 0; i < count && (!options->limit || shown < options->limit);
-             i++) {
-            if (profile->codes.items[codes[i].number].name != name)
-                continue;
-            fputs(shown++ ? "\n" : "", output.stream);
-            write_version(output.stream, profile, &weights, &codes[i]);
+        struct tally *codes = tally_codes(profile, &weights, name, &count);
+        for (size_t i = 0; i < count && (!options->limit || i < options->limit); i++) {
+            fputs(i ? "\n" : "", output.stream);
+            if (profile->codes.items[codes[i].number].name != name) {
+                print_name(output.stream, profile_string(profile, name), 0);
+                fputs(" is inlined into\n", output.stream);
+            }
+            write_version(output.stream, profile, &weights, codes[i].number);
         }
         free(codes);
         written = output_finish(&output, error);

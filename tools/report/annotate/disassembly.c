@@ -1,6 +1,7 @@
 #include "tools/report/annotate/disassembly.h"
 
 #include "tools/report/annotate/instructions.h"
+#include "tools/report/inlining.h"
 #include "tools/report/terminal/names.h"
 
 enum {
@@ -42,11 +43,16 @@ static void print_source_line(const struct printer *printer, const struct instru
     fprintf(printer->stream, "%*s", 9 + weight_width(printer->hits), "");
     print_lanes(printer, row->lanes, true);
     set_colour(printer, "34");
-    if (row->line->position) {
+    if (position->caller) {
+        fputs("inlined ", printer->stream);
+        print_name(printer->stream, profile_string(profile, position->function), printer->room);
+        fputs(position->line ? "  " : "", printer->stream);
+    }
+    if (position->line) {
         print_name(printer->stream, source_file_name(profile_string(profile, position->file)), 0);
         fprintf(printer->stream, ":%u%s", position->line, position->text ? "  " : "");
         print_name(printer->stream, profile_string(profile, position->text), 0);
-    } else {
+    } else if (!position->caller) {
         fprintf(printer->stream, "IL_%04x", row->line->il_offset);
     }
     set_colour(printer, "0");
@@ -127,6 +133,23 @@ static void print_rows(const struct printer *printer, const struct instructions 
     }
 }
 
+static void print_unplaced(FILE *stream, const struct profile *profile,
+                           const struct profile_code *code)
+{
+    struct word_map shown = {0};
+    for (uint32_t i = 0; i < code->mark_count; i++) {
+        uint32_t name = inlining_unplaced(profile, code, i);
+        if (!name || word_map_get(&shown, name))
+            continue;
+        fputs(shown.count ? "  " : "Inlined at places that the runtime does not tell:\n  ", stream);
+        print_name(stream, profile_string(profile, name), 0);
+        fputc('\n', stream);
+        word_map_put(&shown, name, true);
+    }
+    fputs(shown.count ? "\n" : "", stream);
+    word_map_free(&shown);
+}
+
 void write_disassembly(FILE *stream, const struct profile *profile, const struct profile_code *code,
                        const struct hits *hits)
 {
@@ -135,6 +158,7 @@ void write_disassembly(FILE *stream, const struct profile *profile, const struct
         fputs("The profile does not have this code's bytes.\n", stream);
         return;
     }
+    print_unplaced(stream, profile, code);
     fprintf(stream, "%7s %*s\n", "Share", weight_width(hits), hits->unit.heading);
     const size_t columns_of_a_call = 72;
     size_t room = room_after(terminal_width(stream), columns_of_a_call);

@@ -97,9 +97,10 @@ static void apply_marks(struct instructions *all)
         row->callee = target ? target->target : 0;
         if (!line)
             continue;
-        bool is_new = line->position ? line->position != last_position &&
-                                           all->profile->positions.items[line->position].line
-                                     : line->il_offset != NO_IL_OFFSET;
+        const struct profile_position *position = &all->profile->positions.items[line->position];
+        bool is_new = line->position
+                          ? line->position != last_position && (position->line || position->caller)
+                          : line->il_offset != NO_IL_OFFSET;
         row->line = is_new ? line : NULL;
         last_position = line->position;
     }

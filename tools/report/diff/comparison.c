@@ -50,6 +50,7 @@ static void add_run(struct comparison *comparison, struct run *run)
             if (!name->is_module || !path.count || path.items[path.count - 1] != name->number)
                 vector_push(&path, name->number);
         }
+        path.count = uneven_inlining_fold(&comparison->uneven, path.items, path.count);
         if (path.count)
             node_for[leaf] = tree_add_path(&comparison->tree, path.items, path.count);
         while (run->own.count < comparison->tree.nodes.count)
@@ -264,6 +265,9 @@ bool compare_runs(struct comparison *comparison, struct error *error)
                 run->name, profile_views[view_kind(run->view)].name);
     }
     choose_unit(comparison);
+    const struct view *const views[] = {comparison->runs[BEFORE].view,
+                                        comparison->runs[AFTER].view};
+    uneven_inlining_find(&comparison->uneven, views, &comparison->names);
     for (int i = 0; i < RUN_COUNT; i++)
         add_run(comparison, &comparison->runs[i]);
     find_changes(comparison);
@@ -282,6 +286,7 @@ void comparison_free(struct comparison *comparison)
 {
     for (int i = 0; i < RUN_COUNT; i++)
         vector_free(&comparison->runs[i].own);
+    uneven_inlining_free(&comparison->uneven);
     tree_free(&comparison->tree);
     strings_free(&comparison->names);
     vector_free(&comparison->changes);

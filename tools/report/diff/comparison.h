@@ -3,6 +3,7 @@
 #define TOOLS_REPORT_DIFF_COMPARISON_H
 
 #include "tools/base/error.h"
+#include "tools/report/diff/uneven_inlining.h"
 #include "tools/report/view.h"
 
 enum {
@@ -50,6 +51,7 @@ struct comparison {
 
     const char *unit;
     double limit; /* in standard deviations */
+    struct uneven_inlining uneven;
     struct tree tree;
     struct strings names;
     VECTOR(struct change) changes; /* of every method, largest first */

@@ -54,6 +54,10 @@ static void write_runs(FILE *stream, const struct comparison *comparison)
                     wholes_differ(comparison) ? "" : ", noise");
         fputc('\n', stream);
     }
+    size_t folded = comparison->uneven.folded.count;
+    if (folded)
+        fprintf(stream, "Inlined: %zu %s towards the caller, since the runs inline differently\n",
+                folded, folded == 1 ? "method counts" : "methods count");
     fprintf(stream, "Change:  of each method's %s weight, in %s\n",
             comparison->by_total ? "total" : "own",
             comparison->absolute ? "percent of the earlier run's whole"
