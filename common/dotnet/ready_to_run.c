@@ -33,7 +33,7 @@ enum {
     SECTION_INLINING = 119,
     SECTION_HOT_COLD_MAP = 120,
 
-    FLAG_SPANS_ASSEMBLIES = 0x40, /* then the entries of inlining have another form */
+    FLAG_SPANS_ASSEMBLIES = 0x40,
 
     SIGNATURE_HAS_ARGUMENTS = 0x04,
     SIGNATURE_IS_SLOT = 0x08,
@@ -68,8 +68,8 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
     code->definitions = find_section(image, header, SECTION_DEFINITIONS);
     code->debug_info = find_section(image, header, SECTION_DEBUG_INFO);
     struct cursor flags = header;
-    if (!(cursor_u32(&flags) & FLAG_SPANS_ASSEMBLIES))
-        code->inlining = find_section(image, header, SECTION_INLINING);
+    code->spans_assemblies = cursor_u32(&flags) & FLAG_SPANS_ASSEMBLIES;
+    code->inlining = find_section(image, header, SECTION_INLINING);
     code->instances = find_section(image, header, SECTION_INSTANCES);
     code->manifest_bytes = find_section(image, header, SECTION_MANIFEST);
     code->components = find_section(image, header, SECTION_COMPONENTS);
@@ -326,6 +326,11 @@ bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *
     scope.type_arguments = &type_arguments;
     scope.method_arguments = &method_arguments;
     return method_name_from_metadata(name, entry, &scope);
+}
+
+bool ready_to_run_is_own_module(struct ready_to_run *code, uint32_t index)
+{
+    return other_module(code, index) == code->metadata;
 }
 
 bool ready_to_run_is_plain(const struct ready_to_run *code, uint32_t method)

@@ -31,6 +31,7 @@ struct ready_to_run {
     struct cursor components, manifest_mvids; /* both in the order of the manifest's references */
     struct precompiled_entry *entries;        /* for each function, made when first needed */
     bool entries_are_complete;
+    bool spans_assemblies; /* it may have been compiled together with others */
     bool opened_manifest;
     struct metadata manifest;
 
@@ -66,6 +67,9 @@ struct method_origin {
 
 bool ready_to_run_name(struct ready_to_run *code, uint32_t method, struct text *name,
                        struct method_origin *origin);
+
+/* `index` is a module as signatures count them. */
+bool ready_to_run_is_own_module(struct ready_to_run *code, uint32_t index);
 
 /* Whether it is of the image's own assembly, and no instance of a generic method or type. */
 bool ready_to_run_is_plain(const struct ready_to_run *code, uint32_t method);

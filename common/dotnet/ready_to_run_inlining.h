@@ -7,7 +7,7 @@
 
 /* Calls `take` with two MethodDefs of the image's own assembly for each method that is inlined into
  * another, at any depth. */
-void ready_to_run_each_inlining(const struct ready_to_run *code,
+void ready_to_run_each_inlining(struct ready_to_run *code,
                                 void (*take)(void *context, uint32_t outer, uint32_t inlined),
                                 void *context);
 

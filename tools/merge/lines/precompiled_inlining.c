@@ -10,7 +10,7 @@ static void add_pair(void *context, uint32_t outer, uint32_t inlined)
 }
 
 void precompiled_inlining_mark(struct precompiled_inlining *inlining, struct positions *positions,
-                               const struct assembly *assembly, uint32_t token, uint64_t size)
+                               struct assembly *assembly, uint32_t token, uint64_t size)
 {
     if (!inlining->is_read) {
         ready_to_run_each_inlining(&assembly->code, add_pair, inlining);

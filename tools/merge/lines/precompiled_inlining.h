@@ -13,6 +13,6 @@ struct precompiled_inlining {
 
 /* Adds a mark at `size` for each method that is inlined into the one with `token`. */
 void precompiled_inlining_mark(struct precompiled_inlining *inlining, struct positions *positions,
-                               const struct assembly *assembly, uint32_t token, uint64_t size);
+                               struct assembly *assembly, uint32_t token, uint64_t size);
 
 #endif

@@ -172,7 +172,7 @@ static void mark_precompiled_inlining(struct line_finder *finder, const struct s
 {
     struct module_details *details = pointer_map_get(&finder->details, site->module->id);
     uint64_t method = word_map_get(&details->methods, code);
-    const struct assembly *assembly = site->module->assembly;
+    struct assembly *assembly = site->module->assembly;
     if (method && ready_to_run_is_plain(&assembly->code, (uint32_t)(method >> 32) - 1))
         precompiled_inlining_mark(&details->inlining, &finder->positions, assembly,
                                   (uint32_t)method,
