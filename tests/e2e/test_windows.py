@@ -22,8 +22,9 @@ def fact(window, key):
 
 
 def test_no_gap_and_no_sample_twice(record):
-    """The program spins for 1.5 s of CPU time, and the kernel samples that at an even rate."""
-    trace = record([NATIVE, "spin", 1.5], "--every", 0.2, "--keep", 1000, "-F", 500)
+    """The program spins for 1.5 s of CPU time, and its own clock samples that at an even rate."""
+    options = ["--every", 0.2, "--keep", 1000, "-F", 500, "-e", "cpu-clock"]
+    trace = record([NATIVE, "spin", 1.5], *options)
     windows = windows_of(trace)
     assert len(windows) >= 3
     assert [fact(w, "end") for w in windows[:-1]] == [fact(w, "start") for w in windows[1:]]
