@@ -31,9 +31,10 @@ enum code_kind {
 };
 
 enum code_flags {
-    CODE_IS_UNNAMED = 1 << 0, /* the name is "[module+0x...]" or "[unknown]" */
-    CODE_IS_MANAGED = 1 << 1, /* in JIT memory or a precompiled image */
-    CODE_IS_MARK = 1 << 8,    /* never stored: a report has put it in, as for a label */
+    CODE_IS_UNNAMED = 1 << 0,   /* the name is "[module+0x...]" or "[unknown]" */
+    CODE_IS_MANAGED = 1 << 1,   /* in JIT memory or a precompiled image */
+    CODE_IS_AT_OFFSET = 1 << 7, /* its file could not be read, so its address is an offset there */
+    CODE_IS_MARK = 1 << 8,      /* never stored: a report has put it in, as for a label */
 };
 
 #define NO_IL_OFFSET UINT32_MAX

@@ -2,9 +2,6 @@
 #ifndef TOOLS_SPACE_SYMBOL_CACHE_H
 #define TOOLS_SPACE_SYMBOL_CACHE_H
 
-/* Among the flags of a code: its file could not be read, so its address is an offset there. */
-#define CODE_IS_AT_OFFSET (1 << 7)
-
 enum cached_kind {
     CACHED_SYMBOLS,
     CACHED_BINARY, /* only that tells the address of an offset in the file */

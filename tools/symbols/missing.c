@@ -1,7 +1,6 @@
 #include "tools/symbols/missing.h"
 
 #include "common/runtimes.h"
-#include "tools/space/symbol_cache.h"
 
 #include <fnmatch.h>
 
@@ -46,17 +45,18 @@ struct missing_symbols find_missing_symbols(const struct profile *profile)
         const struct profile_module *module = &profile->modules.items[code->module];
         if (!could_be_named(profile, code))
             continue;
-        if (!word_map_get(&places, module->build_id)) {
-            const char *name = profile_string(profile, module->name);
-            vector_push(
-                &missing.modules,
-                (struct missing_module){name, profile_string(profile, module->build_id), false});
-            word_map_put(&places, module->build_id, missing.modules.count);
-            missing.maker_server =
-                missing.maker_server ? missing.maker_server : maker_server_of(name);
+        bool is_at_offset = code->flags & CODE_IS_AT_OFFSET;
+        uint64_t place = word_map_get(&places, module->build_id);
+        if (place && place <= missing.modules.count) {
+            missing.modules.items[place - 1].needs_binary |= is_at_offset;
+            continue;
         }
-        missing.modules.items[word_map_get(&places, module->build_id) - 1].needs_binary |=
-            (code->flags & CODE_IS_AT_OFFSET) != 0;
+        struct missing_module added = {profile_string(profile, module->name),
+                                       profile_string(profile, module->build_id), is_at_offset};
+        vector_push(&missing.modules, added);
+        word_map_put(&places, module->build_id, missing.modules.count);
+        if (!missing.maker_server)
+            missing.maker_server = maker_server_of(added.name);
     }
     word_map_free(&places);
     return missing;

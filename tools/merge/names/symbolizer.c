@@ -3,7 +3,6 @@
 #include "common/dotnet/method_name.h"
 #include "tools/base/demangle.h"
 #include "tools/base/message.h"
-#include "tools/space/symbol_cache.h"
 
 #include <fnmatch.h>
 
