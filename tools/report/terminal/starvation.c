@@ -81,11 +81,13 @@ static void add_blocker(struct blockers *blockers, const struct profile *profile
     name_blocker(profile, event->stack, &named);
     /* Inlining changes the call that waits, so it does not tell blockers apart. */
     uint64_t key = hash_bytes(named.names + 1, sizeof named.names - sizeof named.names[0]);
-    if (!word_map_get(&blockers->by_names, key)) {
+    size_t number = word_map_get(&blockers->by_names, key);
+    if (!number || !blockers->list.items) {
         vector_push(&blockers->list, named);
-        word_map_put(&blockers->by_names, key, blockers->list.count);
+        number = blockers->list.count;
+        word_map_put(&blockers->by_names, key, number);
     }
-    struct blocker *blocker = &blockers->list.items[word_map_get(&blockers->by_names, key) - 1];
+    struct blocker *blocker = &blockers->list.items[number - 1];
     blocker->count += event->repeats + (uint64_t)1;
     blocker->time += event->duration * (event->repeats + (uint64_t)1);
 }
