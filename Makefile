@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -DJITAGENT_VERSION='"$(VERSION)"'
-TOOL_PACKAGES := libelf libdw libzstd zlib capstone libtraceevent libbpf libzip
+TOOL_PACKAGES := libelf libdw libzstd zlib capstone libtraceevent libbpf libzip json-c
 TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -liberty -lpfm -lm
 MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mono-2 2>/dev/null))
 

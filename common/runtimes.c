@@ -86,6 +86,7 @@ const struct runtime runtimes[] = {
         .runtime_symbol = "node_module_register", /* a single executable application */
         .compiler_symbols = {"_ZN*2v88internal8compiler*", "_ZN*2v88internal6maglev*"},
         .linked_symbols = "Builtins_",
+        .has_source_maps = true,
         .code_flags = JITAGENT_CODE_FRAME_POINTER,
         .version_command = "node --version | sed 's/^v//'",
         .hint = "the program has to export V8's API, as the usual builds of Node do",

@@ -91,6 +91,7 @@ struct runtime {
     /* The start of the names of its file's symbols that are generated code, which follows
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
+    bool has_source_maps; /* its functions are named after scripts, which may have them */
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */

@@ -19,12 +19,14 @@ if command -v "${CC%% *}" >/dev/null; then
     need_header bpf/bpf.h libbpf-dev
     need_header perfmon/pfmlib.h libpfm4-dev
     need_header zip.h libzip-dev
+    need_header json-c/json.h libjson-c-dev
     need_header libunwind.h libunwind-dev
     need_header elfutils/debuginfod.h libdebuginfod-dev
     need_header curl/curl.h libcurl4-openssl-dev
 else
     missing=" gcc libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libcapstone-dev libiberty-dev"
     missing="$missing libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev libunwind-dev"
+    missing="$missing libjson-c-dev"
     missing="$missing libdebuginfod-dev libcurl4-openssl-dev"
 fi
 command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || missing="$missing pkg-config"

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 target="${1:-}"
 build="gcc make libc6-dev pkg-config libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev
        libcapstone-dev libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev liblttng-ust-dev
-       libunwind-dev libmono-2.0-dev libdebuginfod-dev libcurl4-openssl-dev"
+       libunwind-dev libmono-2.0-dev libdebuginfod-dev libcurl4-openssl-dev libjson-c-dev"
 runtimes="mono-runtime mono-mcs"
 tests="python3-pytest python3-pytest-xdist python3-pyte groff-base g++ binutils linux-perf bubblewrap"
 case "$target" in

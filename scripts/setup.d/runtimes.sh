@@ -3,7 +3,7 @@
 case "$target" in
 lint) want_packages openjdk-17-jdk-headless ;;
 test-all | bench)
-    want_packages openjdk-17-jdk-headless nodejs node-typescript
+    want_packages openjdk-17-jdk-headless nodejs node-typescript esbuild
     want_conda openjdk8 openjdk=8
     want_conda openjdk25 openjdk=25
     want_conda node24 nodejs=24

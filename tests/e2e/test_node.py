@@ -51,6 +51,18 @@ def test_nothing_is_left_in_the_working_directory(shares):
     assert [path.name for path in shares.path.parent.iterdir()] == ["trace"]
 
 
+def test_large_pages_lose_no_names(record):
+    require(jits.find_node("node"), "Node")
+    script = """for (let i = 0; i < 1e5; i++) JSON.parse(JSON.stringify({i, list: [1, 2]}));
+        console.log(require("fs").readFileSync("/proc/self/maps", "utf8"))"""
+    trace = record(["node", "--use-largepages=on", "-e", script], "-F", 2999)
+    if not re.search(r" r-xp .* /\S*node\n.* r-xp \S+ 00:00 0 *\n", trace.result.stdout):
+        pytest.skip("this Node or this machine has no large pages for code")
+    stacks = trace.stacks()
+    assert stacks.share(lambda s: "[unknown]" in s) < 0.02
+    assert stacks.through("JsonParser").share(lambda s: s[1] == "_start", least=20) > 0.9
+
+
 def test_a_worker_is_named(node, record):
     stacks = record([node, NODE_PROGRAM, "worker", 300]).stacks().ending_in(NAMES[0])
     assert stacks.share(lambda s: any("Worker::Run" in frame for frame in s)) > 0.95

@@ -269,11 +269,24 @@ static void find_in_inflated(const struct process *process, uint64_t address, st
         *site = (struct site){.module = part, .offset = (uint64_t)(byte.data - part->file.data)};
 }
 
+/* A program gets large pages for its code by putting a copy in its place, all but the two ends. */
+static const struct range *original_of(const struct process *process, const struct range *copy)
+{
+    const struct range *before = range_map_find(&process->mappings, copy->start - 1);
+    const struct range *after = range_map_find(&process->mappings, copy->end);
+    bool is_in_file = before && after && before->value == after->value &&
+                      before->extra == after->extra &&
+                      !((const struct module *)before->value)->is_memory;
+    return is_in_file ? before : copy;
+}
+
 bool process_find_mapped(const struct process *process, uint64_t address, struct site *site)
 {
     const struct range *mapping = range_map_find(&process->mappings, address);
     if (!mapping)
         return false;
+    if (((const struct module *)mapping->value)->is_anonymous)
+        mapping = original_of(process, mapping);
     *site = (struct site){.module = mapping->value, .offset = address - mapping->extra};
     struct module *part =
         site->module->parts.count ? module_part_at(site->module, site->offset) : NULL;

@@ -44,6 +44,9 @@ static uint32_t resolve(struct sample_merger *merger, const struct process *proc
             site.module = modules_get(&merger->machine.modules, "//anon", NULL, 0);
     }
     uint32_t frame = symbolize_site(&merger->symbolizer, &site);
+    if (site.code && process->runtime && process->runtime->has_source_maps)
+        source_maps_rename(&merger->source_maps, merger->profile,
+                           merger->profile->frames.items[frame].code, &merger->machine, process);
     const struct arch *arch = arch_of(&merger->header);
     if (arch)
         listing_add(arch, &merger->symbolizer, process, &site, address, frame);

@@ -7,6 +7,7 @@
 #include "tools/formats/perf_header.h"
 #include "tools/merge/joins/deferred_chains.h"
 #include "tools/merge/joins/tracepoints.h"
+#include "tools/merge/lines/source_maps.h"
 #include "tools/merge/names/frame_cache.h"
 #include "tools/merge/names/symbolizer.h"
 #include "tools/unwind/unwinder.h"
@@ -28,6 +29,7 @@ struct sample_merger {
     struct perf_header header;
     struct machine machine;
     struct symbolizer symbolizer;
+    struct source_maps source_maps;
     struct rules *rules;
     struct walk walk;
     struct deferred_chains deferred;

@@ -206,6 +206,7 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
     machine_finish(&merger->machine);
     TELL_JOINS(merger, finish);
     hash_index_free(&profile->stacks.index);
+    source_maps_move_lines(&merger->source_maps, &merger->symbolizer.lines.positions);
     listing_add_source_text(profile,
                             machine_wall_time(&merger->machine, profile->summary.start_time));
     profile->summary.command = profile_intern(profile, merger->header.command);
@@ -229,6 +230,7 @@ void sample_merger_free(struct sample_merger *merger)
     vector_free(&merger->joins);
     tracepoints_close(merger->tracepoints);
     vector_free(&merger->event_numbers);
+    source_maps_free(&merger->source_maps);
     symbolizer_free(&merger->symbolizer);
     machine_free(&merger->machine);
     perf_header_free(&merger->header);

@@ -64,9 +64,10 @@ void listing_add(const struct arch *arch, struct symbolizer *symbolizer,
 /* The paths come from the profiled program, and a profile gets passed on. */
 static bool is_source_file(const char *path)
 {
-    static const char *const endings[] = {".cs", ".fs",  ".vb",   ".razor", ".cshtml", ".c",  ".h",
-                                          ".cc", ".cpp", ".cxx",  ".hh",    ".hpp",    ".rs", ".go",
-                                          ".S",  ".s",   ".java", ".js",    ".py"};
+    static const char *const endings[] = {
+        ".cs",  ".fs",  ".vb",  ".razor", ".cshtml", ".c",   ".h",   ".cc",   ".cpp",
+        ".cxx", ".hh",  ".hpp", ".rs",    ".go",     ".S",   ".s",   ".java", ".js",
+        ".mjs", ".cjs", ".jsx", ".ts",    ".mts",    ".cts", ".tsx", ".py"};
     for (size_t i = 0; path[0] == '/' && i < COUNT_OF(endings); i++) {
         if (ends_with(path, endings[i]))
             return true;
