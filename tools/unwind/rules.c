@@ -3,6 +3,7 @@
 #include "common/code_extras.h"
 #include "common/text.h"
 #include "tools/base/message.h"
+#include "tools/space/native_aot.h"
 #include "tools/unwind/bare_libc.h"
 #include "tools/unwind/cfi.h"
 #include "tools/unwind/running_code.h"
@@ -161,6 +162,16 @@ static struct rule symbol_rule(struct rules *rules, const struct module *module,
                            address);
 }
 
+/* NativeAOT's unwind information leaves out the epilogues. */
+static struct rule method_rule(struct rules *rules, const struct module *module, uint64_t address)
+{
+    struct elf_symbol method = {0};
+    if (!native_aot_has_method_at(module->elf, address) ||
+        !elf_file_function_at(module->elf, address, &method.address, &method.size))
+        return (struct rule){.type = RULE_NONE};
+    return symbol_rule(rules, module, &method, address);
+}
+
 static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t offset)
 {
     struct elf_file *file = module->elf;
@@ -181,11 +192,12 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
             rules->arch, table_slot(rules, word_of_pair(module->id, (uint32_t)symbol->address)),
             bytes_of_symbol(module, symbol), (struct frame_entry){.is_linked_at_calls = true},
             address - symbol->address);
-    struct rule rule = cfi_rule(rules->arch, file, address);
-    if (rule.type != RULE_NONE)
-        return rule;
     uint64_t start = 0;
     uint64_t size = 0;
+    struct rule rule = method_rule(rules, module, address);
+    rule = rule.type == RULE_STEP ? rule : cfi_rule(rules->arch, file, address);
+    if (rule.type != RULE_NONE)
+        return rule;
     symbol = module_symbol_at(module, address);
     bool is_described = elf_file_function_at(file, address, &start, &size) ||
                         (symbol && symbol->address == start && size == 0);

@@ -6,6 +6,7 @@
 #include "tools/merge/lines/precompiled_inlining.h"
 #include "tools/space/machine.h"
 #include "tools/space/managed_lines.h"
+#include "tools/space/native_aot.h"
 
 /* What is worked out once for each module. */
 struct module_details {
@@ -14,6 +15,7 @@ struct module_details {
     bool opened_lines;
     struct native_lines *lines;
     struct symbol_file *symbols;
+    struct native_aot *native_aot; /* or NULL */
     struct precompiled_inlining inlining;
     struct word_map methods; /* by profile code: a ReadyToRun method's index plus one, and token */
     struct word_map method_symbols; /* by profile code: those of the assembly that defines it */

@@ -22,6 +22,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     pointer_map_each (struct module_details, details, &symbolizer->lines.details) {
         native_lines_close(details->lines);
+        native_aot_close(details->native_aot);
         vector_free(&details->inlining.pairs);
         word_map_free(&details->methods);
         word_map_free(&details->method_symbols);
@@ -139,6 +140,7 @@ static struct module_details *details_of(struct symbolizer *symbolizer, struct m
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
     details->kind = kind_of_file(module);
+    details->native_aot = module->elf ? native_aot_open(module->elf) : NULL;
     if (module->assembly && !module->assembly->code.components.size) {
         uint8_t mvid[16];
         metadata_mvid(&module->assembly->metadata, mvid);
@@ -215,13 +217,40 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
     return number;
 }
 
+/* Its symbols are mangled beyond repair, and often stripped. */
+static void name_native_aot(struct symbolizer *symbolizer, const struct module *module,
+                            const struct native_aot *program, struct profile_code *code)
+{
+    struct profile *profile = symbolizer->profile;
+    if (!native_aot_has_method_at(module->elf, code->address)) {
+        if (native_aot_is_runtime_symbol(profile_string(profile, code->name)))
+            code->kind = CODE_RUNTIME;
+        return;
+    }
+    code->kind = CODE_PRECOMPILED;
+    code->flags |= CODE_IS_MANAGED;
+    code->tier = profile_intern(profile, "NativeAOT");
+    char buffers[2][2 * MANAGED_NAME_SIZE];
+    struct text name = text_over(buffers[0], sizeof buffers[0]);
+    struct text assembly = text_over(buffers[1], sizeof buffers[1]);
+    if (!native_aot_name(program, code->address, &name, &assembly))
+        return;
+    code->name = profile_intern(profile, name.data);
+    code->flags &= (uint16_t)~CODE_IS_UNNAMED;
+    code->module = symbolizer_add_module(symbolizer, assembly.data, module->path, NULL);
+}
+
 static struct profile_frame elf_frame(struct symbolizer *symbolizer, const struct site *site)
 {
     struct module_details *details = details_of(symbolizer, site->module);
     uint64_t address;
     if (!elf_file_address_of_offset(site->module->elf, site->offset, &address))
         return bare_frame(symbolizer, site->module, site->offset);
+    size_t known = symbolizer->profile->codes.count;
     uint32_t code = function_code(symbolizer, site->module, details, address);
+    if (details->native_aot && code >= known)
+        name_native_aot(symbolizer, site->module, details->native_aot,
+                        &symbolizer->profile->codes.items[code]);
     return plain_frame(code, address - symbolizer->profile->codes.items[code].address);
 }
 

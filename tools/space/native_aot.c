@@ -1,0 +1,105 @@
+#include "tools/space/native_aot.h"
+
+#define METHODS_SECTION "__managedcode"
+#define HEADERS_SECTION "__modules"
+
+enum {
+    HEADER_SIGNATURE = 0x525452, /* "RTR" */
+    METADATA_PART = 313,
+    METHOD_LIST_PART = 327,
+};
+
+/* A row of the table that follows the header. */
+struct part {
+    uint32_t id, flags;
+    uint64_t start, end;
+};
+
+bool native_aot_has_method_at(const struct elf_file *file, uint64_t address)
+{
+    GElf_Shdr section;
+    return elf_section_named(file->elf, METHODS_SECTION, &section) &&
+           address - section.sh_addr < section.sh_size;
+}
+
+/* Some linkers leave a pointer's value to its relocation. */
+static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
+{
+    struct cursor bytes = elf_file_bytes_at(file, address);
+    uint64_t value = cursor_u64(&bytes);
+    GElf_Shdr header;
+    Elf_Scn *section = value ? NULL : elf_section_named(file->elf, ".rela.dyn", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Rela relocation;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        if (relocation.r_offset == address)
+            return (uint64_t)relocation.r_addend;
+    }
+    return value;
+}
+
+static struct cursor find_part(const struct elf_file *file, uint64_t header_address, uint32_t id,
+                               uint64_t *start)
+{
+    struct cursor header = elf_file_bytes_at(file, header_address);
+    bool is_known = cursor_u32(&header) == HEADER_SIGNATURE;
+    cursor_u64(&header); /* version and flags */
+    unsigned count = cursor_u16(&header);
+    is_known &= cursor_u8(&header) == sizeof(struct part);
+    cursor_u8(&header);
+    for (struct part part; is_known && count--;) {
+        uint64_t row = header_address + header.at;
+        cursor_copy(&header, &part, sizeof part);
+        if (header.failed || part.id != id)
+            continue;
+        *start = pointer_at(file, row + offsetof(struct part, start));
+        struct cursor bytes = elf_file_bytes_at(file, *start);
+        return cursor_slice(&bytes, 0, pointer_at(file, row + offsetof(struct part, end)) - *start);
+    }
+    return (struct cursor){.failed = true};
+}
+
+struct native_aot *native_aot_open(const struct elf_file *file)
+{
+    GElf_Shdr headers;
+    GElf_Shdr code;
+    if (!elf_section_named(file->elf, METHODS_SECTION, &code) ||
+        !elf_section_named(file->elf, HEADERS_SECTION, &headers))
+        return NULL;
+    struct native_aot *program = allocate(1, sizeof *program);
+    uint64_t header = pointer_at(file, headers.sh_addr);
+    uint64_t start = 0;
+    program->metadata = find_part(file, header, METADATA_PART, &start);
+    struct cursor list = find_part(file, header, METHOD_LIST_PART, &start);
+    uint32_t count = cursor_u32(&list);
+    for (struct native_method method = {0}; !list.failed && cursor_left(&list);) {
+        native_method_next(&method, &list, start);
+        list.failed |= method.address - code.sh_addr >= code.sh_size;
+        vector_push(&program->methods, method);
+    }
+    if (list.failed || count != program->methods.count)
+        vector_free(&program->methods);
+    vector_sort(&program->methods, compare_first_word);
+    return program;
+}
+
+void native_aot_close(struct native_aot *program)
+{
+    if (program)
+        vector_free(&program->methods);
+    free(program);
+}
+
+bool native_aot_name(const struct native_aot *program, uint64_t address, struct text *name,
+                     struct text *assembly)
+{
+    size_t count = vector_count_at_most(&program->methods, address);
+    return count && program->methods.items[count - 1].address == address &&
+           native_method_name(&program->methods.items[count - 1], program->metadata, name,
+                              assembly);
+}
+
+bool native_aot_is_runtime_symbol(const char *name)
+{
+    return starts_with(name, "WKS::") || starts_with(name, "SVR::") || starts_with(name, "Rh");
+}
