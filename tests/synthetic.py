@@ -23,14 +23,25 @@ def checksum(record):
     return total % 2**32
 
 
-def write_code_log(directory, pid, loads):
+def log_record(kind, pid, time, fixed, rest):
+    body = padded(struct.pack("<HHIQ", kind, len(fixed), pid, time) + fixed + rest)
+    return struct.pack("<II", len(body) + 8, checksum(bytes(8) + body)) + body
+
+
+def endpoint_batch(pid, changes):
+    """`changes` are (time, endpoint), all of the main thread."""
+    entries = b"".join(struct.pack("<QHBB", at, len(name), 1, 0) + name for at, name in changes)
+    batch = struct.pack("<QQII", 0, 0, 1, 1) + b"endpoint\0" + struct.pack("<II", pid, len(entries))
+    return log_record(7, pid, changes[-1][0], struct.pack("<16xH14x", 0x8000), batch + entries)
+
+
+def write_code_log(directory, pid, loads, more_records=b""):
     """`loads` are (time, address, code, name)."""
     records = []
     for time, address, code, name in loads:
         fixed = struct.pack("<5QIHHII", address, len(code), 0, 0, 0, 0, 2, 0, 0, len(code))
-        body = struct.pack("<HHIQ", CODE_LOAD, len(fixed), pid, time) + fixed
-        body = padded(body + name.encode() + b"\0\0" + code)
-        records.append(struct.pack("<II", len(body) + 8, checksum(bytes(8) + body)) + body)
+        records.append(log_record(CODE_LOAD, pid, time, fixed, name.encode() + b"\0\0" + code))
+    records.append(more_records)
     size = HEADER.size + sum(map(len, records))
     header = HEADER.pack(b"JITAGLOG", 1, HEADER.size, size, 0, 1, pid, 0, 1, *[0] * 5, b"", b"")
     directory.mkdir(exist_ok=True)

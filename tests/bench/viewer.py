@@ -78,9 +78,25 @@ def measure(url, is_open, first_keys, zoom_keys):
         return opening, *map(lower_quartile, zip(*zooms))
 
 
+def time_to_pick(url):
+    with Browser() as browser:
+        browser.go(url)
+        browser.wait_for("document.body?.dataset.state == 'ready'")
+        times = []
+        for index in range(1, ZOOMS + 1):
+            began = time.perf_counter()
+            browser.evaluate(f"endpoint.selectedIndex = {index}; endpoint.onchange()")
+            picture(browser)
+            times.append(time.perf_counter() - began)
+            assert "1,000,000" not in browser.text("#selection"), "nothing was picked"
+        return lower_quartile(times)
+
+
 def bench_page_speed(directory):
     pid = 5000000 + os.getpid()  # above any real one
-    synthetic.write_code_log(directory / "logs", pid, synthetic.numbered_methods(20000))
+    changes = [(10**9 + i * 7 * 10**6, b"GET /%d" % (i * i % 23)) for i in range(140000)]
+    labels = synthetic.endpoint_batch(pid, changes)
+    synthetic.write_code_log(directory / "logs", pid, synthetic.numbered_methods(20000), labels)
     samples = synthetic.random_samples(1000000, 20000, 50000)
     synthetic.write_perf_data(directory / "perf.data", pid, samples)
     run(MERGE, "-q", "perf.data", "logs", "-o", "trace", cwd=directory)
@@ -92,6 +108,7 @@ def bench_page_speed(directory):
     ours = measure(
         page, "document.body?.dataset.state == 'ready'", ["ArrowDown"] * 6, ["Enter", "0"]
     )
+    pick = time_to_pick(page)
     page = write_for_speedscope(directory, directory / "trace")
     theirs = measure(page, "document.querySelectorAll('canvas').length > 2", [], ["+", "-"])
     opening, zoom, cpu = (
@@ -101,3 +118,5 @@ def bench_page_speed(directory):
     report(f"{what}, opening", theirs[0] / ours[0], "x", opening, at_least=1)
     detail = f"{zoom} to the screen without a GPU, of which the page's own thread {cpu}"
     report(f"{what}, a zoom", theirs[1] / ours[1], "x", detail, at_least=1)
+    detail = f"{pick * 1000:.0f} ms"
+    report("picking an endpoint / opening that page", pick / ours[0], "x", detail, at_most=0.5)
