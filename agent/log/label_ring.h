@@ -13,6 +13,7 @@ enum {
     LABEL_RING_SIZE = 32 << 10 /* a power of two, and the most that either function below gives */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache line
 struct label_ring {
     /* The thread's side. */
     atomic_uint added;

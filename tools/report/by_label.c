@@ -245,7 +245,7 @@ bool choose_by_labels(struct profile *profile, struct label_choice choice, struc
         vector_push(&chooser.root_keys, key);
     }
     bool is_chosen = parse_conditions(&chooser, where, error) && check_keys(&chooser, error) &&
-                     (!where || keep_matches(&chooser, choice.where, error));
+                     (!chooser.conditions.count || keep_matches(&chooser, choice.where, error));
     if (is_chosen && by)
         add_roots(&chooser);
     vector_each (condition, &chooser.conditions)
