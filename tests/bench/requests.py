@@ -68,11 +68,11 @@ def measure(directory, costs=(200,), rounds=7, seconds=2, names=tuple(Service.co
             server.compute_for(cost)
             kept = server.take_turns(list(names), rounds, seconds)
             what = f"throughput at {cost} µs a request, --requests"
-            detail = f"turns {server.spreads}, of {server.bare.rate:.0f} requests a second"
-            ratio = kept["requests"].rate / kept["record"].rate
+            detail = f"{server.spreads}, of {server.bare:.0f} requests a second"
+            ratio = kept["requests"] / kept["record"]
             report(f"{what} / plain record", 100 * ratio, "%", detail, at_least=92)
             if "dotnet-trace" in kept:
-                ratio = kept["requests"].rate / kept["dotnet-trace"].rate
+                ratio = kept["requests"] / kept["dotnet-trace"]
                 report(f"{what} / dotnet-trace", ratio, "x", "with the same providers", at_least=1)
 
 

@@ -1,12 +1,13 @@
 """What recording costs a saturated JSON service, with `wrk` on loopback.
 
-Each turn of a contender stands between two of the bare server and is divided by their mean. The
-median of those ratios counts. Chosen contenders alone are measured with, for example,
+Each turn of a contender stands between two of the bare server and is divided by their mean. A
+machine's speed drifts, so turns are short and many. To measure only some contenders:
 
-    python3 -m tests.bench.servers kestrel record record-user --rounds 4 --seconds 1"""
+    python3 -m tests.bench.servers kestrel record record-user --rounds 20"""
 
 import argparse
 import contextlib
+import copy
 import os
 import shutil
 import signal
@@ -17,12 +18,13 @@ from collections import Counter, defaultdict, namedtuple
 from pathlib import Path
 
 from tests import soak
+from tests.bench.clients import loading, middle, spread
 from tests.bench.measure import report
 from tests.support import BUILD, ROOT, dotnet, run, start
 
-CONNECTIONS = 128
 WARMING_SECONDS = 10
-SETTLING_SECONDS = 1
+SETTLING_SECONDS = 0.5
+TURN_SECONDS = 0.4
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 DOTNET_TRACE = ROOT / ".deps/dotnet-trace/dotnet-trace"
 
@@ -43,8 +45,6 @@ CONTENDERS = {
 }
 PEERS = [name for name, contender in CONTENDERS.items() if not contender.target]
 ONLY_DOTNET = ("timer", "dotnet-trace")
-
-Load = namedtuple("Load", "rate p99")
 
 
 class Service:
@@ -84,18 +84,13 @@ class Service:
             finally:
                 self.server.kill()
 
+    def loading(self, pause=0):
+        return loading(self.address + self.path, self.directory, pause)
+
     def load(self, seconds, pause=0):
-        """Each connection pauses for so many milliseconds between its requests."""
-        script = self.directory / "load.lua"
-        script.write_text(soak.SUMMARY + (f"\ndelay = function() return {pause} end" * bool(pause)))
-        options = ["-t1", f"-c{CONNECTIONS}", "-d60", "-s", script]
-        with start("wrk", *options, self.address + self.path) as client:
+        with self.loading(pause) as client:
             time.sleep(seconds)
-            client.send_signal(signal.SIGINT)
-            summary = client.communicate()[0].splitlines()[-1]
-        requests, microseconds, errors, _, p99, *_ = map(int, summary.split())
-        assert not errors, f"{errors} of {requests} requests failed"
-        return Load(requests / microseconds * 1e6, p99)
+        return client.total
 
     @contextlib.contextmanager
     def watched_by(self, name):
@@ -107,28 +102,34 @@ class Service:
             try:
                 if "{jitagent}" in contender.command:
                     next(line for line in watcher.stderr if "recording process" in line)
-                self.load(SETTLING_SECONDS)
                 yield
                 assert watcher.poll() is None, watcher.communicate()
             finally:
                 watcher.send_signal(signal.SIGINT)
                 watcher.communicate(timeout=120)
 
-    def take_turns(self, names, rounds, seconds, pause=0):
-        """For each contender, the median Load as a part of the bare server's."""
+    def compare(self, names, rounds, gauge, settle):
+        """For each contender, what `gauge` gives in each turn as a part of the bare server's."""
         ratios = defaultdict(list)
-        bare = [self.load(seconds, pause)]
+        bare = [gauge()]
         for name in names * rounds:
             with self.watched_by(name):
-                watched = self.load(seconds, pause)
-            bare.append(self.load(seconds, pause))
-            ratios[name].append([2 * w / (a + b) for w, a, b in zip(watched, *bare[-2:])])
-        self.bare = Load(*map(statistics.median, zip(*bare)))
-        self.spreads = {
-            name: " ".join(f"{100 * rate:.0f}" for rate, _ in sorted(turns))
-            for name, turns in ratios.items()
-        }
-        return {name: Load(*map(statistics.median, zip(*turns))) for name, turns in ratios.items()}
+                settle(
+                    SETTLING_SECONDS * (1 if "{jitagent}" in self.contenders[name].command else 2)
+                )
+                watched = gauge()
+            settle(0.1)
+            bare.append(gauge())
+            ratios[name].append(watched / statistics.fmean(bare[-2:]))
+        self.bare = statistics.median(bare)
+        self.spreads = {name: spread(turns) for name, turns in ratios.items()}
+        return {name: middle(turns) for name, turns in ratios.items()}
+
+    def take_turns(self, names, rounds, seconds):
+        """The part of the throughput that each contender leaves, under one unbroken load."""
+        with self.loading() as client:
+            time.sleep(SETTLING_SECONDS)
+            return self.compare(names, rounds, lambda: client.rate(seconds), time.sleep)
 
     def shares(self, samples):
         """Percentages by the sampled instruction, as stock perf reads them."""
@@ -144,17 +145,17 @@ class Service:
 
 def report_throughput(service, names, rounds, seconds):
     kept = service.take_turns(names, rounds, seconds)
-    for name, load in kept.items():
+    for name, part in kept.items():
         what = f"throughput of {service.name} under {name}"
-        detail = f"turns {service.spreads[name]}, of {service.bare.rate:.0f} requests a second"
+        detail = f"{service.spreads[name]}, of {service.bare:.0f} requests a second"
         if name in PEERS:
-            print(f"       {what}: {100 * load.rate:.3g}%; {detail}")
+            print(f"       {what}: {100 * part:.3g}%; {detail}")
         else:
-            report(what, 100 * load.rate, "%", detail, at_least=CONTENDERS[name].target)
+            report(what, 100 * part, "%", detail, at_least=CONTENDERS[name].target)
     peers = [peer for peer in PEERS if peer in kept]
     if peers and "record" in kept:
-        best = max(peers, key=lambda peer: kept[peer].rate)
-        ratio = kept["record"].rate / kept[best].rate
+        best = max(peers, key=kept.get)
+        ratio = kept["record"] / kept[best]
         report(f"throughput of {service.name} / the best peer's", ratio, "x", best, at_least=1)
     if service.name == "kestrel" and {"record", "perf-a"} <= kept.keys():
         report_shares(service)
@@ -168,22 +169,33 @@ def report_shares(service):
     report("shares against perf record -a", furthest, " points", detail, at_most=3)
 
 
-def report_latency(service, rounds, seconds):
-    pause = max(1, round(1000 * CONNECTIONS / service.load(seconds).rate))
-    ratio = service.take_turns(["record"], rounds, seconds, pause)["record"].p99
-    detail = f"of {service.bare.p99 / 1000:.2f} ms at {service.bare.rate:.0f} requests a second"
-    report(f"p99 of {service.name} at half load", ratio, "x", detail, at_most=1.05)
+def report_latency(service, names, rounds, seconds):
+    full = service.load(1).rate
+    pause = 1
+    while (rate := service.load(0.5, pause).rate) > 0.55 * full:
+        pause += 1
+    ratios = service.compare(
+        names,
+        rounds,
+        lambda: service.load(seconds, pause).p99,
+        lambda time: service.load(time, pause),
+    )
+    for name, ratio in ratios.items():
+        what = f"p99 of {service.name} at half load under {name}"
+        detail = f"{service.spreads[name]}, of {service.bare:.0f} µs at {rate / full:.0%} load"
+        if name in PEERS:
+            print(f"       {what}: {ratio:.3g}x; {detail}")
+        else:
+            report(what, ratio, "x", detail, at_most=1.05)
 
 
-def measure(name, directory, names=(), rounds=7, seconds=2, with_latency=True):
+def measure(name, directory, names=(), rounds=20, seconds=TURN_SECONDS, reporter=report_throughput):
     if os.geteuid() != 0:
         return print(f"left out: {name} is measured as root")
     names = names or [one for one in CONTENDERS if name == "kestrel" or one not in ONLY_DOTNET]
     service = Service(name, directory)
     with service.running(*service.user, *service.agent):
-        report_throughput(service, list(names), rounds, seconds)
-        if with_latency:
-            report_latency(service, rounds, seconds)
+        reporter(service, list(names), rounds, seconds)
 
 
 def bench_server_kestrel(directory):
@@ -194,42 +206,74 @@ def bench_server_node(directory):
     measure("node", directory)
 
 
-def bench_server_from_its_start(directory):
-    """Each turn needs a process of its own, and those differ more than the turns of one."""
+def bench_server_latency(directory):
+    names = ["record", "record-user", "perf-a"]
+    measure("kestrel", directory, names, reporter=report_latency)
+
+
+def twin_of(service):
+    twin = copy.copy(service)
+    twin.directory = Path(tempfile.mkdtemp(dir=service.directory))
+    twin.directory.chmod(0o777)
+    return twin
+
+
+def rate_of(service, seconds):
+    with service.loading() as client:
+        time.sleep(SETTLING_SECONDS)
+        return client.rate(seconds)
+
+
+def bench_server_from_its_start(directory, rounds=10):
+    """Each turn needs a process of its own, since a clock on each CPU would also slow a twin."""
     service = Service("kestrel", directory)
     record = [service.jitagent, "record", "-q", "-o"]
-    prefixes = {"bare": [], "record --": [*record, "root.out", "--"]}
-    prefixes["record -- as a user"] = [*service.user, *record, "user.out", "--"]
-    rates = defaultdict(list)
-    for name, prefix in [*prefixes.items()] * 5:
-        with service.running(*prefix):
-            rates[name].append(service.load(3).rate)
-    bare = statistics.median(rates.pop("bare"))
-    for (name, turns), target in zip(rates.items(), (95, 92)):
-        kept, detail = 100 * statistics.median(turns) / bare, f"of {bare:.0f} requests a second"
-        report(f"throughput of kestrel under {name}", kept, "%", detail, at_least=target)
+    launchers = {
+        "record --": ([*record, "root.out", "--"], 95),
+        "record -- as a user": ([*service.user, *record, "user.out", "--"], 92),
+    }
+    ratios = defaultdict(list)
+    with service.running():
+        for name in [*launchers] * rounds:
+            launched = twin_of(service)
+            with launched.running(*launchers[name][0]):
+                watched = rate_of(launched, 1)
+            ratios[name].append(watched / rate_of(service, 1))
+    for name, turns in ratios.items():
+        what = f"throughput of kestrel under {name}"
+        report(what, 100 * middle(turns), "%", spread(turns), at_least=launchers[name][1])
 
 
-def bench_server_between_attaches(directory):
-    """Two servers take turns, of which one has been recorded."""
-    services = [Service("kestrel", Path(tempfile.mkdtemp(dir=directory))) for _ in range(2)]
-    untouched, recorded = services
-    with untouched.running(), recorded.running():
-        with recorded.watched_by("record"):
-            recorded.load(1)
-        ratios = [recorded.load(2).rate / untouched.load(2).rate for _ in range(7)]
-    kept, detail = 100 * statistics.median(ratios), "against a server that was never recorded"
-    report("throughput of kestrel between attaches", kept, "%", detail, at_least=99)
+def compare_twins(one, other, rounds):
+    turns = [(one.load(0.15).rate, other.load(0.15).rate) for _ in range(rounds)]
+    return sum(rate for rate, _ in turns) / sum(rate for _, rate in turns)
+
+
+def bench_server_between_attaches(directory, rounds=5):
+    """Two processes differ, so they are compared before and after one of them is recorded."""
+    untouched = Service("kestrel", directory)
+    ratios = []
+    with untouched.running():
+        for _ in range(rounds):
+            recorded = twin_of(untouched)
+            with recorded.running():
+                before = compare_twins(recorded, untouched, 20)
+                with recorded.watched_by("record"):
+                    recorded.load(1)
+                ratios.append(compare_twins(recorded, untouched, 20) / before)
+    what = "throughput of kestrel between attaches"
+    report(what, 100 * middle(ratios), "%", spread(ratios), at_least=99)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server", choices=("kestrel", "node"))
     parser.add_argument("contenders", nargs="+", choices=CONTENDERS)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=1)
-    parser.add_argument("--latency", action="store_true", help="also p99 at half load")
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--seconds", type=float, default=TURN_SECONDS)
+    parser.add_argument("--latency", action="store_true", help="p99 at half load instead")
     chosen = parser.parse_args()
+    reporter = report_latency if chosen.latency else report_throughput
     with tempfile.TemporaryDirectory() as folder:
         turns = chosen.contenders, chosen.rounds, chosen.seconds
-        measure(chosen.server, Path(folder), *turns, chosen.latency)
+        measure(chosen.server, Path(folder), *turns, reporter)
