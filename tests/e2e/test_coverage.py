@@ -78,6 +78,15 @@ def test_a_child_is_recorded_after_its_parent_has_ended(tmp_path, env):
     assert stacks.share(lambda stack: {"main", "calm"} <= set(stack), least=100) > 0.8
 
 
+def test_the_recorder_gives_way_and_the_command_keeps_its_policy(on_each_cpu, record):
+    """It stops giving way in a crowd, where it takes a higher priority instead."""
+    script = "cut -d' ' -f19,41 /proc/$PPID/stat /proc/$$/stat"
+    recorder, command = record(["sh", "-c", script]).result.stdout.splitlines()
+    nice = os.getpriority(os.PRIO_PROCESS, 0)
+    assert command == f"{nice} {os.SCHED_OTHER}"
+    assert recorder in ([command] if nice else [f"0 {os.SCHED_BATCH}", f"-20 {os.SCHED_OTHER}"])
+
+
 def test_short_copies_cut_no_stack(on_each_cpu, tmp_path):
     """The program has no frame pointers to go on with."""
     trace = support.record(tmp_path / "t", [PROGRAM, "depths"])

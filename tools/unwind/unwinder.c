@@ -4,7 +4,9 @@
 #include "tools/unwind/frame_chain.h"
 
 enum {
-    MOST_STUB_PUSHES = 3
+    MOST_STUB_PUSHES = 3,
+    USUAL_STACK = 4 << 10,
+    CACHE_LINE = 64,
 };
 
 struct walker {
@@ -295,6 +297,9 @@ void unwind_sample(struct rules *rules, const struct process *process,
 {
     const struct arch *arch = rules_arch(rules);
     struct registers registers = {0};
+    /* The copy has long left the cache, and a walk would wait for one frame after the other. */
+    for (size_t at = 0; at < SMALLER(sample->stack.size, USUAL_STACK); at += CACHE_LINE)
+        __builtin_prefetch(sample->stack.data + at);
     if (arch->registers_of_sample(sample, &registers)) {
         unwind_with_chain(rules, process, &registers, sample->stack,
                           frame_chain_beyond_copy(arch, sample->chain, &registers, sample->stack),

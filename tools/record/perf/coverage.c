@@ -57,7 +57,7 @@ static bool wait_for_members(struct coverage *coverage, struct open_events *even
 {
     bool had_ended = coverage->has_ended;
     open_events_wait(events, descriptor, had_ended ? 0 : milliseconds);
-    coverage->has_ended = !members_are_running(&coverage->members);
+    coverage->has_ended = events->target_end < 0 && !members_are_running(&coverage->members);
     return !had_ended || !coverage->has_ended;
 }
 

@@ -16,7 +16,6 @@ enum {
     SMALLEST_SIDE_RING = 64 << 10,
     LARGEST_SIDE_RING = 4 << 20,
     LARGEST_WATERMARK = 4 << 20,
-    WATERMARK_OF_SHORT_COPIES = 512 << 10, /* so that a drain holds a CPU only briefly */
 };
 
 enum outcome {
@@ -89,8 +88,8 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
                               size_t index, pid_t pid, struct cpu_rings *cpu)
 {
     size_t ring_size = size_of_ring(events->plan, planned->ring);
-    size_t most = planned->short_copies ? WATERMARK_OF_SHORT_COPIES : LARGEST_WATERMARK;
-    planned->event.attributes.wakeup_watermark = (uint32_t)SMALLER(ring_size / 4, most);
+    planned->event.attributes.wakeup_watermark =
+        (uint32_t)SMALLER(ring_size / 4, LARGEST_WATERMARK);
     if (events->is_started) {
         planned->event.attributes.disabled = 1;
         planned->event.attributes.enable_on_exec = 0;

@@ -292,6 +292,14 @@ static void close_sampler(struct sampler *base)
     free(sampler);
 }
 
+/* A ring holds a second of short copies, but an ordinary user's only some 30 whole ones. */
+static enum manners manners_for(const struct coverage *coverage)
+{
+    if (coverage->filter.copies.all.count)
+        return PATIENT;
+    return coverage->may_burst ? PROMPT : USUAL;
+}
+
 static struct sampler *open_sampler(const struct sampler_request *request)
 {
     struct target target = request->target;
@@ -314,6 +322,8 @@ static struct sampler *open_sampler(const struct sampler_request *request)
         close_sampler(&sampler->base);
         return NULL;
     }
+    if (!options->sched)
+        tuning_choose_manners(&sampler->settings, manners_for(&sampler->coverage));
     /* The memory of other processes than the chosen ones is left alone. */
     sampler->reads_stacks = sampler->plan.has_switch_records && target.kind != TARGET_MACHINE;
     sampler->blocked.stack_size = sampler->plan.stack_size;

@@ -8,13 +8,17 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define RATE_NAME "kernel.perf_event_max_sample_rate"
 
 enum {
-    CROWD_ON_A_CPU = 8 /* runnable threads */
+    CROWD_ON_A_CPU = 8,      /* runnable threads */
+    SHORTEST_SLICE = 100000, /* nanoseconds */
+    LONG_SLICE = 4000000,    /* the usual one has up to 3 ms */
+    RESETS_ON_FORK = 1,
 };
 
 static bool set_rate(long rate)
@@ -76,23 +80,44 @@ static size_t count_runnable_threads(void)
     return strtoul(field, NULL, 10);
 }
 
-/* A priority that the user has set is kept, and our children do not inherit this one. */
+/* Linux 6.12 and later let a waking thread preempt one with a longer slice; older ones ignore it. A
+ * slice of 0 is the usual one. Our children inherit neither it nor a raised priority. */
+static bool schedule_as(uint32_t policy, int32_t nice, uint64_t slice)
+{
+    const struct { /* the first version of struct sched_attr */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } wish = {sizeof wish, policy, RESETS_ON_FORK, nice, .slice = slice};
+    return syscall(SYS_sched_setattr, 0, &wish, 0) == 0;
+}
+
+void tuning_choose_manners(struct tuning *settings, enum manners manners)
+{
+    /* A priority that the user has set is kept. */
+    settings->has_manners = (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
+                            getpriority(PRIO_PROCESS, 0) == 0;
+    if (settings->has_manners && manners == PATIENT)
+        schedule_as(SCHED_BATCH, 0, LONG_SLICE);
+    else if (settings->has_manners && manners == PROMPT)
+        schedule_as(SCHED_OTHER, 0, SHORTEST_SLICE);
+}
+
 void tuning_follow_load(struct tuning *settings, size_t cpus)
 {
-    if (!settings->may_take_larger_share || count_runnable_threads() < CROWD_ON_A_CPU * cpus)
+    if (!settings->has_manners || settings->has_met_crowd ||
+        count_runnable_threads() < CROWD_ON_A_CPU * cpus)
         return;
-    settings->may_take_larger_share = false;
-    if (sched_getscheduler(0) != SCHED_OTHER || getpriority(PRIO_PROCESS, 0) != 0)
-        return;
-    settings->has_larger_share = setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
-    if (settings->has_larger_share)
-        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
+    settings->has_met_crowd = true;
+    if (!schedule_as(SCHED_OTHER, PRIO_MIN, 0))
+        schedule_as(SCHED_OTHER, 0, SHORTEST_SLICE);
 }
 
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
                   struct error *error)
 {
-    settings->may_take_larger_share = !options->sched;
     return (!options->max_sample_rate ||
             raise_rate_limit(settings, options->max_sample_rate, error)) &&
            (!options->realtime_priority ||
@@ -101,8 +126,8 @@ bool tuning_apply(struct tuning *settings, const struct sampling_options *option
 
 void tuning_restore(struct tuning *settings, const struct warnings *warnings)
 {
-    if (settings->has_larger_share)
-        setpriority(PRIO_PROCESS, 0, 0);
+    if (settings->has_manners)
+        schedule_as(SCHED_OTHER, 0, 0);
     /* Without CAP_SYS_NICE, the flag cannot be taken off again. */
     if (settings->is_realtime)
         sched_setscheduler(0, settings->policy | SCHED_RESET_ON_FORK, &settings->parameters);

@@ -9,9 +9,16 @@
 
 #include <sched.h>
 
+/* How `record` takes turns with the program. Its share of the CPUs is the same with each. */
+enum manners {
+    USUAL,
+    PATIENT, /* it waits for a free CPU, and gives way to a thread that wakes */
+    PROMPT,  /* it runs as soon as it is woken, since its buffers are small */
+};
+
 /* All zeros has changed nothing. */
 struct tuning {
-    bool may_take_larger_share, has_larger_share;
+    bool has_manners, has_met_crowd;
     bool is_realtime;
     int policy; /* what we had before */
     struct sched_param parameters;
@@ -23,6 +30,8 @@ struct tuning {
 bool tuning_apply(struct tuning *settings, const struct sampling_options *options,
                   struct error *error);
 void tuning_restore(struct tuning *settings, const struct warnings *warnings);
+
+void tuning_choose_manners(struct tuning *settings, enum manners manners);
 
 /* In a crowd of runnable threads, an equal share of the CPUs is too little to read their samples.
  * Only then, and if we may, do we take a larger one, since it delays the program. */
