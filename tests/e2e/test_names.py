@@ -17,13 +17,14 @@ def test_six_three_one(runtime, workloads, record):
 
 
 def check_generations(trace, must_reuse=True):
-    (log,) = logs_in(trace.path / "logs")
-    loads = [load for load in log.loads if re.search(r"Generation\d", load.name)]
+    logs = logs_in(trace.path / "logs")
+    assert len({log.header.pid for log in logs}) == 1
+    loads = [load for log in logs for load in log.loads if re.search(r"Generation\d", load.name)]
     addresses = {load.address for load in loads}
     assert (
         len(addresses) < len({load.name for load in loads}) or not must_reuse
     ), "no address was reused"
-    assert len(log.of_type(CODE_UNLOAD) + log.of_type(MODULE_UNLOAD)) >= 20
+    assert sum(len(log.of_type(CODE_UNLOAD) + log.of_type(MODULE_UNLOAD)) for log in logs) >= 20
     right = 0
     for generation in range(40):
         stacks = trace.stacks("--thread", f"g{generation}")
