@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from pathlib import Path
 
 from tests.code_log import logs_in
 from tests.support import BUILD, ROOT, run
@@ -33,7 +34,7 @@ class Box:
             keep = 'unset LD_PRELOAD; cp -r /tmp/jitagent-* /tmp/perf-* "$0" 2>/dev/null'
             command = ["sh", "-c", f'"$@"; status=$?; {keep}; exit $status', self.tmp, *command]
         # The checkout and pytest's directories may themselves lie in /tmp.
-        base = next(path for path in self.directory.parents if path.name.startswith("pytest-"))
+        base = Path(*self.directory.parts[:3])
         kept = [word for path in (ROOT, BUILD, base) for word in ("--bind", path, path)]
         settings = [word for item in (env or {}).items() for word in ("--setenv", *item)]
         # No LTTng daemon of the machine's is to hear of these programs.
