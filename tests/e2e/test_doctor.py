@@ -154,8 +154,14 @@ def test_mono_process(mono, workloads, tmp_path):
     settings = {"LD_PRELOAD": AGENT, "JITAGENT_DIR": tmp_path, "JITAGENT_OUTPUT": "none"}
     with waiting(*mono.command(workloads, "wait"), env=settings) as process:
         assert about(doctor(process.pid), "the agent is loaded")[0] == "ok"
-        next(tmp_path.glob("*.log")).unlink()
-        assert about(doctor(process.pid, status=1), "code log cannot be read")
+        # While it runs, the agent would begin a new log.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        try:
+            next(tmp_path.glob("*.log")).unlink()
+            assert about(doctor(process.pid, status=1), "code log cannot be read")
+        finally:
+            process.send_signal(signal.SIGCONT)
     settings["JITAGENT_MAX_SIZE"] = "64K"
     with waiting(*mono.command(workloads, "wait"), env=settings) as process:
         assert "JITAGENT_MAX_SIZE" in about(doctor(process.pid), "has dropped")[1]
