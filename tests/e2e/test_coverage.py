@@ -119,6 +119,18 @@ def test_a_program_that_begins_to_switch_is_sampled_in_bursts(unprivileged):
     assert 2.5 < stacks.ending_in("hectic").total() / stacks.ending_in("calm").total() < 6.5
 
 
+@pytest.mark.extended
+def test_copies_are_lean_only_while_there_is_a_crowd(unprivileged):
+    directory, as_user = unprivileged
+    command = ["record", "-o", "t", "--sampler", "perf", "--", shutil.copy(PROGRAM, directory)]
+    said = run(directory / "bin/jitagent", *command, "crowd", **as_user).stderr
+    assert "very many threads were runnable" in said
+    stacks = Trace(directory / "t").stacks()
+    crowd, deep = stacks.ending_in("hectic"), stacks.ending_in("calm")
+    assert crowd.whole().total() == crowd.total() > 100
+    assert deep.whole().total() == deep.total() > 10
+
+
 @pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="it needs CPUs 0 and 1")
 @pytest.mark.parametrize("words", ["", "no-bpf"], ids=["as it chooses", "without eBPF"])
 def test_a_cpu_that_comes_later_is_sampled(tmp_path, words):

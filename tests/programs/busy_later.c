@@ -89,6 +89,32 @@ static void all_depths(void)
     pthread_join(other, NULL);
 }
 
+static void *join_crowd(void *gate)
+{
+    pthread_barrier_wait(gate);
+    for (int i = 0; i < ROUNDS / 20; i++)
+        hectic();
+    return NULL;
+}
+
+/* 40 threads work on each CPU. Once they have ended, one works at every depth. */
+static void crowd(void)
+{
+    unsigned count = 40 * (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    pthread_t *threads = calloc(count, sizeof *threads);
+    pthread_barrier_t gate;
+    pthread_barrier_init(&gate, NULL, count);
+    for (unsigned i = 0; i < count; i++) {
+        if (!threads || pthread_create(&threads[i], NULL, join_crowd, &gate) != 0)
+            exit(1);
+    }
+    for (unsigned i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    sleep(1);
+    go_deep(NULL);
+}
+
 /* After a line of input it ends, and leaves the work to a child. */
 static void leave_to_child(void)
 {
@@ -135,11 +161,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"switches", switch_later},
-                     {"depths", all_depths},
-                     {"child", leave_to_child},
-                     {"move", move_on_request},
-                     {"threads", many_threads}};
+    } scenarios[] = {{"switches", switch_later}, {"depths", all_depths},
+                     {"crowd", crowd},           {"child", leave_to_child},
+                     {"move", move_on_request},  {"threads", many_threads}};
     for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(arguments[1], scenarios[i].name) == 0) {
             scenarios[i].run();

@@ -9,7 +9,8 @@ enum {
     MOST_THINNING = 16,
     LONGEST_BURST_MILLISECONDS = 10,
     COUNT_MILLISECONDS = 200,
-    OWN_WORK_SHARE = 200, /* counting and switching take at most this part of the time */
+    OWN_WORK_SHARE = 200,    /* counting and switching take at most this part of the time */
+    SHARE_IN_A_CROWD = 2000, /* where we get a hundredth of it, and need that for the samples */
 };
 
 struct usage {
@@ -50,7 +51,7 @@ static unsigned thinning_for(const struct usage *usage, uint64_t elapsed, unsign
     return excess < (current ? 1 : 2) ? 0 : (unsigned)SMALLER(LARGER(excess, 2), MOST_THINNING);
 }
 
-void bursts_adapt(struct bursts *bursts, struct pid_list processes)
+void bursts_adapt(struct bursts *bursts, struct pid_list processes, bool is_crowded)
 {
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     if (now < bursts->next_count)
@@ -66,8 +67,9 @@ void bursts_adapt(struct bursts *bursts, struct pid_list processes)
     bursts->run_times = usage.run_times;
     bursts->counted = now;
     uint64_t work = clock_now(CLOCK_THREAD_CPUTIME_ID) - began;
+    uint64_t share = is_crowded ? SHARE_IN_A_CROWD : OWN_WORK_SHARE;
     bursts->next_count =
-        now + LARGER(work * OWN_WORK_SHARE, COUNT_MILLISECONDS * NANOSECONDS_PER_MILLISECOND);
+        now + LARGER(work * share, COUNT_MILLISECONDS * NANOSECONDS_PER_MILLISECOND);
 }
 
 /* Nothing is drained during a burst, so it may fill half of a ring. */

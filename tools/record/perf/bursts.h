@@ -22,7 +22,7 @@ struct bursts {
 };
 
 /* Decides from time to time whether these processes need bursts. */
-void bursts_adapt(struct bursts *bursts, struct pid_list processes);
+void bursts_adapt(struct bursts *bursts, struct pid_list processes, bool is_crowded);
 
 /* Stands in for open_events_wait on a plan whose first event is the clock. A burst lies wholly
  * within one call, so its weight is known to the drain that has to follow. */

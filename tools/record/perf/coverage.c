@@ -1,13 +1,22 @@
 #include "tools/record/perf/coverage.h"
 
+#include "tools/record/perf/cpus.h"
+
+#include <unistd.h>
+
 enum {
-    CHECK_MILLISECONDS = 200
+    CHECK_MILLISECONDS = 200,
+    /* Runnable threads on a CPU. Among so many, our turns are further apart than a ring of whole
+     * copies lasts. */
+    CROWD_BEGINS = 24,
+    CROWD_ENDS = 8,
 };
 
 const char *coverage_choose(struct coverage *coverage, struct sampling_plan *plan,
                             struct target target)
 {
     coverage->target = target;
+    coverage->cpus_of_machine = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     members_add(&coverage->members, target.pid);
     for (size_t i = 0; i < plan->further_pids.count; i++)
         members_add(&coverage->members, plan->further_pids.items[i]);
@@ -17,6 +26,8 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
     if (plan->further_pids.count ||
         !kernel_filter_open(&coverage->filter, target, clock->event.attributes.sample_stack_user)) {
         coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_stacks;
+        clock->has_lean_twin =
+            coverage->may_burst && clock->event.attributes.sample_stack_user > LEAN_STACK_COPY;
         return coverage->may_burst ? "a clock on each thread, in bursts while they switch often"
                                    : "a clock on each thread";
     }
@@ -44,7 +55,7 @@ static void check(struct coverage *coverage, struct open_events *events,
     struct pid_list living = members_living(&coverage->members);
     coverage->has_missed_mappings |= open_events_follow_cpus(events, living, warnings);
     if (coverage->may_burst)
-        bursts_adapt(&coverage->bursts, living);
+        bursts_adapt(&coverage->bursts, living, events->is_lean);
     if (coverage->bursts.thinning)
         warn_to(warnings, "the program switched threads very often, so it was sampled in bursts, "
                           "with fewer samples that weigh more; as root it is sampled throughout");
@@ -61,13 +72,33 @@ static bool wait_for_members(struct coverage *coverage, struct open_events *even
     return !had_ended || !coverage->has_ended;
 }
 
+static void follow_crowd(const struct coverage *coverage, struct open_events *events,
+                         const struct warnings *warnings)
+{
+    size_t crowd = coverage->cpus_of_machine * (events->is_lean ? CROWD_ENDS : CROWD_BEGINS);
+    /* A crowd of strangers may well be in another control group, and leave us our share. */
+    bool is_crowded =
+        cpus_runnable_threads() >= crowd && members_have_threads(&coverage->members, crowd);
+    if (is_crowded == events->is_lean)
+        return;
+    open_events_choose_twin(events, is_crowded, !coverage->bursts.is_resting);
+    warn_to(warnings,
+            "very many threads were runnable, so for a time stacks were followed beyond %d KB only "
+            "by frame pointers; as root they are copied whole",
+            LEAN_STACK_COPY >> 10);
+}
+
 bool coverage_wait(struct coverage *coverage, struct open_events *events, int descriptor,
                    int milliseconds, const struct warnings *warnings)
 {
     check(coverage, events, warnings);
     if (coverage->filter.is_open && coverage->target.kind == TARGET_PROCESS)
         return wait_for_members(coverage, events, descriptor, milliseconds);
-    return bursts_wait(&coverage->bursts, events, descriptor, milliseconds);
+    bool is_live = bursts_wait(&coverage->bursts, events, descriptor, milliseconds);
+    /* Before the drain, which may use up our turn. */
+    if (events->plan->events.items[0].has_lean_twin)
+        follow_crowd(coverage, events, warnings);
+    return is_live;
 }
 
 void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synthesizer)

@@ -16,6 +16,7 @@ struct coverage {
     struct wait_program waits;
     bool may_burst;
     struct bursts bursts;
+    size_t cpus_of_machine;
     uint64_t next_check;
     bool has_ended;
     bool has_missed_mappings; /* on a CPU that had no events yet */

@@ -62,3 +62,13 @@ struct cpus cpus_of_target(struct target target, const struct cpus *online)
     CPU_AND_S(sizeof cpus.bits, cpus.bits, cpus.bits, online->bits);
     return cpus_count(&cpus) ? cpus : *online;
 }
+
+size_t cpus_runnable_threads(void)
+{
+    char load[128]; /* three averages, then the runnable threads */
+    char *field = load;
+    procfs_read("/proc/loadavg", load, sizeof load);
+    for (int i = 0; i < 3; i++)
+        (void)strtod(field, &field);
+    return strtoul(field, NULL, 10);
+}

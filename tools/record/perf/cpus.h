@@ -33,4 +33,7 @@ struct cpus cpus_online(void);
 /* Those of `online` that are open to it; never none. */
 struct cpus cpus_of_target(struct target target, const struct cpus *online);
 
+/* Of the whole machine, at this moment. */
+size_t cpus_runnable_threads(void);
+
 #endif

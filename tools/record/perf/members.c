@@ -1,9 +1,11 @@
 #include "tools/record/perf/members.h"
 
+#include "common/procfs.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 enum {
     ALL_PIDS = 1 << 22
@@ -63,6 +65,17 @@ bool members_are_running(const struct members *members)
             return true;
     }
     return false;
+}
+
+bool members_have_threads(const struct members *members, size_t least)
+{
+    size_t count = 0;
+    for (size_t i = 0; count < least && i < members->living.count; i++) {
+        struct stat tasks; /* which has a link for each thread, beside the usual two */
+        if (stat(PROCESS_PATH(members->living.items[i], "task"), &tasks) == 0)
+            count += tasks.st_nlink - 2;
+    }
+    return count >= least;
 }
 
 void members_free(struct members *members)

@@ -83,6 +83,11 @@ static enum outcome join_ring(struct open_events *events, struct event_ring *rin
     return OPENED;
 }
 
+static bool is_in_use(const struct open_events *events, const struct open_event *event)
+{
+    return event->planned != 0 || event->is_lean == events->is_lean;
+}
+
 /* Its records count as those of the plan's event with that index. */
 static enum outcome add_event(struct open_events *events, struct planned_event *planned,
                               size_t index, pid_t pid, struct cpu_rings *cpu)
@@ -98,6 +103,7 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
     struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index};
     if (added.descriptor < 0)
         return NO_EVENT;
+    added.is_lean = planned->has_lean_twin && planned != events->plan->events.items;
     if ((planned->program && ioctl(added.descriptor, PERF_EVENT_IOC_SET_BPF, *planned->program)) ||
         (planned->outputs &&
          bpf_map_update_elem(*planned->outputs, &cpu->cpu, &added.descriptor, BPF_ANY))) {
@@ -110,7 +116,7 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
     vector_push(&events->all, added);
     word_map_put(&events->planned_of_id, added.id, index + 1);
     enum outcome outcome = join_ring(events, &cpu->rings[planned->ring], ring_size);
-    if (outcome == OPENED && events->is_started)
+    if (outcome == OPENED && events->is_started && is_in_use(events, &added))
         ioctl(added.descriptor, PERF_EVENT_IOC_ENABLE, 0);
     return outcome;
 }
@@ -131,7 +137,13 @@ static enum outcome add_with_copies(struct open_events *events, size_t index, pi
         copy.event.attributes.sample_stack_user = planned->short_copies->all.items[i].size;
         outcome = add_event(events, &copy, index, pid, cpu);
     }
-    return outcome;
+    if (outcome != OPENED || !planned->has_lean_twin)
+        return outcome;
+    struct planned_event twin = *planned;
+    twin.event.attributes.sample_stack_user = LEAN_STACK_COPY;
+    twin.event.attributes.disabled = 1;
+    twin.event.attributes.enable_on_exec = 0;
+    return add_event(events, &twin, index, pid, cpu);
 }
 
 /* The events for a thread, or with -1 those for the CPU itself. */
@@ -182,7 +194,7 @@ static bool add_thread(void *context, pid_t tid)
                        events->error,
                        "cannot sample thread %d: %s; each thread needs %zu descriptors for each "
                        "CPU, so check 'ulimit -Hn'",
-                       tid, strerror(errno), events->plan->events.count);
+                       tid, strerror(errno), open_events_in_a_set(events));
     }
     return true;
 }
@@ -241,7 +253,7 @@ void open_events_enable_one(const struct open_events *events, size_t planned, bo
 {
     unsigned long request = is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
     vector_each (event, &events->all) {
-        if (event->planned == planned)
+        if (event->planned == planned && is_in_use(events, event))
             ioctl(event->descriptor, request, 0);
     }
 }
@@ -250,6 +262,16 @@ void open_events_enable(const struct open_events *events, bool is_enabled)
 {
     for (size_t i = 0; i < events->plan->events.count; i++)
         open_events_enable_one(events, i, is_enabled);
+}
+
+/* Each step is taken twice, since a thread that is made meanwhile can inherit the old state. */
+void open_events_choose_twin(struct open_events *events, bool is_lean, bool is_enabled)
+{
+    for (int i = 0; is_enabled && i < 2; i++)
+        open_events_enable_one(events, 0, false);
+    events->is_lean = is_lean;
+    for (int i = 0; is_enabled && i < 2; i++)
+        open_events_enable_one(events, 0, true);
 }
 
 void open_events_start(struct open_events *events)

@@ -10,11 +10,16 @@
 
 #include <poll.h>
 
+enum {
+    LEAN_STACK_COPY = 4 << 10
+};
+
 struct open_event {
     int descriptor;
     uint64_t id;
     size_t planned;      /* its index in the plan */
     size_t next_in_ring; /* an index in `all`, or 0 */
+    bool is_lean;
 };
 
 /* A ring wakes all of its events, so one is polled. When it hangs up with its thread, the next. */
@@ -35,6 +40,7 @@ struct open_events {
     struct sampling_plan *plan;
     struct target target;
     bool is_started;
+    bool is_lean;
     VECTOR(struct open_event) all;
     struct word_map planned_of_id; /* plus one */
     VECTOR(struct cpu_rings) cpus;
@@ -49,16 +55,25 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
                       struct error *error);
 void open_events_close(struct open_events *events);
 
+static inline size_t open_events_in_a_set(const struct open_events *events)
+{
+    return events->plan->events.count + events->plan->events.items[0].has_lean_twin;
+}
+
 /* Whether they were opened on more than one thread. */
 static inline bool open_events_have_several_sets(const struct open_events *events)
 {
-    return events->all.count > events->cpus.count * events->plan->events.count;
+    return events->all.count > events->cpus.count * open_events_in_a_set(events);
 }
 
 /* Enables those that are bound to CPUs. The others run from their opening, or from an exec. */
 void open_events_start(struct open_events *events);
 void open_events_enable(const struct open_events *events, bool is_enabled);
 void open_events_enable_one(const struct open_events *events, size_t planned, bool is_enabled);
+
+/* The size of an open event's copies is fixed. So the first event may have a twin that copies only
+ * LEAN_STACK_COPY, and one of the two is in use at a time. */
+void open_events_choose_twin(struct open_events *events, bool is_lean, bool is_enabled);
 
 /* Opens them on the CPUs that the target, which now consists of `processes`, has gained since the
  * last call. Returns whether there were any. */

@@ -129,7 +129,7 @@ static bool wait_for_records(struct sampler *base, int descriptor, int milliseco
 static uint64_t counting_key(const struct perf_sampler *sampler, uint32_t tid, uint32_t cpu,
                              size_t planned)
 {
-    return word_of_pair(tid, cpu * (uint32_t)sampler->plan.events.count + (uint32_t)planned);
+    return word_of_pair(tid, cpu * (uint32_t)(sampler->plan.events.count + 1) + (uint32_t)planned);
 }
 
 /* A thread that started during an attach may have two sets of events, and so may its children.
@@ -144,6 +144,9 @@ static bool is_second_copy(struct perf_sampler *sampler, const struct perf_recor
         (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_SWITCH) ||
         starts_with(name, "sched:sched_wak") || starts_with(name, "sched:sched_stat"))
         return false;
+    if (sampler->plan.events.items[planned].has_lean_twin &&
+        record->sample.stack_room <= LEAN_STACK_COPY)
+        planned = sampler->plan.events.count;
     uint64_t key = counting_key(sampler, record->tid, record->cpu, planned);
     if (!word_map_get(&sampler->counting_events, key))
         word_map_put(&sampler->counting_events, key, id);
@@ -153,7 +156,7 @@ static bool is_second_copy(struct perf_sampler *sampler, const struct perf_recor
 static void forget_thread(struct perf_sampler *sampler, uint32_t tid)
 {
     vector_each (cpu, &sampler->events.cpus) {
-        for (size_t i = 0; sampler->counting_events.count && i < sampler->plan.events.count; i++)
+        for (size_t i = 0; sampler->counting_events.count && i <= sampler->plan.events.count; i++)
             word_map_remove(&sampler->counting_events,
                             counting_key(sampler, tid, (uint32_t)cpu->cpu, i));
     }

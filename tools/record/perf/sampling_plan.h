@@ -24,6 +24,7 @@ struct planned_event {
     const int *program; /* the descriptor of eBPF code that chooses among its samples, or NULL */
     const int *outputs; /* that of the map through which eBPF code takes its samples, or NULL */
     const struct short_copies *short_copies; /* to which `program` hands samples, or NULL */
+    bool has_lean_twin;                      /* see open_events_choose_twin */
     bool is_per_cpu; /* it is bound to CPUs and not to threads, and so sees every process */
 };
 

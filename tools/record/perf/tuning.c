@@ -2,6 +2,7 @@
 
 #include "common/procfs.h"
 #include "tools/base/message.h"
+#include "tools/record/perf/cpus.h"
 #include "tools/target/target.h"
 
 #include <errno.h>
@@ -70,16 +71,6 @@ static bool raise_priority(struct tuning *settings, int priority, struct error *
                      priority, strerror(errno), priority);
 }
 
-static size_t count_runnable_threads(void)
-{
-    char load[128]; /* three averages, then the runnable threads */
-    char *field = load;
-    procfs_read("/proc/loadavg", load, sizeof load);
-    for (int i = 0; i < 3; i++)
-        (void)strtod(field, &field);
-    return strtoul(field, NULL, 10);
-}
-
 /* Linux 6.12 and later let a waking thread preempt one with a longer slice; older ones ignore it. A
  * slice of 0 is the usual one. Our children inherit neither it nor a raised priority. */
 static bool schedule_as(uint32_t policy, int32_t nice, uint64_t slice)
@@ -108,7 +99,7 @@ void tuning_choose_manners(struct tuning *settings, enum manners manners)
 void tuning_follow_load(struct tuning *settings, size_t cpus)
 {
     if (!settings->has_manners || settings->has_met_crowd ||
-        count_runnable_threads() < CROWD_ON_A_CPU * cpus)
+        cpus_runnable_threads() < CROWD_ON_A_CPU * cpus)
         return;
     settings->has_met_crowd = true;
     if (!schedule_as(SCHED_OTHER, PRIO_MIN, 0))
