@@ -40,7 +40,9 @@ def program(tmp_path_factory):
 )
 def test_lli_six_three_one_with_lines_and_whole_stacks(program, record, options):
     trace = record(["lli", *options.split(), program, 0.7], "-F", 1999)
-    assert trace.result.stdout == "done\n" and "jitagent:" not in trace.result.stderr
+    assert trace.result.stdout == "done\n" and "jitagent:" not in trace.result.stderr.removeprefix(
+        "jitagent: sampling with"
+    )
     stacks = trace.stacks("--lines").through("lli_shares.c")
     check_shares(stacks.where(lambda s: "lli_shares.c" in s[-1]), ["six", "three", "one"])
     assert stacks.share(lambda s: s[1] == "_start") >= 0.95

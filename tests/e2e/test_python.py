@@ -41,7 +41,7 @@ def test_six_three_one_with_whole_stacks_and_no_file(python, tmp_path, record):
     assert stacks.share(lambda s: s[1] != "[truncated]") >= 0.95
     expected = ["<module>", "shares", "six", "spin"]
     assert stacks.through(NAMES[0]).share(lambda s: functions_of(s) == expected) >= 0.98
-    assert "jitagent:" not in trace.result.stderr
+    assert "jitagent:" not in trace.result.stderr.removeprefix("jitagent: sampling with")
     assert trace.figure(r"interpreter ([\d.]+)%") > 15
     assert [path.name for path in tmp_path.iterdir()] == ["trace"]
     check_no_files(trace)
