@@ -107,7 +107,7 @@ def test_it_is_off_without_the_flag_and_the_summary_says_so(python, record):
     script = "import sys; print(sys.is_stack_trampoline_active())"
     trace = record(["sh", "-c", f"'{python}' -c '{script}'; '{python}' -c '{script}'"])
     assert trace.result.stdout == "False\nFalse\n" and not logs_in(trace.path / "logs")
-    (line,) = re.findall("jitagent: .*", trace.result.stderr)
+    (line,) = re.findall("jitagent: (?!sampling with).*", trace.result.stderr)
     assert "record --python" in line
 
 

@@ -256,7 +256,8 @@ def test_progress_leaves_the_output_of_the_command_alone(tmp_path):
         terminal.type("mine\n")
         lines = terminal.finish()
     own = [*"12345", "Name? mine", *(f"line {i} of mine" for i in range(1, 41)), "end"]
-    assert lines[: len(own)] == own
+    first = int(lines[0].startswith("jitagent: sampling with"))
+    assert lines[first : first + len(own)] == own
     assert terminal.output.count(b"recording, ") > 2 and "recording, " not in "".join(lines)
 
 
