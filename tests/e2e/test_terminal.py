@@ -394,6 +394,7 @@ def uses(generic, small_trace, tmp_path_factory):
         "report": [trace],
         "annotate": [trace, "TryAddInternal"],
         "events": [trace],
+        "requests": [trace],
         "diff": [small_trace.path, trace],
         "image": [trace, "-o", directory / "image"],
         "stat": ["-e", "page-faults", "-d", 0.01, "--", "sleep", 0.1],
@@ -409,7 +410,8 @@ def uses(generic, small_trace, tmp_path_factory):
 
 def usual_status(name, command):
     """Whether the machine has all that these want is not the point here."""
-    return run(*command, status=None).returncode if name in ("doctor", "hist", "symbols") else 0
+    may_fail = name in ("doctor", "hist", "symbols", "requests")
+    return run(*command, status=None).returncode if may_fail else 0
 
 
 @pytest.mark.parametrize("name", EVERY_USE)

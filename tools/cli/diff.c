@@ -26,7 +26,7 @@ static int run(const struct command *command, int count, char **arguments)
         {"absolute", 0, NULL, "compare time and not shares, for runs that did the same work",
          .flag = &options.absolute},
         {"total", 0, NULL, "count what a method calls towards it", .flag = &options.by_total},
-        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, heap, exceptions or locks",
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions, locks, await or heap",
          .text = &view},
         {"async", 0, NULL, "compare logical stacks", .flag = &is_async},
         BY_OPTION(choice),
@@ -42,9 +42,6 @@ static int run(const struct command *command, int count, char **arguments)
     const char *by_name = !format && options.output ? options.output : "";
     options.html =
         strcmp(chosen, "html") == 0 || ends_with(by_name, ".html") || ends_with(by_name, ".htm");
-    if (options.json && (options.html || (format && strcmp(chosen, "json") != 0)))
-        usage_error(command, "give --json or the %s format, not both",
-                    options.html ? "html" : chosen);
     options.json |= strcmp(chosen, "json") == 0 || ends_with(by_name, ".json");
     options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
     options.by_total |= choice.by != NULL;                 /* a label has no weight of its own */

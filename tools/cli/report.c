@@ -37,7 +37,7 @@ static int run(const struct command *command, int count, char **arguments)
          "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
          "perf-script, perfview or sched",
          .text = &format},
-        {"view", 0, "VIEW", "cpu (the default), off-cpu, await, alloc, heap, exceptions or locks",
+        {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions, locks, await or heap",
          .text = &view},
         {"output", 'o', "FILE",
          "write there; .html, .pb.gz, .speedscope.json and .firefox.json set the format",

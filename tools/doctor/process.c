@@ -86,7 +86,8 @@ static void check_log(struct findings *findings, const struct patient *patient)
 {
     if (!sees(patient, patient->log, S_IFREG)) {
         finding(findings, BROKEN, "its code log cannot be read: %s", patient->log);
-        remedy("start it again; keep JITAGENT_DIR out of the reach of whatever cleans /tmp");
+        remedy("if it was removed, the agent begins another as the program runs on; keep "
+               "JITAGENT_DIR out of the reach of whatever cleans /tmp");
         return;
     }
     int file = path_open((struct rooted_path){patient->root, patient->log},
