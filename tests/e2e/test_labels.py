@@ -188,6 +188,12 @@ def test_top_lists_the_methods_of_each_value(fast):
         assert rows[RIGHT[function]] == [(str(weight), function)]
 
 
+def test_top_leaves_out_the_values_that_lack_the_method(fast):
+    for function in "for_cart", "for_search":
+        listed = fast.report("--by", "endpoint", "-m", function, "-n", 1).stdout
+        assert re.findall(r"\[endpoint=(.*)\]", listed) == [RIGHT[function]]
+
+
 @pytest.mark.parametrize("form", ["callees", "speedscope", "firefox", "perf-script", "perfview"])
 def test_every_format_obeys(fast, form):
     text = fast.report("-f", form, "--by", "endpoint", "--where", f"endpoint={SEARCH}").stdout

@@ -1,6 +1,7 @@
 """The example service, as docs/requests.md goes through it: on the terminal and on the page."""
 
 import json
+import re
 
 import pytest
 
@@ -68,6 +69,18 @@ def test_the_shop_has_the_problems_that_the_manual_finds(shop):
     assert waits.through("ChargeCard").total() > 1.5 * waits.through("ReserveStock").total() > 0
     table = run(JITAGENT, "requests", shop.path).stdout
     assert "starved" in table.lower() and "Pages.Invoice" in table
+
+
+def test_labels_do_not_count_as_named_frames(shop):
+    plain, split = (shop.report(*options).stdout for options in ([], ["--by", "endpoint,request"]))
+    assert re.search("Named:.*", plain)[0] == re.search("Named:.*", split)[0]
+
+
+def test_a_request_that_only_waited_leads_to_its_awaits(shop):
+    rows = run(JITAGENT, "requests", shop.path, "--json", "-n", 1000).stdout.splitlines()
+    checkouts = next(row for row in map(json.loads, rows) if row["endpoint"] == CHECKOUT)["slowest"]
+    idle = min(checkouts, key=lambda request: (request["cpu_us"], request["gc_us"]))
+    assert "--view await" in shop.report("--where", f"request={idle['request']}").stdout
 
 
 def test_the_picker_keeps_one_endpoint(page, shop, shop_page):

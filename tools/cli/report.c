@@ -74,6 +74,7 @@ static int run(const struct command *command, int count, char **arguments)
         warn("%s will be plain text; for a flame graph name a file that ends in .html", output);
     options.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
     options.by = choice.by;
+    options.where = choice.where;
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
 

@@ -14,6 +14,7 @@ struct report_options {
     const char *method;    /* a substring that callers and callees start from, or NULL */
     const char *labels;    /* KEY=VALUE with commas between, for pprof; or NULL */
     const char *by;        /* the keys that the profile was split by, see by_label.h; or NULL */
+    const char *where;     /* the conditions that it was cut down by; or NULL */
     bool shows_all_events; /* the format does, so there is no choice to tell of */
     bool is_async;         /* a page opens with logical stacks */
     bool lines;

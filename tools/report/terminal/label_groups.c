@@ -7,6 +7,19 @@ static int compare_groups(const void *left, const void *right)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->node, b->node);
 }
 
+/* For each group, whether a frame in it matches --method; the caller frees them. */
+static bool *find_wanted(const struct label_groups *groups, const struct view *view)
+{
+    const char *method = view->options->method;
+    bool *is_wanted = allocate(groups->values.nodes.count, sizeof *is_wanted);
+    for (uint32_t node = 1; node < view->tree.nodes.count; node++) {
+        uint32_t name = view->tree.nodes.items[node].label;
+        is_wanted[groups->of_node[node]] |=
+            !method || (!groups->is_label[name] && strstr(strings_at(&view->names, name), method));
+    }
+    return is_wanted;
+}
+
 void label_groups_find(struct label_groups *groups, const struct view *view)
 {
     const struct tree_node *nodes = view->tree.nodes.items;
@@ -31,11 +44,13 @@ void label_groups_find(struct label_groups *groups, const struct view *view)
         groups->of_node[node] = group;
         weights[group] += view->self.items[node];
     }
+    bool *is_wanted = find_wanted(groups, view);
     for (uint32_t group = 1; group < groups->values.nodes.count; group++) {
-        if (weights[group])
+        if (weights[group] && is_wanted[group])
             vector_push(&groups->heaviest_first, (struct label_group){weights[group], group});
     }
     vector_sort(&groups->heaviest_first, compare_groups);
+    free(is_wanted);
     free(weights);
     free(depths);
 }

@@ -13,7 +13,7 @@ struct label_groups {
         uint64_t weight;
         uint32_t node;
     })
-    heaviest_first;
+    heaviest_first; /* with --method, only those that have it */
 };
 
 void label_groups_find(struct label_groups *groups, const struct view *view);

@@ -1,5 +1,6 @@
 #include "tools/report/formats.h"
 
+#include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/terminal/names.h"
 #include "tools/report/terminal/starvation.h"
@@ -35,9 +36,9 @@ static struct tally count_samples(const struct view *view)
         const struct tree_node *node = &profile->stacks.nodes.items[number];
         const struct profile_code *code =
             &profile->codes.items[profile->frames.items[node->label].code];
-        uint64_t count = passing[number];
+        uint64_t count = code->flags & CODE_IS_MARK ? 0 : passing[number];
         uint64_t named = code->flags & CODE_IS_UNNAMED ? 0 : count;
-        passing[node->parent] += count;
+        passing[node->parent] += passing[number];
         tally.frames += count;
         tally.named_frames += named;
         tally.unnamed_by_module[code->module] += count - named;
@@ -103,6 +104,23 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
     fputc('\n', stream);
 }
 
+/* A profile may hold several modules of one name, which a list of names cannot tell apart. */
+static void add_up_namesakes(const struct profile *profile, uint64_t *by_module)
+{
+    struct word_map firsts = {0};
+    for (size_t module = 1; module < profile->modules.count; module++) {
+        uint32_t name = profile->modules.items[module].name;
+        size_t first = word_map_get(&firsts, name);
+        if (first) {
+            by_module[first] += by_module[module];
+            by_module[module] = 0;
+        } else {
+            word_map_put(&firsts, name, module);
+        }
+    }
+    word_map_free(&firsts);
+}
+
 static void write_naming(FILE *stream, const struct profile *profile, struct tally *tally)
 {
     enum {
@@ -112,6 +130,7 @@ static void write_naming(FILE *stream, const struct profile *profile, struct tal
     if (tally->managed_frames)
         fprintf(stream, ", %.1f%% of managed frames",
                 share(tally->named_managed_frames, tally->managed_frames));
+    add_up_namesakes(profile, tally->unnamed_by_module);
     for (int shown = 0; shown < MODULES_SHOWN; shown++) {
         uint64_t count;
         size_t module = take_largest(tally->unnamed_by_module, 1, profile->modules.count, &count);
@@ -163,6 +182,9 @@ void write_overview(FILE *stream, const struct view *view)
             write_kinds(stream, &tally, view->total);
     } else if (view_kind(view) != VIEW_CPU) {
         fputs("Nothing of this kind was recorded.\n", stream);
+    } else if (view->options->where && profile_has_logical_stacks(profile)) {
+        fputs("No sample of this kind matches --where. --view await shows what was awaited.\n",
+              stream);
     } else if (tally.by_kind[CODE_UNSAMPLED]) {
         fputs("Nothing was sampled, although the program used CPU time.\n", stream);
     } else if (profile->events.items[view->event].name &&
