@@ -56,6 +56,8 @@ static class Awaits
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     static async ValueTask Pooled() { await Task.Delay(1); Crunch(); }
+    // Its chain is cut, so all of its time is a wait of its caller, which must not be Main.
+    static async Task AwaitPooled() => await Pooled();
 
     static async Task Database() => await Task.Delay(80);
     static async Task Cache() { await Task.Delay(20); Crunch(); }
@@ -81,7 +83,7 @@ static class Awaits
             await First.Handle();
             await Second.Handle();
             await Shared<string>();
-            await Pooled();
+            await AwaitPooled();
             await Overlap();
         }
     }

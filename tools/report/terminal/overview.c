@@ -89,7 +89,7 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
         fprintf(stream, " at %.0f Hz (weighed as %llu at %u Hz)",
                 (double)event->frequency * (double)tally->samples /
                     (double)(tally->samples + tally->repeats),
-                (unsigned long long)(tally->samples + tally->repeats), event->frequency);
+                (unsigned long long)tally->samples + tally->repeats, event->frequency);
     else if (event->frequency)
         fprintf(stream, " at %u Hz", event->frequency);
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
