@@ -53,6 +53,7 @@ const struct runtime runtimes[] = {
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
+        .helper_table = "g_dacTable",
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
                      "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
         .version_command =

@@ -86,6 +86,8 @@ struct runtime {
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
      * none, anonymous memory takes its place. */
     const char *stub_memory;
+    /* The export that leads to the JIT's helpers, for tools/record/glue/, which reads stubs too. */
+    const char *helper_table;
     const char *precompiled_suffix; /* of the names of files that hold precompiled methods */
     const char *precompiled_symbol; /* an ELF file that exports this holds precompiled methods */
     /* The start of the names of its file's symbols that are generated code, which follows

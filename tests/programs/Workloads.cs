@@ -288,6 +288,48 @@ namespace Shop
             return sides;
         }
 
+        static int Twice(int number) { return 2 * number; }
+        static readonly Func<int, int> twice = Twice;
+        static readonly object[] kept = new object[1];
+        public static object last;
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static int CallsDelegate(int rounds)
+        {
+            int sum = 0;
+            for (int i = 0; i < rounds; i++) sum += twice(i);
+            return sum;
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Allocates(int rounds)
+        {
+            for (int i = 0; i < rounds; i++) last = new Square();
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Stores(int rounds)
+        {
+            object[] value = kept;
+            for (int i = 0; i < rounds; i++) last = value;
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static int OneShape(IShape shape, int rounds)
+        {
+            int sides = 0;
+            for (int i = 0; i < rounds; i++) sides += shape.Sides();
+            return sides;
+        }
+
+        public static void Glue()
+        {
+            Clock.Sink += OneShape(new Pentagon(), 400000);
+            Clock.Sink += Dispatch(200000) + CallsDelegate(400000);
+            Allocates(100000);
+            Stores(400000);
+        }
+
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static long Lines(int rounds)
         {
@@ -434,6 +476,7 @@ namespace Shop
                     break;
                 case "names": Clock.RunFor(seconds, Names.Everything); break;
                 case "dispatch": Clock.RunFor(seconds, () => Clock.Sink += Names.Dispatch(1000000)); break;
+                case "glue": Clock.RunFor(seconds, Names.Glue); break;
                 case "lines": Clock.RunFor(seconds, () => Clock.Sink += Names.Lines(2000000)); break;
                 case "step": Stepped.Run(false); break;
                 case "step-throw": Stepped.Run(true); break;

@@ -5,13 +5,15 @@
  *   2. Fill in the numbers, the `registers_of` functions and the two fixed rules. Native code with
  *      unwind information now has whole stacks.
  *   3. Add `decode` and the tests for calls, which `annotate` and the checks of a stack need.
- *   4. Add the frame tables and the epilogue scan, for JIT code that states no rules.
+ *   4. Add the frame tables and the epilogue scan, for JIT code that states no rules, and
+ * `stub_at`.
  *   5. Follow the list in agent/arch/arch.h.
  * No member is optional. */
 #ifndef TOOLS_ARCH_ARCH_H
 #define TOOLS_ARCH_ARCH_H
 
 #include "tools/arch/rule.h"
+#include "tools/arch/stub.h"
 #include "tools/formats/perf_record.h"
 
 enum {
@@ -115,6 +117,9 @@ struct arch {
     /* For code whose start is not known, from what it does between `start` and a return. RULE_NONE
      * if no path reaches one with a stack pointer that can be told. */
     struct rule (*epilogue_scan_rule)(struct cursor code, size_t start);
+
+    /* The stub that has the instruction at `offset` of `code`, which lies at `code_address`. */
+    struct stub (*stub_at)(struct cursor code, uint64_t code_address, size_t offset);
 };
 
 /* These two are NULL for one that we do not hold. */

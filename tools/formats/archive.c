@@ -12,21 +12,14 @@ static const struct {
     const char *pattern;
     enum archive_part part;
 } layout[] = {
-    {TRACE_PROFILE, PART_PROFILE},
-    {TRACE_MANIFEST, PART_TRACE},
-    {TRACE_VDSO, PART_TRACE},
-    {TRACE_KERNEL_SYMBOLS, PART_TRACE},
-    {TRACE_LOGS "/*", PART_TRACE},
-    {TRACE_SAMPLES, PART_SAMPLES},
-    {"*" ARCHIVE_DEBUG_SUFFIX, PART_DEBUG_INFO},
-    {"*/metadata", PART_LTTNG},
-    {"*/channel*", PART_LTTNG},
-    {ARCHIVE_LTTNG "/*", PART_LTTNG},
-    {"*/*", 0},
-    {"*.data.txt", PART_SCRIPT},
-    {"perf-*.map", PART_MAPS},
-    {"jit-*.dump", PART_MAPS},
-    {"perfinfo-*.map", PART_MAPS},
+    {TRACE_PROFILE, PART_PROFILE},      {TRACE_MANIFEST, PART_TRACE},
+    {TRACE_VDSO, PART_TRACE},           {TRACE_GLUE, PART_TRACE},
+    {TRACE_KERNEL_SYMBOLS, PART_TRACE}, {TRACE_LOGS "/*", PART_TRACE},
+    {TRACE_SAMPLES, PART_SAMPLES},      {"*" ARCHIVE_DEBUG_SUFFIX, PART_DEBUG_INFO},
+    {"*/metadata", PART_LTTNG},         {"*/channel*", PART_LTTNG},
+    {ARCHIVE_LTTNG "/*", PART_LTTNG},   {"*/*", 0},
+    {"*.data.txt", PART_SCRIPT},        {"perf-*.map", PART_MAPS},
+    {"jit-*.dump", PART_MAPS},          {"perfinfo-*.map", PART_MAPS},
     {"*.ni.*.map", PART_MAPS},
 };
 

@@ -9,30 +9,36 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
-static FILE *open_manifest(const char *trace, const char *mode)
+static FILE *open_in_trace(const char *trace, const char *name, const char *mode)
 {
-    char *path = path_join(trace, TRACE_MANIFEST);
+    char *path = path_join(trace, name);
     struct stat status;
-    FILE *manifest = stat(path, &status) != 0 || S_ISREG(status.st_mode) ? fopen(path, mode) : NULL;
+    FILE *file = stat(path, &status) != 0 || S_ISREG(status.st_mode) ? fopen(path, mode) : NULL;
     free(path);
-    return manifest;
+    return file;
 }
 
-void trace_each_entry(const char *trace, const char *key, manifest_handler *handler, void *context)
+void trace_each_line(const char *trace, const char *name, const char *key,
+                     manifest_handler *handler, void *context)
 {
-    FILE *manifest = open_manifest(trace, "re");
-    if (!manifest)
+    FILE *file = open_in_trace(trace, name, "re");
+    if (!file)
         return;
     /* A profiled program chooses some values, and no part of a long one may pass for a fact. */
     char *buffer = NULL;
-    for (size_t capacity = 0; getline(&buffer, &capacity, manifest) > 0;) {
+    for (size_t capacity = 0; getline(&buffer, &capacity, file) > 0;) {
         char *line = skip_byte_order_mark(buffer);
         line[strcspn(line, "\r\n")] = '\0';
         if (starts_with(line, key) && line[strlen(key)] == ' ')
             handler(context, line + strlen(key) + 1);
     }
     free(buffer);
-    fclose(manifest);
+    fclose(file);
+}
+
+void trace_each_entry(const char *trace, const char *key, manifest_handler *handler, void *context)
+{
+    trace_each_line(trace, TRACE_MANIFEST, key, handler, context);
 }
 
 static void keep_first(void *context, const char *value)
@@ -51,7 +57,7 @@ char *trace_entry(const char *trace, const char *key)
 
 void trace_add_entry(const char *trace, const char *key, const char *value)
 {
-    FILE *manifest = open_manifest(trace, "ae");
+    FILE *manifest = open_in_trace(trace, TRACE_MANIFEST, "ae");
     if (!manifest)
         return;
     fprintf(manifest, "%s %.*s\n", key, (int)strcspn(value, "\r\n"), value);

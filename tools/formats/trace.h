@@ -10,6 +10,7 @@
 #define TRACE_SAMPLES "perf.data"
 #define TRACE_LOGS "logs"
 #define TRACE_VDSO "vdso"
+#define TRACE_GLUE "glue"
 #define TRACE_KERNEL_SYMBOLS "kallsyms"
 #define TRACE_PROFILE "profile"
 #define TRACE_SURVIVORS "survivors"
@@ -24,6 +25,10 @@
 #define MANIFEST_NO_AGENT "no-agent"
 #define MANIFEST_LOST_MAPPINGS "lost-mappings"
 #define MANIFEST_WARNING "warning"
+
+#define GLUE_HELPER "helper"
+#define GLUE_STUB "stub"
+#define GLUE_UNKNOWN_STUB "-"
 
 /* Whether `path` is a directory with a manifest, of any version. */
 bool trace_is_one(const char *path);
@@ -57,6 +62,9 @@ void trace_claim_prolong(const struct trace_claim *claim);
 char *trace_entry(const char *trace, const char *key);
 typedef void manifest_handler(void *context, const char *value);
 void trace_each_entry(const char *trace, const char *key, manifest_handler *handler, void *context);
+/* The same for another of its files that has such lines. */
+void trace_each_line(const char *trace, const char *name, const char *key,
+                     manifest_handler *handler, void *context);
 void trace_add_entry(const char *trace, const char *key, const char *value);
 void trace_print_entry(const char *trace, const char *key, const char *format, ...) PRINTF_LIKE(3);
 

@@ -230,8 +230,9 @@ void trace_claim_keep(struct trace_claim *claim, struct error *error)
 
 void trace_claim_undo(struct trace_claim *claim, struct error *error)
 {
-    static const char *const own_files[] = {TRACE_SAMPLES,        TRACE_LOGS,    TRACE_VDSO,
-                                            TRACE_KERNEL_SYMBOLS, TRACE_PROFILE, TRACE_MANIFEST};
+    static const char *const own_files[] = {TRACE_SAMPLES, TRACE_LOGS,           TRACE_VDSO,
+                                            TRACE_GLUE,    TRACE_KERNEL_SYMBOLS, TRACE_PROFILE,
+                                            TRACE_MANIFEST};
     for (size_t i = 0; !claim->is_continued && i < COUNT_OF(own_files); i++) {
         char *path = path_join(claim->path, own_files[i]);
         if (path_exists(path))

@@ -56,6 +56,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     code_sources_add_directory(&machine->sources, logs);
     free(logs);
     machine->modules.vdso_path = path_join(trace, TRACE_VDSO);
+    glue_notes_read(&merger->symbolizer.glue, trace);
     merger->blocker = trace_entry(trace, MANIFEST_BLOCKER);
     merger->without_agent = trace_number(trace, MANIFEST_NO_AGENT);
     trace_each_entry(trace, MANIFEST_WARNING, keep_warning, merger->profile);
@@ -183,7 +184,7 @@ static bool write_results(const struct sample_merger *merger, const char *trace,
 static bool keep_recording(const struct sample_merger *merger, const char *input, const char *trace,
                            struct error *error)
 {
-    static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO, TRACE_SURVIVORS};
+    static const char *const names[] = {TRACE_SAMPLES, TRACE_VDSO, TRACE_GLUE, TRACE_SURVIVORS};
     bool kept = true;
     for (size_t i = 0; kept && trace_is_one(input) && i < COUNT_OF(names); i++) {
         char *source = path_join(input, names[i]);

@@ -163,14 +163,19 @@ const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols,
     return in_later_function ? NULL : symbol;
 }
 
-bool elf_file_exports(const struct elf_file *file, const char *wanted)
+uint64_t elf_file_export_address(const struct elf_file *file, const char *wanted)
 {
     struct symbol_table table = open_table(file->elf, ".dynsym");
     GElf_Sym symbol;
     const char *name;
     for (size_t i = 0; (name = read_symbol(&table, i, &symbol)); i++) {
         if (symbol.st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0)
-            return true;
+            return symbol.st_value;
     }
-    return false;
+    return 0;
+}
+
+bool elf_file_exports(const struct elf_file *file, const char *name)
+{
+    return elf_file_export_address(file, name) != 0;
 }

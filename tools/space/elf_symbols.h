@@ -25,5 +25,7 @@ const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols,
                                           const struct elf_file *file, uint64_t address);
 
 bool elf_file_exports(const struct elf_file *file, const char *name);
+/* 0 if it is not exported. */
+uint64_t elf_file_export_address(const struct elf_file *file, const char *name);
 
 #endif

@@ -35,8 +35,7 @@ void running_code_free(struct running_code *running)
     free(running);
 }
 
-/* Returns how many bytes there were before any unreadable page. */
-static size_t read_memory(const struct process *process, uint64_t address, void *bytes, size_t size)
+size_t running_code_read(const struct process *process, uint64_t address, void *bytes, size_t size)
 {
     ssize_t got = process_vm_readv((pid_t)process->pid, &(struct iovec){bytes, size}, 1,
                                    &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
@@ -48,10 +47,10 @@ static bool read_rule(struct running_code *running, const struct process *proces
 {
     const uint64_t page_size = (uint64_t)getpagesize();
     uint64_t start = address - SMALLER(address, BYTES_BEFORE);
-    size_t size = read_memory(process, start, running->bytes, sizeof running->bytes);
+    size_t size = running_code_read(process, start, running->bytes, sizeof running->bytes);
     if (start + size <= address) {
         start = address & ~(page_size - 1);
-        size = read_memory(process, start, running->bytes, sizeof running->bytes);
+        size = running_code_read(process, start, running->bytes, sizeof running->bytes);
     }
     struct cursor code = cursor_over(running->bytes, size);
     struct cursor before = cursor_slice(&code, 0, address - start + 1);

@@ -10,6 +10,9 @@ struct running_code;
 struct running_code *running_code_create(void);
 void running_code_free(struct running_code *running);
 
+/* Returns how many bytes there were before any unreadable page. */
+size_t running_code_read(const struct process *process, uint64_t address, void *bytes, size_t size);
+
 /* As `rules_find`, but never NULL. An answer is used for a moment, because the
  * code may be replaced unseen, and for good once the process has gone. */
 const struct found_rule *running_code_rule(struct running_code *running,

@@ -190,4 +190,5 @@ const struct arch *const arch_x86_64 = &(const struct arch){
     .frame_table_rule = x86_frame_table_rule,
     .frame_table_frame_size = x86_frame_table_frame_size,
     .epilogue_scan_rule = x86_epilogue_scan_rule,
+    .stub_at = x86_stub_at,
 };

@@ -17,6 +17,7 @@ extern const struct arch *const arch_x86_64;
 
 struct rule x86_frameless_rule(unsigned slots);
 struct rule x86_epilogue_scan_rule(struct cursor code, size_t start);
+struct stub x86_stub_at(struct cursor code, uint64_t code_address, size_t offset);
 struct frame_table *x86_frame_table_build(struct cursor code, struct frame_entry entry);
 struct rule x86_frame_table_rule(const struct frame_table *table, uint64_t offset);
 int32_t x86_frame_table_frame_size(const struct frame_table *table);

@@ -1,5 +1,7 @@
 #include "tools/merge/joins/sampled_stack.h"
 
+#include "tools/merge/names/stub_names.h"
+
 void sampled_stack_note_kernel_code(struct sample_merger *merger, const struct perf_record *record)
 {
     struct profile *profile = merger->profile;
@@ -151,7 +153,12 @@ enum stack_end sampled_stack_name(struct sample_merger *merger, const struct pro
 {
     split_chain(merger, record);
     find_user_stack(merger, process, record);
+    size_t leaf = merger->frames.count;
     sample_merger_name_walk(merger, process, 1);
+    if (merger->frames.count > leaf)
+        merger->frames.items[leaf] =
+            name_stub(&merger->symbolizer, process, merger->walk.addresses[0], record->time,
+                      merger->frames.items[leaf]);
     return merger->walk.end == STACK_CHAIN_ENDED && chain_reaches_root(merger, process, record)
                ? STACK_WHOLE
                : merger->walk.end;

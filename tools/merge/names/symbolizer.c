@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 
 #define UNKNOWN_NAME "[unknown]"
-#define STUB_NAME "[stub]"
 
 void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
                      const struct warnings *warnings)
@@ -33,6 +32,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
     word_map_free(&symbolizer->codes);
     word_map_free(&symbolizer->kernel_frames);
     word_map_free(&symbolizer->frames);
+    word_map_free(&symbolizer->stub_frames);
+    glue_notes_free(&symbolizer->glue);
     hash_index_free(&symbolizer->lines.positions.index);
     managed_lines_free(&symbolizer->lines.managed_lines);
     kernel_symbols_free(&symbolizer->kernel_symbols);
@@ -193,8 +194,13 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
             code.address = start;
             code.size = size;
         }
-        return unnamed_code(symbolizer, word_of_pair(module->id, (uint32_t)code.address), code,
-                            module->name);
+        uint64_t key = word_of_pair(module->id, (uint32_t)code.address);
+        const char *helper =
+            code.size && !known_code(symbolizer, key)
+                ? glue_notes_helper(&symbolizer->glue, &module->elf->build_id, code.address)
+                : NULL;
+        return helper ? add_code(symbolizer, key, code, helper)
+                      : unnamed_code(symbolizer, key, code, module->name);
     }
     uint64_t key = word_of_pair(module->id, (uint32_t)symbol->address);
     if (known_code(symbolizer, key))

@@ -5,18 +5,23 @@
 
 #include "tools/base/message.h"
 #include "tools/merge/lines/source_positions.h"
+#include "tools/merge/names/glue_notes.h"
 #include "tools/merge/names/kernel_symbols.h"
+
+#define STUB_NAME "[stub]"
 
 struct symbolizer {
     struct profile *profile;
     const struct warnings *warnings;
     const char *kernel_symbols_path; /* NULL if there are none for this recording */
     bool tried_kernel_symbols;
+    struct glue_notes glue;
     struct kernel_symbols kernel_symbols;
 
     struct line_finder lines;
     struct word_map frames;        /* by site_key */
     struct word_map kernel_frames; /* by address */
+    struct word_map stub_frames;   /* by kind and method */
     struct word_map codes;         /* by the site_key of their start, or their kernel address */
     struct word_map modules;       /* by name and path */
     uint32_t unknown_frame;

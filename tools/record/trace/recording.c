@@ -88,6 +88,17 @@ static bool is_of_first_event(const struct recording *recording, const struct pe
     return perf_record_id(record->bytes, &layout) == recording->sampler->id;
 }
 
+static void take_sample(struct recording *recording, const struct perf_record *record)
+{
+    store_sample(&recording->store, &recording->machine, recording->writer, record);
+    const struct walk *walk = &recording->store.walk;
+    const struct process *process = pointer_map_get(&recording->machine.processes, record->pid);
+    /* The processes of a whole machine are not ours to look into. */
+    if (process && walk->count && !recording->machine.is_whole)
+        glue_watch_sample(&recording->glue, recording->trace, process, walk->addresses[0],
+                          record->time);
+}
+
 static void take_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
@@ -98,7 +109,7 @@ static void take_record(void *context, const struct perf_record *record)
     if (record->type == PERF_RECORD_FORK || is_of_first_event(recording, record))
         unsampled_time_follow(&recording->unsampled, record);
     if (record->type == PERF_RECORD_SAMPLE)
-        store_sample(&recording->store, &recording->machine, recording->writer, record);
+        take_sample(recording, record);
     else if (record->pid || !changes_process) /* 0 stands for all outside our PID namespace */
         apply_record(recording, record);
 }
@@ -130,6 +141,7 @@ void recording_begin_trace(struct recording *recording, const char *trace,
 
 bool recording_flush(struct recording *recording)
 {
+    glue_watch_flush(&recording->glue);
     if (!perf_writer_flush(recording->writer, recording->error))
         return false;
     if (!perf_writer_waits_for_room(recording->writer))
@@ -197,6 +209,7 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
     *lost = 0;
     pointer_map_each (const struct process, process, &recording->machine.processes)
         gaps_check_process(&recording->gaps, process, &recording->warnings);
+    glue_watch_end_trace(&recording->glue);
     discovery_end_trace(&recording->discovery);
     trace_print_entry(recording->trace, MANIFEST_END, "%llu", (unsigned long long)time);
     strings_free(&recording->warned);
@@ -223,6 +236,7 @@ void recording_free(struct recording *recording)
     other_users_finish(&recording->discovery.other_users, sources,
                        sources->directories.items->path);
     machine_free(&recording->machine);
+    glue_watch_end_trace(&recording->glue);
     gaps_free(&recording->gaps);
     unsampled_time_free(&recording->unsampled);
     discovery_free(&recording->discovery);

@@ -3,6 +3,7 @@
 #ifndef TOOLS_RECORD_TRACE_RECORDING_H
 #define TOOLS_RECORD_TRACE_RECORDING_H
 
+#include "tools/record/glue/glue_watch.h"
 #include "tools/record/sampler/sampler.h"
 #include "tools/record/trace/discovery.h"
 #include "tools/record/trace/gaps.h"
@@ -19,6 +20,7 @@ struct recording {
     struct discovery discovery;
     struct gaps gaps;
     struct sample_store store;
+    struct glue_watch glue;
     struct unsampled_time unsampled;
 
     char *trace;                /* the current one, or the last */
