@@ -1,7 +1,7 @@
 """What recording costs a saturated JSON service, with `wrk` on loopback.
 
-Each turn of a contender stands between two of the bare server and is divided by their mean. A
-machine's speed drifts, so turns are short and many. To measure only some contenders:
+A machine's speed drifts by more than recording costs, so see slices.py for how they are compared.
+To measure only some contenders:
 
     python3 -m tests.bench.servers kestrel record record-user --rounds 20"""
 
@@ -20,11 +20,13 @@ from pathlib import Path
 from tests import soak
 from tests.bench.clients import loading, middle, spread
 from tests.bench.measure import report
+from tests.bench.slices import SLICE_SECONDS, by_killing, by_pausing
 from tests.support import BUILD, ROOT, dotnet, run, start
 
 WARMING_SECONDS = 10
-SETTLING_SECONDS = 0.5
-TURN_SECONDS = 0.4
+SETTLING_SECONDS = 0.6
+LEARNING_SECONDS = 3  # until `record` has read the files that it unwinds through
+PAIRS_IN_A_ROUND = 4
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 DOTNET_TRACE = ROOT / ".deps/dotnet-trace/dotnet-trace"
 
@@ -44,6 +46,7 @@ CONTENDERS = {
     "dotnet-trace": Contender(f"{DOTNET_TRACE} collect -o {{out}} -p {{pid}}"),
 }
 PEERS = [name for name, contender in CONTENDERS.items() if not contender.target]
+ON_CPUS = ("record", "record-99Hz", "perf-a")
 ONLY_DOTNET = ("timer", "dotnet-trace")
 
 
@@ -71,14 +74,14 @@ class Service:
         return [soak.aspnetcore(), soak.build_server(self.directory)]
 
     @contextlib.contextmanager
-    def running(self, *prefix):
+    def running(self, *prefix, warming=WARMING_SECONDS):
         # It would watch its folder, and stall for 250 ms at each trace that is written there.
         variables = {"HOME": self.directory, "DOTNET_hostBuilder__reloadConfigOnChange": "false"}
         with start(*prefix, *self.command, env=variables, cwd=self.directory) as self.server:
             try:
                 self.address = self.server.stdout.readline().strip()
                 assert self.address.startswith("http://127.0.0.1:"), "it did not start on loopback"
-                self.load(WARMING_SECONDS)
+                self.load(warming)
                 yield
                 self.server.communicate("", timeout=60)
             finally:
@@ -102,34 +105,28 @@ class Service:
             try:
                 if "{jitagent}" in contender.command:
                     next(line for line in watcher.stderr if "recording process" in line)
-                yield
-                assert watcher.poll() is None, watcher.communicate()
+                yield watcher
             finally:
                 watcher.send_signal(signal.SIGINT)
                 watcher.communicate(timeout=120)
 
-    def compare(self, names, rounds, gauge, settle):
-        """For each contender, what `gauge` gives in each turn as a part of the bare server's."""
+    def take_turns(self, names, rounds, seconds):
+        """The part of the throughput that each contender leaves, with each turn between two bare
+        ones. It is coarse, but also right for one whose cost outlasts it for a moment."""
         ratios = defaultdict(list)
-        bare = [gauge()]
-        for name in names * rounds:
-            with self.watched_by(name):
-                settle(
-                    SETTLING_SECONDS * (1 if "{jitagent}" in self.contenders[name].command else 2)
-                )
-                watched = gauge()
-            settle(0.1)
-            bare.append(gauge())
-            ratios[name].append(watched / statistics.fmean(bare[-2:]))
+        with self.loading() as client:
+            time.sleep(SETTLING_SECONDS)
+            bare = [client.rate(seconds)]
+            for name in names * rounds:
+                with self.watched_by(name) as watcher:
+                    time.sleep(2 * SETTLING_SECONDS)
+                    watched = client.rate(seconds)
+                    assert watcher.poll() is None, watcher.communicate()
+                bare.append(client.rate(seconds))
+                ratios[name].append(watched / statistics.fmean(bare[-2:]))
         self.bare = statistics.median(bare)
         self.spreads = {name: spread(turns) for name, turns in ratios.items()}
         return {name: middle(turns) for name, turns in ratios.items()}
-
-    def take_turns(self, names, rounds, seconds):
-        """The part of the throughput that each contender leaves, under one unbroken load."""
-        with self.loading() as client:
-            time.sleep(SETTLING_SECONDS)
-            return self.compare(names, rounds, lambda: client.rate(seconds), time.sleep)
 
     def shares(self, samples):
         """Percentages by the sampled instruction, as stock perf reads them."""
@@ -143,15 +140,44 @@ class Service:
         return Counter({kind: 100 * count / kinds.total() for kind, count in kinds.items()})
 
 
-def report_throughput(service, names, rounds, seconds):
-    kept = service.take_turns(names, rounds, seconds)
-    for name, part in kept.items():
-        what = f"throughput of {service.name} under {name}"
-        detail = f"{service.spreads[name]}, of {service.bare:.0f} requests a second"
-        if name in PEERS:
-            print(f"       {what}: {100 * part:.3g}%; {detail}")
-        else:
-            report(what, 100 * part, "%", detail, at_least=CONTENDERS[name].target)
+def take_pairs(service, name, rounds):
+    """Of the server's rate with the contender and without."""
+    if name == "dotnet-trace":  # whose end, by a rundown, costs more than its sampling
+        return [
+            (service.take_turns([name], 1, 0.5)[name] * service.bare, service.bare)
+            for _ in range(rounds // 4 + 1)
+        ]
+    pairs = []
+    with service.loading() as client:
+        if name in ON_CPUS:
+            with service.watched_by(name) as watcher:
+                time.sleep(LEARNING_SECONDS)
+                return by_pausing(
+                    watcher, lambda: client.rate(SLICE_SECONDS), PAIRS_IN_A_ROUND * rounds
+                )
+        for _ in range(rounds):
+            with service.watched_by(name) as watcher:
+                time.sleep(SETTLING_SECONDS)
+                pairs += by_killing(watcher, client)
+    return pairs
+
+
+def report_kept(what, pairs, target):
+    ratios = [watched / bare for watched, bare in pairs if bare]
+    kept = 100 * middle(ratios)
+    detail = f"{spread(ratios)}, of {statistics.median(bare for _, bare in pairs):.0f} a second"
+    if target:
+        report(f"throughput of {what}", kept, "%", detail, at_least=target)
+    else:
+        print(f"       throughput of {what}: {kept:.3g}%; {detail}")
+    return kept
+
+
+def report_throughput(service, names, rounds):
+    kept = {}
+    for name in names:
+        pairs = take_pairs(service, name, rounds)
+        kept[name] = report_kept(f"{service.name} under {name}", pairs, CONTENDERS[name].target)
     peers = [peer for peer in PEERS if peer in kept]
     if peers and "record" in kept:
         best = max(peers, key=kept.get)
@@ -162,6 +188,9 @@ def report_throughput(service, names, rounds, seconds):
 
 
 def report_shares(service):
+    """Both record the same moments."""
+    with service.watched_by("record"), service.watched_by("perf-a"):
+        service.load(4)
     ours = service.shares(service.directory / "record.out/perf.data")
     theirs = service.shares(service.directory / "perf-a.out")
     detail = ", ".join(f"{kind} {ours[kind]:.1f} against {theirs[kind]:.1f}" for kind in theirs)
@@ -169,33 +198,33 @@ def report_shares(service):
     report("shares against perf record -a", furthest, " points", detail, at_most=3)
 
 
-def report_latency(service, names, rounds, seconds):
+def report_latency(service, names, rounds):
     full = service.load(1).rate
     pause = 1
     while (rate := service.load(0.5, pause).rate) > 0.55 * full:
         pause += 1
-    ratios = service.compare(
-        names,
-        rounds,
-        lambda: service.load(seconds, pause).p99,
-        lambda time: service.load(time, pause),
-    )
-    for name, ratio in ratios.items():
+    for name in names:
+        assert name in ON_CPUS, f"{name} cannot be paused"
+        with service.watched_by(name) as watcher:
+            service.load(LEARNING_SECONDS, pause)
+            pairs = by_pausing(watcher, lambda: service.load(0.4, pause).p99, rounds)
+        ratios = [watched / bare for watched, bare in pairs]
+        usual = statistics.median(bare for _, bare in pairs)
         what = f"p99 of {service.name} at half load under {name}"
-        detail = f"{service.spreads[name]}, of {service.bare:.0f} µs at {rate / full:.0%} load"
+        detail = f"{spread(ratios)}, of {usual:.0f} µs at {rate / full:.0%} load"
         if name in PEERS:
-            print(f"       {what}: {ratio:.3g}x; {detail}")
+            print(f"       {what}: {middle(ratios):.3g}x; {detail}")
         else:
-            report(what, ratio, "x", detail, at_most=1.05)
+            report(what, middle(ratios), "x", detail, at_most=1.05)
 
 
-def measure(name, directory, names=(), rounds=20, seconds=TURN_SECONDS, reporter=report_throughput):
+def measure(name, directory, names=(), rounds=25, reporter=report_throughput):
     if os.geteuid() != 0:
         return print(f"left out: {name} is measured as root")
     names = names or [one for one in CONTENDERS if name == "kestrel" or one not in ONLY_DOTNET]
     service = Service(name, directory)
     with service.running(*service.user, *service.agent):
-        reporter(service, list(names), rounds, seconds)
+        reporter(service, list(names), rounds)
 
 
 def bench_server_kestrel(directory):
@@ -207,8 +236,7 @@ def bench_server_node(directory):
 
 
 def bench_server_latency(directory):
-    names = ["record", "record-user", "perf-a"]
-    measure("kestrel", directory, names, reporter=report_latency)
+    measure("kestrel", directory, ["record", "perf-a"], 40, report_latency)
 
 
 def twin_of(service):
@@ -218,34 +246,27 @@ def twin_of(service):
     return twin
 
 
-def rate_of(service, seconds):
-    with service.loading() as client:
-        time.sleep(SETTLING_SECONDS)
-        return client.rate(seconds)
-
-
-def bench_server_from_its_start(directory, rounds=10):
-    """Each turn needs a process of its own, since a clock on each CPU would also slow a twin."""
+def bench_server_from_its_start(directory, rounds=15):
+    """A killed recorder leaves its command running, and so each turn needs a new server."""
+    if os.geteuid() != 0:
+        return print("left out: a launched server is measured as root")
     service = Service("kestrel", directory)
     record = [service.jitagent, "record", "-q", "-o"]
-    launchers = {
-        "record --": ([*record, "root.out", "--"], 95),
-        "record -- as a user": ([*service.user, *record, "user.out", "--"], 92),
-    }
-    ratios = defaultdict(list)
-    with service.running():
-        for name in [*launchers] * rounds:
-            launched = twin_of(service)
-            with launched.running(*launchers[name][0]):
-                watched = rate_of(launched, 1)
-            ratios[name].append(watched / rate_of(service, 1))
-    for name, turns in ratios.items():
-        what = f"throughput of kestrel under {name}"
-        report(what, 100 * middle(turns), "%", spread(turns), at_least=launchers[name][1])
+    with service.running(*record, "root.out", "--"), service.loading() as client:
+        time.sleep(SETTLING_SECONDS)
+        pairs = by_pausing(service.server, lambda: client.rate(SLICE_SECONDS), 100)
+    report_kept("kestrel under record --", pairs, 95)
+    pairs = []
+    for _ in range(rounds):
+        with service.running(*service.user, *record, "user.out", "--", warming=2):
+            with service.loading() as client:
+                time.sleep(SETTLING_SECONDS)
+                pairs += by_killing(service.server, client)
+    report_kept("kestrel under record -- as a user", pairs, 92)
 
 
 def compare_twins(one, other, rounds):
-    turns = [(one.load(0.15).rate, other.load(0.15).rate) for _ in range(rounds)]
+    turns = [(one.load(0.1).rate, other.load(0.1).rate) for _ in range(rounds)]
     return sum(rate for rate, _ in turns) / sum(rate for _, rate in turns)
 
 
@@ -270,10 +291,9 @@ if __name__ == "__main__":
     parser.add_argument("server", choices=("kestrel", "node"))
     parser.add_argument("contenders", nargs="+", choices=CONTENDERS)
     parser.add_argument("--rounds", type=int, default=10)
-    parser.add_argument("--seconds", type=float, default=TURN_SECONDS)
     parser.add_argument("--latency", action="store_true", help="p99 at half load instead")
     chosen = parser.parse_args()
     reporter = report_latency if chosen.latency else report_throughput
     with tempfile.TemporaryDirectory() as folder:
-        turns = chosen.contenders, chosen.rounds, chosen.seconds
+        turns = chosen.contenders, chosen.rounds
         measure(chosen.server, Path(folder), *turns, reporter)

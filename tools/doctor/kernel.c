@@ -199,7 +199,7 @@ static void check_descriptors(struct findings *findings, long cpus)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    unsigned long long threads = limit.rlim_max / (2 * (uint64_t)cpus);
+    unsigned long long threads = limit.rlim_max / (3 * (uint64_t)cpus);
     bool is_ample = threads >= AMPLE_THREADS;
     finding(findings, is_ample ? FINE : LIMITED, "descriptors for attaching to %s%llu threads",
             is_ample ? "" : "only ", threads);
