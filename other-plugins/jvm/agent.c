@@ -19,7 +19,7 @@ enum {
 static JavaVM *machine;
 static jvmtiEnv *environment;
 static bool stays_on; /* it was not started by a recorder */
-static bool came_by_attach;
+static bool was_attached_to;
 static atomic_bool is_on;
 static atomic_uint callbacks_under_way;
 
@@ -81,7 +81,7 @@ static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void
 /* Only profiles can use the names of interpreted methods, and most methods never run. */
 static bool names_interpreted(void)
 {
-    return came_by_attach || jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
+    return was_attached_to || jitagent_wishes() & JITAGENT_WANTS_OFFSETS;
 }
 
 static void log_class(jclass holder)
@@ -99,9 +99,10 @@ static void JNICALL class_prepared(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
     log_class(holder);
 }
 
-static void log_earlier_classes(JNIEnv *jni)
+static void log_earlier_classes(void)
 {
-    if (!jni || !names_interpreted())
+    void *jni = NULL;
+    if (!names_interpreted() || (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2) != JNI_OK)
         return;
     interpreted_methods_watch(environment, log_class);
     (*environment)
@@ -139,8 +140,9 @@ static void start_following_wishes(void)
 /* No events are sent for the methods that are compiled while the JVM starts. */
 static void JNICALL jvm_started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
+    (void)jni;
     (void)thread;
-    log_earlier_classes(jni);
+    log_earlier_classes();
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     start_following_wishes();
 }
@@ -245,9 +247,7 @@ static void turn(const char *options)
         start(options);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
-        void *jni = NULL;
-        (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2);
-        log_earlier_classes(jni);
+        log_earlier_classes();
         start_following_wishes();
     }
     if (is_stranger)
@@ -273,7 +273,10 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     if (!connect_to(vm))
         return JNI_ERR;
     machine = vm;
-    came_by_attach |= !stays_on;
+    bool lacks_classes = stays_on && !names_interpreted();
+    was_attached_to = true;
+    if (lacks_classes)
+        log_earlier_classes();
     if (starts_with(request, PLUGIN_ATTACH_START) || starts_with(request, PLUGIN_ATTACH_STOP)) {
         jitagent_obey(request, stays_on ? NULL : turn);
     } else if (!stays_on) {
