@@ -51,14 +51,15 @@ struct runtime {
     /* How a preloaded agent turns the plugin on: by loading it when the process has this symbol,
      * by setting variables, or both. */
     const char *probe_symbol;
-    /* Also in a library that is loaded later, which is then put into the global scope. */
-    bool is_followed_into_dlopen;
     struct launch_setting settings[4];
     struct opt_in opt_in;
+    /* The probe is also made in a library that is loaded later, which is then put into the global
+     * scope. */
+    bool is_followed_into_dlopen;
+    bool has_source_maps; /* its functions are named after scripts, which may have them */
+    bool attaches_timer;  /* the timer sampler's library can be loaded in `attach_way` too */
     enum attach_way attach_way;
-    unsigned event_groups;       /* the set of those that its plugin logs */
-    bool attaches_timer;         /* the timer sampler's library can be loaded in that way too */
-    const char *native_files[4]; /* then all its own libraries, which make no small stacks */
+    const char *native_files[4]; /* for that: all its own libraries, which make no small stacks */
 
     /* For `doctor`. */
     const char *version_command; /* for the shell; it prints a line for each version on PATH */
@@ -71,6 +72,7 @@ struct runtime {
 
     /* The enum jitagent_code_flags of its code where that is not known from a code log. */
     unsigned code_flags;
+    unsigned event_groups; /* the set of those that its plugin logs */
 
     /* Patterns for fnmatch. The first of each list that matches a mapped file's name decides. */
     const char *runtime_files[5];  /* a process that maps one runs this runtime */
@@ -93,7 +95,6 @@ struct runtime {
     /* The start of the names of its file's symbols that are generated code, which follows
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
-    bool has_source_maps; /* its functions are named after scripts, which may have them */
 
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */

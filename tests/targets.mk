@@ -82,6 +82,8 @@ fuzz:
 
 # A part whose sources need more flags adds them here.
 LINT_FLAGS += $(subst ',,$(BASE_FLAGS)) $(MONO_FLAGS)
+# Some programs of the tests steer GCC with attributes that only it has.
+LINT_FLAGS += -Wno-unknown-attributes
 
 print-lint-flags:
 	@echo '$(LINT_FLAGS)'

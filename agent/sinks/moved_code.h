@@ -5,6 +5,8 @@
 
 #include "agent/include/jitagent.h"
 
+#include <stdbool.h>
+
 /* Describes the code that a move, logged just now, has put at `address`. The caller holds the
  * agent's lock, and `code` is valid until the next call. */
 bool moved_code_describe(const void *address, size_t size, struct jitagent_code *code);

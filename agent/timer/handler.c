@@ -105,7 +105,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 bool handler_install(int number)
 {
-    struct kernel_action old;
+    struct kernel_action old = {0};
     if (!set_action(number, NULL, &old))
         return false;
     if (old.handler == on_signal)

@@ -43,7 +43,7 @@ static bool needs_guard(int number, unsigned long flags)
 static void guard_handlers(void)
 {
     for (int number = 1; number < NSIG; number++) {
-        struct kernel_action action;
+        struct kernel_action action = {0};
         if (!needs_guard(number, SA_ONSTACK) || !set_action(number, NULL, &action) ||
             !needs_guard(number, action.flags) || action.mask & signal_bit(TIMER_SIGNAL))
             continue;

@@ -11,6 +11,7 @@
 struct sampled_thread {
     atomic_bool is_taken;
     bool was_sampled;
+    bool has_left_small_stack; /* see signal_stack.h */
     pid_t tid;
     atomic_int timer; /* the kernel's number plus one, or 0 */
     uint64_t token;   /* of the session that the timer belongs to */
@@ -22,7 +23,6 @@ struct sampled_thread {
     /* See signal_stack.h. */
     void *signal_stack;
     stack_t programs_stack;
-    bool has_left_small_stack;
 
     /* What a thread that is being created has to run. */
     void *(*routine)(void *);

@@ -114,7 +114,7 @@ def test_following_keeps_nothing_alive(name, leaks, record):
 
 def test_all_leaves_it_out(leaks, record):
     trace = record(leaks("net10", "collect"), "--events", "all")
-    assert "record with --events heap" in trace.report("--view", "heap", status=1).stderr
+    assert "takes record --events heap" in trace.report("--view", "heap", status=1).stderr
 
 
 @pytest.mark.parametrize("server", [0, pytest.param(1, marks=pytest.mark.extended)])

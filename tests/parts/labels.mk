@@ -1,6 +1,6 @@
 $(TEST_BUILD)/labelling_host: tests/programs/labelling_host.c $(AGENT)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(WARNINGS) -Wno-unknown-attributes -O2 -g $^ -Wl,-rpath,'$$ORIGIN/../lib' \
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -O2 -g $^ -Wl,-rpath,'$$ORIGIN/../lib' \
 	    -pthread -o $@
 
 test-programs: $(TEST_BUILD)/labelling_host

@@ -18,8 +18,9 @@ int open(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = va_arg(arguments, mode_t);
     va_end(arguments);
-    if (strcmp(path, "/sys/devices/system/cpu/online") == 0 || strstr(path, "/cpuset."))
-        path = getenv("ONLINE_CPUS");
+    const char *list = getenv("ONLINE_CPUS");
+    if (list && (strcmp(path, "/sys/devices/system/cpu/online") == 0 || strstr(path, "/cpuset.")))
+        path = list;
     return openat(AT_FDCWD, path, flags, mode);
 }
 

@@ -49,12 +49,13 @@ static bool has_command(const struct record_options *options)
 static bool open_sampler(struct session *session, struct variables *variables)
 {
     const struct record_options *options = session->options;
+    const struct attached_process *first = session->attachments.all.items;
     struct sampler_request request = {
         .target = options->whole_machine ? (struct target){TARGET_MACHINE, -1}
                   : options->pid         ? (struct target){TARGET_PROCESS, options->pid}
                                          : (struct target){TARGET_COMMAND, session->launch.pid},
         .options = &options->sampling,
-        .runtime = options->pid ? session->attachments.all.items[0].attachment.runtime : NULL,
+        .runtime = options->pid && first ? first->attachment.runtime : NULL,
         .variables = variables,
         .error = session->error,
     };

@@ -34,12 +34,12 @@ struct code_stream {
     bool is_growing;     /* its size tells how far it goes */
     uint16_t code_flags; /* for the loads of a format that has none */
     bool has_peeked;
-    struct code_record peeked;
     bool has_late_code;
-    struct log_reader ahead; /* reads on for previews */
     bool has_preview;
-    struct code_record preview;
     bool told_of_damage;
+    struct code_record peeked;
+    struct log_reader ahead; /* reads on for previews */
+    struct code_record preview;
     uint64_t untold_drops;
     size_t released;
 };

@@ -78,7 +78,7 @@ struct native_aot *native_aot_open(const struct elf_file *file)
         vector_push(&program->methods, method);
     }
     if (list.failed || count != program->methods.count)
-        vector_free(&program->methods);
+        program->methods.count = 0;
     vector_sort(&program->methods, compare_first_word);
     return program;
 }
