@@ -108,8 +108,8 @@ static int begin_segment(struct segments *log, struct jitagent_log_header header
         return result;
     }
     madvise(marker, 1, MADV_DONTFORK);
-    log->is_changing = true;
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    /* An exchange, so that none of the stores below is made before it. */
+    (void)__atomic_exchange_n(&log->is_changing, true, __ATOMIC_SEQ_CST);
     leave_segment(log, now);
     log->header = header;
     log->file = file;

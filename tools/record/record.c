@@ -125,7 +125,7 @@ static void open_accounts(struct session *session)
     const struct sampling_options *sampling = &options->sampling;
     struct unsampled_time *unsampled = &session->recording->unsampled;
     if (options->whole_machine || sampling->events || sampling->period ||
-        sampling->sample_factor > 0)
+        sampling->sample_factor > 0 || options->sampler->takes_no_samples)
         return;
     unsampled->period =
         NANOSECONDS_PER_SECOND / (sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY);

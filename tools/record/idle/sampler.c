@@ -69,4 +69,5 @@ static struct sampler *open_sampler(const struct sampler_request *request)
     return &sampler->base;
 }
 
-const struct sampler_kind idle_sampler_kind = {.name = "idle", .open = open_sampler};
+const struct sampler_kind idle_sampler_kind = {
+    .name = "idle", .takes_no_samples = true, .open = open_sampler};

@@ -69,6 +69,7 @@ struct sampler_kind {
     const char *limits;    /* told to a user who gets it because a better one is refused */
     bool uses_perf_event;  /* so it follows every option, and can sample the whole machine */
     bool lives_in_process; /* it gets in through a command's variables, or through the runtime */
+    bool takes_no_samples; /* so no CPU time is missing from them */
 
     /* Optional: whether this machine rules it out. */
     bool (*is_refused)(struct refusal *refusal);
