@@ -60,6 +60,17 @@ TEST(switch_cases_and_funclets)
     check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
 }
 
+TEST(data_that_reads_as_a_jump_back_makes_no_probing_loop)
+{
+    static const char *const rows[][2] = {
+        {"4883ec28", "s8"},  /* sub rsp, 40 */
+        {"ffd0", "s48"},     /* call rax */
+        {"4883c428", "s48"}, /* add rsp, 40 */
+        {"c3e0fd", "s8"},    /* ret, and part of an address: loopne to the ret */
+    };
+    check_rules(rows, COUNT_OF(rows), (struct frame_entry){0});
+}
+
 TEST(frame_probed_in_a_loop)
 {
     static const char *const rows[][2] = {

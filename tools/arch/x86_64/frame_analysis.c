@@ -63,6 +63,7 @@ struct analysis {
     struct frame body;  /* the deepest frame at a transfer of control */
     int32_t shallowest; /* the least rsp in the method proper */
     bool in_funclet;
+    uint32_t start;                /* of the piece of code that is being followed */
     uint32_t loop_start, loop_end; /* of the probing loop */
     int32_t loop_excess;           /* what it allocates beyond its first round */
 };
@@ -191,7 +192,9 @@ static void branch(struct analysis *analysis, struct state *state, uint32_t next
     }
     int32_t earlier = analysis->frames.items[analysis->frame_at[target] - 1].rsp;
     struct frame *frame = &state->frame;
-    if (distance < 0 && frame->rbp == UNKNOWN && earlier != UNKNOWN && frame->rsp > earlier) {
+    /* Data behind a method may read as a jump back into it, which makes no loop. */
+    bool is_loop = distance < 0 && target >= analysis->start;
+    if (is_loop && frame->rbp == UNKNOWN && earlier != UNKNOWN && frame->rsp > earlier) {
         analysis->loop_start = (uint32_t)target;
         analysis->loop_end = next;
         frame->rsp =
@@ -230,6 +233,7 @@ static void follow_block(struct analysis *analysis, uint32_t offset, struct stat
 
 static void follow(struct analysis *analysis, uint32_t offset, struct frame frame)
 {
+    analysis->start = offset;
     follow_block(analysis, offset, (struct state){frame, UNKNOWN, ENCODED_NONE});
     while (analysis->pending.count) {
         struct pending next = analysis->pending.items[--analysis->pending.count];
