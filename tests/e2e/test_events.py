@@ -126,7 +126,7 @@ def test_allocations_weigh_their_bytes(others):
     assert {stack[-1] for stack in buffers} == {"byte[]"}
     events = events_of(others, "-e", "alloc")
     for stacks, caller, truth in (parcels, "Parcels", 100e6), (buffers, "Buffers", 300e6):
-        weights = [x["bytes"] for x in events if f"Events.Allocate{caller}" in str(x["stack"])]
+        weights = [x["bytes"] for x in events if f"Events.Allocate{caller}" in str(x.get("stack"))]
         assert stacks.total() == sum(weights)
         # The first sample also has bytes from before, and the gap after the last may be wider.
         assert sum(weights[1:]) <= 1.01 * truth and truth <= sum(weights) + 3 * max(weights)
