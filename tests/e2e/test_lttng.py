@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import shutil
 import signal
 import struct
@@ -172,9 +173,15 @@ def test_without_the_library_the_program_runs_and_is_told_once(user):
     assert list((user.home / "logs").glob(f"jit-{pid}-*.log"))
 
 
+def stop_daemon(user):
+    """Its threads can go on answering for a moment after the signal is sent."""
+    user.daemon.send_signal(signal.SIGSTOP)
+    os.waitpid(user.daemon.pid, os.WUNTRACED)
+
+
 def test_a_hung_daemon_holds_nothing_up_and_gets_the_code_when_it_wakes(user):
     session = user.session("jitagent:*")
-    user.daemon.send_signal(signal.SIGSTOP)
+    stop_daemon(user)
     try:
         # With this LTTng would wait for ever, so any answer shows that it was not asked.
         host = Host(user, LTTNG_UST_REGISTER_TIMEOUT=-1)
@@ -194,7 +201,7 @@ def test_a_daemon_that_hangs_later_holds_up_no_fork_and_no_exit(user):
     session = user.session("jitagent:*")
     host = Host(user, LTTNG_UST_REGISTER_TIMEOUT=-1)
     host.order("load 0 1")
-    user.daemon.send_signal(signal.SIGSTOP)
+    stop_daemon(user)
     try:
         host.order("fork")
         host.order("load 1 1")
