@@ -73,7 +73,8 @@ def test_names_lines_and_whole_stacks(other, workloads, record):
 
 
 def test_attach(other, workloads, tmp_path):
-    with serving(other, workloads) as server:
+    """Without tiers the hot method is from before the attach; docs/runtimes.md has the limit."""
+    with serving(other, workloads, env={"DOTNET_TieredCompilation": 0}) as server:
         trace = attach(server, tmp_path / "trace")
     check_named_and_whole(trace)
     assert HOT in trace.stacks("--lines").frames()
