@@ -158,7 +158,7 @@ def test_stubs_are_known_without_write_xor_execute(coreclr, workloads, record):
 
 
 def test_kinds_of_code(roslyn_trace, mcs_trace, record):
-    common = {"optimised", "ReadyToRun or AOT", "stub", "JIT compiler", "GC and runtime", "native"}
+    common = {"optimised", "ReadyToRun or AOT", "stub", "JIT compiler", "runtime", "native"}
     assert common | {"Tier0"} <= set(kinds_of(roslyn_trace))
     assert common <= set(kinds_of(mcs_trace))
     assert kinds_of(record([NATIVE, "spin"]))["native"] > 90

@@ -45,7 +45,7 @@ def test_a_host_runs_unchanged_and_is_logged(hosts, workloads, tmp_path, way, de
 def test_unitys_library_is_known_and_its_code_has_lines(hosts, workloads, record):
     trace = record([*hosts["unity"], "never", workloads, "split", 0.2])
     assert trace.stacks("--lines").whole().through("Shop.Split.Six(int) (Workloads.cs:")
-    assert "GC and runtime" in trace.result.stderr and "warning:" not in trace.result.stderr
+    assert " runtime " in trace.result.stderr and "warning:" not in trace.result.stderr
 
 
 def test_bytecode_is_not_taken_for_machine_code(mono, workloads, tmp_path):

@@ -124,12 +124,13 @@ const char *code_kind_name(unsigned kind)
         [CODE_PRECOMPILED] = "ReadyToRun or AOT",
         [CODE_STUB] = "stub",
         [CODE_JIT_COMPILER] = "JIT compiler",
-        [CODE_RUNTIME] = "GC and runtime",
+        [CODE_RUNTIME] = "runtime",
         [CODE_NATIVE] = "native",
         [CODE_KERNEL] = "kernel",
         [CODE_OTHER_JIT] = "other JIT code",
         [CODE_INTERPRETED] = "interpreter",
         [CODE_UNSAMPLED] = "unsampled",
+        [CODE_GC] = "GC",
     };
     return names[kind < CODE_KIND_COUNT ? kind : CODE_UNKNOWN];
 }

@@ -27,6 +27,7 @@ enum code_kind {
     CODE_OTHER_JIT, /* compiled at run time, tier unknown */
     CODE_INTERPRETED,
     CODE_UNSAMPLED, /* no code, but CPU time that no sample fell into */
+    CODE_GC,        /* the runtime while it collects garbage */
     CODE_KIND_COUNT,
 };
 

@@ -358,6 +358,7 @@ static void write_category(struct json *json, size_t category)
         [CODE_RUNTIME] = "red",         [CODE_NATIVE] = "brown",
         [CODE_KERNEL] = "orange",       [CODE_OTHER_JIT] = "lightblue",
         [CODE_INTERPRETED] = "magenta", [CODE_UNSAMPLED] = "grey",
+        [CODE_GC] = "lightred",
     };
     json_object(json, NULL);
     json_string(json, "name",

@@ -16,7 +16,7 @@ static const struct marker_type {
     unsigned category;
     bool is_in_timeline;
 } known_types[] = {
-    {"gc", "GC", "generation {marker.data.generation}, {marker.data.reason}", CODE_RUNTIME, true},
+    {"gc", "GC", "generation {marker.data.generation}, {marker.data.reason}", CODE_GC, true},
     {"jit", "JIT", "{marker.data.method} {marker.data.tier}", CODE_JIT_COMPILER, true},
     {"exception", "Exception", "{marker.data.typeName} {marker.data.message}", OTHER_MARKERS,
      false},

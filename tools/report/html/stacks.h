@@ -29,7 +29,7 @@ uint32_t pack_source_place(struct pack *pack, const struct profile *profile, uin
 /* tools/report/html/viewer/theme.js has a colour for each of these. */
 static inline unsigned page_kind(unsigned kind)
 {
-    return kind <= CODE_UNSAMPLED ? kind : CODE_UNKNOWN;
+    return kind <= CODE_GC ? kind : CODE_UNKNOWN;
 }
 
 /* Times in a page are microseconds since the recording began. */

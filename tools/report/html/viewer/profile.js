@@ -34,7 +34,7 @@ import { KINDS, kindNumber } from "./theme.js";
  * @property {boolean} managed other code counts towards its managed caller
  */
 
-const UNMANAGED_KINDS = ["stub", "compiler", "runtime", "native", "kernel"];
+const UNMANAGED_KINDS = ["stub", "compiler", "runtime", "gc", "native", "kernel"];
 
 /** As `enum frame_role`. */
 export const ROLE = { own: 0, inlined: 1, inlinedDetail: 2, marker: 3 };

@@ -14,6 +14,7 @@ export const KINDS = [
     { key: "jit", name: "Other JIT code" },
     { key: "interpreted", name: "Interpreted" },
     { key: "unsampled", name: "Unsampled" },
+    { key: "gc", name: "GC" },
     { key: "inlined", name: "Inlined" },
     { key: "awaiting", name: "Awaiting" },
     { key: "type", name: "Type of object" },
