@@ -16,6 +16,8 @@ const struct runtime runtimes[] = {
         .is_followed_into_dlopen = true,
         .runtime_files = {"mono", "mono-sgen*", "mono-boehm*", "libmono*-2.0.so*"},
         .runtime_symbol = "mono_jit_init_version", /* a host that links it statically */
+        .collector_threads = {"SGen worker"},
+        .collector_text = "Minor overflow",
         .interpreter_symbols = {"interp_exec_method*"},
         .precompiled_symbol = "mono_aot_file_info",
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
@@ -52,6 +54,8 @@ const struct runtime runtimes[] = {
         .runtime_symbol = "DotNetRuntimeInfo", /* a single-file app */
         .support_files = {"libclrgc*.so", "libhostfxr.so", "libhostpolicy.so"},
         .compiler_files = {"libclrjit.so"},
+        .collector_threads = {".NET Server GC", ".NET BGC"},
+        .collector_text = "condemned generation num: ",
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
         .helper_table = "g_dacTable",
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
@@ -73,7 +77,12 @@ const struct runtime runtimes[] = {
         .event_groups = 1u << JITAGENT_GROUP_ALLOC | 1u << JITAGENT_GROUP_HEAP,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
-        .compiler_threads = "C[12] CompilerThre*",
+        .compiler_threads = {"C[12] CompilerThre*"},
+        .collector_threads = {"GC Thread#*", "G1 Conc#*", "G1 Refine#*", "G1 Main Marker",
+                              "[XZ]Worker*#*", "[XZ]Driver*", "Shenandoah *"},
+        .collector_symbols = {"_ZN*VM_*Collect*4doitEv", "_ZN*VM_ParallelGC*4doitEv",
+                              "_ZN*VM_G1Pause*4doitEv", "_ZN12GCTaskThread3runEv",
+                              "_ZN18ConcurrentGCThread3runEv"},
         .version_command = "java --version | sed -n '1s/^[^ ]* \\([^ ]*\\).*/\\1/p'",
         .build_package = "default-jdk-headless",
         .hint = "a program that starts the JVM without the JDK's launcher must give it "
@@ -86,6 +95,12 @@ const struct runtime runtimes[] = {
         .runtime_files = {"node", "nodejs", "libnode.so*"},
         .runtime_symbol = "node_module_register", /* a single executable application */
         .compiler_symbols = {"_ZN*2v88internal8compiler*", "_ZN*2v88internal6maglev*"},
+        .collector_symbols = {"_ZN2v88internal4Heap14CollectGarbage*",
+                              "_ZN2v88internal18IncrementalMarking4Step*",
+                              "_ZN2v88internal17ConcurrentMarking*Run*",
+                              "_ZN2v88internal*Scavenger*3RunE*", "_ZN2v88internal7Sweeper*",
+                              "_ZN2v88internal17PageEvacuationJob3RunE*",
+                              "_ZN2v88internal19PointersUpdatingJob3RunE*"},
         .linked_symbols = "Builtins_",
         .has_source_maps = true,
         .code_flags = JITAGENT_CODE_FRAME_POINTER,
@@ -102,6 +117,7 @@ const struct runtime runtimes[] = {
         /* Only the versions that have perf support. */
         .runtime_files = {"libpython3.1[2-9]*.so*", "libpython3.[2-9][0-9]*.so*"},
         .runtime_symbol = "PyUnstable_WritePerfMapEntry",
+        .collector_symbols = {"gc_collect_main*", "_PyGC_Collect*"},
         .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
         .version_command = "python3 --version | sed 's/^Python //'",
         .oldest_version = "3.12",

@@ -82,8 +82,13 @@ struct runtime {
     const char *compiler_files[2]; /* count as time in the JIT compiler */
     /* Where the compiler has no file of its own: its threads, and its functions in the runtime's.
      */
-    const char *compiler_threads;
+    const char *compiler_threads[1];
     const char *compiler_symbols[2];
+    /* The garbage collector's threads, and functions below which all time is its own. A stripped
+     * file gives these away by the start of a string that no other function uses. */
+    const char *collector_threads[7];
+    const char *collector_symbols[7];
+    const char *collector_text;
     const char *interpreter_symbols[2]; /* of an interpreter that is part of the runtime's file */
     /* The path of memory whose unlogged code is all stubs. In a process of this runtime that maps
      * none, anonymous memory takes its place. */

@@ -142,8 +142,8 @@ def test_tiers_are_merged_unless_asked_for(coreclr, workloads, record):
     assert merged.total() == split.total()
 
 
-def kinds_of(trace):
-    line = re.search(r"Time in: +(.*)", trace.report().stdout).group(1)
+def kinds_of(trace, *options):
+    line = re.search(r"Time in: +(.*)", trace.report(*options).stdout).group(1)
     kinds = {kind: float(share) for kind, share in re.findall(r"(\w[\w ]*) ([\d.]+)%", line)}
     assert sum(kinds.values()) == pytest.approx(100, abs=0.6)
     return kinds
@@ -158,7 +158,7 @@ def test_stubs_are_known_without_write_xor_execute(coreclr, workloads, record):
 
 
 def test_kinds_of_code(roslyn_trace, mcs_trace, record):
-    common = {"optimised", "ReadyToRun or AOT", "stub", "JIT compiler", "runtime", "native"}
+    common = {"optimised", "ReadyToRun or AOT", "stub", "JIT compiler", "runtime", "GC", "native"}
     assert common | {"Tier0"} <= set(kinds_of(roslyn_trace))
     assert common <= set(kinds_of(mcs_trace))
     assert kinds_of(record([NATIVE, "spin"]))["native"] > 90

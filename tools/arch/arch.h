@@ -95,6 +95,9 @@ struct arch {
     bool (*ends_with_call)(struct cursor code);
     bool (*returns_from_signal)(struct cursor code);
 
+    /* Whether the function at `code_address` forms the address `target`, as that of a string. */
+    bool (*refers_to)(struct cursor code, uint64_t code_address, uint64_t target);
+
     /* The slot that the PLT entry at `address` jumps through, or 0; and the size of an entry, given
      * its section's sh_entsize. */
     uint64_t (*plt_slot)(struct cursor entry, uint64_t address);

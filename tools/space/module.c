@@ -4,22 +4,13 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/base/patterns.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #define VDSO_PATH "[vdso]"
-
-static bool matches_any(const char *const patterns[], size_t count, const char *name)
-{
-    for (size_t i = 0; i < count && patterns[i]; i++) {
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    }
-    return false;
-}
 
 static enum module_role role_in(const struct runtime *runtime, const struct module *module)
 {

@@ -103,3 +103,8 @@ bool native_aot_is_runtime_symbol(const char *name)
 {
     return starts_with(name, "WKS::") || starts_with(name, "SVR::") || starts_with(name, "Rh");
 }
+
+bool native_aot_is_collector_symbol(const char *name)
+{
+    return strstr(name, "::gc_heap::garbage_collect") || strstr(name, "::gc_heap::gc1");
+}

@@ -22,5 +22,6 @@ bool native_aot_name(const struct native_aot *program, uint64_t address, struct 
 
 /* Whether a symbol of such a file is the runtime's own. */
 bool native_aot_is_runtime_symbol(const char *name);
+bool native_aot_is_collector_symbol(const char *name); /* a collection runs below it */
 
 #endif

@@ -154,6 +154,22 @@ static uint64_t plt_slot(struct cursor entry, uint64_t address)
     return address + (uint64_t)(jump + 6 - entry.data + distance);
 }
 
+/* lea target(%rip), REGISTER */
+static bool refers_to(struct cursor code, uint64_t code_address, uint64_t target)
+{
+    const size_t length = 7;
+    for (size_t at = 0; at + length <= code.size; at++) {
+        const uint8_t *bytes = code.data + at;
+        if (bytes[1] != 0x8d || (bytes[0] & 0xfb) != 0x48 || (bytes[2] & 0xc7) != 0x05)
+            continue;
+        int32_t distance;
+        memcpy(&distance, bytes + 3, sizeof distance);
+        if (code_address + at + length + (uint64_t)distance == target)
+            return true;
+    }
+    return false;
+}
+
 static uint64_t plt_entry_size(uint64_t stated_size)
 {
     return stated_size == 8 ? 8 : 16;
@@ -182,6 +198,7 @@ const struct arch *const arch_x86_64 = &(const struct arch){
     .decode = decode,
     .ends_with_call = ends_with_call,
     .returns_from_signal = returns_from_signal,
+    .refers_to = refers_to,
     .plt_slot = plt_slot,
     .plt_entry_size = plt_entry_size,
     .frame_pointer_rule = frame_pointer_rule,

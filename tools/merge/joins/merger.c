@@ -1,9 +1,8 @@
 #include "tools/merge/joins/merger.h"
 
 #include "tools/base/progress.h"
+#include "tools/merge/joins/runtime_work.h"
 #include "tools/merge/names/listing.h"
-
-#include <fnmatch.h>
 
 static uint32_t name_number(struct profile *profile, uint32_t known, const char *name)
 {
@@ -79,13 +78,6 @@ void sample_merger_name_walk(struct sample_merger *merger, const struct process 
     }
 }
 
-static bool is_compiler(const struct thread *thread)
-{
-    const struct runtime *runtime = thread->process->runtime;
-    return runtime && runtime->compiler_threads &&
-           fnmatch(runtime->compiler_threads, thread->name, 0) == 0;
-}
-
 void sample_merger_complete(struct sample_merger *merger, struct thread *thread,
                             struct profile_sample *sample)
 {
@@ -98,10 +90,7 @@ void sample_merger_complete(struct sample_merger *merger, struct thread *thread,
     }
     sample->thread = sample_merger_thread(merger, thread);
     sample->stack = tree_add_path(&profile->stacks, merger->frames.items, merger->frames.count);
-    sample->kind =
-        (uint8_t)profile->codes.items[profile->frames.items[merger->frames.items[0]].code].kind;
-    if ((sample->kind == CODE_RUNTIME || sample->kind == CODE_NATIVE) && is_compiler(thread))
-        sample->kind = CODE_JIT_COMPILER;
+    sample->kind = (uint8_t)runtime_work_at(profile, thread, sample->stack);
     merger->frames.count = 0;
 }
 

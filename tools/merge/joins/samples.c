@@ -10,6 +10,7 @@
 #include "tools/merge/joins/periods.h"
 #include "tools/merge/joins/requests.h"
 #include "tools/merge/joins/runtime_events.h"
+#include "tools/merge/joins/runtime_work.h"
 #include "tools/merge/joins/sampled_stack.h"
 #include "tools/merge/joins/schedule.h"
 #include "tools/merge/joins/unsampled.h"
@@ -205,6 +206,7 @@ void sample_merger_finish(struct sample_merger *merger, struct error *error)
     TELL_JOINS(merger, end_recording);
     machine_finish(&merger->machine);
     TELL_JOINS(merger, finish);
+    runtime_work_mark_functions(profile);
     hash_index_free(&profile->stacks.index);
     source_maps_move_lines(&merger->source_maps, &merger->symbolizer.lines.positions);
     listing_add_source_text(profile,

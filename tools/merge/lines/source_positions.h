@@ -12,6 +12,7 @@
 struct module_details {
     uint32_t number;
     enum code_kind kind;
+    uint64_t collector_text; /* see runtime_parts.h */
     bool opened_lines;
     struct native_lines *lines;
     struct symbol_file *symbols;

@@ -3,8 +3,7 @@
 #include "common/dotnet/method_name.h"
 #include "tools/base/demangle.h"
 #include "tools/base/message.h"
-
-#include <fnmatch.h>
+#include "tools/merge/names/runtime_parts.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -141,6 +140,7 @@ static struct module_details *details_of(struct symbolizer *symbolizer, struct m
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_format(module->elf ? &module->elf->build_id : &module->build_id, build_id);
     details->kind = kind_of_file(module);
+    details->collector_text = find_collector_text(module);
     details->native_aot = module->elf ? native_aot_open(module->elf) : NULL;
     if (module->assembly && !module->assembly->code.components.size) {
         uint8_t mvid[16];
@@ -175,10 +175,26 @@ static struct profile_frame bare_frame(struct symbolizer *symbolizer, struct mod
     return plain_frame(unnamed_code(symbolizer, key, code, module->name), 0);
 }
 
-static bool matches_either(const char *const patterns[2], const struct elf_symbol *symbol)
+/* A stripped file still tells where its functions start, so their samples add up. */
+static uint32_t stripped_code(struct symbolizer *symbolizer, const struct module *module,
+                              const struct module_details *details, uint64_t address)
 {
-    return (patterns[0] && fnmatch(patterns[0], symbol->name, 0) == 0) ||
-           (patterns[1] && fnmatch(patterns[1], symbol->name, 0) == 0);
+    struct profile_code code = code_in_file(details, address);
+    uint64_t start;
+    uint64_t size;
+    if (elf_file_function_at(module->elf, address, &start, &size)) {
+        code.address = start;
+        code.size = size;
+    }
+    uint64_t key = word_of_pair(module->id, (uint32_t)code.address);
+    if (known_code(symbolizer, key))
+        return known_code(symbolizer, key);
+    code.kind = runtime_part_of(module, &code, NULL, details->collector_text);
+    const char *helper =
+        code.size ? glue_notes_helper(&symbolizer->glue, &module->elf->build_id, code.address)
+                  : NULL;
+    return helper ? add_code(symbolizer, key, code, helper)
+                  : unnamed_code(symbolizer, key, code, module->name);
 }
 
 static uint32_t function_code(struct symbolizer *symbolizer, struct module *module,
@@ -186,22 +202,8 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
 {
     struct profile_code code = code_in_file(details, address);
     const struct elf_symbol *symbol = module_symbol_at(module, address);
-    if (!symbol) {
-        /* A stripped file still tells where its functions start, so their samples add up. */
-        uint64_t start;
-        uint64_t size;
-        if (elf_file_function_at(module->elf, address, &start, &size)) {
-            code.address = start;
-            code.size = size;
-        }
-        uint64_t key = word_of_pair(module->id, (uint32_t)code.address);
-        const char *helper =
-            code.size && !known_code(symbolizer, key)
-                ? glue_notes_helper(&symbolizer->glue, &module->elf->build_id, code.address)
-                : NULL;
-        return helper ? add_code(symbolizer, key, code, helper)
-                      : unnamed_code(symbolizer, key, code, module->name);
-    }
+    if (!symbol)
+        return stripped_code(symbolizer, module, details, address);
     uint64_t key = word_of_pair(module->id, (uint32_t)symbol->address);
     if (known_code(symbolizer, key))
         return known_code(symbolizer, key);
@@ -211,10 +213,7 @@ static uint32_t function_code(struct symbolizer *symbolizer, struct module *modu
         code.tier = profile_intern(symbolizer->profile, "AOT");
     if (details->kind == CODE_PRECOMPILED && starts_with(symbol->name, "plt_"))
         code.kind = CODE_STUB;
-    if (module->runtime && matches_either(module->runtime->compiler_symbols, symbol))
-        code.kind = CODE_JIT_COMPILER;
-    if (module->runtime && matches_either(module->runtime->interpreter_symbols, symbol))
-        code.kind = CODE_INTERPRETED;
+    code.kind = runtime_part_of(module, &code, symbol->name, details->collector_text);
     char *readable = readable_symbol(symbol->name);
     char *name = format_string("%s%s", readable, symbol->is_plt_entry ? "@plt" : "");
     uint32_t number = add_code(symbolizer, key, code, name);
@@ -229,8 +228,9 @@ static void name_native_aot(struct symbolizer *symbolizer, const struct module *
 {
     struct profile *profile = symbolizer->profile;
     if (!native_aot_has_method_at(module->elf, code->address)) {
-        if (native_aot_is_runtime_symbol(profile_string(profile, code->name)))
-            code->kind = CODE_RUNTIME;
+        const char *symbol = profile_string(profile, code->name);
+        if (native_aot_is_runtime_symbol(symbol))
+            code->kind = native_aot_is_collector_symbol(symbol) ? CODE_GC : CODE_RUNTIME;
         return;
     }
     code->kind = CODE_PRECOMPILED;
