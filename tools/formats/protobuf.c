@@ -2,6 +2,7 @@
 
 enum {
     WIRE_NUMBER = 0,
+    WIRE_FIXED64 = 1,
     WIRE_BYTES = 2,
 };
 
@@ -20,7 +21,14 @@ void protobuf_add_number(struct protobuf *message, unsigned field, uint64_t valu
     protobuf_pack(message, value);
 }
 
-static void add_bytes(struct protobuf *message, unsigned field, const void *bytes, size_t size)
+void protobuf_add_fixed64(struct protobuf *message, unsigned field, uint64_t value)
+{
+    protobuf_pack(message, field << 3 | WIRE_FIXED64);
+    for (unsigned shift = 0; shift < 64; shift += 8)
+        vector_push(&message->bytes, (uint8_t)(value >> shift));
+}
+
+void protobuf_add_bytes(struct protobuf *message, unsigned field, const void *bytes, size_t size)
 {
     protobuf_pack(message, field << 3 | WIRE_BYTES);
     protobuf_pack(message, size);
@@ -30,11 +38,11 @@ static void add_bytes(struct protobuf *message, unsigned field, const void *byte
 
 void protobuf_add_string(struct protobuf *message, unsigned field, const char *text)
 {
-    add_bytes(message, field, text, strlen(text));
+    protobuf_add_bytes(message, field, text, strlen(text));
 }
 
 void protobuf_add_part(struct protobuf *message, unsigned field, struct protobuf *part)
 {
-    add_bytes(message, field, part->bytes.items, part->bytes.count);
+    protobuf_add_bytes(message, field, part->bytes.items, part->bytes.count);
     part->bytes.count = 0;
 }
