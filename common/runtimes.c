@@ -20,6 +20,8 @@ const struct runtime runtimes[] = {
         .collector_text = "Minor overflow",
         .interpreter_symbols = {"interp_exec_method*"},
         .precompiled_symbol = "mono_aot_file_info",
+        .code_places = {{"*/lib/mono/*.exe*", .is_library = true},
+                        {"*/lib/mono/*|mscorlib*|libmono-*"}},
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
         .oldest_version = "6",
         .build_package = "libmono-2.0-dev",
@@ -58,6 +60,15 @@ const struct runtime runtimes[] = {
         .collector_text = "condemned generation num: ",
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
         .helper_table = "g_dacTable",
+        /* The names are for apps without a list of their packages. */
+        .code_places = {{"*/.nuget/packages/*", .is_library = true},
+                        {"*/shared/Microsoft.*|*/dotnet|System|System.*|libSystem.*|netstandard*|"
+                         "Microsoft.AspNetCore*|Microsoft.Extensions.*|Microsoft.Net.Http.*|"
+                         "Microsoft.Win32.*|Microsoft.CSharp*|Microsoft.VisualBasic*|"
+                         "Anonymously Hosted *|* [[]System.*|* [[]Microsoft.AspNetCore*"},
+                        {"Microsoft.*|FSharp.*|Newtonsoft.*|Google.*|Grpc.*|Npgsql*|Serilog*|NLog*|"
+                         "log4net*|Dapper*|StackExchange.*|Azure.*|AWSSDK.*|nunit.*|xunit.*",
+                         .is_library = true}},
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
                      "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
         .version_command =
@@ -77,6 +88,17 @@ const struct runtime runtimes[] = {
         .event_groups = 1u << JITAGENT_GROUP_ALLOC | 1u << JITAGENT_GROUP_HEAP,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
+        /* Its methods have no file, so they go by their packages. */
+        .code_places = {{"com.sun.tools.*|com.sun.source.*|org.apache.*|org.springframework.*|"
+                         "org.hibernate.*|org.eclipse.*|org.jboss.*|org.glassfish.*|org.slf4j.*|"
+                         "org.postgresql.*|org.h2.*|org.junit.*|org.gradle.*|org.openjdk.*|"
+                         "org.jetbrains.*|org.codehaus.*|com.google.*|com.fasterxml.*|com.mysql.*|"
+                         "com.zaxxer.*|io.netty.*|io.grpc.*|io.vertx.*|io.quarkus.*|io.micro*|"
+                         "io.undertow.*|io.opentelemetry.*|ch.qos.*|reactor.*|okhttp3.*|okio.*|"
+                         "jakarta.*|kotlin.*|kotlinx.*|scala.*|akka.*|clojure.*|groovy.*",
+                         .is_library = true},
+                        {"java.*|javax.*|jdk.*|sun.*|com.sun.*|*/jvm/*|*/bin/java*|"
+                         "libjava.so|libnio.so|libnet.so|libzip.so|libverify.so|libjsvml.so"}},
         .compiler_threads = {"C[12] CompilerThre*"},
         .collector_threads = {"GC Thread#*", "G1 Conc#*", "G1 Refine#*", "G1 Main Marker",
                               "[XZ]Worker*#*", "[XZ]Driver*", "Shenandoah *"},
@@ -103,6 +125,9 @@ const struct runtime runtimes[] = {
                               "_ZN2v88internal19PointersUpdatingJob3RunE*"},
         .linked_symbols = "Builtins_",
         .has_source_maps = true,
+        .code_places = {{"*/node_modules/*|*/share/nodejs/*|*/.yarn/*", .is_library = true},
+                        {"node:*|RegExp*|Builtin*|BytecodeHandler:*"}},
+        .package_directories = {"/node_modules/"},
         .code_flags = JITAGENT_CODE_FRAME_POINTER,
         .version_command = "node --version | sed 's/^v//'",
         .hint = "the program has to export V8's API, as the usual builds of Node do",
@@ -119,6 +144,9 @@ const struct runtime runtimes[] = {
         .runtime_symbol = "PyUnstable_WritePerfMapEntry",
         .collector_symbols = {"gc_collect_main*", "_PyGC_Collect*"},
         .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
+        .code_places = {{"*/site-packages/*|*/dist-packages/*", .is_library = true},
+                        {"*/lib/python3*|*/lib64/python3*|<frozen *|*/bin/python*"}},
+        .package_directories = {"/site-packages/", "/dist-packages/"},
         .version_command = "python3 --version | sed 's/^Python //'",
         .oldest_version = "3.12",
         .hint = "a program that loads libpython with dlopen under musl needs PYTHONPERFSUPPORT=1",
@@ -150,4 +178,16 @@ bool runtime_precompiles_into(const char *file_name)
             return true;
     }
     return false;
+}
+
+size_t runtime_package_directory(const char *path)
+{
+    for (size_t i = 0; i < runtime_count; i++) {
+        const char *const *directories = runtimes[i].package_directories;
+        for (size_t j = 0; j < COUNT_OF(runtimes[i].package_directories) && directories[j]; j++) {
+            if (starts_with(path, directories[j]))
+                return strlen(directories[j]);
+        }
+    }
+    return 0;
 }

@@ -40,6 +40,14 @@ struct opt_in {
     const char *help;
 };
 
+/* Where code lies that is not the program's own. The patterns are for fnmatch, with '|' between
+ * them, and are tried in order on a file's path and name, on a script's path, and on the name of a
+ * method that has neither. */
+struct code_place {
+    const char *patterns;
+    bool is_library; /* otherwise it is the framework */
+};
+
 enum {
     MOST_RUNTIMES = 16
 };
@@ -101,6 +109,9 @@ struct runtime {
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
 
+    struct code_place code_places[3];
+    const char *package_directories[2]; /* each entry of such a directory is a library */
+
     const char *blockers[5]; /* VARIABLE=VALUE entries that keep the plugin from loading */
     const char *hint;        /* what to check when the agent was there and the plugin was not */
     const char *lines_hint;  /* what it takes for its methods to have lines */
@@ -117,5 +128,8 @@ extern const size_t runtime_count;
 
 bool runtime_has_lttng_events(const char *name);
 bool runtime_precompiles_into(const char *file_name);
+
+/* The length of the directory of packages that `path` starts with, or 0. */
+size_t runtime_package_directory(const char *path);
 
 #endif

@@ -14,7 +14,7 @@ function escape(text,    count, parts, i) {
 function add_item(line,    is_inner, term) {
     is_inner = line ~ /^    -[a-z]/
     sub(/^ +/, "", line)
-    match(line, /^(-[a-zA-Z], )?[-a-z]+( \[?[A-Z][A-Z=]*\]?( |$))?/)
+    match(line, /^(-[a-zA-Z], )?[-a-z]+(( \[?|\[=)[A-Z][A-Z=]*\]?( |$))?/)
     term = substr(line, 1, RLENGTH)
     line = substr(line, RLENGTH + 1)
     sub(/ +$/, "", term)

@@ -3,6 +3,7 @@
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/formats/archive.h"
+#include "tools/formats/origins.h"
 #include "tools/formats/trace.h"
 
 #include <unistd.h>
@@ -16,6 +17,8 @@ bool read_profile_with_notes(struct profile *profile, const char *path)
     bool was_read = profile_read(profile, path, printed_errors());
     for (size_t i = 0; was_read && i < profile->notes.count; i++)
         warn("%s", profile_string(profile, profile->notes.items[i]));
+    if (was_read)
+        origins_assign(profile, NULL);
     return was_read;
 }
 

@@ -49,8 +49,10 @@ static _Noreturn void print_help(const struct command *command, const struct opt
     printf("Usage: %s\n\n%s.\n\nOptions:\n", command->usage, command->summary);
     for (const struct option_entry *option = options; option->name; option++) {
         int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        used += printf(option->implied ? "--%s [%s]" : "--%s %s", option->name,
-                       option->value_name ? option->value_name : "");
+        used += printf(!option->implied   ? "--%s %s"
+                       : *option->implied ? "--%s [%s]"
+                                          : "--%s[=%s]",
+                       option->name, option->value_name ? option->value_name : "");
         printf("%*s%s\n", LARGER(28 - used, 1), "", option->help);
     }
     printf("\nExamples:\n%s", command->examples);
@@ -79,7 +81,8 @@ static void take_value(const struct option_entry *option, struct word_map *given
                        char **arguments)
 {
     const char *value = optarg;
-    if (!value && optind < count && isdigit((unsigned char)arguments[optind][0]))
+    if (!value && *option->implied && optind < count &&
+        isdigit((unsigned char)arguments[optind][0]))
         value = arguments[optind++];
     if (!value)
         value = option->implied;

@@ -20,8 +20,10 @@ struct option_entry { // NOLINT(clang-analyzer-optin.performance.Padding): table
     const char *help;
     const char **text;
     bool *flag;
-    bool list;           /* it may be given again, and `text` has the values with commas between */
-    const char *implied; /* its value is a number that may be left out, and is this one then */
+    bool list; /* it may be given again, and `text` has the values with commas between */
+    /* Its value may be left out, and is this one then: a number, or "" for text, which takes '='.
+     */
+    const char *implied;
 };
 
 struct command {

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/cli/shape_arguments.h"
 #include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
 #include "tools/report/inlining.h"
@@ -22,6 +23,14 @@ static bool choose_logical_stacks(struct profile *profile, size_t format)
            profile_use_logical_stacks(profile, printed_errors());
 }
 
+/* It has switches for the rest of a shape, too. */
+static bool apply_shape(struct profile *profile, const struct shape *shape, size_t format)
+{
+    return strcmp(report_formats()[format], "html") == 0
+               ? shape_choose(profile, shape, printed_errors())
+               : shape_profile(profile, shape, printed_errors());
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct report_options options = {0};
@@ -31,6 +40,7 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *min_percent = NULL;
     struct label_choice choice = {0};
+    struct shape_arguments shaping = {0};
     bool folds = false;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
@@ -42,6 +52,7 @@ static int run(const struct command *command, int count, char **arguments)
         {"output", 'o', "FILE",
          "write there; .html, .pb.gz, .speedscope.json and .firefox.json set the format",
          .text = &output},
+        SHAPE_OPTIONS(shaping),
         {"lines", 0, NULL, "split by source line, and show inlined functions",
          .flag = &options.lines},
         {"no-inline", 0, NULL, "count inlined methods towards their callers", .flag = &folds},
@@ -65,7 +76,8 @@ static int run(const struct command *command, int count, char **arguments)
     warn_if_unused("--method", options.method, chosen_format, "top, callers and callees");
     warn_if_unused("--limit", limit, chosen_format, "top, callers, callees and sched");
     warn_if_unused("--min-percent", min_percent, chosen_format, "callers and callees");
-    if ((choice.where || choice.by) && strcmp(report_formats()[chosen_format], "sched") == 0)
+    if ((choice.where || choice.by || shaping.from || shaping.to) &&
+        strcmp(report_formats()[chosen_format], "sched") == 0)
         usage_error(command, "the sched format sums up whole threads; choose some with --thread");
     check_labels(command, options.labels, chosen_format);
     if (!format && !chosen_format && output && ends_with(output, ".json"))
@@ -73,6 +85,10 @@ static int run(const struct command *command, int count, char **arguments)
     if (!format && output && ends_with(output, ".svg"))
         warn("%s will be plain text; for a flame graph name a file that ends in .html", output);
     options.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
+    struct shape shape = parse_shape(command, &shaping);
+    options.mine = shape.mine;
+    options.grouping = shape.grouping;
+    options.sorts_by_total = shape.sorts_by_total;
     options.by = choice.by;
     options.where = choice.where;
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
@@ -84,7 +100,8 @@ static int run(const struct command *command, int count, char **arguments)
                    choose_by_labels(&profile, choice, printed_errors());
     if (written && folds)
         inlining_fold(&profile);
-    written = written && report(&profile, options, chosen_format, output, printed_errors());
+    written = written && apply_shape(&profile, &shape, chosen_format) &&
+              report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);
     return written ? 0 : EXIT_FAILED;
 }

@@ -89,6 +89,8 @@ void profile_free(struct profile *profile)
 {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         set_table(profile, &tables[i], NULL, 0);
+    vector_free(&profile->code_origins);
+    vector_free(&profile->position_origins);
     vector_free(&profile->position_roots);
     vector_free(&profile->module_roots);
     strings_free(&profile->strings);
@@ -265,7 +267,8 @@ static bool references_are_in_range(const struct profile *profile)
     vector_each (mark, &profile->marks)
         good &= mark->position < profile->positions.count && mark->target < profile->codes.count;
     vector_each (position, &profile->positions)
-        good &= !position->caller || position->caller < position - profile->positions.items;
+        good &= (!position->caller || position->caller < position - profile->positions.items) &&
+                position->module < profile->modules.count;
     vector_each (frame, &profile->frames)
         good &= frame->code < profile->codes.count && frame->position < profile->positions.count;
     vector_each (node, &profile->stacks.nodes)
@@ -275,7 +278,8 @@ static bool references_are_in_range(const struct profile *profile)
         good &= thread->process < profile->processes.count;
     vector_each (sample, &profile->samples)
         good &= sample->stack < profile->stacks.nodes.count &&
-                sample->thread < profile->threads.count && sample->event < profile->events.count;
+                sample->thread < profile->threads.count && sample->event < profile->events.count &&
+                sample->origin < ORIGIN_COUNT;
     vector_each (event, &profile->events)
         good &= event->view < VIEW_COUNT;
     vector_each (event, &profile->runtime_events)

@@ -31,6 +31,20 @@ enum code_kind {
     CODE_KIND_COUNT,
 };
 
+/* Whose code it is; see origins.h. */
+enum code_origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_OWN,
+    ORIGIN_LIBRARY,
+    ORIGIN_FRAMEWORK, /* and the system's C library */
+    ORIGIN_RUNTIME,
+    ORIGIN_GC,
+    ORIGIN_JIT_COMPILER,
+    ORIGIN_KERNEL,
+    ORIGIN_UNSAMPLED,
+    ORIGIN_COUNT,
+};
+
 enum code_flags {
     CODE_IS_UNNAMED = 1 << 0,   /* the name is "[module+0x...]" or "[unknown]" */
     CODE_IS_MANAGED = 1 << 1,   /* in JIT memory or a precompiled image */
@@ -61,6 +75,7 @@ struct profile_module {
     uint32_t name;
     uint32_t path;
     uint32_t build_id;
+    uint32_t origin; /* enum code_origin, if the program's own files told the merge */
 };
 
 /* A native function, or one compiled version of a method. */
@@ -94,6 +109,7 @@ struct profile_position {
     uint32_t line;
     uint32_t caller; /* a lower number */
     uint32_t text;   /* of the line, if its file was at hand */
+    uint32_t module; /* of an inlined method, if it is known */
 };
 
 /* An instruction: the sampled one, or in a caller the last byte of the call. */
@@ -130,7 +146,8 @@ struct profile_sample {
     uint32_t labels;        /* see labels.h */
     uint32_t logical_stack; /* or 0; see requests.h */
     uint8_t logical_end;
-    uint8_t reserved[3];
+    uint8_t origin; /* enum code_origin: where its time went; worked out anew when it is read */
+    uint8_t reserved[2];
 };
 
 /* What the scheduler did with a thread. Times are nanoseconds. */
@@ -216,6 +233,11 @@ struct profile {
 
     /* Not stored: the stacks that were cut have a frame that says so. */
     bool cuts_are_frames;
+    /* Not stored: an enum code_origin for each code, and for each position of an inlined method. */
+    VECTOR(uint8_t) code_origins, position_origins;
+    /* Not stored: it was cut down to a range of time, which began so long after the recording. */
+    bool is_part;
+    uint64_t skipped_time;
     /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
     VECTOR(const struct root *) position_roots;
     /* Not stored: after a merge, the root that each module's path is in. */

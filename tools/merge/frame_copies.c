@@ -32,6 +32,7 @@ static uint32_t copy_position(struct frame_copies *copies, uint32_t number)
         position.function = copy_text(copies, position.function);
         position.file = copy_text(copies, position.file);
         position.text = copy_text(copies, position.text);
+        position.module = copy_module(copies, position.module);
         position.caller = (uint32_t)word_map_get(&copies->positions, position.caller);
         word_map_put(&copies->positions, at, copies->to->positions.count);
         vector_push(&copies->to->positions, position);

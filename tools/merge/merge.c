@@ -2,12 +2,14 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/formats/origins.h"
 #include "tools/formats/perf_reader.h"
 #include "tools/formats/trace.h"
 #include "tools/merge/earlier_names.h"
 #include "tools/merge/kept_logs.h"
 #include "tools/merge/names/cached_names.h"
 #include "tools/merge/origin.h"
+#include "tools/merge/package_lists.h"
 #include "tools/merge/script_samples.h"
 #include "tools/space/manifest.h"
 
@@ -144,6 +146,7 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
     if (was_read)
         sample_merger_finish(merger, error);
     drop_root_names(merger->profile, merger->machine.modules.roots);
+    read_package_lists(merger->profile);
     struct profile_summary *summary = &merger->profile->summary;
     if (merger->header.wall_clock_offset && summary->start_time)
         summary->wall_start_time = summary->start_time + (uint64_t)merger->header.wall_clock_offset;
@@ -281,6 +284,7 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
     if (merged && options->output && !is_same_file(options->input, options->output))
         keep_names_of(merger, options->output);
     merger->warnings = (struct warnings){0};
+    origins_assign(profile, NULL);
     merged = merged && (!options->output || write_trace(merger, options, error));
     sample_merger_free(merger);
     if (!options->roots)

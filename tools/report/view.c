@@ -198,6 +198,13 @@ static int compare_weights(const void *left, const void *right)
                                   : COMPARE(a->name, b->name);
 }
 
+static int compare_totals(const void *left, const void *right)
+{
+    const struct name_weight *a = left;
+    const struct name_weight *b = right;
+    return a->total != b->total ? COMPARE(b->total, a->total) : compare_weights(left, right);
+}
+
 struct name_weight *view_weigh_names(const struct view *view, size_t *count)
 {
     const struct tree_node *nodes = view->tree.nodes.items;
@@ -220,6 +227,7 @@ struct name_weight *view_weigh_names(const struct view *view, size_t *count)
         if (weights[name].total && name != view->truncated)
             weights[(*count)++] = weights[name];
     }
-    qsort(weights, *count, sizeof *weights, compare_weights);
+    qsort(weights, *count, sizeof *weights,
+          view->options->sorts_by_total ? compare_totals : compare_weights);
     return weights;
 }

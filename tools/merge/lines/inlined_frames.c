@@ -43,8 +43,8 @@ static bool read_frame(struct inlined_frames *tables, uint32_t index, struct jit
     return !item.failed && has_function(tables, frame->function);
 }
 
-static uint32_t line_by_definition(struct inlined_frames *tables,
-                                   const struct jitagent_frame *frame, struct text *file)
+static uint32_t add_by_definition(struct inlined_frames *tables, const struct jitagent_frame *frame,
+                                  const char *name, uint32_t caller)
 {
     struct jitagent_definition definition;
     struct cursor item = cursor_from(&tables->definitions, frame->function * sizeof definition);
@@ -53,7 +53,14 @@ static uint32_t line_by_definition(struct inlined_frames *tables,
         definition.token ? pointer_map_get(&tables->map->modules, definition.module) : NULL;
     struct symbol_file *symbols =
         module ? managed_lines_open(tables->lines, module->path, module->guid) : NULL;
-    return managed_lines_find(tables->lines, symbols, definition.token, frame->line, file);
+    char buffer[PATH_MAX];
+    struct text file = text_over(buffer, sizeof buffer);
+    uint32_t line =
+        managed_lines_find(tables->lines, symbols, definition.token, frame->line, &file);
+    uint32_t number =
+        module && caller ? positions_add_module(tables->positions, module->name, module->path, NULL)
+                         : 0;
+    return positions_add_in(tables->positions, number, name, line ? file.data : NULL, line, caller);
 }
 
 static uint32_t add_position(struct inlined_frames *tables, const struct jitagent_frame *frame,
@@ -61,12 +68,9 @@ static uint32_t add_position(struct inlined_frames *tables, const struct jitagen
 {
     const struct jitagent_function *function = &tables->functions.items[frame->function];
     const char *name = !caller ? NULL : *function->name ? function->name : "[unknown]";
-    if (!tables->definitions.size)
-        return positions_add(tables->positions, name, function->file, frame->line, caller);
-    char buffer[PATH_MAX];
-    struct text file = text_over(buffer, sizeof buffer);
-    uint32_t line = line_by_definition(tables, frame, &file);
-    return positions_add(tables->positions, name, line ? file.data : NULL, line, caller);
+    return tables->definitions.size
+               ? add_by_definition(tables, frame, name, caller)
+               : positions_add(tables->positions, name, function->file, frame->line, caller);
 }
 
 uint32_t inlined_frames_position(struct inlined_frames *tables, uint32_t frame, uint32_t own)

@@ -27,7 +27,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
         free(details);
     }
     word_map_free(&symbolizer->lines.details);
-    word_map_free(&symbolizer->modules);
+    word_map_free(&symbolizer->lines.positions.modules);
     word_map_free(&symbolizer->codes);
     word_map_free(&symbolizer->kernel_frames);
     word_map_free(&symbolizer->frames);
@@ -41,15 +41,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 uint32_t symbolizer_add_module(struct symbolizer *symbolizer, const char *name, const char *path,
                                const char *build_id)
 {
-    struct profile *profile = symbolizer->profile;
-    struct profile_module module = {profile_intern(profile, name), profile_intern(profile, path),
-                                    profile_intern(profile, build_id)};
-    uint64_t key = hash_bytes(&module, sizeof module);
-    if (!word_map_get(&symbolizer->modules, key)) {
-        word_map_put(&symbolizer->modules, key, profile->modules.count);
-        vector_push(&profile->modules, module);
-    }
-    return (uint32_t)word_map_get(&symbolizer->modules, key);
+    return positions_add_module(&symbolizer->lines.positions, name, path, build_id);
 }
 
 static uint32_t add_code(struct symbolizer *symbolizer, uint64_t key, struct profile_code code,

@@ -23,7 +23,6 @@ struct symbolizer {
     struct word_map kernel_frames; /* by address */
     struct word_map stub_frames;   /* by kind and method */
     struct word_map codes;         /* by the site_key of their start, or their kernel address */
-    struct word_map modules;       /* by name and path */
     uint32_t unknown_frame;
     uint64_t kernel_start; /* the address of _text in the recording, if it tells */
 };

@@ -176,7 +176,8 @@ void write_overview(FILE *stream, const struct view *view)
     }
     write_samples(stream, view, &tally);
     if (tally.samples) {
-        write_naming(stream, profile, &tally);
+        if (!view->options->mine && !view->options->grouping) /* those leave only names */
+            write_naming(stream, profile, &tally);
         write_stack_ends(stream, &tally);
         if (view_kind(view) == VIEW_CPU)
             write_kinds(stream, &tally, view->total);

@@ -89,11 +89,13 @@ static void write_groups(FILE *stream, const struct view *view)
 
 bool write_top(FILE *stream, const struct view *view)
 {
+    static const char *const headings[GROUP_COUNT] = {"Method", "Type", "Namespace", "Module"};
     write_overview(stream, view);
     const struct profile_event *event = &view->profile->events.items[view->event];
     if (view->total)
         fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", weight_width(view),
-                profile_weight_unit(view->profile, event).heading, "Method");
+                profile_weight_unit(view->profile, event).heading,
+                headings[view->options->grouping]);
     if (view->options->by)
         write_groups(stream, view);
     else

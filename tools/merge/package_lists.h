@@ -1,0 +1,11 @@
+/* Tells an app's own assemblies from the packages and the framework that were copied beside them,
+ * by the list that its build wrote: APP.deps.json, in its directory or in its single file. */
+#ifndef TOOLS_MERGE_PACKAGE_LISTS_H
+#define TOOLS_MERGE_PACKAGE_LISTS_H
+
+#include "tools/formats/profile.h"
+
+/* Sets the `origin` of each module that a list names. It needs the profile's `module_roots`. */
+void read_package_lists(struct profile *profile);
+
+#endif
