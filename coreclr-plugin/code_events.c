@@ -48,10 +48,10 @@ static _Thread_local struct {
 
 static unsigned wishes;
 
-uint64_t code_events_start(void)
+uint64_t code_events_start(bool is_for_recorder)
 {
     const uint64_t jit_keyword = 0x10;
-    wishes = jitagent_wishes();
+    wishes = jitagent_wishes() | (is_for_recorder ? JITAGENT_WANTS_OFFSETS : 0);
     composite_images_forget();
     forget_opened_module();
     return jit_keyword | inlining_choose_route() | il_maps_choose_route(wishes) |

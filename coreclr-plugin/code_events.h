@@ -17,8 +17,9 @@ void on_earlier_method(const struct method_event *event, struct cursor strings,
 
 void name_module(struct module_names *names, uintptr_t module, uintptr_t assembly);
 
-/* Returns the keywords of Microsoft-Windows-DotNETRuntime that the settings call for. */
-uint64_t code_events_start(void);
+/* Returns the keywords of Microsoft-Windows-DotNETRuntime that the settings call for. A recorder
+ * that attaches wants lines, though it cannot set the variable for them. */
+uint64_t code_events_start(bool is_for_recorder);
 
 void on_module_load(uintptr_t module, uintptr_t assembly);
 void on_module_unload(uintptr_t module);

@@ -48,7 +48,7 @@ static void end_callbacks(void)
 static hresult start_events(void)
 {
     takes_callbacks = true;
-    code_keywords = code_events_start();
+    code_keywords = code_events_start(!is_for_good);
     const struct provider_config providers[] = {
         {
             .name = u"" RUNTIME_PROVIDER,
@@ -126,7 +126,7 @@ static void start_catching_up(void)
     jitagent_warn("code from before the attach lacks names: no thread can be started");
 }
 
-/* Requests wait for the end of catching up, but the stop for a recrequest that was killed does not.
+/* Requests wait for the end of catching up, but the stop for a recorder that was killed does not.
  */
 static void restart(const char *options)
 {
