@@ -48,7 +48,8 @@ struct handle {
 struct reader {
     struct cursor metadata;
     uint32_t type_parameters; /* the method's */
-    uint32_t assembly;        /* the name of the one that was last met */
+    bool has_parameter_records;
+    uint32_t assembly; /* the name of the one that was last met */
     unsigned records, depth;
     bool failed;
 };
@@ -73,6 +74,21 @@ void native_method_next(struct native_method *method, struct cursor *list, uint6
     }
     uint64_t place = list_address + list->at;
     method->address = place + (uint64_t)(int64_t)(int32_t)cursor_u32(list);
+}
+
+bool native_method_read_record(struct native_method *method, struct cursor metadata,
+                               uint32_t offset)
+{
+    struct cursor record = cursor_from(&metadata, offset);
+    native_read_unsigned(&record); /* two kinds of flags */
+    native_read_unsigned(&record);
+    method->name = native_read_unsigned(&record);
+    method->signature = native_read_unsigned(&record);
+    for (uint32_t count = native_read_unsigned(&record); count && !record.failed; count--)
+        native_read_unsigned(&record); /* a parameter's name and attributes */
+    method->type_parameters = offset + (uint32_t)record.at;
+    method->has_parameter_records = true;
+    return !record.failed;
 }
 
 static struct cursor record_at(struct reader *reader, uint32_t offset)
@@ -180,6 +196,17 @@ static void add_full_name(struct reader *reader, struct text *text, struct handl
     type_name_use_keyword(text, start);
 }
 
+static uint32_t next_parameter_name(struct reader *reader, struct cursor *list)
+{
+    const int fields_before_name = 3; /* number, flags and kind */
+    if (!reader->has_parameter_records)
+        return handle(reader, list).offset;
+    struct cursor record = record_at(reader, number(reader, list));
+    for (int i = 0; i < fields_before_name; i++)
+        number(reader, &record);
+    return number(reader, &record);
+}
+
 /* With an `index` below 0, all of them in brackets. */
 static void add_method_parameters(struct reader *reader, struct text *text, int64_t index)
 {
@@ -187,7 +214,7 @@ static void add_method_parameters(struct reader *reader, struct text *text, int6
     uint32_t count = reader->type_parameters ? number(reader, &list) : 0;
     reader->failed |= index >= count;
     for (uint32_t i = 0; i < count && !reader->failed; i++) {
-        uint32_t name = handle(reader, &list).offset;
+        uint32_t name = next_parameter_name(reader, &list);
         text_add(text, index >= 0 ? "" : i ? ", " : "<");
         if (index < 0 || index == i)
             add_string(reader, text, name);
@@ -261,7 +288,9 @@ static bool add_parameters(struct reader *reader, struct text *text, uint32_t si
 bool native_method_name(const struct native_method *method, struct cursor metadata,
                         struct text *name, struct text *assembly)
 {
-    struct reader reader = {.metadata = metadata, .type_parameters = method->type_parameters};
+    struct reader reader = {.metadata = metadata,
+                            .type_parameters = method->type_parameters,
+                            .has_parameter_records = method->has_parameter_records};
     reader.failed = cursor_u32(&metadata) != METADATA_SIGNATURE;
     char buffers[3][MANAGED_NAME_SIZE];
     struct text type = text_over(buffers[0], sizeof buffers[0]);

@@ -10,7 +10,13 @@ struct native_method {
     uint64_t address;
     uint32_t owner;                            /* a token */
     uint32_t name, signature, type_parameters; /* offsets of records */
+    bool has_parameter_records; /* the list at `type_parameters` is of those, and not of names */
 };
+
+/* Fills in the name, signature and type parameters from the record that reflection has of a method.
+ */
+bool native_method_read_record(struct native_method *method, struct cursor metadata,
+                               uint32_t offset);
 
 /* Reads the next entry of the list at `list_address`. It holds only what differs from the last, so
  * `method` has to be that one. Damage fails the cursor. */

@@ -18,6 +18,8 @@ SPINNING = tuple(
     f"My_Shop.Orders.Program.{name}"
     for name in ("Main.lambda#0(string)", "Spin(string)", "Spin(long, int)")
 )
+MAIN = "My_Shop.Orders.Program.Main()"
+REFLECTED = "My_Shop.Orders.Program.By_Name<TItem>(TItem, int[])"
 ADDING = "My_Shop.Orders.Program.Cart<T1>.Add_All(T1, int)"
 
 
@@ -31,7 +33,9 @@ def test_names_and_lines_are_those_of_the_source(tmp_path, record):
     def check_names():
         trace = record([tmp_path / "out/shop"], "-F", 4999)
         stacks = trace.stacks()
-        assert stacks.ending_in(SPINNING[-1]).share(lambda s: s[-3:] == SPINNING) > 0.98
+        spinning = stacks.ending_in(SPINNING[-1])
+        assert spinning.share(lambda s: s[-3:] == SPINNING or s[-2] == REFLECTED) > 0.98
+        assert spinning.through(REFLECTED) and spinning.share(lambda s: MAIN in s) > 0.98
         inserting = stacks.ending_in("System.Collections.Generic.Dictionary<T1, T2>.TryInsert(")
         assert inserting.share(lambda s: s[-2] == ADDING) > 0.98
         assert trace.figure(r"ReadyToRun or AOT ([\d.]+)%") > 50

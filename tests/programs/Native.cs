@@ -29,12 +29,17 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Spin(string text) => Spin(text.Length, 20000) + new int[text.Length * 900].Length;
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long By_Name<TItem>(TItem item, int[] counts) => Spin(1, counts[0]) + 1;
+
     static void Main()
     {
         long sum = 0, end = Environment.TickCount64 + 600;
         var cart = new Cart<string>();
         Func<string, long> lambda = text => Spin(text) + 1;
         while (Environment.TickCount64 < end) sum += lambda("abc") + cart.Add_All("x", 3000);
+        var reflected = typeof(Program).GetMethod("By_Name").MakeGenericMethod(typeof(string));
+        sum += (long)reflected.Invoke(null, new object[] { "x", new[] { 50000000 } });
         Console.WriteLine(sum == 1 ? "" : "done");
     }
 }

@@ -5,6 +5,9 @@
 
 enum {
     HEADER_SIGNATURE = 0x525452, /* "RTR" */
+    TYPE_MAP_PART = 301,
+    INVOKE_MAP_PART = 306,
+    REFERENCES_PART = 308,
     METADATA_PART = 313,
     METHOD_LIST_PART = 327,
 };
@@ -59,6 +62,19 @@ static struct cursor find_part(const struct elf_file *file, uint64_t header_addr
     return (struct cursor){.failed = true};
 }
 
+static void add_reflected_methods(struct native_aot *program, const struct elf_file *file,
+                                  uint64_t header)
+{
+    uint64_t start;
+    struct reflection_tables tables = {
+        .metadata = program->metadata,
+        .type_map = find_part(file, header, TYPE_MAP_PART, &start),
+        .invoke_map = find_part(file, header, INVOKE_MAP_PART, &start),
+    };
+    tables.references = find_part(file, header, REFERENCES_PART, &tables.references_address);
+    program->reflected = reflected_methods_read(&tables);
+}
+
 struct native_aot *native_aot_open(const struct elf_file *file)
 {
     GElf_Shdr headers;
@@ -80,13 +96,17 @@ struct native_aot *native_aot_open(const struct elf_file *file)
     if (list.failed || count != program->methods.count)
         program->methods.count = 0;
     vector_sort(&program->methods, compare_first_word);
+    if (program->methods.count)
+        add_reflected_methods(program, file, header);
     return program;
 }
 
 void native_aot_close(struct native_aot *program)
 {
-    if (program)
-        vector_free(&program->methods);
+    if (!program)
+        return;
+    vector_free(&program->methods);
+    vector_free(&program->reflected.all);
     free(program);
 }
 
@@ -94,9 +114,11 @@ bool native_aot_name(const struct native_aot *program, uint64_t address, struct 
                      struct text *assembly)
 {
     size_t count = vector_count_at_most(&program->methods, address);
-    return count && program->methods.items[count - 1].address == address &&
-           native_method_name(&program->methods.items[count - 1], program->metadata, name,
-                              assembly);
+    const struct native_method *method =
+        count && program->methods.items[count - 1].address == address
+            ? &program->methods.items[count - 1]
+            : reflected_method_at(&program->reflected, address);
+    return method && native_method_name(method, program->metadata, name, assembly);
 }
 
 bool native_aot_is_runtime_symbol(const char *name)

@@ -4,10 +4,12 @@
 
 #include "common/dotnet/native_metadata.h"
 #include "tools/space/elf_file.h"
+#include "tools/space/native_aot_reflection.h"
 
 struct native_aot {
     struct cursor metadata;
     VECTOR(struct native_method) methods; /* by address; none if the layout is not known */
+    struct reflected_methods reflected;
 };
 
 bool native_aot_has_method_at(const struct elf_file *file, uint64_t address);
