@@ -13,6 +13,7 @@ from tests.e2e.test_events import check_known
 from tests.e2e.test_floods import check_wait
 from tests.e2e.test_lines import HOT
 from tests.e2e.test_published import check_sorting
+from tests.e2e.test_stubs import INDIRECT_CALLS, check_glue, check_stubs
 from tests.support import PACKS, ROOT, run
 
 pytestmark = pytest.mark.extended
@@ -73,11 +74,20 @@ def test_names_lines_and_whole_stacks(other, workloads, record):
 
 
 def test_attach(other, workloads, tmp_path):
-    """Without tiers the hot method is from before the attach; docs/runtimes.md has the limit."""
-    with serving(other, workloads, env={"DOTNET_TieredCompilation": 0}) as server:
+    with serving(other, workloads) as server:
         trace = attach(server, tmp_path / "trace")
     check_named_and_whole(trace)
-    assert HOT in trace.stacks("--lines").frames()
+    stacks = trace.stacks("--lines").ending_in("Names.Lines")
+    assert stacks.share(lambda stack: stack[-1] == HOT, least=10) >= 0.8
+
+
+def test_glue(other, workloads, record):
+    stacks = record(other.command(workloads, "glue", 0.6), env=INDIRECT_CALLS).stacks()
+    if getattr(other, "major", None) == 6:  # its table has another layout
+        check_stubs(stacks)
+        assert not stacks.through("CORINFO_HELP_")
+    else:
+        check_glue(stacks)
 
 
 def test_events(other, built, record):

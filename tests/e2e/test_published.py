@@ -14,6 +14,7 @@ from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import attach, check_named_and_whole, serving
 from tests.e2e.test_lines import HOT
+from tests.e2e.test_stubs import INDIRECT_CALLS, check_glue
 from tests.support import BUILD, PACKS, Runtime, newest, run
 
 HOSTS = "packs/Microsoft.NETCore.App.Host.linux-x64/10.*/runtimes/linux-x64/native"
@@ -67,6 +68,10 @@ def check_sorting(record, runtime, program):
 @pytest.mark.parametrize("kind", ["folder", "single", "compressed"])
 def test_named_like_any_other(apps, kind, record):
     check_sorting(record, Published, apps / kind / "shop")
+
+
+def test_the_glue_of_a_single_file(apps, record):
+    check_glue(record([apps / "single/shop", "glue", 0.6], env=INDIRECT_CALLS).stacks())
 
 
 @pytest.mark.parametrize("kind, w_xor_x", [("single", 1), ("compressed", 1), ("compressed", 0)])

@@ -2,20 +2,39 @@
 
 import re
 
+from tests.support import JITAGENT, Trace, run, start
 
-def test_each_kind_of_glue_is_under_the_method_that_needs_it(coreclr, workloads, record):
-    settings = {"DOTNET_TieredPGO": 0}  # or the JIT would remove the indirect calls
-    stacks = record(coreclr.command(workloads, "glue", 1), env=settings).stacks()
-    for leaf, caller in {
-        "[stub] delegate": "Names.CallsDelegate(",
-        "CORINFO_HELP_NEWSFAST": "Names.Allocates(",
-    }.items():
-        assert stacks.ending_in(leaf).share(lambda s: caller in s[-2], least=3) >= 0.9, leaf
+INDIRECT_CALLS = {"DOTNET_TieredPGO": 0}  # or the JIT would remove them
+
+
+def check_leaf(stacks, leaf, caller):
+    assert stacks.ending_in(leaf).share(lambda s: re.search(caller, s[-2]), least=3) >= 0.9, leaf
+
+
+def check_stubs(stacks):
+    check_leaf(stacks, "[stub] delegate", "Names.CallsDelegate")
     one_shape = stacks.through("Names.OneShape(").ending_in("[stub] virtual dispatch")
     assert one_shape.share(lambda s: s[-1].endswith(" for Shop.Pentagon.Sides()"), least=3) >= 0.9
     assert stacks.through("Names.Dispatch(").ending_in("[stub] virtual dispatch")
-    barriers = stacks.ending_in("[stub] write barrier")
-    assert barriers.share(lambda s: re.search("Stores|Allocates", s[-2]), least=3) >= 0.9
+
+
+def check_glue(stacks):
+    check_stubs(stacks)
+    check_leaf(stacks, "CORINFO_HELP_NEWSFAST", "Names.Allocates")
+    check_leaf(stacks, "[stub] write barrier", "Stores|Allocates")
+
+
+def test_each_kind_of_glue_is_under_the_method_that_needs_it(coreclr, workloads, record):
+    check_glue(record(coreclr.command(workloads, "glue", 1), env=INDIRECT_CALLS).stacks())
+
+
+def test_a_later_window_of_an_attach(net10, workloads, tmp_path):
+    with start(*net10.command(workloads, "glue", 60), env=INDIRECT_CALLS) as process:
+        try:
+            run(JITAGENT, "record", "-o", tmp_path / "t", "--every", 1, "-d", 2, "-p", process.pid)
+        finally:
+            process.kill()
+    check_glue(Trace(tmp_path / "t/window-000002").stacks())
 
 
 def test_few_stubs_of_a_compile_are_anonymous(roslyn_trace):

@@ -102,9 +102,10 @@ struct helpers dotnet_helpers_read(const struct process *process)
     struct library runtime = find_library(process, ROLE_RUNTIME);
     struct library compiler = find_library(process, ROLE_COMPILER);
     struct helpers helpers = {.runtime = runtime.module};
-    if (!runtime.module || !compiler.module)
+    if (!runtime.module)
         return helpers;
-    read_names(&helpers, compiler.module->elf);
+    /* A single-file app has both in one file. */
+    read_names(&helpers, (compiler.module ? compiler : runtime).module->elf);
     if (read_addresses(&helpers, process, runtime))
         return helpers;
     vector_free(&helpers.all);

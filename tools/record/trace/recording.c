@@ -93,8 +93,8 @@ static void take_sample(struct recording *recording, const struct perf_record *r
     store_sample(&recording->store, &recording->machine, recording->writer, record);
     const struct walk *walk = &recording->store.walk;
     const struct process *process = pointer_map_get(&recording->machine.processes, record->pid);
-    /* The processes of a whole machine are not ours to look into. */
-    if (process && walk->count && !recording->machine.is_whole)
+    /* The processes of a whole machine are not ours to look into, unless they have the plugin. */
+    if (process && walk->count && (!recording->machine.is_whole || process->has_plugin))
         glue_watch_sample(&recording->glue, recording->trace, process, walk->addresses[0],
                           record->time);
 }
