@@ -45,7 +45,7 @@ static _Thread_local struct {
 uint64_t inlining_choose_route(void)
 {
     const char *setting = getenv("DOTNET_RichDebugInfo");
-    wants_names = !setting || strcmp(setting, "1") != 0;
+    wants_names = !setting || !*setting;
     inlining_forget_methods();
     return wants_names ? INLINE_NAMES_KEYWORD : 0;
 }

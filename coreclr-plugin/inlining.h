@@ -1,7 +1,8 @@
 /* Logs what the JIT has inlined into a method.
  *
  * With DOTNET_RichDebugInfo=1 from its start, the runtime follows each load with a private event
- * that has the offsets. Without it, as after an attach, the JIT's tracing events give the names. */
+ * that has the offsets. Without it, as after an attach, the JIT's tracing events give the names.
+ * Whoever sets it to 0 gets neither, and pays for neither. */
 #ifndef CORECLR_PLUGIN_INLINING_H
 #define CORECLR_PLUGIN_INLINING_H
 

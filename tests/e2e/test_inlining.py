@@ -98,7 +98,7 @@ def test_diff_of_a_method_that_one_run_inlines(once, net10, program, record, tmp
     called = record(net10.command(apart, ROUNDS))
     assert called.stacks("--no-inline").ending_in(HEAVY)
     command = net10.command(program, ROUNDS)
-    unknown = support.record(tmp_path / "other", command, env={"DOTNET_RichDebugInfo": "0"})
+    unknown = support.record(tmp_path / "other", command, env={"DOTNET_RichDebugInfo": ""})
     assert HEAVY not in unknown.stacks().frames()
     for inlined in recorded(once, net10, program), unknown:
         assert not moved(called, inlined) and not moved(inlined, called)
