@@ -6,13 +6,15 @@
 uint64_t find_collector_text(const struct module *module)
 {
     const char *text = module->runtime && module->elf ? module->runtime->collector_text : NULL;
-    GElf_Shdr section;
-    if (!text || !elf_section_named(module->elf->elf, ".rodata", &section))
+    if (!text)
         return 0;
-    struct cursor segment = elf_file_bytes_at(module->elf, section.sh_addr);
-    struct cursor bytes = cursor_slice(&segment, 0, section.sh_size);
-    const uint8_t *found = bytes.failed ? NULL : memmem(bytes.data, bytes.size, text, strlen(text));
-    return found ? section.sh_addr + (uint64_t)(found - bytes.data) : 0;
+    struct cursor bytes = module->elf->bytes;
+    const uint8_t *found = memmem(bytes.data, bytes.size, text, strlen(text));
+    uint64_t address;
+    return found &&
+                   elf_file_address_of_offset(module->elf, (uint64_t)(found - bytes.data), &address)
+               ? address
+               : 0;
 }
 
 static bool refers_to(const struct elf_file *file, const struct profile_code *code, uint64_t target)
