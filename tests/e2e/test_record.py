@@ -227,8 +227,8 @@ def test_blocked_plugin_is_explained(coreclr, workloads, record, blocker):
     assert trace.stacks().share(lambda stack: stack[-1] == "[unknown]") > 0.5
 
 
-def test_dropped_preload_is_explained(runtime, workloads, record):
-    trace = record(["env", "-i", *runtime.command(workloads, "split", 0.1)])
+def test_dropped_preload_is_explained(mono, workloads, record):
+    trace = record(["env", "-i", *mono.command(workloads, "split", 0.1)])
     assert re.search(r"never came up .* LD_PRELOAD", trace.result.stderr)
 
 

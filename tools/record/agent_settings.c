@@ -4,25 +4,7 @@
 #include "common/text.h"
 #include "tools/base/files.h"
 #include "tools/record/attach/staged_libraries.h"
-
-#include <unistd.h>
-
-/* A copy for everybody costs too much to be made for every command. */
-static bool seems_to_change_user(char *const command[])
-{
-    static const char *const signs[] = {"setpriv",  "runuser",    "gosu",    "su-exec",
-                                        "chpst",    "--userspec", "--chuid", "setuid",
-                                        "setreuid", "setresuid",  " su "};
-    for (; geteuid() == 0 && *command; command++) {
-        if (strcmp(base_name(*command), "su") == 0 || starts_with(*command, "su "))
-            return true;
-        for (size_t i = 0; i < COUNT_OF(signs); i++) {
-            if (strstr(*command, signs[i]))
-                return true;
-        }
-    }
-    return false;
-}
+#include "tools/record/user_change.h"
 
 static bool preload_agent(struct variables *variables, char *const command[], struct error *error)
 {

@@ -8,6 +8,7 @@
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach/attachments.h"
 #include "tools/record/leftover_processes.h"
+#include "tools/record/user_change.h"
 #include "tools/target/launch.h"
 #include "tools/target/running_process.h"
 
@@ -73,8 +74,10 @@ static bool hold_command(struct session *session)
                     agent_settings_for_launch(&variables, options, session->logs, session->error);
     if (is_ready && options->sampler->lives_in_process)
         is_ready = open_sampler(session, &variables);
-    session->is_held = is_ready && launch_prepare(&session->launch, options->command,
+    struct changed_command command = command_keeping(options->command, &variables);
+    session->is_held = is_ready && launch_prepare(&session->launch, command.words.items,
                                                   variables.entries.items, session->error);
+    changed_command_free(&command);
     variables_free(&variables);
     return session->is_held;
 }
@@ -225,7 +228,8 @@ static bool start(struct session *session)
     else if (!hold_command(session))
         return false;
     session->attachments.log_directory = session->logs;
-    if ((options->pid || options->attaches_to_all) && !options->without_agent)
+    session->attachments.is_for_launch = !options->pid && !options->whole_machine;
+    if ((!options->whole_machine || options->attaches_to_all) && !options->without_agent)
         session->attachments.settings = agent_settings_for_attach(options);
     if (options->pid && !attach_to_process(session, options->pid))
         return false;
@@ -297,8 +301,7 @@ static enum ending sample_until_end(struct session *session)
             return COMMAND_ENDED;
         now = recording_drain(recording);
         show_progress(session, now);
-        if (options->pid || options->whole_machine)
-            attachments_follow(&session->attachments, &recording->discovery, now);
+        attachments_follow(&session->attachments, &recording->discovery, now);
         if (!session->windows.completer)
             attachments_drop_ended(&session->attachments, &recording->machine);
         /* A last window of a few milliseconds would only push out a whole one. */

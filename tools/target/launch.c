@@ -76,8 +76,7 @@ void launch_cancel(struct launch *launch)
     waitpid(launch->pid, NULL, 0);
 }
 
-/* The first file where execvp looks, to be freed; or NULL. */
-static char *find_program(const char *name)
+char *launch_find_program(const char *name)
 {
     if (strchr(name, '/'))
         return realpath(name, NULL);
@@ -96,7 +95,7 @@ static char *find_program(const char *name)
 
 const char *launch_privilege(const struct launch *launch)
 {
-    char *path = find_program(launch->name);
+    char *path = launch_find_program(launch->name);
     struct stat file;
     struct statvfs volume;
     bool may_gain = path && stat(path, &file) == 0 && statvfs(path, &volume) == 0 &&
@@ -120,7 +119,7 @@ bool launch_release(struct launch *launch, struct error *error)
         return true;
     }
     launch_cancel(launch);
-    char *program = find_program(launch->name);
+    char *program = launch_find_program(launch->name);
     bool is_there = program != NULL;
     free(program);
     if (cause == ENOENT && is_there)

@@ -53,6 +53,9 @@ enum {
     LAUNCH_GRACE_MILLISECONDS = 3000
 };
 
+/* The first file where execvp looks, to be freed; or NULL. */
+char *launch_find_program(const char *name);
+
 /* How the command will get other privileges than ours, such as "is set-user-ID"; or NULL. */
 const char *launch_privilege(const struct launch *launch);
 

@@ -97,7 +97,8 @@ static bool needs_attach(const struct attachments *attachments, const struct pro
 {
     return attachments->settings && process->runtime &&
            process->runtime->attach_way != ATTACH_NOT_POSSIBLE && !is_known(attachments, process) &&
-           !(process->has_agent && preloads_agent((pid_t)process->pid));
+           !(process->has_agent &&
+             (attachments->is_for_launch || preloads_agent((pid_t)process->pid)));
 }
 
 static void start_helper(struct attachments *attachments, const struct process *process,
@@ -135,6 +136,7 @@ void attachments_follow(struct attachments *attachments, struct discovery *disco
         }
         /* A plugin is mapped before its log is, and no record tells of the log. */
         if (process->has_plugin && process->start_time &&
+            (!attachments->is_for_launch || is_known(attachments, process)) &&
             !code_sources_find(&machine->sources, process->pid, &process->container,
                                process->start_time, UINT64_MAX))
             discovery_seek_log(discovery, process->pid);

@@ -12,12 +12,13 @@ struct attached_process {
     pid_t helper;        /* the process of ours that is attaching to it, or 0 */
 };
 
-/* Zero it, then set the first four. */
+/* Zero it, then set the first five. */
 struct attachments {
     struct error *error;
     struct roots *roots;
     const char *log_directory;
-    char *settings; /* for the agent; NULL to load nothing. It is freed with the rest */
+    char *settings;     /* for the agent; NULL to load nothing. It is freed with the rest */
+    bool is_for_launch; /* only a process that the preloaded agent did not reach needs an attach */
     VECTOR(struct attached_process) all;
     uint64_t last_look;
 };
