@@ -10,6 +10,7 @@ struct tally {
     uint64_t repeats;
     uint64_t by_end[STACK_END_COUNT + 1];
     uint64_t by_kind[CODE_KIND_COUNT];
+    uint64_t named_samples; /* by the instruction that was running */
     uint64_t frames, named_frames;
     uint64_t managed_frames, named_managed_frames;
     uint64_t *unnamed_by_module;
@@ -31,6 +32,9 @@ static struct tally count_samples(const struct view *view)
         tally.repeats += sample->repeats;
         tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
         passing[sample->stack]++;
+        uint32_t leaf = profile->stacks.nodes.items[sample->stack].label;
+        tally.named_samples +=
+            !(profile->codes.items[profile->frames.items[leaf].code].flags & CODE_IS_UNNAMED);
     }
     for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
         const struct tree_node *node = &profile->stacks.nodes.items[number];
@@ -130,6 +134,8 @@ static void write_naming(FILE *stream, const struct profile *profile, struct tal
     if (tally->managed_frames)
         fprintf(stream, ", %.1f%% of managed frames",
                 share(tally->named_managed_frames, tally->managed_frames));
+    if (tally->named_frames < tally->frames)
+        fprintf(stream, ", %.1f%% of samples", share(tally->named_samples, tally->samples));
     add_up_namesakes(profile, tally->unnamed_by_module);
     for (int shown = 0; shown < MODULES_SHOWN; shown++) {
         uint64_t count;
