@@ -64,36 +64,30 @@ static const uint8_t *find_frame(struct walk *walk, MonoMethod *method, uint32_t
     const uint8_t *code = *known;
     uint64_t expected = (uintptr_t)code + offset;
     for (const uint64_t *at = walk->next; code && at < walk->end; at++) {
-        if (*at - expected <= 1 && code_of(*at, method, offset) == code) {
+        uint64_t word = without_signature(*at);
+        if (word - expected <= 1 && code_of(word, method, offset) == code) {
             walk->next = at + 1;
             return code;
         }
     }
     for (code = NULL; !code && walk->next < walk->end;)
-        code = code_of(*walk->next++, method, offset);
+        code = code_of(without_signature(*walk->next++), method, offset);
     *known = code;
     return code;
 }
 
-static uint64_t return_address_of(const uint64_t *sp)
+/* `first` holds the wrapper's address, or one less. It may lie in a saved context below the frame.
+ */
+static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *first, uint64_t limit)
 {
-    return *(const uint64_t *)return_address_slot((uintptr_t)sp);
-}
-
-static void add_callers_of_wrapper(const struct walk *walk, const uint64_t *sp, uint64_t limit)
-{
-    struct wrapper_frame frame;
-    if (!read_wrapper_frame(walk->wrapper, &frame))
-        return;
-    /* `sp` may have been found by a saved context below the frame, with the address or one less. */
     uint32_t count = walk->stack->count;
-    for (const uint64_t *at = sp; at < walk->end && (uintptr_t)at < limit; at++) {
-        if (return_address_of(at) - return_address_of(sp) > 1)
+    struct frame_places places;
+    for (const uint64_t *slot = first; slot < walk->end && (uintptr_t)(slot + 1) < limit; slot++) {
+        if (without_signature(*slot) - without_signature(*first) > 1 ||
+            !find_wrapper_frame(walk->wrapper, slot, &places))
             continue;
-        uintptr_t body = (uintptr_t)at;
-        struct frame_registers caller = {thread_stack_word(body + frame.return_address),
-                                         body + frame.callers_stack,
-                                         frame.has_link ? thread_stack_word(body + frame.link) : 0};
+        struct frame_registers caller = {thread_stack_word(places.return_address),
+                                         places.callers_stack, thread_stack_word(places.link)};
         native_frames_add(walk->stack, caller, limit);
         if (walk->stack->count > count)
             return;
@@ -108,13 +102,13 @@ static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
     (void)il_offset;
     if (!is_managed && !stack->count) /* the wrappers on the way to us */
         return false;
-    const uint64_t *sp = walk->next;
+    const uint64_t *last_slot = walk->next - 1;
     const uint8_t *code = method ? find_frame(walk, method, (uint32_t)offset) : NULL;
     stack->is_cut |= !code;
     if (!code)
         return true;
     if (walk->wrapper)
-        add_callers_of_wrapper(walk, sp, (uintptr_t)walk->next);
+        add_callers_of_wrapper(walk, last_slot, (uintptr_t)walk->next);
     walk->wrapper = is_managed ? NULL : code;
     return !event_stack_add(stack, (uintptr_t)code + (uint32_t)offset + 1);
 }
@@ -122,7 +116,7 @@ static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
 static void add_root(const struct walk *walk)
 {
     if (walk->wrapper && !walk->stack->is_cut)
-        add_callers_of_wrapper(walk, walk->next, UP_TO_THE_ROOT);
+        add_callers_of_wrapper(walk, walk->next - 1, UP_TO_THE_ROOT);
 }
 
 void add_own_frames(struct event_stack *stack)
@@ -154,13 +148,14 @@ static mono_bool on_frame_from_context(MonoMethod *method, MonoDomain *domain, v
 void take_stack_at_entry(struct event_stack *stack)
 {
     struct frame_registers caller;
-    if (!event_stack_begin(stack) || !may_walk || !native_frames_find_caller(&caller) ||
-        !thread_stack_word(return_address_slot(caller.sp)))
+    if (!event_stack_begin(stack) || !may_walk || !native_frames_find_caller(&caller))
+        return;
+    const uint64_t *slot = thread_stack_return_slot(caller);
+    if (!slot)
         return;
     ucontext_t context = {0};
     set_signal_context(&context, caller);
-    struct walk walk = {stack, (const uint64_t *)return_address_slot(caller.sp),
-                        (const uint64_t *)thread_stack_bounds().high, NULL};
+    struct walk walk = {stack, slot, (const uint64_t *)thread_stack_bounds().high, NULL};
     mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);
     add_root(&walk);
 }

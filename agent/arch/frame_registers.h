@@ -11,4 +11,11 @@ struct frame_registers {
     uint64_t bp;
 };
 
+/* Where a frame keeps those of its caller. */
+struct frame_places {
+    uintptr_t return_address;
+    uintptr_t callers_stack; /* the value itself */
+    uintptr_t link;          /* of the caller's frame pointer; or 0 */
+};
+
 #endif

@@ -30,7 +30,16 @@ static bool is_on_stack(uintptr_t address)
 
 uint64_t thread_stack_word(uintptr_t address)
 {
-    return is_on_stack(address) ? *(const uint64_t *)address : 0;
+    return is_on_stack(address) ? without_signature(*(const uint64_t *)address) : 0;
+}
+
+const uint64_t *thread_stack_return_slot(struct frame_registers frame)
+{
+    for (uintptr_t slot = frame.sp - sizeof slot; is_on_stack(slot); slot -= sizeof slot) {
+        if (thread_stack_word(slot) == frame.ip)
+            return (const uint64_t *)slot;
+    }
+    return NULL;
 }
 
 struct segment {
@@ -70,7 +79,7 @@ void native_frames_add_generated(struct event_stack *stack, uint64_t sp)
     uint64_t ips[8];                             /* the last ones, as a ring */
     size_t count = 0;
     uint64_t link = (uintptr_t)__builtin_frame_address(0);
-    for (uint64_t last = 0; link > last && link + LINK_TO_CALLERS_STACK < sp;
+    for (uint64_t last = 0; link > last && has_caller_below(link, thread_stack_word(link), sp);
          link = thread_stack_word(last = link))
         ips[count++ % COUNT_OF(ips)] = thread_stack_word(link + LINK_TO_RETURN_ADDRESS);
     size_t first = count;
@@ -109,9 +118,10 @@ struct walk {
 /* The frames under a thread's managed code are the same each time. */
 static _Thread_local struct {
     uint32_t count;
+    uint64_t sp; /* of the first */
     struct {
         uint64_t ip;
-        uint64_t sp;
+        const uint64_t *slot;
     } frames[LONGEST_REMEMBERED_RUN];
 } root;
 
@@ -119,17 +129,17 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
                          void *context)
 {
     struct walk *walk = context;
-    size_t size = sizeof *value;
     (void)space;
     if (write)
         return -UNW_EINVAL;
-    if (!is_on_stack(address)) {
-        if (!is_in_library(&walk->readable, address, PF_R))
-            return -UNW_EINVAL;
-        size = SMALLER(size, walk->readable.end - address);
+    if (is_on_stack(address)) {
+        *value = thread_stack_word(address);
+        return 0;
     }
+    if (!is_in_library(&walk->readable, address, PF_R))
+        return -UNW_EINVAL;
     *value = 0;
-    memcpy(value, (const void *)address, size);
+    memcpy(value, (const void *)address, SMALLER(sizeof *value, walk->readable.end - address));
     return 0;
 }
 
@@ -139,7 +149,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     const struct frame_registers *first = &((struct walk *)context)->first;
     (void)space;
     /* The rule for a return address is that of the call before it. */
-    *value = number == UNW_REG_IP                ? first->ip - 1
+    *value = number == LIBUNWIND_PC              ? first->ip - 1
              : number == UNW_REG_SP              ? first->sp
              : number == LIBUNWIND_FRAME_POINTER ? first->bp
                                                  : 0;
@@ -204,8 +214,8 @@ static bool step(unw_cursor_t *cursor, const struct walk *walk, struct frame_reg
 __attribute__((noinline)) static struct frame_registers registers_of_caller(void)
 {
     const uint64_t *link = __builtin_frame_address(0);
-    return (struct frame_registers){link[LINK_TO_RETURN_ADDRESS / sizeof *link],
-                                    (uintptr_t)link + LINK_TO_CALLERS_STACK, *link};
+    return (struct frame_registers){(uintptr_t)__builtin_return_address(0),
+                                    (uintptr_t)__builtin_dwarf_cfa(), *link};
 }
 
 bool native_frames_find_caller(struct frame_registers *frame)
@@ -224,9 +234,9 @@ bool native_frames_find_caller(struct frame_registers *frame)
 
 static bool add_remembered_root(struct event_stack *stack, struct frame_registers frame)
 {
-    bool is_same = root.count && root.frames[0].sp == frame.sp;
+    bool is_same = root.count && root.sp == frame.sp;
     for (uint32_t i = 0; is_same && i < root.count; i++)
-        is_same = thread_stack_word(return_address_slot(root.frames[i].sp)) == root.frames[i].ip;
+        is_same = thread_stack_word((uintptr_t)root.frames[i].slot) == root.frames[i].ip;
     for (uint32_t i = 0; is_same && i < root.count; i++)
         event_stack_add(stack, root.frames[i].ip);
     return is_same;
@@ -248,14 +258,16 @@ void native_frames_add(struct event_stack *stack, struct frame_registers frame, 
         event_stack_add(stack, frame.ip);
         if (is_root && count < LONGEST_REMEMBERED_RUN) {
             root.frames[count].ip = frame.ip;
-            root.frames[count].sp = frame.sp;
+            root.frames[count].slot = thread_stack_return_slot(frame);
         }
         count++;
         if (!step(&cursor, &walk, &frame))
             break;
     }
-    if (is_root)
+    if (is_root) {
         root.count = count <= LONGEST_REMEMBERED_RUN ? count : 0;
+        root.sp = walk.first.sp;
+    }
 }
 
 #else /* built without libunwind's headers */

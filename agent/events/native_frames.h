@@ -15,8 +15,11 @@ struct stack_bounds {
 /* Of the calling thread; zeros if they cannot be had. */
 struct stack_bounds thread_stack_bounds(void);
 
-/* Reads a word of the calling thread's stack, above the caller's frame; 0 anywhere else. */
+/* Reads a pointer from the calling thread's stack, above the caller's frame; 0 anywhere else. */
 uint64_t thread_stack_word(uintptr_t address);
+
+/* Where the stack holds the address at which `frame` goes on after its call; or NULL. */
+const uint64_t *thread_stack_return_slot(struct frame_registers frame);
 
 #define UP_TO_THE_ROOT UINT64_MAX
 

@@ -120,10 +120,16 @@ struct jitagent_span {
     uint32_t frame; /* an index into `frames`, or JITAGENT_NO_FRAME */
 };
 
-/* Registers go by their DWARF numbers. These are x86-64's. */
+/* Registers go by their DWARF numbers. */
 enum {
+#ifdef __aarch64__
+    JITAGENT_FRAME_POINTER = 29,
+    JITAGENT_LINK_REGISTER = 30,
+    JITAGENT_STACK_POINTER = 31,
+#else
     JITAGENT_FRAME_POINTER = 6,
     JITAGENT_STACK_POINTER = 7,
+#endif
 };
 
 enum jitagent_how {

@@ -1,8 +1,6 @@
 #include "agent/timer/next.h"
 
-#include "agent/arch/arch.h"
-
-#include ARCH_HEADER(signal_context.h)
+#include "agent/timer/kernel_calls.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

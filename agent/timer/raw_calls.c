@@ -1,11 +1,9 @@
 #include "agent/timer/raw_calls.h"
 
-#include "agent/arch/arch.h"
 #include "agent/timer/handler.h"
+#include "agent/timer/kernel_calls.h"
 #include "agent/timer/next.h"
 #include "common/basics.h"
-
-#include ARCH_HEADER(signal_context.h)
 
 #include <stdatomic.h>
 

@@ -3,14 +3,12 @@
  * - if it is for a fault, since such a handler may move off that stack and leave frames there. */
 #include "agent/timer/signal_calls.h"
 
-#include "agent/arch/arch.h"
 #include "agent/timer/handler.h"
+#include "agent/timer/kernel_calls.h"
 #include "agent/timer/launch.h"
 #include "agent/timer/next.h"
 #include "agent/timer/signal_stack.h"
 #include "common/basics.h"
-
-#include ARCH_HEADER(signal_context.h)
 
 #include <string.h>
 

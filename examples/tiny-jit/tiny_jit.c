@@ -9,6 +9,7 @@
 #define JITAGENT_OPTIONAL
 #include <jitagent.h>
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,67 @@ static void emit(struct function *target, const void *bytes, size_t size)
     target->size += size;
 }
 
+/* Each processor has its instructions, and rules for before and after a frame is built. */
+#ifdef __aarch64__
+
+#define PROLOGUE "\xfe\x0f\x1f\xf8" /* str x30, [sp, -16]! */
+#define EPILOGUE "\xfe\x07\x41\xf8" /* ldr x30, [sp], 16 */
+#define RETURN "\xc0\x03\x5f\xd6"
+
+static const struct jitagent_value stack_pointers[] = {{JITAGENT_SUM, JITAGENT_STACK_POINTER, 0},
+                                                       {JITAGENT_SUM, JITAGENT_STACK_POINTER, 16}};
+static const struct jitagent_value return_addresses[] = {
+    {JITAGENT_SUM, JITAGENT_LINK_REGISTER, 0}, {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0}};
+
+static void emit_constant(struct function *target, uint64_t value)
+{
+    for (uint32_t part = 0; part < 4; part++) { /* movk x1, PART */
+        uint32_t move = 0xf2800001 | part << 21 | (uint32_t)(value >> 16 * part & 0xffff) << 5;
+        emit(target, &move, 4);
+    }
+}
+
+static void emit_spin(struct function *target, uint32_t rounds)
+{
+    const uint32_t loop[] = {0x1b017c00, 0x71000421, 0x54ffffc1}; /* mul; subs w1, w1, 1; b.ne */
+    emit_constant(target, rounds);
+    emit(target, loop, sizeof loop);
+}
+
+static void emit_call(struct function *target, unsigned char **entry)
+{
+    const uint32_t call[] = {0xf9400021, 0xd63f0020}; /* ldr x1, [x1]; blr x1 */
+    emit_constant(target, (uintptr_t)entry);
+    emit(target, call, sizeof call);
+}
+
+#else
+
+#define PROLOGUE "\x48\x83\xec\x08" /* sub rsp, 8 */
+#define EPILOGUE "\x48\x83\xc4\x08" /* add rsp, 8 */
+#define RETURN "\xc3"
+
+static const struct jitagent_value stack_pointers[] = {{JITAGENT_SUM, JITAGENT_STACK_POINTER, 8},
+                                                       {JITAGENT_SUM, JITAGENT_STACK_POINTER, 16}};
+static const struct jitagent_value return_addresses[] = {
+    {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0}, {JITAGENT_STORED, JITAGENT_STACK_POINTER, 8}};
+
+static void emit_spin(struct function *target, uint32_t rounds)
+{
+    emit(target, "\xb9", 1); /* mov ecx, ROUNDS */
+    emit(target, &rounds, 4);
+    emit(target, "\x6b\xc0\x03\xff\xc9\x75\xf9", 7); /* imul eax, 3; dec ecx; jnz */
+}
+
+static void emit_call(struct function *target, unsigned char **entry)
+{
+    emit(target, "\x48\xb8", 2); /* mov rax, ENTRY */
+    emit(target, &entry, 8);
+    emit(target, "\xff\x10", 2); /* call [rax] */
+}
+
+#endif
+
 static void emit_steps(struct function *target, struct notes *notes, uint32_t source,
                        uint32_t caller)
 {
@@ -108,16 +170,10 @@ static void emit_steps(struct function *target, struct notes *notes, uint32_t so
             continue;
         }
         notes->spans[notes->span_count++] = (struct jitagent_span){(uint32_t)target->size, frame};
-        if (step.verb == SPIN) {
-            emit(target, "\xb9", 1); /* mov ecx, ROUNDS */
-            emit(target, &step.operand, 4);
-            emit(target, "\x6b\xc0\x03\xff\xc9\x75\xf9", 7); /* imul eax, 3; dec ecx; jnz */
-        } else {
-            unsigned char **entry = &functions[step.operand].code;
-            emit(target, "\x48\xb8", 2); /* mov rax, ENTRY */
-            emit(target, &entry, 8);
-            emit(target, "\xff\x10", 2); /* call [rax] */
-        }
+        if (step.verb == SPIN)
+            emit_spin(target, step.operand);
+        else
+            emit_call(target, &functions[step.operand].code);
     }
 }
 
@@ -130,14 +186,18 @@ static unsigned char *allocate_code(void)
     return code;
 }
 
-/* From `offset` on, so many bytes lie between the stack pointer and the return address. */
-static struct jitagent_unwind_rule rule_at(size_t offset, int32_t pushed)
+static struct jitagent_unwind_rule rule_at(size_t offset, bool has_frame)
 {
     return (struct jitagent_unwind_rule){
         .code_offset = (uint32_t)offset,
-        .stack_pointer = {JITAGENT_SUM, JITAGENT_STACK_POINTER, pushed + 8},
-        .return_address = {JITAGENT_STORED, JITAGENT_STACK_POINTER, pushed},
+        .stack_pointer = stack_pointers[has_frame],
+        .return_address = return_addresses[has_frame],
     };
+}
+
+static void make_runnable(const struct function *function)
+{
+    __builtin___clear_cache((char *)function->code, (char *)function->code + function->size);
 }
 
 static void compile(uint32_t index)
@@ -145,18 +205,19 @@ static void compile(uint32_t index)
     struct function *function = &functions[index];
     struct notes notes = {0};
     function->code = allocate_code();
-    emit(function, "\x48\x83\xec\x08", 4); /* sub rsp, 8 */
+    emit(function, PROLOGUE, 4);
     emit_steps(function, &notes, index, JITAGENT_NO_FRAME);
     notes.spans[notes.span_count++] =
         (struct jitagent_span){(uint32_t)function->size, JITAGENT_NO_FRAME};
-    emit(function, "\x48\x83\xc4\x08\xc3", 5); /* add rsp, 8; ret */
+    emit(function, EPILOGUE RETURN, 4 + strlen(RETURN));
+    make_runnable(function);
 
     struct jitagent_function names[MOST_FUNCTIONS];
     for (uint32_t i = 0; i <= index; i++)
         names[i] = (struct jitagent_function){functions[i].name, path};
     /* A frame as plain as this one would be understood without rules. */
-    const struct jitagent_unwind_rule rules[] = {rule_at(0, 0), rule_at(4, 8),
-                                                 rule_at(function->size - 1, 0)};
+    const struct jitagent_unwind_rule rules[] = {rule_at(0, false), rule_at(4, true),
+                                                 rule_at(function->size - strlen(RETURN), false)};
     struct jitagent_code code = {
         .struct_size = sizeof code,
         .address = function->code,
@@ -182,6 +243,7 @@ static void move(struct function *function)
     jitagent_code_move(function->code, new_place, function->size);
     munmap(function->code, CODE_SIZE);
     function->code = new_place;
+    make_runnable(function);
 }
 
 int main(int count, char **arguments)

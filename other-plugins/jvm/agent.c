@@ -1,12 +1,12 @@
 /* The JVMTI agent: loaded by -agentpath, with the agent's options, or by an attach, with a request.
  * It may be loaded any number of times, and has one JVMTI environment for all of them. */
-#include "agent/arch/hotspot.h"
 #include "agent/include/jitagent_events.h"
 #include "common/basics.h"
 #include "common/runtimes.h"
 #include "common/text.h"
 #include "other-plugins/jvm/allocation_events.h"
 #include "other-plugins/jvm/compiled_methods.h"
+#include "other-plugins/jvm/generated_code.h"
 #include "other-plugins/jvm/interpreted_methods.h"
 
 #include <stdatomic.h>
@@ -59,22 +59,8 @@ static void JNICALL stub_generated(jvmtiEnv *jvmti, const char *name, const void
                                    jint size)
 {
     (void)jvmti;
-    struct jitagent_code code = {
-        .struct_size = sizeof code,
-        .address = address,
-        .size = (size_t)size,
-        .name = name,
-        .kind = JITAGENT_KIND_STUB,
-        .flags = JITAGENT_CODE_READABLE | JITAGENT_CODE_LATE,
-    };
-    if (enter() && size > 0) {
-        if (strcmp(name, "Interpreter") == 0)
-            interpreter_load(code);
-        else if (starts_with(name, "I2C/C2I adapters"))
-            interpreter_load_adapters(code);
-        else
-            jitagent_code_load(&code);
-    }
+    if (enter() && size > 0)
+        generated_code_load(name, address, (size_t)size);
     leave();
 }
 

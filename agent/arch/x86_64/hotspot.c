@@ -40,46 +40,28 @@ enum {
     RBP = JITAGENT_FRAME_POINTER,
     RSP = JITAGENT_STACK_POINTER,
     R13 = 13,
-    MOST_RULES = 256,
-    RULES_FOR_ENTRY = 6,
     LONGEST_ENTRY = 256,
     LONGEST_EXIT = 64,
     LONGEST_GAP = 9, /* from `leave` to the next pattern */
 };
 
-struct scan {
-    const char *code;
-    size_t size;
-    struct jitagent_unwind_rule rules[MOST_RULES];
-    uint32_t count;
-};
-
-static struct jitagent_value stored(uint16_t base, int32_t offset)
-{
-    return (struct jitagent_value){JITAGENT_STORED, base, offset};
-}
-
-static struct jitagent_value held_in(uint16_t base)
-{
-    return (struct jitagent_value){JITAGENT_SUM, base, 0};
-}
-
 /* For where rbp is the caller's. */
-static void add_frameless(struct scan *scan, size_t offset, uint16_t stack_pointer,
+static void add_frameless(struct hotspot_scan *scan, size_t offset, uint16_t stack_pointer,
                           struct jitagent_value return_address)
 {
-    scan->rules[scan->count++] = (struct jitagent_unwind_rule){
-        (uint32_t)offset, held_in(stack_pointer), return_address, {0}};
+    add_rule(scan, (struct jitagent_unwind_rule){
+                       (uint32_t)offset, held_in(stack_pointer), return_address, {0}});
 }
 
-static void add_framed(struct scan *scan, size_t offset, struct jitagent_value stack_pointer)
+static void add_framed(struct hotspot_scan *scan, size_t offset,
+                       struct jitagent_value stack_pointer)
 {
-    scan->rules[scan->count++] = (struct jitagent_unwind_rule){(uint32_t)offset, stack_pointer,
-                                                               stored(RBP, 8), stored(RBP, 0)};
+    add_rule(scan, (struct jitagent_unwind_rule){(uint32_t)offset, stack_pointer, stored(RBP, 8),
+                                                 stored(RBP, 0)});
 }
 
 /* The first match that starts in [from, to), or `to`. */
-static size_t find(const struct scan *scan, size_t from, size_t to, const char *pattern)
+static size_t find(const struct hotspot_scan *scan, size_t from, size_t to, const char *pattern)
 {
     size_t length = strlen(pattern);
     size_t end = SMALLER(to + length - 1, scan->size);
@@ -87,7 +69,7 @@ static size_t find(const struct scan *scan, size_t from, size_t to, const char *
     return found ? (size_t)(found - scan->code) : to;
 }
 
-static void add_entry(struct scan *scan, size_t earliest, size_t build)
+static void add_entry(struct hotspot_scan *scan, size_t earliest, size_t build)
 {
     earliest = LARGER(earliest, build - SMALLER(build, LONGEST_ENTRY));
     size_t take = find(scan, earliest, build, TAKE_RETURN_ADDRESS);
@@ -101,7 +83,7 @@ static void add_entry(struct scan *scan, size_t earliest, size_t build)
     add_framed(scan, build + LENGTH(BUILD_FRAME), stored(RBP, -8));
 }
 
-static void add_exit(struct scan *scan, size_t earliest, size_t restore)
+static void add_exit(struct hotspot_scan *scan, size_t earliest, size_t restore)
 {
     size_t leave =
         find(scan, LARGER(earliest, restore - SMALLER(restore, LONGEST_GAP)), restore, LEAVE);
@@ -114,14 +96,14 @@ static void add_exit(struct scan *scan, size_t earliest, size_t restore)
 }
 
 /* False if the interpreter builds no such frames. */
-static bool find_rules(struct scan *scan)
+static bool find_rules(struct hotspot_scan *scan)
 {
     size_t build = find(scan, 0, scan->size, BUILD_FRAME);
     size_t leave = find(scan, 0, scan->size, RESTORE_STACK);
     if (build == scan->size || leave == scan->size)
         return false;
     add_framed(scan, 0, stored(RBP, -8));
-    while (SMALLER(build, leave) < scan->size && scan->count + RULES_FOR_ENTRY <= MOST_RULES) {
+    while (SMALLER(build, leave) < scan->size && has_room_for_entry(scan)) {
         size_t earliest = scan->rules[scan->count - 1].code_offset;
         if (build < leave) {
             if (build >= earliest)
@@ -137,7 +119,7 @@ static bool find_rules(struct scan *scan)
 }
 
 /* In the pattern, '?' is any byte. */
-static bool is_at(const struct scan *scan, size_t at, const char *pattern, size_t length)
+static bool is_at(const struct hotspot_scan *scan, size_t at, const char *pattern, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         if (at + i >= scan->size || (pattern[i] != '?' && pattern[i] != scan->code[at + i]))
@@ -147,37 +129,28 @@ static bool is_at(const struct scan *scan, size_t at, const char *pattern, size_
 }
 
 /* Below the caller's stack pointer come a zero and the method, which is in rbx. */
-static bool frames_hold_method(const struct scan *scan)
+static bool frames_hold_method(const struct hotspot_scan *scan)
 {
     size_t at = find(scan, 0, scan->size, BUILD_FRAME) + LENGTH(BUILD_FRAME);
     return is_at(scan, at, OLD_PUSH_METHOD, LENGTH(OLD_PUSH_METHOD)) ||
            is_at(scan, at, NEW_PUSH_METHOD, LENGTH(NEW_PUSH_METHOD));
 }
 
-void interpreter_load(struct jitagent_code code)
+bool find_interpreter_rules(struct hotspot_scan *scan)
 {
-    static const struct jitagent_interpreter frame = {.pointer_slot = -24};
-    struct scan scan = {.code = code.address, .size = code.size};
-    if (!find_rules(&scan))
-        jitagent_warn("this JVM's interpreter is not known, so stacks will end at interpreted "
-                      "frames; those of OpenJDK 17 to 25 are");
-    code.name = "[interpreted Java]";
-    code.kind = JITAGENT_KIND_INTERPRETED;
-    code.interpreter = frames_hold_method(&scan) ? &frame : NULL;
-    code.unwind_rules = scan.rules;
-    code.unwind_rule_count = scan.count;
-    jitagent_code_load(&code);
+    scan->frames_hold_method = frames_hold_method(scan);
+    return find_rules(scan);
 }
 
-static void add_above(struct scan *scan, size_t offset, uint16_t base)
+static void add_above(struct hotspot_scan *scan, size_t offset, uint16_t base)
 {
-    scan->rules[scan->count++] = (struct jitagent_unwind_rule){
-        (uint32_t)offset, {JITAGENT_SUM, base, 8}, stored(base, 0), {0}};
+    add_rule(scan, (struct jitagent_unwind_rule){
+                       (uint32_t)offset, {JITAGENT_SUM, base, 8}, stored(base, 0), {0}});
 }
 
 /* The adapter into compiled code comes first and the one into the interpreter last. Both move the
  * return address, and the second may first call the JVM to patch its caller. */
-static void find_adapter_rules(struct scan *scan)
+void find_adapter_rules(struct hotspot_scan *scan)
 {
     size_t size = scan->size;
     size_t aligned = find(scan, 0, size, ALIGN_AND_RETURN);
@@ -198,18 +171,8 @@ static void find_adapter_rules(struct scan *scan)
     add_frameless(scan, taken + 5, R13, stored(RSP, 0)); /* behind sub rsp and a store of rax */
 }
 
-void interpreter_load_adapters(struct jitagent_code code)
-{
-    struct scan scan = {.code = code.address, .size = code.size};
-    find_adapter_rules(&scan);
-    code.name = "I2C/C2I adapters";
-    code.unwind_rules = scan.rules;
-    code.unwind_rule_count = scan.count;
-    jitagent_code_load(&code);
-}
-
-/* HotSpot polls for a
- * safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells it from data. */
+/* HotSpot polls for a safepoint before each return, with `cmp rsp, [r15 + N]; ja stub`, which tells
+ * it from data. */
 uint32_t skip_returns(const uint8_t *code, uint32_t start, uint32_t end)
 {
     enum {

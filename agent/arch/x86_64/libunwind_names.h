@@ -7,6 +7,7 @@
 
 #define LIBUNWIND_LIBRARY "libunwind-x86_64.so.8"
 #define LIBUNWIND_FRAME_POINTER UNW_X86_64_RBP
+#define LIBUNWIND_PC UNW_X86_64_RIP
 #endif
 
 #endif

@@ -26,13 +26,19 @@ enum {
     LONGEST_CALL = 7,
     /* In bytes from where a frame pointer points, which is at the caller's. */
     LINK_TO_RETURN_ADDRESS = 8,
-    LINK_TO_CALLERS_STACK = 16,
 };
 
-/* Where the return address is while the frame with this stack pointer is in a call. */
-static inline uint64_t return_address_slot(uint64_t sp)
+/* Whether there is another frame between the one whose frame pointer is `link` and the one whose
+ * stack pointer is `sp`. A frame ends two words above where its frame pointer points. */
+static inline bool has_caller_below(uint64_t link, uint64_t callers_link, uint64_t sp)
 {
-    return sp - 8;
+    (void)callers_link;
+    return link + 16 < sp;
+}
+
+static inline uint64_t without_signature(uint64_t address)
+{
+    return address;
 }
 
 /* `ip` is in code that can be read. Bytes that only look like a call pass too. */

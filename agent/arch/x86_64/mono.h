@@ -15,26 +15,21 @@ static const struct jitagent_unwind_rule frameless_rule = {
     .return_address = {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0},
 };
 
-/* In bytes from the stack pointer in its body. */
-struct wrapper_frame {
-    uint32_t return_address;
-    uint32_t callers_stack;
-    bool has_link;
-    uint32_t link; /* the caller's frame pointer */
-};
-
-/* A wrapper starts with "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
-static inline bool read_wrapper_frame(const uint8_t *code, struct wrapper_frame *frame)
+/* `slot` holds a return address into the wrapper, and so lies right below its frame. That was made
+ * by "push rbp; mov rbp, rsp" if it keeps a frame pointer, and "sub rsp, N". */
+static inline bool find_wrapper_frame(const uint8_t *code, const uint64_t *slot,
+                                      struct frame_places *places)
 {
     static const uint8_t link[] = {0x55, 0x48, 0x8b, 0xec};
-    *frame = (struct wrapper_frame){.has_link = memcmp(code, link, sizeof link) == 0};
-    code += frame->has_link ? sizeof link : 0;
+    bool has_link = memcmp(code, link, sizeof link) == 0;
+    code += has_link ? sizeof link : 0;
     if (code[0] != 0x48 || (code[1] != 0x83 && code[1] != 0x81) || code[2] != 0xec)
         return false;
-    memcpy(&frame->return_address, code + 3, code[1] == 0x83 ? 1 : 4);
-    frame->link = frame->return_address;
-    frame->return_address += frame->has_link ? 8 : 0;
-    frame->callers_stack = frame->return_address + 8;
+    uint32_t size = 0;
+    memcpy(&size, code + 3, code[1] == 0x83 ? 1 : 4);
+    uintptr_t top = (uintptr_t)(slot + 1) + size;
+    *places = has_link ? (struct frame_places){top + 8, top + 16, top}
+                       : (struct frame_places){top, top + 8, 0};
     return true;
 }
 

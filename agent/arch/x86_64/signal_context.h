@@ -4,27 +4,15 @@
 
 #include "agent/arch/x86_64/machine.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdbool.h>
-#include <sys/syscall.h>
+#include <stddef.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 enum {
-    ACTION_HAS_RESTORER = 0x04000000,
-    LAST_KERNEL_ERROR = 4095,
+    ACTION_HAS_RESTORER = 0x04000000
 };
 
-struct kernel_action {
-    void (*handler)(int number, siginfo_t *info, void *context);
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
-
-/* As `syscall`, which the timer sampler's library stands in front of. */
-static inline long call_kernel(long number, const long words[6])
+/* Returns a result, or an error's number negated. */
+static inline long enter_kernel(long number, const long words[6])
 {
     register long fourth __asm__("r10") = words[3];
     register long fifth __asm__("r8") = words[4];
@@ -34,17 +22,7 @@ static inline long call_kernel(long number, const long words[6])
                      : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth),
                        "r"(sixth)
                      : "rcx", "r11", "memory");
-    if (number >= 0 || number < -LAST_KERNEL_ERROR)
-        return number;
-    errno = (int)-number;
-    return -1;
-}
-
-static inline bool set_action(int number, const struct kernel_action *action,
-                              struct kernel_action *old)
-{
-    return call_kernel(SYS_rt_sigaction,
-                       (long[6]){number, (long)action, (long)old, sizeof action->mask}) == 0;
+    return number;
 }
 
 /* Unwinders know a signal frame by exactly these bytes, if no unwind information covers the one
