@@ -1,9 +1,9 @@
 # `make` builds build/bin and build/lib. It installs nothing: `make setup` does that.
 VERSION := 0.1.0
 BUILD ?= build
-ARCH := $(shell uname -m)
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+include scripts/cross.mk
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -DJITAGENT_VERSION='"$(VERSION)"'
@@ -30,7 +30,12 @@ all: $(AGENT) $(PLUGINS) $(TOOLS)
 prerequisites:
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/check-prerequisites.sh
 
-$(BUILD)/obj/%.o: %.c Makefile | prerequisites
+# A build for another architecture in the same folder starts anew.
+BUILT_FOR := $(BUILD)/obj/for-$(ARCH)
+$(BUILT_FOR):
+	@mkdir -p $(@D) && rm -f $(@D)/for-* && touch $@
+
+$(BUILD)/obj/%.o: %.c Makefile $(BUILT_FOR) | prerequisites
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(MONO_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -ffunction-sections \
 	    $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@

@@ -1,7 +1,13 @@
 #!/bin/sh
 # Names the Debian packages that the build lacks. Installs nothing.
 set -u
+PKG_CONFIG=${PKG_CONFIG:-pkg-config}
 missing=""
+
+# A cross compiler also finds this machine's headers, but not its libraries.
+if [ -n "${CROSS_COMPILE:-}" ] && ! $PKG_CONFIG --exists libelf libdw 2>/dev/null; then
+    missing=" libraries"
+fi
 
 need_header() {
     printf '#include <%s>\n' "$1" | ${CC:-cc} -E -x c - >/dev/null 2>&1 || missing="$missing $2"
@@ -29,12 +35,16 @@ else
     missing="$missing libjson-c-dev"
     missing="$missing libdebuginfod-dev libcurl4-openssl-dev"
 fi
-command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || missing="$missing pkg-config"
+command -v "${PKG_CONFIG##* }" >/dev/null || missing="$missing pkg-config"
 
-if [ -n "$missing" ]; then
+if [ -n "$missing" ] && [ -n "${CROSS_COMPILE:-}" ]; then
+    echo "jitagent cannot be built with ${CC%% *} without that architecture's:$missing" >&2
+    echo "For arm64, 'make setup CROSS_COMPILE=$CROSS_COMPILE' unpacks them; or set SYSROOT." >&2
+    exit 1
+elif [ -n "$missing" ]; then
     echo "jitagent cannot be built without:$missing" >&2
     echo "Install them with 'apt-get install$missing', or run 'make setup'." >&2
     exit 1
 fi
-"${PKG_CONFIG:-pkg-config}" --exists mono-2 ||
+$PKG_CONFIG --exists mono-2 ||
     echo "note: building without the Mono plugin; it needs libmono-2.0-dev" >&2

@@ -5,18 +5,20 @@ set -eu
 cd "$(dirname "$0")/.."
 
 target="${1:-}"
-build="gcc make libc6-dev pkg-config libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev
-       libcapstone-dev libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev liblttng-ust-dev
-       libunwind-dev libmono-2.0-dev libdebuginfod-dev libcurl4-openssl-dev libjson-c-dev"
+libraries="libc6-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev libiberty-dev libcapstone-dev
+           libtraceevent-dev libbpf-dev libpfm4-dev libzip-dev liblttng-ust-dev libunwind-dev
+           libmono-2.0-dev libdebuginfod-dev libcurl4-openssl-dev libjson-c-dev"
+build="gcc make pkg-config $libraries"
 runtimes="mono-runtime mono-mcs"
 tests="python3-pytest python3-pytest-xdist python3-pyte groff-base g++ binutils linux-perf bubblewrap"
 case "$target" in
 demo) wanted="$build $runtimes" ;;
-test | test-kernel) wanted="$build $runtimes $tests" ;;
+arm64) wanted="make pkg-config" ;;
+test | test-kernel | test-arm64) wanted="$build $runtimes $tests" ;;
 test-all | bench) wanted="$build $runtimes $tests gdb clang libclang-rt-dev" ;;
 lint) wanted="$build clang-format clang-tidy shellcheck flake8 black" ;;
 *)
-    echo "usage: $0 demo|test|test-all|test-kernel|bench|lint" >&2
+    echo "usage: $0 demo|arm64|test|test-all|test-kernel|test-arm64|bench|lint" >&2
     exit 2
     ;;
 esac
@@ -103,12 +105,13 @@ want_nuget() {
 
 # shellcheck disable=SC2086 # one word for each package
 want_packages $wanted
-[ "$target" = lint ] || want_dotnet 10 dotnet-sdk-10.0 dotnet-sdk=10
+[ "$target" = lint ] || [ "$target" = arm64 ] || want_dotnet 10 dotnet-sdk-10.0 dotnet-sdk=10
 case "$target" in
 test-all | bench) want_dotnet 8 dotnet-runtime-8.0 dotnet-runtime=8 ;;
 esac
 
-# What only one part of the project needs. Each looks at $target and calls the functions above.
+# What only one part of the project needs. Each looks at $target, and calls the functions above
+# and those of the parts before it.
 for part in scripts/setup.d/*.sh; do
     # shellcheck source=/dev/null
     [ ! -e "$part" ] || . "./$part"

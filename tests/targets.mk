@@ -8,7 +8,7 @@ SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanit
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(TEST_BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(TEST_BUILD)/fuzz_%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: setup demo test test-all test-kernel bench fuzz lint print-lint-flags test-programs fuzzers sanitized
+.PHONY: setup demo test test-all test-kernel test-arm64 arm64-programs bench fuzz lint print-lint-flags test-programs fuzzers sanitized
 .SECONDARY:
 
 $(TEST_BUILD)/against_libunwind: EXTRA_LIBS := -lunwind-generic -lunwind
@@ -45,7 +45,7 @@ sanitized:
 	$(MAKE) -s BUILD=$(SANITIZED) CC=clang CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)/tests/unit fuzzers
 
 setup:
-	@scripts/setup.sh demo
+	@scripts/setup.sh $(if $(CROSS_COMPILE),arm64,demo)
 
 demo: setup
 	@$(MAKE) -s -j$(JOBS) all
@@ -68,6 +68,15 @@ test-kernel:
 	@scripts/setup.sh test-kernel
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@BUILD=$(BUILD) $(PYTHON) -m tests.kernel $(TESTS)
+
+# The tests run here, and send their commands to the guest. CI runs TESTS='-m brief'.
+test-arm64: arm64-programs
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@BUILD=$(BUILD) $(PYTHON) -m pytest --tier=arm64 tests/arm64 $(TESTS)
+
+arm64-programs:
+	@scripts/setup.sh test-arm64
+	@$(MAKE) -s -j$(JOBS) CROSS_COMPILE=aarch64-linux-gnu- BUILD=$(BUILD)/arm64 all
 
 bench:
 	@scripts/setup.sh bench

@@ -3,7 +3,9 @@
 The guest boots the kernel that `setup.sh test-kernel` has unpacked. It sees this machine's files
 read-only, under a layer in memory that takes its writes, and it has no network."""
 
+import contextlib
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -30,6 +32,10 @@ class Architecture:
 
 # Emulated vector instructions are slower than the plain code that programs fall back on.
 AMD64 = Architecture("amd64", "qemu-system-x86_64", "q35", "Nehalem", "ttyS0")
+# Return addresses are signed, with an algorithm that is quick to emulate.
+ARM64_CPU = "max,sve=off,sme=off,pauth-impdef=on"
+ARM64 = Architecture("arm64", "qemu-system-aarch64", "virt", ARM64_CPU, "ttyAMA0")
+NATIVE = ARM64 if platform.machine() == "aarch64" else AMD64
 
 
 class GuestError(Exception):
@@ -42,28 +48,36 @@ def is_inside():
 
 @dataclass(frozen=True)
 class Guest:
-    architecture: Architecture = AMD64
+    architecture: Architecture = NATIVE
     root: Path = Path("/")
     cpus: str = "2"  # as for qemu's -smp
     megabytes: int = 3072
     kernel_arguments: tuple[str, ...] = ()
     tries_kvm: bool = True
+    shared: Path | None = None  # a folder that both may write, which has the same path in both
 
     @property
     def packages(self):
         return ROOT / f".deps/guest-{self.architecture.name}"
 
-    def run(self, command, seconds, env=None):
-        """Returns the command's status. Its output is ours, and it starts in our directory."""
+    @contextlib.contextmanager
+    def prepared(self, command):
+        """The folder through which the guest gets its command, and leaves its status."""
         if not (shutil.which(self.architecture.qemu) and self.packages.exists()):
-            raise GuestError("qemu or the guest's kernel is missing: scripts/setup.sh test-kernel")
+            raise GuestError("qemu or the guest's kernel is missing: see scripts/setup.sh")
         with tempfile.TemporaryDirectory(prefix="jitagent-guest-") as name:
             exchange = Path(name)
             self.write_initramfs(exchange)
-            settings = [f"{key}={value}" for key, value in (env or {}).items()]
-            words = ["env", f"PATH={os.environ['PATH']}", "HOME=/tmp", "LANG=C.UTF-8", *settings]
-            (exchange / "command").write_text(shlex.join(map(str, [*words, *command])))
-            (exchange / "directory").write_text(os.getcwd())
+            (exchange / "command").write_text(command)
+            (exchange / "directory").write_text(str(self.shared or os.getcwd()))
+            (exchange / "console").touch()
+            yield exchange
+
+    def run(self, command, seconds, env=None):
+        """Returns the command's status. Its output is ours, and it starts in our directory."""
+        settings = [f"{key}={value}" for key, value in (env or {}).items()]
+        words = ["env", f"PATH={os.environ['PATH']}", "HOME=/tmp", "LANG=C.UTF-8", *settings]
+        with self.prepared(shlex.join(map(str, [*words, *command])) + " </dev/null") as exchange:
             ended = self.boot(exchange, seconds)
             if (exchange / "status").exists():
                 return int((exchange / "status").read_text())
@@ -73,22 +87,27 @@ class Guest:
 
     def boot(self, exchange, seconds):
         """Whether it ended in time. /dev/kvm may open and still run nothing, in a nested guest."""
-        (exchange / "console").touch()
         if self.tries_kvm and os.access("/dev/kvm", os.R_OK | os.W_OK):
             ended = self.run_qemu(exchange, ["kvm", "-cpu", "host"], KVM_BOOT_SECONDS, seconds)
             if (exchange / "booted").exists():
                 return ended
             print("KVM does not work here, so the guest is emulated", file=sys.stderr)
-        emulation = ["tcg", "-cpu", self.architecture.emulated_cpu]
-        return self.run_qemu(exchange, emulation, seconds, seconds)
+        return self.run_qemu(exchange, self.emulation, seconds, seconds)
 
-    def run_qemu(self, exchange, accelerator, boot_seconds, seconds):
+    @property
+    def emulation(self):
+        return ["tcg", "-cpu", self.architecture.emulated_cpu]
+
+    def start_qemu(self, exchange, accelerator, seconds):
         # The limit is not kept in this process, so that it holds even if this one is killed.
         limit = ["timeout", "--foreground", "--signal=KILL", str(seconds)]
         command = [*limit, self.architecture.qemu, "-accel", *accelerator, *self.options(exchange)]
-        began = time.monotonic()
         # qemu takes the end of its input for a closed port, and leaves its output non-blocking.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu:
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def run_qemu(self, exchange, accelerator, boot_seconds, seconds):
+        began = time.monotonic()
+        with self.start_qemu(exchange, accelerator, seconds) as qemu:
             relay = subprocess.Popen("cat", stdin=qemu.stdout)
             try:
                 qemu.wait(boot_seconds)
@@ -105,7 +124,9 @@ class Guest:
         arguments = [f"console={self.architecture.console}", "quiet", "panic=-1", "mitigations=off"]
         arguments += ["cryptomgr.notests", "jitagent.guest", *self.kernel_arguments]
         share = "local,security_model=none,multidevs=remap"
+        shared = f"{share},mount_tag=shared,path={self.shared}"
         return [
+            *(("-virtfs", shared) if self.shared else ()),
             *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"),
             *("-machine", self.architecture.machine, "-smp", self.cpus, "-m", str(self.megabytes)),
             *("-kernel", kernel, "-initrd", exchange / "initramfs", "-append", " ".join(arguments)),
@@ -118,7 +139,9 @@ class Guest:
 
     def modules(self):
         """Their files, each after those that it needs. What the kernel has built in has none."""
-        files = {path.stem.replace("-", "_"): path for path in self.packages.glob("**/*.ko")}
+        files = {
+            path.stem.replace("-", "_"): path for path in self.packages.glob("modules/**/*.ko")
+        }
 
         def with_needs(name):
             needs = files[name].read_bytes().split(b"\0depends=")[1].split(b"\0")[0].decode()
@@ -132,7 +155,7 @@ class Guest:
         tree = exchange / "tree"
         tree.mkdir()
         shutil.copy(Path(__file__).with_name("init.sh"), tree / "init")
-        shutil.copy(next(self.packages.glob("**/bin/busybox")), tree)
+        shutil.copy(next(self.packages.glob("busybox/**/bin/busybox")), tree)
         for number, module in enumerate(self.modules()):
             shutil.copy(module, tree / f"{number:02}.ko")
         with (exchange / "initramfs").open("wb") as archive:

@@ -17,7 +17,8 @@ mount -t overlay -o lowerdir=/host,upperdir=/layer/upper,workdir=/layer/work non
 
 # The directory stays in sight even if it lies under one of the fresh file systems.
 directory=$(cat /exchange/directory)
-mount --bind "/new$directory" /kept
+mount -t 9p -o "$share" shared /kept 2>/dev/null || mount --bind "/new$directory" /kept
+mkdir -p /new/proc /new/sys /new/dev /new/run /new/tmp
 mount -t proc none /new/proc
 mount -t sysfs none /new/sys
 mount -t devtmpfs none /new/dev
@@ -39,6 +40,7 @@ echo 2 >/new/proc/sys/kernel/perf_event_paranoid
 # shellcheck disable=SC2016 # the inner shell expands them
 exec switch_root /new /bin/sh -c '
     cd "$0" && : >/run/exchange/booted
-    { sh /run/exchange/command </dev/null 2>&1; echo $? >/run/status; } | cat >"$(echo /dev/vport*p1)"
+    exec 3<>"$(echo /dev/vport*p1)"
+    { sh /run/exchange/command <&3 3<&- 2>&1; echo $? >/run/status; } | cat >&3
     cp /run/status /run/exchange/status
     /run/busybox poweroff -f' "$directory"
