@@ -28,7 +28,7 @@ bool pe_open(struct pe_image *image, struct cursor bytes, bool laid_out)
     cursor_seek(&header, cursor_u32(&header));
     if (cursor_u32(&header) != 0x4550)
         return false;
-    cursor_u16(&header);
+    image->machine = cursor_u16(&header);
     size_t section_count = cursor_u16(&header);
     cursor_take(&header, 12);
     size_t optional_size = cursor_u16(&header);

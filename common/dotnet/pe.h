@@ -12,6 +12,7 @@ struct pe_image {
     struct cursor bytes;
     struct cursor sections;
     struct cursor directories;
+    uint16_t machine;
     bool laid_out; /* sections lie at their RVAs and not at their file offsets */
 };
 

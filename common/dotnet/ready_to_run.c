@@ -18,7 +18,6 @@ enum {
     OLDEST_VERSION = 5, /* .NET 5 and 6 */
     FIRST_WITH_MANIFEST_AS_MODULE = 7,
     FIRST_WITH_PACKED_BOUNDS = 16,
-    FUNCTION_SIZE = 12,
     COMPONENT_SIZE = 16,
     MVID_SIZE = 16,
 
@@ -64,7 +63,8 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
         return false;
     code->major_version = cursor_u16(&header);
     cursor_u16(&header);
-    code->functions = find_section(image, header, SECTION_FUNCTIONS);
+    code->functions =
+        function_table_over(find_section(image, header, SECTION_FUNCTIONS), image->machine);
     code->definitions = find_section(image, header, SECTION_DEFINITIONS);
     code->debug_info = find_section(image, header, SECTION_DEBUG_INFO);
     struct cursor flags = header;
@@ -79,8 +79,7 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe_image *image,
     /* A cold part is far from its method, so it cannot be told from a funclet. */
     code->entries_are_complete = find_section(image, header, SECTION_HOT_COLD_MAP).size == 0;
     return code->major_version >= OLDEST_VERSION &&
-           code->major_version <= READY_TO_RUN_NEWEST_VERSION &&
-           code->functions.size >= FUNCTION_SIZE;
+           code->major_version <= READY_TO_RUN_NEWEST_VERSION && code->functions.count > 0;
 }
 
 void ready_to_run_close(struct ready_to_run *code)
@@ -88,25 +87,23 @@ void ready_to_run_close(struct ready_to_run *code)
     free(code->entries);
 }
 
-static uint32_t function_count(const struct ready_to_run *code)
-{
-    return (uint32_t)(code->functions.size / FUNCTION_SIZE);
-}
-
 static struct precompiled_range function_range(const struct ready_to_run *code, uint32_t index)
 {
-    struct cursor entry = cursor_from(&code->functions, (uint64_t)index * FUNCTION_SIZE);
-    uint32_t start = cursor_u32(&entry);
-    return (struct precompiled_range){index, start, cursor_u32(&entry)};
+    struct function_entry entry = function_table_entry(&code->functions, index);
+    if (entry.length_at) {
+        struct cursor unwind_data = pe_at(code->image, entry.length_at, sizeof(uint32_t));
+        entry.end = entry.start + function_length(cursor_u32(&unwind_data));
+    }
+    return (struct precompiled_range){index, entry.start, entry.end};
 }
 
 bool ready_to_run_function_at(const struct ready_to_run *code, uint32_t rva,
                               struct precompiled_range *function)
 {
     uint32_t low = 0;
-    for (uint32_t high = function_count(code); high - low > 1;) {
+    for (uint32_t high = code->functions.count; high - low > 1;) {
         uint32_t middle = low + (high - low) / 2;
-        if (function_range(code, middle).start <= rva)
+        if (function_table_entry(&code->functions, middle).start <= rva)
             low = middle;
         else
             high = middle;
@@ -194,7 +191,7 @@ static void add_entry(struct ready_to_run *code, struct cursor *entry_point,
 {
     uint32_t coded = native_read_unsigned(entry_point);
     uint32_t function = coded >> (coded & 1 ? 2 : 1);
-    if (entry_point->failed || function >= function_count(code))
+    if (entry_point->failed || function >= code->functions.count)
         code->entries_are_complete = false;
     else
         code->entries[function] = entry;
@@ -226,7 +223,7 @@ static void add_components(struct ready_to_run *code)
 
 static void index_entries(struct ready_to_run *code)
 {
-    code->entries = calloc(function_count(code), sizeof *code->entries);
+    code->entries = calloc(code->functions.count, sizeof *code->entries);
     if (!code->entries)
         return;
     add_definitions(code, code->definitions, 0);
@@ -253,7 +250,7 @@ bool ready_to_run_method_of(struct ready_to_run *code, uint32_t function,
     if (code->entries_are_complete) {
         while (first > 0 && !code->entries[first].method)
             first--;
-        while (last + 1 < function_count(code) && !code->entries[last + 1].method &&
+        while (last + 1 < code->functions.count && !code->entries[last + 1].method &&
                function_range(code, last + 1).start == function_range(code, last).end)
             last++;
     }

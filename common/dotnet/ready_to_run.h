@@ -10,6 +10,7 @@
 #define COMMON_DOTNET_READY_TO_RUN_H
 
 #include "agent/include/jitagent.h"
+#include "common/dotnet/arch/function_table.h"
 #include "common/dotnet/pe.h"
 #include "common/dotnet/type_name.h"
 
@@ -27,7 +28,8 @@ struct ready_to_run {
     const struct metadata *metadata;
     unsigned major_version;     /* 0 if the image is only IL */
     const char *composite_name; /* in a component, the file that has its code; otherwise "" */
-    struct cursor functions, definitions, instances, debug_info, inlining, manifest_bytes;
+    struct function_table functions;
+    struct cursor definitions, instances, debug_info, inlining, manifest_bytes;
     struct cursor components, manifest_mvids; /* both in the order of the manifest's references */
     struct precompiled_entry *entries;        /* for each function, made when first needed */
     bool entries_are_complete;

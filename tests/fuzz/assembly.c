@@ -10,7 +10,7 @@ enum {
 
 static void read_precompiled_code(struct ready_to_run *code, struct text *name)
 {
-    size_t count = code->functions.size / 12;
+    size_t count = code->functions.count;
     for (size_t i = 0; i < count; i += count / METHODS_TRIED + 1) {
         struct precompiled_range method;
         uint32_t offset_count;

@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     if (!module || !module_open(module) || !module->assembly || !module->assembly->has_code)
         return 1;
     struct ready_to_run *code = &module->assembly->code;
-    for (uint32_t function = 0; function < code->functions.size / 12; function++) {
+    for (uint32_t function = 0; function < code->functions.count; function++) {
         char buffer[2 * MANAGED_NAME_SIZE];
         struct text name = text_over(buffer, sizeof buffer);
         struct precompiled_range method;

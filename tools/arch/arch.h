@@ -6,8 +6,8 @@
  *      unwind information now has whole stacks.
  *   3. Add `decode` and the tests for calls, which `annotate` and the checks of a stack need.
  *   4. Add the frame tables and the epilogue scan, for JIT code that states no rules, and
- * `stub_at`.
- *   5. Follow the list in agent/arch/arch.h.
+ *      `stub_at`.
+ *   5. Follow the list in agent/arch/arch.h, and see the arch/ folders in common/.
  * No member is optional. */
 #ifndef TOOLS_ARCH_ARCH_H
 #define TOOLS_ARCH_ARCH_H
@@ -19,6 +19,7 @@
 enum {
     MOST_REGISTERS = 33,
     NO_REGISTER = 255,
+    CODE_ALIGNMENT = 4, /* that satisfies every architecture */
 };
 
 /* By DWARF's numbers. */
@@ -65,7 +66,7 @@ struct arch {
     unsigned frame_pointer;
     unsigned base_pointer;      /* the other one that compilers find realigned frames by */
     unsigned link_register;     /* NO_REGISTER where a call pushes the return address */
-    uint64_t code_address_mask; /* takes the signature off a return address */
+    uint64_t code_address_mask; /* the bits of a return address that never hold a signature */
 
     uint64_t sampled_registers;      /* for sample_regs_user: the general ones and the pc */
     uint64_t stack_and_pc_registers; /* only those two, in that order */
@@ -92,7 +93,8 @@ struct arch {
     /* False if the bytes are no instruction or end inside it; it is then to be stepped over by its
      * `length`. */
     bool (*decode)(struct instruction *instruction, const uint8_t *bytes, size_t size);
-    bool (*ends_with_call)(struct cursor code);
+    bool (*ends_with_call)(struct cursor code); /* which starts at a multiple of CODE_ALIGNMENT */
+    bool (*starts_with_call)(struct cursor code);
     bool (*returns_from_signal)(struct cursor code);
 
     /* Whether the function at `code_address` forms the address `target`, as that of a string. */

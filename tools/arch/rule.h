@@ -43,7 +43,8 @@ struct rule {
     uint8_t cfa_register;
     bool cfa_is_indirect; /* the CFA is *(register + offset) + addend */
     bool is_inferred;     /* not stated by a compiler, so the return address has to prove itself */
-    uint8_t cfa_index;    /* a register that is added to the first, times the scale */
+    bool cfa_is_lower_bound; /* the frame may go on above what this rule knows of it */
+    uint8_t cfa_index;       /* a register that is added to the first, times the scale */
     uint8_t cfa_scale;
     int32_t cfa_offset;
     int32_t cfa_addend;

@@ -55,6 +55,14 @@ const struct range *range_map_find(const struct range_map *map, uint64_t address
     return range && range->start <= address ? range : NULL;
 }
 
+uint64_t range_map_end(const struct range_map *map)
+{
+    if (map->blocks.count == 0)
+        return 0;
+    const struct range_block *last = &map->blocks.items[map->blocks.count - 1];
+    return last->ranges[last->count - 1].end;
+}
+
 static struct range_block *add_block(struct range_map *map, size_t at)
 {
     vector_reserve(&map->blocks, 1);

@@ -20,6 +20,9 @@ struct range_map {
 const struct range *range_map_find(const struct range_map *map, uint64_t address);
 const struct range *range_map_first_ending_after(const struct range_map *map, uint64_t address);
 
+/* Of the highest range, or 0. */
+uint64_t range_map_end(const struct range_map *map);
+
 /* The range is not empty and overlaps none in the map. */
 void range_map_insert(struct range_map *map, struct range range);
 

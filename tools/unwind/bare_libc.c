@@ -26,14 +26,16 @@ static bool exits_with_the_result(const struct arch *arch, struct module *module
 struct rule bare_libc_rule(const struct arch *arch, struct module *module, uint64_t offset,
                            uint64_t address)
 {
-    if (!elf_file_exports(module->elf, "__libc_start_main"))
-        return (struct rule){.type = RULE_NONE};
     struct cursor file = mapped_file_cursor(&module->file);
     /* No instruction starts at the last byte of a call, so that is a caller's frame. */
     struct cursor before = cursor_slice(&file, 0, offset + 1);
     if (before.failed)
         return (struct rule){.type = RULE_NONE};
     bool is_caller = arch->ends_with_call(before);
+    /* By the frame pointer, the caller of a leaf would be passed over. */
+    bool may_be_leaf = !is_caller && arch->link_register != NO_REGISTER;
+    if (!may_be_leaf && !elf_file_exports(module->elf, "__libc_start_main"))
+        return (struct rule){.type = RULE_NONE};
     if (is_caller && exits_with_the_result(arch, module, address + 1))
         return (struct rule){.type = RULE_ROOT};
     uint64_t start = offset - SMALLER(offset, BYTES_BEFORE);

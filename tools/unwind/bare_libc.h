@@ -6,7 +6,8 @@
 #include "tools/arch/arch.h"
 #include "tools/space/module.h"
 
-/* For a place in an ELF file that no information describes. RULE_NONE in any other library. */
+/* For a place in an ELF file that no information describes. In any other library it is RULE_NONE,
+ * except for a sampled instruction on an architecture with a link register. */
 struct rule bare_libc_rule(const struct arch *arch, struct module *module, uint64_t offset,
                            uint64_t address);
 

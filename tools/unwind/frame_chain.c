@@ -37,11 +37,26 @@ static bool is_saved_at(const struct rule *rule, enum tracked tracked, int32_t o
     return saved.how == SAVED_AT_CFA && (int64_t)rule->cfa_offset + saved.offset == offset;
 }
 
-bool frame_is_linked(const struct arch *arch, const struct rule *rule)
+struct rule rule_by_frame_pointer(const struct arch *arch, struct rule rule)
 {
-    if (rule->type != RULE_STEP)
-        return rule->type == RULE_FRAME_POINTER;
-    return rule->cfa_register == arch->frame_pointer && !rule->cfa_is_indirect &&
-           !rule->cfa_scale && !rule->cfa_addend && is_saved_at(rule, TRACKED_FRAME_POINTER, 0) &&
-           is_saved_at(rule, TRACKED_RETURN_ADDRESS, sizeof(uint64_t));
+    struct saved pointer = rule.saved[TRACKED_FRAME_POINTER];
+    struct saved address = rule.saved[TRACKED_RETURN_ADDRESS];
+    if (arch->link_register != NO_REGISTER && rule.type == RULE_STEP && !rule.is_inferred &&
+        rule.cfa_register == arch->stack_pointer && pointer.how == SAVED_AT_CFA &&
+        address.how == SAVED_AT_CFA && pointer.offset > INT32_MIN &&
+        (int64_t)address.offset - pointer.offset == sizeof(uint64_t)) {
+        rule.cfa_register = (uint8_t)arch->frame_pointer;
+        rule.cfa_offset = -pointer.offset;
+    }
+    return rule;
+}
+
+bool frame_is_linked(const struct arch *arch, const struct rule *stated)
+{
+    if (stated->type != RULE_STEP)
+        return stated->type == RULE_FRAME_POINTER;
+    struct rule rule = rule_by_frame_pointer(arch, *stated);
+    return rule.cfa_register == arch->frame_pointer && !rule.cfa_is_indirect && !rule.cfa_scale &&
+           !rule.cfa_addend && is_saved_at(&rule, TRACKED_FRAME_POINTER, 0) &&
+           is_saved_at(&rule, TRACKED_RETURN_ADDRESS, sizeof(uint64_t));
 }

@@ -16,9 +16,14 @@ struct frame_chain {
 struct frame_chain frame_chain_beyond_copy(const struct arch *arch, struct cursor chain,
                                            const struct registers *sampled, struct cursor stack);
 
+/* Where there is a link register, compilers go on describing a frame by the stack pointer after
+ * they have linked it. For a frame that makes a call, this gives the same rule by the frame
+ * pointer. Any other rule stays as it is. */
+struct rule rule_by_frame_pointer(const struct arch *arch, struct rule rule);
+
 /* Whether a frame with this rule keeps its caller's frame pointer and its return address where the
  * kernel looks for them. */
-bool frame_is_linked(const struct arch *arch, const struct rule *rule);
+bool frame_is_linked(const struct arch *arch, const struct rule *stated);
 
 /* A sample's chain up to its user part. */
 struct cursor chain_of_kernel(struct cursor chain);

@@ -218,11 +218,16 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
     return rule.type != RULE_NONE ? rule : (struct rule){.type = RULE_FRAME_POINTER};
 }
 
-static bool starts_with_call(const struct arch *arch, struct cursor code)
+/* A handler returns to its start, and while the kernel returns from the signal the thread stands
+ * just behind it. Neither musl's nor that of arm64's vdso has unwind information. */
+static bool is_at_signal_return(const struct arch *arch, struct cursor bytes, uint64_t offset,
+                                bool has_rule)
 {
-    struct instruction instruction;
-    return cursor_left(&code) && arch->decode(&instruction, code.data, code.size) &&
-           instruction.flow == FLOW_CALL;
+    for (uint64_t back = has_rule; back <= arch->signal_return_size + 1; back++) {
+        if (arch->returns_from_signal(cursor_from(&bytes, offset + 1 - back)))
+            return true;
+    }
+    return false;
 }
 
 static void look_up(struct rules *rules, const struct process *process, const struct site *site,
@@ -258,17 +263,10 @@ static void look_up(struct rules *rules, const struct process *process, const st
     if (flags & JITAGENT_CODE_FRAME_POINTER)
         found->call = CALL_ABSENT_IN_CHAIN;
     else if (flags & JITAGENT_CODE_ONE_FRAME &&
-             starts_with_call(rules->arch, cursor_from(&bytes, site->offset + 1)))
+             rules->arch->starts_with_call(cursor_from(&bytes, site->offset + 1)))
         found->call = CALL_UNSEEN;
-    /* musl gives its signal trampoline no information. */
-    if (found->call == CALL_ABSENT && found->rule.type != RULE_STEP &&
-        rules->arch->returns_from_signal(cursor_from(&bytes, site->offset + 1)))
-        found->rule.type = RULE_SIGNAL;
-    /* While the kernel returns from a signal, the thread stands just behind the trampoline. */
-    if ((found->rule.type != RULE_STEP || found->rule.is_inferred) &&
-        site->offset >= rules->arch->signal_return_size &&
-        rules->arch->returns_from_signal(
-            cursor_from(&bytes, site->offset - rules->arch->signal_return_size)))
+    if ((found->rule.type != RULE_STEP || found->rule.is_inferred) && found->call == CALL_ABSENT &&
+        is_at_signal_return(rules->arch, bytes, site->offset, found->rule.type == RULE_STEP))
         found->rule.type = RULE_SIGNAL;
 }
 

@@ -46,7 +46,7 @@ static bool read_rule(struct running_code *running, const struct process *proces
                       struct found_rule *found)
 {
     const uint64_t page_size = (uint64_t)getpagesize();
-    uint64_t start = address - SMALLER(address, BYTES_BEFORE);
+    uint64_t start = address - SMALLER(address, BYTES_BEFORE + address % CODE_ALIGNMENT);
     size_t size = running_code_read(process, start, running->bytes, sizeof running->bytes);
     if (start + size <= address) {
         start = address & ~(page_size - 1);

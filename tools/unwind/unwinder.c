@@ -16,8 +16,10 @@ struct walker {
     struct registers *registers;
     struct cursor stack;
     uint64_t stack_start;
+    uint64_t code_address_mask;
     uint64_t *missed;
     struct frame_chain *chain;
+    bool *is_above_stack_pointer; /* the frame may start higher than that register says */
 };
 
 static bool read_word(const struct walker *walker, uint64_t address, uint64_t *word)
@@ -95,11 +97,14 @@ static enum stack_end step(const struct walker *walker, const struct rule *rule)
     }
     if (!(known >> arch->pc & 1))
         return pops_nothing ? STACK_UNKNOWN_REGISTER : STACK_TOO_DEEP;
-    values[TRACKED_RETURN_ADDRESS] &= arch->code_address_mask;
+    values[TRACKED_RETURN_ADDRESS] &= walker->code_address_mask;
     for (size_t i = 0; i < TRACKED_COUNT; i++)
         registers->values[tracked_registers[i]] = values[i];
     registers->values[arch->stack_pointer] = cfa;
     registers->known = known;
+    *walker->is_above_stack_pointer =
+        rule->cfa_is_lower_bound ||
+        (*walker->is_above_stack_pointer && rule->cfa_register == arch->stack_pointer);
     return STACK_WHOLE;
 }
 
@@ -213,7 +218,7 @@ static enum stack_end walk_chain(const struct walker *walker, struct walk *walk)
     walk->used_chain = true;
     walk->missed = LARGER(walk->missed, walker->chain->link + sizeof(uint64_t));
     while (cursor_left(&walker->chain->returns) && walk->count < MOST_FRAMES) {
-        uint64_t pc = cursor_u64(&walker->chain->returns) & walker->arch->code_address_mask;
+        uint64_t pc = cursor_u64(&walker->chain->returns) & walker->code_address_mask;
         const struct found_rule *found = rules_find(walker->rules, walker->process, pc - 1);
         if (!found || found->rule.type == RULE_SIGNAL || lacks_call(found, true))
             break;
@@ -243,7 +248,9 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
         }
         if (!found || (needs_call && lacks_call(found, came_by_frame_pointer)))
             return STACK_BAD_RETURN_ADDRESS;
-        struct rule rule = found->rule;
+        struct rule rule = *walker->is_above_stack_pointer
+                               ? rule_by_frame_pointer(arch, found->rule)
+                               : found->rule;
         bool is_exact = was_interrupted || rule.type == RULE_SIGNAL;
         walk->addresses[walk->count] = pc + (is_exact && walk->count > 0);
         bool has_own_frame = rule.type == RULE_STEP && rule.cfa_register == arch->frame_pointer;
@@ -266,10 +273,21 @@ static enum stack_end walk_frames(const struct walker *walker, struct walk *walk
             return problem;
         was_interrupted = rule.type == RULE_SIGNAL;
         came_by_frame_pointer = has_own_frame;
-        needs_call = rule.type == RULE_STEP ? rule.is_inferred : !was_interrupted;
+        *walker->is_above_stack_pointer &= !was_interrupted;
+        needs_call = rule.type == RULE_STEP ? rule.is_inferred || *walker->is_above_stack_pointer
+                                            : !was_interrupted;
         was_interrupted = was_interrupted || resume_at_fault(walker, &rule);
     }
     return STACK_TOO_DEEP;
+}
+
+/* A signature takes the bits that the kernel's size of address space leaves free. */
+static uint64_t code_address_mask(const struct arch *arch, const struct process *process,
+                                  const struct registers *registers)
+{
+    uint64_t used =
+        arch->code_address_mask | range_map_end(&process->mappings) | registers->values[arch->pc];
+    return UINT64_MAX >> __builtin_clzll(used);
 }
 
 static void unwind_with_chain(struct rules *rules, const struct process *process,
@@ -279,8 +297,16 @@ static void unwind_with_chain(struct rules *rules, const struct process *process
     const struct arch *arch = rules_arch(rules);
     walk->stack_start = registers->values[arch->stack_pointer];
     walk->missed = 0;
-    struct walker walker = {arch,          rules, process, registers, stack, walk->stack_start,
-                            &walk->missed, &chain};
+    struct walker walker = {arch,
+                            rules,
+                            process,
+                            registers,
+                            stack,
+                            walk->stack_start,
+                            code_address_mask(arch, process, registers),
+                            &walk->missed,
+                            &chain,
+                            &(bool){false}};
     walk->used_chain = false;
     walk->count = 0;
     walk->end = walk_frames(&walker, walk);

@@ -72,7 +72,16 @@ static bool decode(struct instruction *instruction, const uint8_t *bytes, size_t
 static bool ends_with_call(struct cursor code)
 {
     struct a64_instruction last;
-    return a64_decode_at(&last, code, code.size - A64_INSTRUCTION_SIZE) && last.flow == FLOW_CALL;
+    return code.size % A64_INSTRUCTION_SIZE == 0 &&
+           a64_decode_at(&last, code, code.size - A64_INSTRUCTION_SIZE) && last.flow == FLOW_CALL;
+}
+
+/* HotSpot's stub makes its own address the return address with `adr x30, .`, and jumps. */
+static bool starts_with_call(struct cursor code)
+{
+    struct a64_instruction first;
+    return a64_decode_at(&first, code, 0) &&
+           (first.flow == FLOW_CALL || cursor_u32(&code) == 0x1000001e);
 }
 
 /* mov x8, #139; svc #0 */
@@ -102,7 +111,7 @@ static uint64_t plt_entry_size(uint64_t stated_size)
     return stated_size == 24 ? 24 : 16;
 }
 
-struct rule a64_frameless_rule(unsigned slots)
+static struct rule frameless_rule(unsigned slots)
 {
     return (struct rule){
         .type = RULE_STEP,
@@ -113,53 +122,19 @@ struct rule a64_frameless_rule(unsigned slots)
     };
 }
 
+/* The two saved registers may lie anywhere in the frame. */
 static struct rule frame_pointer_rule(void)
 {
     return (struct rule){
         .type = RULE_STEP,
         .is_inferred = true,
+        .cfa_is_lower_bound = true,
         .cfa_register = A64_FRAME,
         .cfa_offset = 2 * A64_WORD,
         .saved[TRACKED_RETURN_ADDRESS] = {-A64_WORD, SAVED_AT_CFA, 0},
         .saved[TRACKED_FRAME_POINTER] = {-2 * A64_WORD, SAVED_AT_CFA, 0},
         .saved[TRACKED_BASE_POINTER].how = SAVED_LOST,
     };
-}
-
-/* Code without unwind information is not read yet, so a walk stops there. */
-static struct frame_table *frame_table_build(struct cursor code, struct frame_entry entry)
-{
-    (void)code;
-    (void)entry;
-    return NULL;
-}
-
-static struct rule frame_table_rule(const struct frame_table *table, uint64_t offset)
-{
-    (void)table;
-    (void)offset;
-    return (struct rule){.type = RULE_NONE};
-}
-
-static int32_t frame_table_frame_size(const struct frame_table *table)
-{
-    (void)table;
-    return 0;
-}
-
-static struct rule epilogue_scan_rule(struct cursor code, size_t start)
-{
-    (void)code;
-    (void)start;
-    return (struct rule){.type = RULE_NONE};
-}
-
-static struct stub stub_at(struct cursor code, uint64_t code_address, size_t offset)
-{
-    (void)code;
-    (void)code_address;
-    (void)offset;
-    return (struct stub){0};
 }
 
 const struct arch *const arch_aarch64 = &(const struct arch){
@@ -172,7 +147,7 @@ const struct arch *const arch_aarch64 = &(const struct arch){
     .frame_pointer = A64_FRAME,
     .base_pointer = A64_BASE,
     .link_register = A64_LINK,
-    .code_address_mask = (UINT64_C(1) << 48) - 1,
+    .code_address_mask = (UINT64_C(1) << 36) - 1, /* the smallest address space */
     .sampled_registers = ALL_REGISTERS,
     .stack_and_pc_registers = STACK_AND_PC,
     .scheduler_ring_size = 64 << 20,
@@ -184,14 +159,15 @@ const struct arch *const arch_aarch64 = &(const struct arch){
     .resume_at_fault = resume_at_fault,
     .decode = decode,
     .ends_with_call = ends_with_call,
+    .starts_with_call = starts_with_call,
     .returns_from_signal = returns_from_signal,
     .plt_slot = plt_slot,
     .plt_entry_size = plt_entry_size,
     .frame_pointer_rule = frame_pointer_rule,
-    .frameless_rule = a64_frameless_rule,
-    .frame_table_build = frame_table_build,
-    .frame_table_rule = frame_table_rule,
-    .frame_table_frame_size = frame_table_frame_size,
-    .epilogue_scan_rule = epilogue_scan_rule,
-    .stub_at = stub_at,
+    .frameless_rule = frameless_rule,
+    .frame_table_build = a64_frame_table_build,
+    .frame_table_rule = a64_frame_table_rule,
+    .frame_table_frame_size = a64_frame_table_frame_size,
+    .epilogue_scan_rule = a64_epilogue_scan_rule,
+    .stub_at = a64_stub_at,
 };

@@ -105,6 +105,13 @@ static bool ends_with_call(struct cursor code)
     return false;
 }
 
+static bool starts_with_call(struct cursor code)
+{
+    struct x86_instruction first;
+    return cursor_left(&code) && x86_decode(&first, code.data, code.size) &&
+           first.flow == FLOW_CALL;
+}
+
 static bool returns_from_signal(struct cursor code)
 {
     /* mov $15, %rax; syscall */
@@ -197,6 +204,7 @@ const struct arch *const arch_x86_64 = &(const struct arch){
     .resume_at_fault = resume_at_fault,
     .decode = decode,
     .ends_with_call = ends_with_call,
+    .starts_with_call = starts_with_call,
     .returns_from_signal = returns_from_signal,
     .refers_to = refers_to,
     .plt_slot = plt_slot,
