@@ -46,7 +46,7 @@ static void judge(const struct arch *arch, struct tally *tally, struct rule ours
     /* Behind a call, the link register holds no address of the caller's. */
     bool is_stale = follows_call && stated.saved[TRACKED_RETURN_ADDRESS].how == SAVED_AT_CFA &&
                     ours.saved[TRACKED_RETURN_ADDRESS].how != SAVED_AT_CFA;
-    if (ours.type != RULE_STEP)
+    if (ours.type != RULE_STEP || ours.cfa_is_lower_bound)
         tally->without_rule++;
     else if (agrees(arch, ours, stated) && !is_stale)
         tally->same++;

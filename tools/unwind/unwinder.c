@@ -83,7 +83,13 @@ static enum stack_end step(const struct walker *walker, const struct rule *rule)
     if (rule->cfa_is_indirect && !read_word(walker, cfa, &cfa))
         return STACK_TOO_DEEP;
     cfa = plus(cfa, rule->cfa_addend);
-    bool pops_nothing = rule->saved[TRACKED_RETURN_ADDRESS].how == SAVED_IN_REGISTER;
+    /* An interpreter may build a frame in what its caller has set aside for operands, so that the
+     * stack pointer which it keeps for that caller lies below the frame. */
+    struct saved address = rule->saved[TRACKED_RETURN_ADDRESS];
+    if (rule->cfa_is_indirect && address.how == SAVED_AT_REGISTER &&
+        address.base == rule->cfa_register)
+        cfa = LARGER(cfa, plus(registers->values[address.base], address.offset) + sizeof cfa);
+    bool pops_nothing = address.how == SAVED_IN_REGISTER;
     if (cfa < registers->values[arch->stack_pointer] + !pops_nothing)
         return STACK_NOT_RISING;
 

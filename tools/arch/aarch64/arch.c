@@ -1,7 +1,6 @@
 #include "tools/arch/aarch64/arch.h"
 
 #include "common/basics.h"
-#include "tools/arch/aarch64/instruction.h"
 
 #include <capstone/capstone.h>
 #include <elf.h>

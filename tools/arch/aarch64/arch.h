@@ -2,22 +2,7 @@
 #ifndef TOOLS_ARCH_AARCH64_ARCH_H
 #define TOOLS_ARCH_AARCH64_ARCH_H
 
-#include "tools/arch/arch.h"
-
-/* DWARF, perf and the instructions all number the registers alike. */
-enum {
-    A64_BASE = 19,
-    A64_FRAME = 29,
-    A64_LINK = 30,
-    A64_STACK = 31,
-    A64_PC = 32,
-    A64_REGISTER_COUNT = 33,
-};
-
-enum {
-    A64_INSTRUCTION_SIZE = 4,
-    A64_WORD = 8,
-};
+#include "tools/arch/aarch64/instruction.h"
 
 extern const struct arch *const arch_aarch64;
 

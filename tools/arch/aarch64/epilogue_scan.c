@@ -1,4 +1,5 @@
 /* A symbolic run from any instruction to a return tells where the caller's registers are. */
+#include "tools/arch/aarch64/arch.h"
 #include "tools/arch/aarch64/symbolic.h"
 #include "tools/base/memory.h"
 

@@ -6,6 +6,7 @@
  * - OSR methods of .NET, which are entered below their baseline's frame and free that too. A second
  *   pass starts that much deeper.
  * - Code that is linked at calls (V8's), whose frames other code may build. */
+#include "tools/arch/aarch64/arch.h"
 #include "tools/arch/aarch64/frame.h"
 #include "tools/base/memory.h"
 

@@ -3,11 +3,22 @@
 #ifndef TOOLS_ARCH_AARCH64_INSTRUCTION_H
 #define TOOLS_ARCH_AARCH64_INSTRUCTION_H
 
-#include "tools/arch/aarch64/arch.h"
+#include "tools/arch/arch.h"
 
-/* Stands for the zero register, for vector registers, and for none. */
+/* DWARF, perf and the instructions all number the registers alike. */
 enum {
-    A64_NONE = A64_PC
+    A64_BASE = 19,
+    A64_FRAME = 29,
+    A64_LINK = 30,
+    A64_STACK = 31,
+    A64_PC = 32,
+    A64_REGISTER_COUNT = 33,
+    A64_NONE = A64_PC, /* in an instruction: the zero register, a vector register, or none */
+};
+
+enum {
+    A64_INSTRUCTION_SIZE = 4,
+    A64_WORD = 8,
 };
 
 enum a64_effect {

@@ -1,6 +1,6 @@
 /* The instructions of CoreCLR's stubs, from .NET 7 on. */
 #include "common/basics.h"
-#include "tools/arch/aarch64/instruction.h"
+#include "tools/arch/aarch64/arch.h"
 
 enum {
     LONGEST_PATTERN = 6,
