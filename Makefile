@@ -52,7 +52,8 @@ link_plugin = $(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(@F),-rpat
     -pthread -ldl -o $@
 
 $(BUILD)/lib/libjitagent-coreclr.so: \
-    $(call objects,$(call sources,coreclr-plugin) $(DOTNET_SOURCES) common/procfs.c) $(AGENT)
+    $(call objects,$(call sources,coreclr-plugin) $(DOTNET_SOURCES) common/procfs.c \
+    agent/host/safe_copy.c) $(AGENT)
 	$(link_plugin) -Wl,-z,defs
 
 $(BUILD)/lib/libmono-profiler-jitagent.so: \

@@ -2,7 +2,8 @@
  *
  * A dynamic method's signature gives a type as its address. Such a method may be garbage that has
  * outlived a collectible type, and the runtime crashes if it is asked about that. So an address
- * counts only if it is that of a type with a method that has run. For one thread at a time. */
+ * counts only if it is that of a type with a method that has run, or of a plain type in the module
+ * of such a one. For one thread at a time. */
 #ifndef CORECLR_PLUGIN_LIVE_TYPES_H
 #define CORECLR_PLUGIN_LIVE_TYPES_H
 

@@ -33,6 +33,13 @@ def test_earlier_methods_have_tiers_and_lines(coreclr, workloads, tmp_path):
     assert stacks.ending_in("Names.Lines").share(lambda s: s[-1] == expected, least=10) >= 0.8
 
 
+def test_an_earlier_expression_has_its_parameters(coreclr, mono, tmp_path):
+    program = support.mcs(ROOT / "tests/programs/Expressions.cs", tmp_path / "Expressions.exe")
+    with serving(coreclr, program) as server:
+        frames = attach(server, tmp_path / "trace", 0.3).stacks().frames()
+    assert "lambda_method1(System.Runtime.CompilerServices.Closure, Order, int)" in frames
+
+
 def test_attach_while_code_is_unloaded(coreclr, unloader, directory):
     with unloading.unloading(coreclr, unloader, directory) as process:
         for _ in range(5):

@@ -46,7 +46,7 @@ def is_named(trace, pid):
 
 def test_loads_nothing_and_lists_what_it_could_not_name(machine):
     trace, pids, mappings = machine()
-    assert mappings == 0
+    assert mappings == 0 and not (trace.path / "glue").exists()
     assert [is_named(trace, pid) for pid in pids.values()] == [True, False, False]
     (warning,) = [line for line in trace.result.stderr.splitlines() if "has no names" in line]
     assert f"Mono in mono (pid {pids['bare']})" in warning and "2 processes" in warning
@@ -55,7 +55,7 @@ def test_loads_nothing_and_lists_what_it_could_not_name(machine):
 
 def test_attaches_when_asked(machine):
     trace, pids, mappings = machine("--attach")
-    assert mappings > 0
+    assert mappings > 0 and "CORINFO_HELP_NEWSFAST" in (trace.path / "glue").read_text()
     assert [is_named(trace, pid) for pid in pids.values()] == [True, False, True]
     assert "1 process has no names: Mono" in trace.result.stderr
 
