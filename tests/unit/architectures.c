@@ -61,3 +61,18 @@ TEST(a_signed_return_address_is_followed_with_the_pc_in_the_last_register)
     rules_free(rules);
     jit_map_clear(&process.jit);
 }
+
+TEST(code_refers_only_to_the_address_that_it_forms)
+{
+    /* nop; lea -0x1008(%rip), %rsi */
+    struct cursor x86 = cursor_over("\x90\x48\x8d\x35\xf8\xef\xff\xff", 8);
+    CHECK(arch_named("x86_64")->refers_to(x86, 0x5000, 0x4000));
+    CHECK(!arch_named("x86_64")->refers_to(x86, 0x5000, 0x4001));
+
+    /* adrp x3, .-0x1000; adr x0, .+0x21; add x1, x3, #0x123; add x1, x2, #0x456 */
+    static const uint32_t words[] = {0xf0ffffe3, 0x30000100, 0x91048c61, 0x91115841};
+    struct cursor arm = cursor_over(words, sizeof words);
+    const struct arch *arm64 = arch_named("aarch64");
+    CHECK(arm64->refers_to(arm, 0x5010, 0x4123) && arm64->refers_to(arm, 0x5010, 0x5035));
+    CHECK(!arm64->refers_to(arm, 0x5010, 0x5123) && !arm64->refers_to(arm, 0x5010, 0x4456));
+}

@@ -105,6 +105,28 @@ static uint64_t plt_slot(struct cursor entry, uint64_t address)
     return 0;
 }
 
+/* By adr, or by an adrp of its page and a later add of the rest. */
+static bool refers_to(struct cursor code, uint64_t code_address, uint64_t target)
+{
+    const uint64_t page_size = 4096;
+    uint32_t with_its_page = 0; /* a set of registers */
+    for (uint64_t address = code_address; cursor_left(&code); address += A64_INSTRUCTION_SIZE) {
+        uint32_t word = cursor_u32(&code);
+        uint32_t result = 1U << a64_bits(word, 0, 5);
+        uint64_t distance = (uint64_t)a64_signed_bits(word, 5, 19) * 4 + a64_bits(word, 29, 2);
+        if ((word & 0x9f000000) == 0x10000000 && address + distance == target)
+            return true;
+        if ((word & 0xffc00000) == 0x91000000 && with_its_page >> a64_bits(word, 5, 5) & 1 &&
+            a64_bits(word, 10, 12) == target % page_size)
+            return true;
+        if ((word & 0x9f000000) != 0x90000000)
+            continue;
+        bool is_its_page = (address / page_size + distance) == target / page_size;
+        with_its_page = is_its_page ? with_its_page | result : with_its_page & ~result;
+    }
+    return false;
+}
+
 static uint64_t plt_entry_size(uint64_t stated_size)
 {
     return stated_size == 24 ? 24 : 16;
@@ -160,6 +182,7 @@ const struct arch *const arch_aarch64 = &(const struct arch){
     .ends_with_call = ends_with_call,
     .starts_with_call = starts_with_call,
     .returns_from_signal = returns_from_signal,
+    .refers_to = refers_to,
     .plt_slot = plt_slot,
     .plt_entry_size = plt_entry_size,
     .frame_pointer_rule = frame_pointer_rule,

@@ -22,8 +22,7 @@ static bool refers_to(const struct elf_file *file, const struct profile_code *co
     const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
     struct cursor segment = elf_file_bytes_at(file, code->address);
     struct cursor bytes = cursor_slice(&segment, 0, code->size);
-    return arch && arch->refers_to && !bytes.failed &&
-           arch->refers_to(bytes, code->address, target);
+    return arch && !bytes.failed && arch->refers_to(bytes, code->address, target);
 }
 
 enum code_kind runtime_part_of(const struct module *module, const struct profile_code *code,
