@@ -1,5 +1,7 @@
 """The garbage collector's time is told from the rest of the runtime's, also in stripped files."""
 
+import re
+
 import pytest
 
 from tests import jits, support
@@ -38,6 +40,8 @@ def share_of_gc(trace, *options):
 def test_a_collection_on_the_programs_thread(name, program, record):
     trace = record(get_runtime(name).command(program), env={"MONO_GC_PARAMS": "major=marksweep"})
     assert share_of_gc(trace, "--thread", "collects") > 0.9
+    assert re.search(r"\+0x\w+\]  in GC\n", trace.report("--thread", "collects").stdout)
+    assert "  in GC" not in trace.report("--thread", "interns").stdout
     others = kinds_of(trace, "--thread", "interns")
     assert others["runtime"] > 20 and "GC" not in others
 

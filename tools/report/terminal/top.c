@@ -4,12 +4,16 @@
 #include "tools/report/terminal/label_groups.h"
 #include "tools/report/terminal/names.h"
 
+/* A function without a name has its module in its brackets, and may be known by its work. */
 static const char *module_of(const struct view *view, uint32_t name)
 {
     const struct profile *profile = view->profile;
     const struct profile_code *code = &profile->codes.items[view->code_of_name.items[name]];
-    if (code->flags & CODE_IS_UNNAMED)
-        return "";
+    if (code->flags & CODE_IS_UNNAMED) {
+        bool is_of_runtime =
+            code->kind == CODE_GC || code->kind == CODE_JIT_COMPILER || code->kind == CODE_RUNTIME;
+        return is_of_runtime ? code_kind_name(code->kind) : "";
+    }
     return profile_string(profile, profile->modules.items[code->module].name);
 }
 
