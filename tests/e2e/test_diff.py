@@ -45,16 +45,17 @@ def scripts(tmp_path):
 def test_table(scripts):
     runs = scripts(BEFORE, AFTER)
     text = diff(*runs).stdout
-    rows = re.findall(r"(?m)^ *([-+][\d.]+)%  ([a-z ]{10}) .*  (\w+)$", text)
+    rows = re.findall(r"(?m)^ *([-+][\d.]+) pt  ([a-z ]{10}) .*  (\w+)$", text)
     assert [(points, remark.strip(), name) for points, remark, name in rows] == [
         ("+23.83", "", "hash"),
         ("-16.33", "share only", "parse"),
         ("-12.93", "gone", "old"),
         ("+5.35", "new", "new"),
         ("+0.08", "noise", "log"),
+        ("+16.25", "", "work"),
     ]
     assert "(+61.0%)" in text and "3 of 5 methods changed" in text
-    assert re.findall(r"(?m)%.*  (\w+)$", diff(*runs, "-n", 2).stdout) == ["hash", "old"]
+    assert re.findall(r"(?m)%.*  (\w+)$", diff(*runs, "-n", 2).stdout) == ["hash", "old", "work"]
     assert changes(*runs, "--absolute")["hash"]["change"] == pytest.approx(100 * 1500 / 2320)
     assert verdicts(*runs, "--absolute")["parse"] == "noise"
     totals = changes(*runs, "--total")
@@ -70,9 +71,11 @@ def test_a_method_that_only_calls_is_not_gone(scripts):
 def test_threshold(scripts):
     runs = scripts(BEFORE, AFTER)
     failed = diff(*runs, "--threshold", "20%", status=1)
-    assert "+23.83% in hash" in failed.stderr and "hash" in failed.stdout
+    assert "20 points: a method grew by 23.83 points of the run: hash\n" in failed.stderr
+    assert "hash" in failed.stdout
     diff(*runs, "--threshold", 25)
-    diff(*runs, "--threshold", 25, "--absolute", status=1)
+    failed = diff(*runs, "--threshold", 62, "--absolute", status=1)
+    assert "62%: a method grew by 64.66% of the earlier run: hash" in failed.stderr
     diff(*runs, "--threshold", 0, "--method", "log")
     diff(*runs, "--threshold", "much", status=2)
 
@@ -82,6 +85,99 @@ def test_an_improvement_or_a_longer_run_passes_the_threshold(scripts):
     runs = scripts({"a": 1000, "b": 500}, {"a": 3000, "b": 1500})
     diff(*runs, "--threshold", 0)
     diff(*runs, "--threshold", 100, "--absolute", status=1)
+
+
+def spread(caller, count, samples):
+    return {f"main;{caller};{caller}{i}": samples for i in range(count)}
+
+
+def test_the_whole_run_is_judged(scripts):
+    gate = ["--absolute", "--threshold", 5]
+    before = {f"f{i}": 25 for i in range(40)}
+    runs = scripts(before, {name: 28 for name in before})
+    assert diff(*runs, *gate, status=1).stderr.endswith("the whole run grew by 12.0%\n")
+    assert "Passed: no method or caller" in diff(*runs, *gate, "--method", "f1").stdout
+    runs = scripts(before, {name: 26 for name in before})
+    assert "(+4.0%, noise up to 5.0%)" in diff(*runs, "--absolute", "--threshold", 1).stdout
+
+
+def test_callers_are_judged(scripts):
+    before = spread("parse", 40, 25) | spread("draw", 40, 75)
+    runs = scripts(before, before | spread("parse", 40, 40))
+    assert set(verdicts(*runs).values()) == {"noise"}
+    failed = diff(*runs, "--threshold", 5, status=1)
+    assert "with what it calls grew by 9.78 points of the run: parse\n" in failed.stderr
+    renamed = {stack.replace(";parse;", ";read;"): count for stack, count in before.items()}
+    diff(*scripts(before, renamed), "--threshold", 0)
+
+
+@pytest.fixture
+def several(tmp_path):
+    def write(side, runs):
+        return [write_script(tmp_path / f"{side}{i}", run.items()) for i, run in enumerate(runs)]
+
+    return lambda before, after: [*write("before", before), "vs", *write("after", after)]
+
+
+def test_several_runs_tell_the_program_from_the_machine(several):
+    def at(*speeds):
+        return [{"a": 3 * speed, "b": 2 * speed} for speed in speeds]
+
+    gate = ["--absolute", "--threshold", 5]
+    text = diff(*several(at(200, 202, 300), at(340, 204, 201)), *gate).stdout
+    assert "3510 samples in 3 runs, the fastest 1000" in text
+    failed = diff(*several(at(200, 202, 300), at(221, 220, 222)), *gate, status=1)
+    assert "the whole run grew by 10.0%" in failed.stderr
+    text = diff(*several(at(200, 260, 300), at(240, 280, 330)), *gate).stdout
+    assert "(+20.0%, noise up to 30.0%)" in text
+    runs = several(at(200, 201), at(200))
+    assert "put 'vs' between" in diff(*runs[:2], runs[3], status=2).stderr
+
+
+def test_what_varies_among_runs_is_noise(page, several, tmp_path):
+    def run_with(collecting, parsing):
+        return {"collect": collecting, "parse": parsing, "rest": 4000 - collecting - parsing}
+
+    before = [run_with(collecting, 400) for collecting in (200, 900, 400)]
+    runs = several(before, [run_with(collecting, 700) for collecting in (1200, 500, 700)])
+    found = changes(*runs, "-o", tmp_path / "diff.html")
+    assert found["collect"]["change"] == found["parse"]["change"] == 7.5
+    assert (found["collect"]["verdict"], found["parse"]["verdict"]) == ("noise", "changed")
+    page.open(tmp_path / "diff.html", "tab=methods")
+    shown = page.methods()
+    assert (shown["collect"][0], shown["parse"][0]) == ("noise +7.50 pt", "+7.50 pt")
+
+
+def test_runs_that_do_not_see_the_kernel_alike(tmp_path):
+    command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=80", "status=none"]
+    full = support.record(tmp_path / "full", command)
+    if not any(frame.endswith("_[k]") for frame in full.stacks().frames()):
+        pytest.skip("needs the right to sample the kernel")
+    timer = support.record(tmp_path / "timer", command, "--sampler", "timer", "-F", 250)
+    for runs in (full.path, timer.path), (timer.path, full.path):
+        text = diff(*runs, "--threshold", 30).stdout
+        assert "its time counts towards its callers" in text and "_[k]" not in text
+    command = ["sh", "-c", f"{' '.join(command)}; {support.NATIVE} spin 0.2"]
+    full = support.record(tmp_path / "full", command)
+    user = support.record(tmp_path / "user", command, "-e", "cpu-clock:u")
+    text = diff(full.path, user.path, "--threshold", 20).stdout
+    assert "are left out" in text and "_[k]" not in text
+
+
+def test_markdown(scripts, tmp_path):
+    names = ["a|b", "``x` @you <img src=x>", "c\\|d"]
+    runs = scripts(BEFORE, BEFORE | {names[0]: 1000, names[1]: 10, names[2]: 10})
+    path = tmp_path / "comment.md"
+    assert diff(*runs, "--threshold", 5, "-o", path, status=1).stdout == diff(*runs).stdout
+    lines = path.read_text().splitlines()
+    assert lines[0] == (
+        "**Failed**, over the threshold of 5 points: "
+        "a method grew by 29.94 points of the run: `a|b`"
+    )
+    assert "| **+29.94 pt** | new | 0.00% (0) | 29.94% (1000) | `a\\|b` |" in lines
+    cells = {line.split(") | ")[-1] for line in lines}
+    assert {"``` ``x` @you <img src=x> ``` |", "`c\\x5c\\|d` |"} < cells
+    assert diff(*runs, "-f", "markdown", "--threshold", 50).stdout.startswith("**Passed**: ")
 
 
 def test_chance_is_marked_as_noise(scripts):
@@ -151,7 +247,7 @@ def test_page(page, scripts, tmp_path):
         "hash",
         "Before 43.10% (1,000 samples)",
         "After 66.93% (2,500 samples)",
-        "Change +23.83%",
+        "Change +23.83 pt",
     ]
     colours = page.flame_colours(3)
     for name, share in [("more-2", 0.55), ("less-3", 0.065), ("more-3", 0.027), ("plain", 0.35)]:

@@ -60,8 +60,10 @@ static void fuzz(struct cursor input)
         write_callers(nowhere(), &view);
         write_callees(nowhere(), &view);
         write_html(nowhere(), &view);
+        struct run runs[] = {
+            {"one", .view = &view}, {"two", .view = &view}, {"next", .view = &view}};
         struct comparison comparison = {
-            .runs = {{.name = "before", .view = &view}, {.name = "after", .view = &view}}};
+            .sides = {{"before", runs, .count = 2}, {"after", runs + 2, .count = 1}}};
         if (compare_runs(&comparison, printed_errors()))
             write_diff_page(nowhere(), &comparison, printed_errors());
         comparison_free(&comparison);

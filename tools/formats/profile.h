@@ -53,6 +53,7 @@ enum code_flags {
 };
 
 #define NO_IL_OFFSET UINT32_MAX
+#define UNSAMPLED_NAME "[unsampled]"
 
 struct profile_summary {
     uint64_t start_time;
@@ -63,12 +64,19 @@ struct profile_summary {
     uint64_t wall_start_time; /* `start_time` in nanoseconds since 1970, or 0 if unknown */
 };
 
+enum event_flags {
+    EVENT_OMITS_KERNEL = 1 << 0, /* it does not count while a thread is in the kernel */
+    EVENT_IS_SUMMED = 1 << 1, /* as in pprof: a sample and its repeats have no times of their own */
+};
+
 struct profile_event {
     uint32_t name;
     uint32_t frequency;    /* samples a second that were asked for, or 0 */
     uint32_t view;         /* enum profile_view */
     uint32_t periods_vary; /* in the CPU view; see profile_weight */
     uint64_t lost;         /* its own samples, where they are not in the summary's count */
+    uint32_t flags;
+    uint32_t reserved;
 };
 
 struct profile_module {

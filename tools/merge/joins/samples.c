@@ -160,6 +160,8 @@ static void name_events(struct sample_merger *merger)
             &merger->profile->events.items[merger->event_numbers.items[i]];
         named->name = profile_intern(merger->profile, event->name);
         named->frequency = event->attributes.freq ? (uint32_t)event->attributes.sample_freq : 0;
+        if (event->attributes.exclude_kernel && strcmp(event->name, PERF_TIMER_EVENT) != 0)
+            named->flags |= EVENT_OMITS_KERNEL;
     }
 }
 

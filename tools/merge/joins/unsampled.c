@@ -2,8 +2,6 @@
 
 #include "tools/merge/joins/periods.h"
 
-#define UNSAMPLED_NAME "[unsampled]"
-
 static uint32_t get_stack(struct sample_merger *merger)
 {
     struct profile *profile = merger->profile;

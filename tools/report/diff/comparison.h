@@ -1,4 +1,5 @@
-/* Two runs in one tree of names, and which of their differences sampling noise cannot explain. */
+/* The runs of two sides in one tree of names, and which of their differences are more than noise.
+ */
 #ifndef TOOLS_REPORT_DIFF_COMPARISON_H
 #define TOOLS_REPORT_DIFF_COMPARISON_H
 
@@ -9,7 +10,7 @@
 enum {
     BEFORE,
     AFTER,
-    RUN_COUNT
+    SIDE_COUNT
 };
 
 /* Some samples. The sum of their squared weights estimates the variance of their weight. */
@@ -23,9 +24,21 @@ struct run {
     const struct view *view;
     double scale;             /* from its weights to the comparison's unit */
     double coarseness;        /* how sparsely it was sampled: a mean sample, in that unit */
-    VECTOR(struct tally) own; /* for each node, not scaled */
+    VECTOR(struct tally) own; /* for each node, in that unit */
     struct tally whole;
+    double whole_variance;
+};
+
+/* One or more runs of the same thing, which count as a single typical one. */
+struct side {
+    const char *name;
+    struct run *runs;
+    size_t count;
+    VECTOR(struct tally) own;
+    struct tally whole;
+    double coarseness;
     size_t samples;
+    double truncated, unsampled; /* weight that may belong to other methods than it seems to */
 };
 
 enum verdict {
@@ -37,31 +50,86 @@ enum verdict {
 struct change {
     uint32_t name;
     enum verdict verdict;
-    struct tally tallies[RUN_COUNT];
-    bool is_on_stacks[RUN_COUNT];
-    double points; /* percent of each run's whole, or of the earlier one's if absolute */
-    double margin; /* how many points noise could make */
+    struct tally tallies[SIDE_COUNT];
+    bool is_on_stacks[SIDE_COUNT];
+    bool is_total;
+    double size;    /* points of each side's whole, or percent of the earlier one if absolute */
+    double margin;  /* how much of that noise could make */
+    double scatter; /* the variance among runs in multiples of that of sampling; at least 1 */
+};
+
+struct changes {
+    VECTOR(struct change) list; /* largest first */
+};
+
+/* What is done about runs that do not see the kernel alike. */
+enum kernel_time {
+    KERNEL_KEPT,
+    KERNEL_IN_CALLERS,
+    KERNEL_LEFT_OUT,
 };
 
 struct comparison {
-    /* The caller sets these, and the name and view of each run. */
+    /* The caller sets these, each side's name, runs and count, and each run's name and view. */
     bool absolute;
     bool by_total;
-    struct run runs[RUN_COUNT];
+    struct side sides[SIDE_COUNT];
 
     const char *unit;
-    double limit; /* in standard deviations */
+    bool goes_by_fastest; /* of a side's runs, and not by their mean */
+    enum kernel_time kernel;
+    bool unsampled_differs; /* by the samplers' doing */
+    double limit;           /* in standard deviations */
+    double whole_margin;    /* how far noise could move the whole, as a fraction */
     struct uneven_inlining uneven;
     struct tree tree;
     struct strings names;
-    VECTOR(struct change) changes; /* of every method, largest first */
+    struct changes own, totals; /* of every method */
 };
 
 /* False after an error if the runs cannot be compared. It is to be freed either way. */
 bool compare_runs(struct comparison *comparison, struct error *error);
 void comparison_free(struct comparison *comparison);
 
-/* Whether the runs' wholes differ by more than noise. */
-bool wholes_differ(const struct comparison *comparison);
+#define each_run(run, comparison)                                                                  \
+    for (int run##_side = 0; run##_side < SIDE_COUNT; run##_side++)                                \
+        for (struct run *run = (comparison)->sides[run##_side].runs;                               \
+             run < (comparison)->sides[run##_side].runs + (comparison)->sides[run##_side].count;   \
+             run++)
+
+static inline const struct profile_event *run_event(const struct run *run)
+{
+    return &run->view->profile->events.items[run->view->event];
+}
+
+static inline enum profile_view comparison_view(const struct comparison *comparison)
+{
+    return view_kind(comparison->sides[BEFORE].runs->view);
+}
+
+/* Those that the user asked to see. */
+static inline const struct changes *listed_changes(const struct comparison *comparison)
+{
+    return comparison->by_total ? &comparison->totals : &comparison->own;
+}
+
+static inline const char *change_name(const struct comparison *comparison,
+                                      const struct change *change)
+{
+    return strings_at(&comparison->names, change->name);
+}
+
+/* In percent. */
+static inline double change_share(const struct comparison *comparison, const struct change *change,
+                                  int side)
+{
+    return 100 * change->tallies[side].weight / comparison->sides[side].whole.weight;
+}
+
+/* As a fraction of the earlier whole. */
+static inline double whole_growth(const struct comparison *comparison)
+{
+    return comparison->sides[AFTER].whole.weight / comparison->sides[BEFORE].whole.weight - 1;
+}
 
 #endif

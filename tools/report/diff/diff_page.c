@@ -6,47 +6,70 @@
 static uint64_t whole_number(double value)
 {
     const double most = 0x1p63;
-    return (uint64_t)(value < most ? value : most);
+    return (uint64_t)(value < most ? value + 0.5 : most);
 }
 
-static void add_run(struct pack *pack, const struct comparison *comparison, int index,
-                    const uint32_t *numbers)
+static void add_side(struct pack *pack, const struct comparison *comparison, int index,
+                     const uint32_t *numbers)
 {
-    const struct run *run = &comparison->runs[index];
-    const struct profile *profile = run->view->profile;
+    const struct side *side = &comparison->sides[index];
+    const struct profile *profile = side->runs->view->profile;
+    /* Pooled runs weigh fractions of a sample. */
+    double scale = side->runs->scale / (side->count > 1 ? 256 * (double)side->count : 1);
     json_object(&pack->head, NULL);
-    json_number(&pack->head, "scale", "%.17g", run->scale);
-    json_number(&pack->head, "coarseness", "%.17g", run->coarseness);
-    pack_write_text(pack, "name", run->name);
+    json_number(&pack->head, "scale", "%.17g", scale);
+    json_number(&pack->head, "coarseness", "%.17g", side->coarseness);
+    pack_write_text(pack, "name", side->name);
     pack_write_text(pack, "command", profile_string(profile, profile->summary.command));
     json_end(&pack->head);
 
     size_t count = comparison->tree.nodes.count;
     struct tally *in_order = allocate(count, sizeof *in_order);
-    for (size_t node = 0; node < run->own.count; node++)
-        in_order[numbers[node]] = run->own.items[node];
+    for (size_t node = 0; node < side->own.count; node++)
+        in_order[numbers[node]] = side->own.items[node];
     struct pack_table table =
         pack_add_table(pack, index == BEFORE ? "run0" : "run1", "weight squares");
     for (size_t i = 0; i < count; i++)
-        pack_add_row(table, whole_number(in_order[i].weight), whole_number(in_order[i].squares));
+        pack_add_row(table, whole_number(in_order[i].weight / scale),
+                     whole_number(in_order[i].squares / scale / scale));
     free(in_order);
+}
+
+/* In thousandths beyond 1, for each name. The caller frees them. */
+static uint64_t *scatter_of(const struct comparison *comparison, const struct changes *changes)
+{
+    uint64_t *scatter = allocate(strings_count(&comparison->names), sizeof *scatter);
+    vector_each (change, &changes->list)
+        scatter[change->name] = whole_number(1000 * (change->scatter - 1));
+    return scatter;
+}
+
+static void add_names(struct pack *pack, const struct comparison *comparison)
+{
+    uint64_t *own = scatter_of(comparison, &comparison->own);
+    uint64_t *totals = scatter_of(comparison, &comparison->totals);
+    struct pack_table frames = pack_add_table(pack, "frame", "name self total");
+    for (uint32_t name = 0; name < strings_count(&comparison->names); name++)
+        pack_add_row(frames, pack_string(pack, strings_at(&comparison->names, name)), own[name],
+                     totals[name]);
+    free(totals);
+    free(own);
 }
 
 bool write_diff_page(FILE *stream, const struct comparison *comparison, struct error *error)
 {
     struct pack pack;
     pack_init(&pack);
-    struct pack_table frames = pack_add_table(&pack, "frame", "name");
-    for (uint32_t name = 0; name < strings_count(&comparison->names); name++)
-        pack_add_row(frames, pack_string(&pack, strings_at(&comparison->names, name)));
+    add_names(&pack, comparison);
     uint32_t *numbers = pack_add_tree(&pack, &comparison->tree);
     json_string(&pack.head, "unit", comparison->unit);
     json_number(&pack.head, "limit", "%.17g", comparison->limit);
+    json_number(&pack.head, "drift", "%.17g", comparison->whole_margin);
     json_boolean(&pack.head, "absolute", comparison->absolute);
     json_boolean(&pack.head, "total", comparison->by_total);
     json_array(&pack.head, "runs");
-    add_run(&pack, comparison, BEFORE, numbers);
-    add_run(&pack, comparison, AFTER, numbers);
+    add_side(&pack, comparison, BEFORE, numbers);
+    add_side(&pack, comparison, AFTER, numbers);
     json_end(&pack.head);
     bool written = write_page(stream, &pack, NULL, error);
     free(numbers);

@@ -3,16 +3,20 @@
 #include "tools/report/diff/lasting_name.h"
 #include "tools/report/inlining.h"
 
+/* The weights in one side's runs, by the pair of a caller and a method. */
+struct pairs {
+    struct word_map called;
+    struct word_map placed;   /* inlined, as a frame */
+    struct word_map rough;    /* the part of that which goes by statements of IL */
+    struct word_map unplaced; /* inlined somewhere: all that the caller itself weighs */
+};
+
 struct survey {
     const struct profile *profile;
     struct strings *names;
     uint32_t *name_of_string;
     uint64_t *total; /* for each node of the stacks */
-    /* Weights, by the pair of a caller and a method. */
-    struct word_map called;
-    struct word_map placed;   /* inlined, as a frame */
-    struct word_map rough;    /* the part of that which goes by statements of IL */
-    struct word_map unplaced; /* inlined somewhere: all that the caller itself weighs */
+    struct pairs *pairs;
 };
 
 static uint32_t name_of(struct survey *survey, uint32_t string)
@@ -51,13 +55,13 @@ static void survey_node(struct survey *survey, size_t node)
         return;
     uint32_t name = name_of_node(survey, node);
     if (parent)
-        add(&survey->called, word_of_pair(name_of_node(survey, parent), name), weight);
+        add(&survey->pairs->called, word_of_pair(name_of_node(survey, parent), name), weight);
     for (const struct profile_position *position = &profile->positions.items[frame->position];
          position->caller; position = &profile->positions.items[position->caller]) {
         uint64_t pair = word_of_pair(name, name_of(survey, position->function));
-        add(&survey->placed, pair, weight);
+        add(&survey->pairs->placed, pair, weight);
         if (frame->il_offset != NO_IL_OFFSET)
-            add(&survey->rough, pair, weight);
+            add(&survey->pairs->rough, pair, weight);
     }
 }
 
@@ -66,17 +70,19 @@ static void survey_code(struct survey *survey, const struct profile_code *code, 
     for (uint32_t i = 0; weight && i < code->mark_count; i++) {
         uint32_t function = inlining_unplaced(survey->profile, code, i);
         if (function)
-            add(&survey->unplaced,
+            add(&survey->pairs->unplaced,
                 word_of_pair(name_of(survey, code->name), name_of(survey, function)), weight);
     }
 }
 
-static void survey_run(struct survey *survey, const struct view *view, struct strings *names)
+static void survey_run(struct survey *survey, const struct view *view, struct strings *names,
+                       struct pairs *pairs)
 {
     const struct profile *profile = view->profile;
     *survey = (struct survey){
         .profile = profile,
         .names = names,
+        .pairs = pairs,
         .name_of_string = allocate(strings_count(&profile->strings), sizeof(uint32_t)),
         .total = allocate(profile->stacks.nodes.count, sizeof(uint64_t)),
     };
@@ -95,14 +101,14 @@ static void survey_run(struct survey *survey, const struct view *view, struct st
     free(of_code);
 }
 
-static bool is_roughly_inlined(const struct survey *survey, uint64_t pair)
+static bool is_roughly_inlined(const struct pairs *pairs, uint64_t pair)
 {
-    return word_map_get(&survey->rough, pair) + word_map_get(&survey->unplaced, pair) >
-           word_map_get(&survey->called, pair);
+    return word_map_get(&pairs->rough, pair) + word_map_get(&pairs->unplaced, pair) >
+           word_map_get(&pairs->called, pair);
 }
 
 /* What a called method calls may have been inlined along with it. */
-static void add_called(struct survey *own, const struct survey *other, struct word_map *pairs)
+static void add_called(struct survey *own, const struct pairs *other, struct word_map *pairs)
 {
     const struct profile *profile = own->profile;
     uint32_t *hosts = allocate(profile->stacks.nodes.count, sizeof *hosts);
@@ -110,8 +116,8 @@ static void add_called(struct survey *own, const struct survey *other, struct wo
         uint32_t host = hosts[profile->stacks.nodes.items[node].parent];
         uint32_t name = name_of_node(own, node);
         uint64_t pair = word_of_pair(host, name);
-        bool is_uneven =
-            own->total[node] && is_roughly_inlined(other, pair) && !is_roughly_inlined(own, pair);
+        bool is_uneven = own->total[node] && is_roughly_inlined(other, pair) &&
+                         !is_roughly_inlined(own->pairs, pair);
         if (is_uneven)
             word_map_put(pairs, pair, true);
         hosts[node] = is_uneven ? host : name;
@@ -119,7 +125,7 @@ static void add_called(struct survey *own, const struct survey *other, struct wo
     free(hosts);
 }
 
-static void add_placed(const struct survey *own, const struct survey *other,
+static void add_placed(const struct pairs *own, const struct pairs *other,
                        struct uneven_inlining *uneven)
 {
     for (size_t i = 0; i < own->rough.capacity; i++) {
@@ -133,23 +139,26 @@ static void add_placed(const struct survey *own, const struct survey *other,
     }
 }
 
-void uneven_inlining_find(struct uneven_inlining *uneven, const struct view *const views[2],
-                          struct strings *names)
+void uneven_inlining_find(struct uneven_inlining *uneven, const struct view *const *views,
+                          size_t count, size_t earlier, struct strings *names)
 {
-    struct survey surveys[2];
-    for (int i = 0; i < 2; i++)
-        survey_run(&surveys[i], views[i], names);
-    for (int i = 0; i < 2; i++) {
-        add_called(&surveys[i], &surveys[!i], &uneven->pairs);
-        add_placed(&surveys[i], &surveys[!i], uneven);
+    struct pairs sides[2] = {0};
+    struct survey *surveys = allocate(count, sizeof *surveys);
+    for (size_t i = 0; i < count; i++)
+        survey_run(&surveys[i], views[i], names, &sides[i >= earlier]);
+    for (size_t i = 0; i < count; i++) {
+        add_called(&surveys[i], &sides[i < earlier], &uneven->pairs);
+        free(surveys[i].name_of_string);
+        free(surveys[i].total);
     }
-    for (struct survey *survey = surveys; survey < surveys + 2; survey++) {
-        free(survey->name_of_string);
-        free(survey->total);
-        word_map_free(&survey->called);
-        word_map_free(&survey->placed);
-        word_map_free(&survey->rough);
-        word_map_free(&survey->unplaced);
+    free(surveys);
+    for (int i = 0; i < 2; i++)
+        add_placed(&sides[i], &sides[!i], uneven);
+    for (struct pairs *side = sides; side < sides + 2; side++) {
+        word_map_free(&side->called);
+        word_map_free(&side->placed);
+        word_map_free(&side->rough);
+        word_map_free(&side->unplaced);
     }
 }
 

@@ -15,8 +15,9 @@ struct uneven_inlining {
     struct word_map folded;  /* the methods that have been made part of a caller */
 };
 
-void uneven_inlining_find(struct uneven_inlining *uneven, const struct view *const views[2],
-                          struct strings *names);
+/* The first `earlier` views are one side, and the rest the other. */
+void uneven_inlining_find(struct uneven_inlining *uneven, const struct view *const *views,
+                          size_t count, size_t earlier, struct strings *names);
 
 /* Takes those methods out of a stack that begins with its leaf, and returns its new length. */
 size_t uneven_inlining_fold(struct uneven_inlining *uneven, uint32_t *path, size_t count);

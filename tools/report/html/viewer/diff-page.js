@@ -26,6 +26,7 @@ import { nameCell } from "./table.js";
  * @property {boolean} absolute
  * @property {boolean} total
  * @property {number} limit in standard deviations
+ * @property {number} drift how far noise could move the whole, as a fraction
  * @property {{name: string, command: string, scale: number, coarseness: number}[]} runs `scale`
  *     turns a weight into the unit
  */
@@ -54,6 +55,11 @@ export class DiffPage {
                 squares: tree.weigh(Float64Array.from(squares, (value) => value * scale ** 2)),
             };
         });
+        this.scatter = { self: new Map(), total: new Map() };
+        for (const key of /** @type {const} */ (["self", "total"]))
+            pack.column(`frame.${key}`).forEach((extra, frame) => {
+                if (extra) this.scatter[key].set(names[frame], 1 + extra / 1000);
+            });
         this.wholes = this.runs.map((run) => ({
             weight: run.weights.total[0],
             squares: run.squares.total[0],
@@ -84,13 +90,15 @@ export class DiffPage {
     }
 
     /**
-     * The same test as `judge` in tools/report/diff/comparison.c, which explains it.
+     * The same test as `judge` in tools/report/diff/changes.c, which explains it.
      * @param {Tally[]} tallies before and after
+     * @param {number} scatter the variance among runs, in multiples of that of sampling
      * @returns {Change}
      */
-    judge(tallies) {
+    judge(tallies, scatter) {
         const { wholes, head } = this;
-        const { absolute, limit, runs } = head;
+        const { absolute, drift, runs } = head;
+        const limit = head.limit * Math.sqrt(scatter);
         const [before, after] = tallies;
         /** @type {(some: Tally[], run: number) => number} */
         const grain = ([first, second], run) => {
@@ -105,31 +113,41 @@ export class DiffPage {
         }));
         const sum = before.weight + after.weight;
         const share = sum / (wholes[0].weight + wholes[1].weight);
-        const variances = wholes.map((whole, i) => {
+        let [ofShares, ofAmounts] = [0, 0];
+        wholes.forEach((whole, i) => {
             const own = grain(tallies, i);
-            if (absolute) return ((sum / 2) * own) / wholes[0].weight ** 2;
             const mixed = (1 - share) * own + share * grain(rests, i);
-            return (Math.max(share * (1 - share), 0) * mixed) / whole.weight;
+            ofAmounts += ((sum / 2) * own) / wholes[0].weight ** 2;
+            ofShares += (Math.max(share * (1 - share), 0) * mixed) / whole.weight;
         });
-        const shift =
-            after.weight / wholes[absolute ? 0 : 1].weight - before.weight / wholes[0].weight;
-        const isNoise =
-            Math.abs(shift) <= Math.max(limit * Math.sqrt(variances[0] + variances[1]), 1e-9);
+        const earlier = before.weight / wholes[0].weight;
+        const shift = after.weight / wholes[1].weight - earlier;
+        const growth = (after.weight - before.weight) / wholes[0].weight;
         const wholeGrowth = wholes[1].weight / wholes[0].weight - 1;
-        const isDisplaced =
-            !absolute &&
-            Math.abs(after.weight - before.weight) < (Math.abs(wholeGrowth) * before.weight) / 2;
-        const verdict = isNoise ? "noise" : isDisplaced ? "displaced" : "changed";
-        return { points: 100 * shift, verdict, tallies };
+        const isDisplaced = Math.abs(growth) < (Math.abs(wholeGrowth) * earlier) / 2;
+        const keepsShare = Math.abs(shift) <= Math.max(limit * Math.sqrt(ofShares), 1e-9);
+        if (!absolute) {
+            const verdict = keepsShare ? "noise" : isDisplaced ? "displaced" : "changed";
+            return { points: 100 * shift, verdict, tallies };
+        }
+        const mayBeSpeed = keepsShare || isDisplaced || shift * growth < 0;
+        const margin = Math.hypot(limit * Math.sqrt(ofAmounts), mayBeSpeed ? drift * earlier : 0);
+        const verdict = Math.abs(growth) <= Math.max(margin, 1e-9) ? "noise" : "changed";
+        return { points: 100 * growth, verdict, tallies };
     }
 
-    /** @param {(weights: Weights) => number} measure */
-    compare(measure) {
+    /**
+     * @param {(weights: Weights) => number} measure
+     * @param {number} label of the method that is measured, or a part of it
+     * @param {"self" | "total"} [key]
+     */
+    compare(measure, label, key = "total") {
         return this.judge(
             this.runs.map((run) => ({
                 weight: measure(run.weights),
                 squares: measure(run.squares),
             })),
+            this.scatter[key].get(label) ?? 1,
         );
     }
 
@@ -141,7 +159,7 @@ export class DiffPage {
             box.graph.weights === this.widths.both
                 ? box
                 : this.wholeGraph(box.graph.inverted).descend(labels);
-        return this.compare((weights) => twin.sum(weights));
+        return this.compare((weights) => twin.sum(weights), box.label);
     }
 
     /**
@@ -160,7 +178,8 @@ export class DiffPage {
 
     /** @param {Change} change */
     changeText({ points, verdict }) {
-        const text = `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(2)}%`;
+        const unit = this.head.absolute ? "%" : " pt";
+        const text = `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(2)}${unit}`;
         const className = verdict !== "changed" ? "muted" : points > 0 ? "more" : "less";
         return make(
             "span",
@@ -211,7 +230,7 @@ export class DiffPage {
         /** @type {(key: "self" | "total", title: string) => TableColumn[]} */
         const columnsOf = (key, title) => {
             const changes = labels.text.map((_, label) =>
-                this.compare((weights) => sums.get(weights)?.[key][label] ?? 0),
+                this.compare((weights) => sums.get(weights)?.[key][label] ?? 0, label, key),
             );
             const shares = RUN_NAMES.map((name, i) => ({
                 key: `${key}${name}`,
@@ -274,7 +293,7 @@ export class DiffPage {
                 .filter(({ key }) => key)
                 .map(({ key }) => ({
                     name: labels.text[key],
-                    change: this.compare((weights) => byLabel.get(weights)?.get(key) ?? 0),
+                    change: this.compare((weights) => byLabel.get(weights)?.get(key) ?? 0, key),
                 }))
                 .sort((a, b) => Math.abs(b.change.points) - Math.abs(a.change.points));
             return section(title, [...RUN_NAMES, "Change"], rows, ({ name, change }) =>
@@ -300,6 +319,8 @@ export class DiffPage {
             this.changeText(
                 this.compare(
                     (weights) => tree.group(labels, weights, nodes, () => 0)[0]?.[key] ?? 0,
+                    labels.text.indexOf(method),
+                    key,
                 ),
             ),
         );
@@ -346,7 +367,7 @@ export class DiffPage {
             entry(absolute ? "Noise" : "Noise, or only its share moved", "plain"),
         ]);
         byId("selection").textContent = absolute
-            ? "Changes are parts of the earlier run's total"
+            ? "Changes are in percent of the earlier run's total"
             : "Changes are in points of each run's total";
     }
 
