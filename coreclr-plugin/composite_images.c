@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    PAGE = 4096,
+    BLOCK = 4096,
     ALIGNMENT_IN_A_BUNDLE = 16,
     EXPORTS_NAME_OFFSET = 12,
 };
@@ -61,17 +61,26 @@ static bool is_image(int memory, uintptr_t base, struct cursor headers, const ch
            strcmp(name, wanted) == 0;
 }
 
-/* 0 if the image does not begin in the page at `start`. */
-static uintptr_t find_in_page(int memory, uintptr_t start, const char *name)
+/* 0 if the image does not begin in the block at `start`. */
+static uintptr_t find_in_block(int memory, uintptr_t start, const char *name)
 {
-    uint8_t bytes[2 * PAGE];
+    uint8_t bytes[2 * BLOCK];
     ssize_t size = pread(memory, bytes, sizeof bytes, (off_t)start);
     struct cursor read = cursor_over(bytes, (size_t)LARGER(size, 0));
-    for (size_t offset = 0; offset < PAGE; offset += ALIGNMENT_IN_A_BUNDLE) {
+    for (size_t offset = 0; offset < BLOCK; offset += ALIGNMENT_IN_A_BUNDLE) {
         if (is_image(memory, start + offset, cursor_from(&read, offset), name))
             return start + offset;
     }
     return 0;
+}
+
+/* A mapping begins at the page that its first byte lies in. */
+static uintptr_t find_in_page(int memory, uintptr_t start, const char *name)
+{
+    uintptr_t base = 0;
+    for (long offset = 0; !base && offset < sysconf(_SC_PAGESIZE); offset += BLOCK)
+        base = find_in_block(memory, start + (uintptr_t)offset, name);
+    return base;
 }
 
 static uintptr_t find_in_mappings(FILE *maps, int memory, const char *name)

@@ -73,6 +73,14 @@ def mcs(source, output, *flags):
     return output
 
 
+def write_apphost(template, host, program_name):
+    """.NET's native launcher takes the name of its program from a placeholder in its file."""
+    placeholder = b"c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
+    name = program_name.encode().ljust(len(placeholder), b"\0")
+    host.write_bytes(template.read_bytes().replace(placeholder, name))
+    host.chmod(0o755)
+
+
 class Runtime:
     def __init__(self, name):
         self.name = name

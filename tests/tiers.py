@@ -6,6 +6,7 @@
                                 NuGet, LTTng, a tracepoint
     kernel    make test-kernel  needs the whole machine, eBPF, a kernel setting or a real-time
                                 priority; it runs as root in a guest (see kernel.py)
+    arm64     make test-arm64   sends commands to an emulated arm64 guest; it lies in arm64/
 
 A test is `main` unless it has the mark `pytest.mark.extended` or `pytest.mark.kernel`, or uses a
 fixture that takes `extended` or `kernel` as an argument. With both it is `kernel`. Its packages go
@@ -18,7 +19,7 @@ import pytest
 
 from tests import guest
 
-TIERS = ("main", "extended", "kernel")
+TIERS = ("main", "extended", "kernel", "arm64")
 PR_CAPBSET_DROP, CAP_SYS_NICE = 24, 23
 
 
@@ -29,6 +30,11 @@ def extended():
 
 @pytest.fixture(scope="session")
 def kernel():
+    """Puts every test that uses it, also through other fixtures, into that tier."""
+
+
+@pytest.fixture(scope="session")
+def arm64():
     """Puts every test that uses it, also through other fixtures, into that tier."""
 
 

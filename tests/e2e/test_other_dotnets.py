@@ -20,9 +20,7 @@ pytestmark = pytest.mark.extended
 
 
 class Musl:
-    """A self-contained app, whose host takes the program's name from a placeholder in its file."""
-
-    PLACEHOLDER = b"c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
+    """A self-contained app."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -43,9 +41,7 @@ class Musl:
         if not host.exists():
             for path in program.parent.glob(f"{program.stem}.*"):
                 shutil.copy(path, self.folder)
-            name = program.name.encode().ljust(len(self.PLACEHOLDER), b"\0")
-            host.write_bytes((PACKS / "musl/apphost").read_bytes().replace(self.PLACEHOLDER, name))
-            host.chmod(0o755)
+            support.write_apphost(PACKS / "musl/apphost", host, program.name)
             options = {"configProperties": {"System.Globalization.Invariant": True}}
             options["includedFrameworks"] = [{"name": "Microsoft.NETCore.App", "version": "10.0.0"}]
             configuration = json.dumps({"runtimeOptions": options})

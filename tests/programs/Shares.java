@@ -1,6 +1,6 @@
 import java.util.function.LongUnaryOperator;
 
-/** Workloads for the JVM's tests: java Shares NAME MILLISECONDS_OF_CPU. */
+/** Workloads for the JVM's tests: java Shares NAME[,NAME...] MILLISECONDS_OF_CPU. */
 public class Shares {
     static long sink;
 
@@ -48,6 +48,27 @@ public class Shares {
         return x;
     }
 
+    static long calledBack(long x) {
+        return spin(x, 20000) + 1;
+    }
+
+    /** The JVM's native code calls the walker's function. */
+    static long callback(long x) {
+        return StackWalker.getInstance().walk(frames -> calledBack(x));
+    }
+
+    static long bottom(long x) {
+        return spin(x, 20000) + 1;
+    }
+
+    static long descend(long x, int depth) {
+        return (depth == 1 ? bottom(x) : descend(x, depth - 1)) ^ depth;
+    }
+
+    static long deep(long x) {
+        return descend(x, 600) + 1;
+    }
+
     static long 名前𝒳(long x, String[][] words, java.util.Map.Entry<?, ?> entry) {
         return spin(x, 1000);
     }
@@ -86,8 +107,16 @@ public class Shares {
     }
 
     public static void main(String[] arguments) throws Exception {
-        long amount = Long.parseLong(arguments[1]);
-        switch (arguments[0]) {
+        for (String name : arguments[0].split(",")) {
+            play(name, Long.parseLong(arguments[1]));
+        }
+        System.out.println("done");
+    }
+
+    static void play(String name, long amount) throws Exception {
+        switch (name) {
+            case "callback" -> run(Shares::callback, amount / 5);
+            case "deep" -> run(Shares::deep, amount / 5);
             case "shares" -> run(Shares::shares, amount);
             case "alternate" -> run(Shares::alternate, amount);
             case "names" -> run(x -> 名前𝒳(x, null, null), amount);
@@ -103,8 +132,7 @@ public class Shares {
                     run(Shares::shares, 20);
                 }
             }
-            default -> throw new IllegalArgumentException(arguments[0]);
+            default -> throw new IllegalArgumentException(name);
         }
-        System.out.println("done");
     }
 }

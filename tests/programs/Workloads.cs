@@ -1,4 +1,5 @@
-// Programs with a known shape, for the tests. The first argument names one.
+// Programs with a known shape, for the tests. The first argument names one, or
+// several with their seconds, as in split:2,sort:1.
 // It has to compile with mcs and with Roslyn, and to run on Mono and on .NET.
 using System;
 using System.Collections.Generic;
@@ -453,6 +454,11 @@ namespace Shop
 
         public static int Main(string[] arguments)
         {
+            if (arguments[0].IndexOf(':') >= 0)
+            {
+                foreach (string scene in arguments[0].Split(',')) Main(scene.Split(':'));
+                return 0;
+            }
             double seconds = arguments.Length > 1 ? double.Parse(arguments[1], System.Globalization.CultureInfo.InvariantCulture) : 1;
             switch (arguments[0])
             {
