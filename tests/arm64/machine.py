@@ -1,4 +1,4 @@
-"""The arm64 guest as the tests see it: a shell with jitagent, Mono, .NET, Java and Node on its PATH."""
+"""The arm64 guest as the tests see it: a shell that has jitagent, Mono, .NET, Java and Node."""
 
 import itertools
 import json

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support import JITAGENT, ROOT, Stacks, Trace, run
+from tests.support import JITAGENT, ROOT, Stacks, run
 
 pytestmark = pytest.mark.usefixtures("programs")
 LINES = ["mono", "shop.exe", "lines", "0.5"]
@@ -17,8 +17,7 @@ def test_a_released_trace_of_x86_64_reads_the_same(guest):
     trace = ROOT / "tests/data/v1/trace"
     guest.script("rm -rf trace")
     guest.put(trace)
-    hottest = Trace(trace).stacks("--no-inline").through("Shop.").most_common(1)[0][0][-1]
-    for command in ("report", "trace", "--format", "folded"), ("annotate", "trace", hottest):
+    for command in ("report", "trace", "--format", "folded"), ("annotate", "trace", "first"):
         here = run(JITAGENT, *command, cwd=trace.parent).stdout
         assert guest.run("jitagent", *command).stdout == here != ""
 
@@ -26,7 +25,7 @@ def test_a_released_trace_of_x86_64_reads_the_same(guest):
 def test_stock_perf(guest):
     """Its file is named by our log, and it takes our jitdump."""
     guest.script(
-        f"""set -e; rm -rf perfs; mkdir perfs; cd perfs
+        """set -e; rm -rf perfs; mkdir perfs; cd perfs
         export JITAGENT_DIR=$PWD JITAGENT_OUTPUT=jitdump MONO_PATH=/tmp
         perf record -q -k mono -g -e cpu-clock env LD_PRELOAD=/tmp/lib/libjitagent.so \
             mono /tmp/shop.exe lines 0.5
