@@ -83,13 +83,15 @@ static void on_chunk_destroyed(MonoProfiler *profiler, const mono_byte *start)
     errno = saved_errno;
 }
 
-/* Machine code outside every chunk was mapped from an AOT image. */
-static bool is_in_chunk(const void *address)
+/* The bytes from there to its end. Machine code outside every chunk was mapped from an AOT image.
+ */
+static size_t rest_of_chunk(const mono_byte *address)
 {
     pthread_mutex_lock(&chunks_lock);
-    bool found = tfind(&(struct chunk){address, 1}, &chunks, compare_chunks) != NULL;
+    struct chunk **found = tfind(&(struct chunk){address, 1}, &chunks, compare_chunks);
+    size_t rest = found ? (size_t)((*found)->start + (*found)->size - address) : 0;
     pthread_mutex_unlock(&chunks_lock);
-    return found;
+    return rest;
 }
 
 static bool interprets(void)
@@ -100,7 +102,7 @@ static bool interprets(void)
 static bool is_bytecode(const void *address)
 {
     Dl_info file;
-    return interprets() && !is_in_chunk(address) && !dladdr(address, &file);
+    return interprets() && !rest_of_chunk(address) && !dladdr(address, &file);
 }
 
 static void on_first_method(void)
@@ -137,7 +139,8 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
     char buffer[2 * MANAGED_NAME_SIZE];
     struct text name = text_over(buffer, sizeof buffer);
     enum method_role role = name_method(&name, method);
-    bool is_jitted = is_in_chunk(address);
+    size_t readable = rest_of_chunk(address);
+    bool is_jitted = readable > 0;
     struct jitagent_code code = {
         .struct_size = sizeof code,
         .address = address,
@@ -161,6 +164,8 @@ static void on_jit_done(MonoProfiler *profiler, MonoMethod *reported, MonoJitInf
     else
         jitagent_code_load(&code);
     free(offsets);
+    if (readable > code.size)
+        trampolines_log_thunks((const char *)address + code.size, readable - code.size);
     errno = saved_errno;
 }
 

@@ -65,6 +65,15 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *start, uint6
         log_run(run);
 }
 
+void trampolines_log_thunks(const void *method_end, size_t readable)
+{
+    struct run thunks = {
+        .is_specific = true, .start = method_end, .name = "[trampoline: far call]"};
+    size_t size = size_of_thunks(method_end, readable);
+    thunks.end = size ? thunks.start + size : NULL;
+    log_run(&thunks);
+}
+
 void trampolines_note_compiling(bool is_compiling)
 {
     struct run *run = &this_threads_run;

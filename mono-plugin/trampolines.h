@@ -14,4 +14,7 @@ void trampolines_note_compiling(bool is_compiling);
 /* The address of the first that Mono reported, or 0. */
 uintptr_t trampolines_first(void);
 
+/* Mono tells of none of the thunks that lie behind a method. */
+void trampolines_log_thunks(const void *method_end, size_t readable);
+
 #endif

@@ -32,12 +32,14 @@ enum {
     FAR_JUMP_SIZE = 16
 };
 
-/* Through x16, which any call may lose. The caller has made the place writable. */
+/* ldr x16, .+8; br x16. The target's address follows. Any call may lose x16. */
+static const uint32_t far_jump[] = {0x58000050, 0xd61f0200};
+
+/* The caller has made the place writable. */
 static inline void write_far_jump(void *place, void (*target)(void))
 {
-    const uint32_t jump[] = {0x58000050, 0xd61f0200}; /* ldr x16, .+8; br x16 */
-    memcpy(place, jump, sizeof jump);
-    memcpy((char *)place + sizeof jump, &target, sizeof target);
+    memcpy(place, far_jump, sizeof far_jump);
+    memcpy((char *)place + sizeof far_jump, &target, sizeof target);
     __builtin___clear_cache((char *)place, (char *)place + FAR_JUMP_SIZE);
 }
 

@@ -31,6 +31,16 @@ static inline bool find_wrapper_frame(const uint8_t *code, const uint64_t *slot,
     return size && link > (uintptr_t)slot;
 }
 
+/* A call that cannot reach its target goes through one of the thunks behind its method. Returns
+ * their size. */
+static inline size_t size_of_thunks(const uint8_t *start, size_t readable)
+{
+    size_t size = 0;
+    while (readable - size >= FAR_JUMP_SIZE && memcmp(start + size, far_jump, sizeof far_jump) == 0)
+        size += FAR_JUMP_SIZE;
+    return size;
+}
+
 /* As if a signal had arrived in the call that returns to `frame`. */
 static inline void set_signal_context(ucontext_t *context, struct frame_registers frame)
 {

@@ -33,6 +33,13 @@ static inline bool find_wrapper_frame(const uint8_t *code, const uint64_t *slot,
     return true;
 }
 
+/* Every call reaches its target, so no method has thunks behind it. */
+static inline size_t size_of_thunks(const uint8_t *start, size_t readable)
+{
+    (void)start, (void)readable;
+    return 0;
+}
+
 /* As if a signal had arrived in the call that returns to `frame`. */
 static inline void set_signal_context(ucontext_t *context, struct frame_registers frame)
 {
