@@ -15,7 +15,7 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
     --disable-component-update --disable-sync --disable-extensions --disable-dev-shm-usage
     --remote-debugging-pipe""".split()
 PATIENCE = 240  # seconds, on a loaded machine
-KEY_CODES = {"Backspace": 8, "Enter": 13, "Escape": 27}
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "ArrowDown": 40}
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -151,7 +151,8 @@ class Browser:
     def press(self, *keys):
         for key in keys:
             event = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
-            text = {"text": key} if len(key) == 1 else {}
+            typed = "\r" if key == "Enter" else key
+            text = {"text": typed} if len(typed) == 1 else {}
             self.call("Input.dispatchKeyEvent", type="keyDown", **event, **text)
             self.call("Input.dispatchKeyEvent", type="keyUp", **event)
         self.settle()

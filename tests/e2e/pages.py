@@ -1,5 +1,6 @@
 """What the tests of the two kinds of page share: a browser, and reading the page like a user."""
 
+import json
 import re
 from urllib.parse import parse_qsl
 
@@ -22,6 +23,21 @@ SHOWN_NAMES = [
     r"bad\xff\xc3 \xe2\x80\xae\x1b[31m\x0a🔥",
     "__proto__",
 ]
+
+# What lies outside the window with no way to scroll there, needs scrolling sideways, or is a
+# heading, figure or switch that does not fit its box. Long names may be cut: they have tooltips.
+CUT_OFF = """element => {
+    const box = element.getBoundingClientRect();
+    let scrolls = false;
+    for (let above = element.parentElement; above; above = above.parentElement)
+        scrolls ||= getComputedStyle(above).overflowY === "auto";
+    const isOutside = box.left < 0 || box.right > innerWidth + 0.5 ||
+        (!scrolls && (box.top < 0 || box.bottom > innerHeight + 0.5));
+    const isSqueezed = element.matches("td.name, #search, #command")
+        ? box.width < 170
+        : element.matches("th, .number, #toolbar button") && element.scrollWidth > box.width + 1;
+    return (isOutside || isSqueezed) && !element.closest(".listing") && element.outerHTML;
+}"""
 
 
 class Page(Browser):
@@ -57,6 +73,25 @@ class Page(Browser):
         box = self.rectangle("#ruler")
         self.drag(*(box["x"] + part * box["width"] for part in (start, end)), box["y"] + 40)
 
+    def back(self):
+        self.evaluate("new Promise(done => { onhashchange = () => done(); history.back() })")
+        self.settle()
+
+    def follow(self, fragment):
+        """As when a link is pasted into the address of the open page."""
+        self.evaluate(f"location.hash = {json.dumps(fragment)}")
+        self.settle()
+
+    def focus(self, selector, text=""):
+        self.each(selector, f"e => e.textContent.includes({json.dumps(text)}) && e.focus()")
+
+    def focused(self):
+        return self.evaluate("document.activeElement.id || document.activeElement.textContent")
+
+    def cut_off(self):
+        parts = "button, input, select, h1, th, td, dt, dd, .fact, .notice, footer > *"
+        return [markup[:200] for markup in self.each(parts, CUT_OFF) if markup]
+
     def is_harmless(self):
         return self.evaluate("!window.ran && !document.images.length")
 
@@ -73,6 +108,7 @@ def page(chromium):
     """A test fails if its page throws, logs an error or asks the network for anything."""
     chromium.problems.clear()
     chromium.prefer("light")
+    chromium.resize(1366, 768)
     yield chromium
     assert chromium.problems == []
 

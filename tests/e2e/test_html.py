@@ -164,8 +164,9 @@ def test_nonsense_in_the_address(page, known):
     keys = "view tab range span threads zoom kind method version sort theme lines".split()
     for value in ("constructor", "9999999999.-1.%ff", "5-1"):
         assert page.open(known, "&".join(f"{key}={value}" for key in keys)) == "ready"
-        assert "no samples" in page.text("#panel")
-    page.open(known, "range=5000000-6000000")
+        assert "no method" in page.text("#link-notice") and not page.text("#panel")
+        assert page.text("#selection") == "1,000 samples"
+    page.open(known, "range=10-20")
     page.click("#empty button", "Show all")
     assert page.tooltip_at(2, 0.5)[0] == "main"
 
@@ -304,6 +305,48 @@ def test_versions_lines_and_disassembly(page, recorded):
     page.click("[aria-label='Compiled versions'] tbody tr:not(.chosen)")
     page.wait_for("!!document.querySelector('#panel [aria-label=Disassembly] .hint')")
     assert page.section("Disassembly") != rows
+
+
+def test_a_hot_line_leads_to_its_instructions(page, recorded):
+    in_sight = "row => row.getBoundingClientRect().bottom <= innerHeight - 20"
+    page.resize(1024, 700)
+    page.open(recorded[0], f"method={SIX}")
+    for row in "last-child", "first-child", "first-child":
+        page.wait_for("!!document.querySelector('.listing')")
+        page.evaluate("document.querySelector('#panel').scrollTop = 0")
+        page.click(f"[aria-label='Hot lines'] tr:{row} td")
+        if "line" not in page.fragment():
+            continue  # the samples without a line
+        page.wait_for("!!document.querySelector('.aim')")
+        assert page.each(".aim", in_sight) == [True] and page.evaluate("panel.scrollTop") > 0
+    rows = page.each(".listing tr", "row => [row.className, row.textContent]")
+    aim = next(i for i, (classes, _) in enumerate(rows) if "aim" in classes)
+    source = [text for classes, text in rows[:aim] if classes == "source"][-1]
+    assert page.fragment()["line"] in source and "x = x * x + 3" in source and "%" in rows[aim][1]
+
+
+def test_arrows_visit_each_line_and_tier(page, recorded):
+    for switches in "tiers=1", "lines=1&tiers=1&sort=name":
+        page.open(recorded[0], f"tab=methods&search=Shop.Split&{switches}")
+        names = list(page.methods())[:8]
+        assert len({re.sub(r" [(\[].*", "", name) for name in names}) < len(names)
+        for key, expected in ("ArrowDown", names), ("ArrowUp", names[-2::-1]):
+            for name in expected:
+                page.press(key)
+                assert page.each("#methods .chosen .name", "cell => cell.title") == [name]
+        page.back()
+        assert not page.text("#panel")
+
+
+def test_compilations_are_counted_in_the_range(page, recorded):
+    page.open(recorded[0])
+    whole = number_in(page.text(".lane.jit .muted"))
+    parts = []
+    for part in "0-100000", "100000-99000000":
+        page.follow(f"range={part}")
+        parts.append(number_in(page.text(".lane.jit .muted")))
+    # One that runs across the border is in both.
+    assert whole <= sum(parts) <= whole + 4
 
 
 def test_views_pauses_and_compilations(page, net10, tmp_path):

@@ -98,12 +98,28 @@ def test_the_picker_keeps_one_endpoint(page, shop, shop_page):
     assert number_in(page.text("#selection")) == shop.stacks().total()
 
 
-def test_an_endpoint_or_request_that_is_not_there_shows_nothing(page, shop_page):
-    for fragment in "endpoint=%3Cimg+src%3Dx%3E", "request=none":
-        page.open(shop_page, fragment)
-        assert "No samples in this selection" in page.text("#empty") and page.is_harmless()
-        page.click("#empty button", "Show all")
-        assert page.fragment() == {}
+def test_an_endpoint_or_request_that_is_not_there_is_told_of(page, shop, shop_page):
+    page.open(shop_page)
+    for fragment in "endpoint=%3Cimg+src%3Dx%3E", "request=none", f"endpoint={DISCOUNT}":
+        page.follow(fragment)
+        assert f"no {fragment.split('=')[0]} “" in page.text("#link-notice") and page.is_harmless()
+        assert number_in(page.text("#selection")) == shop.stacks().total()
+    page.follow("endpoint=/Search")
+    assert page.evaluate(f"{PICKER}.value") == SEARCH and SEARCH in page.text("#link-notice")
+    page.follow("endpoint=(no+request)")
+    assert page.evaluate(f"{PICKER}.value") == "(no request)" and not page.text("#link-notice")
+
+
+def test_a_small_window_cuts_nothing_off(page, shop_page):
+    page.resize(1024, 700)
+    page.open(shop_page)
+    for tab in "flame", "methods", "requests":
+        for more in "", f"&method={DISCOUNT}&range=1-3000000&search=Pages&view=await&lost=1":
+            page.follow(f"tab={tab}{more}")
+            assert page.cut_off() == [] and page.rectangle("main")["height"] > 350
+    page.follow(f"tab=methods&method={DISCOUNT}&lines=1")
+    page.press("?")
+    assert page.cut_off() == []
 
 
 def test_the_switch_gives_logical_stacks(page, shop, shop_page):

@@ -9,12 +9,15 @@
     __asm__(".pushsection .rodata\n" #symbol ":\n" parts ".byte 0\n.popsection")
 
 EMBED(viewer_markup, PART("page.html"));
-EMBED(viewer_style, PART("theme.css") PART("page.css") PART("tables.css"));
+EMBED(viewer_style, PART("theme.css") PART("page.css") PART("timeline.css") PART("tables.css"));
 EMBED(viewer_modules,
       PART("boxes.js") PART("calls.js") PART("diff-page.js") PART("dom.js") PART("explorer.js")
-      PART("flame.js") PART("format.js") PART("header.js") PART("listing.js") PART("method.js")
-      PART("pack.js") PART("profile.js") PART("profile-page.js") PART("requests.js")
-      PART("samples.js") PART("state.js") PART("table.js") PART("theme.js") PART("timeline.js")
+      PART("flame.js") PART("focus.js") PART("format.js") PART("header.js") PART("lanes.js")
+      PART("legend.js") PART("lines.js") PART("link.js") PART("listing.js") PART("method.js")
+      PART("pack.js") PART("profile.js") PART("profile-page.js") PART("range.js")
+      PART("requests.js") PART("samples.js") PART("scarcity.js") PART("search.js")
+      PART("section.js") PART("state.js") PART("table.js") PART("theme.js") PART("timeline.js")
+      PART("versions.js") PART("vocabulary.js")
       PART("main.js"));
 // clang-format on
 

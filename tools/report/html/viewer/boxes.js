@@ -13,6 +13,17 @@
  * @property {Uint32Array} [scratch] a 0 for each label, between uses
  */
 
+/**
+ * FNV-1a. Numbers of labels would lead elsewhere in the page of another recording, and whole names
+ * would make the address of a deep zoom too long to pass on.
+ * @param {string} name
+ */
+function keyOfName(name) {
+    let hash = 0x811c9dc5;
+    for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x1000193);
+    return (hash >>> 0).toString(36);
+}
+
 export class Box {
     /**
      * @param {Graph} graph
@@ -56,6 +67,14 @@ export class Box {
         const boxes = [this];
         for (let box = this.parent; box; box = box.parent) boxes.push(box);
         return boxes.reverse();
+    }
+
+    /** How the address names the way from the root to this box. */
+    get address() {
+        return this.path
+            .slice(1)
+            .map((box) => keyOfName(box.name))
+            .join(".");
     }
 
     findChildren() {
@@ -104,14 +123,24 @@ export class Box {
     }
 
     /**
-     * Follows labels downwards, as far as they lead.
-     * @param {number[]} labels
+     * Follows an address downwards, as far as it leads.
+     * @param {string} address
      */
-    descend(labels) {
+    follow(address) {
+        const keys = address ? address.split(".") : [];
+        return this.descend(keys, (box) => keyOfName(box.name));
+    }
+
+    /**
+     * @template Key
+     * @param {Key[]} keys
+     * @param {(box: Box) => Key} keyOf
+     */
+    descend(keys, keyOf) {
         /** @type {Box} */
         let box = this;
-        for (const label of labels) {
-            const child = box.children.find((each) => each.label === label);
+        for (const key of keys) {
+            const child = box.children.find((each) => keyOf(each) === key);
             if (!child) break;
             box = child;
         }

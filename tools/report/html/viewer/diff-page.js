@@ -7,14 +7,16 @@ import { button, byId, fill, make, remembered, swatch } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { clipName, formatAmount, formatShare, shortName } from "./format.js";
 import { fact, showTitle } from "./header.js";
-import { findNeighbours, panelHeading, section } from "./method.js";
+import { findMethod, findWord } from "./link.js";
 import { readTable } from "./profile.js";
+import { choiceCell, findNeighbours, panelHeading, section } from "./section.js";
 import { Store } from "./state.js";
 import { nameCell } from "./table.js";
 
 /** @import { Labels, Weights } from "./calls.js" */
 /** @import { Scene } from "./explorer.js" */
 /** @import { Unit } from "./format.js" */
+/** @import { Vocabulary } from "./link.js" */
 /** @import { Pack } from "./pack.js" */
 /** @import { State } from "./state.js" */
 /** @import { TableColumn } from "./table.js" */
@@ -158,7 +160,7 @@ export class DiffPage {
         const twin =
             box.graph.weights === this.widths.both
                 ? box
-                : this.wholeGraph(box.graph.inverted).descend(labels);
+                : this.wholeGraph(box.graph.inverted).descend(labels, (each) => each.label);
         return this.compare((weights) => twin.sum(weights), box.label);
     }
 
@@ -300,15 +302,7 @@ export class DiffPage {
                 make(
                     "tr",
                     { onclick: () => store.set({ method: name }) },
-                    make(
-                        "td",
-                        "name",
-                        make(
-                            "button",
-                            { className: "plain", title: clipName(name) },
-                            shortName(name),
-                        ),
-                    ),
+                    choiceCell(clipName(name), shortName(name)),
                     this.shareCell(change, 0),
                     this.shareCell(change, 1),
                     make("td", "number", this.changeText(change)),
@@ -335,6 +329,18 @@ export class DiffPage {
             ),
             ...sections,
         ]);
+    }
+
+    /** @returns {Vocabulary} */
+    vocabulary() {
+        const columns = ["self", "total"].flatMap((key) =>
+            ["", ...RUN_NAMES].map((run) => key + run),
+        );
+        return {
+            ...this.explorer.vocabulary([...columns, "name"]),
+            widths: (text) => findWord(Object.keys(this.widths), text),
+            method: (text) => findMethod(this.labels.text, text),
+        };
     }
 
     showHead() {

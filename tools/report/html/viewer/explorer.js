@@ -4,14 +4,18 @@
 import { Box } from "./boxes.js";
 import { button, byId, fill, hideTooltip, remembered } from "./dom.js";
 import { Flame } from "./flame.js";
+import { keepingFocus } from "./focus.js";
 import { clipName, formatShare, shortName } from "./format.js";
-import { parseNumbers } from "./state.js";
+import { findWord } from "./link.js";
+import { Search } from "./search.js";
+import { detailsOf } from "./state.js";
 import { MethodTable } from "./table.js";
 import { applyTheme } from "./theme.js";
 
 /** @import { CallTree, Labels, Weights } from "./calls.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Stripe } from "./flame.js" */
+/** @import { Vocabulary } from "./link.js" */
 /** @import { State, Store } from "./state.js" */
 /** @import { TableContent } from "./table.js" */
 /** @import { Palette } from "./theme.js" */
@@ -44,20 +48,13 @@ const GRAPH_TOGGLES = [
 ];
 
 /**
- * A search is text in any case, or a regular expression between slashes.
- * @param {Labels} labels
- * @param {string} search
+ * Enter presses a button, and the arrows work a picker or scroll the panel.
+ * @param {KeyboardEvent} event
  */
-function findMatches(labels, search) {
-    if (!search) return null;
-    const source = /^\/(.+)\/$/.exec(search)?.[1];
-    try {
-        const pattern = source ?? search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-        const expression = new RegExp(pattern, source ? "" : "i");
-        return Uint8Array.from(labels.text, (text, label) => +(label > 0 && expression.test(text)));
-    } catch {
-        return null;
-    }
+function needsKeyItself({ target, key }) {
+    if (!(target instanceof Element)) return false;
+    if (key === "Enter") return target.matches("button, select, summary");
+    return key.startsWith("Arrow") && !!target.closest("select, #panel");
 }
 
 export class Explorer {
@@ -78,18 +75,16 @@ export class Explorer {
         this.zoomed = null;
         /** The page's own keys. @type {Record<string, () => void>} */
         this.keys = {};
-        this.search = /** @type {HTMLInputElement} */ (byId("search"));
+        this.search = new Search(store, tree);
         this.prefersDark = matchMedia("(prefers-color-scheme: dark)");
         this.flame = new Flame(
             (box) => this.zoom(box),
             (box) => this.inspect(box),
         );
-        this.table = new MethodTable(store, (label) =>
-            store.set({ method: this.scene?.methodOf(label), version: "" }),
+        this.table = new MethodTable(store, (label, gesture) =>
+            store.set(this.detailsOfLabel(label), gesture),
         );
         this.palette = remembered(applyTheme);
-        this.matches = remembered(findMatches);
-        this.matchedWeight = remembered(tree.weighMatches.bind(tree));
         this.showTable = remembered(this.table.show.bind(this.table));
         this.root = remembered(
             /** @type {(labels: Labels, weights: Weights, inverted: boolean) => Box} */
@@ -104,13 +99,11 @@ export class Explorer {
             button(toggle.text, `${toggle.title} (${toggle.key})`, () => this.toggle(toggle)),
         );
         fill(byId("toggles"), this.toggleButtons);
-        this.search.oninput = () => store.set({ search: this.search.value }, "amend");
-        byId("theme").onclick = () =>
-            store.set({ theme: this.isDark() ? "light" : "dark" }, "amend");
+        byId("theme").onclick = () => store.set({ theme: this.isDark() ? "light" : "dark" });
         byId("help-button").onclick = () => this.showHelp();
         byId("inspect").onclick = () => this.inspect(this.flame.cursor ?? this.zoomed);
         addEventListener("keydown", (event) => this.press(event));
-        this.prefersDark.onchange = store.onChange = () => this.render();
+        this.prefersDark.onchange = store.onChange = () => keepingFocus(() => this.render());
     }
 
     /**
@@ -127,6 +120,31 @@ export class Explorer {
 
     get tab() {
         return this.tabButtons.has(this.store.state.tab) ? this.store.state.tab : "flame";
+    }
+
+    /** Leaves the search for what it has found. */
+    focusTab() {
+        this.search.input.blur();
+        byId(this.tab).focus();
+    }
+
+    /**
+     * What a link may say on either kind of page.
+     * @param {string[]} columns the keys of the table's
+     * @returns {Vocabulary}
+     */
+    vocabulary(columns) {
+        return {
+            tab: (text) => findWord([...this.tabButtons.keys()], text),
+            theme: (text) => findWord(["light", "dark"], text),
+            sort: (text) =>
+                findWord(
+                    columns.flatMap((key) => [key, `-${key}`]),
+                    text,
+                ),
+            search: (text) => text,
+            zoom: (text) => text, // the breadcrumbs tell if it leads nowhere
+        };
     }
 
     isDark() {
@@ -155,16 +173,18 @@ export class Explorer {
      */
     zoom(box) {
         if (!box) return;
-        const labels = box.path.slice(1).map((each) => each.label);
         const follows = this.store.state.method && this.isMethod(box);
-        const details = follows ? { method: this.scene?.methodOf(box.label), version: "" } : {};
-        this.store.set({ zoom: labels.join("."), ...details });
+        this.store.set({ zoom: box.address, ...(follows && this.detailsOfLabel(box.label)) });
     }
 
     /** @param {Box | null} box */
     inspect(box) {
-        if (box && this.isMethod(box))
-            this.store.set({ method: this.scene?.methodOf(box.label), version: "" });
+        if (box && this.isMethod(box)) this.store.set(this.detailsOfLabel(box.label));
+    }
+
+    /** @param {number} label */
+    detailsOfLabel(label) {
+        return detailsOf(this.scene?.methodOf(label) ?? "");
     }
 
     /** Undoes one kind of choice at a time. */
@@ -175,26 +195,29 @@ export class Explorer {
             "kind",
             "zoom",
             "range",
+            "span",
             "threads",
             "request",
             "endpoint",
         ]);
         const key = keys.find((each) => this.store.state[each]);
         this.flame.cursor = null;
-        this.store.set(key ? { [key]: "" } : {});
+        this.store.set(key === "method" ? detailsOf("") : key ? { [key]: "" } : {});
     }
 
     /** @param {KeyboardEvent} event */
     press(event) {
-        if (event.ctrlKey || event.metaKey || event.altKey || byId("help").matches("[open]"))
-            return;
+        // Many keyboards need AltGr, which also counts as Ctrl and Alt, for the brackets.
+        const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+        if (isShortcut && !event.getModifierState("AltGraph")) return;
+        if (byId("help").matches("[open]")) return;
         const { store, flame } = this;
         const inGraph = this.tab === "flame";
         /** @type {Record<string, () => void>} */
         let actions = {
             ...this.keys,
             ...Object.fromEntries(this.toggles.map((each) => [each.key, () => this.toggle(each)])),
-            "/": () => this.search.select(),
+            "/": () => this.search.input.select(),
             "?": () => this.showHelp(),
             Escape: () => this.escape(),
         };
@@ -213,25 +236,22 @@ export class Explorer {
             actions.d = () => this.inspect(flame.cursor ?? flame.hovered ?? this.zoomed);
             actions.Backspace = () => this.zoom(this.zoomed?.parent);
             actions[0] = () => store.set({ zoom: "" });
-            if (!(event.target instanceof HTMLButtonElement))
-                actions.Enter = () => this.zoom(flame.cursor);
+            actions.Enter = () => this.zoom(flame.cursor);
         }
-        if (event.target === this.search) {
+        if (event.target === this.search.input) {
             actions = {
                 Escape: () => {
-                    this.search.blur();
-                    store.set({ search: "" }, "amend");
+                    this.focusTab();
+                    store.set({ search: "" });
                 },
                 Enter: () => {
-                    this.search.blur();
+                    this.focusTab();
                     if (inGraph) flame.nextMatch(1);
                     else this.table.move(1);
                 },
             };
         }
-        // The picker needs these itself.
-        if (event.target instanceof HTMLSelectElement && /^(Arrow|Enter)/.test(event.key)) return;
-        if (!Object.hasOwn(actions, event.key)) return;
+        if (needsKeyItself(event) || !Object.hasOwn(actions, event.key)) return;
         event.preventDefault();
         hideTooltip();
         actions[event.key]();
@@ -248,25 +268,13 @@ export class Explorer {
                   button(`${i} more`, "Zoom out to the last of them", () => this.zoom(box)),
         );
         fill(byId("breadcrumbs"), crumbs);
-        byId("zoom-share").textContent = zoomed.parent
+        const share = zoomed.parent
             ? `${formatShare(zoomed.total, path[0].total)} of all`
             : "Click a frame to zoom, right-click for its details";
+        const isLost = zoomed.address !== this.store.state.zoom;
+        byId("zoom-share").textContent = isLost ? "The zoomed frame is not in this graph" : share;
+        byId("zoom-share").className = isLost ? "worrying" : "muted";
         byId("inspect").hidden = !this.isMethod(zoomed);
-    }
-
-    /**
-     * @param {Scene} scene
-     * @param {State} state
-     */
-    showSearch({ labels, weights }, { search }) {
-        const matches = this.matches(labels, search);
-        if (this.search.value !== search) this.search.value = search;
-        const weight = matches ? this.matchedWeight(labels, weights, matches) : 0;
-        const outcome = matches
-            ? `${formatShare(weight, weights.total[0])} matched`
-            : "Not a regular expression";
-        byId("matched").textContent = search ? outcome : "";
-        return matches;
     }
 
     render() {
@@ -275,6 +283,7 @@ export class Explorer {
         const scene = (this.scene = this.stage(state, palette));
         const [inGraph, inTable] = [this.tab === "flame", this.tab === "methods"];
         const isEmpty = !scene.weights.total[0] && (inGraph || inTable);
+        byId("stage").dataset.tab = this.tab;
         byId("theme").textContent = palette.dark ? "Light" : "Dark";
         for (const [tab, element] of this.tabButtons) {
             element.ariaPressed = String(tab === this.tab);
@@ -282,16 +291,16 @@ export class Explorer {
         }
         this.toggles.forEach((toggle, i) => {
             this.toggleButtons[i].ariaPressed = String(state[toggle.flag]);
-            this.toggleButtons[i].hidden = !inGraph && GRAPH_TOGGLES.includes(toggle);
+            this.toggleButtons[i].hidden = !inGraph && (!inTable || GRAPH_TOGGLES.includes(toggle));
         });
         byId("empty").hidden = !isEmpty;
-        const matches = this.showSearch(scene, state);
+        const matches = this.search.show(scene.labels, scene.weights, state.search);
         if (isEmpty) {
             fill(byId("empty"), scene.emptiness);
         } else if (inGraph) {
             const root = this.root(scene.labels, scene.weights, state.inverted);
             const { stripes, colours, describe } = scene;
-            this.zoomed = root.descend(parseNumbers(state.zoom));
+            this.zoomed = root.follow(state.zoom);
             this.showBreadcrumbs(this.zoomed);
             this.flame.show(this.zoomed, {
                 palette,
@@ -303,7 +312,9 @@ export class Explorer {
             });
         } else if (inTable) {
             this.showTable(scene.table(), state.sort, matches);
-            this.table.mark((label) => scene.methodOf(label) === state.method);
+            this.table.mark(
+                state.method ? (label) => scene.methodOf(label) === state.method : null,
+            );
         }
     }
 }

@@ -1,14 +1,14 @@
 // The disassembly of one compiled version, with the samples of the current selection. Listings are
 // a pack of their own, which is only unpacked when the first is asked for.
 
-import { barCell, make } from "./dom.js";
+import { barCell, byId, make } from "./dom.js";
 import { clipName, formatShare, formatWeight, shortName } from "./format.js";
 import { readPack } from "./pack.js";
 import { readTable, ROLE } from "./profile.js";
 
 /** @import { Details } from "./method.js" */
 
-/** @typedef {{offset: number, weight: number, callee: number}} Hit `callee` is a name, or 0 */
+/** @typedef {{offset: number, weight: number, callee: number}} Hit `callee` is a frame, or 0 */
 
 /** @type {Record<string, string>} */
 const LANE_MARKS = { ",": "╭", "`": "╰", "|": "│", "-": "─", ">": "▸" };
@@ -52,7 +52,7 @@ function findHits({ profile: { tree, frames }, weights }, code) {
             hits.push({
                 offset: frames.offset[caller],
                 weight: weights.total[node],
-                callee: frames.name[frame],
+                callee: frame,
             });
     }
     return hits.sort((a, b) => a.offset - b.offset);
@@ -63,15 +63,15 @@ function findHits({ profile: { tree, frames }, weights }, code) {
  * @param {Details} details
  * @param {Hit[]} hits
  */
-function describeCallees({ profile, samples, open }, hits) {
-    /** @type {Map<number, number>} */
+function describeCallees({ profile, samples, naming, open }, hits) {
+    /** @type {Map<string, number>} */
     const byName = new Map();
-    for (const { callee, weight } of hits)
-        if (callee && !profile.strings[callee].endsWith("_[k]"))
-            byName.set(callee, (byName.get(callee) ?? 0) + weight);
+    for (const { callee, weight } of hits) {
+        const name = callee ? profile.methodOf(callee, naming) : "";
+        if (name && !name.endsWith("_[k]")) byName.set(name, (byName.get(name) ?? 0) + weight);
+    }
     const heaviest = [...byName].sort((a, b) => b[1] - a[1]).slice(0, CALLEES_SHOWN);
-    return heaviest.map(([callee, weight]) => {
-        const name = profile.strings[callee];
+    return heaviest.map(([name, weight]) => {
         const text = `${shortName(name)} (${formatWeight(weight, samples.view.unit)})`;
         return make(
             "button",
@@ -90,16 +90,22 @@ function lanesCell(lanes) {
     );
 }
 
+/** Scrolls to where the chosen source line ran most, once the listing is there. */
+export function revealAim() {
+    byId("panel").querySelector(".aim")?.scrollIntoView({ block: "center" });
+}
+
 /**
  * @param {Details} details
  * @param {number} code
+ * @param {number[]} aimedAt the offsets of the chosen source line, heaviest first
  */
-export async function makeListing(details, code) {
+export async function makeListing(details, code, aimedAt) {
     const { strings, codes, rows } = await (listings ??= readListings());
     if (!codes.count[code])
         return make(
             "p",
-            "hint",
+            aimedAt.length ? "hint aim" : "hint",
             "The page has no instructions of this version. They are kept for code that was itself sampled and could be read.",
         );
     const hits = findHits(details, code);
@@ -152,6 +158,8 @@ export async function makeListing(details, code) {
             lanesCell(lanes),
             make("td", {}, strings[rows.text[i]], target, ...callees),
         );
+        const rank = aimedAt.findIndex((at) => at >= offset && at < offset + rows.length[i]);
+        if (rank >= 0) row.className = rank ? "chosen" : "chosen aim";
         body.append(row);
         if (weight > hottest.weight) hottest = { weight, row };
         offset += rows.length[i];

@@ -4,13 +4,14 @@
 
 import { DiffPage } from "./diff-page.js";
 import { byId, fill, make } from "./dom.js";
+import { followLinks } from "./link.js";
 import { readPack } from "./pack.js";
 import { ProfilePage } from "./profile-page.js";
 
 try {
     const pack = await readPack("data");
     const page = pack.head.runs ? new DiffPage(pack) : new ProfilePage(pack);
-    page.explorer.render();
+    followLinks(page.store, page.vocabulary());
     document.body.dataset.state = "ready";
 } catch (error) {
     document.body.dataset.state = "failed";

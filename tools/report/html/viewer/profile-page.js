@@ -1,36 +1,41 @@
 // The page of `jitagent report`: turns the state into a selection of samples, and shows that.
 
-import { barCell, button, byId, fill, make, remembered, swatch } from "./dom.js";
+import { barCell, byId, fill, make, remembered, swatch } from "./dom.js";
 import { Explorer } from "./explorer.js";
-import {
-    clipName,
-    formatAmount,
-    formatShare,
-    formatTime,
-    formatWeight,
-    shortName,
-} from "./format.js";
+import { clipName, formatAmount, formatShare, formatWeight, shortName } from "./format.js";
 import { showHeader } from "./header.js";
+import { showLegend } from "./legend.js";
 import { showMethod } from "./method.js";
 import { Profile } from "./profile.js";
 import { RequestChooser } from "./requests.js";
 import { columnsWhere, sampleColumns, Samples } from "./samples.js";
-import { parseNumbers, parseRange, Store } from "./state.js";
+import { explainEmptiness, showScarcity } from "./scarcity.js";
+import { detailsOf, parseNumbers, parseRange, Store } from "./state.js";
 import { nameCell } from "./table.js";
 import { kindColour, kindNumber, KINDS } from "./theme.js";
 import { Timeline } from "./timeline.js";
+import { profileVocabulary } from "./vocabulary.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Labels, Weights } from "./calls.js" */
 /** @import { Scene, Toggle } from "./explorer.js" */
 /** @import { Stripe } from "./flame.js" */
 /** @import { Pack } from "./pack.js" */
+/** @import { Naming } from "./profile.js" */
 /** @import { Filter } from "./samples.js" */
 /** @import { State } from "./state.js" */
 /** @import { TableColumn } from "./table.js" */
 /** @import { Palette } from "./theme.js" */
 
-/** @typedef {{samples: Samples, filter: Filter, weights: Weights, byKind: Float64Array}} Chosen */
+/**
+ * The samples that pass a filter, and their sums.
+ * @typedef {object} Chosen
+ * @property {Samples} samples
+ * @property {Filter} filter
+ * @property {number} count
+ * @property {Weights} weights
+ * @property {Float64Array} byKind
+ */
 
 /** @type {Toggle[]} */
 const PROFILE_TOGGLES = [
@@ -69,16 +74,30 @@ export class ProfilePage {
                 zoom: "",
                 kind: "",
             });
+        this.explorer.keys["["] = () => this.timeline.range.sliders[0].focus();
+        this.explorer.keys["]"] = () => this.timeline.range.sliders[1].focus();
         this.requests = new RequestChooser(store, profile, this.explorer);
         this.samplesOf = remembered((/** @type {number} */ index) => {
             const columns = sampleColumns(pack, views[index]);
             return new Samples(views[index], columns, profile.head.threads.length, false);
         });
         this.narrowOnce = remembered(this.narrow.bind(this));
+        this.filterOnce = remembered(this.filter.bind(this));
+        this.methodNamingOnce = remembered(
+            /** @type {(details: boolean, addresses: boolean, managed: boolean) => Naming} */
+            (details, addresses, managed) => ({
+                lines: false,
+                tiers: false,
+                details,
+                addresses,
+                managed,
+            }),
+        );
+        this.scarcityOnce = remembered(showScarcity);
         this.chooseOnce = remembered(this.choose.bind(this));
         this.tableOnce = remembered(this.table.bind(this));
         this.headerOnce = remembered(showHeader);
-        this.legendOnce = remembered(this.showLegend.bind(this));
+        this.legendOnce = remembered(showLegend);
         this.panelOnce = remembered(this.showPanel.bind(this));
     }
 
@@ -106,18 +125,25 @@ export class ProfilePage {
     }
 
     /**
-     * @param {Samples} samples
      * @param {string} range
      * @param {string} threadList
+     * @returns {Filter}
+     */
+    filter(range, threadList) {
+        const threads = threadList ? new Uint8Array(this.profile.head.threads.length) : null;
+        if (threads) for (const thread of parseNumbers(threadList)) threads[thread] = 1;
+        return { range: parseRange(range), threads };
+    }
+
+    /**
+     * @param {Samples} samples
+     * @param {Filter} filter
      * @returns {Chosen}
      */
-    choose(samples, range, threadList) {
-        const { tree, head } = this.profile;
-        const threads = threadList ? new Uint8Array(head.threads.length) : null;
-        if (threads) for (const thread of parseNumbers(threadList)) threads[thread] = 1;
-        const filter = { range: parseRange(range), threads };
-        const { self, byKind } = samples.select(filter, tree.count);
-        return { samples, filter, byKind, weights: tree.weigh(self) };
+    choose(samples, filter) {
+        const { tree } = this.profile;
+        const { self, ...sums } = samples.select(filter, tree.count);
+        return { samples, filter, weights: tree.weigh(self), ...sums };
     }
 
     /**
@@ -235,71 +261,26 @@ export class ProfilePage {
 
     /**
      * @param {Chosen} chosen
-     * @param {string} stressed the key of a kind
-     * @param {Labels} labels
-     */
-    showLegend({ byKind, weights, filter, samples }, stressed, labels) {
-        const { tree, kindOfFrame } = this.profile;
-        const isShown = new Uint8Array(KINDS.length);
-        for (let node = 1; node < tree.count; node++)
-            if (weights.total[node] && labels.ofNode[node])
-                isShown[kindOfFrame[tree.frame[node]]] = 1;
-        const entries = KINDS.map(({ key, name }, kind) => {
-            if (!name || !(isShown[kind] || byKind[kind] || key === stressed)) return null;
-            const onclick = () => this.store.set({ kind: key === stressed ? "" : key }, "amend");
-            const title = "What the threads were busy with. Click to see only this colour";
-            const entry = button(name, title, onclick, key === stressed);
-            entry.prepend(swatch(kindColour(kind)));
-            if (byKind[kind])
-                entry.append(
-                    make(
-                        "span",
-                        "muted",
-                        ` ${((100 * byKind[kind]) / weights.total[0]).toFixed(1)}%`,
-                    ),
-                );
-            return entry;
-        });
-        fill(byId("legend"), entries);
-        const threadCount = filter.threads?.reduce((a, b) => a + b, 0);
-        byId("selection").textContent = [
-            formatAmount(weights.total[0], samples.view.unit),
-            filter.range && `from ${filter.range.map(formatTime).join(" to ")}`,
-            threadCount && `in ${threadCount} of the threads`,
-        ]
-            .filter(Boolean)
-            .join(" ");
-    }
-
-    /**
-     * @param {Chosen} chosen
-     * @param {Labels} labels
+     * @param {Naming} naming
      * @param {Palette} palette
      * @param {string} method
-     * @param {string} _version
+     * @param {unknown[]} _alsoShown
      */
-    showPanel({ samples, filter, weights }, labels, palette, method, _version) {
-        const open = (/** @type {string} */ name) => this.store.set({ method: name, version: "" });
+    showPanel({ samples, filter, weights }, naming, palette, method, ..._alsoShown) {
         byId("panel").hidden = !method;
-        if (method)
-            showMethod(
-                { profile: this.profile, samples, filter, weights, labels, palette, open },
-                this.store,
-            );
+        if (!method) return;
+        const { profile, store } = this;
+        const labels = profile.labels(naming);
+        const open = (/** @type {string} */ name) => store.set(detailsOf(name));
+        showMethod({ profile, samples, filter, weights, labels, naming, palette, open }, store);
     }
 
-    /** @param {Samples} samples */
-    explainEmptiness({ count, view }) {
-        if (count) {
-            const clear = () =>
-                this.store.set({ range: "", span: "", threads: "", endpoint: "", request: "" });
-            return [make("h2", {}, "No samples in this selection"), button("Show all", "", clear)];
-        }
-        const reason =
-            view.kind === "cpu"
-                ? "If the program was brief or mostly idle, record for longer, raise -F, or add --off-cpu to see where it waits."
-                : "Nothing of this kind was recorded.";
-        return [make("h2", {}, "Nothing was sampled"), make("p", {}, reason)];
+    vocabulary() {
+        return {
+            ...this.explorer.vocabulary(["self", "total", "name", "module"]),
+            ...this.requests.vocabulary(),
+            ...profileVocabulary(this.profile),
+        };
     }
 
     /**
@@ -312,16 +293,16 @@ export class ProfilePage {
         const all = this.samplesOf(this.viewIndex());
         const { endpoint, request } = this.requests.owner(state);
         const samples = this.narrowOnce(all, endpoint, request, state.logical && all.view.logical);
-        const chosen = this.chooseOnce(samples, state.range, state.threads);
+        const chosen = this.chooseOnce(samples, this.filterOnce(state.range, state.threads));
         const { lines, tiers, addresses, managed } = state;
-        const naming = { lines, tiers, details: lines, addresses, managed };
-        const labels = profile.labels(naming);
-        const methods = profile.labels({ ...naming, lines: false, tiers: false });
+        const naming = this.methodNamingOnce(lines, addresses, managed);
+        const labels = profile.labels({ ...naming, lines, tiers });
         const stressed = kindNumber(state.kind);
         this.headerOnce(profile, samples, this.store);
-        this.requests.show(all, state);
-        this.legendOnce(chosen, state.kind, labels);
-        this.panelOnce(chosen, methods, palette, state.method, state.version);
+        this.scarcityOnce(all);
+        this.requests.show(all, chosen.filter, state);
+        this.legendOnce(profile, this.store, chosen, state.kind, labels);
+        this.panelOnce(chosen, naming, palette, state.method, state.version, state.line);
         this.timeline.show(samples, palette, state);
         return {
             labels,
@@ -333,7 +314,7 @@ export class ProfilePage {
             describe: (box) => this.describe(box, chosen),
             table: () => this.tableOnce(labels, chosen),
             methodOf: (label) => profile.methodOf(labels.someFrame[label], naming),
-            emptiness: this.explainEmptiness(all),
+            emptiness: explainEmptiness(all, this.store),
         };
     }
 }

@@ -69,11 +69,17 @@ function nameViews(views) {
     views.sort((a, b) => rank(a) - rank(b));
 }
 
+/** @param {string} name of a function without a symbol */
+function withoutOffset(name) {
+    return name.replace(/\+0x[0-9a-f]+\]/, "]");
+}
+
 export class Profile {
     /** @param {Pack} pack */
     constructor(pack) {
         /** @type {Head} */
         this.head = pack.head;
+        this.pack = pack;
         this.strings = pack.strings;
         nameViews(this.head.views);
         this.tree = new CallTree(pack);
@@ -160,7 +166,21 @@ export class Profile {
      */
     methodOf(frame, naming) {
         const name = this.strings[this.frames.name[frame]];
-        return this.isFolded(frame, naming) ? name.replace(/\+0x[0-9a-f]+\]/, "]") : name;
+        return this.isFolded(frame, naming) ? withoutOffset(name) : name;
+    }
+
+    /** Every name that `methodOf` may give, whatever the switches. */
+    methodNames() {
+        const { frames, codes, strings } = this;
+        const names = new Set();
+        const isSeen = new Uint8Array(strings.length);
+        frames.name.forEach((name, frame) => {
+            if (frames.role[frame] === ROLE.marker || isSeen[name]) return;
+            isSeen[name] = 1;
+            names.add(strings[name]);
+            if (codes.unnamed[frames.code[frame]]) names.add(withoutOffset(strings[name]));
+        });
+        return [...names];
     }
 
     /**

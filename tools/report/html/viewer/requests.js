@@ -3,10 +3,13 @@
 
 import { barCell, button, byId, fill, make, remembered } from "./dom.js";
 import { clipName, formatCount, formatShare, formatTime } from "./format.js";
+import { findWord } from "./link.js";
+import { sampleColumns } from "./samples.js";
 
 /** @import { Explorer } from "./explorer.js" */
+/** @import { Vocabulary } from "./link.js" */
 /** @import { Profile } from "./profile.js" */
-/** @import { Samples } from "./samples.js" */
+/** @import { Filter, Samples } from "./samples.js" */
 /** @import { State, Store } from "./state.js" */
 
 /**
@@ -55,6 +58,7 @@ export class RequestChooser {
      */
     constructor(store, profile, explorer) {
         this.store = store;
+        this.profile = profile;
         this.strings = profile.strings;
         this.requests = profile.head.requests;
         this.picker = /** @type {HTMLSelectElement} */ (byId("endpoint"));
@@ -62,7 +66,9 @@ export class RequestChooser {
         this.picker.onchange = () => this.choose({ endpoint: this.picker.value, request: "" });
         this.pickerOnce = remembered(this.showPicker.bind(this));
         this.tablesOnce = remembered(this.showTables.bind(this));
-        this.weighOnce = remembered((/** @type {Samples} */ all) => all.weighEndpoints());
+        this.weighOnce = remembered((/** @type {Samples} */ all, /** @type {Filter} */ filter) =>
+            all.weighEndpoints(filter),
+        );
         this.stackButtons = [
             ["Thread", "What was on the thread's stack"],
             ["Logical", "The async methods that await, then what runs"],
@@ -80,6 +86,34 @@ export class RequestChooser {
         this.store.set({ ...change, zoom: "" });
     }
 
+    /** Those of requests that ended, and those that only samples tell of. */
+    endpointNames() {
+        if (!this.requests) return [];
+        const sampled = this.profile.head.views.flatMap((view) => [
+            ...new Set(sampleColumns(this.profile.pack, view)("endpoint")),
+        ]);
+        const ended = this.requests.endpoints.map((row) => row.endpoint);
+        return [...new Set([...ended, ...sampled.map((name) => this.strings[name])])];
+    }
+
+    /** @returns {Vocabulary} */
+    vocabulary() {
+        const endpointsOnce = remembered(() => this.endpointNames());
+        const withoutVerb = (/** @type {string} */ name) => [name, name.replace(/^\w+ /, "")];
+        const slowest = this.requests?.slowest ?? [];
+        return {
+            endpoint: (text) =>
+                this.requests?.endpoints.some((row) => row.endpoint === text)
+                    ? text
+                    : findWord(endpointsOnce(), text, withoutVerb),
+            request: (text) =>
+                findWord(
+                    slowest.map((row) => row.id),
+                    text,
+                ),
+        };
+    }
+
     /**
      * The value in the samples' column of endpoints, or in that of requests: 0 for any, and -1 for
      * one that no sample has.
@@ -95,11 +129,12 @@ export class RequestChooser {
 
     /**
      * @param {Samples} all
+     * @param {Filter} filter
      * @param {string} endpoint
      * @param {string} request
      */
-    showPicker(all, endpoint, request) {
-        const weights = this.weighOnce(all);
+    showPicker(all, filter, endpoint, request) {
+        const weights = this.weighOnce(all, filter);
         const total = [...weights.values()].reduce((a, b) => a + b, 0);
         const sampled = [...weights].sort((a, b) => b[1] - a[1]).slice(0, MOST_ENDPOINTS);
         const byName = new Map(sampled.map(([name, weight]) => [this.strings[name], weight]));
@@ -174,13 +209,14 @@ export class RequestChooser {
 
     /**
      * @param {Samples} all of the view
+     * @param {Filter} filter
      * @param {State} state
      */
-    show(all, { endpoint, request, logical, tab }) {
+    show(all, filter, { endpoint, request, logical, tab }) {
         byId("stacks").hidden = !all.view.logical;
         this.stackButtons.forEach((each, i) => (each.ariaPressed = String(i > 0 === logical)));
         if (!this.requests) return;
-        this.pickerOnce(all, endpoint, request);
+        this.pickerOnce(all, filter, endpoint, request);
         if (tab === "requests") this.tablesOnce(this.requests, endpoint, request);
     }
 }

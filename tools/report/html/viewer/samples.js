@@ -97,6 +97,20 @@ export function columnsWhere(columns, key, value) {
     };
 }
 
+/**
+ * @param {Column} sorted
+ * @param {number} value
+ */
+function countBelow(sorted, value) {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+        const middle = (low + high) >>> 1;
+        if (sorted[middle] < value) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
 export class Samples {
     /**
      * @param {View} view
@@ -118,17 +132,24 @@ export class Samples {
         /** A wait lasts from its time for as long as it weighs. */
         this.areWaits = this.view.unit === "microseconds";
 
-        this.threadWeight = new Float64Array(threadCount);
+        this.threadCount = threadCount;
         this.threadStart = new Uint32Array(threadCount + 1);
-        for (let i = 0; i < this.count; i++) {
-            this.threadWeight[this.thread[i]] += this.weight[i];
-            this.threadStart[this.thread[i] + 1]++;
-        }
+        for (let i = 0; i < this.count; i++) this.threadStart[this.thread[i] + 1]++;
         for (let i = 0; i < threadCount; i++) this.threadStart[i + 1] += this.threadStart[i];
         const next = this.threadStart.slice();
         /** The samples' numbers, thread by thread. */
         this.byThread = new Uint32Array(this.count);
         for (let i = 0; i < this.count; i++) this.byThread[next[this.thread[i]]++] = i;
+    }
+
+    /**
+     * The first and the end of the samples that may count in a range.
+     * @param {Filter["range"]} range
+     */
+    rowsNear(range) {
+        if (!range) return [0, this.count];
+        const [first, end] = range.map((time) => countBelow(this.time, time));
+        return [this.areWaits ? 0 : first, end];
     }
 
     /**
@@ -153,12 +174,16 @@ export class Samples {
     select(filter, nodeCount) {
         const self = new Float64Array(nodeCount);
         const byKind = new Float64Array(KINDS.length);
-        for (let i = 0; i < this.count; i++) {
+        const [first, end] = this.rowsNear(filter.range);
+        let count = 0;
+        for (let i = first; i < end; i++) {
             const weight = this.weightIn(i, filter);
+            if (!weight) continue;
+            count++;
             self[this.node[i]] += weight;
             byKind[this.kind[i]] += weight;
         }
-        return { self, byKind };
+        return { self, byKind, count };
     }
 
     /**
@@ -183,25 +208,32 @@ export class Samples {
     }
 
     /**
-     * @param {number[]} threads
-     * @param {number} kind
+     * What each thread weighs in a range, and how much of that is in a JIT compiler.
+     * @param {Filter["range"]} range
      */
-    weightOfKind(threads, kind) {
-        let sum = 0;
-        for (const thread of threads) {
-            for (let at = this.threadStart[thread]; at < this.threadStart[thread + 1]; at++)
-                if (this.kind[this.byThread[at]] === kind) sum += this.weight[this.byThread[at]];
+    weighThreads(range) {
+        const [all, compiling] = [0, 1].map(() => new Float64Array(this.threadCount));
+        const [filter, compiler] = [{ range, threads: null }, kindNumber("compiler")];
+        const [first, end] = this.rowsNear(range);
+        for (let i = first; i < end; i++) {
+            const weight = this.weightIn(i, filter);
+            all[this.thread[i]] += weight;
+            if (this.kind[i] === compiler) compiling[this.thread[i]] += weight;
         }
-        return sum;
+        return { all, compiling };
     }
 
-    /** By the number of an endpoint's name. */
-    weighEndpoints() {
+    /**
+     * By the number of an endpoint's name.
+     * @param {Filter} filter
+     */
+    weighEndpoints(filter) {
         const endpoints = this.column("endpoint");
+        const [first, end] = this.rowsNear(filter.range);
         let highest = 0;
-        for (let i = 0; i < this.count; i++) highest = Math.max(highest, endpoints[i]);
+        for (let i = first; i < end; i++) highest = Math.max(highest, endpoints[i]);
         const weights = new Float64Array(highest + 1);
-        for (let i = 0; i < this.count; i++) weights[endpoints[i]] += this.weight[i];
+        for (let i = first; i < end; i++) weights[endpoints[i]] += this.weightIn(i, filter);
         return new Map([...weights.entries()].filter(([, weight]) => weight));
     }
 

@@ -9,11 +9,13 @@ const FIRST_STATE = {
     threads: "", // numbers, with dots between them
     endpoint: "",
     request: "", // its id
-    zoom: "", // the labels from the root down, with dots between them
+    zoom: "", // the boxes' keys from the root down, with dots between them
     search: "",
     kind: "",
+    group: "",
     method: "",
     version: "",
+    line: "",
     sort: "",
     widths: "",
     theme: "",
@@ -24,6 +26,7 @@ const FIRST_STATE = {
     tiers: false,
     addresses: false,
     managed: false,
+    mine: false,
 };
 
 /** @typedef {typeof FIRST_STATE} State */
@@ -42,47 +45,75 @@ export function parseRange(text) {
     return from < to ? [from, to] : null;
 }
 
+/**
+ * The change that opens a method's details, or closes them.
+ * @param {string} method
+ */
+export function detailsOf(method) {
+    return { method, version: "", line: "" };
+}
+
 export class Store {
     /** @param {Partial<State>} defaults this page's */
     constructor(defaults) {
         this.defaults = { ...FIRST_STATE, ...defaults };
-        this.state = this.read();
+        this.state = this.defaults;
         this.onChange = () => {};
-        addEventListener("hashchange", () => {
-            this.state = this.read();
-            this.onChange();
-        });
-    }
-
-    /** @returns {State} */
-    read() {
-        const given = new URLSearchParams(location.hash.slice(1));
-        const entries = Object.entries(this.defaults).map(([key, fallback]) => {
-            const text = given.get(key);
-            return [key, text === null ? fallback : typeof fallback === "string" ? text : !!+text];
-        });
-        return Object.fromEntries(entries);
+        /** The gesture that made the last step, for as long as it may go on. */
+        this.gesture = "";
+        /** The fragment before that step. */
+        this.fragmentBefore = "";
     }
 
     /**
-     * @param {Partial<State>} change
-     * @param {"step" | "amend" | "preview"} how a step is one that Back undoes; a preview stays
-     *     out of the URL, which browsers do not let change many times a second
+     * Takes a whole state that the address already has.
+     * @param {Partial<State>} given
      */
-    set(change, how = "step") {
+    load(given) {
+        this.gesture = "";
+        this.preview({ ...this.defaults, ...given });
+    }
+
+    /**
+     * Stays out of the address, which browsers do not let change many times a second.
+     * @param {Partial<State>} change
+     */
+    preview(change) {
         this.state = { ...this.state, ...change };
         this.onChange();
-        if (how === "preview") return;
+    }
+
+    /**
+     * Each change is a step that Back undoes.
+     * @param {Partial<State>} change
+     * @param {string} [gesture] changes in a row with the same one, such as the letters of a
+     *     word, are one step together
+     */
+    set(change, gesture = "") {
+        this.preview(change);
+        const [fragment, current] = [this.fragment(), location.hash.slice(1)];
+        if (fragment === current) return;
+        // A gesture that came back to its start would leave a step that undoes nothing.
+        const goesOn = gesture && gesture === this.gesture && fragment !== this.fragmentBefore;
+        if (!goesOn) this.fragmentBefore = current;
+        this.gesture = gesture;
+        try {
+            history[goesOn ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+        } catch {
+            // A sandboxed frame has no history; the page works without.
+        }
+    }
+
+    endGesture() {
+        this.gesture = "";
+    }
+
+    fragment() {
         const fragment = new URLSearchParams();
         for (const [key, value] of Object.entries(this.state)) {
             if (value !== this.defaults[/** @type {keyof State} */ (key)])
                 fragment.set(key, typeof value === "string" ? value : String(+value));
         }
-        if (String(fragment) === location.hash.slice(1)) return;
-        try {
-            history[how === "step" ? "pushState" : "replaceState"](null, "", `#${fragment}`);
-        } catch {
-            // A sandboxed frame has no history; the page works without.
-        }
+        return String(fragment);
     }
 }

@@ -45,7 +45,7 @@ export function nameCell(name, colour) {
 export class MethodTable {
     /**
      * @param {Store} store
-     * @param {(label: number) => void} onChoose
+     * @param {(label: number, gesture: string) => void} onChoose
      */
     constructor(store, onChoose) {
         this.store = store;
@@ -56,8 +56,9 @@ export class MethodTable {
         this.columns = [];
         /** @type {number[]} */
         this.labels = [];
-        /** @type {(label: number) => boolean} */
-        this.isChosen = () => false;
+        /** The label that the arrow keys go on from, and the one that is marked; or 0. */
+        this.cursor = 0;
+        this.chosen = 0;
         this.scroller.onscroll = () => {
             const { scrollTop, clientHeight, scrollHeight } = this.scroller;
             if (scrollTop + 2 * clientHeight > scrollHeight) this.addRows();
@@ -83,7 +84,7 @@ export class MethodTable {
 
         const headings = columns.map((column) => {
             const next = column === sorted && direction > 0 ? `-${column.key}` : column.key;
-            const onclick = () => this.store.set({ sort: next }, "amend");
+            const onclick = () => this.store.set({ sort: next });
             const cell = make("th", column.className, make("button", { onclick }, column.title));
             if (column === sorted) cell.ariaSort = rises ? "ascending" : "descending";
             return cell;
@@ -100,27 +101,37 @@ export class MethodTable {
         const first = this.body.rows.length;
         for (const label of this.labels.slice(first, first + ROWS_AT_ONCE)) {
             const cells = this.columns.map((column) => column.cell(label));
-            const row = make("tr", { onclick: () => this.onChoose(label) }, ...cells);
-            row.classList.toggle("chosen", this.isChosen(label));
+            const row = make("tr", { onclick: () => this.choose(label) }, ...cells);
+            row.classList.toggle("chosen", label === this.chosen);
             this.body.append(row);
         }
     }
 
-    /** @param {(label: number) => boolean} isChosen */
-    mark(isChosen) {
-        this.isChosen = isChosen;
+    /** @param {number} label */
+    choose(label, gesture = "") {
+        this.cursor = label;
+        this.onChoose(label, gesture);
+    }
+
+    /**
+     * With lines or tiers a method has several rows, and only the one that was chosen is marked.
+     * @param {((label: number) => boolean) | null} isOpen whether a row's method is in the panel
+     */
+    mark(isOpen) {
+        if (isOpen && !(isOpen(this.cursor) && this.labels.includes(this.cursor)))
+            this.cursor = this.labels.find(isOpen) ?? 0;
+        this.chosen = isOpen ? this.cursor : 0;
         [...this.body.rows].forEach((row, i) =>
-            row.classList.toggle("chosen", isChosen(this.labels[i])),
+            row.classList.toggle("chosen", this.labels[i] === this.chosen),
         );
     }
 
     /** @param {number} step */
     move(step) {
-        const at = step > 0 ? this.labels.map(this.isChosen).lastIndexOf(true) : -1;
-        const index = (step > 0 ? at : this.labels.findIndex(this.isChosen)) + step;
+        const index = this.labels.indexOf(this.cursor) + step;
         if (index < 0 || index >= this.labels.length) return;
         while (index >= this.body.rows.length) this.addRows();
-        this.onChoose(this.labels[index]);
+        this.choose(this.labels[index], "moving");
         this.body.rows[index].scrollIntoView({ block: "nearest" });
     }
 }

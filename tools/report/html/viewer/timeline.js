@@ -1,40 +1,21 @@
-// A row for each process and thread, with lanes for the collector and the JIT. Dragging chooses a
-// range of time, and clicking a row's name chooses its threads.
+// Paints the lanes over time, and tells what is under the pointer. Clicking a row's name chooses its
+// threads.
 
-import {
-    button,
-    byId,
-    fill,
-    freshContext,
-    hideTooltip,
-    make,
-    remembered,
-    showTooltip,
-} from "./dom.js";
-import { clipName, formatAmount, formatCount, formatShare, formatTime } from "./format.js";
+import { byId, fill, freshContext, hideTooltip, make, remembered, showTooltip } from "./dom.js";
+import { clipName, formatTime } from "./format.js";
+import { makeLanes, showLaneFigures } from "./lanes.js";
+import { RangeChooser } from "./range.js";
 import { addToBins, makeBins } from "./samples.js";
 import { parseNumbers, parseRange } from "./state.js";
 import { KINDS, kindNumber } from "./theme.js";
 
+/** @import { Lane } from "./lanes.js" */
 /** @import { Profile } from "./profile.js" */
 /** @import { Bins, Samples } from "./samples.js" */
 /** @import { State, Store } from "./state.js" */
 /** @import { Palette } from "./theme.js" */
 
-/**
- * @typedef {object} Lane
- * @property {"process" | "thread" | "gc" | "jit"} type
- * @property {number[]} threads
- * @property {number[]} markers those that it shows
- * @property {HTMLElement} element
- * @property {HTMLCanvasElement} canvas
- * @property {boolean} isPainted
- */
-
 const BIN_WIDTH = 3;
-const LEAST_DRAG = 3;
-/** With two processes of this share, the threads of one would push the other out of sight. */
-const BUSY_SHARE = 0.05;
 
 /**
  * Paints layers on top of one another.
@@ -72,58 +53,24 @@ export class Timeline {
         this.ruler = /** @type {HTMLCanvasElement} */ (byId("ruler"));
         /** @type {Lane[]} */
         this.lanes = [];
-        /** Whether a process shows its threads only while it, or one of them, is chosen. */
         this.foldsThreads = false;
         /** @type {{samples: Samples, palette: Palette} | null} */
         this.shown = null;
         /** @type {[number, number]} */
         this.span = [0, 1];
-        /** @type {{x: number, hasMoved: boolean} | null} */
-        this.drag = null;
+        this.range = new RangeChooser(store, profile.head.duration);
         this.buildOnce = remembered((/** @type {Samples} */ samples) => this.build(samples));
+        this.figuresOnce = remembered(
+            (/** @type {Samples} */ samples, /** @type {string} */ range) =>
+                showLaneFigures(this.lanes, profile, samples, parseRange(range)),
+        );
         this.repaintOnce = remembered((/** @type {unknown[]} */ ..._inputs) => this.repaint());
 
         const area = byId("timeline");
-        area.onpointerdown = (event) => {
-            if (event.button || !(event.target instanceof HTMLCanvasElement)) return;
-            this.drag = { x: event.clientX, hasMoved: false };
-            area.setPointerCapture(event.pointerId);
-            hideTooltip();
-        };
-        area.onpointermove = (event) =>
-            this.drag ? this.dragTo(event, "preview") : this.hover(event);
-        area.onpointerup = (event) => {
-            this.dragTo(event, "step");
-            this.drag = null;
-        };
-        area.onpointercancel = () => (this.drag = null);
+        area.onpointermove = (event) => this.hover(event);
         area.onpointerleave = hideTooltip;
         this.scroller.onscroll = () => this.paintVisible();
-        new ResizeObserver(() => {
-            if (this.shown) this.show(this.shown.samples, this.shown.palette, store.state);
-        }).observe(this.scroller);
-    }
-
-    /** @param {number} clientX */
-    timeAt(clientX) {
-        const { left, width } = this.ruler.getBoundingClientRect();
-        const part = Math.min(Math.max((clientX - left) / width, 0), 1);
-        return Math.round(this.span[0] + part * (this.span[1] - this.span[0]));
-    }
-
-    /**
-     * A click without a drag clears the range.
-     * @param {PointerEvent} event
-     * @param {"preview" | "step"} how
-     */
-    dragTo(event, how) {
-        if (!this.drag) return;
-        this.drag.hasMoved ||= Math.abs(event.clientX - this.drag.x) >= LEAST_DRAG;
-        const [from, to] = [this.drag.x, event.clientX]
-            .map((x) => this.timeAt(x))
-            .sort((a, b) => a - b);
-        if (this.drag.hasMoved || how === "step")
-            this.store.set({ range: this.drag.hasMoved && from < to ? `${from}-${to}` : "" }, how);
+        new ResizeObserver(() => this.paint()).observe(this.scroller);
     }
 
     /** @param {PointerEvent} event */
@@ -131,13 +78,13 @@ export class Timeline {
         const lane = this.lanes.find((each) => each.canvas === event.target);
         if (!lane) return hideTooltip();
         const { markers, strings } = this.profile;
-        const [from, to] = [-2, 2].map((x) => this.timeAt(event.clientX + x));
+        const [from, to] = [-2, 2].map((x) => this.range.timeAt(event.clientX + x));
         const near = lane.markers
             .filter((i) => markers.time[i] <= to && markers.time[i] + markers.duration[i] >= from)
             .sort((a, b) => markers.duration[b] - markers.duration[a]);
         const most = 5;
         showTooltip(event, [
-            make("div", "muted", `at ${formatTime(this.timeAt(event.clientX))}`),
+            make("div", "muted", `at ${formatTime(this.range.timeAt(event.clientX))}`),
             ...near.slice(0, most).map((i) => {
                 const what = strings[markers.name[i]] === "gc" ? "GC pause" : "Compiled";
                 const length = markers.duration[i] ? `, ${formatTime(markers.duration[i])}` : "";
@@ -162,97 +109,11 @@ export class Timeline {
         this.store.set({ threads: [...chosen].join(".") });
     }
 
-    /**
-     * @param {Lane["type"]} type
-     * @param {{name: string, figure: string, title: string}} label
-     * @param {number[]} threads
-     * @param {number[]} markers
-     */
-    addLane(type, { name, figure, title }, threads, markers) {
-        const parts = [make("span", "name", clipName(name)), make("span", "muted", figure)];
-        const onclick = (/** @type {MouseEvent} */ event) => this.choose(threads, event);
-        const label =
-            type === "gc" || type === "jit"
-                ? make("div", { className: "label", title }, ...parts)
-                : make("button", { className: "label", title, onclick }, ...parts);
-        const canvas = make("canvas", { width: 0, height: 0 });
-        const element = make("div", `lane ${type}`, label, canvas);
-        this.lanes.push({ type, threads, markers, element, canvas, isPainted: false });
-    }
-
-    /**
-     * @param {Samples} samples
-     * @param {number} process
-     * @param {number[]} threads
-     * @param {number[]} ownMarkers
-     */
-    addProcess(samples, process, threads, ownMarkers) {
-        const { head, markers, strings } = this.profile;
-        const all = samples.threadWeight.reduce((a, b) => a + b, 0);
-        /** @type {(name: string, id: string, some: number[]) => {name: string, figure: string, title: string}} */
-        const labelOf = (name, id, some) => {
-            const weight = some.reduce((sum, thread) => sum + samples.threadWeight[thread], 0);
-            const amount = formatAmount(weight, samples.view.unit);
-            const title = `${clipName(name)}, ${id}: ${amount}\nClick to see only this, Ctrl-click to add it`;
-            return { name: `${name} ${id.split(" ")[1]}`, figure: formatShare(weight, all), title };
-        };
-        const { name, pid } = head.processes[process];
-        const [pauses, compiles] = ["gc", "jit"].map((wanted) =>
-            ownMarkers.filter((i) => strings[markers.name[i]] === wanted),
-        );
-        this.addLane("process", labelOf(name, `process ${pid}`, threads), threads, pauses);
-        if (compiles.length && !pauses.length) {
-            const title = "None happened, or the recording was made without --events gc";
-            this.addLane("gc", { name: "GC pauses", figure: "none logged", title }, threads, []);
-        }
-        for (const [type, some] of /** @type {const} */ ([
-            ["gc", pauses],
-            ["jit", compiles],
-        ])) {
-            const sum = some.reduce((total, i) => total + markers.duration[i], 0);
-            const figure = formatCount(some.length) + (sum ? ` in ${formatTime(sum)}` : "");
-            const title = type === "gc" ? "GC pauses" : "JIT";
-            if (some.length) this.addLane(type, { name: title, figure, title }, threads, some);
-        }
-        // A runtime that does not time its compilations still shows them in the samples.
-        const compiling = compiles.length
-            ? 0
-            : samples.weightOfKind(threads, kindNumber("compiler"));
-        if (compiling) {
-            const title = "Samples in the compiler";
-            const figure = formatShare(compiling, all);
-            this.addLane("jit", { name: "JIT", figure, title }, threads, []);
-        }
-        for (const thread of threads.filter((each) => samples.threadWeight[each])) {
-            const label = labelOf(head.threads[thread].name, `thread ${head.threads[thread].tid}`, [
-                thread,
-            ]);
-            this.addLane("thread", label, [thread], []);
-        }
-    }
-
     /** @param {Samples} samples */
     build(samples) {
-        const { head, markers } = this.profile;
-        const groups = head.processes.map((_, process) => ({
-            process,
-            weight: 0,
-            threads: /** @type {number[]} */ ([]),
-            own: /** @type {number[]} */ ([]),
-        }));
-        head.threads.forEach(({ process }, thread) => {
-            groups[process].threads.push(thread);
-            groups[process].weight += samples.threadWeight[thread];
-        });
-        markers.process.forEach((process, i) => groups[process].own.push(i));
-        this.lanes = [];
-        groups.sort((a, b) => b.weight - a.weight);
-        const all = groups.reduce((sum, group) => sum + group.weight, 0);
-        this.foldsThreads = groups[1]?.weight >= BUSY_SHARE * all;
-        for (const { process, weight, threads, own } of groups) {
-            threads.sort((a, b) => samples.threadWeight[b] - samples.threadWeight[a]);
-            if (weight) this.addProcess(samples, process, threads, own);
-        }
+        Object.assign(this, makeLanes(this.profile, samples));
+        for (const { label, threads } of this.lanes)
+            if (label.matches("button")) label.onclick = (event) => this.choose(threads, event);
         fill(
             this.scroller,
             this.lanes.map((lane) => lane.element),
@@ -341,15 +202,7 @@ export class Timeline {
     }
 
     /** @param {State} state */
-    showChoice(state) {
-        const range = parseRange(state.range);
-        const [from, to] = this.span;
-        const [left, right] = (range ?? this.span).map((time) =>
-            Math.min(Math.max((time - from) / (to - from), 0), 1),
-        );
-        byId("range").hidden = !range;
-        byId("range").style.setProperty("--from", `${100 * left}%`);
-        byId("range").style.setProperty("--to", `${100 * right}%`);
+    showThreads(state) {
         const chosen = new Set(parseNumbers(state.threads));
         let isOpen = true;
         for (const { type, element, threads } of this.lanes) {
@@ -361,19 +214,6 @@ export class Timeline {
             }
             element.hidden = type === "thread" && !isOpen;
         }
-        const isFiltered = state.range || state.span || state.threads;
-        fill(byId("timeline-tools"), [
-            !isFiltered && make("span", "muted", "Drag to choose a range"),
-            range &&
-                state.span !== state.range &&
-                button("Magnify", "Fill the timeline with the range", () =>
-                    this.store.set({ span: state.range }),
-                ),
-            isFiltered &&
-                button("Show all", "All of the time and all threads", () =>
-                    this.store.set({ range: "", span: "", threads: "" }),
-                ),
-        ]);
     }
 
     /**
@@ -383,13 +223,21 @@ export class Timeline {
      */
     show(samples, palette, state) {
         this.shown = { samples, palette };
-        this.span = parseRange(state.span) ?? [0, this.profile.head.duration];
+        this.span = this.range.span;
         byId("timeline").hidden = !samples.count;
         this.buildOnce(samples);
-        this.showChoice(state);
+        this.figuresOnce(samples, state.range);
+        this.range.show(state);
+        this.showThreads(state);
+        this.paint();
+    }
+
+    paint() {
+        if (!this.shown) return;
+        const { samples, palette } = this.shown;
         const scrollbar = this.scroller.offsetWidth - this.scroller.clientWidth;
         byId("timeline").style.setProperty("--scrollbar", `${scrollbar}px`);
-        this.repaintOnce(samples, palette, state.span, this.ruler.clientWidth);
+        this.repaintOnce(samples, palette, String(this.span), this.ruler.clientWidth);
         this.paintVisible();
     }
 }
