@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from urllib.parse import parse_qsl
 
 import pytest
@@ -35,8 +36,8 @@ CUT_OFF = """element => {
         (!scrolls && (box.top < 0 || box.bottom > innerHeight + 0.5));
     const isSqueezed = element.matches("td.name, #search, #command")
         ? box.width < 170
-        : element.matches("th, .number, #toolbar button") && element.scrollWidth > box.width + 1;
-    return (isOutside || isSqueezed) && !element.closest(".listing") && element.outerHTML;
+        : element.matches("th, .number, .listing td, #toolbar button") && element.scrollWidth > box.width + 1;
+    return (isOutside || isSqueezed) && element.outerHTML;
 }"""
 
 
@@ -115,6 +116,15 @@ def page(chromium):
 
 def number_in(text):
     return float(re.search(r"[-+]?[\d.]+", text.replace(",", "").replace("−", "-")).group())
+
+
+def table_of(stacks):
+    """What `Page.weights` should give for these folded stacks."""
+    own, total = Counter(), Counter()
+    for stack, weight in stacks.items():
+        own[stack[-1]] += weight
+        total.update(dict.fromkeys(set(stack[1:]) - {"[truncated]"}, weight))
+    return {name: (f"{own[name]:,}", f"{total[name]:,}") for name in total}
 
 
 def write_script(path, stacks, process="app", address=0x1000):

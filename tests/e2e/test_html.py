@@ -7,14 +7,13 @@ import re
 import resource
 import shutil
 import signal
-from collections import Counter
 
 import pytest
 
 from tests import jits, support
 from tests.e2e import pages
 from tests.e2e.conftest import require
-from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, write_script
+from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, table_of, write_script
 from tests.support import AGENT_HOST, EARLY_TIERING, JITAGENT, ROOT, WORKLOADS, Trace, line_of, run
 
 chromium, page = pages.chromium, pages.page
@@ -194,19 +193,25 @@ def test_figures_are_those_of_the_terminal(page, recorded):
     path, trace = recorded
     for fragment, options in [("", []), ("&lines=1&tiers=1", ["--lines", "--tiers"])]:
         page.open(path, "tab=methods&addresses=1" + fragment)
-        stacks, own, total = trace.stacks(*options), Counter(), Counter()
-        for stack, weight in stacks.items():
-            own[stack[-1]] += weight
-            total.update(dict.fromkeys(stack[1:], weight))
-        shown = page.weights()
-        assert len(shown) >= 50
-        assert shown == {name: (f"{own[name]:,}", f"{total[name]:,}") for name in shown}
+        stacks, shown = trace.stacks(*options), page.weights()
+        assert len(shown) >= 50 and shown.items() <= table_of(stacks).items()
     facts = page.text("#facts")
     assert f"{stacks.total():,} samples at 999 Hz" in facts and re.search(r"\d+ lost", facts)
     assert f"{trace.figure(r'Named: +([0-9.]+)'):.1f}% of frames named" in facts
     assert f"{trace.figure(r'Stacks: +([0-9.]+)'):.1f}% of stacks whole" in facts
     assert number_in(facts) == pytest.approx(trace.figure(r"in ([\d.]+) s,"), rel=0.02)
     assert page.text("#command").endswith("shop.exe threads 0.7")
+
+
+def test_the_page_opens_as_the_options_say(page, recorded, tmp_path):
+    options = ["--mine=Shop.Split.*", "--group", "type"]
+    recorded[1].report(*options, "--sort", "total", "-o", tmp_path / "a.html")
+    page.open(tmp_path / "a.html", "tab=methods")
+    assert page.weights() == table_of(recorded[1].stacks(*options))
+    assert page.text("th[aria-sort]") == "Total" and "Shop.Stacks" not in page.methods()
+    page.press("c", "g", "g", "g")
+    assert page.fragment() == {"tab": "methods", "group": "method", "mine": "0"}
+    assert LEAVES in page.methods()
 
 
 def test_threads_on_the_timeline(page, recorded):

@@ -7,7 +7,7 @@ import pytest
 
 from tests import support
 from tests.e2e import pages
-from tests.e2e.pages import number_in
+from tests.e2e.pages import number_in, table_of
 from tests.support import JITAGENT, ROOT, Trace, run, start
 
 chromium, page = pages.chromium, pages.page
@@ -113,7 +113,7 @@ def test_an_endpoint_or_request_that_is_not_there_is_told_of(page, shop, shop_pa
 def test_a_small_window_cuts_nothing_off(page, shop_page):
     page.resize(1024, 700)
     page.open(shop_page)
-    for tab in "flame", "methods", "requests":
+    for tab in "flame", "methods", "requests", "summary":
         for more in "", f"&method={DISCOUNT}&range=1-3000000&search=Pages&view=await&lost=1":
             page.follow(f"tab={tab}{more}")
             assert page.cut_off() == [] and page.rectangle("main")["height"] > 350
@@ -137,6 +137,43 @@ def test_the_switch_gives_logical_stacks(page, shop, shop_page):
     assert "logical" not in page.fragment()
     page.click("#views button", "Awaits")
     assert not page.text("#stacks") and number_in(page.text("#selection")) > 0
+
+
+def test_my_code_and_groups_are_those_of_the_terminal(page, shop, shop_page):
+    page.open(shop_page)
+    for fragment, options in [
+        ("mine=1&addresses=1", "--mine"),
+        ("mine=1&addresses=1&logical=1&lines=1", "--mine --async --lines"),
+        ("mine=1&group=type", "--mine --group type"),
+        ("group=type", "--group type"),
+        ("group=namespace", "--group namespace"),
+        ("group=module", "--group module"),
+    ]:
+        page.follow(f"tab=methods&{fragment}")
+        shown, expected = page.weights(), table_of(shop.stacks(*options.split()))
+        assert len(shown) >= min(len(expected), 100) and shown.items() <= expected.items(), options
+    page.follow("mine=1&group=type&method=Prices")
+    assert page.section("Methods")[0][0] == DISCOUNT
+    page.click("#panel [aria-label=Methods] button")
+    assert page.fragment() == {"method": DISCOUNT, "mine": "1"} and page.section("Hot lines")
+
+
+def test_the_summary_leads_to_the_hot_method(page, shop, shop_page):
+    page.open(shop_page)
+    page.press("w")
+    stacks = shop.stacks("--mine")
+    hot = stacks.ending_in(DISCOUNT).total()
+    name, own, _ = page.rows("[aria-label='Your hottest methods']")[0]
+    assert re.fullmatch(r"Shop\.cs:\d+", name.removeprefix(DISCOUNT))
+    assert own == f"{hot:,}{hot / stacks.total():.2%}"
+    origins = page.texts("[aria-label='Where the time went'] :is(.name, .muted)")
+    origins = dict(zip(origins[::2], map(number_in, origins[1::2])))
+    assert sum(origins.values()) == stacks.total() and origins["your code"] > 0.8 * hot
+    page.click("#summary button", DISCOUNT)
+    assert (
+        page.text("#panel h2") == DISCOUNT
+        and page.text("#toggles [aria-pressed=true]") == "My code"
+    )
 
 
 def test_a_page_can_open_split_and_logical(page, shop, tmp_path):
@@ -175,6 +212,6 @@ def test_the_tables_lead_to_an_endpoint_and_to_one_request(page, shop, shop_page
 def test_a_page_without_requests_has_none_of_this(page, small_trace, tmp_path):
     small_trace.report("-o", tmp_path / "a.html")
     page.open(tmp_path / "a.html", "tab=requests&logical=1&endpoint=x&request=1")
-    assert page.texts("#tabs button") == ["Flame graph", "Methods"]
+    assert page.texts("#tabs button") == ["Flame graph", "Methods", "Summary"]
     assert page.evaluate("['endpoint', 'stacks'].every(id => document.getElementById(id).hidden)")
     assert number_in(page.text("#selection")) == small_trace.stacks().total()

@@ -1,5 +1,6 @@
 #include "tools/report/html/html.h"
 
+#include "tools/formats/origins.h"
 #include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/html/listings.h"
@@ -74,11 +75,12 @@ static void add_owners(struct writer *writer, size_t view_index, const struct ti
 static void add_logical_stacks(struct writer *writer, size_t view_index, const struct timed *order,
                                size_t count)
 {
-    struct pack_table table = add_view_table(writer, view_index, "logicalNode logicalEnd");
+    struct pack_table table =
+        add_view_table(writer, view_index, "logicalNode logicalOwnerless logicalEnd");
     for (size_t i = 0; i < count; i++) {
         unsigned end = sample_logical(&writer->profile->samples.items[order[i].index]).end;
-        pack_add_row(table, writer->stacks.logical_node_of_sample[order[i].index],
-                     SMALLER(end, STACK_END_COUNT));
+        struct page_leaf leaf = writer->stacks.logical_leaves[order[i].index];
+        pack_add_row(table, leaf.node, leaf.ownerless, SMALLER(end, STACK_END_COUNT));
     }
 }
 
@@ -89,7 +91,7 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index, 
     bool is_sorted = true;
     for (size_t i = 0; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
-        if (sample->event != event || !writer->stacks.node_of_sample[i])
+        if (sample->event != event || !writer->stacks.leaves[i].node)
             continue;
         uint64_t time = page_time(profile, sample->time);
         is_sorted &= !order.count || order.items[order.count - 1].time <= time;
@@ -99,12 +101,13 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index, 
         vector_sort(&order, compare_first_word);
 
     struct pack_table table =
-        add_view_table(writer, view_index, "step node thread weight kind end");
+        add_view_table(writer, view_index, "step node ownerless thread weight kind origin end");
     uint64_t time = 0;
     vector_each (each, &order) {
         const struct profile_sample *sample = &profile->samples.items[each->index];
-        pack_add_row(table, each->time - time, writer->stacks.node_of_sample[each->index],
-                     sample->thread, profile_weight(profile, sample), page_kind(sample->kind),
+        struct page_leaf leaf = writer->stacks.leaves[each->index];
+        pack_add_row(table, each->time - time, leaf.node, leaf.ownerless, sample->thread,
+                     profile_weight(profile, sample), page_kind(sample->kind), sample->origin,
                      SMALLER(sample->end, STACK_END_COUNT));
         time = each->time;
     }
@@ -224,6 +227,10 @@ static void add_summary(struct writer *writer)
     json_boolean(head, "lines", options->lines);
     json_boolean(head, "tiers", options->tiers);
     json_boolean(head, "logical", options->is_async);
+    json_boolean(head, "mine", options->mine != NULL);
+    json_string(head, "group", grouping_names[options->grouping]);
+    json_string(head, "sort", options->sorts_by_total ? "total" : "self");
+    JSON_ARRAY_OF(head, "origins", ORIGIN_COUNT, json_string(head, NULL, origin_name((unsigned)i)));
     pack_write_text(&writer->data, "command", profile_string(profile, profile->summary.command));
     JSON_ARRAY_OF(
         head, "notes", profile->notes.count,

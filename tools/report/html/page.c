@@ -14,10 +14,11 @@ EMBED(viewer_modules,
       PART("boxes.js") PART("calls.js") PART("diff-page.js") PART("dom.js") PART("explorer.js")
       PART("flame.js") PART("focus.js") PART("format.js") PART("header.js") PART("lanes.js")
       PART("legend.js") PART("lines.js") PART("link.js") PART("listing.js") PART("method.js")
-      PART("pack.js") PART("profile.js") PART("profile-page.js") PART("range.js")
-      PART("requests.js") PART("samples.js") PART("scarcity.js") PART("search.js")
-      PART("section.js") PART("state.js") PART("table.js") PART("theme.js") PART("timeline.js")
-      PART("versions.js") PART("vocabulary.js")
+      PART("names.js") PART("pack.js") PART("profile.js") PART("profile-page.js")
+      PART("profile-table.js") PART("range.js") PART("requests.js") PART("samples.js")
+      PART("scarcity.js") PART("search.js") PART("section.js") PART("state.js") PART("summary.js")
+      PART("table.js") PART("theme.js") PART("timeline.js") PART("toggles.js") PART("versions.js")
+      PART("vocabulary.js")
       PART("main.js"));
 // clang-format on
 

@@ -11,14 +11,22 @@ struct page_code {
     uint32_t samples; /* of any event, in the code itself */
 };
 
+/* Where a stack ends in the page's tree. */
+struct page_leaf {
+    uint32_t node;
+    /* With "My code", if none of the program's frames would be left: the node that tells where the
+     * time went instead. Otherwise 0. */
+    uint32_t ownerless;
+};
+
 struct page_stacks {
-    uint32_t *node_of_sample; /* for each of the profile's; 0 if its thread is not chosen */
-    uint32_t *logical_node_of_sample;
+    struct page_leaf *leaves; /* for each of the profile's samples; 0 if its thread is not chosen */
+    struct page_leaf *logical_leaves;
     VECTOR(struct page_code) codes; /* as the page numbers them */
     VECTOR(uint64_t) sites;         /* the frames' page codes and offsets, as sorted pairs */
 };
 
-/* Adds the tables "node", "frame" and "code", for the chosen threads in all events. */
+/* Adds the tables "node", "frame", "function" and "code", for the chosen threads in all events. */
 void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const struct view *view);
 void page_stacks_free(struct page_stacks *stacks);
 

@@ -15,6 +15,7 @@
  * @property {string[]} text
  * @property {Uint32Array} someFrame for each label, one of its frames
  * @property {Set<number>} markers labels that are no methods: processes and "[truncated]"
+ * @property {boolean} [areGroups] types, namespaces or modules, whose names are not shortened
  */
 
 export class CallTree {

@@ -11,6 +11,7 @@ import { Search } from "./search.js";
 import { detailsOf } from "./state.js";
 import { MethodTable } from "./table.js";
 import { applyTheme } from "./theme.js";
+import { GRAPH_TOGGLES } from "./toggles.js";
 
 /** @import { CallTree, Labels, Weights } from "./calls.js" */
 /** @import { Child } from "./dom.js" */
@@ -19,6 +20,7 @@ import { applyTheme } from "./theme.js";
 /** @import { State, Store } from "./state.js" */
 /** @import { TableContent } from "./table.js" */
 /** @import { Palette } from "./theme.js" */
+/** @import { Toggle } from "./toggles.js" */
 
 /**
  * What a page shows in the current state.
@@ -32,20 +34,6 @@ import { applyTheme } from "./theme.js";
  * @property {(label: number) => string} methodOf
  * @property {Child[]} emptiness why there is nothing to show, if that is so
  */
-
-/**
- * @typedef {object} Toggle
- * @property {string} text
- * @property {string} title
- * @property {string} key
- * @property {"inverted" | "flipped" | "lines" | "tiers" | "addresses" | "managed"} flag
- */
-
-/** @type {Toggle[]} */
-const GRAPH_TOGGLES = [
-    { text: "Inverted", title: "Start from where the time is spent", key: "i", flag: "inverted" },
-    { text: "Flip", title: "Put the root at the bottom", key: "u", flag: "flipped" },
-];
 
 /**
  * Enter presses a button, and the arrows work a picker or scroll the panel.
@@ -108,12 +96,12 @@ export class Explorer {
 
     /**
      * Any but the first two shows the element with its name, which the page fills.
-     * @param {string} tab its first letter is its key
+     * @param {string} tab
      * @param {string} text
      */
-    addTab(tab, text) {
-        this.keys[tab[0]] = () => this.store.set({ tab });
-        const element = button(text, `Key: ${tab[0]}`, this.keys[tab[0]]);
+    addTab(tab, text, key = tab[0]) {
+        this.keys[key] = () => this.store.set({ tab });
+        const element = button(text, `Key: ${key}`, this.keys[key]);
         this.tabButtons.set(tab, element);
         byId("tabs").append(element);
     }
@@ -157,7 +145,8 @@ export class Explorer {
     }
 
     /** @param {Toggle} toggle */
-    toggle({ flag }) {
+    toggle({ flag, splitsMethods }) {
+        if (splitsMethods && this.store.state.group !== "method") return;
         const zoom = flag === "flipped" ? this.store.state.zoom : "";
         this.store.set({ [flag]: !this.store.state[flag], zoom });
     }
@@ -247,7 +236,7 @@ export class Explorer {
                 Enter: () => {
                     this.focusTab();
                     if (inGraph) flame.nextMatch(1);
-                    else this.table.move(1);
+                    if (this.tab === "methods") this.table.move(1);
                 },
             };
         }
@@ -263,7 +252,11 @@ export class Explorer {
         const kept = 5;
         const crumbs = path.map((box, i) =>
             i === 0 || i >= path.length - kept
-                ? button(shortName(box.name), clipName(box.name), () => this.zoom(box))
+                ? button(
+                      box.graph.labels.areGroups ? clipName(box.name) : shortName(box.name),
+                      clipName(box.name),
+                      () => this.zoom(box),
+                  )
                 : i === path.length - kept - 1 &&
                   button(`${i} more`, "Zoom out to the last of them", () => this.zoom(box)),
         );
@@ -282,7 +275,7 @@ export class Explorer {
         const palette = this.palette(this.isDark());
         const scene = (this.scene = this.stage(state, palette));
         const [inGraph, inTable] = [this.tab === "flame", this.tab === "methods"];
-        const isEmpty = !scene.weights.total[0] && (inGraph || inTable);
+        const isEmpty = !scene.weights.total[0] && this.tab !== "requests";
         byId("stage").dataset.tab = this.tab;
         byId("theme").textContent = palette.dark ? "Light" : "Dark";
         for (const [tab, element] of this.tabButtons) {
@@ -291,6 +284,7 @@ export class Explorer {
         }
         this.toggles.forEach((toggle, i) => {
             this.toggleButtons[i].ariaPressed = String(state[toggle.flag]);
+            this.toggleButtons[i].disabled = !!toggle.splitsMethods && state.group !== "method";
             this.toggleButtons[i].hidden = !inGraph && (!inTable || GRAPH_TOGGLES.includes(toggle));
         });
         byId("empty").hidden = !isEmpty;

@@ -3,10 +3,15 @@
 
 const CONTROLS = "button, input, select, summary, [tabindex='0']";
 
+/** @param {HTMLElement} control */
+function isUsable(control) {
+    return control.checkVisibility() && !control.matches(":disabled");
+}
+
 /** @param {Element} area */
 function controlsIn(area) {
     const all = /** @type {HTMLElement[]} */ ([...area.querySelectorAll(CONTROLS)]);
-    return all.filter((control) => control.checkVisibility());
+    return all.filter(isUsable);
 }
 
 /**
@@ -45,7 +50,7 @@ export function keepingFocus(draw) {
     if (!(focused instanceof HTMLElement) || focused === document.body) return draw();
     const [identity, places] = [identityOf(focused), placesOf(focused)];
     draw();
-    if (focused.checkVisibility()) return;
+    if (isUsable(focused)) return;
     const stage = /** @type {HTMLElement} */ (document.getElementById("stage"));
     const place = places.find(({ area }) => area !== stage && controlsIn(area).length);
     const nearestFirst = (place ? controlsIn(place.area) : [])

@@ -65,7 +65,7 @@ export function showTitle(title, whole, notes) {
  * @param {Samples} samples
  */
 function namedFact({ tree, frames, codes, strings }, samples) {
-    const { total } = tree.weigh(countValues(samples.node, tree.count));
+    const { total } = tree.weigh(countValues(samples.sampledNode, tree.count));
     const unnamedByModule = new Float64Array(strings.length);
     let [all, unnamed, managed, unnamedManaged] = [0, 0, 0, 0];
     for (let node = 1; node < tree.count; node++) {

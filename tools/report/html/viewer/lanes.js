@@ -74,7 +74,13 @@ function lanesOfProcess({ head, markers, strings }, weights, { process, threads,
     for (const thread of threads.filter((each) => weights.all[each])) {
         const { name: its, tid } = head.threads[thread];
         lanes.push(
-            makeLane("thread", `${its} ${tid}`, `${clipName(its)}, thread ${tid}`, [thread], []),
+            makeLane(
+                "thread",
+                tid ? `${its} ${tid}` : its,
+                `${clipName(its)}, thread ${tid}`,
+                [thread],
+                [],
+            ),
         );
     }
     return lanes;

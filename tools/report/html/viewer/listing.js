@@ -63,11 +63,11 @@ function findHits({ profile: { tree, frames }, weights }, code) {
  * @param {Details} details
  * @param {Hit[]} hits
  */
-function describeCallees({ profile, samples, naming, open }, hits) {
+function describeCallees({ names, samples, naming, open }, hits) {
     /** @type {Map<string, number>} */
     const byName = new Map();
     for (const { callee, weight } of hits) {
-        const name = callee ? profile.methodOf(callee, naming) : "";
+        const name = callee ? names.methodOf(callee, naming) : "";
         if (name && !name.endsWith("_[k]")) byName.set(name, (byName.get(name) ?? 0) + weight);
     }
     const heaviest = [...byName].sort((a, b) => b[1] - a[1]).slice(0, CALLEES_SHOWN);

@@ -5,12 +5,15 @@ import { byId, fill, make, swatch } from "./dom.js";
 import { clipName, formatAmount, formatShare, shortName } from "./format.js";
 import { lineSection } from "./lines.js";
 import { makeListing, revealAim } from "./listing.js";
+import { ROLE } from "./profile.js";
 import { choiceCell, findNeighbours, panelHeading, section, weightCell } from "./section.js";
+import { detailsOf } from "./state.js";
 import { kindColour } from "./theme.js";
 import { versionSection } from "./versions.js";
 
 /** @import { Labels, Weights } from "./calls.js" */
-/** @import { Naming, Profile } from "./profile.js" */
+/** @import { Names, Naming } from "./names.js" */
+/** @import { Profile } from "./profile.js" */
 /** @import { Filter, Samples } from "./samples.js" */
 /** @import { Store } from "./state.js" */
 /** @import { Palette } from "./theme.js" */
@@ -18,9 +21,10 @@ import { versionSection } from "./versions.js";
 /**
  * @typedef {object} Details
  * @property {Profile} profile
+ * @property {Names} names
  * @property {Samples} samples
  * @property {Filter} filter
- * @property {Labels} labels one for each method
+ * @property {Labels} labels one for each method or group
  * @property {Naming} naming of those
  * @property {Weights} weights
  * @property {Palette} palette
@@ -40,14 +44,76 @@ function neighbourSections(details, nodes, total) {
                 const name = labels.text[group.key];
                 const onclick = labels.markers.has(group.key) ? null : () => details.open(name);
                 const colour = swatch(kindColour(profile.kindOfFrame[labels.someFrame[group.key]]));
+                const text = labels.areGroups ? [clipName(name)] : [colour, shortName(name)];
                 return make(
                     "tr",
                     { onclick },
-                    choiceCell(clipName(name), colour, shortName(name)),
+                    choiceCell(clipName(name), ...text),
                     weightCell(details, group.total, total),
                 );
             }),
     );
+}
+
+/**
+ * The methods of a type, a namespace or a module, each with what is charged to it.
+ * @param {Details} details
+ * @param {Store} store
+ * @param {number} label of the group
+ * @param {number} total
+ */
+function memberSection(details, store, label, total) {
+    const { profile, names, naming, weights } = details;
+    const { tree } = profile;
+    const methods = names.labels({ ...naming, group: "method" });
+    const nodes = [];
+    for (let node = 1; node < tree.count; node++) {
+        if (!methods.ofNode[node] || !weights.total[node]) continue;
+        const isMember = names.nameOf(tree.frame[node], naming.group) === label;
+        if (isMember && !methods.markers.has(methods.ofNode[node])) nodes.push(node);
+    }
+    const members = tree.group(methods, weights, nodes, (node) => methods.ofNode[node]);
+    members.sort((a, b) => b.self - a.self);
+    return section("Methods", ["Self", "Total"], members, (member) => {
+        const name = methods.text[member.key];
+        return make(
+            "tr",
+            { onclick: () => store.set({ ...detailsOf(name), group: "method", zoom: "" }) },
+            choiceCell(clipName(name), shortName(name)),
+            weightCell(details, member.self, total),
+            weightCell(details, member.total, total),
+        );
+    });
+}
+
+/**
+ * What the panel has instead of versions and lines, for a frame that is no single function.
+ * @param {Details} details
+ * @param {Store} store
+ * @param {number} label
+ * @param {number} total
+ */
+function insteadOfCode(details, store, label, total) {
+    const { profile, names, naming, labels } = details;
+    const frame = labels.someFrame[label];
+    if (profile.frames.role[frame] === ROLE.origin)
+        return [
+            make(
+                "p",
+                "hint",
+                "These stacks have none of your code. Turn ‘My code’ off to see them.",
+            ),
+        ];
+    if (labels.areGroups) return [memberSection(details, store, label, total)];
+    if (names.isFolded(frame, naming))
+        return [
+            make(
+                "p",
+                "hint",
+                "These are all the functions without a symbol. ‘Addresses’ shows each.",
+            ),
+        ];
+    return profile.isType(profile.frames.code[frame]) ? [] : null;
 }
 
 /**
@@ -69,8 +135,8 @@ export function showMethod(details, store) {
     }
 
     const [{ self, total }] = profile.tree.group(labels, weights, nodes, () => 0);
-    const code = profile.frames.code[profile.tree.frame[nodes[0]]];
-    const module = profile.codes.module[code];
+    const frame = profile.tree.frame[nodes[0]];
+    const module = labels.areGroups ? "" : profile.moduleOf(frame);
     const facts = Object.entries({ Self: self, Total: total }).map(
         ([name, weight]) =>
             `${name} ${formatShare(weight, weights.total[0])} (${formatAmount(weight, samples.view.unit)})`,
@@ -78,19 +144,15 @@ export function showMethod(details, store) {
     const heading = panelHeading(
         method,
         close,
-        [...facts, clipName(profile.strings[module])].filter(Boolean).join(" · "),
+        [...facts, clipName(module)].filter(Boolean).join(" · "),
     );
-    // Only a label that was made for a whole module lies beyond the names.
-    if (label >= profile.strings.length) {
-        const hint = make(
-            "p",
-            "hint",
-            "These are all the functions without a symbol. ‘Addresses’ shows each.",
-        );
-        return fill(byId("panel"), [heading, hint, ...neighbourSections(details, nodes, total)]);
-    }
-    if (profile.isType(code))
-        return fill(byId("panel"), [heading, ...neighbourSections(details, nodes, total)]);
+    const instead = insteadOfCode(details, store, label, total);
+    if (instead)
+        return fill(byId("panel"), [
+            heading,
+            ...instead,
+            ...neighbourSections(details, nodes, total),
+        ]);
     const versions = versionSection(details, store, label, nodes, total);
     const lines = lineSection(details, store, { nodes, total, code: versions.code });
     const listing = make("section", { ariaLabel: "Disassembly" }, make("h3", {}, "Disassembly"));

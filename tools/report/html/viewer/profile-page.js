@@ -1,30 +1,32 @@
 // The page of `jitagent report`: turns the state into a selection of samples, and shows that.
 
-import { barCell, byId, fill, make, remembered, swatch } from "./dom.js";
+import { byId, make, remembered, swatch } from "./dom.js";
 import { Explorer } from "./explorer.js";
-import { clipName, formatAmount, formatShare, formatWeight, shortName } from "./format.js";
+import { clipName, formatAmount, formatShare } from "./format.js";
 import { showHeader } from "./header.js";
 import { showLegend } from "./legend.js";
 import { showMethod } from "./method.js";
+import { Names, namingOf } from "./names.js";
+import { profileTable } from "./profile-table.js";
 import { Profile } from "./profile.js";
 import { RequestChooser } from "./requests.js";
 import { columnsWhere, sampleColumns, Samples } from "./samples.js";
 import { explainEmptiness, showScarcity } from "./scarcity.js";
 import { detailsOf, parseNumbers, parseRange, Store } from "./state.js";
-import { nameCell } from "./table.js";
+import { showSummary } from "./summary.js";
 import { kindColour, kindNumber, KINDS } from "./theme.js";
 import { Timeline } from "./timeline.js";
+import { GroupPicker, PROFILE_TOGGLES } from "./toggles.js";
 import { profileVocabulary } from "./vocabulary.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Labels, Weights } from "./calls.js" */
-/** @import { Scene, Toggle } from "./explorer.js" */
+/** @import { Scene } from "./explorer.js" */
 /** @import { Stripe } from "./flame.js" */
 /** @import { Pack } from "./pack.js" */
-/** @import { Naming } from "./profile.js" */
+/** @import { Naming } from "./names.js" */
 /** @import { Filter } from "./samples.js" */
 /** @import { State } from "./state.js" */
-/** @import { TableColumn } from "./table.js" */
 /** @import { Palette } from "./theme.js" */
 
 /**
@@ -37,35 +39,21 @@ import { profileVocabulary } from "./vocabulary.js";
  * @property {Float64Array} byKind
  */
 
-/** @type {Toggle[]} */
-const PROFILE_TOGGLES = [
-    { text: "Lines", title: "Split methods by source line", key: "l", flag: "lines" },
-    { text: "Tiers", title: "Split methods by tier", key: "t", flag: "tiers" },
-    {
-        text: "Addresses",
-        title: "Show each function of a module that has no symbols",
-        key: "a",
-        flag: "addresses",
-    },
-    {
-        text: "Managed only",
-        title: "Count other code towards the method that called it",
-        key: "o",
-        flag: "managed",
-    },
-];
-
 export class ProfilePage {
     /** @param {Pack} pack */
     constructor(pack) {
         const profile = (this.profile = new Profile(pack));
-        const { views, firstView, lines, tiers, logical } = profile.head;
+        const { views, firstView, lines, tiers, logical, mine, group } = profile.head;
         const store = (this.store = new Store({
             view: views.find((view) => view.index === firstView)?.key,
             lines,
             tiers,
             logical,
+            mine,
+            group,
         }));
+        this.names = new Names(profile);
+        this.groups = new GroupPicker(store);
         this.timeline = new Timeline(store, profile);
         this.explorer = new Explorer(store, profile.tree, PROFILE_TOGGLES, this.stage.bind(this));
         this.explorer.keys.v = () =>
@@ -76,26 +64,19 @@ export class ProfilePage {
             });
         this.explorer.keys["["] = () => this.timeline.range.sliders[0].focus();
         this.explorer.keys["]"] = () => this.timeline.range.sliders[1].focus();
+        this.explorer.keys.g = () => this.groups.chooseNext();
         this.requests = new RequestChooser(store, profile, this.explorer);
+        this.explorer.addTab("summary", "Summary", "w");
         this.samplesOf = remembered((/** @type {number} */ index) => {
             const columns = sampleColumns(pack, views[index]);
-            return new Samples(views[index], columns, profile.head.threads.length, false);
+            return new Samples(views[index], columns, profile.head.threads.length, {});
         });
         this.narrowOnce = remembered(this.narrow.bind(this));
         this.filterOnce = remembered(this.filter.bind(this));
-        this.methodNamingOnce = remembered(
-            /** @type {(details: boolean, addresses: boolean, managed: boolean) => Naming} */
-            (details, addresses, managed) => ({
-                lines: false,
-                tiers: false,
-                details,
-                addresses,
-                managed,
-            }),
-        );
+        this.summaryOnce = remembered(showSummary);
         this.scarcityOnce = remembered(showScarcity);
         this.chooseOnce = remembered(this.choose.bind(this));
-        this.tableOnce = remembered(this.table.bind(this));
+        this.tableOnce = remembered(profileTable);
         this.headerOnce = remembered(showHeader);
         this.legendOnce = remembered(showLegend);
         this.panelOnce = remembered(this.showPanel.bind(this));
@@ -114,14 +95,15 @@ export class ProfilePage {
      * @param {number} endpoint
      * @param {number} request
      * @param {boolean} logical
+     * @param {boolean} mine
      */
-    narrow(all, endpoint, request, logical) {
+    narrow(all, endpoint, request, logical, mine) {
         const { threads, requests } = this.profile.head;
         const value = requests ? request || endpoint : 0;
-        if (!value && !logical) return all;
+        if (!value && !logical && !mine) return all;
         const key = request ? "request" : "endpoint";
         const columns = value ? columnsWhere(all.column, key, value) : all.column;
-        return new Samples(all.view, columns, threads.length, logical);
+        return new Samples(all.view, columns, threads.length, { logical, mine });
     }
 
     /**
@@ -168,7 +150,7 @@ export class ProfilePage {
      * @param {Chosen} chosen
      */
     describe(box, { samples, weights }) {
-        const { frames, codes, strings, tree } = this.profile;
+        const { profile } = this;
         /** @type {(name: string, weight: number) => HTMLElement} */
         const line = (name, weight) =>
             make(
@@ -179,7 +161,8 @@ export class ProfilePage {
                 ` (${formatAmount(weight, samples.view.unit)})`,
             );
         const kinds = (box.stripes ?? this.kindsOf(box)).filter(({ colour }) => KINDS[colour].name);
-        const module = strings[codes.module[frames.code[tree.frame[box.nodes[0]]]]];
+        const module =
+            !box.graph.labels.areGroups && profile.moduleOf(profile.tree.frame[box.nodes[0]]);
         const isLeaf = box.graph.inverted && box.depth === 1;
         return [
             make("div", "name", clipName(box.name)),
@@ -199,87 +182,29 @@ export class ProfilePage {
     }
 
     /**
-     * @param {Labels} labels
      * @param {Chosen} chosen
-     */
-    table(labels, { samples, weights }) {
-        const { tree, frames, codes, strings, kindOfFrame } = this.profile;
-        const sums = tree.weighLabels(labels, weights);
-        const byKind = new Float32Array(labels.text.length * KINDS.length);
-        for (let node = 1; node < tree.count; node++) {
-            const frame = tree.frame[node];
-            byKind[labels.ofNode[node] * KINDS.length + kindOfFrame[frame]] += weights.total[node];
-        }
-        /** @param {number} label */
-        const colourOf = (label) => {
-            const own = byKind.subarray(label * KINDS.length, (label + 1) * KINDS.length);
-            return kindColour(own.indexOf(Math.max(...own)));
-        };
-        /** @param {number} label */
-        const moduleOf = (label) =>
-            clipName(strings[codes.module[frames.code[labels.someFrame[label]]]]);
-        /** @type {(key: "self" | "total", title: string) => TableColumn} */
-        const weightColumn = (key, title) => ({
-            key,
-            title,
-            className: "amount",
-            value: (label) => sums[key][label],
-            cell: (label) => {
-                const weight = sums[key][label];
-                const cell = barCell("", weight / weights.total[0]);
-                fill(cell, [
-                    make("span", "muted", formatWeight(weight, samples.view.unit)),
-                    make("span", {}, formatShare(weight, weights.total[0])),
-                ]);
-                return cell;
-            },
-        });
-        /** @type {TableColumn[]} */
-        const columns = [
-            weightColumn("self", "Self"),
-            weightColumn("total", "Total"),
-            {
-                key: "name",
-                title: "Method",
-                value: (label) => shortName(labels.text[label]).toLowerCase(),
-                cell: (label) => nameCell(labels.text[label], swatch(colourOf(label))),
-            },
-            {
-                key: "module",
-                title: "Module",
-                className: "module optional",
-                value: moduleOf,
-                cell: (label) => make("td", "name muted module optional", moduleOf(label)),
-            },
-        ];
-        const listed = [...labels.text.keys()].filter(
-            (label) => label && sums.total[label] && !labels.markers.has(label),
-        );
-        listed.sort((a, b) => sums.total[b] - sums.total[a]);
-        return { columns, labels: listed, firstSort: "self" };
-    }
-
-    /**
-     * @param {Chosen} chosen
-     * @param {Naming} naming
+     * @param {Labels & {naming: Naming}} labels
      * @param {Palette} palette
      * @param {string} method
      * @param {unknown[]} _alsoShown
      */
-    showPanel({ samples, filter, weights }, naming, palette, method, ..._alsoShown) {
+    showPanel({ samples, filter, weights }, labels, palette, method, ..._alsoShown) {
         byId("panel").hidden = !method;
         if (!method) return;
-        const { profile, store } = this;
-        const labels = profile.labels(naming);
+        const { profile, names, store } = this;
+        const { naming } = labels;
         const open = (/** @type {string} */ name) => store.set(detailsOf(name));
-        showMethod({ profile, samples, filter, weights, labels, naming, palette, open }, store);
+        showMethod(
+            { profile, names, samples, filter, weights, labels, naming, palette, open },
+            store,
+        );
     }
 
     vocabulary() {
         return {
             ...this.explorer.vocabulary(["self", "total", "name", "module"]),
             ...this.requests.vocabulary(),
-            ...profileVocabulary(this.profile),
+            ...profileVocabulary(this.profile, this.names),
         };
     }
 
@@ -289,20 +214,28 @@ export class ProfilePage {
      * @returns {Scene}
      */
     stage(state, palette) {
-        const { profile } = this;
+        const { profile, names } = this;
         const all = this.samplesOf(this.viewIndex());
         const { endpoint, request } = this.requests.owner(state);
-        const samples = this.narrowOnce(all, endpoint, request, state.logical && all.view.logical);
+        const samples = this.narrowOnce(
+            all,
+            endpoint,
+            request,
+            state.logical && all.view.logical,
+            state.mine,
+        );
         const chosen = this.chooseOnce(samples, this.filterOnce(state.range, state.threads));
-        const { lines, tiers, addresses, managed } = state;
-        const naming = this.methodNamingOnce(lines, addresses, managed);
-        const labels = profile.labels({ ...naming, lines, tiers });
+        const naming = namingOf(state);
+        const labels = names.labels(naming);
+        const methods = names.labels({ ...naming, lines: false, tiers: false });
         const stressed = kindNumber(state.kind);
         this.headerOnce(profile, samples, this.store);
         this.scarcityOnce(all);
         this.requests.show(all, chosen.filter, state);
         this.legendOnce(profile, this.store, chosen, state.kind, labels);
-        this.panelOnce(chosen, naming, palette, state.method, state.version, state.line);
+        this.panelOnce(chosen, methods, palette, state.method, state.version, state.line);
+        this.groups.show(["flame", "methods"].includes(state.tab));
+        if (state.tab === "summary") this.summaryOnce(names, this.store, chosen);
         this.timeline.show(samples, palette, state);
         return {
             labels,
@@ -312,8 +245,8 @@ export class ProfilePage {
                 stressed < 0 || kind === stressed ? colour : palette.plain,
             ),
             describe: (box) => this.describe(box, chosen),
-            table: () => this.tableOnce(labels, chosen),
-            methodOf: (label) => profile.methodOf(labels.someFrame[label], naming),
+            table: () => this.tableOnce(profile, labels, chosen),
+            methodOf: (label) => names.methodOf(labels.someFrame[label], naming),
             emptiness: explainEmptiness(all, this.store),
         };
     }

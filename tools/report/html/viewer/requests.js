@@ -67,7 +67,7 @@ export class RequestChooser {
         this.pickerOnce = remembered(this.showPicker.bind(this));
         this.tablesOnce = remembered(this.showTables.bind(this));
         this.weighOnce = remembered((/** @type {Samples} */ all, /** @type {Filter} */ filter) =>
-            all.weighEndpoints(filter),
+            all.weighBy("endpoint", filter),
         );
         this.stackButtons = [
             ["Thread", "What was on the thread's stack"],

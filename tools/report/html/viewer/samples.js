@@ -116,17 +116,24 @@ export class Samples {
      * @param {View} view
      * @param {(name: string) => Column} column
      * @param {number} threadCount
-     * @param {boolean} logical
+     * @param {{logical?: boolean, mine?: boolean}} stacks
      */
-    constructor(view, column, threadCount, logical) {
+    constructor(view, column, threadCount, { logical, mine }) {
         this.view = view;
         this.column = column;
         this.time = column("time");
-        this.node = column(logical ? "logicalNode" : "node");
+        this.sampledNode = column(logical ? "logicalNode" : "node");
+        /** For "My code", a stack that has none ends in where its time went. */
+        this.node = mine
+            ? column(logical ? "logicalOwnerless" : "ownerless").map(
+                  (node, i) => node || this.sampledNode[i],
+              )
+            : this.sampledNode;
         this.thread = column("thread");
         this.weight = column("weight");
         this.kind = column("kind");
         if (view.kind === "await") this.kind.fill(kindNumber("awaiting"));
+        if (view.kind === "heap") this.kind.fill(kindNumber("type"));
         this.end = column(logical ? "logicalEnd" : "end");
         this.count = this.time.length;
         /** A wait lasts from its time for as long as it weighs. */
@@ -224,16 +231,17 @@ export class Samples {
     }
 
     /**
-     * By the number of an endpoint's name.
+     * The weight of each value of a column that has any.
+     * @param {"endpoint" | "origin"} name
      * @param {Filter} filter
      */
-    weighEndpoints(filter) {
-        const endpoints = this.column("endpoint");
+    weighBy(name, filter) {
+        const values = this.column(name);
         const [first, end] = this.rowsNear(filter.range);
         let highest = 0;
-        for (let i = first; i < end; i++) highest = Math.max(highest, endpoints[i]);
+        for (let i = first; i < end; i++) highest = Math.max(highest, values[i]);
         const weights = new Float64Array(highest + 1);
-        for (let i = first; i < end; i++) weights[endpoints[i]] += this.weightIn(i, filter);
+        for (let i = first; i < end; i++) weights[values[i]] += this.weightIn(i, filter);
         return new Map([...weights.entries()].filter(([, weight]) => weight));
     }
 

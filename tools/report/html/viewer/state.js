@@ -12,7 +12,7 @@ const FIRST_STATE = {
     zoom: "", // the boxes' keys from the root down, with dots between them
     search: "",
     kind: "",
-    group: "",
+    group: "method",
     method: "",
     version: "",
     line: "",

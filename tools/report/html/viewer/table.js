@@ -28,10 +28,11 @@ const ROWS_AT_ONCE = 100;
  * The namespace comes last, so that a narrow column cuts it and not the method.
  * @param {string} name
  * @param {Child} [colour]
+ * @param {boolean} [isGroup]
  */
-export function nameCell(name, colour) {
+export function nameCell(name, colour, isGroup) {
     const title = clipName(name);
-    const short = shortName(name);
+    const short = isGroup ? title : shortName(name);
     const namespace = title.slice(0, Math.max(title.indexOf(/^[^(<]*/.exec(short)?.[0] ?? ""), 0));
     return make(
         "td",

@@ -2,10 +2,12 @@
 
 import { remembered } from "./dom.js";
 import { findMethod, findWord } from "./link.js";
+import { GROUPINGS } from "./names.js";
 import { parseNumbers, parseRange } from "./state.js";
 import { KINDS } from "./theme.js";
 
 /** @import { Vocabulary } from "./link.js" */
+/** @import { Names } from "./names.js" */
 /** @import { Profile } from "./profile.js" */
 
 /**
@@ -20,11 +22,12 @@ function knownThreads({ head: { threads } }, list) {
 
 /**
  * @param {Profile} profile
+ * @param {Names} names
  * @returns {Vocabulary}
  */
-export function profileVocabulary(profile) {
+export function profileVocabulary(profile, names) {
     const { head, codes, frames, strings } = profile;
-    const methodsOnce = remembered(() => profile.methodNames());
+    const methodsOnce = remembered(() => names.all());
     /** @param {string} text */
     const range = (text) =>
         (parseRange(text)?.[0] ?? Infinity) < head.duration ? text : undefined;
@@ -42,6 +45,7 @@ export function profileVocabulary(profile) {
                 KINDS.map((kind) => kind.key),
                 text,
             ),
+        group: (text) => findWord([...GROUPINGS], text),
         method: (text) => findMethod(methodsOnce(), text),
         version: (text) => (/^\d+$/.test(text) && +text < codes.name.length ? text : undefined),
         line: (text) => (frames.place.includes(strings.indexOf(text)) ? text : undefined),
