@@ -36,7 +36,8 @@ CUT_OFF = """element => {
         (!scrolls && (box.top < 0 || box.bottom > innerHeight + 0.5));
     const isSqueezed = element.matches("td.name, #search, #command")
         ? box.width < 170
-        : element.matches("th, .number, .listing td, #toolbar button") && element.scrollWidth > box.width + 1;
+        : element.matches("th, .number, .listing td, #toolbar button") &&
+          element.scrollWidth > box.width + 1;
     return (isOutside || isSqueezed) && element.outerHTML;
 }"""
 

@@ -71,6 +71,14 @@ def test_the_shop_has_the_problems_that_the_manual_finds(shop):
     assert "starved" in table.lower() and "Pages.Invoice" in table
 
 
+def test_methods_that_await_have_an_owner_and_a_type(shop):
+    options = ["--view", "await", "--where", f"endpoint={CHECKOUT}"]
+    charging = shop.stacks(*options).through("ChargeCard").total()
+    mine = shop.stacks(*options, "--mine").through("ChargeCard")
+    assert mine.total() == charging > 0 and not any("Microsoft." in name for name in mine.frames())
+    assert {"Pages", "Backend"} <= set(shop.stacks(*options, "--group", "type").frames())
+
+
 def test_labels_do_not_count_as_named_frames(shop):
     plain, split = (shop.report(*options).stdout for options in ([], ["--by", "endpoint,request"]))
     assert re.search("Named:.*", plain)[0] == re.search("Named:.*", split)[0]

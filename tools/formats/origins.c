@@ -40,7 +40,7 @@ static bool is_interpreter(const struct profile_code *code)
 static enum code_origin code_origin(const struct origin_rules *rules,
                                     const struct profile_code *code)
 {
-    if (code->kind == CODE_UNKNOWN || origin_of_kind(code->kind))
+    if ((code->kind == CODE_UNKNOWN && !code_is_awaiting(code)) || origin_of_kind(code->kind))
         return origin_of_kind(code->kind);
     if (code->kind == CODE_STUB || code->kind == CODE_RUNTIME || is_interpreter(code))
         return ORIGIN_RUNTIME;

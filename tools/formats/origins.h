@@ -20,6 +20,12 @@ static inline enum code_origin origin_of(const struct profile *profile, uint32_t
     return code < profile->code_origins.count ? profile->code_origins.items[code] : ORIGIN_UNKNOWN;
 }
 
+/* A method that awaits in a logical stack runs in no tier, but it is somebody's like any other. */
+static inline bool code_is_awaiting(const struct profile_code *code)
+{
+    return code->kind == CODE_UNKNOWN && code->flags == CODE_IS_MANAGED;
+}
+
 bool profile_has_own_code(const struct profile *profile);
 
 const char *origin_name(unsigned origin);

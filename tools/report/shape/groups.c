@@ -1,6 +1,7 @@
 #include "tools/report/shape/groups.h"
 
 #include "tools/formats/name_parts.h"
+#include "tools/formats/origins.h"
 
 const char *const grouping_names[] = {"method", "type", "namespace", "module", NULL};
 
@@ -21,7 +22,7 @@ char *group_name(const struct profile *profile, enum grouping grouping, uint32_t
         return copy_string(name);
     if (outer->kind == CODE_STUB)
         return copy_string("[stub]");
-    if (outer->kind == CODE_UNKNOWN)
+    if (outer->kind == CODE_UNKNOWN && !code_is_awaiting(outer))
         return group_of_type(name, grouping);
     /* The dots in the name of a C function are its compiler's, as in "parse.isra.0". */
     bool has_scope = outer->flags & CODE_IS_MANAGED || strstr(name, "::");
