@@ -18,13 +18,18 @@ typedef void signal_handler(int number, siginfo_t *info, void *context);
 
 static signal_handler *_Atomic displaced[2];
 
+static bool is_on_known_stack(const struct sampled_thread *thread, uintptr_t pointer)
+{
+    return pointer >= thread->stack_start && pointer < thread->stack_end;
+}
+
 /* Another thread's stack and a coroutine's have no known end, so there the kernel does the reading.
  */
 static size_t copy_stack(struct session *session, const struct sampled_thread *thread,
                          uintptr_t pointer, void *copy)
 {
     size_t size = session->settings.stack_size;
-    if (pointer >= thread->stack_start && pointer < thread->stack_end) {
+    if (is_on_known_stack(thread, pointer)) {
         size = SMALLER(size, thread->stack_end - pointer);
         memcpy(copy, (void *)pointer, size);
         return size;
@@ -35,6 +40,40 @@ static size_t copy_stack(struct session *session, const struct sampled_thread *t
     if (copied < 0 && errno != EFAULT)
         session_count(session, TIMER_UNREAD_STACKS);
     return (size_t)LARGER(copied, 0);
+}
+
+/* A large frame may have pages that the program has protected, so beyond the copy the kernel does
+ * the reading. It is asked only where no seccomp filter can mind, or where it was asked already. */
+static bool read_link(const struct sampled_thread *thread, const struct timer_slot *slot,
+                      uintptr_t pointer, uintptr_t link, uint64_t words[2])
+{
+    const size_t size = 2 * sizeof *words;
+    if (link - pointer <= slot->record.size - size) {
+        memcpy(words, slot->data + (link - pointer), size);
+        return true;
+    }
+    struct iovec to = {words, size};
+    struct iovec from = {(void *)link, size};
+    return syscall(SYS_process_vm_readv, thread->tid, &to, 1L, &from, 1L, 0L) == (long)size;
+}
+
+/* The register may hold anything. `record` believes only what the unwind rules confirm. */
+static uint32_t follow_frame_pointers(const struct sampled_thread *thread, struct timer_slot *slot,
+                                      uintptr_t pointer, uintptr_t link)
+{
+    bool is_known = is_on_known_stack(thread, pointer);
+    if (is_known && syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
+        return 0;
+    uintptr_t end = is_known ? thread->stack_end : UINTPTR_MAX;
+    uint32_t count = 0;
+    uint64_t words[2];
+    for (uintptr_t lowest = pointer; count < TIMER_MOST_LINKS && link >= lowest && link < end &&
+                                     read_link(thread, slot, pointer, link, words);
+         link = words[0]) {
+        slot->returns[count++] = words[1];
+        lowest = link + sizeof words;
+    }
+    return count;
 }
 
 static void write_sample(struct session *session, struct sampled_thread *thread, uint32_t overruns,
@@ -53,6 +92,11 @@ static void write_sample(struct session *session, struct sampled_thread *thread,
     syscall(SYS_prctl, PR_GET_NAME, record->name);
     uintptr_t pointer = copy_registers(context, record->registers);
     record->size = (uint32_t)copy_stack(session, thread, pointer, slot->data);
+    bool is_cut =
+        record->size == session->settings.stack_size && record->size >= 2 * sizeof(uint64_t);
+    uintptr_t link =
+        record->registers[session->settings.frame_pointer % ARCH_SAMPLED_REGISTER_COUNT];
+    record->link_count = is_cut ? follow_frame_pointers(thread, slot, pointer, link) : 0;
     thread->was_sampled = true;
     atomic_store(&session->has_new_samples, true);
     session_commit_sample(session, slot);

@@ -21,11 +21,12 @@
 #define TIMER_VARIABLE "JITAGENT_TIMER"
 
 enum {
-    TIMER_RING_VERSION = 2,
+    TIMER_RING_VERSION = 3,
     TIMER_MOST_SLOTS = 8192,
     TIMER_SLOT_SIZE = 68 << 10,
     TIMER_DATA_SIZE = 64 << 10,
     TIMER_NAME_SIZE = 16,
+    TIMER_MOST_LINKS = 256,
 };
 
 /* A slot that is being written has the writer's pid as its state. */
@@ -70,6 +71,7 @@ struct timer_record {
     uint32_t parent_pid;
     uint32_t cpu;
     uint32_t overruns;
+    uint32_t link_count; /* of a sample's `returns` */
     int32_t segment;
     uint64_t time;
     char name[TIMER_NAME_SIZE];                      /* of the thread */
@@ -79,6 +81,8 @@ struct timer_record {
 struct timer_slot {
     struct timer_record record;
     uint8_t data[TIMER_DATA_SIZE];
+    /* If the stack goes on beyond the data: where its frame pointers lead, innermost first. */
+    uint64_t returns[TIMER_MOST_LINKS];
 };
 
 struct timer_settings {
@@ -90,8 +94,9 @@ struct timer_settings {
     uint64_t pid_namespace;
     int32_t recorder;
     uint32_t recorder_user;
-    uint32_t sample_slots; /* in each process's ring */
-    uint32_t note_slots;   /* in the shared one */
+    uint32_t sample_slots;  /* in each process's ring */
+    uint32_t note_slots;    /* in the shared one */
+    uint32_t frame_pointer; /* its place among a record's registers */
 };
 
 /* Of a ring for samples, only the settings, `next_slot` and the states are used. */

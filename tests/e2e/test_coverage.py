@@ -112,11 +112,36 @@ def test_a_program_that_begins_to_switch_is_sampled_in_bursts(unprivileged):
     directory, as_user = unprivileged
     command = ["record", "-o", "t", "--sampler", "perf", "--", shutil.copy(PROGRAM, directory)]
     said = run(directory / "bin/jitagent", *command, "switches", **as_user).stderr
-    assert "sampling with a clock on each thread" in said and "sampled in bursts" in said
+    assert "each thread" in said and "sampled in bursts" in said
     trace = Trace(directory / "t")
     stacks = trace.stacks()
     assert trace.figure(r"Samples: +(\d+)") < 0.7 * stacks.total()
     assert 2.5 < stacks.ending_in("hectic").total() / stacks.ending_in("calm").total() < 6.5
+
+
+def check_cycles(unprivileged, env):
+    directory, as_user = unprivileged
+    command = ["record", "-o", "t", "--sampler", "perf", "--", shutil.copy(PROGRAM, directory)]
+    result = run(directory / "bin/jitagent", *command, "steady", env=env, **as_user)
+    assert "sampling with each thread's cycles" in result.stderr
+    trace = Trace(directory / "t")
+    assert "of cpu-clock" in trace.report().stdout
+    assert trace.stacks().ending_in("calm").total() == pytest.approx(1500, rel=0.15)
+
+
+def test_cycles_are_weighed_by_the_speed_of_the_program(unprivileged):
+    """It runs at two thirds of the speed that the recorder finds for itself."""
+    pretender = shutil.copy(WITHOUT_BPF["LD_PRELOAD"], unprivileged[0])
+    check_cycles(unprivileged, {"LD_PRELOAD": pretender, "PRETEND": "cycles"})
+
+
+def test_real_cycles_stand_in_for_the_clock(unprivileged, tmp_path):
+    probe = run("perf", "record", "-e", "cycles:u", "-o", tmp_path / "p", "true", check=False)
+    if probe.returncode or "cycles" not in run("perf", "evlist", "-i", tmp_path / "p").stdout:
+        pytest.skip("this machine has no hardware counters that can sample")
+    if len(list(Path("/sys/bus/event_source/devices").glob("*/cpus"))) > 1:
+        pytest.skip("this machine has no hardware counters that all of its cores share")
+    check_cycles(unprivileged, None)
 
 
 @pytest.mark.extended

@@ -1,13 +1,16 @@
-"""Stacks that go on beyond the kernel's copy."""
+"""Stacks that go on beyond a sample's copy."""
+
+import pytest
 
 from tests.support import ROOT, run
 
 
-def test_frame_pointers_lead_on_as_far_as_they_are_right(tmp_path, record):
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_frame_pointers_lead_on_as_far_as_they_are_right(tmp_path, record, sampler):
     program = tmp_path / "program"
     flags = ["-O1", "-fno-omit-frame-pointer", "-pthread"]
     run("gcc", *flags, ROOT / "tests/programs/large_frame.c", "-o", program)
-    stacks = record([program], "--sampler", "perf").stacks().ending_in("spin")
+    stacks = record([program], "--sampler", sampler).stacks().ending_in("spin")
     roots = {stack[:-2] for stack in stacks.whole() if stack[-2] == "linked"}
     assert len(roots) == 2, stacks
     whole = {(*root, "linked", "large", "spin") for root in roots}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, Trace, run
+from tests.support import ROOT, Trace, run, start
 
 CPU_MILLISECONDS = 2 * 600 * 0.4
 
@@ -38,13 +38,38 @@ def test_short_lives_are_counted(record_as_user, sampler, kind):
     assert unsampled <= {("short_lives", "[unsampled]")}
 
 
+def share_of_short_lives(stacks):
+    short, main = (stacks.through(name).total() for name in ("in_short", "in_main"))
+    assert short + main >= 0.5 * CPU_MILLISECONDS, stacks
+    return short / (short + main)
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_short_lives_have_their_share(record_as_user, kind):
+    stacks = record_as_user(kind, "--sampler", "perf").stacks()
+    assert share_of_short_lives(stacks) == pytest.approx(0.5, abs=0.2)
+
+
+def test_threads_that_work_briefly_after_an_attach_have_their_share(unprivileged, program):
+    directory, as_user = unprivileged
+    with start(shutil.copy(program, directory), "pool", **as_user) as pool:
+        assert pool.stdout.readline() == "ready\n"
+        with start(directory / "bin/jitagent", "record", "-p", pool.pid, **as_user) as recorder:
+            assert "recording process" in recorder.stderr.readline()
+            pool.communicate("\n")
+            recorder.communicate()
+    stacks = Trace(directory / "jitagent.trace").stacks()
+    assert share_of_short_lives(stacks) == pytest.approx(0.5, abs=0.2)
+
+
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
 def test_chance_is_not_counted(record, program, sampler):
     assert "[unsampled]" not in record([program, "steady"], "--sampler", sampler).stacks().frames()
 
 
 def test_every_format_has_the_frame(record_as_user):
-    trace = record_as_user("threads", "--sampler", "perf")
+    """At this rate the threads end even within a period of the finer clock."""
+    trace = record_as_user("threads", "--sampler", "perf", "-F", 149)
     stacks = trace.stacks()
     missing = stacks[("short_lives", "[unsampled]")]
     assert missing >= 0.3 * stacks.total()

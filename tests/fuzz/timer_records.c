@@ -31,7 +31,7 @@ static void fuzz(struct cursor input)
         size_t size = SMALLER(record.size, cursor_left(&input));
         synthesizer.time++;
         timer_processes_take(&processes, &synthesizer, &record,
-                             cursor_over(cursor_take(&input, size), size));
+                             cursor_over(cursor_take(&input, size), size), (struct cursor){0});
     }
     timer_processes_free(&processes);
     machine_free(&follower.machine);

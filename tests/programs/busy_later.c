@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -61,6 +62,13 @@ static void switch_later(void)
     pthread_create(&other, NULL, bounce, pipes);
     bounce(NULL);
     pthread_join(other, NULL);
+}
+
+/* For 1.5 seconds of CPU time. */
+static void steady(void)
+{
+    while (clock() < CLOCKS_PER_SEC * 3 / 2)
+        calm(100);
 }
 
 /* Each of its frames takes a kilobyte. */
@@ -163,7 +171,8 @@ int main(int count, char **arguments)
         void (*run)(void);
     } scenarios[] = {{"switches", switch_later}, {"depths", all_depths},
                      {"crowd", crowd},           {"child", leave_to_child},
-                     {"move", move_on_request},  {"threads", many_threads}};
+                     {"move", move_on_request},  {"threads", many_threads},
+                     {"steady", steady}};
     for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(arguments[1], scenarios[i].name) == 0) {
             scenarios[i].run();

@@ -5,6 +5,7 @@
  *     counters      instructions read as 500 for each page fault, all other hardware events as 1
  *     turns         with that, hardware events but instructions run a quarter of the time
  *     starved       with that, they never run
+ *     cycles        the clock plays cycles: 3 in a nanosecond for the caller, and 2 for others
  */
 #include "common/basics.h"
 
@@ -21,7 +22,9 @@
 static enum {
     REAL,
     INSTRUCTIONS,
-    OTHER_HARDWARE
+    OTHER_HARDWARE,
+    OWN_CYCLES,
+    CYCLES
 } roles[1024];
 
 static bool pretends(const char *word)
@@ -34,6 +37,11 @@ static long refuse(int cause)
 {
     errno = cause;
     return -1;
+}
+
+static uint64_t speed_of(int role)
+{
+    return role == OWN_CYCLES ? 3 : role == CYCLES ? 2 : 1;
 }
 
 long syscall(long number, ...)
@@ -61,6 +69,12 @@ long syscall(long number, ...)
         event->type = PERF_TYPE_SOFTWARE;
         event->config = PERF_COUNT_SW_PAGE_FAULTS;
     }
+    if (is_hardware && pretends("cycles")) {
+        role = (pid_t)words[1] ? CYCLES : OWN_CYCLES;
+        event->type = PERF_TYPE_SOFTWARE;
+        event->config = PERF_COUNT_SW_CPU_CLOCK;
+        event->sample_period /= speed_of(role);
+    }
     long result = real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     if (number == SYS_perf_event_open && (size_t)result < COUNT_OF(roles))
         roles[result] = role;
@@ -80,6 +94,8 @@ ssize_t read(int descriptor, void *buffer, size_t size)
     struct {
         uint64_t count, enabled, running;
     } *reading = buffer;
+    if (result > 0 && (size_t)descriptor < COUNT_OF(roles) && roles[descriptor] >= OWN_CYCLES)
+        reading->count *= speed_of((int)roles[descriptor]);
     if (result != sizeof *reading || (size_t)descriptor >= COUNT_OF(roles))
         return result;
     if (roles[descriptor] == INSTRUCTIONS)

@@ -71,7 +71,8 @@ TEST(timer_records_keep_address_spaces_right)
         }
         record.image = model->image;
         synthesizer.time = step;
-        timer_processes_take(&processes, &synthesizer, &record, cursor_over(line, strlen(line)));
+        timer_processes_take(&processes, &synthesizer, &record, cursor_over(line, strlen(line)),
+                             (struct cursor){0});
         if (record.type == TIMER_PROCESS_EXIT)
             *model = (struct model){0};
         if (record.type != TIMER_MAPPINGS && record.type != TIMER_THREAD_EXIT)

@@ -9,7 +9,10 @@ enum {
     MOST_THINNING = 16,
     LONGEST_BURST_MILLISECONDS = 10,
     COUNT_MILLISECONDS = 200,
-    OWN_WORK_SHARE = 200,    /* counting and switching take at most this part of the time */
+    LONGEST_FINE_MILLISECONDS = 2,
+    FINE_THINNING = 4,    /* with more, too much would rest on each burst */
+    OWN_WORK_SHARE = 200, /* counting and switching take at most this part of the time */
+    SHARE_WHEN_FINE = 50,
     SHARE_IN_A_CROWD = 2000, /* where we get a hundredth of it, and need that for the samples */
 };
 
@@ -65,6 +68,7 @@ void bursts_adapt(struct bursts *bursts, struct pid_list processes, bool is_crow
     bursts_free(bursts);
     bursts->switches = usage.switches;
     bursts->run_times = usage.run_times;
+    bursts->run_time += bursts->counted ? usage.new_run_time : 0;
     bursts->counted = now;
     uint64_t work = clock_now(CLOCK_THREAD_CPUTIME_ID) - began;
     uint64_t share = is_crowded ? SHARE_IN_A_CROWD : OWN_WORK_SHARE;
@@ -73,11 +77,21 @@ void bursts_adapt(struct bursts *bursts, struct pid_list processes, bool is_crow
 }
 
 /* Nothing is drained during a burst, so it may fill half of a ring. */
-static int burst_milliseconds(const struct sampling_plan *plan)
+static int burst_milliseconds(const struct open_events *events)
 {
-    uint64_t samples = plan->ring_size / 2 / (plan->stack_size + 512);
-    uint64_t fitting = samples * 1000 / plan->events.items[0].event.attributes.sample_freq;
-    return (int)LARGER(SMALLER(fitting, LONGEST_BURST_MILLISECONDS), 1);
+    const struct sampling_plan *plan = events->plan;
+    struct perf_event_attr clock = plan->events.items[0].event.attributes;
+    double rate = (double)clock.sample_freq / twin_weight(events->twin);
+    uint32_t copy = twin_attributes(clock, events->twin, plan->ring_size, 0).sample_stack_user;
+    double fitting = (double)plan->ring_size / 2 / (copy + 512) * 1000 / rate;
+    int longest =
+        events->twin == TWIN_FINE ? LONGEST_FINE_MILLISECONDS : LONGEST_BURST_MILLISECONDS;
+    return (int)LARGER(SMALLER(fitting, longest), 1);
+}
+
+static bool are_wanted(const struct bursts *bursts, const struct open_events *events)
+{
+    return bursts->thinning || events->twin == TWIN_FINE;
 }
 
 /* The threads are switched one after the other. Returns the time in the middle. */
@@ -94,8 +108,10 @@ static void begin_rest(struct bursts *bursts, const struct open_events *events)
     uint64_t began = clock_now(CLOCK_THREAD_CPUTIME_ID);
     bursts->rest_start = switch_clock(events, false);
     uint64_t work = clock_now(CLOCK_THREAD_CPUTIME_ID) - began;
-    uint64_t burst = (uint64_t)burst_milliseconds(events->plan) * NANOSECONDS_PER_MILLISECOND;
-    uint64_t mean = LARGER(burst * (LARGER(bursts->thinning, 2) - 1), work * OWN_WORK_SHARE);
+    uint64_t burst = (uint64_t)burst_milliseconds(events) * NANOSECONDS_PER_MILLISECOND;
+    bool is_fine = events->twin == TWIN_FINE;
+    uint64_t mean = LARGER(burst * (LARGER(bursts->thinning, is_fine ? FINE_THINNING : 2) - 1),
+                           work * (is_fine ? SHARE_WHEN_FINE : OWN_WORK_SHARE));
     bursts->next_start = bursts->rest_start + mean / 2 + hash_word(bursts->rest_start) % mean;
     bursts->is_resting = true;
 }
@@ -105,12 +121,12 @@ static void run_burst(struct bursts *bursts, const struct open_events *events, i
     uint64_t rest_start = bursts->rest_start;
     bursts->start = clock_now(CLOCK_MONOTONIC);
     uint64_t enabled = switch_clock(events, true);
-    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, burst_milliseconds(events->plan));
+    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, burst_milliseconds(events));
     begin_rest(bursts, events);
     bursts->end = clock_now(CLOCK_MONOTONIC);
     bursts->weight =
         (double)(bursts->rest_start - rest_start) / (double)LARGER(bursts->rest_start - enabled, 1);
-    if (bursts->thinning)
+    if (are_wanted(bursts, events))
         return;
     /* Twice, since a thread that is made meanwhile can inherit the old state. */
     switch_clock(events, true);
@@ -118,11 +134,17 @@ static void run_burst(struct bursts *bursts, const struct open_events *events, i
     bursts->is_resting = false;
 }
 
+void bursts_begin(struct bursts *bursts, const struct open_events *events)
+{
+    if (!bursts->is_resting)
+        begin_rest(bursts, events);
+}
+
 bool bursts_wait(struct bursts *bursts, struct open_events *events, int descriptor,
                  int milliseconds)
 {
-    if (bursts->thinning && !bursts->is_resting)
-        begin_rest(bursts, events);
+    if (are_wanted(bursts, events))
+        bursts_begin(bursts, events);
     if (!bursts->is_resting)
         return open_events_wait(events, descriptor, milliseconds);
     uint64_t now = clock_now(CLOCK_MONOTONIC);
@@ -131,16 +153,6 @@ bool bursts_wait(struct bursts *bursts, struct open_events *events, int descript
     if (clock_now(CLOCK_MONOTONIC) + NANOSECONDS_PER_MILLISECOND >= bursts->next_start)
         run_burst(bursts, events, descriptor);
     return is_live;
-}
-
-uint64_t bursts_weigh(struct bursts *bursts, uint64_t time)
-{
-    if (time < bursts->start || time > bursts->end)
-        return 1;
-    bursts->owed += bursts->weight;
-    uint64_t periods = (uint64_t)bursts->owed;
-    bursts->owed -= (double)periods;
-    return periods;
 }
 
 void bursts_free(struct bursts *bursts)

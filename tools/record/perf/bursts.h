@@ -1,7 +1,7 @@
 /* Keeps a clock that is bound to threads from slowing a program that switches threads very often.
  * Such a clock costs microseconds at each switch, whatever its rate, but only while it is enabled.
  * So it then runs in short bursts at random times, and the samples of a burst also stand for the
- * rest before it. */
+ * rest before it. The clock's fine twin always runs so. */
 #ifndef TOOLS_RECORD_PERF_BURSTS_H
 #define TOOLS_RECORD_PERF_BURSTS_H
 
@@ -11,6 +11,7 @@
 struct bursts {
     struct word_map switches, run_times; /* by tid, plus one, as of `counted` */
     uint64_t counted, next_count;
+    uint64_t run_time; /* of all threads, as far as the counts have seen it */
     unsigned thinning; /* how many times as long as a burst a whole cycle is; 0 for no bursts */
 
     bool is_resting;
@@ -18,19 +19,23 @@ struct bursts {
     uint64_t start, end; /* of the last burst, with the time that switching the clock took */
     uint64_t rest_start;
     double weight; /* of its samples */
-    double owed;   /* what rounding their weights has left over */
 };
 
 /* Decides from time to time whether these processes need bursts. */
 void bursts_adapt(struct bursts *bursts, struct pid_list processes, bool is_crowded);
+
+/* Begins with a rest, unless there is one already. */
+void bursts_begin(struct bursts *bursts, const struct open_events *events);
 
 /* Stands in for open_events_wait on a plan whose first event is the clock. A burst lies wholly
  * within one call, so its weight is known to the drain that has to follow. */
 bool bursts_wait(struct bursts *bursts, struct open_events *events, int descriptor,
                  int milliseconds);
 
-/* How many periods a sample of the clock stands for. */
-uint64_t bursts_weigh(struct bursts *bursts, uint64_t time);
+static inline bool bursts_include(const struct bursts *bursts, uint64_t time)
+{
+    return time >= bursts->start && time <= bursts->end;
+}
 
 void bursts_free(struct bursts *bursts);
 

@@ -1,22 +1,13 @@
 #include "tools/record/perf/coverage.h"
 
-#include "tools/record/perf/cpus.h"
-
-#include <unistd.h>
-
 enum {
-    CHECK_MILLISECONDS = 200,
-    /* Runnable threads on a CPU. Among so many, our turns are further apart than a ring of whole
-     * copies lasts. */
-    CROWD_BEGINS = 24,
-    CROWD_ENDS = 8,
+    CHECK_MILLISECONDS = 200
 };
 
 const char *coverage_choose(struct coverage *coverage, struct sampling_plan *plan,
                             struct target target)
 {
     coverage->target = target;
-    coverage->cpus_of_machine = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     members_add(&coverage->members, target.pid);
     for (size_t i = 0; i < plan->further_pids.count; i++)
         members_add(&coverage->members, plan->further_pids.items[i]);
@@ -24,13 +15,8 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
         return NULL;
     struct planned_event *clock = plan->events.items;
     if (plan->further_pids.count ||
-        !kernel_filter_open(&coverage->filter, target, clock->event.attributes.sample_stack_user)) {
-        coverage->may_burst = clock->event.attributes.freq && !plan->has_switch_stacks;
-        clock->has_lean_twin =
-            coverage->may_burst && clock->event.attributes.sample_stack_user > LEAN_STACK_COPY;
-        return coverage->may_burst ? "a clock on each thread, in bursts while they switch often"
-                                   : "a clock on each thread";
-    }
+        !kernel_filter_open(&coverage->filter, target, clock->event.attributes.sample_stack_user))
+        return thread_clock_choose(&coverage->thread_clock, plan, target);
     clock->program = &coverage->filter.program;
     clock->short_copies = &coverage->filter.copies;
     clock->event.attributes.exclude_idle = 1;
@@ -54,11 +40,7 @@ static void check(struct coverage *coverage, struct open_events *events,
     members_forget_ended(&coverage->members);
     struct pid_list living = members_living(&coverage->members);
     coverage->has_missed_mappings |= open_events_follow_cpus(events, living, warnings);
-    if (coverage->may_burst)
-        bursts_adapt(&coverage->bursts, living, events->is_lean);
-    if (coverage->bursts.thinning)
-        warn_to(warnings, "the program switched threads very often, so it was sampled in bursts, "
-                          "with fewer samples that weigh more; as root it is sampled throughout");
+    thread_clock_adapt(&coverage->thread_clock, events, living, warnings);
 }
 
 /* Events that are bound to CPUs never hang up. The last process may have forked just before it
@@ -72,33 +54,14 @@ static bool wait_for_members(struct coverage *coverage, struct open_events *even
     return !had_ended || !coverage->has_ended;
 }
 
-static void follow_crowd(const struct coverage *coverage, struct open_events *events,
-                         const struct warnings *warnings)
-{
-    size_t crowd = coverage->cpus_of_machine * (events->is_lean ? CROWD_ENDS : CROWD_BEGINS);
-    /* A crowd of strangers may well be in another control group, and leave us our share. */
-    bool is_crowded =
-        cpus_runnable_threads() >= crowd && members_have_threads(&coverage->members, crowd);
-    if (is_crowded == events->is_lean)
-        return;
-    open_events_choose_twin(events, is_crowded, !coverage->bursts.is_resting);
-    warn_to(warnings,
-            "very many threads were runnable, so for a time stacks were followed beyond %d KB only "
-            "by frame pointers; as root they are copied whole",
-            LEAN_STACK_COPY >> 10);
-}
-
 bool coverage_wait(struct coverage *coverage, struct open_events *events, int descriptor,
                    int milliseconds, const struct warnings *warnings)
 {
     check(coverage, events, warnings);
     if (coverage->filter.is_open && coverage->target.kind == TARGET_PROCESS)
         return wait_for_members(coverage, events, descriptor, milliseconds);
-    bool is_live = bursts_wait(&coverage->bursts, events, descriptor, milliseconds);
-    /* Before the drain, which may use up our turn. */
-    if (events->plan->events.items[0].has_lean_twin)
-        follow_crowd(coverage, events, warnings);
-    return is_live;
+    return thread_clock_wait(&coverage->thread_clock, events, &coverage->members, descriptor,
+                             milliseconds, warnings);
 }
 
 void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synthesizer)
@@ -108,15 +71,17 @@ void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synt
     coverage->has_missed_mappings = false;
 }
 
-bool coverage_admit(struct coverage *coverage, const struct planned_event *planned,
-                    struct perf_record *record, const struct synthesizer *synthesizer)
+bool coverage_admit(struct coverage *coverage, const struct open_events *events,
+                    const struct open_event *source, struct perf_record *record,
+                    const struct synthesizer *synthesizer)
 {
+    const struct planned_event *planned = &events->plan->events.items[source->planned];
     if (coverage->target.kind == TARGET_MACHINE || record->type == PERF_RECORD_LOST)
         return true;
     if (record->type == PERF_RECORD_FORK)
         members_follow_fork(&coverage->members, record);
-    if (record->type == PERF_RECORD_SAMPLE && coverage->may_burst)
-        record->sample.period *= bursts_weigh(&coverage->bursts, record->time);
+    if (!thread_clock_admit(&coverage->thread_clock, events, source, record))
+        return false;
     if (record->type == PERF_RECORD_SAMPLE && planned->outputs)
         wait_program_weigh(&record->sample);
     /* A sample that was handed to a short copy has lost its period. */
@@ -139,6 +104,6 @@ void coverage_free(struct coverage *coverage)
 {
     wait_program_close(&coverage->waits);
     kernel_filter_close(&coverage->filter);
-    bursts_free(&coverage->bursts);
+    thread_clock_free(&coverage->thread_clock);
     members_free(&coverage->members);
 }

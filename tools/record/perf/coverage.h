@@ -3,9 +3,9 @@
 #ifndef TOOLS_RECORD_PERF_COVERAGE_H
 #define TOOLS_RECORD_PERF_COVERAGE_H
 
-#include "tools/record/perf/bursts.h"
 #include "tools/record/perf/kernel_filter.h"
 #include "tools/record/perf/members.h"
+#include "tools/record/perf/thread_clock.h"
 #include "tools/record/perf/wait_program.h"
 #include "tools/record/sampler/synthesize.h"
 
@@ -14,9 +14,7 @@ struct coverage {
     struct members members;
     struct kernel_filter filter;
     struct wait_program waits;
-    bool may_burst;
-    struct bursts bursts;
-    size_t cpus_of_machine;
+    struct thread_clock thread_clock;
     uint64_t next_check;
     bool has_ended;
     bool has_missed_mappings; /* on a CPU that had no events yet */
@@ -36,8 +34,9 @@ void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synt
 
 /* False for another process's record. It gives a sample its weight, and may first make up the
  * records that have to come before it. */
-bool coverage_admit(struct coverage *coverage, const struct planned_event *planned,
-                    struct perf_record *record, const struct synthesizer *synthesizer);
+bool coverage_admit(struct coverage *coverage, const struct open_events *events,
+                    const struct open_event *source, struct perf_record *record,
+                    const struct synthesizer *synthesizer);
 
 void coverage_free(struct coverage *coverage);
 

@@ -24,13 +24,30 @@ enum outcome {
     NO_RING,
 };
 
+static struct perf_event_attr attributes_to_open(const struct planned_event *planned)
+{
+    struct perf_event_attr attributes = planned->event.attributes;
+    if (planned->cycle_speed <= 0)
+        return attributes;
+    /* With a frequency the kernel would vary the period, and take a tick for a thread's own. */
+    uint64_t period = attributes.freq ? NANOSECONDS_PER_SECOND / attributes.sample_freq
+                                      : attributes.sample_period;
+    attributes.type = PERF_TYPE_HARDWARE;
+    attributes.config = PERF_COUNT_HW_CPU_CYCLES;
+    attributes.freq = 0;
+    attributes.sample_period = (uint64_t)((double)period * planned->cycle_speed);
+    attributes.read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
+    return attributes;
+}
+
 /* Gives up, one at a time, what the kernel is too old for or the user may not have. */
 static int open_planned(struct planned_event *planned, pid_t pid, int cpu)
 {
     struct perf_event_attr *attributes = &planned->event.attributes;
     bool may_leave_kernel = !planned->needs_kernel && !planned->event.has_chosen_levels;
     for (;;) {
-        int descriptor = event_open(attributes, pid, cpu);
+        struct perf_event_attr opened = attributes_to_open(planned);
+        int descriptor = event_open(&opened, pid, cpu);
         if (descriptor >= 0)
             return descriptor;
         if ((errno == EACCES || errno == EPERM) && may_leave_kernel && !attributes->exclude_kernel)
@@ -85,12 +102,12 @@ static enum outcome join_ring(struct open_events *events, struct event_ring *rin
 
 static bool is_in_use(const struct open_events *events, const struct open_event *event)
 {
-    return event->planned != 0 || event->is_lean == events->is_lean;
+    return event->planned != 0 || event->twin == events->twin;
 }
 
 /* Its records count as those of the plan's event with that index. */
 static enum outcome add_event(struct open_events *events, struct planned_event *planned,
-                              size_t index, pid_t pid, struct cpu_rings *cpu)
+                              size_t index, enum twin twin, pid_t pid, struct cpu_rings *cpu)
 {
     size_t ring_size = size_of_ring(events->plan, planned->ring);
     planned->event.attributes.wakeup_watermark =
@@ -100,10 +117,10 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
         planned->event.attributes.enable_on_exec = 0;
     }
     events->refused = index;
-    struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index};
+    struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index, .twin = twin,
+                               .period = attributes_to_open(planned).sample_period};
     if (added.descriptor < 0)
         return NO_EVENT;
-    added.is_lean = planned->has_lean_twin && planned != events->plan->events.items;
     if ((planned->program && ioctl(added.descriptor, PERF_EVENT_IOC_SET_BPF, *planned->program)) ||
         (planned->outputs &&
          bpf_map_update_elem(*planned->outputs, &cpu->cpu, &added.descriptor, BPF_ANY))) {
@@ -114,9 +131,11 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
     if (planned->filter)
         ioctl(added.descriptor, PERF_EVENT_IOC_SET_FILTER, planned->filter);
     vector_push(&events->all, added);
-    word_map_put(&events->planned_of_id, added.id, index + 1);
+    word_map_put(&events->index_of_id, added.id, events->all.count);
     enum outcome outcome = join_ring(events, &cpu->rings[planned->ring], ring_size);
-    if (outcome == OPENED && events->is_started && is_in_use(events, &added))
+    if (outcome == OPENED && twin == TWIN_FIRST)
+        ioctl(added.descriptor, PERF_EVENT_IOC_REFRESH, 1);
+    else if (outcome == OPENED && events->is_started && is_in_use(events, &added))
         ioctl(added.descriptor, PERF_EVENT_IOC_ENABLE, 0);
     return outcome;
 }
@@ -125,7 +144,7 @@ static enum outcome add_with_copies(struct open_events *events, size_t index, pi
                                     struct cpu_rings *cpu)
 {
     struct planned_event *planned = &events->plan->events.items[index];
-    enum outcome outcome = add_event(events, planned, index, pid, cpu);
+    enum outcome outcome = add_event(events, planned, index, TWIN_NONE, pid, cpu);
     size_t count = planned->short_copies ? planned->short_copies->all.count : 0;
     for (size_t i = 0; outcome == OPENED && i < count; i++) {
         struct planned_event copy = *planned;
@@ -135,15 +154,18 @@ static enum outcome add_with_copies(struct open_events *events, size_t index, pi
         copy.event.attributes.freq = 0;
         copy.event.attributes.sample_period = 1;
         copy.event.attributes.sample_stack_user = planned->short_copies->all.items[i].size;
-        outcome = add_event(events, &copy, index, pid, cpu);
+        outcome = add_event(events, &copy, index, TWIN_NONE, pid, cpu);
     }
-    if (outcome != OPENED || !planned->has_lean_twin)
-        return outcome;
-    struct planned_event twin = *planned;
-    twin.event.attributes.sample_stack_user = LEAN_STACK_COPY;
-    twin.event.attributes.disabled = 1;
-    twin.event.attributes.enable_on_exec = 0;
-    return add_event(events, &twin, index, pid, cpu);
+    for (enum twin kind = 0; outcome == OPENED && kind < TWIN_KINDS; kind++) {
+        if (!planned->has_twin[kind])
+            continue;
+        struct planned_event twin = *planned;
+        twin.event.attributes =
+            twin_attributes(planned->event.attributes, kind, events->plan->ring_size,
+                            (uint64_t)pid + (uint64_t)cpu->cpu * MOST_CPUS);
+        outcome = add_event(events, &twin, index, kind, pid, cpu);
+    }
+    return outcome;
 }
 
 /* The events for a thread, or with -1 those for the CPU itself. */
@@ -246,7 +268,7 @@ void open_events_close(struct open_events *events)
         close(events->target_end);
     vector_free(&events->all);
     vector_free(&events->cpus);
-    word_map_free(&events->planned_of_id);
+    word_map_free(&events->index_of_id);
 }
 
 void open_events_enable_one(const struct open_events *events, size_t planned, bool is_enabled)
@@ -265,11 +287,11 @@ void open_events_enable(const struct open_events *events, bool is_enabled)
 }
 
 /* Each step is taken twice, since a thread that is made meanwhile can inherit the old state. */
-void open_events_choose_twin(struct open_events *events, bool is_lean, bool is_enabled)
+void open_events_choose_twin(struct open_events *events, enum twin twin, bool is_enabled)
 {
-    for (int i = 0; is_enabled && i < 2; i++)
+    for (int i = 0; i < 2; i++)
         open_events_enable_one(events, 0, false);
-    events->is_lean = is_lean;
+    events->twin = twin;
     for (int i = 0; is_enabled && i < 2; i++)
         open_events_enable_one(events, 0, true);
 }
@@ -331,10 +353,13 @@ uint64_t open_events_count_lost(const struct open_events *events, enum ring_kind
 {
     uint64_t lost = 0;
     vector_each (event, &events->all) {
-        uint64_t count_and_lost[2];
-        if (events->plan->events.items[event->planned].ring == ring &&
-            read(event->descriptor, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
-            lost += count_and_lost[1];
+        const struct planned_event *planned = &events->plan->events.items[event->planned];
+        uint64_t words[3]; /* the count, perhaps a time, and the loss */
+        ssize_t size = planned->ring == ring && planned->event.attributes.read_format
+                           ? read(event->descriptor, words, sizeof words)
+                           : 0;
+        if (size > (ssize_t)sizeof *words)
+            lost += words[(size_t)size / sizeof *words - 1];
     }
     return lost;
 }

@@ -10,16 +10,13 @@
 
 #include <poll.h>
 
-enum {
-    LEAN_STACK_COPY = 4 << 10
-};
-
 struct open_event {
     int descriptor;
     uint64_t id;
     size_t planned;      /* its index in the plan */
     size_t next_in_ring; /* an index in `all`, or 0 */
-    bool is_lean;
+    enum twin twin;
+    uint64_t period; /* in what it counts, if it has no frequency */
 };
 
 /* A ring wakes all of its events, so one is polled. When it hangs up with its thread, the next. */
@@ -40,9 +37,9 @@ struct open_events {
     struct sampling_plan *plan;
     struct target target;
     bool is_started;
-    bool is_lean;
+    enum twin twin; /* that is in use */
     VECTOR(struct open_event) all;
-    struct word_map planned_of_id; /* plus one */
+    struct word_map index_of_id; /* in `all`, plus one */
     VECTOR(struct cpu_rings) cpus;
     struct rings rings;
     int target_end; /* readable when a running target has ended, or -1 */
@@ -57,7 +54,10 @@ void open_events_close(struct open_events *events);
 
 static inline size_t open_events_in_a_set(const struct open_events *events)
 {
-    return events->plan->events.count + events->plan->events.items[0].has_lean_twin;
+    size_t count = events->plan->events.count;
+    for (size_t twin = 0; twin < TWIN_KINDS; twin++)
+        count += events->plan->events.items[0].has_twin[twin];
+    return count;
 }
 
 /* Whether they were opened on more than one thread. */
@@ -71,9 +71,7 @@ void open_events_start(struct open_events *events);
 void open_events_enable(const struct open_events *events, bool is_enabled);
 void open_events_enable_one(const struct open_events *events, size_t planned, bool is_enabled);
 
-/* The size of an open event's copies is fixed. So the first event may have a twin that copies only
- * LEAN_STACK_COPY, and one of the two is in use at a time. */
-void open_events_choose_twin(struct open_events *events, bool is_lean, bool is_enabled);
+void open_events_choose_twin(struct open_events *events, enum twin twin, bool is_enabled);
 
 /* Opens them on the CPUs that the target, which now consists of `processes`, has gained since the
  * last call. Returns whether there were any. */

@@ -117,7 +117,7 @@ static void start(struct sampler *base)
 static bool wait_for_records(struct sampler *base, int descriptor, int milliseconds)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    const struct bursts *bursts = &sampler->coverage.bursts;
+    const struct bursts *bursts = &sampler->coverage.thread_clock.bursts;
     uint64_t last_burst = bursts->end;
     bool is_live =
         coverage_wait(&sampler->coverage, &sampler->events, descriptor,
@@ -129,34 +129,36 @@ static bool wait_for_records(struct sampler *base, int descriptor, int milliseco
 static uint64_t counting_key(const struct perf_sampler *sampler, uint32_t tid, uint32_t cpu,
                              size_t planned)
 {
-    return word_of_pair(tid, cpu * (uint32_t)(sampler->plan.events.count + 1) + (uint32_t)planned);
+    return word_of_pair(tid, cpu * (uint32_t)(sampler->plan.events.count + TWIN_KINDS) +
+                                 (uint32_t)planned);
 }
 
 /* A thread that started during an attach may have two sets of events, and so may its children.
  * On each CPU, the first event that samples it is the one that counts. Wake-ups and the like are
  * told to other threads than the running one, so this cannot judge them. */
 static bool is_second_copy(struct perf_sampler *sampler, const struct perf_record *record,
-                           size_t planned, uint64_t id)
+                           const struct open_event *source)
 {
+    size_t planned = source->planned;
     const char *name = sampler->plan.events.items[planned].event.name;
     if (!open_events_have_several_sets(&sampler->events) ||
         sampler->plan.events.items[planned].is_per_cpu ||
         (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_SWITCH) ||
         starts_with(name, "sched:sched_wak") || starts_with(name, "sched:sched_stat"))
         return false;
-    if (sampler->plan.events.items[planned].has_lean_twin &&
-        record->sample.stack_room <= LEAN_STACK_COPY)
-        planned = sampler->plan.events.count;
+    if (source->twin != TWIN_NONE)
+        planned = sampler->plan.events.count + source->twin;
     uint64_t key = counting_key(sampler, record->tid, record->cpu, planned);
     if (!word_map_get(&sampler->counting_events, key))
-        word_map_put(&sampler->counting_events, key, id);
-    return word_map_get(&sampler->counting_events, key) != id;
+        word_map_put(&sampler->counting_events, key, source->id);
+    return word_map_get(&sampler->counting_events, key) != source->id;
 }
 
 static void forget_thread(struct perf_sampler *sampler, uint32_t tid)
 {
     vector_each (cpu, &sampler->events.cpus) {
-        for (size_t i = 0; sampler->counting_events.count && i <= sampler->plan.events.count; i++)
+        for (size_t i = 0;
+             sampler->counting_events.count && i < sampler->plan.events.count + TWIN_KINDS; i++)
             word_map_remove(&sampler->counting_events,
                             counting_key(sampler, tid, (uint32_t)cpu->cpu, i));
     }
@@ -212,13 +214,17 @@ static void take_record(void *context, struct cursor bytes)
     struct perf_sampler *sampler = context;
     const struct planned_event *plan = sampler->plan.events.items;
     uint64_t id = perf_record_id(bytes, &plan->event.attributes);
-    size_t planned = word_map_get(&sampler->events.planned_of_id, id);
+    size_t index = word_map_get(&sampler->events.index_of_id, id);
+    if (!index)
+        return;
+    const struct open_event *source = &sampler->events.all.items[index - 1];
+    size_t planned = source->planned;
     struct perf_record record;
-    if (!planned-- || !perf_record_parse(&record, bytes, &plan[planned].event.attributes) ||
-        is_second_copy(sampler, &record, planned, id))
+    if (!perf_record_parse(&record, bytes, &plan[planned].event.attributes) ||
+        is_second_copy(sampler, &record, source))
         return;
     struct synthesizer synthesizer = {sampler->handler, sampler->context, FIRST_ID, record.time};
-    if (!coverage_admit(&sampler->coverage, &plan[planned], &record, &synthesizer))
+    if (!coverage_admit(&sampler->coverage, &sampler->events, source, &record, &synthesizer))
         return;
     if (record.type == PERF_RECORD_SAMPLE) {
         hand_over_sample(sampler, &record, FIRST_ID + planned);
@@ -300,7 +306,7 @@ static enum manners manners_for(const struct coverage *coverage)
 {
     if (coverage->filter.copies.all.count)
         return PATIENT;
-    return coverage->may_burst ? PROMPT : USUAL;
+    return coverage->thread_clock.may_burst ? PROMPT : USUAL;
 }
 
 static struct sampler *open_sampler(const struct sampler_request *request)

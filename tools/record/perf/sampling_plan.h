@@ -5,6 +5,7 @@
 #include "tools/base/error.h"
 #include "tools/perf_events/event.h"
 #include "tools/record/perf/short_copies.h"
+#include "tools/record/perf/twins.h"
 #include "tools/record/sampler/sampling_options.h"
 #include "tools/target/target.h"
 
@@ -24,8 +25,9 @@ struct planned_event {
     const int *program; /* the descriptor of eBPF code that chooses among its samples, or NULL */
     const int *outputs; /* that of the map through which eBPF code takes its samples, or NULL */
     const struct short_copies *short_copies; /* to which `program` hands samples, or NULL */
-    bool has_lean_twin;                      /* see open_events_choose_twin */
-    bool is_per_cpu; /* it is bound to CPUs and not to threads, and so sees every process */
+    bool has_twin[TWIN_KINDS];
+    double cycle_speed; /* in a nanosecond, if it is a clock for which cycles stand in; or 0 */
+    bool is_per_cpu;    /* it is bound to CPUs and not to threads, and so sees every process */
 };
 
 static inline void plan_for_each_cpu(struct planned_event *planned)

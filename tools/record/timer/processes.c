@@ -174,7 +174,8 @@ struct timer_process *timer_processes_find(struct timer_processes *processes,
 }
 
 static void take_sample(struct timer_processes *processes, const struct synthesizer *synthesizer,
-                        const struct timer_record *record, struct cursor stack)
+                        const struct timer_record *record, struct cursor stack,
+                        struct cursor returns)
 {
     const struct arch *arch = arch_of_host();
     uint64_t period = (1 + (uint64_t)record->overruns) * processes->period;
@@ -198,11 +199,17 @@ static void take_sample(struct timer_processes *processes, const struct synthesi
     struct registers registers;
     if (arch->registers_of_sample(&sample.sample, &registers))
         sample.sample.ip = registers.values[arch->pc];
+    uint64_t chain[2 + TIMER_MOST_LINKS] = {PERF_CONTEXT_USER, sample.sample.ip};
+    if (returns.size) {
+        memcpy(chain + 2, returns.data, returns.size);
+        sample.sample.chain = cursor_over(chain, 2 * sizeof *chain + returns.size);
+    }
     synthesize_sample(synthesizer, sample);
 }
 
 void timer_processes_take(struct timer_processes *processes, const struct synthesizer *synthesizer,
-                          const struct timer_record *record, struct cursor data)
+                          const struct timer_record *record, struct cursor data,
+                          struct cursor returns)
 {
     struct timer_process *process = timer_processes_find(processes, synthesizer, record);
     if (!process)
@@ -211,7 +218,7 @@ void timer_processes_take(struct timer_processes *processes, const struct synthe
     case TIMER_SAMPLE:
         note_thread(process, synthesizer, record, false);
         need_mappings(process, synthesizer);
-        take_sample(processes, synthesizer, record, data);
+        take_sample(processes, synthesizer, record, data, returns);
         break;
     case TIMER_MAPPINGS: offer_mappings(process, synthesizer, data, record->time); break;
     case TIMER_THREAD_EXIT:

@@ -44,8 +44,10 @@ struct timer_process *timer_processes_find(struct timer_processes *processes,
                                            const struct synthesizer *synthesizer,
                                            const struct timer_record *record);
 
+/* `returns` are those of a sample's slot. */
 void timer_processes_take(struct timer_processes *processes, const struct synthesizer *synthesizer,
-                          const struct timer_record *record, struct cursor data);
+                          const struct timer_record *record, struct cursor data,
+                          struct cursor returns);
 
 void timer_processes_free(struct timer_processes *processes);
 

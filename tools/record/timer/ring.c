@@ -1,6 +1,7 @@
 #include "tools/record/timer/ring.h"
 
 #include "common/procfs.h"
+#include "tools/arch/arch.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -23,6 +24,20 @@ struct timer_entry {
     char *text; /* the data, without a slot */
     bool is_done;
 };
+
+static uint32_t place_of_frame_pointer(void)
+{
+    const struct arch *arch = arch_of_host();
+    uint64_t places[ARCH_SAMPLED_REGISTER_COUNT];
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        places[i] = i;
+    struct perf_sample sample = {.register_abi = PERF_SAMPLE_REGS_ABI_64,
+                                 .register_mask = arch->sampled_registers,
+                                 .registers = cursor_over(places, sizeof places)};
+    struct registers registers = {0};
+    arch->registers_of_sample(&sample, &registers);
+    return (uint32_t)registers.values[arch->frame_pointer];
+}
 
 static struct timer_settings choose_settings(uint64_t period, uint32_t stack_size)
 {
@@ -49,6 +64,7 @@ static struct timer_settings choose_settings(uint64_t period, uint32_t stack_siz
         .recorder_user = geteuid(),
         .sample_slots = slots,
         .note_slots = slots / 2,
+        .frame_pointer = place_of_frame_pointer(),
     };
 }
 
@@ -163,6 +179,7 @@ static void collect_from(struct timer_reader *reader, struct timer_segment *segm
             (record.type == TIMER_SAMPLE && record.pid != (uint32_t)segment->maker))
             record.type = 0;
         record.size = SMALLER(record.size, TIMER_DATA_SIZE);
+        record.link_count = SMALLER(record.link_count, TIMER_MOST_LINKS);
         /* A process in a time namespace of its own may be far ahead. */
         record.time = SMALLER(record.time, clock_now(CLOCK_MONOTONIC));
         /* A process that was attached to may be another user's. It speaks for no other process,
@@ -275,11 +292,13 @@ static void drop_overtaken_mappings(struct timer_reader *reader, size_t first_ne
 static void hand_over(struct timer_reader *reader, const struct synthesizer *synthesizer,
                       struct timer_entry *entry)
 {
-    const void *data = entry->segment
-                           ? (const void *)timer_ring_slot(entry->segment->ring, entry->slot)->data
-                           : entry->text;
-    timer_processes_take(&reader->processes, synthesizer, &entry->record,
-                         cursor_over(data, entry->record.size));
+    const struct timer_record *record = &entry->record;
+    const struct timer_slot *slot =
+        entry->segment ? timer_ring_slot(entry->segment->ring, entry->slot) : NULL;
+    timer_processes_take(
+        &reader->processes, synthesizer, record,
+        cursor_over(slot ? (const void *)slot->data : entry->text, record->size),
+        cursor_over(slot ? slot->returns : NULL, record->link_count * sizeof *slot->returns));
     entry->is_done = true;
     free(entry->text);
     if (!entry->segment)
