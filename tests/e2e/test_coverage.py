@@ -149,7 +149,7 @@ def test_copies_are_lean_only_while_there_is_a_crowd(unprivileged):
     directory, as_user = unprivileged
     command = ["record", "-o", "t", "--sampler", "perf", "--", shutil.copy(PROGRAM, directory)]
     said = run(directory / "bin/jitagent", *command, "crowd", **as_user).stderr
-    assert "very many threads were runnable" in said
+    assert "very many threads were new or runnable" in said
     stacks = Trace(directory / "t").stacks()
     crowd, deep = stacks.ending_in("hectic"), stacks.ending_in("calm")
     assert crowd.whole().total() == crowd.total() > 100

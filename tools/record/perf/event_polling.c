@@ -21,8 +21,8 @@ bool open_events_wait(struct open_events *events, int descriptor, int millisecon
     for (size_t i = 0; i < ring_count; i++) {
         const struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
         bool is_live = ring->owner >= 0 && !ring->has_hung_up;
-        polled[i] = (struct pollfd){is_live ? events->all.items[ring->polled].descriptor : -1,
-                                    .events = POLLIN};
+        int event = is_live ? events->all.items[ring->polled].descriptor : -1;
+        polled[i] = (struct pollfd){ring->stand_in ? ring->stand_in : event, .events = POLLIN};
     }
     polled[ring_count] = (struct pollfd){events->target_end, .events = POLLIN};
     polled[ring_count + 1] = (struct pollfd){descriptor, .events = POLLIN};
@@ -32,7 +32,7 @@ bool open_events_wait(struct open_events *events, int descriptor, int millisecon
         struct event_ring *ring = &events->cpus.items[i / RING_KINDS].rings[i % RING_KINDS];
         if (polled[i].revents & POLLHUP)
             skip_hung_up(events, ring);
-        is_live |= ring->owner >= 0 && !ring->has_hung_up;
+        is_live |= ring->owner >= 0 && !ring->has_hung_up && !ring->stand_in;
     }
     if (polled[ring_count].revents) {
         close(events->target_end);

@@ -67,15 +67,15 @@ bool members_are_running(const struct members *members)
     return false;
 }
 
-bool members_have_threads(const struct members *members, size_t least)
+size_t members_count_threads(const struct members *members)
 {
     size_t count = 0;
-    for (size_t i = 0; count < least && i < members->living.count; i++) {
+    for (size_t i = 0; i < members->living.count; i++) {
         struct stat tasks; /* which has a link for each thread, beside the usual two */
         if (stat(PROCESS_PATH(members->living.items[i], "task"), &tasks) == 0)
             count += tasks.st_nlink - 2;
     }
-    return count >= least;
+    return count;
 }
 
 void members_free(struct members *members)

@@ -25,8 +25,8 @@ static inline struct pid_list members_living(const struct members *members)
     return (struct pid_list){members->living.items, members->living.count};
 }
 
-/* Whether they have at least so many together. */
-bool members_have_threads(const struct members *members, size_t least);
+/* Of all of them together. */
+size_t members_count_threads(const struct members *members);
 
 void members_free(struct members *members);
 

@@ -118,6 +118,7 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
     }
     events->refused = index;
     struct open_event added = {open_planned(planned, pid, cpu->cpu), .planned = index, .twin = twin,
+                               .stack_room = planned->event.attributes.sample_stack_user,
                                .period = attributes_to_open(planned).sample_period};
     if (added.descriptor < 0)
         return NO_EVENT;

@@ -16,7 +16,8 @@ struct open_event {
     size_t planned;      /* its index in the plan */
     size_t next_in_ring; /* an index in `all`, or 0 */
     enum twin twin;
-    uint64_t period; /* in what it counts, if it has no frequency */
+    uint32_t stack_room; /* of its samples */
+    uint64_t period;     /* in what it counts, if it has no frequency */
 };
 
 /* A ring wakes all of its events, so one is polled. When it hangs up with its thread, the next. */
@@ -24,6 +25,7 @@ struct event_ring {
     int owner;           /* the descriptor that is mapped, or -1 */
     size_t polled, last; /* indexes in `all` */
     bool has_hung_up;    /* all of them */
+    int stand_in;        /* a descriptor to poll in their place, or 0 */
 };
 
 struct cpu_rings {

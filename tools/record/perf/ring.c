@@ -15,14 +15,29 @@ bool rings_add(struct rings *rings, int event, size_t size)
     if (start == MAP_FAILED)
         return false;
     vector_push(&rings->all,
-                (struct ring){.control = (void *)start, .data = start + page, .size = size});
+                (struct ring){
+                    .control = (void *)start, .event = event, .data = start + page, .size = size});
     return true;
+}
+
+struct ring *rings_find(const struct rings *rings, int event)
+{
+    vector_each (ring, &rings->all) {
+        if (event >= 0 && ring->event == event)
+            return ring;
+    }
+    return NULL;
+}
+
+void ring_unmap(const struct ring *ring)
+{
+    munmap(ring->control, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
 }
 
 void rings_free(struct rings *rings)
 {
     vector_each (ring, &rings->all)
-        munmap(ring->control, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
+        ring_unmap(ring);
     vector_free(&rings->all);
 }
 
@@ -44,7 +59,7 @@ static void peek(struct ring *ring)
     ring->next_time = *(const uint64_t *)word_at(ring, ring->tail + offset);
 }
 
-static void hand_over(struct ring *ring, uint8_t *joined, ring_handler *handler, void *context)
+struct cursor ring_next_record(const struct ring *ring, uint8_t *joined)
 {
     const struct perf_event_header *header = word_at(ring, ring->tail);
     struct cursor record = cursor_over(header, header->size);
@@ -54,7 +69,11 @@ static void hand_over(struct ring *ring, uint8_t *joined, ring_handler *handler,
         memcpy(joined + before_wrap, ring->data, record.size - before_wrap);
         record.data = joined;
     }
-    handler(context, record);
+    return record;
+}
+
+void ring_release(struct ring *ring, struct cursor record)
+{
     ring->tail += record.size;
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
@@ -76,7 +95,9 @@ void rings_drain(struct rings *rings, uint64_t time, ring_handler *handler, void
         }
         if (oldest->next_time > time || oldest->tail == oldest->head)
             break;
-        hand_over(oldest, rings->joined, handler, context);
+        struct cursor record = ring_next_record(oldest, rings->joined);
+        handler(context, record);
+        ring_release(oldest, record);
         peek(oldest);
     }
     vector_free(&busy);

@@ -14,7 +14,8 @@ enum {
 
 struct ring {
     struct perf_event_mmap_page *control;
-    const uint8_t *data;
+    int event; /* the descriptor that is mapped */
+    uint8_t *data;
     size_t size; /* a power of two */
     uint64_t head;
     uint64_t tail;
@@ -29,6 +30,14 @@ struct rings {
 /* False with errno set; EPERM means that it is beyond the limit on locked memory. */
 bool rings_add(struct rings *rings, int event, size_t size);
 void rings_free(struct rings *rings);
+
+/* The ring of that descriptor, or NULL. */
+struct ring *rings_find(const struct rings *rings, int event);
+void ring_unmap(const struct ring *ring);
+
+/* The oldest record of a ring that has one. It is put together in `joined` if it wraps round. */
+struct cursor ring_next_record(const struct ring *ring, uint8_t *joined);
+void ring_release(struct ring *ring, struct cursor record);
 
 typedef void ring_handler(void *context, struct cursor record);
 

@@ -10,6 +10,7 @@
 #include "tools/record/perf/coverage.h"
 #include "tools/record/perf/kernel_build_id.h"
 #include "tools/record/perf/probe.h"
+#include "tools/record/perf/relay.h"
 #include "tools/record/perf/tuning.h"
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
@@ -25,6 +26,7 @@ struct perf_sampler {
     struct sampling_plan plan;
     struct open_events events;
     struct coverage coverage;
+    struct relay *relay; /* or NULL */
     bool reads_stacks;
     struct blocked_stacks blocked;
     struct word_map counting_events; /* by thread, CPU and planned event */
@@ -227,6 +229,8 @@ static void take_record(void *context, struct cursor bytes)
     if (!coverage_admit(&sampler->coverage, &sampler->events, source, &record, &synthesizer))
         return;
     if (record.type == PERF_RECORD_SAMPLE) {
+        if (sampler->relay && record.sample.stack_room)
+            record.sample.stack_room = source->stack_room;
         hand_over_sample(sampler, &record, FIRST_ID + planned);
         return;
     }
@@ -269,6 +273,7 @@ static void drain(struct sampler *base, uint64_t time, perf_record_handler *hand
     tuning_follow_load(&sampler->settings, sampler->events.cpus.count);
     sampler->handler = handler;
     sampler->context = context;
+    relay_catch_up(sampler->relay);
     hand_over_blocked_stacks(sampler);
     rings_drain(&sampler->events.rings, time, take_record, sampler);
     coverage_catch_up(&sampler->coverage, &(struct synthesizer){handler, context, FIRST_ID, time});
@@ -292,6 +297,7 @@ static void stop(struct sampler *base)
 static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
+    relay_end(sampler->relay);
     open_events_close(&sampler->events);
     coverage_free(&sampler->coverage);
     tuning_restore(&sampler->settings, base->warnings);
@@ -331,6 +337,9 @@ static struct sampler *open_sampler(const struct sampler_request *request)
         close_sampler(&sampler->base);
         return NULL;
     }
+    /* One who has chosen the size of the buffers gets no further ones. */
+    if (sampler->plan.events.items[0].has_twin[TWIN_LEAN] && !sampler->plan.has_chosen_ring_size)
+        sampler->relay = relay_start(&sampler->events);
     if (!options->sched)
         tuning_choose_manners(&sampler->settings, manners_for(&sampler->coverage));
     /* The memory of other processes than the chosen ones is left alone. */

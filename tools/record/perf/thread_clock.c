@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 enum {
-    /* Runnable threads on a CPU. Among so many, our turns are further apart than a ring of whole
+    /* Runnable threads on a CPU. Among so many, our turns can be further apart than a ring of whole
      * copies lasts. */
     CROWD_BEGINS = 24,
     CROWD_ENDS = 8,
+    GATHERING_MILLISECONDS = 500,
     /* A thread takes half a period with it when it ends. That matters from this part of the CPU
      * time on. The end of one program with its usual threads does not. */
     LOSS_BEGINS = 10,
@@ -61,12 +62,29 @@ static uint64_t period_of(const struct open_events *events)
     return NANOSECONDS_PER_SECOND / events->plan->events.items->event.attributes.sample_freq;
 }
 
-static bool is_crowded(const struct thread_clock *clock, const struct open_events *events,
+/* Once a crowd runs, our next turn can be a second away. So one that gathers counts already. */
+static bool is_crowd_due(struct thread_clock *clock, size_t threads)
+{
+    const uint64_t gathering = GATHERING_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    bool has_gathered = clock->fewest_since &&
+                        threads >= clock->fewest_threads + clock->cpus_of_machine * CROWD_BEGINS;
+    if (has_gathered)
+        clock->crowd_due_until = now + gathering;
+    if (has_gathered || threads < clock->fewest_threads || now - clock->fewest_since > gathering) {
+        clock->fewest_threads = threads;
+        clock->fewest_since = now;
+    }
+    return now < clock->crowd_due_until;
+}
+
+static bool is_crowded(struct thread_clock *clock, const struct open_events *events,
                        const struct members *members)
 {
     size_t crowd = clock->cpus_of_machine * (events->twin == TWIN_LEAN ? CROWD_ENDS : CROWD_BEGINS);
+    size_t threads = members_count_threads(members);
     /* A crowd of strangers may well be in another control group, and leave us our share. */
-    return cpus_runnable_threads() >= crowd && members_have_threads(members, crowd);
+    return is_crowd_due(clock, threads) || (threads >= crowd && cpus_runnable_threads() >= crowd);
 }
 
 static bool has_short_threads(struct thread_clock *clock, const struct open_events *events,
@@ -85,7 +103,7 @@ static bool has_short_threads(struct thread_clock *clock, const struct open_even
     clock->judged = now;
     clock->run_time = clock->bursts.run_time;
     return has_many && !is_little &&
-           !members_have_threads(members, MOST_FINE_EVENTS / events->cpus.count);
+           members_count_threads(members) * events->cpus.count <= MOST_FINE_EVENTS;
 }
 
 static void choose_twin(struct thread_clock *clock, struct open_events *events,
@@ -102,7 +120,7 @@ static void choose_twin(struct thread_clock *clock, struct open_events *events,
         bursts_begin(&clock->bursts, events);
     if (twin == TWIN_LEAN)
         warn_to(warnings,
-                "very many threads were runnable, so for a time there were fewer samples, and "
+                "very many threads were new or runnable, so for a time "
                 "stacks were followed beyond %d KB only by frame pointers; as root they are "
                 "copied whole",
                 LEAN_STACK_COPY >> 10);

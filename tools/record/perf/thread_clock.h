@@ -13,6 +13,8 @@ struct thread_clock {
     size_t cpus_of_machine;
     struct bursts bursts;
     struct cycles cycles;
+    size_t fewest_threads; /* since `fewest_since` */
+    uint64_t fewest_since, crowd_due_until;
     uint64_t exits;               /* of threads, since it was last judged whether they matter */
     uint64_t judged, run_time;    /* when that was, and bursts.run_time then */
     struct word_map early_firsts; /* by thread and CPU: it has had its TWIN_FIRST, and no other */

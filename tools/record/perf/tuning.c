@@ -96,6 +96,12 @@ void tuning_choose_manners(struct tuning *settings, enum manners manners)
         schedule_as(SCHED_OTHER, 0, SHORTEST_SLICE);
 }
 
+void tuning_make_thread_prompt(void)
+{
+    if ((sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER)
+        schedule_as(SCHED_OTHER, getpriority(PRIO_PROCESS, 0), SHORTEST_SLICE);
+}
+
 void tuning_follow_load(struct tuning *settings, size_t cpus)
 {
     if (!settings->has_manners || settings->has_met_crowd ||

@@ -33,6 +33,9 @@ void tuning_restore(struct tuning *settings, const struct warnings *warnings);
 
 void tuning_choose_manners(struct tuning *settings, enum manners manners);
 
+/* As PROMPT, for a further thread. */
+void tuning_make_thread_prompt(void);
+
 /* In a crowd of runnable threads, an equal share of the CPUs is too little to read their samples.
  * Only then, and if we may, do we take a larger one, since it delays the program. */
 void tuning_follow_load(struct tuning *settings, size_t cpus);

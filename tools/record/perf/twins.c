@@ -35,5 +35,5 @@ struct perf_event_attr twin_attributes(struct perf_event_attr clock, enum twin t
 
 double twin_weight(enum twin twin)
 {
-    return twin == TWIN_LEAN ? LEAN_PERIODS : twin == TWIN_FINE ? 1.0 / FINENESS : 1;
+    return twin == TWIN_FINE ? 1.0 / FINENESS : 1;
 }

@@ -10,7 +10,7 @@
 /* Of the first three, one is in use at a time. */
 enum twin {
     TWIN_NONE, /* the planned event itself */
-    TWIN_LEAN, /* for a crowd of runnable threads: fewer samples, with short copies */
+    TWIN_LEAN, /* for a crowd of runnable threads: short copies */
     TWIN_FINE, /* for threads that end within a period: many samples, in bursts */
     /* A thread that was there before us has its first sample after a whole period, on each CPU.
      * This one fires once, at a random point of that period. */
@@ -20,8 +20,7 @@ enum twin {
 
 enum {
     LEAN_STACK_COPY = 4 << 10,
-    LEAN_PERIODS = 4, /* in one of its own */
-    FINENESS = 10,    /* of its periods in a usual one */
+    FINENESS = 10, /* of its periods in a usual one */
 };
 
 /* `clock` has a frequency. Numbers that follow each other spread the first samples evenly. */
