@@ -2,6 +2,7 @@
  *
  * Runtimes patch calls after they report a method, so its bytes are logged again before it is
  * freed and at exit. The sink itself keeps nothing meanwhile. */
+#include "agent/arch/arch.h"
 #include "agent/sinks/sink.h"
 
 #include "agent/host/owned_file.h"
@@ -75,6 +76,7 @@ static int write_image(struct replay *replay, const char *folder)
         return -ENOMEM;
     if (mkdir(folder, 0700) != 0)
         return -errno;
+    image->elf_machine = ARCH_ELF_MACHINE;
     int result = write_file(folder, IMAGE_ASSEMBLY, image, image_write_assembly);
     return result ? result
                   : write_file(folder, IMAGE_LINKER_SCRIPT, image, image_write_linker_script);

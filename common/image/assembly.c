@@ -2,6 +2,7 @@
 #include "common/image/image.h"
 
 #include "common/basics.h"
+#include "common/image/arch/instruction_words.h"
 
 enum {
     BYTES_A_LINE = 24
@@ -20,6 +21,20 @@ static void write_bytes(FILE *stream, const uint8_t *bytes, uint64_t size)
     }
 }
 
+static void write_code(FILE *stream, const char *directive, const uint8_t *bytes, uint64_t size)
+{
+    uint32_t word;
+    uint64_t whole = directive ? size - size % sizeof word : 0;
+    for (uint64_t at = 0; at < whole; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (at % BYTES_A_LINE == 0)
+            fprintf(stream, "\t%s ", directive);
+        bool ends_line = at + sizeof word == whole || (at + sizeof word) % BYTES_A_LINE == 0;
+        fprintf(stream, "0x%08x%c", word, ends_line ? '\n' : ',');
+    }
+    write_bytes(stream, bytes + whole, size - whole);
+}
+
 void image_write_assembly(const struct image *image, FILE *stream)
 {
     fputs("# as " IMAGE_ASSEMBLY " -o jit.o && ld -T " IMAGE_LINKER_SCRIPT " jit.o\n"
@@ -27,6 +42,7 @@ void image_write_assembly(const struct image *image, FILE *stream)
           stream);
     for (size_t i = 0, section = 0; i < image->count; section++) {
         uint64_t address = image_method_start(image->methods[i]);
+        const uint64_t section_start = address;
         fprintf(stream, "\n\t.section .text.%zu,\"ax\",@progbits\n", section);
         for (size_t end = image_section_end(image, i); i < end; i++) {
             const struct image_method *method = image->methods[i];
@@ -37,7 +53,10 @@ void image_write_assembly(const struct image *image, FILE *stream)
             fprintf(stream,
                     "\t.globl \"%s\"\n\t.type \"%s\",@function\n\t.size \"%s\",%llu\n\"%s\":\n",
                     symbol, symbol, symbol, (unsigned long long)method->record.code.size, symbol);
-            write_bytes(stream, method->record.bytes, method->record.code.size);
+            /* The assembler would move instructions that are not aligned. */
+            bool is_aligned = (section_start | image_method_start(method)) % sizeof(uint32_t) == 0;
+            write_code(stream, is_aligned ? instruction_word_directive(image->elf_machine) : NULL,
+                       method->record.bytes, method->record.code.size);
             address = image_method_end(method);
         }
     }

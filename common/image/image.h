@@ -33,6 +33,7 @@ struct image {
     void *tree;
     struct image_module *modules;
     bool out_of_memory;
+    uint16_t elf_machine; /* to be set before it is written */
     /* After `image_finish`: by address. */
     struct image_method **methods;
     size_t count;

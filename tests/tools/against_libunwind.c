@@ -1,7 +1,6 @@
 /* Samples its own native code, unwinds each copy with our unwinder and with libunwind, and prints
- * how many agree and what each of them took. */
+ * how many agree and what each of them took. An argument is the microseconds between samples. */
 #include "tests/tools/live_process.h"
-#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/unwinder.h"
 
 #include <libunwind.h>
@@ -24,6 +23,7 @@ struct sample {
     size_t depth;
 };
 
+static const struct arch *arch;
 static struct sample *samples;
 static volatile sig_atomic_t taken;
 static volatile uint64_t sink;
@@ -31,15 +31,16 @@ extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's 
 
 static void take_sample(int number, siginfo_t *information, void *context)
 {
-    (void)number, (void)information;
+    (void)number;
     /* On a slow machine the signals can follow each other without a gap, so the work starts first.
      */
     if (taken == SAMPLES || !sink)
         return;
     struct sample *sample = &samples[taken];
-    arch_x86_64->registers_of_signal_frame(cursor_over(context, sizeof(ucontext_t)),
-                                           &sample->registers);
-    const char *top = (const char *)sample->registers.values[REGISTER_STACK];
+    /* The kernel's frame starts with whichever of the two comes first. */
+    const void *frame = (char *)information < (char *)context ? (void *)information : context;
+    arch->registers_of_signal_frame(cursor_over(frame, sizeof(ucontext_t)), &sample->registers);
+    const char *top = (const char *)sample->registers.values[arch->stack_pointer];
     sample->size = SMALLER((size_t)((const char *)__libc_stack_end + 64 - top), COPY_SIZE);
     memcpy(sample->stack, top, sample->size);
     taken++;
@@ -82,11 +83,11 @@ __attribute__((noinline)) static void descend(int depth)
     sink += (uint64_t)(room[0] + aligned[0]);
 }
 
-static void take_samples(void)
+static void take_samples(long nanoseconds)
 {
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF};
-    struct itimerspec period = {{0, 200000}, {0, 200000}};
+    struct itimerspec period = {{0, nanoseconds}, {0, nanoseconds}};
     sigaction(SIGPROF, &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO},
               NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = use_libc}, NULL);
@@ -107,12 +108,12 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
 {
     const uint64_t red_zone = 128;
     (void)space, (void)writes, (void)argument;
-    uint64_t offset = address - current->registers.values[REGISTER_STACK];
+    uint64_t offset = address - current->registers.values[arch->stack_pointer];
     if (address < 4096)
         return -UNW_EINVAL;
     /* A register that an epilogue has popped already is the only thing read from below the copy. */
     if (-offset <= red_zone && offset)
-        *value = current->registers.values[REGISTER_FRAME];
+        *value = current->registers.values[arch->frame_pointer];
     else
         memcpy(value, offset < current->size - 7 ? current->stack + offset : (const char *)address,
                8);
@@ -123,7 +124,7 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
                          void *argument)
 {
     (void)space, (void)writes, (void)argument;
-    if (number >= REGISTER_COUNT)
+    if ((unsigned)number > arch->pc)
         return -UNW_EBADREG;
     *value = current->registers.values[number];
     return 0;
@@ -150,12 +151,13 @@ static bool agrees(const struct walk *walk, const struct sample *sample)
     return same;
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     static struct machine machine;
     static struct walk walk;
+    arch = arch_of_host();
     samples = allocate(SAMPLES, sizeof *samples);
-    take_samples();
+    take_samples(count > 1 ? 1000 * strtol(arguments[1], NULL, 10) : 200000);
 
     local_accessors = *unw_get_accessors(unw_local_addr_space);
     local_accessors.access_mem = read_memory;
@@ -169,7 +171,7 @@ int main(void)
     uint64_t theirs = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
 
     const struct process *process = read_live_process(&machine, (uint32_t)getpid());
-    struct rules *rules = rules_create(arch_x86_64);
+    struct rules *rules = rules_create(arch);
     size_t agreed = 0;
     size_t whole = 0;
     size_t frames = 0;

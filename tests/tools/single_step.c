@@ -4,9 +4,9 @@
  * instruction. The truth is a shadow stack, kept from the calls that the processor really made.
  * Prints "VERDICT<tab>WHERE<tab>OFFSET" for every instruction, and marks what is not "right". */
 #include "tests/tools/live_process.h"
-#include "tools/arch/x86_64/arch.h"
 #include "tools/unwind/unwinder.h"
 
+#include <elf.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -20,6 +20,7 @@ struct call {
     uint64_t return_address;
 };
 
+static const struct arch *arch;
 static struct machine machine;
 static VECTOR(struct call) shadow;
 static struct walk walk;
@@ -59,23 +60,34 @@ static const char *judge(const struct process *process)
     return walk.end == STACK_WHOLE ? "right" : stack_end_name(walk.end);
 }
 
-static void check(struct rules *rules, pid_t pid, const struct user_regs_struct *saved)
+static struct registers read_registers(pid_t pid)
+{
+    struct user_regs_struct saved = {0};
+    ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &(struct iovec){&saved, sizeof saved});
+    struct registers registers = {.known = (UINT64_C(2) << arch->pc) - 1};
+#ifdef __x86_64__
+    const uint64_t values[] = {saved.rax, saved.rdx, saved.rcx, saved.rbx, saved.rsi, saved.rdi,
+                               saved.rbp, saved.rsp, saved.r8,  saved.r9,  saved.r10, saved.r11,
+                               saved.r12, saved.r13, saved.r14, saved.r15, saved.rip};
+    memcpy(registers.values, values, sizeof values);
+#else
+    memcpy(registers.values, &saved, sizeof registers.values);
+#endif
+    return registers;
+}
+
+static void check(struct rules *rules, pid_t pid, struct registers registers)
 {
     struct process *process = machine_thread_at(&machine, pid, pid, UINT64_MAX)->process;
+    uint64_t pc = registers.values[arch->pc];
     struct site site;
-    if (!process_find(process, saved->rip, &site))
+    if (!process_find(process, pc, &site))
         process = read_live_process(&machine, (uint32_t)pid);
     struct iovec local = {stack, sizeof stack};
-    struct iovec remote = {(void *)saved->rsp, sizeof stack};
+    struct iovec remote = {(void *)registers.values[arch->stack_pointer], sizeof stack};
     ssize_t size = process_vm_readv(pid, &local, 1, &remote, 1, 0);
-    struct registers registers = {
-        {saved->rax, saved->rdx, saved->rcx, saved->rbx, saved->rsi, saved->rdi, saved->rbp,
-         saved->rsp, saved->r8, saved->r9, saved->r10, saved->r11, saved->r12, saved->r13,
-         saved->r14, saved->r15, saved->rip},
-        (1U << REGISTER_COUNT) - 1,
-    };
     unwind(rules, process, &registers, cursor_over(stack, (size_t)LARGER(size, 0)), &walk);
-    if (!process_find(process, saved->rip, &site))
+    if (!process_find(process, pc, &site))
         printf("nowhere\t\t0\n");
     else if (site.code)
         printf("%s\t%s [%s]\t%lx\n", judge(process), site.code->name, site.code->tier, site.offset);
@@ -83,16 +95,46 @@ static void check(struct rules *rules, pid_t pid, const struct user_regs_struct 
         printf("%s\t%s\t%lx\n", judge(process), site.module->name, site.offset);
 }
 
-static void follow_calls(pid_t pid, const struct user_regs_struct *before,
-                         const struct user_regs_struct *after)
+static void follow_pushing_calls(pid_t pid, const struct registers *before,
+                                 const struct registers *after)
 {
-    while (shadow.count && shadow.items[shadow.count - 1].slot < after->rsp)
-        shadow.count--;
-    if (after->rsp != before->rsp - 8)
+    uint64_t top = after->values[arch->stack_pointer];
+    if (top != before->values[arch->stack_pointer] - 8)
         return;
-    uint64_t top = (uint64_t)ptrace(PTRACE_PEEKDATA, pid, after->rsp, NULL);
-    if (top - before->rip <= 15 && after->rip != top)
-        vector_push(&shadow, (struct call){after->rsp, top});
+    uint64_t pushed = (uint64_t)ptrace(PTRACE_PEEKDATA, pid, top, NULL);
+    if (pushed - before->values[arch->pc] <= 15 && after->values[arch->pc] != pushed)
+        vector_push(&shadow, (struct call){top, pushed});
+}
+
+/* A call leaves nothing on the stack, so it is over when the thread is back at its return address,
+ * or when an exception has led to a handler in that method. */
+static void follow_linking_calls(pid_t pid, const struct registers *before,
+                                 const struct registers *after)
+{
+    const struct process *process = machine_thread_at(&machine, pid, pid, UINT64_MAX)->process;
+    uint64_t pc = after->values[arch->pc];
+    uint64_t top = after->values[arch->stack_pointer];
+    uint64_t next = before->values[arch->pc] + 4;
+    if (pc != next && after->values[arch->link_register] == next) {
+        vector_push(&shadow, (struct call){top, next});
+        return;
+    }
+    const struct jit_code *code = code_at(process, pc);
+    bool has_entered =
+        code && code != code_at(process, next - 4) && code == code_at(process, pc - 4);
+    for (size_t i = shadow.count; pc != next && i-- > 0 && shadow.items[i].slot <= top;) {
+        uint64_t address = shadow.items[i].return_address;
+        if (address == pc || (has_entered && code == code_at(process, address - 1)))
+            shadow.count = i;
+    }
+}
+
+static void follow_calls(pid_t pid, const struct registers *before, const struct registers *after)
+{
+    while (shadow.count && shadow.items[shadow.count - 1].slot < after->values[arch->stack_pointer])
+        shadow.count--;
+    (arch->link_register == NO_REGISTER ? follow_pushing_calls : follow_linking_calls)(pid, before,
+                                                                                       after);
 }
 
 /* Returns the signal that the child stopped with, or 0 when it has ended. */
@@ -132,15 +174,14 @@ int main(int count, char **arguments)
     machine.sources.live = true;
     code_sources_add_directory(&machine.sources, arguments[1]);
     read_live_process(&machine, (uint32_t)pid);
-    struct rules *rules = rules_create(arch_x86_64);
-    struct user_regs_struct before;
-    struct user_regs_struct after;
-    ptrace(PTRACE_GETREGS, pid, NULL, &before);
+    arch = arch_of_host();
+    struct rules *rules = rules_create(arch);
+    struct registers before = read_registers(pid);
     /* Other signals are dropped: a handler's frames would be missing from the shadow stack. */
     while ((stop = resume(pid, PTRACE_SINGLESTEP, 0)) && stop != SIGURG) {
-        ptrace(PTRACE_GETREGS, pid, NULL, &after);
+        struct registers after = read_registers(pid);
         follow_calls(pid, &before, &after);
-        check(rules, pid, &after);
+        check(rules, pid, after);
         before = after;
     }
     kill(pid, SIGKILL);

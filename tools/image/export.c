@@ -97,7 +97,7 @@ static bool export_one(const struct code_source *source, const struct image_opti
             source->path, machine);
     }
     uint64_t time = moment_in(source, options);
-    struct replay replay = {0};
+    struct replay replay = {.image.elf_machine = arch->elf_machine};
     replay_stream(&replay, stream, time);
     bool written =
         (image_finish(&replay.image, !options->has_moment) || error_set(error, "out of memory")) &&

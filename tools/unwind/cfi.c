@@ -157,6 +157,19 @@ static struct saved saved_register(const struct arch *arch, Dwarf_Frame *frame, 
     return (struct saved){(int32_t)value.constant, SAVED_AT_REGISTER, (uint8_t)value.base};
 }
 
+/* glibc's lazy binder for arm64 does not count what the PLT has pushed, and so states a return
+ * address above its frame. */
+static struct rule with_return_address_inside(struct rule rule)
+{
+    struct saved address = rule.saved[TRACKED_RETURN_ADDRESS];
+    const int32_t slot = sizeof(uint64_t);
+    if (address.how != SAVED_AT_CFA || address.offset != slot || rule.cfa_is_indirect)
+        return rule;
+    rule.cfa_addend = 2 * slot;
+    rule.saved[TRACKED_RETURN_ADDRESS].offset = -slot;
+    return rule;
+}
+
 static struct rule rule_of_frame(const struct arch *arch, Dwarf_Frame *frame, uint64_t address)
 {
     bool is_signal;
@@ -187,7 +200,7 @@ static struct rule rule_of_frame(const struct arch *arch, Dwarf_Frame *frame, ui
     rule.cfa_is_indirect = cfa.is_indirect;
     rule.cfa_offset = (int32_t)(cfa.is_indirect ? cfa.inner : cfa.constant);
     rule.cfa_addend = (int32_t)(cfa.is_indirect ? cfa.constant : 0);
-    return rule;
+    return with_return_address_inside(rule);
 }
 
 static struct rule rule_from(const struct arch *arch, Dwarf_CFI *information, uint64_t address)

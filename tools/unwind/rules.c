@@ -172,6 +172,30 @@ static struct rule method_rule(struct rules *rules, const struct module *module,
     return symbol_rule(rules, module, &method, address);
 }
 
+static bool is_program(const struct elf_file *file)
+{
+    bool has_loader = false;
+    vector_each (segment, &file->segments)
+        has_loader |= segment->p_type == PT_INTERP;
+    return has_loader || file->header.e_type == ET_EXEC;
+}
+
+/* The dynamic loader's has no information, and neither has that of a program which was linked with
+ * an old glibc for arm64, as .NET's hosts are. A program's goes straight to one call. */
+static bool is_at_entry_point(const struct arch *arch, const struct module *module,
+                              uint64_t address)
+{
+    uint64_t offset = address - module->elf->header.e_entry;
+    if (offset >= arch->loader_entry_size || starts_with(module->name, "ld-"))
+        return offset < arch->loader_entry_size;
+    struct cursor code = elf_file_bytes_at(module->elf, module->elf->header.e_entry);
+    struct instruction last = {.flow = FLOW_NEXT};
+    while (last.flow == FLOW_NEXT && cursor_left(&code) &&
+           arch->decode(&last, code.data + code.at, cursor_left(&code)))
+        cursor_take(&code, last.length);
+    return last.flow == FLOW_CALL && offset < code.at && is_program(module->elf);
+}
+
 static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t offset)
 {
     struct elf_file *file = module->elf;
@@ -208,9 +232,7 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
             "%s: the unwind information for 0x%llx is damaged or unusual; reading the code instead",
             module->path, (unsigned long long)address);
     }
-    /* The dynamic loader's entry point has no information. */
-    if (starts_with(module->name, "ld-") &&
-        address - file->header.e_entry < rules->arch->loader_entry_size)
+    if (is_at_entry_point(rules->arch, module, address))
         return (struct rule){.type = RULE_ROOT};
     if (symbol)
         return symbol_rule(rules, module, symbol, address);

@@ -30,4 +30,21 @@ void unwind(struct rules *rules, const struct process *process, struct registers
 void unwind_sample(struct rules *rules, const struct process *process,
                    const struct perf_sample *sample, struct walk *walk);
 
+/* `walk` holds the kernel's chain of a sample that has no stack copy. A leaf's caller is missing
+ * from that, so stock perf samples the link register as well. */
+void unwind_add_caller_of_leaf(struct rules *rules, const struct process *process,
+                               const struct perf_sample *sample, struct walk *walk);
+
+/* Takes the signature off a return address of a process that runs at `pc`. */
+uint64_t unwind_code_address_mask(const struct arch *arch, const struct process *process,
+                                  uint64_t pc);
+
+/* Whether the return address is still in the link register. */
+static inline bool rule_is_of_leaf(const struct arch *arch, const struct rule *rule)
+{
+    struct saved address = rule->saved[TRACKED_RETURN_ADDRESS];
+    return rule->type == RULE_STEP && address.how == SAVED_IN_REGISTER &&
+           address.base == arch->link_register;
+}
+
 #endif

@@ -145,6 +145,9 @@ static void find_user_stack(struct sample_merger *merger, const struct process *
             unwind_sample(rules_of(merger), process, &record->sample, walk);
         else
             walk->end = STACK_OTHER_ARCHITECTURE;
+    } else if (record->sample.register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+               record->sample.chain.size && arch_of(&merger->header)) {
+        unwind_add_caller_of_leaf(rules_of(merger), process, &record->sample, walk);
     }
 }
 

@@ -11,9 +11,9 @@ static void add_targets(const struct arch *arch, struct symbolizer *symbolizer,
                         const struct process *process, struct cursor code, uint64_t start)
 {
     struct instruction instruction;
-    for (size_t offset = 0;
-         offset < code.size && arch->decode(&instruction, code.data + offset, code.size - offset);
-         offset += instruction.length) {
+    for (size_t offset = 0; offset < code.size; offset += instruction.length) {
+        if (!arch->decode(&instruction, code.data + offset, code.size - offset))
+            continue;
         uint64_t target = offset + instruction.length + (uint64_t)(int64_t)instruction.distance;
         bool is_direct = instruction.flow >= FLOW_CALL && instruction.flow <= FLOW_JUMP;
         struct site site;

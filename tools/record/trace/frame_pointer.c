@@ -1,21 +1,6 @@
 #include "tools/record/trace/frame_pointer.h"
 
-static struct cursor function_at(const struct process *process, uint64_t address)
-{
-    struct site site;
-    uint64_t start;
-    uint64_t size;
-    if (!process_find(process, address, &site))
-        return (struct cursor){.failed = true};
-    if (site.code)
-        return cursor_over(site.code->bytes, site.code->bytes ? site.code->size : 0);
-    const struct elf_file *file = site.module->elf;
-    if (!file || !elf_file_address_of_offset(file, site.offset, &address) ||
-        !elf_file_function_at(file, address, &start, &size))
-        return (struct cursor){.failed = true};
-    struct cursor code = elf_file_bytes_at(file, start);
-    return cursor_slice(&code, 0, size);
-}
+#include "tools/record/trace/link_register.h"
 
 /* `stuck` are the registers of the frame that the walk could not leave. 0 if it cannot be told. */
 static uint64_t frame_pointer_of(struct rules *rules, const struct process *process,
@@ -26,8 +11,9 @@ static uint64_t frame_pointer_of(struct rules *rules, const struct process *proc
     const struct found_rule *found = rules_find(rules, process, call);
     if (!found || found->rule.cfa_register != arch->frame_pointer)
         return 0;
+    uint64_t start;
     struct frame_table *table =
-        arch->frame_table_build(function_at(process, call), (struct frame_entry){0});
+        arch->frame_table_build(function_at(process, call, &start), (struct frame_entry){0});
     int32_t size = arch->frame_table_frame_size(table);
     free(table);
     if (size < found->rule.cfa_offset)
@@ -41,6 +27,12 @@ void unwind_without_frame_pointer(struct rules *rules, const struct process *pro
     const struct arch *arch = rules_arch(rules);
     struct registers first = {0};
     arch->registers_of_sample(sample, &first);
+    uint64_t link = link_register_of(rules, process, &first, sample->stack);
+    if (link) {
+        first.values[arch->link_register] = link;
+        first.known |= UINT64_C(1) << arch->link_register;
+    }
+    struct registers known = first;
     struct registers registers = first;
     unwind(rules, process, &registers, sample->stack, walk);
     if (walk->end != STACK_UNKNOWN_REGISTER ||
@@ -49,5 +41,5 @@ void unwind_without_frame_pointer(struct rules *rules, const struct process *pro
     first.known |= UINT64_C(1) << arch->frame_pointer;
     unwind(rules, process, &first, sample->stack, walk);
     if (walk->end != STACK_WHOLE)
-        unwind_sample(rules, process, sample, walk);
+        unwind(rules, process, &known, sample->stack, walk);
 }
