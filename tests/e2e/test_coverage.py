@@ -144,6 +144,33 @@ def test_real_cycles_stand_in_for_the_clock(unprivileged, tmp_path):
     check_cycles(unprivileged, None)
 
 
+@pytest.mark.parametrize("threads", [300, pytest.param(2000, marks=pytest.mark.extended)])
+def test_many_threads_on_many_cpus_need_few_descriptors(unprivileged, threads):
+    """Only root may lock as much here as everybody may on 256 real CPUs."""
+    directory, as_user = unprivileged
+    if threads > 300 and os.geteuid() != 0:
+        pytest.skip("only root may lock the buffers of so many threads")
+    as_user = as_user if threads == 300 else {"cwd": directory}
+    (directory / "online").write_text("0-255\n")
+    libraries = [
+        shutil.copy(BUILD / f"tests/pretend_{n}.so", directory) for n in ("cpus", "kernel")
+    ]
+    env = {"LD_PRELOAD": " ".join(libraries), "ONLINE_CPUS": "online", "PRETEND": "no-bpf"}
+    command = ["prlimit", "--nofile=4096", directory / "bin/jitagent", "record", "-p"]
+    copy = shutil.copy(PROGRAM, directory)
+    with start(copy, "threads", env={"THREADS": threads}, **as_user) as program:
+        assert program.stdout.readline() == "ready\n"
+        with start(*command, program.pid, env=env, **as_user) as recorder:
+            assert "a buffer for each thread" in recorder.stderr.readline()
+            work_on(program, min(os.sched_getaffinity(0)))
+            program.stdin.close()
+            assert "not sampled" not in recorder.stderr.read()
+    stacks = Trace(directory / "jitagent.trace").stacks()
+    assert stacks.ending_in("calm").whole().total() > 10
+    assert stacks.through("work_in_newcomers").ending_in("hectic").total() > 10
+    assert stacks.ending_in("hectic").total() > 10 + stacks.through("work_in_newcomers").total()
+
+
 @pytest.mark.extended
 def test_copies_are_lean_only_while_there_is_a_crowd(unprivileged):
     directory, as_user = unprivileged

@@ -152,16 +152,37 @@ static void *sleep_on(void *unused)
     return unused;
 }
 
+__attribute__((noipa)) static void *newcomer(void *unused)
+{
+    usleep(600000);
+    for (int i = 0; i < ROUNDS / 4; i++)
+        hectic();
+    return unused;
+}
+
+__attribute__((noipa)) static void work_in_newcomers(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, newcomer, NULL) != 0)
+        exit(1);
+    pthread_join(thread, NULL);
+    if (fork() == 0)
+        sink += newcomer(NULL) != NULL;
+}
+
 static void many_threads(void)
 {
+    const char *count = getenv("THREADS");
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 128 << 10);
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; i < (count ? strtol(count, NULL, 10) : 2000); i++) {
         if (pthread_create(&(pthread_t){0}, &attributes, sleep_on, NULL) != 0)
             exit(1);
     }
     move_on_request();
+    if (count) /* new threads, and a new process, after the end of input */
+        work_in_newcomers();
 }
 
 int main(int count, char **arguments)

@@ -1,8 +1,20 @@
 #include "tools/record/perf/coverage.h"
 
+#include "tools/record/perf/thread_rings.h"
+
 enum {
-    CHECK_MILLISECONDS = 200
+    CHECK_MILLISECONDS = 200,
+    CATCH_UP_SECONDS = 2,
 };
+
+static const char *bind_to_threads(struct coverage *coverage, struct sampling_plan *plan)
+{
+    const char *method = plan->has_default_clock
+                             ? thread_clock_choose(&coverage->thread_clock, plan, coverage->target)
+                             : NULL;
+    thread_rings_plan_if_needed(plan, coverage->target);
+    return plan->has_thread_rings ? "a buffer for each thread, since there are so many" : method;
+}
 
 const char *coverage_choose(struct coverage *coverage, struct sampling_plan *plan,
                             struct target target)
@@ -12,11 +24,11 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
     for (size_t i = 0; i < plan->further_pids.count; i++)
         members_add(&coverage->members, plan->further_pids.items[i]);
     if (target.kind == TARGET_MACHINE || !plan->has_default_clock)
-        return NULL;
+        return bind_to_threads(coverage, plan);
     struct planned_event *clock = plan->events.items;
     if (plan->further_pids.count ||
         !kernel_filter_open(&coverage->filter, target, clock->event.attributes.sample_stack_user))
-        return thread_clock_choose(&coverage->thread_clock, plan, target);
+        return bind_to_threads(coverage, plan);
     clock->program = &coverage->filter.program;
     clock->short_copies = &coverage->filter.copies;
     clock->event.attributes.exclude_idle = 1;
@@ -30,6 +42,21 @@ const char *coverage_choose(struct coverage *coverage, struct sampling_plan *pla
     return "a clock on each CPU, filtered in the kernel";
 }
 
+static void follow_threads(struct coverage *coverage, struct open_events *events, uint64_t now,
+                           const struct warnings *warnings)
+{
+    coverage->has_new_threads |= thread_rings_follow(events, members_living(&coverage->members));
+    if (coverage->has_new_threads &&
+        (coverage->has_new_process || now >= coverage->next_catch_up)) {
+        coverage->has_missed_mappings = true;
+        coverage->has_new_threads = coverage->has_new_process = false;
+        coverage->next_catch_up = now + CATCH_UP_SECONDS * NANOSECONDS_PER_SECOND;
+    }
+    if (events->cause_of_gap)
+        warn_to(warnings, "some threads were not sampled: %s; raise 'ulimit -Hn' and 'ulimit -l'",
+                strerror(events->cause_of_gap));
+}
+
 static void check(struct coverage *coverage, struct open_events *events,
                   const struct warnings *warnings)
 {
@@ -39,7 +66,10 @@ static void check(struct coverage *coverage, struct open_events *events,
     coverage->next_check = now + CHECK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
     members_forget_ended(&coverage->members);
     struct pid_list living = members_living(&coverage->members);
-    coverage->has_missed_mappings |= open_events_follow_cpus(events, living, warnings);
+    if (events->plan->has_thread_rings)
+        follow_threads(coverage, events, now, warnings);
+    else
+        coverage->has_missed_mappings |= open_events_follow_cpus(events, living, warnings);
     thread_clock_adapt(&coverage->thread_clock, events, living, warnings);
 }
 
@@ -60,8 +90,16 @@ bool coverage_wait(struct coverage *coverage, struct open_events *events, int de
     check(coverage, events, warnings);
     if (coverage->filter.is_open && coverage->target.kind == TARGET_PROCESS)
         return wait_for_members(coverage, events, descriptor, milliseconds);
-    return thread_clock_wait(&coverage->thread_clock, events, &coverage->members, descriptor,
-                             milliseconds, warnings);
+    if (events->plan->has_thread_rings)
+        thread_rings_follow(events, (struct pid_list){0});
+    bool is_live = thread_clock_wait(&coverage->thread_clock, events, &coverage->members,
+                                     descriptor, milliseconds, warnings);
+    if (is_live || !events->plan->has_thread_rings)
+        return is_live;
+    /* The last thread that had a ring may have left others, which one more drain tells of. */
+    bool had_ended = coverage->has_ended;
+    coverage->has_ended = !members_are_running(&coverage->members);
+    return !had_ended || !coverage->has_ended;
 }
 
 void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synthesizer)
@@ -71,7 +109,7 @@ void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synt
     coverage->has_missed_mappings = false;
 }
 
-bool coverage_admit(struct coverage *coverage, const struct open_events *events,
+bool coverage_admit(struct coverage *coverage, struct open_events *events,
                     const struct open_event *source, struct perf_record *record,
                     const struct synthesizer *synthesizer)
 {
@@ -80,6 +118,9 @@ bool coverage_admit(struct coverage *coverage, const struct open_events *events,
         return true;
     if (record->type == PERF_RECORD_FORK)
         members_follow_fork(&coverage->members, record);
+    coverage->has_new_process |= record->type == PERF_RECORD_FORK && record->pid == record->tid;
+    if (record->type == PERF_RECORD_SAMPLE && events->plan->has_thread_rings)
+        thread_rings_note_sample(events, source);
     if (!thread_clock_admit(&coverage->thread_clock, events, source, record))
         return false;
     if (record->type == PERF_RECORD_SAMPLE && planned->outputs)

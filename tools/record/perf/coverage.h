@@ -16,6 +16,8 @@ struct coverage {
     struct wait_program waits;
     struct thread_clock thread_clock;
     uint64_t next_check;
+    uint64_t next_catch_up; /* with what new threads have mapped before they had their rings */
+    bool has_new_threads, has_new_process;
     bool has_ended;
     bool has_missed_mappings; /* on a CPU that had no events yet */
 };
@@ -34,7 +36,7 @@ void coverage_catch_up(struct coverage *coverage, const struct synthesizer *synt
 
 /* False for another process's record. It gives a sample its weight, and may first make up the
  * records that have to come before it. */
-bool coverage_admit(struct coverage *coverage, const struct open_events *events,
+bool coverage_admit(struct coverage *coverage, struct open_events *events,
                     const struct open_event *source, struct perf_record *record,
                     const struct synthesizer *synthesizer);
 

@@ -3,6 +3,7 @@
 #include "tools/perf_events/open.h"
 #include "tools/record/perf/cpus.h"
 #include "tools/record/perf/refusal.h"
+#include "tools/record/perf/thread_rings.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -102,14 +103,14 @@ static enum outcome join_ring(struct open_events *events, struct event_ring *rin
 
 static bool is_in_use(const struct open_events *events, const struct open_event *event)
 {
-    return event->planned != 0 || event->twin == events->twin;
+    return !event->is_retired && (event->planned != 0 || event->twin == events->twin);
 }
 
 /* Its records count as those of the plan's event with that index. */
 static enum outcome add_event(struct open_events *events, struct planned_event *planned,
                               size_t index, enum twin twin, pid_t pid, struct cpu_rings *cpu)
 {
-    size_t ring_size = size_of_ring(events->plan, planned->ring);
+    size_t ring_size = cpu->tid ? cpu->ring_size : size_of_ring(events->plan, planned->ring);
     planned->event.attributes.wakeup_watermark =
         (uint32_t)SMALLER(ring_size / 4, LARGEST_WATERMARK);
     if (events->is_started) {
@@ -133,7 +134,7 @@ static enum outcome add_event(struct open_events *events, struct planned_event *
         ioctl(added.descriptor, PERF_EVENT_IOC_SET_FILTER, planned->filter);
     vector_push(&events->all, added);
     word_map_put(&events->index_of_id, added.id, events->all.count);
-    enum outcome outcome = join_ring(events, &cpu->rings[planned->ring], ring_size);
+    enum outcome outcome = join_ring(events, &cpu->rings[cpu->tid ? 0 : planned->ring], ring_size);
     if (outcome == OPENED && twin == TWIN_FIRST)
         ioctl(added.descriptor, PERF_EVENT_IOC_REFRESH, 1);
     else if (outcome == OPENED && events->is_started && is_in_use(events, &added))
@@ -189,6 +190,24 @@ static struct cpu_rings *add_cpu(struct open_events *events, int number)
     return &events->cpus.items[events->cpus.count - 1];
 }
 
+bool open_events_add_thread_ring(struct open_events *events, pid_t tid, size_t ring_size)
+{
+    struct cpu_rings *place = add_cpu(events, -1);
+    place->tid = tid;
+    place->ring_size = ring_size;
+    return add_set(events, tid, place) == OPENED;
+}
+
+static bool open_on_threads(struct open_events *events)
+{
+    thread_rings_follow(events, (struct pid_list){&events->target.pid, 1});
+    thread_rings_follow(events, events->plan->further_pids);
+    thread_rings_follow(events, (struct pid_list){0}); /* for those that are running */
+    return events->all.count ||
+           explain_refusal(&events->plan->events.items[events->refused], events->target,
+                           events->cause_of_gap ? events->cause_of_gap : ESRCH, events->error);
+}
+
 static enum outcome open_on_cpus(struct open_events *events)
 {
     struct cpus online = cpus_online();
@@ -217,7 +236,7 @@ static bool add_thread(void *context, pid_t tid)
                        events->error,
                        "cannot sample thread %d: %s; each thread needs %zu descriptors for each "
                        "CPU, so check 'ulimit -Hn'",
-                       tid, strerror(errno), open_events_in_a_set(events));
+                       tid, strerror(errno), plan_set_size(events->plan));
     }
     return true;
 }
@@ -243,6 +262,8 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
     for (size_t wanted = plan->ring_size;; plan->ring_size /= 2) {
         *events =
             (struct open_events){.plan = plan, .error = error, .target = target, .target_end = -1};
+        if (plan->has_thread_rings)
+            return open_on_threads(events);
         enum outcome outcome = open_on_cpus(events);
         int cause = errno;
         if (outcome == OPENED && plan->has_chosen_ring_size && plan->ring_size < wanted)
@@ -300,7 +321,7 @@ void open_events_choose_twin(struct open_events *events, enum twin twin, bool is
 void open_events_start(struct open_events *events)
 {
     for (size_t i = 0; i < events->plan->events.count; i++) {
-        if (events->plan->events.items[i].is_per_cpu)
+        if (events->plan->events.items[i].is_per_cpu || events->plan->has_thread_rings)
             open_events_enable_one(events, i, true);
     }
     if (events->target.kind == TARGET_PROCESS)

@@ -16,6 +16,7 @@ struct open_event {
     size_t planned;      /* its index in the plan */
     size_t next_in_ring; /* an index in `all`, or 0 */
     enum twin twin;
+    bool is_retired;     /* another has taken its place */
     uint32_t stack_room; /* of its samples */
     uint64_t period;     /* in what it counts, if it has no frequency */
 };
@@ -31,6 +32,10 @@ struct event_ring {
 struct cpu_rings {
     int cpu;
     bool was_offline;
+    /* With thread rings, `cpu` is -1 and the first ring takes all kinds of records. */
+    pid_t tid;
+    size_t ring_size;
+    bool may_grow;
     struct event_ring rings[RING_KINDS];
 };
 
@@ -44,8 +49,9 @@ struct open_events {
     struct word_map index_of_id; /* in `all`, plus one */
     VECTOR(struct cpu_rings) cpus;
     struct rings rings;
-    int target_end; /* readable when a running target has ended, or -1 */
-    size_t refused; /* the planned event that failed last */
+    int target_end;   /* readable when a running target has ended, or -1 */
+    int cause_of_gap; /* the error for which a thread has no ring, or 0 */
+    size_t refused;   /* the planned event that failed last */
 };
 
 /* False after an error that gives the cause and its remedy. Close them either way. The plan is
@@ -54,18 +60,13 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
                       struct error *error);
 void open_events_close(struct open_events *events);
 
-static inline size_t open_events_in_a_set(const struct open_events *events)
-{
-    size_t count = events->plan->events.count;
-    for (size_t twin = 0; twin < TWIN_KINDS; twin++)
-        count += events->plan->events.items[0].has_twin[twin];
-    return count;
-}
+/* For thread_rings.c: adds to `cpus` in any case. False with errno set. */
+bool open_events_add_thread_ring(struct open_events *events, pid_t tid, size_t ring_size);
 
 /* Whether they were opened on more than one thread. */
 static inline bool open_events_have_several_sets(const struct open_events *events)
 {
-    return events->all.count > events->cpus.count * open_events_in_a_set(events);
+    return events->all.count > events->cpus.count * plan_set_size(events->plan);
 }
 
 /* Enables those that are bound to CPUs. The others run from their opening, or from an exec. */

@@ -34,6 +34,20 @@ void ring_unmap(const struct ring *ring)
     munmap(ring->control, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
 }
 
+void rings_remove(struct rings *rings, int event)
+{
+    struct ring *ring = rings_find(rings, event);
+    if (!ring)
+        return;
+    ring_unmap(ring);
+    *ring = rings->all.items[--rings->all.count];
+}
+
+bool ring_is_empty(const struct ring *ring)
+{
+    return ring->tail == __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
 void rings_free(struct rings *rings)
 {
     vector_each (ring, &rings->all)

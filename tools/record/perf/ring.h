@@ -33,7 +33,9 @@ void rings_free(struct rings *rings);
 
 /* The ring of that descriptor, or NULL. */
 struct ring *rings_find(const struct rings *rings, int event);
+void rings_remove(struct rings *rings, int event);
 void ring_unmap(const struct ring *ring);
+bool ring_is_empty(const struct ring *ring);
 
 /* The oldest record of a ring that has one. It is put together in `joined` if it wraps round. */
 struct cursor ring_next_record(const struct ring *ring, uint8_t *joined);

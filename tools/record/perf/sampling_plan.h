@@ -46,8 +46,18 @@ struct sampling_plan {
     bool has_default_clock; /* as its first event */
     bool has_switch_records;
     bool has_switch_stacks;
+    bool has_thread_rings; /* see thread_rings.h */
     struct pid_list further_pids;
 };
+
+/* How many events are opened for a thread on a CPU. */
+static inline size_t plan_set_size(const struct sampling_plan *plan)
+{
+    size_t count = plan->events.count;
+    for (size_t twin = 0; twin < TWIN_KINDS; twin++)
+        count += plan->events.items[0].has_twin[twin];
+    return count;
+}
 
 /* False after an error. Free the plan either way. */
 bool sampling_plan_make(struct sampling_plan *plan, struct target target,
