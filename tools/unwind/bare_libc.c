@@ -33,7 +33,7 @@ struct rule bare_libc_rule(const struct arch *arch, struct module *module, uint6
         return (struct rule){.type = RULE_NONE};
     bool is_caller = arch->ends_with_call(before);
     /* By the frame pointer, the caller of a leaf would be passed over. */
-    bool may_be_leaf = !is_caller && arch->link_register != NO_REGISTER;
+    bool may_be_leaf = offset % CODE_ALIGNMENT == 0 && arch->link_register != NO_REGISTER;
     if (!may_be_leaf && !elf_file_exports(module->elf, "__libc_start_main"))
         return (struct rule){.type = RULE_NONE};
     if (is_caller && exits_with_the_result(arch, module, address + 1))

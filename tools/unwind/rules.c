@@ -242,10 +242,9 @@ static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t
 
 /* A handler returns to its start, and while the kernel returns from the signal the thread stands
  * just behind it. Neither musl's nor that of arm64's vdso has unwind information. */
-static bool is_at_signal_return(const struct arch *arch, struct cursor bytes, uint64_t offset,
-                                bool has_rule)
+static bool is_at_signal_return(const struct arch *arch, struct cursor bytes, uint64_t offset)
 {
-    for (uint64_t back = has_rule; back <= arch->signal_return_size + 1; back++) {
+    for (uint64_t back = 0; back <= arch->signal_return_size + 1; back++) {
         if (arch->returns_from_signal(cursor_from(&bytes, offset + 1 - back)))
             return true;
     }
@@ -288,7 +287,7 @@ static void look_up(struct rules *rules, const struct process *process, const st
              rules->arch->starts_with_call(cursor_from(&bytes, site->offset + 1)))
         found->call = CALL_UNSEEN;
     if ((found->rule.type != RULE_STEP || found->rule.is_inferred) && found->call == CALL_ABSENT &&
-        is_at_signal_return(rules->arch, bytes, site->offset, found->rule.type == RULE_STEP))
+        is_at_signal_return(rules->arch, bytes, site->offset))
         found->rule.type = RULE_SIGNAL;
 }
 

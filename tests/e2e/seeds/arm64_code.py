@@ -1,0 +1,10 @@
+import struct
+
+FRAME = 0xA9BE7BFD, 0x910003FD, 0xB4000060, 0xD63F0020, 0x910003BF, 0xA8C27BFD, 0xD65F03C0
+PROBE = 0xD2822E09, 0xF2A00029, 0xCB2963FF, 0xD14007FF, 0x54FFFFE1, 0xD65F03C0
+PRECODE = 0x5802000B, 0xD61F0160, 0x5802000C, 0x5802002B, 0xD61F0160
+
+
+def seeds(fixture, directory):
+    for words in FRAME, PROBE, PRECODE:
+        yield struct.pack(f"<{len(words)}I", *words) * 2
