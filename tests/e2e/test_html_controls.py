@@ -171,12 +171,29 @@ def test_the_focus_stays(page, two_threads, fragment, selector, text, afterwards
 
 def test_the_page_of_a_difference_behaves_alike(page, two_threads, tmp_path):
     after = write_script(tmp_path / "after.txt", [("main;work;hash", 300), (f"main;{ADD}", 900)])
-    run(JITAGENT, "diff", two_threads.with_suffix(".txt"), after, "-o", tmp_path / "diff.html")
+    command = [
+        JITAGENT,
+        "diff",
+        two_threads.with_suffix(".txt"),
+        after,
+        "-o",
+        tmp_path / "diff.html",
+    ]
+    table = run(*command).stdout
     page.resize(1024, 700)
     page.open(tmp_path / "diff.html", "widths=neither&method=Basket.Add&tab=methods")
     assert "no widths “neither”" in page.text("#link-notice") and page.text("#panel h2") == ADD
     assert page.cut_off() == []
+    page.press("Escape")
+    assert page.cut_off() == [] and not page.text("#few")
+    page.press("f")
     page.focus("#views button", "after")
-    page.press("Enter", "Escape")
+    page.press("Enter")
     assert page.focused() == "Widths of after" and page.fragment()["widths"] == "after"
-    assert page.cut_off() == []
+    page.click("#notes summary")
+    assert " ".join(page.texts("#notes p")[-1].split()) in " ".join(table.split())
+
+    write_script(after, [("main;work;hash", 7)])
+    run(*command)
+    page.open(tmp_path / "diff.html")
+    assert "Only 7 samples" in page.text("#few")

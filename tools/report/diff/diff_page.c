@@ -1,5 +1,6 @@
 #include "tools/report/diff/diff_page.h"
 
+#include "tools/report/diff/wording.h"
 #include "tools/report/html/page.h"
 
 /* Columns hold whole numbers, and the square of a long wait may not fit one. */
@@ -19,6 +20,7 @@ static void add_side(struct pack *pack, const struct comparison *comparison, int
     json_object(&pack->head, NULL);
     json_number(&pack->head, "scale", "%.17g", scale);
     json_number(&pack->head, "coarseness", "%.17g", side->coarseness);
+    json_unsigned(&pack->head, "samples", side->samples);
     pack_write_text(pack, "name", side->name);
     pack_write_text(pack, "command", profile_string(profile, profile->summary.command));
     json_end(&pack->head);
@@ -56,12 +58,30 @@ static void add_names(struct pack *pack, const struct comparison *comparison)
     free(own);
 }
 
+static void add_notes(struct pack *pack, const struct comparison *comparison)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        out_of_memory();
+    write_notes(stream, comparison, "");
+    fclose(stream);
+    json_array(&pack->head, "notes");
+    for (char *rest = text, *line; (line = strtok_r(rest, "\n", &rest));)
+        pack_write_text(pack, NULL, line);
+    json_end(&pack->head);
+    free(text);
+}
+
 bool write_diff_page(FILE *stream, const struct comparison *comparison, struct error *error)
 {
     struct pack pack;
     pack_init(&pack);
     add_names(&pack, comparison);
+    add_notes(&pack, comparison);
     uint32_t *numbers = pack_add_tree(&pack, &comparison->tree);
+    json_string(&pack.head, "kind", profile_views[comparison_view(comparison)].name);
     json_string(&pack.head, "unit", comparison->unit);
     json_number(&pack.head, "limit", "%.17g", comparison->limit);
     json_number(&pack.head, "drift", "%.17g", comparison->whole_margin);

@@ -12,7 +12,8 @@ EMBED(viewer_markup, PART("page.html"));
 EMBED(viewer_style, PART("theme.css") PART("page.css") PART("timeline.css") PART("tables.css"));
 EMBED(viewer_modules,
       PART("boxes.js") PART("calls.js") PART("diff-page.js") PART("dom.js") PART("explorer.js")
-      PART("flame.js") PART("focus.js") PART("format.js") PART("header.js") PART("lanes.js")
+      PART("flame.js") PART("focus.js") PART("format.js") PART("header.js")
+      PART("judgement.js") PART("keys.js") PART("lanes.js")
       PART("legend.js") PART("lines.js") PART("link.js") PART("listing.js") PART("method.js")
       PART("names.js") PART("pack.js") PART("profile.js") PART("profile-page.js")
       PART("profile-table.js") PART("range.js") PART("requests.js") PART("samples.js")

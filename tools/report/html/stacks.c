@@ -85,10 +85,11 @@ static uint32_t add_code(struct builder *builder, uint32_t number)
     const struct profile_code *code = &profile->codes.items[number];
     uint32_t name = add_method_name(builder, code->name, code->kind);
     uint32_t module = add_string(builder, profile->modules.items[code->module].name);
+    uint32_t function = page_function(&builder->functions, number, 0);
     pack_add_row(builder->codes, name, module, add_string(builder, code->tier),
                  page_kind(code->kind), (code->flags & CODE_IS_UNNAMED) != 0,
                  (code->flags & CODE_IS_MANAGED) != 0, code->size,
-                 page_time(profile, code->load_time));
+                 page_time(profile, code->load_time), function);
     builder->code_numbers[number] = (uint32_t)builder->stacks->codes.count;
     vector_push(&builder->stacks->codes, (struct page_code){number, 0});
     return builder->code_numbers[number];
@@ -125,7 +126,8 @@ static struct frame_run add_frames(struct builder *builder, const struct profile
         uint32_t source = add_string(builder, position->text);
         pack_add_row(builder->frames, name, code_number, frame->offset,
                      position->caller ? inlined : ROLE_OWN, place, source,
-                     page_function(&builder->functions, frame->code, number));
+                     position->caller ? page_function(&builder->functions, frame->code, number)
+                                      : 0);
         bool is_mine = origin_of(profile, frame->code, number) == ORIGIN_OWN;
         vector_push(&builder->fates, is_mine ? FATE_MINE : FATE_HIDDEN);
         run.count++;
@@ -237,7 +239,7 @@ void page_stacks_build(struct page_stacks *stacks, struct pack *pack, const stru
     };
     builder.frames = pack_add_table(pack, "frame", "name code offset role place source function");
     builder.codes =
-        pack_add_table(pack, "code", "name module tier kind unnamed managed size loaded");
+        pack_add_table(pack, "code", "name module tier kind unnamed managed size loaded function");
     page_functions_init(&builder.functions, pack, profile);
     pack_add_row(builder.frames, 0, 0, 0, ROLE_MARKER);
     vector_push(&builder.fates, FATE_HIDDEN);

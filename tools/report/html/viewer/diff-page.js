@@ -7,8 +7,10 @@ import { button, byId, fill, make, remembered, swatch } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { clipName, formatAmount, formatShare, shortName } from "./format.js";
 import { fact, showTitle } from "./header.js";
+import { judge } from "./judgement.js";
 import { findMethod, findWord } from "./link.js";
 import { readTable } from "./profile.js";
+import { showScarcity } from "./scarcity.js";
 import { choiceCell, findNeighbours, panelHeading, section } from "./section.js";
 import { Store } from "./state.js";
 import { nameCell } from "./table.js";
@@ -16,25 +18,26 @@ import { nameCell } from "./table.js";
 /** @import { Labels, Weights } from "./calls.js" */
 /** @import { Scene } from "./explorer.js" */
 /** @import { Unit } from "./format.js" */
+/** @import { Change } from "./judgement.js" */
 /** @import { Vocabulary } from "./link.js" */
 /** @import { Pack } from "./pack.js" */
+/** @import { View } from "./samples.js" */
 /** @import { State } from "./state.js" */
 /** @import { TableColumn } from "./table.js" */
 /** @import { Palette } from "./theme.js" */
 
 /**
  * @typedef {object} DiffHead
+ * @property {View["kind"]} kind
  * @property {Unit} unit
+ * @property {string[]} notes
  * @property {boolean} absolute
  * @property {boolean} total
  * @property {number} limit in standard deviations
  * @property {number} drift how far noise could move the whole, as a fraction
- * @property {{name: string, command: string, scale: number, coarseness: number}[]} runs `scale`
- *     turns a weight into the unit
+ * @property {{name: string, command: string, samples: number, scale: number, coarseness: number}[]}
+ *     runs `scale` turns a weight into the unit
  */
-
-/** @typedef {{weight: number, squares: number}} Tally */
-/** @typedef {{points: number, verdict: "changed" | "noise" | "displaced", tallies: Tally[]}} Change */
 
 const RUN_NAMES = ["Before", "After"];
 const VERDICTS = { changed: "", noise: "noise", displaced: "share only" };
@@ -92,59 +95,13 @@ export class DiffPage {
     }
 
     /**
-     * The same test as `judge` in tools/report/diff/changes.c, which explains it.
-     * @param {Tally[]} tallies before and after
-     * @param {number} scatter the variance among runs, in multiples of that of sampling
-     * @returns {Change}
-     */
-    judge(tallies, scatter) {
-        const { wholes, head } = this;
-        const { absolute, drift, runs } = head;
-        const limit = head.limit * Math.sqrt(scatter);
-        const [before, after] = tallies;
-        /** @type {(some: Tally[], run: number) => number} */
-        const grain = ([first, second], run) => {
-            const weight = first.weight + second.weight;
-            const squares =
-                first.squares / runs[0].coarseness + second.squares / runs[1].coarseness;
-            return weight > 0 && squares > 0 ? (runs[run].coarseness * squares) / weight : 0;
-        };
-        const rests = tallies.map(({ weight, squares }, i) => ({
-            weight: wholes[i].weight - weight,
-            squares: wholes[i].squares - squares,
-        }));
-        const sum = before.weight + after.weight;
-        const share = sum / (wholes[0].weight + wholes[1].weight);
-        let [ofShares, ofAmounts] = [0, 0];
-        wholes.forEach((whole, i) => {
-            const own = grain(tallies, i);
-            const mixed = (1 - share) * own + share * grain(rests, i);
-            ofAmounts += ((sum / 2) * own) / wholes[0].weight ** 2;
-            ofShares += (Math.max(share * (1 - share), 0) * mixed) / whole.weight;
-        });
-        const earlier = before.weight / wholes[0].weight;
-        const shift = after.weight / wholes[1].weight - earlier;
-        const growth = (after.weight - before.weight) / wholes[0].weight;
-        const wholeGrowth = wholes[1].weight / wholes[0].weight - 1;
-        const isDisplaced = Math.abs(growth) < (Math.abs(wholeGrowth) * earlier) / 2;
-        const keepsShare = Math.abs(shift) <= Math.max(limit * Math.sqrt(ofShares), 1e-9);
-        if (!absolute) {
-            const verdict = keepsShare ? "noise" : isDisplaced ? "displaced" : "changed";
-            return { points: 100 * shift, verdict, tallies };
-        }
-        const mayBeSpeed = keepsShare || isDisplaced || shift * growth < 0;
-        const margin = Math.hypot(limit * Math.sqrt(ofAmounts), mayBeSpeed ? drift * earlier : 0);
-        const verdict = Math.abs(growth) <= Math.max(margin, 1e-9) ? "noise" : "changed";
-        return { points: 100 * growth, verdict, tallies };
-    }
-
-    /**
      * @param {(weights: Weights) => number} measure
      * @param {number} label of the method that is measured, or a part of it
      * @param {"self" | "total"} [key]
      */
     compare(measure, label, key = "total") {
-        return this.judge(
+        return judge(
+            this,
             this.runs.map((run) => ({
                 weight: measure(run.weights),
                 squares: measure(run.squares),
@@ -344,12 +301,14 @@ export class DiffPage {
     }
 
     showHead() {
-        const { runs, unit, absolute } = this.head;
+        const { runs, kind, unit, absolute, notes } = this.head;
         showTitle(
             `${runs[0].name} → ${runs[1].name}`,
             runs.map((run) => run.command).join("\n"),
-            [],
+            notes,
+            "note",
         );
+        showScarcity(kind, Math.min(...runs.map((run) => run.samples)));
         const growth = this.wholes[1].weight - this.wholes[0].weight;
         fill(byId("facts"), [
             ...runs.map((run, i) =>
@@ -396,6 +355,7 @@ export class DiffPage {
                 ),
             ),
         );
+        byId("views").hidden = state.tab !== "flame";
         this.panelOnce(state.method);
         return {
             labels: this.labels,

@@ -1,11 +1,12 @@
 // What the page of a profile and the page of a difference share: the flame graph and the table,
-// with their toolbar, search, breadcrumbs and keys.
+// with their toolbar, search, breadcrumbs and tabs.
 
 import { Box } from "./boxes.js";
-import { button, byId, fill, hideTooltip, remembered } from "./dom.js";
+import { button, byId, fill, remembered } from "./dom.js";
 import { Flame } from "./flame.js";
 import { keepingFocus } from "./focus.js";
 import { clipName, formatShare, shortName } from "./format.js";
+import { pressKey } from "./keys.js";
 import { findWord } from "./link.js";
 import { Search } from "./search.js";
 import { detailsOf } from "./state.js";
@@ -34,16 +35,6 @@ import { GRAPH_TOGGLES } from "./toggles.js";
  * @property {(label: number) => string} methodOf
  * @property {Child[]} emptiness why there is nothing to show, if that is so
  */
-
-/**
- * Enter presses a button, and the arrows work a picker or scroll the panel.
- * @param {KeyboardEvent} event
- */
-function needsKeyItself({ target, key }) {
-    if (!(target instanceof Element)) return false;
-    if (key === "Enter") return target.matches("button, select, summary");
-    return key.startsWith("Arrow") && !!target.closest("select, #panel");
-}
 
 export class Explorer {
     /**
@@ -90,7 +81,7 @@ export class Explorer {
         byId("theme").onclick = () => store.set({ theme: this.isDark() ? "light" : "dark" });
         byId("help-button").onclick = () => this.showHelp();
         byId("inspect").onclick = () => this.inspect(this.flame.cursor ?? this.zoomed);
-        addEventListener("keydown", (event) => this.press(event));
+        addEventListener("keydown", (event) => pressKey(this, event));
         this.prefersDark.onchange = store.onChange = () => keepingFocus(() => this.render());
     }
 
@@ -108,12 +99,6 @@ export class Explorer {
 
     get tab() {
         return this.tabButtons.has(this.store.state.tab) ? this.store.state.tab : "flame";
-    }
-
-    /** Leaves the search for what it has found. */
-    focusTab() {
-        this.search.input.blur();
-        byId(this.tab).focus();
     }
 
     /**
@@ -174,76 +159,6 @@ export class Explorer {
     /** @param {number} label */
     detailsOfLabel(label) {
         return detailsOf(this.scene?.methodOf(label) ?? "");
-    }
-
-    /** Undoes one kind of choice at a time. */
-    escape() {
-        const keys = /** @type {const} */ ([
-            "method",
-            "search",
-            "kind",
-            "zoom",
-            "range",
-            "span",
-            "threads",
-            "request",
-            "endpoint",
-        ]);
-        const key = keys.find((each) => this.store.state[each]);
-        this.flame.cursor = null;
-        this.store.set(key === "method" ? detailsOf("") : key ? { [key]: "" } : {});
-    }
-
-    /** @param {KeyboardEvent} event */
-    press(event) {
-        // Many keyboards need AltGr, which also counts as Ctrl and Alt, for the brackets.
-        const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-        if (isShortcut && !event.getModifierState("AltGraph")) return;
-        if (byId("help").matches("[open]")) return;
-        const { store, flame } = this;
-        const inGraph = this.tab === "flame";
-        /** @type {Record<string, () => void>} */
-        let actions = {
-            ...this.keys,
-            ...Object.fromEntries(this.toggles.map((each) => [each.key, () => this.toggle(each)])),
-            "/": () => this.search.input.select(),
-            "?": () => this.showHelp(),
-            Escape: () => this.escape(),
-        };
-        if (this.tab === "methods") {
-            actions.ArrowUp = () => this.table.move(-1);
-            actions.ArrowDown = () => this.table.move(1);
-        }
-        if (inGraph) {
-            for (const key of ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"])
-                actions[key] = () => {
-                    this.flame.scroller.focus();
-                    flame.moveCursor(key);
-                };
-            actions.n = () => flame.nextMatch(1);
-            actions.N = () => flame.nextMatch(-1);
-            actions.d = () => this.inspect(flame.cursor ?? flame.hovered ?? this.zoomed);
-            actions.Backspace = () => this.zoom(this.zoomed?.parent);
-            actions[0] = () => store.set({ zoom: "" });
-            actions.Enter = () => this.zoom(flame.cursor);
-        }
-        if (event.target === this.search.input) {
-            actions = {
-                Escape: () => {
-                    this.focusTab();
-                    store.set({ search: "" });
-                },
-                Enter: () => {
-                    this.focusTab();
-                    if (inGraph) flame.nextMatch(1);
-                    if (this.tab === "methods") this.table.move(1);
-                },
-            };
-        }
-        if (needsKeyItself(event) || !Object.hasOwn(actions, event.key)) return;
-        event.preventDefault();
-        hideTooltip();
-        actions[event.key]();
     }
 
     /** @param {Box} zoomed */

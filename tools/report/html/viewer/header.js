@@ -49,13 +49,13 @@ function withoutDirectories(command) {
  * @param {string} whole what the title is short for
  * @param {string[]} notes
  */
-export function showTitle(title, whole, notes) {
+export function showTitle(title, whole, notes, noun = "warning") {
     document.title = `${title.slice(0, 100)} - jitagent`;
     byId("command").textContent = clipName(title);
     byId("command").title = clipName(whole);
     byId("notes").hidden = !notes.length;
     fill(byId("notes"), [
-        make("summary", {}, notes.length === 1 ? "1 warning" : `${notes.length} warnings`),
+        make("summary", {}, `${notes.length} ${noun}${notes.length === 1 ? "" : "s"}`),
         make("div", {}, ...notes.slice(0, 200).map((note) => make("p", {}, clipName(note)))),
     ]);
 }

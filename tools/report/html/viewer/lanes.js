@@ -54,7 +54,7 @@ function makeLane(type, name, title, threads, markers) {
 
 /**
  * @param {Profile} profile
- * @param {ReturnType<Samples["weighThreads"]>} weights
+ * @param {Samples["threadWeights"]} weights
  * @param {ProcessGroup} group
  */
 function lanesOfProcess({ head, markers, strings }, weights, { process, threads, own }) {
@@ -92,7 +92,7 @@ function lanesOfProcess({ head, markers, strings }, weights, { process, threads,
  * @param {Samples} samples
  */
 export function makeLanes(profile, samples) {
-    const weights = samples.weighThreads(null);
+    const weights = samples.threadWeights;
     /** @type {ProcessGroup[]} */
     const groups = profile.head.processes.map((_, process) => ({
         process,

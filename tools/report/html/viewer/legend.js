@@ -20,7 +20,7 @@ function showSelection({ weights, filter, samples, count }) {
     ]
         .filter(Boolean)
         .join(" ");
-    byId("few-chosen").hidden = !areTooFew(samples.view, count) || !byId("few").hidden;
+    byId("few-chosen").hidden = !areTooFew(samples.view.kind, count) || !byId("few").hidden;
 }
 
 /**

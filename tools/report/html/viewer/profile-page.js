@@ -230,7 +230,7 @@ export class ProfilePage {
         const methods = names.labels({ ...naming, lines: false, tiers: false });
         const stressed = kindNumber(state.kind);
         this.headerOnce(profile, samples, this.store);
-        this.scarcityOnce(all);
+        this.scarcityOnce(all.view.kind, all.count);
         this.requests.show(all, chosen.filter, state);
         this.legendOnce(profile, this.store, chosen, state.kind, labels);
         this.panelOnce(chosen, methods, palette, state.method, state.version, state.line);

@@ -89,7 +89,11 @@ export class Profile {
             "managed",
             "size",
             "loaded",
+            "function",
         ]);
+        // Only an inlined frame names its function; the others have their code's.
+        for (let frame = 0; frame < this.frames.code.length; frame++)
+            this.frames.function[frame] ||= this.codes.function[this.frames.code[frame]];
         this.markers = {
             time: runningSum(pack.column("marker.step")),
             ...readTable(pack, "marker", ["duration", "process", "name", "text"]),

@@ -139,9 +139,19 @@ export class Samples {
         /** A wait lasts from its time for as long as it weighs. */
         this.areWaits = this.view.unit === "microseconds";
 
-        this.threadCount = threadCount;
+        /** As `weighThreads` gives it for all of the time. */
+        this.threadWeights = {
+            all: new Float64Array(threadCount),
+            compiling: new Float64Array(threadCount),
+        };
+        const [{ all, compiling }, compiler] = [this.threadWeights, kindNumber("compiler")];
         this.threadStart = new Uint32Array(threadCount + 1);
-        for (let i = 0; i < this.count; i++) this.threadStart[this.thread[i] + 1]++;
+        for (let i = 0; i < this.count; i++) {
+            const thread = this.thread[i];
+            this.threadStart[thread + 1]++;
+            all[thread] += this.weight[i];
+            if (this.kind[i] === compiler) compiling[thread] += this.weight[i];
+        }
         for (let i = 0; i < threadCount; i++) this.threadStart[i + 1] += this.threadStart[i];
         const next = this.threadStart.slice();
         /** The samples' numbers, thread by thread. */
@@ -219,7 +229,8 @@ export class Samples {
      * @param {Filter["range"]} range
      */
     weighThreads(range) {
-        const [all, compiling] = [0, 1].map(() => new Float64Array(this.threadCount));
+        if (!range) return this.threadWeights;
+        const [all, compiling] = [0, 1].map(() => new Float64Array(this.threadWeights.all.length));
         const [filter, compiler] = [{ range, threads: null }, kindNumber("compiler")];
         const [first, end] = this.rowsNear(range);
         for (let i = first; i < end; i++) {

@@ -21,18 +21,21 @@ const REMEDIES = {
 };
 
 /**
- * @param {View} view
+ * @param {View["kind"]} kind
  * @param {number} count
  */
-export function areTooFew(view, count) {
-    return count > 0 && count < ENOUGH_SAMPLES && view.kind in REMEDIES;
+export function areTooFew(kind, count) {
+    return count > 0 && count < ENOUGH_SAMPLES && kind in REMEDIES;
 }
 
-/** @param {Samples} all of a view */
-export function showScarcity({ view, count }) {
-    byId("few").hidden = !areTooFew(view, count);
+/**
+ * @param {View["kind"]} kind
+ * @param {number} count of all samples of that view
+ */
+export function showScarcity(kind, count) {
+    byId("few").hidden = !areTooFew(kind, count);
     const heading = `Only ${formatAmount(count, "samples")}: too few to trust the shares. `;
-    fill(byId("few"), [make("p", {}, make("b", {}, heading), REMEDIES[view.kind])]);
+    fill(byId("few"), [make("p", {}, make("b", {}, heading), REMEDIES[kind])]);
 }
 
 /**

@@ -80,6 +80,7 @@ export class MethodTable {
             .map((label) => ({ label, value: sorted.value(label) }));
         const rises = (typeof rows[0]?.value === "string") === direction > 0;
         rows.sort((a, b) => (+(a.value > b.value) - +(a.value < b.value)) * (rises ? 1 : -1));
+        if (columns !== this.columns) this.cursor = 0;
         this.columns = columns;
         this.labels = rows.map((row) => row.label);
 
