@@ -20,6 +20,9 @@ const struct runtime runtimes[] = {
         .collector_text = "Minor overflow",
         .interpreter_symbols = {"interp_exec_method*"},
         .precompiled_symbol = "mono_aot_file_info",
+        .work_names = {[WORK_THROWING] = {"mono_handle_exception", "[trampoline: throw",
+                                          "[trampoline: llvm_throw"},
+                       [WORK_CONTENDING] = {"mono_monitor_try_enter_inflated"}},
         .code_places = {{"*/lib/mono/*.exe*", .is_library = true},
                         {"*/lib/mono/*|mscorlib*|libmono-*"}},
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
@@ -60,6 +63,13 @@ const struct runtime runtimes[] = {
         .collector_text = "condemned generation num: ",
         .stub_memory = "/memfd:doublemapper*", /* anonymous when W^X is off */
         .helper_table = "g_dacTable",
+        .work_names = {[WORK_THROWING] = {"System.Runtime.EH.", "IL_Throw", "CORINFO_HELP_THROW",
+                                          "CORINFO_HELP_RETHROW"},
+                       [WORK_CONTENDING] = {"System.Threading.Monitor.Enter_Slowpath",
+                                            "System.Threading.Monitor.ReliableEnter_Slowpath",
+                                            "System.Threading.Lock.TryEnterSlow",
+                                            "AwareLock::Enter", "JIT_MonEnter_Helper",
+                                            "System.Threading.SpinLock.ContinueTryEnter"}},
         /* The names are for apps without a list of their packages. */
         .code_places = {{"*/.nuget/packages/*", .is_library = true},
                         {"*/shared/Microsoft.*|*/dotnet|System|System.*|libSystem.*|netstandard*|"
@@ -88,6 +98,10 @@ const struct runtime runtimes[] = {
         .event_groups = 1u << JITAGENT_GROUP_ALLOC | 1u << JITAGENT_GROUP_HEAP,
         .runtime_files = {"libjvm.so"},
         .support_files = {"libjli.so", "libjimage.so"},
+        .work_names = {[WORK_THROWING] = {"java.lang.Throwable.fillInStackTrace",
+                                          "OptoRuntime::handle_exception_C"},
+                       [WORK_CONTENDING] = {"ObjectMonitor::enter",
+                                            "java.util.concurrent.locks.ReentrantLock$Sync.lock("}},
         /* Its methods have no file, so they go by their packages. */
         .code_places = {{"com.sun.tools.*|com.sun.source.*|org.apache.*|org.springframework.*|"
                          "org.hibernate.*|org.eclipse.*|org.jboss.*|org.glassfish.*|org.slf4j.*|"
@@ -125,6 +139,9 @@ const struct runtime runtimes[] = {
                               "_ZN2v88internal19PointersUpdatingJob3RunE*"},
         .linked_symbols = "Builtins_",
         .has_source_maps = true,
+        .work_names = {[WORK_THROWING] = {"v8::internal::Isolate::Throw",
+                                          "v8::internal::ErrorUtils::Construct",
+                                          "v8::internal::Isolate::UnwindAndFindHandler"}},
         .code_places = {{"*/node_modules/*|*/share/nodejs/*|*/.yarn/*", .is_library = true},
                         {"node:*|RegExp*|Builtin*|BytecodeHandler:*"}},
         .package_directories = {"/node_modules/"},
@@ -190,4 +207,16 @@ size_t runtime_package_directory(const char *path)
         }
     }
     return 0;
+}
+
+bool runtime_does_work(const char *frame_name, enum runtime_work work)
+{
+    for (size_t i = 0; i < runtime_count; i++) {
+        const char *const *names = runtimes[i].work_names[work];
+        for (size_t j = 0; j < COUNT_OF(runtimes[i].work_names[work]) && names[j]; j++) {
+            if (*names[j] == *frame_name && starts_with(frame_name, names[j]))
+                return true;
+        }
+    }
+    return false;
 }

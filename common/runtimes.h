@@ -48,6 +48,13 @@ struct code_place {
     bool is_library; /* otherwise it is the framework */
 };
 
+/* What a runtime does for a program that is in trouble. */
+enum runtime_work {
+    WORK_THROWING,
+    WORK_CONTENDING, /* getting a lock that another thread holds */
+    WORK_COUNT,
+};
+
 enum {
     MOST_RUNTIMES = 16
 };
@@ -109,6 +116,7 @@ struct runtime {
      * JITAGENT_CODE_FRAME_POINTER whatever the file's unwind information says. */
     const char *linked_symbols;
 
+    const char *work_names[WORK_COUNT][8]; /* how the names of the frames that do it begin */
     struct code_place code_places[3];
     const char *package_directories[2]; /* each entry of such a directory is a library */
 
@@ -128,6 +136,7 @@ extern const size_t runtime_count;
 
 bool runtime_has_lttng_events(const char *name);
 bool runtime_precompiles_into(const char *file_name);
+bool runtime_does_work(const char *frame_name, enum runtime_work work);
 
 /* The length of the directory of packages that `path` starts with, or 0. */
 size_t runtime_package_directory(const char *path);

@@ -190,7 +190,7 @@ def shell(tmp_path_factory):
     [
         ("jitagent ann", "jitagent annotate"),
         ("jitagent help doc", "jitagent help doctor"),
-        ("jitagent report --min", "jitagent report --min-percent"),
+        ("jitagent report --min-", "jitagent report --min-percent"),
         ("jitagent report --format spe", "jitagent report --format speedscope"),
         ("jitagent report -f pp", "jitagent report -f pprof"),
         ("jitagent report --view=of", "jitagent report --view=off-cpu"),

@@ -48,6 +48,9 @@ char *default_merge_output(const char *input);
  * after a failure. */
 bool load_profile(struct profile *profile, const char *given);
 
+/* For a command that is suggested; the caller frees it. */
+char *spell_for_shell(const char *path);
+
 /* What `record` and `merge` end with. */
 void print_summary(const struct profile *profile, const char *trace);
 

@@ -66,7 +66,7 @@ bool load_profile(struct profile *profile, const char *given)
     return loaded;
 }
 
-static void suggest_symbols(const struct profile *profile, const char *quote, const char *trace)
+static void suggest_symbols(const struct profile *profile, const char *trace)
 {
     const double least_percent = 5;
     struct missing_symbols missing = find_missing_symbols(profile);
@@ -77,20 +77,29 @@ static void suggest_symbols(const struct profile *profile, const char *quote, co
     if (missing.time_percent >= least_percent)
         fprintf(stderr,
                 "\n%.0f%% of the time is in native code without symbols. To fetch them:\n"
-                "      jitagent symbols %s%s%s%s%s\n",
-                missing.time_percent, quote, trace, quote, more,
+                "      jitagent symbols %s%s%s\n",
+                missing.time_percent, trace, more,
                 missing.maker_server ? missing.maker_server : "");
     vector_free(&missing.modules);
 }
 
+char *spell_for_shell(const char *path)
+{
+    char *safe = escape_for_terminal(path);
+    const char *quote = strpbrk(safe, " \"$&()*;<>?[\\`|") ? "'" : "";
+    char *spelt = format_string("%s%s%s", quote, safe, quote);
+    free(safe);
+    return spelt;
+}
+
 void print_summary(const struct profile *profile, const char *trace)
 {
+    char *spelt = spell_for_shell(trace);
     fputc('\n', stderr);
-    report_summary(profile, printed_errors());
-    char *safe = escape_for_terminal(trace);
-    const char *quote = strpbrk(safe, " \"$&()*;<>?[\\`|") ? "'" : "";
-    suggest_symbols(profile, quote, safe);
-    fprintf(stderr, "\nNext: jitagent report %s%s%s   (--format callers, --lines, --help)\n", quote,
-            safe, quote);
-    free(safe);
+    report_summary(profile, spelt, printed_errors());
+    suggest_symbols(profile, spelt);
+    fprintf(stderr,
+            "\nNext: jitagent report %s --mine   (or --format top, -o profile.html, --help)\n",
+            spelt);
+    free(spelt);
 }

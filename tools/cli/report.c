@@ -44,7 +44,7 @@ static int run(const struct command *command, int count, char **arguments)
     bool folds = false;
     const struct option_entry entries[] = {
         {"format", 'f', "FORMAT",
-         "top (the default), callers, callees, folded, html, pprof, speedscope, firefox, "
+         "summary (the default), top, callers, callees, folded, html, pprof, speedscope, firefox, "
          "perf-script, perfview or sched",
          .text = &format},
         {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions, locks, await or heap",
@@ -73,6 +73,12 @@ static int run(const struct command *command, int count, char **arguments)
     char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
     size_t chosen_format = format ? parse_choice(command, "format", format, report_formats())
                                   : report_format_for(output, NULL);
+    bool asks_for_table = options.method || limit || options.lines || options.tiers || choice.by ||
+                          shaping.mine || shaping.sort || shaping.group;
+    if (asks_for_table && !chosen_format && !format)
+        chosen_format = parse_choice(command, "format", "top", report_formats());
+    if (!chosen_format && (options.lines || options.tiers || shaping.group))
+        usage_error(command, "the summary is of whole methods; leave out --format");
     warn_if_unused("--method", options.method, chosen_format, "top, callers and callees");
     warn_if_unused("--limit", limit, chosen_format, "top, callers, callees and sched");
     warn_if_unused("--min-percent", min_percent, chosen_format, "callers and callees");
@@ -80,7 +86,7 @@ static int run(const struct command *command, int count, char **arguments)
         strcmp(report_formats()[chosen_format], "sched") == 0)
         usage_error(command, "the sched format sums up whole threads; choose some with --thread");
     check_labels(command, options.labels, chosen_format);
-    if (!format && !chosen_format && output && ends_with(output, ".json"))
+    if (!format && !report_format_has_files(chosen_format) && output && ends_with(output, ".json"))
         warn("%s will be plain text; for JSON add --format speedscope or --format firefox", output);
     if (!format && output && ends_with(output, ".svg"))
         warn("%s will be plain text; for a flame graph name a file that ends in .html", output);
@@ -94,8 +100,11 @@ static int run(const struct command *command, int count, char **arguments)
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
 
+    const char *trace = operands[0] ? operands[0] : DEFAULT_TRACE;
+    char *spelt = spell_for_shell(trace);
+    options.trace = spelt;
     struct profile profile;
-    bool written = load_profile(&profile, operands[0] ? operands[0] : DEFAULT_TRACE) &&
+    bool written = load_profile(&profile, trace) &&
                    (!options.is_async || choose_logical_stacks(&profile, chosen_format)) &&
                    choose_by_labels(&profile, choice, printed_errors());
     if (written && folds)
@@ -103,6 +112,7 @@ static int run(const struct command *command, int count, char **arguments)
     written = written && apply_shape(&profile, &shape, chosen_format) &&
               report(&profile, options, chosen_format, output, printed_errors());
     profile_free(&profile);
+    free(spelt);
     return written ? 0 : EXIT_FAILED;
 }
 
@@ -110,7 +120,7 @@ const struct command report_command_entry = {
     .name = "report",
     .summary = "Show where the time went",
     .usage = "jitagent report [TRACE] [OPTIONS]",
-    .examples = "  jitagent report jitagent.trace --lines\n"
+    .examples = "  jitagent report jitagent.trace --mine --lines --from 5s\n"
                 "  jitagent report jitagent.trace --format callers --method Dictionary\n"
                 "  jitagent report jitagent.trace --format folded -o stacks.txt\n"
                 "  jitagent report jitagent.trace -o profile.html\n"

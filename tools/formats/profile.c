@@ -60,6 +60,7 @@ static const struct table {
     TABLE(17, schedules, false),
     TABLE(18, label_sets.nodes, true),
     TABLE(19, requests, false),
+    TABLE(20, throttlings, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)

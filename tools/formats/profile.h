@@ -1,9 +1,9 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
- * notes, bytes, marks, runtime events, fields, schedules and requests is blank and means "none".
- * The structures are stored as they are, so they have no implicit padding and only ever grow at the
- * end. See docs/reference/formats.md. */
+ * notes, bytes, marks, runtime events, fields, schedules, requests and throttlings is blank and
+ * means "none". The structures are stored as they are, so they have no implicit padding and only
+ * ever grow at the end. See docs/reference/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 
@@ -182,6 +182,14 @@ struct profile_runtime_event {
     uint32_t labels;
 };
 
+/* What a CPU quota did to the program since the recorder last looked. Times are nanoseconds. */
+struct profile_throttling {
+    uint64_t time;
+    uint64_t periods;  /* in which it was stopped */
+    uint64_t duration; /* for how long, over all CPUs */
+    uint64_t quota, period;
+};
+
 enum request_part {
     PART_CPU,
     PART_AWAITING,
@@ -238,6 +246,7 @@ struct profile {
     VECTOR(struct profile_schedule) schedules;
     struct tree label_sets;
     VECTOR(struct profile_request) requests;
+    VECTOR(struct profile_throttling) throttlings;
 
     /* Not stored: the stacks that were cut have a frame that says so. */
     bool cuts_are_frames;

@@ -24,6 +24,7 @@
 #define MANIFEST_BLOCKER "blocker"
 #define MANIFEST_NO_AGENT "no-agent"
 #define MANIFEST_LOST_MAPPINGS "lost-mappings"
+#define MANIFEST_THROTTLED "throttled" /* the numbers of a struct profile_throttling */
 #define MANIFEST_WARNING "warning"
 
 #define GLUE_HELPER "helper"

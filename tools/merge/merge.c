@@ -34,6 +34,21 @@ static void keep_warning(void *context, const char *message)
     inform("warning: %s", message);
 }
 
+static void keep_throttling(void *context, const char *numbers)
+{
+    struct profile *profile = context;
+    uint64_t values[5];
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        char *end;
+        values[i] = strtoull(numbers, &end, 10);
+        if (end == numbers)
+            return;
+        numbers = end;
+    }
+    vector_push(&profile->throttlings,
+                (struct profile_throttling){values[0], values[1], values[2], values[3], values[4]});
+}
+
 /* A window that was never merged has no logs of its own, and its directory may have been moved. */
 static void add_logs_around_window(struct code_sources *sources, const char *trace)
 {
@@ -62,6 +77,7 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     merger->blocker = trace_entry(trace, MANIFEST_BLOCKER);
     merger->without_agent = trace_number(trace, MANIFEST_NO_AGENT);
     trace_each_entry(trace, MANIFEST_WARNING, keep_warning, merger->profile);
+    trace_each_entry(trace, MANIFEST_THROTTLED, keep_throttling, merger->profile);
     char *lost = trace_entry(trace, MANIFEST_LOST_MAPPINGS);
     if (lost)
         warn_to(&merger->warnings,

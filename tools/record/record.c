@@ -8,6 +8,7 @@
 #include "tools/record/agent_settings.h"
 #include "tools/record/attach/attachments.h"
 #include "tools/record/leftover_processes.h"
+#include "tools/record/trace/cpu_quota.h"
 #include "tools/record/user_change.h"
 #include "tools/target/launch.h"
 #include "tools/target/running_process.h"
@@ -33,6 +34,7 @@ struct session {
     struct sampler *sampler;
     struct recording *recording;
     struct windows windows;
+    struct cpu_quota quota;
 };
 
 enum ending {
@@ -248,6 +250,8 @@ static bool start(struct session *session)
     if (session->sampler->start)
         session->sampler->start(session->sampler);
     open_accounts(session);
+    session->quota.pid = options->pid ? options->pid : session->launch.pid;
+    cpu_quota_look(&session->quota, NULL, session->start_time);
     if (options->on_started)
         options->on_started(options->context);
     announce(session);
@@ -311,6 +315,7 @@ static enum ending sample_until_end(struct session *session)
         if (now - flushed < FLUSH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
             continue;
         flushed = now;
+        cpu_quota_look(&session->quota, recording->trace, now);
         /* The next window starts afresh. */
         if (!recording_flush(recording) && !options->windows.length)
             return WRITE_FAILED;
@@ -325,6 +330,7 @@ static bool end_recording(struct session *session)
     const struct launch *launch = &session->launch;
     if (launch->has_ended)
         unsampled_time_take_total(&recording->unsampled, (uint32_t)launch->pid, launch->cpu_time);
+    cpu_quota_look(&session->quota, recording->trace, clock_now(CLOCK_MONOTONIC));
     recording_close_accounts(recording);
     session->sampler->stop(session->sampler);
     return recording->writer && recording_end_trace(recording, recording_drain(recording));
@@ -402,6 +408,7 @@ struct record_result record_command(const struct record_options *options, struct
     }
     if (session.recording)
         recording_free(session.recording);
+    cpu_quota_free(&session.quota);
     free(session.command_line);
     free(session.logs);
     free(claim.path);

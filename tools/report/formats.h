@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+bool write_summary(FILE *stream, const struct view *view);
 bool write_top(FILE *stream, const struct view *view);
 bool write_callers(FILE *stream, const struct view *view);
 bool write_callees(FILE *stream, const struct view *view);

@@ -19,6 +19,7 @@ static const struct format {
     const char *extensions[3]; /* of the files that get it unless another is asked for */
     bool shows_all_events;
 } formats[] = {
+    {"summary", .write = write_summary},
     {"top", .write = write_top},
     {"callers", .write = write_callers},
     {"callees", .write = write_callees},
@@ -163,16 +164,16 @@ static bool has_runtime_events(const struct profile *profile)
     return false;
 }
 
-void report_summary(const struct profile *profile, struct error *error)
+void report_summary(const struct profile *profile, const char *trace, struct error *error)
 {
     const size_t usual_width = 160;
     size_t width = terminal_width(stderr);
     struct report_options options = {
-        .shows_all_events = true, .limit = 8, .width = width ? width : usual_width};
+        .shows_all_events = true, .trace = trace, .width = width ? width : usual_width};
     struct view view;
     if (!view_build(&view, profile, &options, error))
         return;
-    write_top(stderr, &view);
+    write_summary(stderr, &view);
     view_free(&view);
     bool has_view[VIEW_COUNT] = {0};
     vector_each (event, &profile->events)

@@ -25,7 +25,7 @@ bool report_format_has_files(size_t format);
 bool report_into(const struct profile *profile, struct report_options options, size_t format,
                  const char *directory, struct error *error);
 
-/* The overview and the hottest methods, on stderr. */
-void report_summary(const struct profile *profile, struct error *error);
+/* The summary, on stderr. `trace` is as in the options. */
+void report_summary(const struct profile *profile, const char *trace, struct error *error);
 
 #endif

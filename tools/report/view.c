@@ -1,5 +1,7 @@
 #include "tools/report/view.h"
 
+#include "tools/formats/name_parts.h"
+#include "tools/formats/origins.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/filter.h"
 #include "tools/report/terminal/names.h"
@@ -26,14 +28,14 @@ struct builder {
     VECTOR(uint32_t) path;
 };
 
-static uint32_t add_name(struct view *view, const char *name, uint32_t code)
+static uint32_t add_name(struct view *view, const char *name, struct name_facts facts)
 {
     uint32_t number = strings_intern(&view->names, name);
-    while (view->code_of_name.count <= number)
-        vector_push(&view->code_of_name, view->code_of_name.count == number ? code : 0);
-    const struct profile_code *codes = view->profile->codes.items;
-    if (codes[view->code_of_name.items[number]].module != codes[code].module)
-        view->code_of_name.items[number] = 0;
+    while (view->facts.count <= number)
+        vector_push(&view->facts, view->facts.count == number ? facts : (struct name_facts){0});
+    struct name_facts *known = &view->facts.items[number];
+    known->module = known->module == facts.module ? facts.module : 0;
+    known->is_own |= facts.is_own;
     return number;
 }
 
@@ -72,7 +74,12 @@ static uint32_t name_of(struct view *view, const struct profile_frame *frame,
     }
     if (code->kind == CODE_KERNEL)
         text_add(&name, "_[k]");
-    return add_name(view, name.length ? name.data : "[unknown]", frame->code);
+    uint32_t number = (uint32_t)(position - profile->positions.items);
+    struct name_facts facts = {
+        code->flags & CODE_IS_UNNAMED ? 0 : shown_function(profile, frame->code, number).module,
+        code->flags & CODE_IS_UNNAMED ? code->kind : CODE_UNKNOWN,
+        origin_of(profile, frame->code, number) == ORIGIN_OWN};
+    return add_name(view, name.length ? name.data : "[unknown]", facts);
 }
 
 static struct frame_names name_frame(struct builder *builder, const struct profile_frame *frame)
@@ -85,7 +92,7 @@ static struct frame_names name_frame(struct builder *builder, const struct profi
     if (!view->options->lines && !has_inlined) {
         uint32_t *name = &builder->name_of_code[frame->code];
         if (!*name)
-            *name = name_of(view, frame, &(struct profile_position){0});
+            *name = name_of(view, frame, &positions[0]);
         return (struct frame_names){*name, 0};
     }
     struct frame_names names = {name_of(view, frame, position),
@@ -131,7 +138,7 @@ static void add_samples(struct view *view)
     uint32_t *name_of_process = allocate(profile->processes.count, sizeof *name_of_process);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const char *name = profile_string(profile, profile->processes.items[i].name);
-        name_of_process[i] = add_name(view, *name ? name : "[unknown]", 0);
+        name_of_process[i] = add_name(view, *name ? name : "[unknown]", (struct name_facts){0});
     }
     struct seen_stack *seen_stacks = allocate(profile->stacks.nodes.count, sizeof *seen_stacks);
     hash_index_reserve(&view->tree.index, profile->stacks.nodes.count);
@@ -174,7 +181,7 @@ bool view_build(struct view *view, const struct profile *profile,
     tree_init(&view->tree);
     view->node_of_sample = allocate(profile->samples.count, sizeof *view->node_of_sample);
     vector_push(&view->self, 0);
-    view->truncated = add_name(view, TRUNCATED_NAME, 0);
+    view->truncated = add_name(view, TRUNCATED_NAME, (struct name_facts){0});
     add_samples(view);
     return true;
 }
@@ -185,8 +192,14 @@ void view_free(struct view *view)
     free(view->node_of_sample);
     tree_free(&view->tree);
     strings_free(&view->names);
-    vector_free(&view->code_of_name);
+    vector_free(&view->facts);
     vector_free(&view->self);
+}
+
+bool view_ranks_own_waits(const struct view *view)
+{
+    return view_kind(view) == VIEW_OFF_CPU && !view->options->method &&
+           profile_has_own_code(view->profile);
 }
 
 static int compare_weights(const void *left, const void *right)

@@ -9,6 +9,12 @@
 
 #define TRUNCATED_NAME "[truncated]"
 
+struct name_facts {
+    uint32_t module;       /* 0 if it is in several, or names one itself */
+    uint16_t unnamed_kind; /* the enum code_kind of a function without a name */
+    bool is_own;
+};
+
 struct view {
     const struct profile *profile;
     const struct report_options *options;
@@ -19,10 +25,10 @@ struct view {
     /* The root's children are processes; below them come frames, outermost first. So the stack of
      * a sample is the labels from its node up through the parents. */
     struct tree tree;
-    struct strings names;          /* of the nodes' labels */
-    VECTOR(uint32_t) code_of_name; /* a code that has it; 0 if it is in several modules */
-    VECTOR(uint64_t) self;         /* weight, for each node */
-    uint32_t *node_of_sample;      /* the leaf of each of the profile's; 0 if it is not chosen */
+    struct strings names;            /* of the nodes' labels */
+    VECTOR(struct name_facts) facts; /* for each name */
+    VECTOR(uint64_t) self;           /* weight, for each node */
+    uint32_t *node_of_sample;        /* the leaf of each of the profile's; 0 if it is not chosen */
     uint64_t total;
     uint32_t truncated; /* the label of TRUNCATED_NAME */
 };
@@ -41,6 +47,9 @@ static inline enum profile_view view_kind(const struct view *view)
 {
     return view->profile->events.items[view->event].view;
 }
+
+/* Whether a table leaves the frames that are not own to those that called them; see waits.h. */
+bool view_ranks_own_waits(const struct view *view);
 
 /* False for the root and the processes. */
 static inline bool view_is_frame(const struct view *view, uint32_t node)

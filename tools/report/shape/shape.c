@@ -3,6 +3,10 @@
 #include "tools/formats/name_parts.h"
 #include "tools/formats/origins.h"
 
+enum {
+    WAIT_OUTSIDE = ORIGIN_COUNT /* in place of an origin, which for a wait is always the kernel */
+};
+
 /* What one of the old frames has become: a part of `runs`, outermost first. */
 struct run {
     uint32_t first, count;
@@ -17,7 +21,7 @@ struct rewriter {
     VECTOR(uint32_t) chain;
     struct word_map groups;      /* frames, by name and whether they are the kernel's */
     struct word_map by_function; /* the same, by the code and by the inlined position */
-    uint32_t of_origin[ORIGIN_COUNT];
+    uint32_t of_origin[ORIGIN_COUNT + 1];
     struct tree stacks;
     uint32_t *nodes; /* the new one for each old one */
 };
@@ -133,19 +137,23 @@ static uint32_t move_node(struct rewriter *rewriter, struct tree_node old)
 }
 
 /* A stack that has none of the program's frames keeps its weight, under where its time went. */
-static uint32_t move_stack(struct rewriter *rewriter, uint32_t stack, enum code_origin origin)
+static uint32_t move_stack(struct rewriter *rewriter, uint32_t stack,
+                           const struct profile_sample *sample)
 {
     struct profile *profile = rewriter->profile;
     uint32_t node = rewriter->nodes[stack];
     uint32_t leaf = profile->frames.items[rewriter->stacks.nodes.items[node].label].code;
     if (!rewriter->shape->mine || (node && !(profile->codes.items[leaf].flags & CODE_IS_MARK)))
         return node;
+    bool is_wait = profile->events.items[sample->event].view == VIEW_OFF_CPU;
+    unsigned origin = is_wait ? WAIT_OUTSIDE : sample->origin;
     if (!rewriter->of_origin[origin]) {
-        char *name = format_string("[%s]", origin_name(origin));
+        char *name = format_string("[%s]", is_wait ? "outside your code" : origin_name(origin));
         struct profile_code code = {.name = profile_intern(profile, name)};
         free(name);
-        rewriter->of_origin[origin] = add_frame(
-            profile, (struct profile_frame){add_code(profile, code, origin), 0, 0, NO_IL_OFFSET});
+        rewriter->of_origin[origin] =
+            add_frame(profile, (struct profile_frame){add_code(profile, code, ORIGIN_UNKNOWN), 0, 0,
+                                                      NO_IL_OFFSET});
     }
     return tree_add_child(&rewriter->stacks, node, rewriter->of_origin[origin]);
 }
@@ -162,9 +170,9 @@ static void rewrite_stacks(struct profile *profile, const struct shape *shape)
     for (size_t node = 1; node < profile->stacks.nodes.count; node++)
         rewriter.nodes[node] = move_node(&rewriter, profile->stacks.nodes.items[node]);
     vector_each (sample, &profile->samples) {
-        sample->stack = move_stack(&rewriter, sample->stack, sample->origin);
+        sample->stack = move_stack(&rewriter, sample->stack, sample);
         if (sample->logical_stack)
-            sample->logical_stack = move_stack(&rewriter, sample->logical_stack, sample->origin);
+            sample->logical_stack = move_stack(&rewriter, sample->logical_stack, sample);
     }
     vector_each (event, &profile->runtime_events)
         event->stack = rewriter.nodes[event->stack];

@@ -46,6 +46,12 @@ static void keep_between(struct profile *profile, uint64_t first, uint64_t end)
             profile->requests.items[kept++] = *request;
     }
     profile->requests.count = kept;
+    kept = 0;
+    vector_each (part, &profile->throttlings) {
+        if (part->time > first && part->time <= end)
+            profile->throttlings.items[kept++] = *part;
+    }
+    profile->throttlings.count = kept;
 }
 
 bool keep_time_range(struct profile *profile, struct time_bound from, struct time_bound to,

@@ -1,5 +1,6 @@
 #include "tools/report/formats.h"
 
+#include "tools/formats/origins.h"
 #include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/terminal/names.h"
@@ -11,6 +12,7 @@ struct tally {
     uint64_t by_end[STACK_END_COUNT + 1];
     uint64_t by_kind[CODE_KIND_COUNT];
     uint64_t named_samples; /* by the instruction that was running */
+    uint64_t by_origin[ORIGIN_COUNT];
     uint64_t frames, named_frames;
     uint64_t managed_frames, named_managed_frames;
     uint64_t *unnamed_by_module;
@@ -26,6 +28,7 @@ static struct tally count_samples(const struct view *view)
             continue;
         tally.by_kind[sample->kind < CODE_KIND_COUNT ? sample->kind : CODE_UNKNOWN] +=
             profile_weight(profile, sample);
+        tally.by_origin[sample->origin] += profile_weight(profile, sample);
         if (sample->kind == CODE_UNSAMPLED)
             continue;
         tally.samples++;
@@ -158,14 +161,24 @@ static void write_stack_ends(FILE *stream, struct tally *tally)
                 stack_end_name((unsigned)end), stack_end_explanation((unsigned)end));
 }
 
-static void write_kinds(FILE *stream, struct tally *tally, uint64_t total)
+/* The largest first, in as many lines as the terminal needs. It uses up the weights. */
+static void write_shares(FILE *stream, const struct view *view, const char *title,
+                         uint64_t *weights, size_t count, const char *(*name_of)(unsigned))
 {
-    const char *before = "Time in:  ";
-    uint64_t count;
-    for (size_t kind; (kind = take_largest(tally->by_kind, 0, CODE_KIND_COUNT, &count)), count;) {
-        fprintf(stream, "%s%s %.1f%%", before, code_kind_name((unsigned)kind),
-                percent(count, total));
-        before = ", ";
+    const int indent = 10;
+    size_t used = (size_t)indent;
+    fprintf(stream, "%-*s", indent, title);
+    uint64_t weight;
+    for (size_t which; (which = take_largest(weights, 0, count, &weight)), weight;) {
+        char item[64];
+        size_t length = (size_t)snprintf(item, sizeof item, "%s %.1f%%", name_of((unsigned)which),
+                                         percent(weight, view->total));
+        bool is_first = used == (size_t)indent;
+        bool wraps = view->options->width && used + length + 3 > view->options->width;
+        if (!is_first)
+            fprintf(stream, wraps ? ",\n%*s" : ",%*s", wraps ? indent : 1, "");
+        fputs(item, stream);
+        used = (is_first || wraps ? (size_t)indent : used + 2) + length;
     }
     fputc('\n', stream);
 }
@@ -180,13 +193,22 @@ void write_overview(FILE *stream, const struct view *view)
                    room_after(view->options->width, 10));
         fputc('\n', stream);
     }
+    if (profile->is_part)
+        fprintf(stream, "Range:    from %.2f s to %.2f s\n", (double)profile->skipped_time / 1e9,
+                (double)(profile->skipped_time + profile->summary.end_time -
+                         profile->summary.start_time) /
+                    1e9);
     write_samples(stream, view, &tally);
     if (tally.samples) {
         if (!view->options->mine && !view->options->grouping) /* those leave only names */
             write_naming(stream, profile, &tally);
         write_stack_ends(stream, &tally);
-        if (view_kind(view) == VIEW_CPU)
-            write_kinds(stream, &tally, view->total);
+        if (view_kind(view) == VIEW_CPU) {
+            write_shares(stream, view, "Time in:", tally.by_kind, CODE_KIND_COUNT, code_kind_name);
+            write_shares(stream, view, "Spent by:", tally.by_origin, ORIGIN_COUNT, origin_name);
+        }
+    } else if (profile->is_part) {
+        fputs("Nothing was sampled in this range of time.\n", stream);
     } else if (view_kind(view) != VIEW_CPU) {
         fputs("Nothing of this kind was recorded.\n", stream);
     } else if (view->options->where && profile_has_logical_stacks(profile)) {

@@ -107,6 +107,15 @@ static void write_blocker(FILE *stream, const struct profile *profile,
     }
 }
 
+static bool has_waits(const struct profile *profile)
+{
+    vector_each (event, &profile->events) {
+        if (event->view == VIEW_OFF_CPU)
+            return true;
+    }
+    return false;
+}
+
 void write_starvation(FILE *stream, const struct profile *profile, size_t width)
 {
     struct starvation found = find_starvation(profile);
@@ -115,8 +124,8 @@ void write_starvation(FILE *stream, const struct profile *profile, size_t width)
     fprintf(
         stream,
         "Starved:  the thread pool ran out of threads from %.1f s to %.1f s, and grew to %llu\n",
-        (double)(found.first - profile->summary.start_time) / 1e9,
-        (double)(found.last - profile->summary.start_time) / 1e9,
+        (double)(found.first - profile->summary.start_time + profile->skipped_time) / 1e9,
+        (double)(found.last - profile->summary.start_time + profile->skipped_time) / 1e9,
         (unsigned long long)found.most_workers);
     struct blockers blockers = {0};
     vector_each (event, &profile->runtime_events) {
@@ -126,6 +135,8 @@ void write_starvation(FILE *stream, const struct profile *profile, size_t width)
     fputs(blockers.list.count ? "          Its threads were blocked by waiting for tasks:\n"
           : profile_has_logical_stacks(profile)
               ? "          None waited for a task; --off-cpu shows what else blocks them.\n"
+          : has_waits(profile)
+              ? "          --view off-cpu shows what blocks them.\n"
               : "          Record with --requests or --off-cpu to see what blocks them.\n",
           stream);
     vector_sort(&blockers.list, compare_first_word);

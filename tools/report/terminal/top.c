@@ -3,25 +3,8 @@
 
 #include "tools/report/terminal/label_groups.h"
 #include "tools/report/terminal/names.h"
-
-/* A function without a name has its module in its brackets, and may be known by its work. */
-static const char *module_of(const struct view *view, uint32_t name)
-{
-    const struct profile *profile = view->profile;
-    const struct profile_code *code = &profile->codes.items[view->code_of_name.items[name]];
-    if (code->flags & CODE_IS_UNNAMED) {
-        bool is_of_runtime =
-            code->kind == CODE_GC || code->kind == CODE_JIT_COMPILER || code->kind == CODE_RUNTIME;
-        return is_of_runtime ? code_kind_name(code->kind) : "";
-    }
-    return profile_string(profile, profile->modules.items[code->module].name);
-}
-
-static int weight_width(const struct view *view)
-{
-    const struct profile_event *event = &view->profile->events.items[view->event];
-    return event->view == VIEW_CPU && !event->periods_vary ? 8 : 13;
-}
+#include "tools/report/terminal/rows.h"
+#include "tools/report/terminal/waits.h"
 
 /* `is_left_out` is a flag for each name, or NULL. */
 static void write_methods(FILE *stream, const struct view *view, size_t limit,
@@ -30,24 +13,16 @@ static void write_methods(FILE *stream, const struct view *view, size_t limit,
     const struct report_options *options = view->options;
     size_t count;
     struct name_weight *weights = view_weigh_names(view, &count);
+    bool is_of_own = view_ranks_own_waits(view);
     size_t shown = 0;
     for (size_t i = 0; i < count && (!limit || shown < limit); i++) {
         const char *name = strings_at(&view->names, weights[i].name);
         if ((options->method && !strstr(name, options->method)) ||
-            (is_left_out && is_left_out[weights[i].name]))
+            (is_left_out && is_left_out[weights[i].name]) ||
+            (is_of_own && !view->facts.items[weights[i].name].is_own))
             continue;
         shown++;
-        int used = fprintf(stream, "%6.2f%% %6.2f%% %*llu  ", percent(weights[i].self, view->total),
-                           percent(weights[i].total, view->total), weight_width(view),
-                           (unsigned long long)weights[i].self);
-        size_t room = room_after(options->width, (size_t)LARGER(used, 0));
-        const char *module = module_of(view, weights[i].name);
-        print_name(stream, name, room);
-        if (*module && (!room || strlen(name) + strlen(module) + 5 <= room)) {
-            fputs("  in ", stream);
-            print_name(stream, module, 0);
-        }
-        fputc('\n', stream);
+        write_method(stream, view, &weights[i]);
     }
     free(weights);
 }
@@ -91,18 +66,28 @@ static void write_groups(FILE *stream, const struct view *view)
     label_groups_free(&groups);
 }
 
-bool write_top(FILE *stream, const struct view *view)
+static void write_table(FILE *stream, const struct view *view)
 {
     static const char *const headings[GROUP_COUNT] = {"Method", "Type", "Namespace", "Module"};
-    write_overview(stream, view);
-    const struct profile_event *event = &view->profile->events.items[view->event];
     if (view->total)
-        fprintf(stream, "\n%7s %7s %*s  %s\n", "Self", "Total", weight_width(view),
-                profile_weight_unit(view->profile, event).heading,
-                headings[view->options->grouping]);
+        write_heading(stream, view, headings[view->options->grouping]);
     if (view->options->by)
         write_groups(stream, view);
     else
         write_methods(stream, view, view->options->limit, NULL);
+}
+
+bool write_top(FILE *stream, const struct view *view)
+{
+    write_overview(stream, view);
+    if (!view_ranks_own_waits(view)) {
+        write_table(stream, view);
+        return true;
+    }
+    struct own_waits waits;
+    own_waits_find(&waits, view);
+    write_table(stream, &waits.view);
+    write_other_waits(stream, &waits);
+    own_waits_free(&waits);
     return true;
 }
