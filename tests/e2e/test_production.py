@@ -126,7 +126,16 @@ def test_a_command_that_changes_user(unprivileged, runtime, workloads, is_privat
 
 
 def test_a_second_jit(runtime, tmp_path, record):
-    run("gcc", "-O2", "-shared", "-fPIC", PROGRAMS / "second_jit.c", "-o", tmp_path / "guest.so")
+    run(
+        "gcc",
+        "-O2",
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}",
+        PROGRAMS / "second_jit.c",
+        "-o",
+        tmp_path / "guest.so",
+    )
     (tmp_path / "Host.cs").write_text(
         f'class Host {{ [System.Runtime.InteropServices.DllImport("{tmp_path}/guest.so")]'
         "static extern void run_guest(); static void Main() { run_guest(); } }"

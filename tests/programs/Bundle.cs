@@ -12,7 +12,7 @@ if (args.Length > 3)
 {
     var files = Directory.GetFiles(directory).Select(path => new FileSpec(path, Path.GetFileName(path)));
     var options = args.Length > 4 ? Enum.Parse<BundleOptions>(args[4]) : BundleOptions.None;
-    var bundler = new Bundler(name, args[3], options, OSPlatform.Linux, Architecture.X64,
+    var bundler = new Bundler(name, args[3], options, OSPlatform.Linux, RuntimeInformation.ProcessArchitecture,
                               new Version(10, 0), false, name);
     bundler.GenerateBundle(files.ToList());
 }

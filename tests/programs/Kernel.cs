@@ -4,7 +4,8 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 static unsafe class Kernel {
-    const int Page = 4096, NoHugePages = 15;
+    const int NoHugePages = 15;
+    static readonly int Page = Environment.SystemPageSize;
     static volatile int steps;
 
     [DllImport("libc")]

@@ -1,6 +1,7 @@
 /* A JIT that drives jitagent.h the way awkward hosts do. The first argument names the scenario.
  * It prints its pid, and exits with 0 only if the agent left it as it should. */
 #include "agent/include/jitagent.h"
+#include "tests/programs/machine_code.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,7 +89,8 @@ static void fork_once(void)
 {
     load("before", 0);
     /* A raw clone runs no fork handlers. */
-    pid_t child = strcmp(operands[0], "raw") == 0 ? (pid_t)syscall(SYS_fork) : fork();
+    pid_t child =
+        strcmp(operands[0], "raw") == 0 ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
     if (child == 0)
         _exit(load("child", 1) != 0);
     wait_for(child);
@@ -217,12 +219,10 @@ static void warn_into_closed_pipe(void)
 /* Compiles a loop for each name, all at one address, and runs each for a fifth of a second. */
 static void run_named_code(void)
 {
-    /* dec %rdi; jnz .-3; ret */
-    static const unsigned char loop[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
     void *page =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(page != MAP_FAILED);
-    memcpy(page, loop, sizeof loop);
+    copy_code(page, count_down, sizeof count_down);
     for (char **name = operands; *name; name++) {
         if (strcmp(*name, "(fork)") == 0) {
             pid_t child = fork();

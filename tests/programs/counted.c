@@ -30,7 +30,6 @@
 
 enum {
     ZEROS = 100,
-    PAGE = 4096,
 };
 
 static char buffer[4 << 20];
@@ -44,10 +43,10 @@ static void read_zeros(int descriptor, void *into, size_t size)
 
 static void fault(long pages, bool in_kernel)
 {
-    size_t size = (size_t)pages * PAGE;
+    size_t size = (size_t)pages * (size_t)getpagesize();
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(memory, size, MADV_NOHUGEPAGE);
-    for (size_t at = 0; at < size; at += PAGE) {
+    for (size_t at = 0; at < size; at += (size_t)getpagesize()) {
         if (in_kernel)
             read_zeros(ZEROS, memory + at, 1);
         else

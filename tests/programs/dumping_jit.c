@@ -2,6 +2,7 @@
  * unwound only by its unwind record. It runs as `first`, is moved, and `second` takes its place. */
 #include "common/basics.h"
 #include "common/jitdump.h"
+#include "tests/programs/machine_code.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -25,8 +26,24 @@ static void begin_record(uint32_t type, size_t size)
     usleep(20000);
 }
 
-static void load(uint8_t *address, const char *name, uint8_t frame_size)
+/* Returns the size of the code. */
+static size_t load(uint8_t *address, const char *name, uint8_t frame_size)
 {
+#ifdef __aarch64__
+    /* Each size stands for another register, in which the return address is hidden. */
+    const uint8_t hideout = frame_size / 8;
+    const uint32_t code[] = {
+        0xca1f03c0 | hideout,      /* eor hideout, x30, xzr */
+        0xd280001e,                /* mov x30, #0 */
+        0xf1000400,                /* 1: subs x0, x0, #1 */
+        0x54ffffe1,                /* b.ne 1b */
+        0xd65f0000 | hideout << 5, /* ret hideout */
+    };
+    uint8_t eh_frame[] = "\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x1e\1\x1b\x0c\x1f\0\0\0\0\0"
+                         "\x14\0\0\0\x1c\0\0\0\xc8\xff\xff\xff\x14\0\0\0\0\x44\x09\x1e?\0\0\0"
+                         "\0\0\0";
+    eh_frame[44] = hideout;
+#else
     const uint8_t code[] = {
         0xb8, frame_size, 0,    0, 0, /* mov $frame_size, %eax */
         0x48, 0x29,       0xc4,       /* sub %rax, %rsp */
@@ -40,6 +57,7 @@ static void load(uint8_t *address, const char *name, uint8_t frame_size)
                          "\x14\0\0\0\x1c\0\0\0\xc8\xff\xff\xff\x11\0\0\0\0\x48\x0e?\x48\x0e\x08\0"
                          "\0\0\0";
     eh_frame[43] = frame_size + 8;
+#endif
     const uint64_t sizes[] = {sizeof eh_frame, 0, 0};
     begin_record(JITDUMP_UNWINDING, sizeof sizes + sizeof eh_frame);
     put(sizes, sizeof sizes);
@@ -51,7 +69,8 @@ static void load(uint8_t *address, const char *name, uint8_t frame_size)
     put(&body, sizeof body);
     put(name, strlen(name) + 1);
     put(code, sizeof code);
-    memcpy(address, code, sizeof code);
+    copy_code(address, code, sizeof code);
+    return sizeof code;
 }
 
 static void move(uint8_t *from, uint8_t *to, size_t size)
@@ -59,7 +78,7 @@ static void move(uint8_t *from, uint8_t *to, size_t size)
     const uint64_t body[] = {0, (uintptr_t)to, (uintptr_t)from, (uintptr_t)to, size, 0};
     begin_record(JITDUMP_MOVE, sizeof body);
     put(body, sizeof body);
-    memcpy(to, from, size);
+    copy_code(to, from, size);
 }
 
 static void run(const uint8_t *code)
@@ -82,9 +101,9 @@ int main(void)
                                     .size = sizeof header,
                                     .pid = (uint32_t)getpid()};
     put(&header, sizeof header);
-    load(memory, "first", 64);
+    size_t size = load(memory, "first", 64);
     run(memory);
-    move(memory, memory + 256, 17);
+    move(memory, memory + 256, size);
     load(memory, "second", 96);
     run(memory + 256);
     run(memory);

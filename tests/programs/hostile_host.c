@@ -2,6 +2,7 @@
  * Whatever happens to the agent, it has to print "done" and exit with STATUS. */
 #include "agent/include/jitagent.h"
 #include "agent/include/jitagent_events.h"
+#include "tests/programs/machine_code.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -303,12 +304,10 @@ static void compile_until_killed(void)
 
 static void (*make_loop(void))(long)
 {
-    /* dec %rdi; jnz .-3; ret */
-    static const unsigned char loop[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
     void *page =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(page != MAP_FAILED);
-    return (void (*)(long))memcpy(page, loop, sizeof loop);
+    return (void (*)(long))copy_code(page, count_down, sizeof count_down);
 }
 
 static void spin(void (*loop)(long), clock_t duration)

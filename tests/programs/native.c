@@ -121,6 +121,16 @@ static void run_with_unused_buffer(void)
 
 /* Like OpenSSL's bn_mul_mont, it states its frame as *(rsp + 8 + r9 * 8) + 8. */
 void behind_an_array(long words, long rounds);
+#ifdef __aarch64__
+__asm__(".text; .balign 4; .type behind_an_array, @function; behind_an_array: .cfi_startproc\n"
+        "mov x9, sp; .cfi_def_cfa_register x9\n"
+        "lsl x10, x0, 3; add x11, x10, 31; and x11, x11, -16; sub sp, sp, x11\n"
+        "add x11, sp, 8; str x9, [x11, x10]\n"
+        ".cfi_escape 0x0f, 8, 0x8f, 8, 0x70, 0, 0x38, 0x1e, 0x22, 0x06\n"
+        "1: subs x1, x1, 1; b.ne 1b\n"
+        "mov sp, x9; .cfi_def_cfa sp, 0\n"
+        "ret; .cfi_endproc; .size behind_an_array, . - behind_an_array");
+#else
 __asm__(".text; .type behind_an_array, @function; behind_an_array: .cfi_startproc\n"
         "mov %rsp, %rax; .cfi_def_cfa_register %rax\n"
         "mov %rdi, %r9; lea 16(, %r9, 8), %rdi; sub %rdi, %rsp; mov %rax, 8(%rsp, %r9, 8)\n"
@@ -128,6 +138,7 @@ __asm__(".text; .type behind_an_array, @function; behind_an_array: .cfi_startpro
         "1: dec %rsi; jnz 1b\n"
         "mov 8(%rsp, %r9, 8), %rsp; .cfi_def_cfa %rsp, 8\n"
         "ret; .cfi_endproc; .size behind_an_array, . - behind_an_array");
+#endif
 
 APART static void run_behind_an_array(void)
 {

@@ -1,5 +1,7 @@
 /* A JIT that tells only gdb of its code. It loads each object file's first section of code at one
  * address, runs it for a while and unregisters it. Usage: registering_jit VERSION OBJECT... */
+#include "tests/programs/machine_code.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <stdint.h>
@@ -38,10 +40,17 @@ static void notify(uint32_t action, struct entry *entry)
     uint64_t a = 1, c = 2, d = 3, si = 4, di = 5;
     double first = 1.5, second = 2.5;
     errno = EDOM;
+#ifdef __aarch64__
+    __asm__ volatile("bl __jit_debug_register_code"
+                     : "+r"(a), "+r"(c), "+r"(d), "+r"(si), "+r"(di), "+w"(first), "+w"(second)
+                     :
+                     : "memory", "cc", "x16", "x17", "x30");
+#else
     __asm__ volatile("sub $136, %%rsp; call __jit_debug_register_code; add $136, %%rsp"
                      : "+a"(a), "+c"(c), "+d"(d), "+S"(si), "+D"(di), "+x"(first), "+x"(second)
                      :
                      : "memory", "cc");
+#endif
     if (a != 1 || c != 2 || d != 3 || si != 4 || di != 5 || first + second != 4 || errno != EDOM)
         abort();
 }
@@ -54,7 +63,7 @@ static int load(char *object, void *memory)
         return 0;
     while (!(section->sh_flags & SHF_EXECINSTR) || !section->sh_size)
         section++;
-    memcpy(memory, object + section->sh_offset, section->sh_size);
+    copy_code(memory, object + section->sh_offset, section->sh_size);
     section->sh_addr = (uintptr_t)memory;
     return 1;
 }

@@ -4,6 +4,7 @@
 #include "agent/include/jitagent.h"
 
 #include "common/basics.h"
+#include "tests/programs/machine_code.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -11,13 +12,41 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    THREADS = 4,
+    MOVES = 5000
+};
+
+/* `eh_frame` is a CIE with relative addresses, and an FDE for code that lies 4096 bytes before it.
+ * `steps` links a frame, pushes its first argument twice and calls its second. */
+#ifdef __aarch64__
+/* Called with 48: sub sp, sp, x0; save and spoil x30; a loop of w1 rounds; and all that undone. */
+static const uint32_t body[] = {0xcb2063ff, 0xf90003fe, 0xca0003de, 0x71000421,
+                                0x54ffffe1, 0xf94003fe, 0x8b2063ff, 0xd65f03c0};
+static const uint32_t steps[] = {0xa9bf7bfd, 0x910003fd, 0xa9bf03e0, 0xd63f0020,
+                                 0x910003bf, 0xa8c17bfd, 0xd65f03c0};
+enum {
+    FRAME = 48
+};
+
+static const struct jitagent_unwind_rule rules[] = {
+    {8,
+     {JITAGENT_SUM, JITAGENT_STACK_POINTER, FRAME},
+     {JITAGENT_STORED, JITAGENT_STACK_POINTER, 0},
+     {0}},
+    {28, {JITAGENT_SUM, JITAGENT_STACK_POINTER, 0}, {JITAGENT_SUM, JITAGENT_LINK_REGISTER, 0}, {0}},
+};
+
+static const unsigned char eh_frame[] = "\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x1e\1\x1b\x0c\x1f\0\0\0\0\0"
+                                        "\x18\0\0\0\x1c\0\0\0\xe0\xef\xff\xff\x20\0\0\0\0"
+                                        "\x44\x0e\x30\x44\x9e\6\x54\x0e\0\xde\0\0\0\0";
+#else
 /* Called with 40: sub rsp, rdi; xor ebp with rdi; a loop of esi rounds; and all that undone. */
 static const unsigned char body[] = {0x48, 0x29, 0xfc, 0x48, 0x31, 0xfd, 0xff, 0xce, 0x75,
                                      0xfc, 0x48, 0x31, 0xfd, 0x48, 0x01, 0xfc, 0xc3};
+static const unsigned char steps[] = {0x55, 0x48, 0x89, 0xe5, 0x57, 0x57, 0xff, 0xd6, 0xc9, 0xc3};
 enum {
-    FRAME = 40,
-    THREADS = 4,
-    MOVES = 5000
+    FRAME = 40
 };
 
 static const struct jitagent_unwind_rule rules[] = {
@@ -28,12 +57,12 @@ static const struct jitagent_unwind_rule rules[] = {
     {16, {0}, {0}, {0}},
 };
 
-/* A CIE with relative addresses, and an FDE for code that lies 4096 bytes before the section. */
 static const unsigned char eh_frame[] = {
     20,   0,  0,    0,    0,         0,    0,    0,    1,    'z',  'R',         0,  1,
     0x78, 16, 1,    0x1b, 0x0c,      7,    8,    0x90, 1,    0,    0,           20, 0,
     0,    0,  28,   0,    0,         0,    0xe0, 0xef, 0xff, 0xff, sizeof body, 0,  0,
     0,    0,  0x43, 0x0e, FRAME + 8, 0x4d, 0x0e, 8,    0,    0,    0,           0,  0};
+#endif
 
 static unsigned char *new_page(void)
 {
@@ -43,7 +72,7 @@ static unsigned char *new_page(void)
 static struct jitagent_code place(unsigned char *address, const char *name)
 {
     return (struct jitagent_code){.struct_size = sizeof(struct jitagent_code),
-                                  .address = memcpy(address, body, sizeof body),
+                                  .address = copy_code(address, body, sizeof body),
                                   .size = sizeof body,
                                   .name = name};
 }
@@ -101,12 +130,9 @@ static void handler(void)
 /* Its frame points into bytecode, then into data that was not logged, then into machine code. */
 static void interpret(void)
 {
-    /* push rbp; mov rbp, rsp; push rdi; push rdi; call rsi; leave; ret */
-    static const unsigned char steps[] = {0x55, 0x48, 0x89, 0xe5, 0x57,
-                                          0x57, 0xff, 0xd6, 0xc9, 0xc3};
     static const char bytecode[32];
     struct jitagent_code code = place(new_page(), "interpreter");
-    memcpy((void *)code.address, steps, sizeof steps);
+    copy_code((void *)code.address, steps, sizeof steps);
     code.interpreter = &(struct jitagent_interpreter){.pointer_slot = -8};
     jitagent_code_load(&code);
     struct jitagent_code function = {.struct_size = sizeof function,

@@ -10,10 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    PAGE = 4096
-};
-
 static long count;
 static int pipes[2][2];
 
@@ -27,7 +23,7 @@ static long milliseconds_of(clockid_t clock)
 static void touch_pages(volatile char *pages)
 {
     for (long i = 0; i < count; i++)
-        pages[i * PAGE] = 1;
+        pages[i * getpagesize()] = 1;
 }
 
 static void ask_for_parent(void)
@@ -39,7 +35,7 @@ static void ask_for_parent(void)
 /* COUNT page faults, and a tenth as many calls of getppid. */
 static void faults(void)
 {
-    size_t size = (size_t)count * PAGE;
+    size_t size = (size_t)count * (size_t)getpagesize();
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(pages, size, MADV_NOHUGEPAGE);
     touch_pages(pages);

@@ -132,7 +132,11 @@ static void sleeps(void)
 }
 
 enum {
+#ifdef __aarch64__
+    TINY_STACK = 131072 /* the least that glibc allows */
+#else
     TINY_STACK = 16384
+#endif
 };
 
 /* Leaves far less of the stack that was asked for than a signal needs. */
@@ -158,9 +162,11 @@ static void small_stack(void)
 /* Between two pages that cannot be touched. */
 static char *make_stack(size_t size)
 {
-    char *memory = mmap(NULL, size + 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(memory != MAP_FAILED && mprotect(memory + 4096, size, PROT_READ | PROT_WRITE) == 0);
-    return memory + 4096;
+    size_t page = (size_t)getpagesize();
+    char *memory =
+        mmap(NULL, align_up(size, page) + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED && mprotect(memory + page, size, PROT_READ | PROT_WRITE) == 0);
+    return memory + page;
 }
 
 static void given_stacks(void)
