@@ -10,7 +10,7 @@
 
 enum request_fact {
     FACT_WATCH_BEGINS = 1, /* nothing: what happened just before is not known */
-    FACT_REQUEST_BEGINS,   /* two strings: the trace id and the span id, or empty ones */
+    FACT_REQUEST_BEGINS,   /* the trace id and the span id as strings, maybe empty; u16 class */
     FACT_REQUEST_MATCHED,  /* u64 key of its endpoint, then the name, or "" while it is withheld */
     FACT_ENDPOINT_NAMED,   /* the same, for a name that was withheld */
     FACT_REQUEST_ENDS,     /* u32 status, u32 whether an exception ended it */
@@ -26,6 +26,19 @@ enum request_fact {
     FACT_TASK_ENDS,
     FACT_TASK_WAKES_WAITERS,
     FACT_WAITER_QUEUED, /* a waiter of this task; or the running task, which yields */
+
+    FACT_REQUEST_FAILS, /* nothing: it is an error whatever its status, as a gRPC call may be */
+    FACT_WATCH_PAUSES,  /* u64 nanoseconds of the burst that ends; it rests until it begins again */
+    FACT_WATCH_RESTS,   /* u64 nanoseconds up to now, then any number of unwatched_requests */
+    FACT_LAST = FACT_WATCH_RESTS,
+};
+
+/* Those that began unwatched are counted by class. As a rule, each endpoint has one to itself. */
+#define REQUEST_CLASS_COUNT 1024
+
+struct unwatched_requests {
+    uint32_t request_class;
+    uint32_t count;
 };
 
 enum task_kind {

@@ -11,6 +11,7 @@
 enum {
     MOST_ENDPOINTS = 2000,
     WITHHELD_SLOTS = 509,
+    LITERAL_BITS = 1 << 16,
 };
 
 /* As it is logged. Routes ignore case, so the key does, and the first spelling stands for all. */
@@ -20,7 +21,8 @@ struct endpoint {
 };
 
 static struct lasting_names known;
-static _Atomic uint64_t withheld[WITHHELD_SLOTS]; /* keys; one that is pushed out comes again */
+static _Atomic uint64_t withheld[WITHHELD_SLOTS];    /* keys; one that is pushed out comes again */
+static _Atomic uint64_t literals[LITERAL_BITS / 64]; /* segments of routes, by their hash */
 
 /* A client may make up any number of methods. */
 static const char *standard_method(const char *method)
@@ -45,11 +47,45 @@ static enum route_result spell(struct endpoint *endpoint, const char *method, co
     return result;
 }
 
+static uint32_t hash_with(uint32_t hash, uint32_t value)
+{
+    hash = (hash ^ value) * 2654435761U;
+    return hash ^ hash >> 15;
+}
+
+/* Moves past the segment after the '/' at `*at`. 0 for a parameter, or for what one event escapes
+ * and another does not. */
+static uint32_t hash_next_segment(const char **at)
+{
+    uint32_t hash = 0;
+    bool is_plain = true;
+    for (++*at; **at && **at != '/'; ++*at) {
+        is_plain &= (uint8_t) * *at > ' ' && (uint8_t) * *at < '{' && **at != '%';
+        hash = hash_with(hash, (uint8_t) * *at | 0x20U); /* in either case */
+    }
+    return is_plain ? hash % LITERAL_BITS : 0;
+}
+
+uint16_t endpoints_classify(const char *method, const char *path)
+{
+    uint32_t hash = (uint32_t)key_of_text(standard_method(method));
+    while (*path) {
+        uint32_t bit = hash_next_segment(&path);
+        if (bit && literals[bit / 64] >> bit % 64 & 1)
+            hash = hash_with(hash, bit);
+    }
+    return hash % REQUEST_CLASS_COUNT;
+}
+
 static const struct lasting_name *learn(const struct endpoint *endpoint)
 {
-    return known.count < MOST_ENDPOINTS
-               ? lasting_names_add(&known, endpoint->key, 0, endpoint->name)
-               : NULL;
+    if (known.count >= MOST_ENDPOINTS)
+        return NULL;
+    for (const char *route = strchrnul(endpoint->name, '/'); *route;) {
+        uint32_t bit = hash_next_segment(&route);
+        literals[bit / 64] |= UINT64_C(1) << bit % 64;
+    }
+    return lasting_names_add(&known, endpoint->key, 0, endpoint->name);
 }
 
 static void log_endpoint(enum request_fact type, uint64_t key, const struct lasting_name *name)
@@ -73,6 +109,10 @@ void endpoints_matched(const char *method, const char *path, const char *values)
     if (!name && result == ROUTE_IS_LITERAL)
         withheld[right.key % WITHHELD_SLOTS] = right.key;
     log_endpoint(FACT_REQUEST_MATCHED, right.key, name);
+    /* gRPC's route for calls that it lacks. Its event for them comes only with those of all calls.
+     */
+    if (ends_with(right.name, "/{unimplementedMethod}"))
+        jitagent_fact(FACT_REQUEST_FAILS, "", 0);
 }
 
 /* Routing's own two, and what middleware answers before the endpoint has its turn. */

@@ -50,7 +50,8 @@ static void list_providers(struct provider_list *list, const struct jitagent_eve
                  (int)SMALLER(strcspn(problem, ",+"), 100), problem, MOST_PROVIDERS - 1);
         jitagent_warn(message);
     }
-    request_events_add_providers(list);
+    request_events_add_providers(list,
+                                 event_groups_have(wishes->groups, JITAGENT_GROUP_EVENTSOURCE));
     list->items[0].keywords &= ~(code_keywords | KEYWORD_NGEN);
 }
 
@@ -66,6 +67,7 @@ static bool is_running(const struct provider_list *list)
 
 static void stop(void)
 {
+    request_events_stop();
     if (session)
         stop_event_session(session);
     session = 0;
@@ -85,7 +87,7 @@ static void start(const struct provider_list *list)
                                                   request_events_filter(list, provider->name)};
         count++;
     }
-    request_events_note_start();
+    request_events_start();
     if (count && start_event_session(configs, count, &session) < 0)
         jitagent_warn("the runtime refuses another EventPipe session, so there will be no events");
     running = *list;

@@ -11,6 +11,7 @@
 #include "coreclr-plugin/code_events.h"
 #include "coreclr-plugin/earlier_code.h"
 #include "coreclr-plugin/event_sources.h"
+#include "coreclr-plugin/request_session.h"
 #include "coreclr-plugin/runtime_events.h"
 #include "coreclr-plugin/session.h"
 #include "coreclr-plugin/unload_gate.h"
@@ -42,6 +43,12 @@ static hresult initialize(void *self, struct com_object *unknown)
 {
     (void)self;
     return become_the_instance(unknown) ? session_start_for_good() : RESULT_CANCEL_ACTIVATION;
+}
+
+static hresult shut_down(void)
+{
+    request_session_abandon();
+    return RESULT_OK;
 }
 
 static char request[PATH_MAX + 256];
@@ -151,6 +158,7 @@ static hresult event_delivered(void *self, uintptr_t provider, uint32_t id, uint
 
 com_slot profiler_callbacks[CALLBACK_SLOT_COUNT] = {
     [CALLBACK_INITIALIZE] = (com_slot)initialize,
+    [CALLBACK_SHUTDOWN] = (com_slot)shut_down,
     [CALLBACK_MODULE_ATTACHED_TO_ASSEMBLY] = (com_slot)module_attached,
     [CALLBACK_MODULE_UNLOAD_STARTED] = (com_slot)module_unload_started,
     [CALLBACK_THREAD_DESTROYED] = (com_slot)thread_destroyed,

@@ -4,19 +4,21 @@
 #ifndef CORECLR_PLUGIN_REQUEST_EVENTS_H
 #define CORECLR_PLUGIN_REQUEST_EVENTS_H
 
-#include "common/cursor.h"
+#include "agent/include/jitagent_events.h"
 #include "common/dotnet/provider_list.h"
 
-/* Adds the providers if the list asks for requests. */
-void request_events_add_providers(struct provider_list *list);
+/* If the list asks for requests, adds the providers that its session must have for them.
+ * `has_all_sources` says that the program's EventSources are on anyway. */
+void request_events_add_providers(struct provider_list *list, bool has_all_sources);
 
-/* A session with those providers is about to start. */
-void request_events_note_start(void);
+/* The list's session is about to start, or has stopped. */
+void request_events_start(void);
+void request_events_stop(void);
 
 /* The arguments that a provider of the list needs, or NULL. */
 const uint16_t *request_events_filter(const struct provider_list *list, const char *provider);
 
 /* True if the event was for this module alone. */
-bool request_events_take(uintptr_t provider, uint32_t id, struct cursor payload);
+bool request_events_take(uintptr_t provider, const struct jitagent_raw_event *event);
 
 #endif

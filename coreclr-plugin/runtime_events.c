@@ -230,8 +230,7 @@ void runtime_events_take(uintptr_t provider, struct jitagent_raw_event *event)
     char name[PROVIDER_NAME_SIZE];
     bool is_runtime = provider == runtime_provider;
     if (!is_runtime) {
-        if (request_events_take(provider, event->id,
-                                cursor_over(event->payload, event->payload_size)))
+        if (request_events_take(provider, event))
             return;
         name_provider(name, provider);
         is_runtime = strcmp(name, RUNTIME_PROVIDER) == 0;

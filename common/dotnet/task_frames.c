@@ -30,6 +30,15 @@ bool task_frame_is_stub_of(const char *name, const char *async_name)
            (name[length] == '(' || starts_with(name + length, " [state machine]."));
 }
 
+bool task_frame_writes_event(const char *name)
+{
+    return starts_with(name, "System.Diagnostics.Tracing.") ||
+           starts_with(name, "System.Threading.Tasks.TplEventSource.") ||
+           starts_with(name, "System.Diagnostics.DiagnosticSourceEventSource.") ||
+           starts_with(name, "System.Diagnostics.Dses") || /* its parts, since .NET 9 */
+           starts_with(name, "System.Diagnostics.DiagnosticListener.");
+}
+
 bool task_frame_is_of_the_server(const char *name)
 {
     return starts_with(name, "Microsoft.AspNetCore.Server.");

@@ -23,4 +23,7 @@ bool task_frame_is_stub_of(const char *name, const char *async_name);
 /* The web server's own, as against middleware and handlers. */
 bool task_frame_is_of_the_server(const char *name);
 
+/* Whether it is part of what the events of tasks and requests cost. */
+bool task_frame_writes_event(const char *name);
+
 #endif

@@ -15,11 +15,12 @@ from tests.bench import servers
 from tests.bench.measure import report
 from tests.bench.servers import DOTNET_TRACE, RECORD, Contender
 
-ANSWER = "httpContext.Request.Method;httpContext.Request.Path.Value;httpContext.Response.StatusCode"
+QUESTION = "httpContext.Request.Method;httpContext.Request.Path.Value"
+ANSWER = f"{QUESTION};httpContext.Response.StatusCode"
 SPECS = r"\n".join(
     f"Microsoft.AspNetCore/Microsoft.AspNetCore.{spec}"
     for spec in (
-        "Hosting.BeginRequest:-*Activity.TraceId;*Activity.SpanId",
+        f"Hosting.BeginRequest:-*Activity.TraceId;*Activity.SpanId;{QUESTION}",
         "Routing.EndpointMatched:-Request.Method;Request.Path.Value;Request.RouteValues.*Enumerate",
         f"Hosting.EndRequest:-{ANSWER}",
         f"Hosting.UnhandledException:-{ANSWER}",

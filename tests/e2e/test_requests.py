@@ -1,7 +1,9 @@
 """`record --requests` on a service whose answers are known."""
 
+import json
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +16,7 @@ from tests.support import JITAGENT, Trace, record, run
 pytestmark = pytest.mark.extended
 SECRET = "hunter2"
 GRPC_CALL = "POST /greet.Greeter/SayHello"
+GRPC_FAILURES = {"POST /greet.Greeter/Refuse": 1, "POST /greet.Greeter/{unimplementedMethod}": 1}
 TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
 
 
@@ -35,6 +38,7 @@ def drive(client):
     client.ask("/base/collect", "/throw", "/QUOTE/quote/", f"/files/{SECRET}.txt/a/{SECRET}")
     client.ask("/api/orders/1/lines/1", f"/{SECRET}", f"/{SECRET}/2/3")
     client.ask(*["/relay/GET/work/20000000"] * 5, *["/relay/POST/greet.Greeter/SayHello"] * 3)
+    client.ask("/relay/POST/greet.Greeter/Refuse", "/relay/POST/greet.Greeter/Lacking")
     assert client.ask(f"/api/orders/{SECRET}", method="DELETE")[0] == 405
     for kind, status in ("text/html", 415), ("text/plain", 200):
         headers = {"Content-Type": kind}
@@ -57,7 +61,7 @@ COUNTS = {
     "GET /files/{name}.{type}/{rest}": 1,
     "GET /api/orders/{customer}/lines/{line}": 1,
     "POST /api/orders/{customer}": 1,
-    "GET /relay/{method}/{path}": 8,
+    "GET /relay/{method}/{path}": 10,
     "GET /work/{rounds}": 5,
     "GET /seen": 2,
     "(unmatched)": 3,
@@ -104,11 +108,12 @@ def recorded(request, command, once):
 
 def test_counts_are_exact(recorded):
     expected = COUNTS | {"GET /gate/{count}": 400 + recorded.is_attached}
-    expected |= {GRPC_CALL: 3} if recorded.has_grpc else {"(unmatched)": 6}
+    expected |= {GRPC_CALL: 3} | GRPC_FAILURES if recorded.has_grpc else {"(unmatched)": 8}
     counts = {name: row["count"] for name, row in recorded.rows.items() if name != "GET /waiting"}
     assert counts == expected
     errors = {name: row["errors"] for name, row in recorded.rows.items() if row["errors"]}
-    assert errors == {"GET /throw": 1}
+    assert errors == {"GET /throw": 1} | (GRPC_FAILURES if recorded.has_grpc else {})
+    assert all(row["seen"] == row["count"] for row in recorded.rows.values())
 
 
 def test_no_raw_path_is_stored(recorded):
@@ -179,6 +184,32 @@ def test_ids_are_those_of_the_program_and_none_is_made_up(recorded):
     assert set(activity) == {"0", "-"}
 
 
+@pytest.mark.parametrize("mode", ["plain", "logging", "tracing"])
+def test_the_program_sees_only_what_the_manual_says(command, tmp_path, mode):
+    def look():
+        return json.loads(client.ask("/visible/1", "/visible/2")[1])
+
+    with serving(*command, mode, env={"DOTNET_TieredCompilation": "0"}) as client:
+        before = look()
+        with attached(tmp_path / "trace", client.pid):
+            during = look()
+        after = look()
+    assert after == before
+    assert (
+        bool(before["activity"].strip()) == ("traceparent" in before["sent"]) == (mode != "plain")
+    )
+    changed = {key for key in before if during[key] != before[key]}
+    assert changed <= {"skipsIds", "frames", "listens", "events", "sources"}
+    wrappers = set(during["frames"]) - set(before["frames"])
+    assert all(name.startswith("System.Runtime.CompilerServices.") for name in wrappers)
+    own = (
+        [name for name in one["frames"] if name.startswith("Witness")] for one in (before, during)
+    )
+    assert next(own) == next(own) != []
+    heard = set(during["events"]) - set(before["events"])
+    assert heard <= {"BeginRequest", "EndpointMatched", "EndRequest"}
+
+
 def test_a_starved_pool_is_found_with_what_blocked_it(command, tmp_path):
     with serving(*command) as client:
         client.ask("/blocking")  # a delay that passes while code is compiled is no wait
@@ -192,6 +223,44 @@ def test_a_starved_pool_is_found_with_what_blocked_it(command, tmp_path):
     assert "Service.Blocking()" in finding
 
 
+def test_a_flood_is_sampled_and_weighed(command, tmp_path):
+    paths = {
+        "GET /chatter/{times}": ["/chatter/1000"] * 5,
+        "GET /quote/{id}": ["/quote/1"],
+        "GET /cart/{id}": ["/cart/1"],
+    }
+    rounds, slow_ones = 120, 0
+    with serving(*command) as client, ThreadPoolExecutor() as pool:
+        client.ask("/slow", *sum(paths.values(), []))
+        with attached(tmp_path / "trace", client.pid) as trace:
+            flood = pool.submit(client.ask_at_once, 3, *sum(paths.values(), []) * (rounds // 3))
+            while not flood.done():
+                client.ask_at_once(4, "/slow")
+                slow_ones += 4
+            flood.result()
+    rows = endpoints(trace)
+    for name, some in paths.items():  # one may slip through while the sessions are switched
+        assert rows[name]["count"] == pytest.approx(rounds * len(some), rel=0.05), rows
+        assert rows[name]["seen"] < 0.8 * rows[name]["count"]
+    assert rows["GET /slow"]["count"] == pytest.approx(slow_ones, abs=8), rows
+    table = run(JITAGENT, "requests", trace.path)
+    assert "Requests: about " in table.stdout and "are estimates" in table.stderr
+
+    crunch = trace.stacks("--async").through("Service.Crunch")
+    assert crunch.through("Service.Checkout [async]").total() >= 0.9 * crunch.total(), crunch
+    by_endpoint = trace.stacks("--by", "endpoint").through("Service.Crunch")
+    quote, cart = (by_endpoint.through(f"[endpoint=GET /{x}/").total() for x in ("quote", "cart"))
+    assert quote / (quote + cart) == pytest.approx(0.75, abs=0.12)
+    assert quote + cart >= 0.9 * by_endpoint.total(), by_endpoint
+
+    waits = trace.stacks("--view", "await", "--where", "endpoint=GET /slow").total()
+    row = rows["GET /slow"]
+    assert 0.9 * 95_000 * row["count"] <= waits <= 1.1 * row["mean_us"] * row["count"]
+    one = row["slowest"][0]
+    alone = trace.stacks("--view", "await", "--where", f"request={one['request']}").total()
+    assert 90_000 <= alone <= 1.02 * one["duration_us"]
+
+
 def test_each_request_is_in_one_window(command, tmp_path):
     with serving(*command) as client:
         with attached(tmp_path / "windows", client.pid, "--every", 0.3, "--keep", 1000):
@@ -199,6 +268,31 @@ def test_each_request_is_in_one_window(command, tmp_path):
     rows = [endpoints(Trace(window)) for window in (tmp_path / "windows").glob("window-*")]
     counts = [row["GET /slow"]["count"] for row in rows if "GET /slow" in row]
     assert len(counts) > 1 and sum(counts) == 40
+
+
+def test_diff_compares_logical_stacks_and_awaits(command, tmp_path):
+    def changes(*options):
+        words = "diff", tmp_path / "cart", tmp_path / "slow", "--json", "-n", 0, *options
+        rows = map(json.loads, run(JITAGENT, *words).stdout.splitlines())
+        return {row["method"]: row for row in rows if "method" in row}
+
+    with serving(*command) as client:
+        client.ask("/work/1", "/slow")
+        with attached(tmp_path / "cart", client.pid):
+            client.ask_at_once(20, "/slow")
+            client.ask(*["/cart/1"] * 100)
+        with attached(tmp_path / "slow", client.pid):
+            client.ask_at_once(50, "/slow", "/slow")
+            client.ask(*["/work/1000000"] * 100)
+    awaiter = "Service.Checkout [async]"  # on a thread's stack for a moment at most
+    gone = changes("--async", "--total")[awaiter]
+    assert gone["verdict"] == "changed" and gone["after"] == 0
+    assert gone["before"] >= 0.9 * changes("--total")["Service.Crunch(int)"]["before"] > 0
+    waits = changes("--view", "await", "--absolute")
+    database, cache = (waits[f"Service.{name} [async]"] for name in ("Database", "Cache"))
+    assert database["before"] >= 20 * 75_000 and cache["before"] >= 20 * 15_000
+    assert database["after"] >= 100 * 75_000 and cache["after"] >= 100 * 15_000
+    assert database["verdict"] == "changed"
 
 
 def test_a_profile_without_requests_says_how_to_get_them(tmp_path):

@@ -5,6 +5,7 @@
 #include "tools/merge/requests/await_samples.h"
 #include "tools/merge/requests/fact_replay.h"
 #include "tools/merge/requests/request_times.h"
+#include "tools/merge/requests/request_weights.h"
 
 enum {
     THREADS = 3
@@ -32,7 +33,7 @@ static void fuzz(struct cursor input)
         vector_push(&profile.threads, (struct profile_thread){.tid = tid});
     for (uint64_t time = 1; cursor_left(&input); time += 10000) {
         uint32_t thread = 1 + cursor_u8(&input) % THREADS;
-        unsigned type = cursor_u8(&input) % (FACT_WAITER_QUEUED + 1);
+        unsigned type = cursor_u8(&input) % (FACT_LAST + 1);
         uint8_t size = cursor_u8(&input);
         const uint8_t *data = cursor_take(&input, size);
         if (!data)
@@ -42,6 +43,7 @@ static void fuzz(struct cursor input)
     task_graph_init(&graph, &profile);
     facts_replay(&facts, &graph);
     logical_stacks_init(&stacks, &graph);
+    request_weights_set(&graph);
     request_times_split(&graph);
     await_samples_add(&graph, &stacks);
     logical_stacks_free(&stacks);

@@ -1,5 +1,6 @@
 // A service whose answers are known. It prints its address, and ends with its input.
 using System;
+using System.Collections.Generic;
 using System.Diagnostics;
 using System.Diagnostics.Tracing;
 using System.Linq;
@@ -40,15 +41,96 @@ public class Greeter
         return name;
     }
 
+    public virtual async Task<byte[]> Refuse(byte[] name, Grpc.Core.ServerCallContext context)
+    {
+        await Task.Yield();
+        throw new Grpc.Core.RpcException(new(Grpc.Core.StatusCode.Unavailable, "not now"));
+    }
+
     public static void Bind(Grpc.Core.ServiceBinderBase binder, Greeter service)
     {
         var bytes = Grpc.Core.Marshallers.Create(message => message, message => message);
-        binder.AddMethod(new Grpc.Core.Method<byte[], byte[]>(
-                             Grpc.Core.MethodType.Unary, "greet.Greeter", "SayHello", bytes, bytes),
-                         (Grpc.Core.UnaryServerMethod<byte[], byte[]>)null);
+        foreach (string name in new[] { nameof(SayHello), nameof(Refuse) })
+            binder.AddMethod(new Grpc.Core.Method<byte[], byte[]>(
+                                 Grpc.Core.MethodType.Unary, "greet.Greeter", name, bytes, bytes),
+                             (Grpc.Core.UnaryServerMethod<byte[], byte[]>)null);
     }
 }
 #endif
+
+// All that a program can see of its own diagnostics.
+class Witness : IObserver<KeyValuePair<string, object>>
+{
+    readonly SortedSet<string> heard = new();
+
+    // As OpenTelemetry does.
+    public void Trace(DiagnosticListener listener)
+    {
+        listener.Subscribe(this, name => name.Contains("HttpRequestIn"));
+        ActivitySource.AddActivityListener(new() {
+            ShouldListenTo =
+                _ => true,
+            Sample = (ref ActivityCreationOptions<ActivityContext> _) =>
+                ActivitySamplingResult.AllDataAndRecorded
+        });
+    }
+
+    public void OnNext(KeyValuePair<string, object> written)
+    {
+        lock (heard)
+            heard.Add(written.Key.Split('.').Last());
+    }
+
+    public void OnError(Exception error) {}
+    public void OnCompleted() {}
+
+    static async Task Throw(Task first)
+    {
+        await first;
+        throw new InvalidOperationException();
+    }
+
+    static async Task<string[]> Frames(Task first)
+    {
+        await first;
+        return new StackTrace()
+            .GetFrames()
+            .Select(frame => frame.GetMethod()?.DeclaringType?.FullName?.Split('[')[0])
+            .ToArray();
+    }
+
+    public async Task<object> Look(HttpContext context, DiagnosticListener listener,
+                                   HttpClient client)
+    {
+        await Task.Yield();
+        TaskCompletionSource first = new(), second = new();
+        int firstId = new TaskCompletionSource().Task.Id;
+        Task<string[]> frames = Frames(first.Task);
+        Task thrown = Throw(second.Task);
+        first.SetResult();
+        second.SetResult();
+        bool skipsIds = new TaskCompletionSource().Task.Id != firstId + 1;
+        string sent = await client.GetStringAsync($"http://{context.Request.Host}/headers");
+        Activity now = Activity.Current;
+        string[] events;
+        lock (heard) {
+            events = heard.ToArray();
+            heard.Clear();
+        }
+        return new {
+            activity = $"{now?.OperationName} {now?.Recorded} {now?.Parent} {now?.Tags.Count()}",
+            activityId = EventSource.CurrentThreadActivityId,
+            currentTask = Task.CurrentId,
+            exception = thrown.Exception.InnerException.StackTrace,
+            sent,
+            skipsIds,
+            frames = frames.Result,
+            listens = listener.IsEnabled(),
+            events,
+            sources = EventSource.GetSources().Where(one => one.IsEnabled()).Select(one => one.Name)
+        };
+    }
+}
 
 static class Service
 {
@@ -107,6 +189,13 @@ static class Service
         return "passed";
     }
 
+    // Nothing but events.
+    static async Task Chatter(int times)
+    {
+        for (int i = 0; i < times; i++)
+            await Task.Yield();
+    }
+
     static async Task<string> Seen()
     {
         await Task.Yield();
@@ -152,12 +241,19 @@ static class Service
         app.MapGet("/quote/{id}", (string id) => Checkout(3_000_000));
         app.MapGet("/cart/{id:int}", (int id) => Checkout(1_000_000));
         app.MapGet("/work/{rounds}", (int rounds) => Price(rounds));
+        app.MapGet("/chatter/{times}", Chatter);
         app.MapGet("/slow", Slow);
         app.MapGet("/blocking", Blocking);
         app.MapGet("/locking", Locking);
         app.MapGet("/gate/{count}", Gate);
         app.MapGet("/waiting", () => atGate);
         app.MapGet("/seen", Seen);
+        var listener = app.Services.GetService<DiagnosticListener>();
+        var witness = new Witness();
+        if (arguments.Contains("tracing"))
+            witness.Trace(listener);
+        app.MapGet("/visible/{unused}", (HttpContext context, int unused) => witness.Look(context, listener, client));
+        app.MapGet("/headers", (HttpRequest request) => string.Join(' ', request.Headers.Keys));
         app.MapGet("/collect", () => GC.Collect());
         app.MapGet("/throw", string () => throw new InvalidOperationException());
         app.MapGet("/files/{name}.{type}/{**rest}", () => "file");

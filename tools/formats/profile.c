@@ -296,8 +296,8 @@ static bool references_are_in_range(const struct profile *profile)
     vector_each (sample, &profile->samples)
         good &= sample->logical_stack < profile->stacks.nodes.count;
     vector_each (request, &profile->requests)
-        good &= request->labels < profile->label_sets.nodes.count &&
-                request->thread < profile->threads.count;
+        good &= request->labels < profile->label_sets.nodes.count && request->weight >= 0 &&
+                request->weight < 1e12 && request->thread < profile->threads.count;
     vector_each (schedule, &profile->schedules)
         good &= schedule->thread < profile->threads.count;
     return good;

@@ -155,7 +155,7 @@ struct profile_sample {
     uint32_t logical_stack; /* or 0; see requests.h */
     uint8_t logical_end;
     uint8_t origin; /* enum code_origin: where its time went; worked out anew when it is read */
-    uint8_t reserved[2];
+    uint16_t request_weight; /* see requests.h */
 };
 
 /* What the scheduler did with a thread. Times are nanoseconds. */
@@ -209,7 +209,7 @@ struct profile_request {
     uint32_t thread; /* on which it began */
     uint16_t status;
     uint16_t has_failed;
-    uint32_t reserved;
+    float weight; /* for how many it stands, or 0 if all were seen */
 };
 
 enum field_type {
@@ -255,6 +255,8 @@ struct profile {
     /* Not stored: it was cut down to a range of time, which began so long after the recording. */
     bool is_part;
     uint64_t skipped_time;
+    /* Not stored: each sample has its logical stack in place of its thread's. */
+    bool stacks_are_logical;
     /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
     VECTOR(const struct root *) position_roots;
     /* Not stored: after a merge, the root that each module's path is in. */

@@ -1,5 +1,7 @@
 #include "tools/formats/requests.h"
 
+#define WEIGHT_STEPS 32.0
+
 bool profile_has_logical_stacks(const struct profile *profile)
 {
     vector_each (event, &profile->events) {
@@ -16,5 +18,49 @@ bool profile_use_logical_stacks(struct profile *profile, struct error *error)
                                 "later with --requests");
     vector_each (sample, &profile->samples)
         *sample = sample_logical(sample);
+    profile->stacks_are_logical = true;
     return true;
+}
+
+double sample_request_weight(const struct profile_sample *sample)
+{
+    return sample->request_weight ? (sample->request_weight - 1) / WEIGHT_STEPS : 1;
+}
+
+void sample_set_request_weight(struct profile_sample *sample, double weight)
+{
+    sample->request_weight = (uint16_t)SMALLER(weight * WEIGHT_STEPS + 1.5, UINT16_MAX);
+}
+
+static bool is_wait(const struct profile *profile, const struct profile_sample *sample)
+{
+    return profile->events.items[sample->event].view == VIEW_AWAIT;
+}
+
+void profile_use_request_weights(struct profile *profile)
+{
+    size_t kept = 0;
+    bool has_weights = false;
+    vector_each (sample, &profile->samples) {
+        double weight = is_wait(profile, sample) ? 1 : sample_request_weight(sample);
+        has_weights |= weight != 1;
+        if (weight != 1)
+            sample->period = (uint64_t)SMALLER((double)sample->period * weight + 0.5, 0x1p63);
+        if (weight > 0)
+            profile->samples.items[kept++] = *sample;
+    }
+    profile->samples.count = kept;
+    if (has_weights)
+        profile_compare_periods(profile);
+}
+
+void profile_drop_request_weights(struct profile *profile)
+{
+    vector_each (sample, &profile->samples) {
+        double weight = sample_request_weight(sample);
+        if (is_wait(profile, sample) && weight > 1)
+            sample->period = (uint64_t)((double)sample->period / weight);
+    }
+    vector_each (request, &profile->requests)
+        request->weight = 0;
 }

@@ -1,4 +1,5 @@
-/* The two stacks that a sample has in a profile that was recorded with --requests. */
+/* The two stacks that a sample has in a profile that was recorded with --requests, and its two
+ * weights where requests were followed only in bursts. */
 #ifndef TOOLS_FORMATS_REQUESTS_H
 #define TOOLS_FORMATS_REQUESTS_H
 
@@ -19,5 +20,22 @@ bool profile_has_logical_stacks(const struct profile *profile);
 
 /* Does that to every sample. A profile without logical stacks is an error. */
 bool profile_use_logical_stacks(struct profile *profile, struct error *error);
+
+/* By how much it counts where only the samples of bursts can tell, as for an endpoint: 0 for those
+ * of the rests. In the await view, which has no others, the period includes it. */
+double sample_request_weight(const struct profile_sample *sample);
+void sample_set_request_weight(struct profile_sample *sample, double weight);
+
+/* Lets the samples of bursts stand for the others, which go. */
+void profile_use_request_weights(struct profile *profile);
+
+/* For a look at single requests: each wait stands for itself alone. */
+void profile_drop_request_weights(struct profile *profile);
+
+/* For how many it stands. */
+static inline double request_weight(const struct profile_request *request)
+{
+    return request->weight > 0 ? request->weight : 1;
+}
 
 #endif

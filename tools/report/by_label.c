@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "tools/formats/labels.h"
+#include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
 #include "tools/report/view.h"
 
@@ -233,10 +234,28 @@ static void add_roots(struct chooser *chooser)
     profile->cuts_are_frames = true;
 }
 
+static bool uses_key(const struct chooser *chooser, const char *key)
+{
+    bool is_used = false;
+    vector_each (condition, &chooser->conditions)
+        is_used |= strcmp(condition->key, key) == 0;
+    vector_each (root, &chooser->root_keys)
+        is_used |= strcmp(*root, key) == 0;
+    return is_used;
+}
+
+/* Where requests were followed in bursts, only those know endpoints and logical stacks. */
+static void weigh_for_keys(const struct chooser *chooser)
+{
+    if (uses_key(chooser, LABEL_REQUEST) || uses_key(chooser, LABEL_TRACE) ||
+        uses_key(chooser, LABEL_SPAN))
+        profile_drop_request_weights(chooser->profile);
+    else if (uses_key(chooser, LABEL_ENDPOINT) || chooser->profile->stacks_are_logical)
+        profile_use_request_weights(chooser->profile);
+}
+
 bool choose_by_labels(struct profile *profile, struct label_choice choice, struct error *error)
 {
-    if (!choice.where && !choice.by)
-        return true;
     struct chooser chooser = {.profile = profile};
     char *where = choice.where ? copy_string(choice.where) : NULL;
     char *by = choice.by ? copy_string(choice.by) : NULL;
@@ -244,8 +263,12 @@ bool choose_by_labels(struct profile *profile, struct label_choice choice, struc
         char *key = strsep(&rest, ",");
         vector_push(&chooser.root_keys, key);
     }
-    bool is_chosen = parse_conditions(&chooser, where, error) && check_keys(&chooser, error) &&
-                     (!chooser.conditions.count || keep_matches(&chooser, choice.where, error));
+    bool is_chosen = parse_conditions(&chooser, where, error) &&
+                     ((!choice.where && !by) || check_keys(&chooser, error));
+    if (is_chosen)
+        weigh_for_keys(&chooser);
+    if (is_chosen && chooser.conditions.count)
+        is_chosen = keep_matches(&chooser, choice.where, error);
     if (is_chosen && by)
         add_roots(&chooser);
     vector_each (condition, &chooser.conditions)

@@ -6,6 +6,7 @@
 #include "tools/merge/requests/await_samples.h"
 #include "tools/merge/requests/fact_replay.h"
 #include "tools/merge/requests/request_times.h"
+#include "tools/merge/requests/request_weights.h"
 
 struct request_joiner {
     struct sample_merger *merger;
@@ -22,7 +23,7 @@ static void take_fact(void *state, const struct thread_fact *fact)
 {
     struct request_joiner *joiner = state;
     bool is_loss = fact->type == THREAD_FACTS_LOST;
-    if (!is_loss && (fact->type < FACT_WATCH_BEGINS || fact->type > FACT_WAITER_QUEUED))
+    if (!is_loss && (fact->type < FACT_WATCH_BEGINS || fact->type > FACT_LAST))
         return;
     while (joiner->processes.count <= fact->process)
         vector_push(&joiner->processes, (struct process_facts){0});
@@ -71,7 +72,9 @@ static void join_samples(const struct task_graph *graph, struct logical_stacks *
             continue;
         struct moment moment = task_graph_moment(graph, sample->thread, sample->time);
         sample->labels = with_request(graph, sample->labels, moment.request);
-        if (!moment.request && !sample->labels && task_graph_lacks_request(graph, moment.task))
+        if (!moment.request && !sample->labels &&
+            (task_graph_lacks_request(graph, moment.task) ||
+             task_graph_rests(graph, sample->thread, sample->time)))
             sample->labels = labels_unknown(profile);
         logical_stacks_add_to(stacks, sample, moment.task);
     }
@@ -85,10 +88,17 @@ static void join_events(const struct task_graph *graph)
     vector_each (event, &profile->runtime_events) {
         struct moment moment = task_graph_moment(graph, event->thread, event->time);
         event->labels = with_request(graph, event->labels, moment.request);
+        if (!event->labels && task_graph_rests(graph, event->thread, event->time))
+            event->labels = labels_unknown(profile);
         const struct thread_history *history = &graph->threads.items[event->thread];
         size_t next = vector_count_at_most(&history->blocks, event->time - 1);
-        if (event->name == task_wait && next < history->blocks.count)
-            event->duration = history->blocks.items[next].end - event->time;
+        if (event->name != task_wait || next >= history->blocks.count ||
+            task_graph_rests(graph, event->thread, event->time))
+            continue;
+        event->duration = history->blocks.items[next].end - event->time;
+        double weight =
+            watch_cycles_weigh_other(task_graph_cycles(graph, event->thread), event->time);
+        event->repeats = (uint32_t)SMALLER((event->repeats + 1.0) * weight - 0.5, UINT32_MAX);
     }
 }
 
@@ -98,6 +108,8 @@ static void add_rows(const struct task_graph *graph)
     struct profile *profile = graph->profile;
     vector_each (request, &graph->requests) {
         uint64_t end = request->row.start + request->row.duration;
+        request->row.weight =
+            task_graph_cycles(graph, request->row.thread)->list.count ? request->weight : 0;
         if (request->row.duration && end >= profile->summary.start_time &&
             end < profile->summary.end_time)
             vector_push(&profile->requests, request->row);
@@ -113,6 +125,30 @@ static void label_requests(struct task_graph *graph)
             (!row->duration || row->start + row->duration >= summary->start_time))
             row->labels = with_request(graph, 0, i);
     }
+}
+
+static void tell_of_rests(const struct task_graph *graph, struct warnings *warnings)
+{
+    double rested = 0;
+    vector_each (cycles, &graph->cycles)
+        rested = LARGER(rested, watch_cycles_rested(cycles, &graph->profile->summary));
+    if (rested > 0)
+        warn_to(warnings,
+                "requests and tasks came too fast to follow all, so for %.0f%% of the time they "
+                "were only counted; figures by endpoint, logical stacks and awaits are estimates",
+                LARGER(100 * rested, 1));
+    vector_each (request, &graph->requests) {
+        if (request->cut && request->weight > 0)
+            warn_to(warnings,
+                    "about %.0f requests for %s are not counted: they outlasted the bursts, after "
+                    "%.0f ms",
+                    request->weight, endpoint_of(graph, request),
+                    (double)(request->cut - request->row.start) / 1e6);
+    }
+    if (graph->unweighed_requests >= 1)
+        warn_to(warnings,
+                "%.0f requests are not counted: no burst saw one like them; record for longer",
+                graph->unweighed_requests);
 }
 
 static void finish(void *state)
@@ -135,8 +171,11 @@ static void finish(void *state)
                 graph.losses);
     struct logical_stacks stacks;
     logical_stacks_init(&stacks, &graph);
+    request_weights_set(&graph);
+    tell_of_rests(&graph, &joiner->merger->warnings);
     label_requests(&graph);
     join_samples(&graph, &stacks);
+    request_weights_give_to_samples(&graph);
     join_events(&graph);
     request_times_split(&graph);
     add_rows(&graph);

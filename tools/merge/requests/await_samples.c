@@ -1,5 +1,7 @@
 #include "tools/merge/requests/await_samples.h"
 
+#include "tools/formats/requests.h"
+
 enum {
     DEEPEST_COMBINATION = 16,
     HANDOVER_NANOSECONDS = 5000, /* from the end of a task to its awaiter, on the same thread */
@@ -43,6 +45,15 @@ static uint64_t time_not_covered(struct coverage *coverage, uint32_t awaited, st
     return coverage->lives.count && sum < HANDOVER_NANOSECONDS ? 0 : sum;
 }
 
+/* The requests that a burst saw whole stand for those too. */
+static bool may_be_of_unseen_request(const struct task_graph *graph, const struct task_wait *wait,
+                                     const struct profile_sample *sample)
+{
+    return !wait->request &&
+           watch_cycles_saw_requests(task_graph_cycles(graph, wait->thread), wait->start) &&
+           (sample->end != STACK_WHOLE || task_graph_lacks_request(graph, wait->task));
+}
+
 void await_samples_add(struct task_graph *graph, struct logical_stacks *stacks)
 {
     struct profile *profile = graph->profile;
@@ -61,7 +72,7 @@ void await_samples_add(struct task_graph *graph, struct logical_stacks *stacks)
     vector_each (wait, &graph->waits) {
         struct interval seen = {LARGER(wait->start, profile->summary.start_time),
                                 SMALLER(wait->end, profile->summary.end_time)};
-        if (seen.start >= seen.end)
+        if (seen.start >= seen.end || wait->weight <= 0)
             continue;
         struct profile_sample sample = {
             .time = seen.start,
@@ -70,8 +81,14 @@ void await_samples_add(struct task_graph *graph, struct logical_stacks *stacks)
             .event = (uint16_t)(profile->events.count - 1),
             .labels = graph->requests.items[wait->request].row.labels,
         };
-        if (sample.period && logical_stacks_of_wait(stacks, &sample, wait))
-            vector_push(&profile->samples, sample);
+        if (!sample.period || !logical_stacks_of_wait(stacks, &sample, wait) ||
+            may_be_of_unseen_request(graph, wait, &sample))
+            continue;
+        if (task_graph_cycles(graph, wait->thread)->list.count) {
+            sample_set_request_weight(&sample, wait->weight);
+            sample.period = (uint64_t)((double)sample.period * sample_request_weight(&sample));
+        }
+        vector_push(&profile->samples, sample);
     }
     free(coverage.first_awaited);
     free(coverage.next_awaited);

@@ -5,7 +5,7 @@
 
 #include "tools/merge/requests/logical_stacks.h"
 
-/* The requests have their labels by now. */
+/* The requests have their labels by now, and the waits their weights. */
 void await_samples_add(struct task_graph *graph, struct logical_stacks *stacks);
 
 #endif

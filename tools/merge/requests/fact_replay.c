@@ -38,6 +38,7 @@ static void on_begins(struct fact_replay *replay, struct cursor data)
         .row = {.start = replay->time, .thread = replay->thread_number}};
     request.trace_id = read_string(replay, &data);
     request.span_id = read_string(replay, &data);
+    request.request_class = cursor_u16(&data);
     note_server(replay);
     current_run(replay)->request = (uint32_t)replay->graph->requests.count;
     current_run(replay)->serial = ++replay->serials;
@@ -80,7 +81,7 @@ static void on_ends(struct fact_replay *replay, struct cursor data)
     struct profile_request *row = &replay->graph->requests.items[number].row;
     row->duration = LARGER(replay->time - row->start, 1);
     row->status = (uint16_t)cursor_u32(&data);
-    row->has_failed = cursor_u32(&data) || row->status >= server_error;
+    row->has_failed |= cursor_u32(&data) || row->status >= server_error;
 }
 
 /* A thread that waits for a task does nothing else until that ends or the wait times out. */
@@ -126,11 +127,45 @@ static void forget_threads(struct fact_replay *replay, uint32_t only)
     }
 }
 
+static void begin_rest(struct fact_replay *replay, struct watch_cycles *cycles, uint64_t burst)
+{
+    struct task_graph *graph = replay->graph;
+    watch_cycles_pause(cycles, replay->time, burst);
+    if (replay->time >= graph->profile->summary.end_time) {
+        task_facts_end_waits(replay, graph->profile->summary.end_time, false);
+    } else {
+        task_facts_end_waits(replay, replay->time, true);
+        for (size_t i = replay->first_uncut_request; i < graph->requests.count; i++)
+            graph->requests.items[i].cut = request_if_live(replay, (uint32_t)i) ? replay->time : 0;
+    }
+    replay->first_uncut_request = graph->requests.count;
+    replay->last_loss = replay->time;
+    forget_threads(replay, 0);
+}
+
+/* False unless it is of a rest. What comes while the sessions are switched is not whole. */
+static bool take_fact_of_rest(struct fact_replay *replay, const struct stored_fact *fact,
+                              struct cursor data)
+{
+    struct watch_cycles *cycles = task_graph_cycles(replay->graph, fact->thread);
+    switch (fact->type) {
+    case FACT_WATCH_PAUSES: begin_rest(replay, cycles, cursor_u64(&data)); return true;
+    case FACT_WATCH_RESTS:
+        watch_cycles_count_unseen(cycles, &replay->graph->profile->summary, fact->time, data);
+        return true;
+    case FACT_WATCH_BEGINS: watch_cycles_resume(cycles, fact->time); return false;
+    case FACT_ENDPOINT_NAMED: return false;
+    default: return watch_cycles_are_resting(cycles);
+    }
+}
+
 static void take_fact(struct fact_replay *replay, const struct stored_fact *fact,
                       struct cursor data)
 {
     const struct profile_summary *summary = &replay->graph->profile->summary;
     replay->time = fact->time;
+    if (take_fact_of_rest(replay, fact, data))
+        return;
     if (fact->type == FACT_LOSS || fact->type == FACT_WATCH_BEGINS) {
         replay->graph->losses += fact->type == FACT_LOSS && fact->time >= summary->start_time &&
                                  fact->time < summary->end_time;
@@ -145,6 +180,9 @@ static void take_fact(struct fact_replay *replay, const struct stored_fact *fact
     case FACT_REQUEST_MATCHED: on_endpoint(replay, data, true); break;
     case FACT_ENDPOINT_NAMED: on_endpoint(replay, data, false); break;
     case FACT_REQUEST_ENDS: on_ends(replay, data); break;
+    case FACT_REQUEST_FAILS:
+        replay->graph->requests.items[current_request(replay)].row.has_failed = true;
+        break;
     default: task_facts_take(replay, fact->type, data);
     }
     note_moment(replay);
@@ -154,16 +192,17 @@ void facts_replay(struct process_facts *facts, struct task_graph *graph)
 {
     struct fact_replay replay = {graph,
                                  .threads = allocate(graph->threads.count, sizeof *replay.threads)};
-    size_t first_task = graph->tasks.count;
+    replay.first_uncut_request = graph->requests.count;
     vector_sort(&facts->list, compare_facts);
     vector_each (fact, &facts->list)
         take_fact(&replay, fact, cursor_over(facts->data.items + fact->offset, fact->size));
-    task_facts_finish(&replay, first_task);
+    task_facts_end_waits(&replay, graph->profile->summary.end_time, false);
     replay.time = LARGER(replay.time, graph->profile->summary.end_time);
     forget_threads(&replay, 0);
     for (size_t i = 0; i < graph->threads.count; i++)
         vector_free(&replay.threads[i].runs);
     free(replay.threads);
+    vector_free(&replay.suspended);
     word_map_free(&replay.tasks);
     word_map_free(&replay.orphans);
     vector_free(&facts->list);

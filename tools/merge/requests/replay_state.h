@@ -26,6 +26,8 @@ struct fact_replay {
     struct replayed_thread *threads;
     uint32_t serials;
     uint64_t last_loss;
+    size_t first_uncut_request;
+    VECTOR(uint32_t) suspended; /* the tasks that have waited since the last rest */
 
     /* Of the current fact. */
     uint64_t time;

@@ -49,6 +49,9 @@ static void note_caller(struct fact_replay *replay, uint32_t number, uint32_t ca
 static void suspend(struct fact_replay *replay, uint32_t number, uint32_t awaited)
 {
     struct async_task *task = task_at(replay, number);
+    if (!task->is_listed)
+        vector_push(&replay->suspended, number);
+    task->is_listed = true;
     task->suspended = replay->time;
     task->ready = 0;
     task->awaited = awaited;
@@ -101,7 +104,7 @@ static uint32_t on_created(struct fact_replay *replay, struct cursor data)
     return number;
 }
 
-static void end_wait(struct fact_replay *replay, uint32_t number, uint64_t end)
+static void end_wait(struct fact_replay *replay, uint32_t number, uint64_t end, bool is_cut)
 {
     struct async_task *task = task_at(replay, number);
     uint64_t start = task->suspended;
@@ -114,7 +117,8 @@ static void end_wait(struct fact_replay *replay, uint32_t number, uint64_t end)
     if (start < end)
         vector_push(&replay->graph->waits,
                     (struct task_wait){start, ready ? SMALLER(LARGER(ready, start), end) : end, end,
-                                       number, task->awaited, task->request, task->thread});
+                                       number, task->awaited, task->request, task->thread,
+                                       .is_cut = is_cut});
 }
 
 /* No event tells of an await of an async iterator. It shows when the iterator, which this task
@@ -134,7 +138,7 @@ static void notice_iterator(struct fact_replay *replay, uint32_t number)
 static void on_runs(struct fact_replay *replay, uint32_t number)
 {
     notice_iterator(replay, number);
-    end_wait(replay, number, replay->time);
+    end_wait(replay, number, replay->time, false);
     struct async_task *task = task_at(replay, number);
     task->has_run = true;
     vector_push(&replay->thread->runs,
@@ -233,15 +237,18 @@ void task_facts_take(struct fact_replay *replay, enum request_fact type, struct 
     replay->thread->just_created = 0;
 }
 
-void task_facts_finish(struct fact_replay *replay, size_t first)
+void task_facts_end_waits(struct fact_replay *replay, uint64_t time, bool are_cut)
 {
-    for (size_t i = first; i < replay->graph->tasks.count; i++) {
-        const struct async_task *task = task_at(replay, (uint32_t)i);
+    vector_each (number, &replay->suspended) {
+        struct async_task *task = task_at(replay, *number);
         const struct async_task *awaited = task_at(replay, task->awaited);
         /* A combination tells of its tasks only as they end, and those have waits of their own. */
         bool is_unclear = awaited->kind == TASK_COMBINATION || awaited->kind == TASK_UNWRAP ||
                           (task->is_iterator && !task->awaited);
         if (!is_unclear)
-            end_wait(replay, (uint32_t)i, replay->graph->profile->summary.end_time);
+            end_wait(replay, *number, time, are_cut);
+        task->suspended = 0;
+        task->is_listed = false;
     }
+    replay->suspended.count = 0;
 }

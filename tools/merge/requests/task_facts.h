@@ -6,7 +6,7 @@
 
 void task_facts_take(struct fact_replay *replay, enum request_fact type, struct cursor data);
 
-/* Ends the waits that are still open, for the tasks from `first` on. */
-void task_facts_finish(struct fact_replay *replay, size_t first);
+/* Ends the waits that are still open, at the end of a burst or of the profile. */
+void task_facts_end_waits(struct fact_replay *replay, uint64_t time, bool are_cut);
 
 #endif

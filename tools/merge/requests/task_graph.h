@@ -4,7 +4,7 @@
 #define TOOLS_MERGE_REQUESTS_TASK_GRAPH_H
 
 #include "common/request_facts.h"
-#include "tools/formats/profile.h"
+#include "tools/merge/requests/watch_cycles.h"
 
 enum {
     LONGEST_CHAIN = 256 /* of tasks; a longer one counts as cut */
@@ -24,6 +24,7 @@ struct async_task {
     bool is_of_unseen_request; /* which began before the attach, or in a gap */
 
     /* While facts are replayed. */
+    bool is_listed; /* among the suspended */
     uint32_t method, next_orphan, resumptions, request, awaited, thread;
     uint64_t suspended, ready;
 };
@@ -31,7 +32,10 @@ struct async_task {
 struct served_request {
     struct profile_request row; /* `duration` is 0 unless it was seen to end */
     uint64_t endpoint;          /* its key */
+    uint64_t cut;               /* when the end of a burst hid the rest of it, or 0 */
     uint32_t trace_id, span_id;
+    float weight; /* see request_weights.h */
+    uint16_t request_class;
     bool was_matched;
 };
 
@@ -39,6 +43,8 @@ struct served_request {
 struct task_wait {
     uint64_t start, ready, end;
     uint32_t task, awaited, request, thread;
+    float weight;
+    bool is_cut; /* by the end of a burst */
 };
 
 /* What a thread does from this time on. */
@@ -66,6 +72,8 @@ struct task_graph {
     VECTOR(struct thread_history) threads; /* by their numbers in the profile */
     struct word_map endpoint_names;        /* strings of the profile, by key */
     struct word_map is_watched;            /* by the number of a process */
+    VECTOR(struct watch_cycles) cycles;    /* by the same */
+    double unweighed_requests;             /* that were counted, but for which no burst stands */
     size_t losses;
 };
 
@@ -73,6 +81,16 @@ void task_graph_init(struct task_graph *graph, struct profile *profile);
 void task_graph_free(struct task_graph *graph);
 
 struct moment task_graph_moment(const struct task_graph *graph, uint32_t thread, uint64_t time);
+
+/* Those of the thread's process. */
+static inline struct watch_cycles *task_graph_cycles(const struct task_graph *graph,
+                                                     uint32_t thread)
+{
+    return &graph->cycles.items[graph->profile->threads.items[thread].process];
+}
+
+/* Whether the thread's process was not watched at that time. */
+bool task_graph_rests(const struct task_graph *graph, uint32_t thread, uint64_t time);
 
 /* Whether it, or a task that it works for, is part of a request whose start was not seen. */
 bool task_graph_lacks_request(const struct task_graph *graph, uint32_t task);

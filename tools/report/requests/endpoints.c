@@ -1,6 +1,7 @@
 #include "tools/report/requests/endpoints.h"
 
 #include "tools/formats/labels.h"
+#include "tools/formats/requests.h"
 
 const char *const request_part_names[PART_COUNT] = {
     [PART_CPU] = "cpu",         [PART_AWAITING] = "await", [PART_POOL] = "pool",
@@ -33,25 +34,58 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* By nearest rank, so it is the time of a real request. */
-static uint64_t percentile(const struct named_request *sorted, size_t count, size_t percent)
+static uint64_t percentile(const struct named_request *sorted, size_t count, double rank)
 {
-    return sorted[(count * percent + 99) / 100 - 1].request->duration;
+    size_t i = 0;
+    for (double below = 0; i + 1 < count; i++) {
+        below += request_weight(sorted[i].request);
+        if (below >= rank)
+            break;
+    }
+    return sorted[i].request->duration;
 }
 
-static struct endpoint_row sum_up(const struct named_request *sorted, size_t count)
+static uint64_t whole_number(double value)
 {
-    struct endpoint_row row = {sorted->endpoint, count, .p50 = percentile(sorted, count, 50),
-                               .p99 = percentile(sorted, count, 99)};
-    for (size_t i = 0; i < count; i++) {
-        row.errors += sorted[i].request->has_failed != 0;
-        row.total += sorted[i].request->duration;
+    return (uint64_t)SMALLER(value + 0.5, 0x1p63);
+}
+
+static struct endpoint_row sum_up(const struct named_request *sorted, size_t seen)
+{
+    double count = 0;
+    double errors = 0;
+    double total = 0;
+    double parts[PART_COUNT] = {0};
+    for (size_t i = 0; i < seen; i++) {
+        const struct profile_request *request = sorted[i].request;
+        double weight = request_weight(request);
+        count += weight;
+        errors += request->has_failed ? weight : 0;
+        total += weight * (double)request->duration;
         for (size_t part = 0; part < PART_COUNT; part++)
-            row.parts[part] += sorted[i].request->parts[part];
+            parts[part] += weight * (double)request->parts[part];
     }
-    row.mean = row.total / count;
+    struct endpoint_row row = {
+        .endpoint = sorted->endpoint,
+        .count = whole_number(count),
+        .errors = whole_number(errors),
+        .p50 = percentile(sorted, seen, count / 2),
+        .p99 = percentile(sorted, seen, count * 99 / 100),
+        .mean = whole_number(total / count),
+        .total = whole_number(total),
+        .seen = seen,
+    };
     for (size_t part = 0; part < PART_COUNT; part++)
-        row.parts[part] /= count;
+        row.parts[part] = whole_number(parts[part] / count);
     return row;
+}
+
+uint64_t count_requests(const struct profile *profile)
+{
+    double count = 0;
+    vector_each (request, &profile->requests)
+        count += request_weight(request);
+    return whole_number(count);
 }
 
 void endpoint_rows(const struct profile *profile, struct endpoint_rows *rows)

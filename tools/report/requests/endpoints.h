@@ -10,6 +10,7 @@ struct endpoint_row {
     uint64_t p50, p99, mean;
     uint64_t parts[PART_COUNT]; /* means */
     uint64_t total;
+    uint64_t seen; /* less than `count` if the figures are estimates */
 };
 
 struct endpoint_rows {
@@ -27,6 +28,9 @@ extern const char *const request_part_headings[PART_COUNT];
 /* The endpoint with the most time in all comes first. The caller frees the lists. */
 void endpoint_rows(const struct profile *profile, struct endpoint_rows *rows);
 void slowest_requests(const struct profile *profile, size_t count, struct request_list *slowest);
+
+/* How many they stand for. */
+uint64_t count_requests(const struct profile *profile);
 
 /* What the parts leave of the whole: sleeps, synchronous I/O, and waits for a CPU. */
 uint64_t time_in_no_part(uint64_t whole, const uint64_t parts[PART_COUNT]);

@@ -58,8 +58,15 @@ static void write_slowest(FILE *stream, const struct profile *profile, size_t co
 static void write_table(FILE *stream, const struct profile *profile,
                         const struct endpoint_rows *rows, size_t slowest)
 {
-    fprintf(stream, "Requests: %zu ended in %.2f s\n", profile->requests.count,
+    uint64_t count = count_requests(profile);
+    bool is_estimate = count != profile->requests.count;
+    fprintf(stream, "Requests: %s%llu ended in %.2f s", is_estimate ? "about " : "",
+            (unsigned long long)count,
             (double)(profile->summary.end_time - profile->summary.start_time) / 1e9);
+    if (is_estimate)
+        fprintf(stream, "; all figures are estimates from the %zu that were seen whole",
+                profile->requests.count);
+    fputc('\n', stream);
     write_starvation(stream, profile, terminal_width(stream));
     if (!rows->list.count)
         return;
@@ -120,6 +127,7 @@ static void write_json(FILE *stream, const struct profile *profile,
         json_object(&json, NULL);
         json_string(&json, LABEL_ENDPOINT, row->endpoint);
         json_unsigned(&json, "count", row->count);
+        json_unsigned(&json, "seen", row->seen);
         json_unsigned(&json, "errors", row->errors);
         json_time(&json, "p50", row->p50);
         json_time(&json, "p99", row->p99);
