@@ -10,7 +10,9 @@
 enum {
     MOST_OBJECTS = 8192,           /* in each pool */
     OLD_SWEEP_INTERVAL = 50000000, /* nanoseconds */
-    PATIENCE_FOR_A_SAMPLE = 500,   /* milliseconds */
+    LOG_INTERVAL = 50000000,
+    SMALL_CHANGE = 32,           /* one part in so many of what is alive */
+    PATIENCE_FOR_A_SAMPLE = 500, /* milliseconds */
     PATIENCE_FOR_A_SWEEP = 2000,
 };
 
@@ -31,7 +33,8 @@ struct pool {
 struct heap {
     struct pool young, old; /* before and after their first collection */
     struct heap_sites sites;
-    uint64_t old_swept_at;
+    uint64_t old_swept_at, logged_at;
+    uint64_t live_bytes, unlogged_bytes;
     uint64_t random;
 };
 
@@ -59,8 +62,11 @@ static bool take_lock(unsigned milliseconds)
 
 static void count(const struct pool *pool, const struct followed *object, int sign)
 {
-    if (pool->is_counted)
-        heap_sites_count(&heap->sites, object->site, sign * (int64_t)object->bytes, sign);
+    if (!pool->is_counted)
+        return;
+    heap_sites_count(&heap->sites, object->site, sign * (int64_t)object->bytes, sign);
+    heap->live_bytes += (uint64_t)(sign * (int64_t)object->bytes);
+    heap->unlogged_bytes += object->bytes;
 }
 
 static void release(const struct followed *object)
@@ -169,6 +175,17 @@ static void promote_survivors(uint64_t collections_begun)
     }
 }
 
+/* A write costs more than a sweep, so minor collections in quick succession share one. */
+static void log_changes_if_due(uint64_t now, bool was_full)
+{
+    if (!was_full && now - heap->logged_at < LOG_INTERVAL &&
+        heap->unlogged_bytes < heap->live_bytes / SMALL_CHANGE)
+        return;
+    heap->logged_at = now;
+    heap->unlogged_bytes = 0;
+    heap_sites_log_changes(&heap->sites);
+}
+
 void heap_collection_ended(bool was_full)
 {
     uint64_t collections_begun = collections;
@@ -182,7 +199,7 @@ void heap_collection_ended(bool was_full)
         }
         sweep(&heap->young);
         promote_survivors(collections_begun);
-        heap_sites_log_changes(&heap->sites);
+        log_changes_if_due(now, was_full);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -218,6 +235,7 @@ void heap_stop(void)
         return;
     if (heap) {
         /* The last word in the log stays that of the last collection. */
+        heap_sites_log_changes(&heap->sites);
         heap->sites.is_silent = true;
         drop(&heap->young, NULL, NULL);
         drop(&heap->old, NULL, NULL);

@@ -26,6 +26,7 @@ void allocation_events_turn(JavaVM *machine, unsigned groups)
 enum {
     INTERVAL = 128 << 10, /* the mean of the JVM's random gaps */
     USUAL_INTERVAL = 512 << 10,
+    SHALLOW = 8, /* frames: walking them costs little more than asking for the first */
     FIRST_VERSION = 11,
     LONGEST_WAIT_MILLISECONDS = 2000,
 };
@@ -78,9 +79,13 @@ static void follow(struct java_stack *stack, jobject object, uint64_t bytes)
 {
     static struct allocation_pace pace;
     static _Thread_local struct allocation_sampler sampler;
-    struct heap_history *history = history_of_caller(stack->jvmti);
-    if (!(bytes = heap_history_weigh(history, bytes, &sampler.random)) || !java_stack_walk(stack))
+    static _Thread_local jint last_depth;
+    struct heap_history *history = last_depth > SHALLOW ? history_of_caller(stack->jvmti) : NULL;
+    if (history)
+        bytes = heap_history_weigh(history, bytes, &sampler.random);
+    if (!bytes || !java_stack_walk(stack))
         return;
+    last_depth = stack->frame_count;
     struct heap_origin origin = {.key = stack->key, .history = history};
     if (heap_follow(&origin, object, bytes))
         return;
