@@ -14,14 +14,6 @@ enum {
     MOST_RECORDS = 2000, /* for one name, since they may form a circle */
 };
 
-enum change {
-    NEW_OWNER = 1,
-    NEW_NAME = 2,
-    NEW_SIGNATURE = 4,
-    NEW_GENERIC_SIGNATURE = 8,
-    IS_HIDDEN = 16,
-};
-
 enum kind {
     ARRAY = 0x01,
     BY_REFERENCE = 0x02,
@@ -39,6 +31,17 @@ enum kind {
     TYPE_REFERENCE = 0x3d,
     TYPE_SPECIFICATION = 0x3e,
     TYPE_PARAMETER = 0x3f,
+};
+
+enum type_field {
+    FLAGS,
+    BASE,
+    NAMESPACE,
+    NAME,
+    SIZE,
+    PACKING,
+    ENCLOSING_TYPE,
+    FIELD_COUNT /* lists follow */
 };
 
 struct handle {
@@ -60,37 +63,6 @@ struct arguments {
     uint32_t used;
 };
 
-void native_method_next(struct native_method *method, struct cursor *list, uint64_t list_address)
-{
-    uint8_t changes = cursor_u8(list);
-    list->failed |= changes >= 2 * IS_HIDDEN;
-    if (changes & NEW_OWNER)
-        method->owner = cursor_u32(list);
-    if (changes & NEW_NAME)
-        method->name = native_read_unsigned(list);
-    if (changes & (NEW_SIGNATURE | NEW_GENERIC_SIGNATURE)) {
-        method->signature = native_read_unsigned(list);
-        method->type_parameters = changes & NEW_GENERIC_SIGNATURE ? native_read_unsigned(list) : 0;
-    }
-    uint64_t place = list_address + list->at;
-    method->address = place + (uint64_t)(int64_t)(int32_t)cursor_u32(list);
-}
-
-bool native_method_read_record(struct native_method *method, struct cursor metadata,
-                               uint32_t offset)
-{
-    struct cursor record = cursor_from(&metadata, offset);
-    native_read_unsigned(&record); /* two kinds of flags */
-    native_read_unsigned(&record);
-    method->name = native_read_unsigned(&record);
-    method->signature = native_read_unsigned(&record);
-    for (uint32_t count = native_read_unsigned(&record); count && !record.failed; count--)
-        native_read_unsigned(&record); /* a parameter's name and attributes */
-    method->type_parameters = offset + (uint32_t)record.at;
-    method->has_parameter_records = true;
-    return !record.failed;
-}
-
 static struct cursor record_at(struct reader *reader, uint32_t offset)
 {
     reader->failed |= ++reader->records > MOST_RECORDS;
@@ -102,6 +74,12 @@ static uint32_t number(struct reader *reader, struct cursor *record)
     uint32_t value = native_read_unsigned(record);
     reader->failed |= record->failed;
     return value;
+}
+
+static struct handle handle_of_token(uint32_t token)
+{
+    const unsigned offset_bits = 32 - KIND_BITS;
+    return (struct handle){token >> offset_bits, token % (1U << offset_bits)};
 }
 
 static struct handle handle(struct reader *reader, struct cursor *record)
@@ -155,16 +133,6 @@ static uint32_t read_member(struct reader *reader, struct handle member, struct 
         *parent = handle(reader, &record);
         return number(reader, &record);
     }
-    enum {
-        FLAGS,
-        BASE,
-        NAMESPACE,
-        NAME,
-        SIZE,
-        PACKING,
-        ENCLOSING_TYPE,
-        FIELD_COUNT
-    };
     uint32_t fields[FIELD_COUNT];
     for (size_t i = 0; i < FIELD_COUNT; i++)
         fields[i] = number(reader, &record);
@@ -285,6 +253,28 @@ static bool add_parameters(struct reader *reader, struct text *text, uint32_t si
     return is_void;
 }
 
+bool native_type_read(struct native_type *type, struct cursor metadata, uint32_t token)
+{
+    struct reader reader = {.metadata = metadata};
+    struct cursor record = record_at(&reader, handle_of_token(token).offset);
+    number(&reader, &record); /* flags */
+    struct handle base = handle(&reader, &record);
+    for (int field = NAMESPACE; field < FIELD_COUNT; field++)
+        number(&reader, &record);
+    native_take_list(&record); /* nested types */
+    type->methods = native_take_list(&record);
+    native_take_list(&record); /* fields, properties and events */
+    native_take_list(&record);
+    native_take_list(&record);
+    type->is_generic = number(&reader, &record) > 0;
+    char buffer[MANAGED_NAME_SIZE];
+    struct text name = text_over(buffer, sizeof buffer);
+    if (base.kind == TYPE_DEFINITION)
+        add_type(&reader, &name, base);
+    type->is_struct = strcmp(name.data, "System.ValueType") == 0;
+    return !reader.failed && handle_of_token(token).kind == TYPE_DEFINITION;
+}
+
 bool native_method_name(const struct native_method *method, struct cursor metadata,
                         struct text *name, struct text *assembly)
 {
@@ -296,9 +286,7 @@ bool native_method_name(const struct native_method *method, struct cursor metada
     struct text type = text_over(buffers[0], sizeof buffers[0]);
     struct text own = text_over(buffers[1], sizeof buffers[1]);
     struct text parameters = text_over(buffers[2], sizeof buffers[2]);
-    const unsigned offset_bits = 32 - KIND_BITS;
-    add_type(&reader, &type,
-             (struct handle){method->owner >> offset_bits, method->owner % (1U << offset_bits)});
+    add_type(&reader, &type, handle_of_token(method->owner));
     add_string(&reader, assembly, reader.assembly);
     add_string(&reader, &own, method->name);
     add_method_parameters(&reader, &own, -1);

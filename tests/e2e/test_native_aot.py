@@ -20,6 +20,11 @@ SPINNING = tuple(
 )
 MAIN = "My_Shop.Orders.Program.Main()"
 REFLECTED = "My_Shop.Orders.Program.By_Name<TItem>(TItem, int[])"
+REACH = "My_Shop.Orders.Program.Reach(int)"
+REACHED = {
+    f"My_Shop.Orders.Program.{name}"
+    for name in ("Coin.Round_Up(int)", "Pair<T1>.Sum(T1, int)", "Box<T1>.Weigh(T1, int)")
+}
 ADDING = "My_Shop.Orders.Program.Cart<T1>.Add_All(T1, int)"
 
 
@@ -34,7 +39,8 @@ def test_names_and_lines_are_those_of_the_source(tmp_path, record):
         trace = record([tmp_path / "out/shop"], "-F", 4999)
         stacks = trace.stacks()
         spinning = stacks.ending_in(SPINNING[-1])
-        assert spinning.share(lambda s: s[-3:] == SPINNING or s[-2] == REFLECTED) > 0.98
+        assert {s[-2] for s in spinning.through(REACH)} == REACHED
+        assert spinning.share(lambda s: s[-3:] == SPINNING or s[-2] in {REFLECTED, *REACHED}) > 0.98
         assert spinning.through(REFLECTED) and spinning.share(lambda s: MAIN in s) > 0.98
         inserting = stacks.ending_in("System.Collections.Generic.Dictionary<T1, T2>.TryInsert(")
         assert inserting.share(lambda s: s[-2] == ADDING) > 0.98

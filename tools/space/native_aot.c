@@ -1,5 +1,7 @@
 #include "tools/space/native_aot.h"
 
+#include "tools/arch/arch.h"
+
 #define METHODS_SECTION "__managedcode"
 #define HEADERS_SECTION "__modules"
 
@@ -62,6 +64,47 @@ static struct cursor find_part(const struct elf_file *file, uint64_t header_addr
     return (struct cursor){.failed = true};
 }
 
+/* Where the first jump or call leads, if at most `most` plain instructions precede it; or 0. */
+static uint64_t target_of_stub(const struct elf_file *file, uint64_t address, unsigned most)
+{
+    const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
+    struct cursor code = elf_file_bytes_at(file, address);
+    struct instruction instruction = {.flow = FLOW_NEXT};
+    size_t at = 0;
+    for (unsigned i = 0; i <= most && instruction.flow == FLOW_NEXT; i++) {
+        if (!arch || code.failed || at >= code.size ||
+            !arch->decode(&instruction, code.data + at, code.size - at))
+            return 0;
+        at += instruction.length;
+    }
+    bool is_direct =
+        instruction.flow == FLOW_JUMP || (instruction.flow == FLOW_CALL && instruction.distance);
+    return is_direct ? address + at + (uint64_t)(int64_t)instruction.distance : 0;
+}
+
+/* Methods with equal code keep one copy, and each gets a jump to it for an address of its own. */
+static uint64_t behind_jump(const struct elf_file *file, uint64_t address)
+{
+    uint64_t target =
+        native_aot_has_method_at(file, address) ? 0 : target_of_stub(file, address, 0);
+    return target ? target : address;
+}
+
+/* Reflection knows a method by the stub in front of it. Nothing is ever inlined into those. */
+static void add_bodies(struct reflected_methods *methods, const struct elf_file *file)
+{
+    const unsigned longest_unboxing = 64; /* shared code has its arguments moved along by one */
+    for (size_t i = methods->all.count; i--;) {
+        struct native_method body = methods->all.items[i];
+        body.address = behind_jump(file, body.address);
+        if (body.takes_box)
+            body.address = behind_jump(file, target_of_stub(file, body.address, longest_unboxing));
+        if (body.address && body.address != methods->all.items[i].address)
+            vector_push(&methods->all, body);
+    }
+    vector_sort(&methods->all, compare_first_word);
+}
+
 static void add_reflected_methods(struct native_aot *program, const struct elf_file *file,
                                   uint64_t header)
 {
@@ -73,6 +116,7 @@ static void add_reflected_methods(struct native_aot *program, const struct elf_f
     };
     tables.references = find_part(file, header, REFERENCES_PART, &tables.references_address);
     program->reflected = reflected_methods_read(&tables);
+    add_bodies(&program->reflected, file);
 }
 
 struct native_aot *native_aot_open(const struct elf_file *file)

@@ -20,7 +20,7 @@ struct reflected_methods {
 
 struct reflected_methods reflected_methods_read(const struct reflection_tables *tables);
 
-/* NULL also where several methods share the code. */
+/* NULL also where different methods share the code. */
 const struct native_method *reflected_method_at(const struct reflected_methods *methods,
                                                 uint64_t address);
 
