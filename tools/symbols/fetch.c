@@ -52,10 +52,12 @@ static bool check_and_keep(struct fetcher *fetcher, struct download *download)
         make_directories_for(target);
         fetcher->cannot_write =
             !write_whole_file(target, file.mapping.data, file.mapping.size, fetcher->error);
+        bool is_small = file.mapping.size < 1 << 20;
         if (!fetcher->cannot_write)
-            inform("%s: fetched %s (%.1f MB) from %s", download->name,
+            inform("%s: fetched %s (%.1f %s) from %s", download->name,
                    download->kind == CACHED_BINARY ? "the file itself" : "symbols",
-                   (double)file.mapping.size / (1 << 20), download->server);
+                   (double)file.mapping.size / (is_small ? 1 << 10 : 1 << 20),
+                   is_small ? "KB" : "MB", download->server);
         free(target);
     }
     checked_file_close(&file);
