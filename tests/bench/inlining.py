@@ -32,5 +32,5 @@ def bench_roslyn_merge(directory):
         return cost_of(MERGE, "-q", trace.path)
 
     cost = in_turns(5, merge=merge)["merge"]
-    detail = f"{trace.figure(r'Samples: +([0-9]+)'):.0f} samples"
+    detail = f"{trace.figure(r'Samples: +([0-9]+)'):.0f} samples, {cost.cpu:.2f} s of CPU"
     report("merge of a Roslyn compile", cost.wall, " s", detail, at_most=1)
