@@ -197,7 +197,7 @@ def test_figures_are_those_of_the_terminal(page, recorded):
         assert len(shown) >= 50 and shown.items() <= table_of(stacks).items()
     facts = page.text("#facts")
     assert f"{stacks.total():,} samples at 999 Hz" in facts and re.search(r"\d+ lost", facts)
-    assert f"{trace.figure(r'Named: +([0-9.]+)'):.1f}% of frames named" in facts
+    assert f"{trace.figure(r'Named: +([0-9.]+)'):.1f}% of samples named" in facts
     assert f"{trace.figure(r'Stacks: +([0-9.]+)'):.1f}% of stacks whole" in facts
     assert number_in(facts) == pytest.approx(trace.figure(r"in ([\d.]+) s,"), rel=0.02)
     assert page.text("#command").endswith("shop.exe threads 0.7")

@@ -49,7 +49,7 @@ def test_summary(mono, workloads, record):
     trace = record(mono.command(workloads, "split", 0.5))
     summary = trace.result.stderr
     assert re.search(r"Samples: +\d{3,} of cpu-clock at 999 Hz in [\d.]+ s, 0 lost", summary)
-    assert re.search(r"Named: +[\d.]+% of frames", summary) and "% whole" in summary
+    assert re.search(r"Named: +[\d.]+% of samples", summary) and "% whole" in summary
     assert re.search(r"Method\n.*Shop\.Split\.Six\(int\)", summary)
     assert f"Next: jitagent report {trace.path}" in summary and trace.result.stdout == ""
     (log,) = logs_in(trace.path / "logs")

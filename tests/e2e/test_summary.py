@@ -69,7 +69,8 @@ def test_a_healthy_program_elsewhere(app, net10, record, tmp_path):
     for summary in trace.result.stderr, alone.report().stdout:
         assert set(findings(summary)) <= {"Throttled by a CPU quota"}  # the tests' own machine
         assert "Spent by: " in summary and "Shop.Troubles.Price()" in summary
-    assert len(alone.report().stdout.splitlines()) <= 30
+    before_advice = re.split(r"\n\d+% of the time is in native code", alone.report().stdout)[0]
+    assert len(before_advice.splitlines()) <= 30
 
 
 @pytest.mark.extended

@@ -119,7 +119,16 @@ def test_the_profile_alone(till, mock, settings, tmp_path):
 
 def test_the_summary_suggests_the_runtimes_own_server(net10, workloads, record, settings):
     trace = record(net10.command(workloads, "split", 0), env=settings)
-    assert f"jitagent symbols {trace.path} --server https://msdl." in trace.result.stderr
+    command = f"jitagent symbols {trace.path} --server https://msdl."
+    summary = trace.report(env=settings).stdout
+    assert command in trace.result.stderr and command in summary
+    assert command not in trace.report("--format", "folded", env=settings).stdout
+
+    stacks = trace.stacks().where(lambda stack: stack[-1] != "[unsampled]")
+    named = 100 * stacks.share(lambda stack: not support.is_unnamed(stack[-1]), least=10)
+    assert trace.figure(r"Named: +([\d.]+)% of samples") == pytest.approx(named, abs=5)
+    assert "libcoreclr.so" in summary.split("no symbols in")[1].splitlines()[0]
+    assert "% of frames" not in summary
 
 
 def test_a_binary_that_no_merge_has_seen(till, mock, settings, tmp_path):
@@ -151,7 +160,8 @@ def test_a_failure_costs_nothing(till, copy, mock, settings, tmp_path, kind, fau
     before = (copy.path / "profile").read_bytes()
     command = [JITAGENT, "symbols", copy.path, "--server", mock.url]
     command += ["--timeout", 1] if fault == "silence" else []
-    assert message in run(*command, env=settings).stderr
+    said = run(*command, env=settings).stderr
+    assert message in said and "To fetch them" not in said
     assert (copy.path / "profile").read_bytes() == before
     assert not list(tmp_path.glob("cache/**/*.debug"))
     mock.answers[key] = 404 if fault == "silence" else answer

@@ -5,6 +5,8 @@
 #include "tools/cli/arguments.h"
 #include "tools/formats/profile.h"
 
+#include <stdio.h>
+
 #define DEFAULT_TRACE "jitagent.trace"
 
 extern const struct command record_command_entry;
@@ -51,7 +53,13 @@ bool load_profile(struct profile *profile, const char *given);
 /* For a command that is suggested; the caller frees it. */
 char *spell_for_shell(const char *path);
 
-/* What `record` and `merge` end with. */
+/* Gives the command that fetches symbols, if much time lacks them. `asked` lists the servers that
+ * have just been asked, or is NULL. */
+void suggest_symbols(FILE *stream, const struct profile *profile, const char *spelt_trace,
+                     const char *asked);
+
+/* What `record` and `merge` end with, and `symbols` when it has asked those servers. */
 void print_summary(const struct profile *profile, const char *trace);
+void print_summary_after(const struct profile *profile, const char *trace, const char *asked);
 
 #endif

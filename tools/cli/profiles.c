@@ -66,7 +66,8 @@ bool load_profile(struct profile *profile, const char *given)
     return loaded;
 }
 
-static void suggest_symbols(const struct profile *profile, const char *trace)
+void suggest_symbols(FILE *stream, const struct profile *profile, const char *spelt_trace,
+                     const char *asked)
 {
     const double least_percent = 5;
     struct missing_symbols missing = find_missing_symbols(profile);
@@ -74,11 +75,12 @@ static void suggest_symbols(const struct profile *profile, const char *trace)
     const char *more = missing.maker_server ? " --server "
                        : urls && *urls      ? ""
                                             : "   (with DEBUGINFOD_URLS set, or --server URL)";
-    if (missing.time_percent >= least_percent)
-        fprintf(stderr,
+    bool could_help = !asked || (missing.maker_server && !strstr(asked, missing.maker_server));
+    if (missing.time_percent >= least_percent && could_help)
+        fprintf(stream,
                 "\n%.0f%% of the time is in native code without symbols. To fetch them:\n"
                 "      jitagent symbols %s%s%s\n",
-                missing.time_percent, trace, more,
+                missing.time_percent, spelt_trace, more,
                 missing.maker_server ? missing.maker_server : "");
     vector_free(&missing.modules);
 }
@@ -94,10 +96,15 @@ char *spell_for_shell(const char *path)
 
 void print_summary(const struct profile *profile, const char *trace)
 {
+    print_summary_after(profile, trace, NULL);
+}
+
+void print_summary_after(const struct profile *profile, const char *trace, const char *asked)
+{
     char *spelt = spell_for_shell(trace);
     fputc('\n', stderr);
     report_summary(profile, spelt, printed_errors());
-    suggest_symbols(profile, spelt);
+    suggest_symbols(stderr, profile, spelt, asked);
     fprintf(stderr,
             "\nNext: jitagent report %s --mine   (or --format top, -o profile.html, --help)\n",
             spelt);

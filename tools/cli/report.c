@@ -111,6 +111,8 @@ static int run(const struct command *command, int count, char **arguments)
         inlining_fold(&profile);
     written = written && apply_shape(&profile, &shape, chosen_format) &&
               report(&profile, options, chosen_format, output, printed_errors());
+    if (written && !chosen_format && !output && options.view == VIEW_CPU)
+        suggest_symbols(stdout, &profile, spelt, NULL);
     profile_free(&profile);
     free(spelt);
     return written ? 0 : EXIT_FAILED;

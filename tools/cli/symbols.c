@@ -71,7 +71,7 @@ static bool complete_profile(const char *trace, const char *path,
         is_done = false;
     }
     if (is_done)
-        print_summary(&profile, trace);
+        print_summary_after(&profile, trace, options->servers ? options->servers : "");
     vector_free(&missing.modules);
     profile_free(&profile);
     return is_done;

@@ -15,7 +15,7 @@ struct tally {
     uint64_t by_origin[ORIGIN_COUNT];
     uint64_t frames, named_frames;
     uint64_t managed_frames, named_managed_frames;
-    uint64_t *unnamed_by_module;
+    uint64_t *unnamed_by_module; /* samples */
 };
 
 static struct tally count_samples(const struct view *view)
@@ -36,8 +36,11 @@ static struct tally count_samples(const struct view *view)
         tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
         passing[sample->stack]++;
         uint32_t leaf = profile->stacks.nodes.items[sample->stack].label;
-        tally.named_samples +=
-            !(profile->codes.items[profile->frames.items[leaf].code].flags & CODE_IS_UNNAMED);
+        const struct profile_code *code = &profile->codes.items[profile->frames.items[leaf].code];
+        if (code->flags & CODE_IS_UNNAMED)
+            tally.unnamed_by_module[code->module]++;
+        else
+            tally.named_samples++;
     }
     for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
         const struct tree_node *node = &profile->stacks.nodes.items[number];
@@ -48,7 +51,6 @@ static struct tally count_samples(const struct view *view)
         passing[node->parent] += passing[number];
         tally.frames += count;
         tally.named_frames += named;
-        tally.unnamed_by_module[code->module] += count - named;
         tally.managed_frames += code->flags & CODE_IS_MANAGED ? count : 0;
         tally.named_managed_frames += code->flags & CODE_IS_MANAGED ? named : 0;
     }
@@ -128,22 +130,24 @@ static void add_up_namesakes(const struct profile *profile, uint64_t *by_module)
     word_map_free(&firsts);
 }
 
+/* Under every stack of a runtime lie the stripped frames of its host, which take no time. So the
+ * share of all frames is given only for native programs. */
 static void write_naming(FILE *stream, const struct profile *profile, struct tally *tally)
 {
     enum {
         MODULES_SHOWN = 3
     };
-    fprintf(stream, "Named:    %.1f%% of frames", share(tally->named_frames, tally->frames));
+    fprintf(stream, "Named:    %.1f%% of samples", share(tally->named_samples, tally->samples));
     if (tally->managed_frames)
         fprintf(stream, ", %.1f%% of managed frames",
                 share(tally->named_managed_frames, tally->managed_frames));
-    if (tally->named_frames < tally->frames)
-        fprintf(stream, ", %.1f%% of samples", share(tally->named_samples, tally->samples));
+    else
+        fprintf(stream, ", %.1f%% of frames", share(tally->named_frames, tally->frames));
     add_up_namesakes(profile, tally->unnamed_by_module);
     for (int shown = 0; shown < MODULES_SHOWN; shown++) {
         uint64_t count;
         size_t module = take_largest(tally->unnamed_by_module, 1, profile->modules.count, &count);
-        if (percent(count, tally->frames) < 1)
+        if (percent(count, tally->samples) < 1)
             break;
         fputs(shown ? ", " : "; no symbols in ", stream);
         print_name(stream, profile_string(profile, profile->modules.items[module].name), 0);

@@ -4,6 +4,7 @@ import { button, byId, fill, make } from "./dom.js";
 import { clipName, formatCount, formatTime } from "./format.js";
 import { ROLE } from "./profile.js";
 import { countValues } from "./samples.js";
+import { kindNumber } from "./theme.js";
 
 /** @import { Profile } from "./profile.js" */
 /** @import { Samples, View } from "./samples.js" */
@@ -65,27 +66,32 @@ export function showTitle(title, whole, notes, noun = "warning") {
  * @param {Samples} samples
  */
 function namedFact({ tree, frames, codes, strings }, samples) {
-    const { total } = tree.weigh(countValues(samples.sampledNode, tree.count));
+    const { self, total } = tree.weigh(countValues(samples.sampledNode, tree.count));
     const unnamedByModule = new Float64Array(strings.length);
+    const unsampled = kindNumber("unsampled");
     let [all, unnamed, managed, unnamedManaged] = [0, 0, 0, 0];
-    for (let node = 1; node < tree.count; node++) {
-        const frame = tree.frame[node];
-        if (frames.role[frame] !== ROLE.own) continue;
-        const code = frames.code[frame];
-        all += total[node];
+    for (let node = tree.count - 1; node > 0; node--) {
+        const role = frames.role[tree.frame[node]];
+        const code = frames.code[tree.frame[node]];
+        if (role === ROLE.inlined || role === ROLE.inlinedDetail) {
+            self[tree.parent[node]] += self[node];
+            continue;
+        }
+        if (codes.kind[code] !== unsampled) all += self[node];
+        if (role !== ROLE.own) continue;
         managed += codes.managed[code] * total[node];
         if (!codes.unnamed[code]) continue;
-        unnamed += total[node];
+        unnamed += self[node];
         unnamedManaged += codes.managed[code] * total[node];
-        unnamedByModule[codes.module[code]] += total[node];
+        unnamedByModule[codes.module[code]] += self[node];
     }
     const modules = strings.filter((_, module) => module && unnamedByModule[module] >= all / 100);
     const title = modules.length ? `No symbols in ${clipName(modules.join(", "))}` : "";
     const ofManaged =
-        managed && unnamed
-            ? ` (${flooredShare(managed - unnamedManaged, managed)} of managed)`
+        managed && (unnamed || unnamedManaged)
+            ? ` (${flooredShare(managed - unnamedManaged, managed)} of managed frames)`
             : "";
-    return all > 0 && fact(flooredShare(all - unnamed, all), `of frames named${ofManaged}`, title);
+    return all > 0 && fact(flooredShare(all - unnamed, all), `of samples named${ofManaged}`, title);
 }
 
 /**
