@@ -20,9 +20,12 @@ const struct runtime runtimes[] = {
         .collector_text = "Minor overflow",
         .interpreter_symbols = {"interp_exec_method*"},
         .precompiled_symbol = "mono_aot_file_info",
-        .work_names = {[WORK_THROWING] = {"mono_handle_exception", "[trampoline: throw",
-                                          "[trampoline: llvm_throw"},
-                       [WORK_CONTENDING] = {"mono_monitor_try_enter_inflated"}},
+        .work_names = {[WORK_THROWING] = {"mono_handle_exception",
+                                          "[trampoline: exception handling]"},
+                       [WORK_CONTENDING] = {"(wrapper managed-to-native) "
+                                            "object.__icall_wrapper_mono_monitor_enter_v4_internal",
+                                            "(wrapper managed-to-native) "
+                                            "object.__icall_wrapper_mono_monitor_enter_internal"}},
         .code_places = {{"*/lib/mono/*.exe*", .is_library = true},
                         {"*/lib/mono/*|mscorlib*|libmono-*"}},
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",

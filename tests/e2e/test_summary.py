@@ -93,7 +93,7 @@ def test_packages_in_a_single_file(app, apps, net10, record, tmp_path):  # noqa:
 
 def test_gc_and_who_allocates(app, net10, record):
     small = {"DOTNET_GCgen0size": "400000"}
-    trace = record(net10.command(app, "gc", 1.5), "--events", "alloc", env=small)
+    trace = record(net10.command(app, "gc", 0.8), "--events", "alloc", env=small)
     found = findings(trace.result.stderr)["Much time in GC"]
     assert f"Shop.Troubles.Hoard() at {place_of('hoards')}" in found and "Troubles.Item" in found
     assert "Shop.Troubles.Hoard()" in follow(found)
@@ -101,17 +101,23 @@ def test_gc_and_who_allocates(app, net10, record):
 
 @pytest.mark.parametrize("options", [[], ["--events", "exceptions"]])
 def test_a_storm_of_exceptions(app, net10, record, options):
-    trace = record(net10.command(app, "exceptions", 1), *options)
+    trace = record(net10.command(app, "exceptions", 0.6), *options)
     found = findings(trace.result.stderr)["A storm of exceptions"]
     assert f"Shop.Troubles.Parse() at {place_of('throws')}" in found
     assert ("System.FormatException" in found) == bool(options)
     assert "Shop.Troubles.Parse()" in follow(found)
 
 
+def test_findings_on_mono(app, mono, record):
+    thrown = findings(record(mono.command(app, "exceptions", 0.4)).result.stderr)
+    assert f"Parse() at {place_of('throws')}" in thrown["A storm of exceptions"]
+    waited = findings(record(mono.command(app, "lock", 0.7), "--off-cpu").result.stderr)
+    assert "Shop.Troubles.Book()" in waited["A contended lock"]
+
+
 def test_code_that_stays_at_tier_0(app, net10, record):
-    stuck = {"DOTNET_TC_CallCounting": 0, "DOTNET_TC_OnStackReplacement": 0}
-    stuck |= {"DOTNET_TC_BackgroundWorkerTimeoutMs": 0, "DOTNET_JITMinOpts": 1}
-    trace = record(net10.command(app, "none", 1.5), env=stuck)
+    stuck = {"DOTNET_TC_CallCounting": 0, "DOTNET_TC_OnStackReplacement": 0, "DOTNET_JITMinOpts": 1}
+    trace = record(net10.command(app, "none", 1.2), env=stuck)
     found = findings(trace.result.stderr)["Code still at Tier0"]
     assert MIX in found and MIX in follow(found)
 

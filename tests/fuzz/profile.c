@@ -1,10 +1,12 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "tools/base/message.h"
+#include "tools/formats/origins.h"
 #include "tools/report/annotate/disassembly.h"
 #include "tools/report/diff/diff_page.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
+#include "tools/report/shape/shape.h"
 
 #include <zstd.h>
 
@@ -48,13 +50,25 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     return size;
 }
 
+/* The size of the input chooses among the shapes. */
+static bool shape(struct profile *profile, size_t choice)
+{
+    static const char *const patterns[] = {NULL, "", "+*e*"};
+    struct shape chosen = {.mine = patterns[choice % 3],
+                           .grouping = choice % GROUP_COUNT,
+                           .from = {choice % 5 ? BOUND_NONE : BOUND_AFTER_START, 1000}};
+    origins_assign(profile, NULL);
+    return shape_profile(profile, &chosen, printed_errors());
+}
+
 static void fuzz(struct cursor input)
 {
     struct profile profile;
     struct view view;
     struct report_options options = {.lines = true, .tiers = true, .width = 60};
     if (profile_parse(&profile, "profile", input, printed_errors()) &&
-        view_build(&view, &profile, &options, printed_errors())) {
+        shape(&profile, input.size) && view_build(&view, &profile, &options, printed_errors())) {
+        write_summary(nowhere(), &view);
         write_top(nowhere(), &view);
         write_folded(nowhere(), &view);
         write_callers(nowhere(), &view);

@@ -3,6 +3,7 @@
 using System;
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Threading;
 
 #if LIBRARY
@@ -56,19 +57,27 @@ namespace Shop
             next += (int)Vendor.Hashes.Mix(next) % 2; // prices
         }
 
+        // CPU time, so that a busy machine does not leave too few samples.
+        [DllImport("libc")]
+        static extern long clock();
+
         static void Repeat(Action work, double seconds)
         {
-            for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < seconds;) work();
+            for (long end = clock() + (long)(seconds * 1e6); clock() < end;) work();
+        }
+
+        static void Contend(double seconds)
+        {
+            for (var watch = Stopwatch.StartNew(); watch.Elapsed.TotalSeconds < seconds;) Book();
         }
 
         static void Main(string[] arguments)
         {
             string trouble = arguments[0];
             double seconds = double.Parse(arguments[1], System.Globalization.CultureInfo.InvariantCulture);
-            Action work = trouble == "gc" ? Hoard : trouble == "exceptions" ? Parse
-                : trouble == "lock" ? (Action)Book : Price;
-            for (int i = 0; trouble == "lock" && i < 3; i++) new Thread(() => Repeat(work, seconds)).Start();
-            Repeat(work, seconds);
+            for (int i = 0; trouble == "lock" && i < 3; i++) new Thread(() => Contend(seconds)).Start();
+            if (trouble == "lock") Contend(seconds);
+            else Repeat(trouble == "gc" ? Hoard : trouble == "exceptions" ? (Action)Parse : Price, seconds);
         }
     }
 }

@@ -17,11 +17,13 @@ static const struct code_place system_places[] = {
 /* Every name of a profile is tried, so most are turned away before fnmatch sees them. */
 static bool matches(const char *pattern, const char *text)
 {
+    bool starts_plainly = *pattern != '?' && *pattern != '[' && *pattern != '\\';
     if (*pattern != '*')
-        return (*pattern == *text || strchr(WILDCARDS, *pattern)) && fnmatch(pattern, text, 0) == 0;
+        return (*pattern == *text || !starts_plainly) && fnmatch(pattern, text, 0) == 0;
+    if (pattern[1] == '/' && !strchr(text, '/'))
+        return false;
     size_t length = strcspn(pattern + 1, WILDCARDS);
-    return (!length || strchr(text, pattern[1])) &&
-           memmem(text, strlen(text), pattern + 1, length) && fnmatch(pattern, text, 0) == 0;
+    return memmem(text, strlen(text), pattern + 1, length) && fnmatch(pattern, text, 0) == 0;
 }
 
 static void add_places(struct origin_rules *rules, const struct code_place *places, size_t count)
@@ -58,6 +60,8 @@ static enum code_origin first_match(const struct origin_rules *rules, const char
                                     const char *other)
 {
     vector_each (rule, &rules->known) {
+        if (!other && *rule->pattern != *text && *rule->pattern != '*') /* ours begin plainly */
+            continue;
         if (matches(rule->pattern, text) || (other && matches(rule->pattern, other)))
             return rule->origin;
     }

@@ -191,32 +191,61 @@ static void correct(struct profile *profile, const struct origin_rules *rules,
     free(files);
 }
 
-/* Where the time goes that is spent at a node of the stacks. */
+/* Who answers for the time in a frame. */
+enum payer {
+    PAYER_ITSELF,
+    PAYER_ITSELF_AS_METHOD,
+    PAYER_METHOD,  /* an interpreter works for the method that it runs */
+    PAYER_RUNTIME, /* and libc for a runtime, if that calls it */
+};
+
+struct frame_origin {
+    uint8_t origin;
+    uint8_t payer;
+};
+
 struct node_origin {
     uint8_t own;
     uint8_t method; /* that of the nearest managed frame */
 };
 
-/* An interpreter works for the method that it runs, and libc for a runtime that calls it. */
+static struct frame_origin frame_origin(const struct profile *profile,
+                                        const struct profile_frame *frame)
+{
+    const struct profile_code *code = &profile->codes.items[frame->code];
+    enum code_origin origin = origin_of(profile, frame->code, frame->position);
+    bool is_type_of_object = code->kind == CODE_UNKNOWN && !code->flags;
+    if (is_interpreter(code) || is_type_of_object)
+        return (struct frame_origin){origin, PAYER_METHOD};
+    if (code->kind == CODE_NATIVE && origin == ORIGIN_FRAMEWORK)
+        return (struct frame_origin){origin, PAYER_RUNTIME};
+    bool is_method = code->flags & CODE_IS_MANAGED && origin != ORIGIN_RUNTIME;
+    return (struct frame_origin){origin, is_method ? PAYER_ITSELF_AS_METHOD : PAYER_ITSELF};
+}
+
+static struct node_origin node_origin(struct frame_origin frame, struct node_origin caller)
+{
+    if (frame.payer == PAYER_ITSELF_AS_METHOD)
+        return (struct node_origin){frame.origin, frame.origin};
+    if (frame.payer == PAYER_METHOD && caller.method)
+        return (struct node_origin){caller.method, caller.method};
+    if (frame.payer == PAYER_RUNTIME && caller.own >= ORIGIN_RUNTIME &&
+        caller.own <= ORIGIN_JIT_COMPILER)
+        return caller;
+    return (struct node_origin){frame.origin, caller.method};
+}
+
 static void assign_samples(struct profile *profile)
 {
+    struct frame_origin *frames = allocate(profile->frames.count, sizeof *frames);
+    for (size_t i = 0; i < profile->frames.count; i++)
+        frames[i] = frame_origin(profile, &profile->frames.items[i]);
     struct node_origin *origins = allocate(profile->stacks.nodes.count, sizeof *origins);
-    for (size_t node = 1; node < profile->stacks.nodes.count; node++) {
-        const struct tree_node *stack = &profile->stacks.nodes.items[node];
-        const struct profile_frame *frame = &profile->frames.items[stack->label];
-        const struct profile_code *code = &profile->codes.items[frame->code];
-        struct node_origin caller = origins[stack->parent];
-        uint8_t origin = origin_of(profile, frame->code, frame->position);
-        if (is_interpreter(code) && caller.method)
-            origin = caller.method;
-        else if (code->kind == CODE_NATIVE && origin == ORIGIN_FRAMEWORK &&
-                 caller.own >= ORIGIN_RUNTIME && caller.own <= ORIGIN_JIT_COMPILER)
-            origin = caller.own;
-        else if (code->kind == CODE_UNKNOWN && !code->flags) /* the type of an object */
-            origin = caller.method;
-        bool is_method = code->flags & CODE_IS_MANAGED && origin != ORIGIN_RUNTIME;
-        origins[node] = (struct node_origin){origin, is_method ? origin : caller.method};
+    for (size_t i = 1; i < profile->stacks.nodes.count; i++) {
+        struct tree_node node = profile->stacks.nodes.items[i];
+        origins[i] = node_origin(frames[node.label], origins[node.parent]);
     }
+    free(frames);
     vector_each (sample, &profile->samples) {
         enum code_origin origin = origin_of_kind(sample->kind);
         sample->origin = origin ? origin : origins[sample->stack].own;
