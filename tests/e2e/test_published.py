@@ -11,6 +11,7 @@ import pytest
 
 from tests import support, synthetic
 from tests.code_log import logs_in
+from tests.e2e import test_summary
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import attach, check_named_and_whole, serving
 from tests.e2e.test_lines import HOT
@@ -164,3 +165,22 @@ def test_an_image_of_a_later_version_is_told_of(net10, tmp_path):
     synthetic.write_perf_data(tmp_path / "perf.data", 1234, samples, jitdump=image)
     said = run(support.MERGE, tmp_path / "perf.data", "-o", tmp_path / "trace").stderr
     assert "ReadyToRun version 99 have no names" in said
+
+
+@pytest.mark.extended
+def test_packages_in_a_single_file(apps, net10, once, record, tmp_path):
+    app = once("troubles", test_summary.build)
+    folder = shutil.copytree(apps / "folder", tmp_path / "folder", copy_function=os.link)
+    framework = {path.name: {} for path in folder.glob("*.dll") if path.name != "shop.dll"}
+    shutil.copytree(app.parent, folder, dirs_exist_ok=True)
+    (folder / "shop.runtimeconfig.json").rename(folder / "app.runtimeconfig.json")
+    listed = json.loads((folder / "app.deps.json").read_text(encoding="utf-8-sig"))
+    listed["targets"]["net"]["runtimepack.App/10.0"] = {"runtime": framework}
+    listed["libraries"]["runtimepack.App/10.0"] = {"type": "runtimepack", "sha512": ""}
+    (folder / "app.deps.json").write_text(json.dumps(listed))
+    bundle = net10.command(apps / "bundle.dll", newest(f"{HOSTS}/singlefilehost"))
+    run(*bundle, folder, "app", tmp_path / "single", "None")
+    trace = record([tmp_path / "single/app", "none", 0.7])
+    test_summary.check_package_counts_towards_its_caller(trace)
+    named = {frame for frame in trace.stacks("--mine").frames() if frame[0] != "["}
+    assert all(frame.startswith("Shop.") for frame in named), named

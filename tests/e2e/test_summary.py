@@ -11,9 +11,8 @@ import pytest
 
 from tests import support
 from tests.e2e.conftest import require
-from tests.e2e.test_published import HOSTS, apps  # noqa: F401
 from tests.e2e.test_report import rows_of
-from tests.support import JITAGENT, NATIVE, ROOT, Trace, newest, run
+from tests.support import JITAGENT, NATIVE, ROOT, Trace, run
 
 SOURCE = ROOT / "tests/programs/Troubles.cs"
 MIX = "Vendor.Hashes.Mix(long)"
@@ -71,24 +70,6 @@ def test_a_healthy_program_elsewhere(app, net10, record, tmp_path):
         assert "Spent by: " in summary and "Shop.Troubles.Price()" in summary
     before_advice = re.split(r"\n\d+% of the time is in native code", alone.report().stdout)[0]
     assert len(before_advice.splitlines()) <= 30
-
-
-@pytest.mark.extended
-def test_packages_in_a_single_file(app, apps, net10, record, tmp_path):  # noqa: F811
-    folder = shutil.copytree(apps / "folder", tmp_path / "folder", copy_function=os.link)
-    framework = {path.name: {} for path in folder.glob("*.dll") if path.name != "shop.dll"}
-    shutil.copytree(app.parent, folder, dirs_exist_ok=True)
-    (folder / "shop.runtimeconfig.json").rename(folder / "app.runtimeconfig.json")
-    listed = json.loads((folder / "app.deps.json").read_text(encoding="utf-8-sig"))
-    listed["targets"]["net"]["runtimepack.App/10.0"] = {"runtime": framework}
-    listed["libraries"]["runtimepack.App/10.0"] = {"type": "runtimepack", "sha512": ""}
-    (folder / "app.deps.json").write_text(json.dumps(listed))
-    bundle = net10.command(apps / "bundle.dll", newest(f"{HOSTS}/singlefilehost"))
-    run(*bundle, folder, "app", tmp_path / "single", "None")
-    trace = record([tmp_path / "single/app", "none", 0.7])
-    check_package_counts_towards_its_caller(trace)
-    named = {frame for frame in trace.stacks("--mine").frames() if frame[0] != "["}
-    assert all(frame.startswith("Shop.") for frame in named), named
 
 
 def test_gc_and_who_allocates(app, net10, record):

@@ -60,8 +60,6 @@ static enum code_origin first_match(const struct origin_rules *rules, const char
                                     const char *other)
 {
     vector_each (rule, &rules->known) {
-        if (!other && *rule->pattern != *text && *rule->pattern != '*') /* ours begin plainly */
-            continue;
         if (matches(rule->pattern, text) || (other && matches(rule->pattern, other)))
             return rule->origin;
     }
