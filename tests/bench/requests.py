@@ -5,6 +5,7 @@ microseconds, are measured with, for example,
     python3 -m tests.bench.requests 200 0 --rounds 3"""
 
 import argparse
+import contextlib
 import os
 import tempfile
 import time
@@ -15,6 +16,7 @@ from tests.bench import servers
 from tests.bench.measure import report
 from tests.bench.servers import DOTNET_TRACE, RECORD, Contender
 
+PEAK_SECONDS = 2  # so that what is measured is the lasting cost, with sampling
 QUESTION = "httpContext.Request.Method;httpContext.Request.Path.Value"
 ANSWER = f"{QUESTION};httpContext.Response.StatusCode"
 SPECS = r"\n".join(
@@ -49,6 +51,12 @@ class Service(servers.Service):
         self.path = "/work/100000"
         return service.build("Service", self.directory, service.host(10), 10)
 
+    @contextlib.contextmanager
+    def watched_by(self, name):
+        with super().watched_by(name) as watcher:
+            time.sleep(PEAK_SECONDS if name == "requests" else 0)
+            yield watcher
+
     def compute_for(self, microseconds):
         rounds, times = 20_000_000, []
         for _ in range(5):
@@ -58,7 +66,7 @@ class Service(servers.Service):
         self.path = f"/work/{round(rounds * microseconds / 1e6 / min(times))}"
 
 
-def measure(directory, costs=(200,), rounds=7, seconds=2, names=tuple(Service.contenders)):
+def measure(directory, costs=(200,), rounds=5, seconds=2, names=tuple(Service.contenders)):
     if os.geteuid() != 0:
         return print("left out: requests are measured as root")
     server = Service("kestrel", directory)
@@ -79,6 +87,10 @@ def measure(directory, costs=(200,), rounds=7, seconds=2, names=tuple(Service.co
 
 def bench_requests(directory):
     measure(directory)
+
+
+def bench_requests_sampled(directory):
+    measure(directory, costs=(0,), rounds=2, names=("record", "requests"))
 
 
 if __name__ == "__main__":

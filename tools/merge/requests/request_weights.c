@@ -87,7 +87,7 @@ static void weigh_requests(struct task_graph *graph)
     struct observations all = {0};
     vector_each (request, &graph->requests) {
         const struct profile_request *row = &request->row;
-        request->weight = !request->cut;
+        request->weight = request->cut ? 0.0F : 1.0F;
         if (!can_be_weighed(graph, request))
             continue;
         request->weight = (float)watch_cycles_weigh_request(task_graph_cycles(graph, row->thread),
