@@ -8,6 +8,7 @@
 #include "tools/report/export/perf_script.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"
+#include "tools/report/requests/endpoints.h"
 #include "tools/report/terminal/names.h"
 #include "tools/report/terminal/schedule.h"
 
@@ -185,7 +186,8 @@ void report_summary(const struct profile *profile, const char *trace, struct err
         before = has_view[i] ? ", " : before;
     }
     if (profile->requests.count)
-        fprintf(stderr, "%s%zu requests for 'jitagent requests'", before, profile->requests.count);
+        fprintf(stderr, "%s%llu requests for 'jitagent requests'", before,
+                (unsigned long long)count_requests(profile));
     if (profile->schedules.count) {
         fprintf(stderr, "%s--format sched", before);
         before = ", ";
