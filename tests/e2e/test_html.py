@@ -11,12 +11,13 @@ import signal
 import pytest
 
 from tests import jits, support
-from tests.e2e import pages
+from tests.e2e import pages, test_summary
 from tests.e2e.conftest import require
 from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, table_of, write_script
 from tests.support import AGENT_HOST, EARLY_TIERING, JITAGENT, ROOT, WORKLOADS, Trace, line_of, run
 
 chromium, page = pages.chromium, pages.page
+app, contended = test_summary.app, test_summary.contended
 
 SIX, LEAVES = "Shop.Split.Six(int)", "Shop.Stacks.Leaves(int)"
 
@@ -212,6 +213,20 @@ def test_the_page_opens_as_the_options_say(page, recorded, tmp_path):
     page.press("c", "g", "g", "g")
     assert page.fragment() == {"tab": "methods", "group": "method", "mine": "0"}
     assert LEAVES in page.methods()
+
+
+def test_the_findings_are_those_of_the_terminal(page, contended, known, tmp_path):
+    expected = test_summary.findings(contended.report().stdout)
+    contended.report("--view", "locks", "-o", tmp_path / "a.html")
+    page.resize(1024, 700)
+    page.open(tmp_path / "a.html")
+    page.click("#tabs button", f"Summary ({len(expected)})")
+    shown = {title: rest for title, *rest in map(str.splitlines, page.texts("#findings .notice"))}
+    assert "A contended lock" in shown and page.cut_off() == []
+    for title, (*evidence, command) in shown.items():
+        assert " ".join([*evidence, "$", command]).split() == expected[title].split()
+    page.open(known, "tab=summary")
+    assert page.text("#summary") and not page.text("#findings")
 
 
 def test_threads_on_the_timeline(page, recorded):

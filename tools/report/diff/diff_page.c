@@ -67,10 +67,7 @@ static void add_notes(struct pack *pack, const struct comparison *comparison)
         out_of_memory();
     write_notes(stream, comparison, "");
     fclose(stream);
-    json_array(&pack->head, "notes");
-    for (char *rest = text, *line; (line = strtok_r(rest, "\n", &rest));)
-        pack_write_text(pack, NULL, line);
-    json_end(&pack->head);
+    pack_write_lines(pack, "notes", text);
     free(text);
 }
 

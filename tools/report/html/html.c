@@ -3,6 +3,7 @@
 #include "tools/formats/origins.h"
 #include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
+#include "tools/report/html/findings.h"
 #include "tools/report/html/listings.h"
 #include "tools/report/html/page.h"
 #include "tools/report/html/requests.h"
@@ -261,6 +262,7 @@ bool write_html(FILE *stream, const struct view *view)
     add_views(&writer);
     add_markers(&writer);
     add_summary(&writer);
+    pack_add_findings(&writer.data, view);
     pack_add_listings(&listings, view->profile, &writer.stacks);
     bool written = write_page(stream, &writer.data, &listings, view->error);
     free(writer.process_is_chosen);

@@ -41,6 +41,16 @@ void pack_write_text(struct pack *pack, const char *key, const char *text)
     free(safe);
 }
 
+void pack_write_lines(struct pack *pack, const char *key, const char *text)
+{
+    char *copy = copy_string(text);
+    json_array(&pack->head, key);
+    for (char *rest = copy, *line; (line = strtok_r(rest, "\n", &rest));)
+        pack_write_text(pack, NULL, line);
+    json_end(&pack->head);
+    free(copy);
+}
+
 struct pack_table pack_add_table(struct pack *pack, const char *table, const char *columns)
 {
     struct pack_table added = {pack, pack->columns.count, 0};

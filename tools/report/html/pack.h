@@ -40,6 +40,9 @@ uint32_t pack_string(struct pack *pack, const char *text);
 /* Writes a JSON string into the head, spelt likewise. */
 void pack_write_text(struct pack *pack, const char *key, const char *text);
 
+/* The same for each line of the text, as an array. */
+void pack_write_lines(struct pack *pack, const char *key, const char *text);
+
 /* `columns` are names with spaces between them; each becomes "TABLE.NAME". */
 struct pack_table pack_add_table(struct pack *pack, const char *table, const char *columns);
 

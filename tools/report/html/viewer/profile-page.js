@@ -66,7 +66,8 @@ export class ProfilePage {
         this.explorer.keys["]"] = () => this.timeline.range.sliders[1].focus();
         this.explorer.keys.g = () => this.groups.chooseNext();
         this.requests = new RequestChooser(store, profile, this.explorer);
-        this.explorer.addTab("summary", "Summary", "w");
+        const found = profile.head.findings.length;
+        this.explorer.addTab("summary", found ? `Summary (${found})` : "Summary", "w");
         this.samplesOf = remembered((/** @type {number} */ index) => {
             const columns = sampleColumns(pack, views[index]);
             return new Samples(views[index], columns, profile.head.threads.length, {});

@@ -21,6 +21,7 @@ import { KINDS, kindNumber } from "./theme.js";
  * @property {string} group
  * @property {string} sort
  * @property {string[]} origins where time may go, for each `enum code_origin`
+ * @property {{title: string, evidence: string[], command: string}[]} findings
  * @property {Requests} [requests]
  * @property {View[]} views
  * @property {{pid: number, name: string}[]} processes

@@ -15,7 +15,7 @@ const ENOUGH_SAMPLES = 100;
  * @type {Partial<Record<View["kind"], string>>}
  */
 const REMEDIES = {
-    cpu: "If the program was brief or mostly idle, record for longer or under load, raise -F, or add --off-cpu to see where it waits.",
+    cpu: "If the program was brief or mostly idle, record for longer or under load, raise -F, or see where it waits in the view that --off-cpu records.",
     alloc: "Record for longer or under load.",
     heap: "Record for longer or under load.",
 };

@@ -97,6 +97,21 @@ function ownSection(names, store, chosen) {
     return make("div", {}, table, make("p", "hint", hint));
 }
 
+/** @param {Names} names */
+function findingList({ profile: { head } }) {
+    const findings = head.findings.map(({ title, evidence, command }) =>
+        make(
+            "div",
+            "notice",
+            make("h3", {}, title),
+            ...evidence.map((line) => make("div", {}, clipName(line))),
+            make("code", {}, clipName(command)),
+        ),
+    );
+    const heading = make("p", "muted", "Found in the whole recording");
+    return findings.length > 0 && make("div", { id: "findings" }, heading, ...findings);
+}
+
 /**
  * @param {Names} names
  * @param {Store} store
@@ -106,5 +121,6 @@ export function showSummary(names, store, chosen) {
     fill(byId("summary"), [
         chosen.samples.view.kind === "cpu" && originSection(names, chosen),
         ownSection(names, store, chosen),
+        findingList(names),
     ]);
 }
