@@ -190,6 +190,17 @@ static void release_pages(const struct chunk *chunk)
         madvise(chunk->bytes, chunk->used, MADV_DONTNEED);
 }
 
+static bool carry_over(void *context, const struct jitagent_log_record *record)
+{
+    const struct journal *compacted = context;
+    const struct journal *old = &journals[current];
+    size_t count = compacted->count;
+    bool is_kept = append(context, record);
+    for (size_t i = 0; compacted->count > count && i < old->count; i++)
+        release_pages(&old->chunks[i]);
+    return is_kept;
+}
+
 void journal_compact(void)
 {
     struct journal *compacted = spare();
@@ -197,14 +208,18 @@ void journal_compact(void)
         return;
     struct live_code live = {0};
     struct journal_view view = {.journal = &journals[current]};
-    for (struct code_record record; journal_view_next(&view, &record);)
+    size_t released = 0;
+    for (struct code_record record; journal_view_next(&view, &record);) {
         live_code_apply(&live, &record);
+        while (released < view.chunk)
+            release_pages(&view.journal->chunks[released++]);
+    }
     struct lost_range lost = view.journal->tally.lost;
     if (lost.end)
         live_code_apply(&live, &(struct code_record){
                                    .type = JITAGENT_LOG_CODE_UNLOAD,
                                    .code = {.address = lost.start, .size = lost.end - lost.start}});
-    bool is_whole = live_code_each(&live, append, compacted);
+    bool is_whole = live_code_each(&live, carry_over, compacted);
     live_code_free(&live);
     if (is_whole)
         turn_to_spare();
