@@ -42,8 +42,15 @@ static size_t copy_stack(struct session *session, const struct sampled_thread *t
     return (size_t)LARGER(copied, 0);
 }
 
-/* A large frame may have pages that the program has protected, so beyond the copy the kernel does
- * the reading. It is asked only where no seccomp filter can mind, or where it was asked already. */
+/* The kernel reads the mask before it refuses the request, and every seccomp filter allows this. */
+static bool is_readable(uintptr_t word)
+{
+    const long no_request = -1;
+    call_kernel(SYS_rt_sigprocmask, (long[6]){no_request, (long)word, 0, sizeof(uint64_t)});
+    return errno == EINVAL;
+}
+
+/* Even the thread's own stack may have pages that the program has protected. */
 static bool read_link(const struct sampled_thread *thread, const struct timer_slot *slot,
                       uintptr_t pointer, uintptr_t link, uint64_t words[2])
 {
@@ -51,6 +58,13 @@ static bool read_link(const struct sampled_thread *thread, const struct timer_sl
     if (link - pointer <= slot->record.size - size) {
         memcpy(words, slot->data + (link - pointer), size);
         return true;
+    }
+    if (is_on_known_stack(thread, pointer)) {
+        bool is_safe =
+            link < thread->stack_end && is_readable(link) && is_readable(link + size / 2);
+        if (is_safe)
+            memcpy(words, (void *)link, size);
+        return is_safe;
     }
     struct iovec to = {words, size};
     struct iovec from = {(void *)link, size};
@@ -61,13 +75,9 @@ static bool read_link(const struct sampled_thread *thread, const struct timer_sl
 static uint32_t follow_frame_pointers(const struct sampled_thread *thread, struct timer_slot *slot,
                                       uintptr_t pointer, uintptr_t link)
 {
-    bool is_known = is_on_known_stack(thread, pointer);
-    if (is_known && syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
-        return 0;
-    uintptr_t end = is_known ? thread->stack_end : UINTPTR_MAX;
     uint32_t count = 0;
     uint64_t words[2];
-    for (uintptr_t lowest = pointer; count < TIMER_MOST_LINKS && link >= lowest && link < end &&
+    for (uintptr_t lowest = pointer; count < TIMER_MOST_LINKS && link >= lowest &&
                                      read_link(thread, slot, pointer, link, words);
          link = words[0]) {
         slot->returns[count++] = words[1];

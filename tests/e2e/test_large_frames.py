@@ -18,3 +18,10 @@ def test_frame_pointers_lead_on_as_far_as_they_are_right(tmp_path, record, sampl
     large = stacks.through("large")
     assert large.share(lambda stack: stack in whole or stack == cut) >= 0.97
     assert all(large[stack] >= 20 for stack in (*whole, cut)), large
+
+
+def test_the_timer_sampler_survives_a_frame_pointer_into_a_protected_page(tmp_path, record):
+    flags = ["-O1", "-fno-omit-frame-pointer"]
+    run("gcc", *flags, ROOT / "tests/programs/guarded_frame.c", "-o", tmp_path / "program")
+    stacks = record([tmp_path / "program"], "--sampler", "timer").stacks()
+    assert stacks.through("mislead").total() >= 50
