@@ -10,6 +10,7 @@
 const struct runtime runtimes[] = {
     {
         .title = "Mono",
+        .launcher = {"mono*", {".exe", ".dll"}},
         .library = "libmono-profiler-jitagent.so",
         .probe_symbol = "mono_profiler_create",
         .event_groups = ~0u,
@@ -36,6 +37,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = ".NET",
+        .launcher = {"dotnet", {".dll", ".exe"}},
         .library = "libjitagent-coreclr.so",
         /* The notification slot leaves the main one to a profiler of the user's. */
         .settings =
@@ -94,6 +96,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "Java",
+        .launcher = {"java", {".jar"}, "-jar"},
         .library = "libjitagent-jvm.so",
         .probe_symbol = "JLI_Launch",
         .is_followed_into_dlopen = true,
@@ -129,6 +132,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "Node",
+        .launcher = {"node*", {".js", ".mjs", ".cjs"}},
         .library = "libjitagent-node.so",
         .probe_symbol = "node_module_register",
         .runtime_files = {"node", "nodejs", "libnode.so*"},
@@ -154,6 +158,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "CPython",
+        .launcher = {"python*", {".py"}},
         .library = "libjitagent-python.so",
         .probe_symbol = "Py_GetVersion",
         .is_followed_into_dlopen = true,

@@ -55,6 +55,13 @@ enum runtime_work {
     WORK_COUNT,
 };
 
+/* A program that runs the file that it is given, after which a service is then named. */
+struct launcher {
+    const char *program;     /* a pattern for fnmatch */
+    const char *suffixes[3]; /* of that file */
+    const char *flag;        /* that has to come before it, or NULL */
+};
+
 enum {
     MOST_RUNTIMES = 16
 };
@@ -75,6 +82,8 @@ struct runtime {
     bool attaches_timer;  /* the timer sampler's library can be loaded in `attach_way` too */
     enum attach_way attach_way;
     const char *native_files[4]; /* for that: all its own libraries, which make no small stacks */
+
+    struct launcher launcher;
 
     /* For `doctor`. */
     const char *version_command; /* for the shell; it prints a line for each version on PATH */

@@ -14,12 +14,10 @@ static bool is_key(const char *key)
     return isalpha((unsigned char)*key) || *key == '_';
 }
 
-void check_labels(const struct command *command, const char *labels, size_t format)
+void check_label_list(const struct command *command, const char *labels)
 {
     if (!labels)
         return;
-    if (strcmp(report_formats()[format], "pprof") != 0)
-        usage_error(command, "only pprof has labels; add --format pprof");
     struct strings keys = {0};
     char *copy = copy_string(labels);
     for (char *rest = copy; rest;) {
@@ -39,4 +37,11 @@ void check_labels(const struct command *command, const char *labels, size_t form
     }
     free(copy);
     strings_free(&keys);
+}
+
+void check_labels(const struct command *command, const char *labels, size_t format)
+{
+    if (labels && strcmp(report_formats()[format], "pprof") != 0)
+        usage_error(command, "only pprof has labels; add --format pprof");
+    check_label_list(command, labels);
 }

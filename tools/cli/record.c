@@ -5,6 +5,7 @@
 #include "tools/base/progress.h"
 #include "tools/cli/export_arguments.h"
 #include "tools/cli/opt_in_arguments.h"
+#include "tools/cli/push_arguments.h"
 #include "tools/cli/sampling_arguments.h"
 #include "tools/formats/event_list.h"
 #include "tools/formats/requests.h"
@@ -14,7 +15,8 @@
 #include "tools/report/report.h"
 
 enum {
-    DEFAULT_WINDOWS_KEPT = 10
+    DEFAULT_WINDOWS_KEPT = 10,
+    PUSHED_WINDOW_SECONDS = 10,
 };
 
 /* What becomes of a trace once it is recorded. */
@@ -24,6 +26,7 @@ struct completion {
     const char *labels;
     const char *vmlinux;
     struct roots *roots;
+    struct push *push; /* or NULL */
     bool is_quiet;
     bool wants_requests;
 };
@@ -72,8 +75,10 @@ static bool complete_window(void *context, const char *trace)
     const struct completion *completion = context;
     struct profile profile;
     progress_forbid(); /* the recording's own is on the terminal */
-    bool is_complete =
-        merge_in_place(completion, trace, &profile) && write_reports(completion, trace, &profile);
+    bool is_merged = merge_in_place(completion, trace, &profile);
+    if (is_merged && completion->push)
+        push_window(completion->push, &profile, trace);
+    bool is_complete = is_merged && write_reports(completion, trace, &profile);
     if (is_complete && !completion->is_quiet)
         inform("%s: %zu samples, %llu lost", trace, profile.samples.count,
                (unsigned long long)profile.summary.lost_samples);
@@ -132,11 +137,39 @@ static bool choose_sampler(const struct command *command, struct record_options 
     return true;
 }
 
+static void begin_push(void *push)
+{
+    push_begin(push);
+}
+
+static int record_and_push(const struct command *command, const struct push_arguments *given,
+                           struct push_options push_options, struct record_options options,
+                           struct completion *completion)
+{
+    struct service_options services =
+        parse_service_arguments(command, given, completion->labels, options.whole_machine);
+    struct push push;
+    int status = EXIT_FAILED;
+    push_options.directory = options.output;
+    if (push_open(&push, &push_options, printed_errors())) {
+        options.services = &services;
+        options.on_started = begin_push;
+        options.context = completion->push = &push;
+        status = record_command(&options, printed_errors()).status;
+        push_close(&push, completion->is_quiet);
+        completion->push = NULL;
+    }
+    attributes_free(&services.defaults);
+    attributes_free(&services.overrides);
+    return status;
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct record_options options = {.output = DEFAULT_TRACE};
     struct completion completion = {0};
     struct sampling_arguments sampling = {0};
+    struct push_arguments push = {0};
     const char *duration = NULL;
     const char *pid = NULL;
     const char *sampler = NULL;
@@ -160,6 +193,7 @@ static int run(const struct command *command, int count, char **arguments)
          "also export the trace or each window as pprof, speedscope, firefox, folded or html",
          .text = &format},
         LABEL_OPTION(completion.labels),
+        PUSH_OPTIONS(push),
         {"events", 0, "GROUPS",
          "runtime events: gc, exceptions, locks, alloc, loader, threads, eventsource, all, heap",
          .text = &options.events, .list = true},
@@ -182,16 +216,21 @@ static int run(const struct command *command, int count, char **arguments)
     completion.wants_requests = options.requests;
     options.duration = parse_duration(command, "-d", duration, 0, 0.001);
     options.windows = (struct window_options){
-        parse_duration(command, "--every", every, 0, 0.1),
+        parse_duration(command, "--every", every, wants_push(&push) ? PUSHED_WINDOW_SECONDS : 0,
+                       0.1),
         (unsigned)parse_count(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1000000),
         complete_window, &completion};
     size_t stem_length = 0;
     size_t by_extension = report_format_for(options.output, &stem_length);
     completion.format = format ? parse_format(command, format) : by_extension;
-    check_labels(command, completion.labels, completion.format);
-    if (keep && !every)
+    struct push_options push_options = parse_push_arguments(command, &push);
+    if (wants_push(&push))
+        check_label_list(command, completion.labels);
+    else
+        check_labels(command, completion.labels, completion.format);
+    if (keep && !options.windows.length)
         usage_error(command, "--keep goes with --every");
-    if (every && by_extension)
+    if (options.windows.length && by_extension)
         usage_error(command, "with --every, -o is the directory for the windows; add --format %s",
                     report_formats()[by_extension]);
     options.tells_method = !completion.is_quiet;
@@ -206,7 +245,11 @@ static int run(const struct command *command, int count, char **arguments)
     options.output = trace;
     struct roots roots = {0};
     options.roots = completion.roots = &roots;
-    struct record_result result = record_command(&options, printed_errors());
+    struct record_result result = {0};
+    if (wants_push(&push))
+        result.status = record_and_push(command, &push, push_options, options, &completion);
+    else
+        result = record_command(&options, printed_errors());
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
         result.status = EXIT_FAILED;
     roots_free(&roots);
@@ -222,7 +265,7 @@ const struct command record_command_entry = {
                 "  jitagent record -p 4242 -d 30\n"
                 "  jitagent record -o startup.html -d 10 -- mono server.exe\n"
                 "  jitagent record -a --attach --every 60 --keep 30\n"
-                "  jitagent record -p 4242 --every 10 --format pprof --label service=shop\n",
+                "  jitagent record -p 4242 --push http://localhost:4040 --service shop\n",
     .run = run,
     .takes_command = true,
 };

@@ -31,8 +31,8 @@ void attributes_remove(struct attributes *attributes, const char *key)
         return;
     free(found->key);
     free(found->value);
-    *found = attributes->all.items[--attributes->all.count];
-    vector_sort(&attributes->all, compare_keys);
+    size_t later = --attributes->all.count - (size_t)(found - attributes->all.items);
+    memmove(found, found + 1, later * sizeof *found);
 }
 
 bool attributes_set(struct attributes *attributes, const char *key, const char *value)

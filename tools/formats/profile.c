@@ -243,7 +243,7 @@ static bool strings_are_in_range(const struct profile *profile)
         highest =
             LARGER(LARGER(highest, position->text), LARGER(position->function, position->file));
     vector_each (process, &profile->processes)
-        highest = LARGER(highest, process->name);
+        highest = LARGER(highest, LARGER(process->name, process->attributes));
     vector_each (thread, &profile->threads)
         highest = LARGER(highest, thread->name);
     vector_each (event, &profile->runtime_events)

@@ -132,6 +132,7 @@ struct profile_frame {
 struct profile_process {
     uint32_t pid;
     uint32_t name;
+    uint32_t attributes; /* of its service, if it was recorded for a store; see attributes.h */
 };
 
 struct profile_thread {

@@ -15,6 +15,7 @@
 #define TRACE_PROFILE "profile"
 #define TRACE_SURVIVORS "survivors"
 #define TRACE_NEXT_SURVIVORS "next-survivors" /* beside the windows */
+#define TRACE_SPOOL "spool"                   /* beside the windows */
 #define TRACE_WINDOW_PREFIX "window-"
 
 #define MANIFEST_VERSION "jitagent-trace"

@@ -16,7 +16,8 @@ struct record_options {
     bool attaches_to_all;
     uint64_t duration; /* nanoseconds, or 0 */
     struct window_options windows;
-    struct roots *roots; /* takes those of the containers that are met */
+    const struct service_options *services; /* or NULL if no store is to know of them */
+    struct roots *roots;                    /* takes those of the containers that are met */
 
     const struct sampler_kind *sampler;
     struct sampling_options sampling;

@@ -156,6 +156,10 @@ static bool begin_recording(struct session *session)
         options->events && !options->whole_machine ? event_list_groups(options->events) : 0;
     session->recording->gaps.has_kernels_records = options->sampler->uses_perf_event;
     session->recording->without_agent = options->without_agent;
+    session->recording->discovery.services =
+        (struct services){.options = options->services,
+                          .command = session->recording->command,
+                          .is_whole_machine = options->whole_machine};
     const char *chosen = getenv("JITAGENT_DIR");
     if (has_command(options) && chosen && *chosen) {
         char *directory = path_absolute(chosen);
@@ -373,9 +377,13 @@ static int run(struct session *session)
         options->on_stopping(options->context);
     windows_wait(&session->windows);
     let_go(session);
+    /* Whoever has told us to stop will not wait long, and the command may take its time. */
+    bool is_urgent = ending == INTERRUPTED && options->services;
+    if (is_urgent)
+        written &= windows_finish(&session->windows, session->recording);
     int status = session->launch.pid ? see_command_off(&session->launch, ending) : 0;
     leftovers_report(&leftovers);
-    if (options->windows.length)
+    if (options->windows.length && !is_urgent)
         written &= windows_finish(&session->windows, session->recording);
     return status ? status : !written;
 }

@@ -22,7 +22,7 @@ static void end_process(struct machine *machine, struct process *process, uint64
     process_release(process);
 }
 
-static uint64_t container_key(uint32_t pid, uint64_t time)
+static uint64_t image_key(uint32_t pid, uint64_t time)
 {
     return hash_word(time) ^ pid;
 }
@@ -30,23 +30,35 @@ static uint64_t container_key(uint32_t pid, uint64_t time)
 void machine_expect_container(struct machine *machine, uint32_t pid, uint64_t time,
                               struct container container)
 {
-    free(pointer_map_get(&machine->containers, container_key(pid, time)));
-    pointer_map_put(&machine->containers, container_key(pid, time),
+    free(pointer_map_get(&machine->containers, image_key(pid, time)));
+    pointer_map_put(&machine->containers, image_key(pid, time),
                     copy_bytes(&container, sizeof container));
 }
 
+void machine_set_attributes(struct machine *machine, uint32_t pid, uint64_t time, const char *text)
+{
+    free(pointer_map_get(&machine->attributes, image_key(pid, time)));
+    pointer_map_put(&machine->attributes, image_key(pid, time), copy_string(text));
+}
+
+const char *machine_attributes(const struct machine *machine, const struct process *process)
+{
+    return pointer_map_get(&machine->attributes, image_key(process->pid, process->start_time));
+}
+
 /* It lives in `container` unless the recorder saw it elsewhere. */
-static struct process *start_process(struct machine *machine, uint32_t pid, uint64_t time,
-                                     struct container container)
+static struct process *start_process(struct machine *machine, uint32_t pid, uint32_t parent_pid,
+                                     uint64_t time, struct container container)
 {
     end_process(machine, pointer_map_get(&machine->processes, pid), time);
     struct process *process = allocate(1, sizeof *process);
-    struct container *expected = pointer_map_get(&machine->containers, container_key(pid, time));
-    word_map_remove(&machine->containers, container_key(pid, time));
+    struct container *expected = pointer_map_get(&machine->containers, image_key(pid, time));
+    word_map_remove(&machine->containers, image_key(pid, time));
     process->container = expected ? *expected : container;
     free(expected);
     process->references = 1;
     process->pid = pid;
+    process->parent_pid = parent_pid;
     process->start_time = time;
     process->generation = ++machine->last_generation;
     pointer_map_put(&machine->processes, pid, process);
@@ -60,7 +72,7 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
 static struct process *get_process(struct machine *machine, uint32_t pid)
 {
     struct process *process = pointer_map_get(&machine->processes, pid);
-    return process ? process : start_process(machine, pid, 0, (struct container){0});
+    return process ? process : start_process(machine, pid, 0, 0, (struct container){0});
 }
 
 static struct thread *get_thread(struct machine *machine, uint32_t pid, uint32_t tid)
@@ -91,7 +103,8 @@ static void apply_fork(struct machine *machine, const struct perf_record *record
         struct process *parent = pointer_map_get(&machine->processes, record->parent_pid);
         struct container container = parent ? parent->container : (struct container){0};
         container.inner_pid = 0;
-        struct process *child = start_process(machine, record->pid, record->time, container);
+        struct process *child =
+            start_process(machine, record->pid, record->parent_pid, record->time, container);
         if (parent) {
             replay_until(machine, parent, record->time);
             range_map_copy(&child->mappings, &parent->mappings);
@@ -132,11 +145,11 @@ static void apply_name(struct machine *machine, const struct perf_record *record
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
     const struct process *before = pointer_map_get(&machine->processes, record->pid);
     struct container container = before ? before->container : (struct container){0};
-    struct thread *thread =
-        is_exec ? machine_start_thread(machine,
-                                       start_process(machine, record->pid, record->time, container),
-                                       record->tid)
-                : get_thread(machine, record->pid, record->tid);
+    uint32_t parent_pid = before ? before->parent_pid : 0;
+    struct process *image =
+        is_exec ? start_process(machine, record->pid, parent_pid, record->time, container) : NULL;
+    struct thread *thread = image ? machine_start_thread(machine, image, record->tid)
+                                  : get_thread(machine, record->pid, record->tid);
     snprintf(thread->name, sizeof thread->name, "%s", record->name);
     /* A process keeps the name that it was started under, whatever its main thread is called. */
     struct process *process = thread->process;
@@ -247,6 +260,9 @@ void machine_free(struct machine *machine)
     pointer_map_each (struct fork_origin, fork_origin, &machine->fork_origins)
         free(fork_origin);
     word_map_free(&machine->fork_origins);
+    pointer_map_each (char, text, &machine->attributes)
+        free(text);
+    word_map_free(&machine->attributes);
     word_map_free(&machine->containers);
     word_map_free(&machine->outer_tids);
     word_map_free(&machine->threads);

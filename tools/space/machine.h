@@ -26,6 +26,10 @@ struct thread *machine_thread_at(struct machine *machine, uint32_t pid, uint32_t
 void machine_expect_container(struct machine *machine, uint32_t pid, uint64_t time,
                               struct container container);
 
+/* Keeps the attributes of the image of `pid` that starts at `time`, and finds them; or NULL. */
+void machine_set_attributes(struct machine *machine, uint32_t pid, uint64_t time, const char *text);
+const char *machine_attributes(const struct machine *machine, const struct process *process);
+
 /* The wall time of a record's time, or a later one; 0 if nothing is known. */
 uint64_t machine_wall_time(const struct machine *machine, uint64_t time);
 

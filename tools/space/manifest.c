@@ -8,6 +8,7 @@
 #define CONTAINER "place"
 #define INNER_TID "inner-tid"
 #define FORK_ORIGIN "heritage"
+#define ATTRIBUTES "attributes"
 #define LOG_DIRECTORY "log-directory"
 #define CODE_FILE "code-file"
 #define STAMP "stamp"
@@ -47,6 +48,13 @@ void manifest_add_fork_origin(const char *trace, uint32_t pid,
     trace_print_entry(trace, FORK_ORIGIN, "%u %u %llu %llu", pid, fork_origin->log_pid,
                       (unsigned long long)fork_origin->log_created,
                       (unsigned long long)fork_origin->fork_time);
+}
+
+void manifest_add_attributes(const char *trace, uint32_t pid, uint64_t time, const char *text)
+{
+    char *value = format_string("%u %llu %s", pid, (unsigned long long)time, text);
+    trace_add_entry(trace, ATTRIBUTES, value);
+    free(value);
 }
 
 void manifest_add_log_directory(const char *trace, const char *directory)
@@ -120,6 +128,14 @@ static void apply_fork_origin(void *context, const char *value)
                     copy_bytes(&fork_origin, sizeof fork_origin));
 }
 
+static void apply_attributes(void *machine, const char *value)
+{
+    uint64_t numbers[2];
+    const char *text = read_numbers(value, numbers, COUNT_OF(numbers));
+    if (text)
+        machine_set_attributes(machine, (uint32_t)numbers[0], numbers[1], text);
+}
+
 static void apply_stamp(void *stamps, const char *value)
 {
     uint64_t numbers[3];
@@ -162,6 +178,7 @@ void manifest_apply(const char *trace, struct machine *machine)
     trace_each_entry(trace, CONTAINER, apply_container, machine);
     trace_each_entry(trace, INNER_TID, apply_inner_tid, machine);
     trace_each_entry(trace, FORK_ORIGIN, apply_fork_origin, machine);
+    trace_each_entry(trace, ATTRIBUTES, apply_attributes, machine);
     trace_each_entry(trace, STAMP, apply_stamp, &machine->modules.recorded_stamps);
     if (!is_this_boot(machine))
         return;

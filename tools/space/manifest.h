@@ -18,6 +18,10 @@ void manifest_add_inner_tid(const char *trace, uint32_t tid, uint32_t pid_namesp
 void manifest_add_fork_origin(const char *trace, uint32_t pid,
                               const struct fork_origin *fork_origin);
 
+/* The attributes of the service that such an image is part of. A later line goes over an earlier.
+ */
+void manifest_add_attributes(const char *trace, uint32_t pid, uint64_t time, const char *text);
+
 /* A directory with code logs, and the perf map or jitdump that a process wrote itself. */
 void manifest_add_log_directory(const char *trace, const char *directory);
 void manifest_add_code_file(const char *trace, uint32_t pid, const char *path);

@@ -26,6 +26,7 @@ struct process {
     unsigned references;
     unsigned live_threads;
     uint32_t pid;
+    uint32_t parent_pid; /* 0 if its fork was not seen */
     char name[THREAD_NAME_SIZE];
     uint64_t start_time; /* of the fork or the exec; 0 if that was before the recording */
     bool was_forked;
@@ -85,6 +86,7 @@ struct machine {
     uint64_t end_time;            /* of the recording, or 0 */
     struct word_map containers;   /* of the processes that are still to start; see facts.h */
     struct word_map fork_origins; /* by pid, of those that were forked before the recording */
+    struct word_map attributes;   /* of services, as text; see machine.h */
     struct word_map outer_tids;   /* by PID namespace and inner tid */
 
     uint32_t last_generation;

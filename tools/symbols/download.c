@@ -2,28 +2,17 @@
 
 #include "common/text.h"
 #include "tools/base/files.h"
+#include "tools/base/late_library.h"
 #include "tools/base/memory.h"
 #include "tools/base/progress.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <unistd.h>
 
-#define CURL_SONAME "libcurl.so.4"
 #define LARGEST_FILE (UINT64_C(8) << 30)
-#define FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
-
-/* It stays loaded, since the libraries below it cannot all be unloaded. */
-static void *load(struct download *download, const char *name, const char *package)
-{
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        error_set(&download->problem, "%s; install %s", dlerror(), package);
-    return library;
-}
 
 /* Returns whether to give up. */
 static bool note_progress(struct download *download, uint64_t received, uint64_t total)
@@ -118,7 +107,7 @@ static enum download_result transfer(void *library, CURL *handle, FILE *file,
 
 enum download_result download_from_symbol_store(struct download *download)
 {
-    void *library = load(download, CURL_SONAME, "libcurl4");
+    void *library = load_curl(&download->problem);
     if (!library)
         return DOWNLOAD_UNANSWERED;
     download->path = path_join(download->directory, "file");
@@ -157,7 +146,7 @@ static void set_up_debuginfod(const struct download *download)
 
 enum download_result download_from_debuginfod(struct download *download)
 {
-    void *library = load(download, DEBUGINFOD_SONAME, "libdebuginfod1");
+    void *library = load_library(DEBUGINFOD_SONAME, "libdebuginfod1", &download->problem);
     if (!library)
         return DOWNLOAD_UNANSWERED;
     set_up_debuginfod(download);

@@ -1,5 +1,4 @@
-/* One request to one server. libcurl and libdebuginfod bring dozens of libraries with them, so they
- * are loaded here, when first needed, and no other command pays for them. */
+/* One request to one server, with libcurl or libdebuginfod. */
 #ifndef TOOLS_SYMBOLS_DOWNLOAD_H
 #define TOOLS_SYMBOLS_DOWNLOAD_H
 

@@ -115,11 +115,14 @@ static void take_event(void *state, struct thread *thread, const struct code_rec
 }
 
 /* Threads with the same stack share a site, so its objects are no single thread's. */
-static uint32_t add_thread(struct profile *profile, const struct process *process)
+static uint32_t add_thread(struct sample_merger *merger, const struct process *process)
 {
+    struct profile *profile = merger->profile;
     struct profile_thread thread = {process->tag, 0, profile_intern(profile, "[all threads]")};
     if (!thread.process) {
-        struct profile_process added = {process->pid, profile_intern(profile, process->name)};
+        struct profile_process added = {
+            process->pid, profile_intern(profile, process->name),
+            profile_intern(profile, machine_attributes(&merger->machine, process))};
         thread.process = (uint32_t)profile->processes.count;
         vector_push(&profile->processes, added);
     }
@@ -165,7 +168,7 @@ static void end_process(void *state, const struct process *process)
             continue;
         uint64_t count = LARGER(SMALLER(site->samples, room), 1);
         room -= SMALLER(count, room);
-        thread = thread ? thread : add_thread(heaps->merger->profile, process);
+        thread = thread ? thread : add_thread(heaps->merger, process);
         add_samples(heaps, site, thread, count);
     }
     forget_sites(heap);

@@ -16,7 +16,10 @@ uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *threa
     struct process *process = thread->process;
     if (!process->tag) {
         process->tag = (uint32_t)profile->processes.count;
-        vector_push(&profile->processes, (struct profile_process){.pid = process->pid});
+        uint32_t attributes =
+            profile_intern(profile, machine_attributes(&merger->machine, process));
+        vector_push(&profile->processes,
+                    (struct profile_process){.pid = process->pid, .attributes = attributes});
     }
     if (!thread->tag) {
         thread->tag = (uint32_t)profile->threads.count;

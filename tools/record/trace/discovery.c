@@ -37,9 +37,8 @@ static bool is_elsewhere(const struct container *container)
 }
 
 /* A process that is gone already keeps the container that it inherited. */
-static void look_at_process(void *context, struct process *process)
+static void find_container(struct discovery *discovery, struct process *process)
 {
-    struct discovery *discovery = context;
     pid_t pid = (pid_t)process->pid;
     struct container container = {.pid_namespace = process_pid_namespace(pid)};
     struct process_ids ids;
@@ -57,6 +56,13 @@ static void look_at_process(void *context, struct process *process)
     if (is_elsewhere(&container) || is_elsewhere(&process->container))
         manifest_add_container(discovery->trace, process->pid, process->start_time, &container);
     process->container = container;
+}
+
+static void look_at_process(void *context, struct process *process)
+{
+    struct discovery *discovery = context;
+    find_container(discovery, process);
+    services_look_at(&discovery->services, process);
 }
 
 void discovery_note_thread(struct discovery *discovery, uint32_t pid, uint32_t tid)
@@ -194,9 +200,8 @@ static bool environment_has(uint32_t pid, const char *entry)
 }
 
 /* Only now can we see why a plugin will not load; merge explains it later. */
-static void note_blocker(void *context, const struct process *process)
+static void note_blocker(struct discovery *discovery, const struct process *process)
 {
-    struct discovery *discovery = context;
     const struct runtime *runtime = process->runtime;
     for (size_t i = 0; i < COUNT_OF(runtime->blockers) && runtime->blockers[i]; i++) {
         if (!discovery->noted_blocker && environment_has(process->pid, runtime->blockers[i])) {
@@ -204,6 +209,13 @@ static void note_blocker(void *context, const struct process *process)
             discovery->noted_blocker = true;
         }
     }
+}
+
+static void look_at_runtime(void *context, const struct process *process)
+{
+    struct discovery *discovery = context;
+    note_blocker(discovery, process);
+    services_look_at(&discovery->services, process);
 }
 
 /* Anybody can make a file of that name, and an earlier process with the pid may have. Returns its
@@ -281,6 +293,7 @@ static void forget_process(void *context, const struct process *process)
 {
     struct discovery *discovery = context;
     take_stock(discovery, process);
+    services_forget(&discovery->services, process);
     struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
     word_map_remove(&discovery->sightings, process->pid);
     free(sighting->jitdump);
@@ -295,13 +308,14 @@ void discovery_init(struct discovery *discovery, struct machine *machine)
     machine->sources.pid_namespace = process_pid_namespace(getpid());
     machine->observer = (struct machine_observer){
         discovery, .process_started = look_at_process, .file_mapped = look_at_file,
-        .runtime_mapped = note_blocker, .process_ending = forget_process};
+        .runtime_mapped = look_at_runtime, .process_ending = forget_process};
 }
 
 void discovery_begin_trace(struct discovery *discovery, const char *trace)
 {
     const struct machine *machine = discovery->machine;
     discovery->trace = trace;
+    services_begin_trace(&discovery->services, trace);
     manifest_add_own_namespace(trace, machine->sources.pid_namespace);
     if (machine->is_whole)
         manifest_add_whole_machine(trace);
@@ -364,4 +378,5 @@ void discovery_free(struct discovery *discovery)
     }
     word_map_free(&discovery->sightings);
     vector_free(&discovery->awaited);
+    services_free(&discovery->services);
 }

@@ -4,6 +4,7 @@
 #define TOOLS_RECORD_TRACE_DISCOVERY_H
 
 #include "tools/record/trace/other_users.h"
+#include "tools/record/trace/services.h"
 
 struct discovery {
     struct machine *machine;
@@ -12,6 +13,7 @@ struct discovery {
     VECTOR(char *) unnamed;    /* the runtimes that ended without names for their code */
     VECTOR(uint32_t) awaited;  /* the processes whose jitdumps have no record yet */
     struct other_users other_users;
+    struct services services;
     uint64_t last_look;    /* at all processes */
     uint32_t last_stamped; /* the id of a module */
     bool noted_blocker;

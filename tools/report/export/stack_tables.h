@@ -6,7 +6,7 @@
 #include "tools/formats/protobuf.h"
 #include "tools/report/view.h"
 
-struct table_layout {
+struct stack_table_fields {
     unsigned location_field, function_field;
     bool has_ids; /* an item begins with its number, which moves its other fields up by one */
 };
@@ -21,7 +21,7 @@ struct table_mapping {
 /* Set the first two, and zero the rest. */
 struct stack_tables {
     const struct view *view; /* of which only the profile and the options are used */
-    struct table_layout layout;
+    struct stack_table_fields layout;
     struct protobuf message; /* gets each location and function when it is first needed */
     struct strings strings;
     VECTOR(struct table_mapping) mappings;

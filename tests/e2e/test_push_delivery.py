@@ -1,0 +1,232 @@
+"""`record --push` with a store that is down, slow or unwilling, and a recorder that is stopped."""
+
+import contextlib
+import os
+import re
+import signal
+import time
+
+import pytest
+
+from tests import support
+from tests.stores import DISCONNECT, HANG, Store
+from tests.support import JITAGENT, NATIVE, run, start
+
+SPIN = [NATIVE, "spin", 0.03]
+NOT_NOW = 503, b"", {"Retry-After": 600}
+# It uses a tenth of a CPU until its input ends, and ignores SIGTERM if it is given an argument.
+TICKER = """#include <poll.h>
+#include <signal.h>
+#include <time.h>
+int main(int count, char **arguments) {
+    signal(SIGTERM, count > 1 ? SIG_IGN : SIG_DFL);
+    while (!poll(&(struct pollfd){0, POLLIN, 0}, 1, 40))
+        for (clock_t end = clock() + 4000; clock() < end;);
+}"""
+# The wall clock goes back by half an hour once the file exists.
+STEPPING_CLOCK = """#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    int result = syscall(SYS_clock_gettime, clock, time);
+    time->tv_sec -= clock == CLOCK_REALTIME && access(FILE, F_OK) == 0 ? 1800 : 0;
+    return result;
+}"""
+
+
+@pytest.fixture(scope="module")
+def ticker(tmp_path_factory):
+    program = tmp_path_factory.mktemp("ticker") / "ticker"
+    run("gcc", "-x", "c", "-", "-o", program, input=TICKER)
+    return program
+
+
+def push(directory, store, *options, **keywords):
+    options = ["--push", store.url, *options]
+    return support.record(directory / "trace", SPIN, *options, **keywords).result.stderr
+
+
+@contextlib.contextmanager
+def pushing(directory, store, command, *options, every=0.1, **keywords):
+    options = ["-o", directory / "trace", "--push", store.url, "--every", every, *options]
+    with start(JITAGENT, "record", *options, "--", *command, **keywords) as recorder:
+        try:
+            yield recorder
+        finally:
+            recorder.stdin.close()
+            recorder.rest = recorder.stderr.read()
+
+
+def read_until(recorder, text):
+    return next(line for line in recorder.stderr if text in line)
+
+
+def spooled(directory):
+    return sorted((directory / "trace/spool").iterdir())
+
+
+def counts(messages):
+    """Pushed, refused, dropped and left."""
+    found = re.search(r"pushed (\d+) \S+ to [^;\n]*(?:; (\d+) \w+, (\d+) \w+, (\d+))?", messages)
+    return tuple(int(count or 0) for count in found.groups())
+
+
+def otlp_message(text, rejected=0):
+    return b"\x08%c\x12%c%s" % (rejected, len(text), text)
+
+
+def partial_success(text, rejected):
+    inner = otlp_message(text, rejected)
+    return b"\x0a%c%s" % (len(inner), inner)
+
+
+@pytest.mark.parametrize(
+    "protocol, answer, told",
+    [
+        ("pyroscope", (400, b'{"code":"x","message":"a \\"label\\""}'), 'HTTP 400: a "label"\n'),
+        ("pyroscope", (401, b"no\x1b[31m\n"), r"HTTP 401: no\x1b[31m; set JITAGENT_PUSH_TOKEN"),
+        ("pyroscope", (413, b"large" * 100000), "HTTP 413: largelarge"),
+        ("pyroscope", (200, b"<h1>Log in", {"Content-Type": "text/html"}), "check the URL"),
+        ("pyroscope", (307, b"", {"Location": "/elsewhere"}), "HTTP 307; check the URL"),
+        ("otlp", (400, otlp_message(b"no dictionary")), "HTTP 400: no dictionary\n"),
+        ("otlp", (500, b"failed to convert\n"), "HTTP 500: failed to convert\n"),
+        ("otlp", (200, partial_success(b"too old", 1)), "HTTP 200: too old\n"),
+    ],
+    ids=["400", "401", "413", "page", "307", "status", "500", "partial"],
+)
+def test_a_refusal_is_told_and_not_sent_again(tmp_path, protocol, answer, told):
+    with Store(answer) as store:
+        messages = push(tmp_path, store, "-q", "--push-protocol", protocol)
+    assert "refused the cpu profile of native in window-000001" in messages and told in messages
+    assert len(store.requests) == 1 and counts(messages) == (0, 1, 0, 0) and not spooled(tmp_path)
+
+
+def test_a_warning_of_the_store_is_passed_on(tmp_path):
+    with Store((200, partial_success(b"use 1.12", 0))) as store:
+        messages = push(tmp_path, store, "--push-protocol", "otlp")
+    assert "says: HTTP 200: use 1.12" in messages and counts(messages) == (1, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "protocol, answer, least_pause",
+    [
+        ("pyroscope", (429, b"", {"Retry-After": 2}), 2),
+        ("pyroscope", 500, 0),
+        ("pyroscope", HANG, 0.2),
+        ("otlp", 503, 0),
+        ("otlp", DISCONNECT, 0),
+    ],
+    ids=["429", "500", "timeout", "503", "disconnect"],
+)
+def test_the_same_request_is_sent_again(tmp_path, ticker, protocol, answer, least_pause):
+    variables = {"JITAGENT_PUSH_TIMEOUT": 1000} if answer == HANG else {}
+    with Store(answer) as store:
+        with pushing(tmp_path, store, [ticker], "--push-protocol", protocol, env=variables) as one:
+            store.wait_for(2)
+    failed, again = store.requests[:2]
+    assert failed.body == again.body and again.time - failed.time >= least_pause
+    assert counts(one.rest) == (len(store.accepted()), 0, 0, 0)
+
+
+def test_windows_wait_through_an_outage(tmp_path, ticker):
+    with Store(listens=False) as store, pushing(tmp_path, store, [ticker], "--keep", 1) as recorder:
+        assert "profiles wait in" in read_until(recorder, "cannot push")
+        read_until(recorder, "window-000005:")
+        waiting = [path.read_bytes().split(b"\n", 1)[1] for path in spooled(tmp_path)]
+        store.listen()
+        read_until(recorder, "no more profiles wait")
+    assert [request.body for request in store.accepted()][: len(waiting)] == waiting != []
+    assert counts(recorder.rest) == (len(store.requests), 0, 0, 0)
+
+
+def test_a_request_that_breaks_the_store_holds_up_no_other(tmp_path, ticker):
+    def answer(request):
+        return 500 if not store.requests or request.body == store.requests[0].body else 200
+
+    with Store(otherwise=answer) as store, pushing(tmp_path, store, [ticker]):
+        store.wait_for(4)
+    assert store.requests[3].status == 200
+
+
+def test_a_full_spool_drops_the_oldest(tmp_path, ticker):
+    with Store(NOT_NOW) as store:
+        with pushing(tmp_path, store, [ticker], "--push-spool", 3 * 4096 / 2**20) as recorder:
+            assert "its oldest 1 window is dropped" in read_until(recorder, "is full")
+    pushed, refused, dropped, left = counts(recorder.rest)
+    assert (pushed, refused, left) == (0, 0, len(spooled(tmp_path))) and dropped and left <= 3
+    assert store.requests[0].body not in b"".join(path.read_bytes() for path in spooled(tmp_path))
+
+
+def test_a_restart_sends_what_is_left_and_drops_what_is_damaged(tmp_path):
+    with Store(NOT_NOW, NOT_NOW, NOT_NOW) as store:
+        for left in (1, 2, 3):
+            assert counts(push(tmp_path, store)) == (0, 0, 0, left)
+        damaged = spooled(tmp_path)[1]
+        damaged.write_bytes(damaged.read_bytes()[:-1])
+        messages = push(tmp_path, store)
+    assert f"{damaged.name} is dropped: it is damaged" in messages
+    assert counts(messages) == (3, 0, 1, 0) and store.accepted()[0].body == store.requests[0].body
+
+
+def test_a_killed_recorder_loses_no_window(tmp_path, ticker):
+    with Store(NOT_NOW) as store:
+        with pushing(tmp_path, store, [ticker], every=600) as recorder:
+            samples = tmp_path / "trace/window-000001/perf.data"
+            sizes, deadline = set(), time.monotonic() + 60
+            while len(sizes - {0}) < 3 and time.monotonic() < deadline:
+                sizes.add(samples.stat().st_size if samples.exists() else 0)
+                time.sleep(0.05)
+            recorder.kill()
+        store.script.clear()
+        assert counts(push(tmp_path, store)) == (2, 0, 0, 0)
+    assert {request.labels["service_name"] for request in store.accepted()} == {"ticker", "native"}
+
+
+def test_a_store_that_hangs_holds_up_nothing(tmp_path, ticker):
+    variables = {"JITAGENT_PUSH_TIMEOUT": 600000}
+    with Store(HANG) as store, pushing(tmp_path, store, [ticker], env=variables) as recorder:
+        store.wait_for(1)
+        assert ", 0 lost" in read_until(recorder, "window-000008:")
+        recorder.terminate()
+        recorder.wait(30)
+    assert counts(recorder.rest) == (0, 0, 0, len(spooled(tmp_path))) and len(store.requests) == 1
+
+
+def test_sigterm_flushes_the_last_window_while_the_command_ends(tmp_path, ticker):
+    """A service manager signals the whole group, and so the sender too."""
+    options = dict(every=600, start_new_session=True)
+    with Store(delay=0.3) as store, pushing(tmp_path, store, [ticker, "stays"], **options) as one:
+        read_until(one, "sampling with")
+        time.sleep(0.5)
+        os.killpg(one.pid, signal.SIGTERM)
+        store.wait_for(1)
+    assert counts(one.rest) == (1, 0, 0, 0) and "left running" not in one.rest
+    assert store.accepted()[0].labels["service_name"] == "ticker"
+
+
+def test_a_token_is_read_anew(tmp_path, ticker):
+    token = tmp_path / "token"
+    token.write_text("first")
+    with Store() as store:
+        with pushing(tmp_path, store, [ticker], env={"JITAGENT_PUSH_TOKEN_FILE": token}):
+            store.wait_for(1)
+            token.with_name("new").write_text("second")
+            token.with_name("new").rename(token)
+            store.wait_for(len(store.requests) + 2)
+    assert [store.requests[n].headers["authorization"][7:] for n in (0, -1)] == ["first", "second"]
+
+
+def test_a_clock_that_steps_back(tmp_path, ticker):
+    library, step = tmp_path / "clock.so", tmp_path / "step"
+    flags = ["-shared", "-fPIC", f'-DFILE="{step}"']
+    run("gcc", *flags, "-x", "c", "-", "-o", library, input=STEPPING_CLOCK)
+    with Store(200, 503) as store:
+        with pushing(tmp_path, store, [ticker], env={"LD_PRELOAD": library}) as recorder:
+            store.wait_for(2)
+            step.touch()
+            waiting = len(spooled(tmp_path))
+            store.wait_for(len(store.requests) + waiting + 4)
+    ages = [round((time.time() - request.start / 1e9) / 1800) for request in store.accepted()]
+    assert ages == sorted(ages) and (ages[0], ages[-1]) == (0, 1)
+    assert all(request.duration < 60e9 for request in store.accepted())
+    assert counts(recorder.rest) == (len(ages), 0, 0, 0)
