@@ -19,6 +19,7 @@ struct walk {
     const uint64_t *next; /* the first word of the stack that no frame has accounted for */
     const uint64_t *end;
     const uint8_t *wrapper; /* the code of the last frame, if native code may have called it */
+    const uint64_t *before; /* where the search for the last frame began */
 };
 
 static atomic_bool may_walk;
@@ -103,6 +104,11 @@ static mono_bool on_frame(MonoMethod *method, int32_t offset, int32_t il_offset,
     if (!is_managed && !stack->count) /* the wrappers on the way to us */
         return false;
     const uint64_t *last_slot = walk->next - 1;
+    /* A wrapper that calls native code is found by the address that it notes in its own frame,
+     * which on some processors lies above its return address. */
+    if (walk->wrapper && is_managed)
+        walk->next = walk->before;
+    walk->before = walk->next;
     const uint8_t *code = method ? find_frame(walk, method, (uint32_t)offset) : NULL;
     stack->is_cut |= !code;
     if (!code)
@@ -128,7 +134,8 @@ void add_own_frames(struct event_stack *stack)
     uintptr_t start = (uintptr_t)__builtin_frame_address(0);
     if (start < (uintptr_t)stack && (uintptr_t)stack < bounds.high)
         start = (uintptr_t)(stack + 1);
-    struct walk walk = {stack, (const uint64_t *)start, (const uint64_t *)bounds.high, NULL};
+    struct walk walk = {
+        .stack = stack, .next = (const uint64_t *)start, .end = (const uint64_t *)bounds.high};
     if (start < bounds.low)
         walk.end = walk.next;
     mono_stack_walk_no_il(on_frame, &walk);
@@ -155,7 +162,8 @@ void take_stack_at_entry(struct event_stack *stack)
         return;
     ucontext_t context = {0};
     set_signal_context(&context, caller);
-    struct walk walk = {stack, slot, (const uint64_t *)thread_stack_bounds().high, NULL};
+    struct walk walk = {
+        .stack = stack, .next = slot, .end = (const uint64_t *)thread_stack_bounds().high};
     mono_stack_walk_async_safe(on_frame_from_context, &context, &walk);
     add_root(&walk);
 }

@@ -46,7 +46,7 @@ def test_an_image_links_and_disassembles(guest, tmp_path):
     for name in "jit.elf", "linked.elf":
         wanted = "--disassemble=Shop.Names.Lines(int)"
         listing = run("aarch64-linux-gnu-objdump", wanted, tmp_path / name).stdout
-        assert re.search(r"\sbl\s.*<Shop\.Clock\.Spin\(int\)>", listing)
+        assert re.search(r"stp\sx29, x30.*\smul\s.*\sret\n", listing, re.S)
 
 
 @pytest.mark.parametrize("method", ["bpf", "counters"])
@@ -62,7 +62,7 @@ def test_stat(guest):
     result = guest.run(
         "jitagent", "stat", "-e", "syscalls:sys_enter_write", "--", *DD, "status=none"
     )
-    assert re.search(r"\b50\s+syscalls:sys_enter_write", result.stdout + result.stderr)
+    assert re.search(r"syscalls:sys_enter_write +all +50 ", result.stdout + result.stderr)
 
 
 @pytest.mark.brief
