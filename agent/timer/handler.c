@@ -1,11 +1,9 @@
 #include "agent/timer/handler.h"
 
-#include "agent/arch/arch.h"
+#include "agent/timer/kernel_calls.h"
 #include "agent/timer/launch.h"
 #include "agent/timer/signal_stack.h"
 #include "common/basics.h"
-
-#include ARCH_HEADER(signal_context.h)
 
 #include <errno.h>
 #include <sched.h>

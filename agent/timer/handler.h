@@ -10,8 +10,6 @@
 #ifndef AGENT_TIMER_HANDLER_H
 #define AGENT_TIMER_HANDLER_H
 
-#include "agent/timer/kernel_calls.h"
-
 #include <stdbool.h>
 #include <stdint.h>
 

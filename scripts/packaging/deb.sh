@@ -6,6 +6,10 @@ if ! command -v dpkg-shlibdeps >/dev/null; then
     echo "a package cannot be made without dpkg-shlibdeps; install dpkg-dev" >&2
     exit 1
 fi
+if [ -n "${CROSS_COMPILE:-}" ]; then
+    echo "a package is made on its own architecture, whose libraries it depends on" >&2
+    exit 1
+fi
 architecture=$(dpkg --print-architecture)
 package="$BUILD/jitagent_${VERSION}_$architecture.deb"
 work=$(mktemp -d)
