@@ -1,5 +1,6 @@
 /* Samples its own native code, unwinds each copy with our unwinder and with libunwind, and prints
- * how many agree and what each of them took. An argument is the microseconds between samples. */
+ * how many agree and what each of them took. For a slow machine it takes the number of samples and
+ * the microseconds between them. */
 #include "tests/tools/live_process.h"
 #include "tools/unwind/unwinder.h"
 
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 enum {
-    SAMPLES = 3000,
     COPY_SIZE = 32 << 10,
     DEEPEST = 256,
 };
@@ -24,6 +24,7 @@ struct sample {
 };
 
 static const struct arch *arch;
+static int wanted = 3000;
 static struct sample *samples;
 static volatile sig_atomic_t taken;
 static volatile uint64_t sink;
@@ -34,7 +35,7 @@ static void take_sample(int number, siginfo_t *information, void *context)
     (void)number;
     /* On a slow machine the signals can follow each other without a gap, so the work starts first.
      */
-    if (taken == SAMPLES || !sink)
+    if (taken == wanted || !sink)
         return;
     struct sample *sample = &samples[taken];
     /* The kernel's frame starts with whichever of the two comes first. */
@@ -93,7 +94,7 @@ static void take_samples(long nanoseconds)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = use_libc}, NULL);
     timer_create(CLOCK_MONOTONIC, &event, &timer);
     timer_settime(timer, 0, &period, NULL);
-    while (taken < SAMPLES)
+    while (taken < wanted)
         descend(12);
     timer_delete(timer);
 }
@@ -156,8 +157,10 @@ int main(int count, char **arguments)
     static struct machine machine;
     static struct walk walk;
     arch = arch_of_host();
-    samples = allocate(SAMPLES, sizeof *samples);
-    take_samples(count > 1 ? 1000 * strtol(arguments[1], NULL, 10) : 200000);
+    if (count > 2)
+        wanted = (int)strtol(arguments[1], NULL, 10);
+    samples = allocate((size_t)wanted, sizeof *samples);
+    take_samples(count > 2 ? 1000 * strtol(arguments[2], NULL, 10) : 200000);
 
     local_accessors = *unw_get_accessors(unw_local_addr_space);
     local_accessors.access_mem = read_memory;
@@ -166,7 +169,7 @@ int main(int count, char **arguments)
     unw_set_caching_policy(space, UNW_CACHE_GLOBAL);
     unw_set_cache_size(space, 4096, 0);
     uint64_t start = clock_now(CLOCK_THREAD_CPUTIME_ID);
-    for (size_t i = 0; i < SAMPLES; i++)
+    for (int i = 0; i < wanted; i++)
         run_libunwind(space, &samples[i]);
     uint64_t theirs = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
 
@@ -176,7 +179,7 @@ int main(int count, char **arguments)
     size_t whole = 0;
     size_t frames = 0;
     start = clock_now(CLOCK_THREAD_CPUTIME_ID);
-    for (struct sample *sample = samples; sample < samples + SAMPLES; sample++) {
+    for (struct sample *sample = samples; sample < samples + wanted; sample++) {
         struct registers registers = sample->registers;
         unwind(rules, process, &registers, cursor_over(sample->stack, sample->size), &walk);
         agreed += agrees(&walk, sample);
@@ -186,7 +189,7 @@ int main(int count, char **arguments)
     uint64_t ours = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
     printf("{\"samples\": %d, \"agreed\": %zu, \"whole\": %zu, \"frames\": %zu, \"ours_ns\": %lu, "
            "\"libunwind_ns\": %lu}\n",
-           SAMPLES, agreed, whole, frames, ours, theirs);
+           wanted, agreed, whole, frames, ours, theirs);
     rules_free(rules);
     return 0;
 }

@@ -11,6 +11,7 @@ enum {
     CALLER = 8,
     BEHIND_CALL = 20,
     SIGNAL_RETURN = 32,
+    UNREAD = 40, /* code whose bytes are not known */
     STACK = 0x8000,
     SIGNAL_REGISTERS = 39, /* in words */
 };
@@ -28,14 +29,14 @@ static struct walk walk;
 static struct process process_with_code_at(uint64_t address)
 {
     static struct code_stream stream = {.references = 1};
-    const size_t starts[] = {LEAF, CALLER, SIGNAL_RETURN - 4, sizeof code};
+    const size_t starts[] = {LEAF, CALLER, SIGNAL_RETURN - 4, UNREAD, UNREAD + 8};
     struct process process = {0};
     uint32_t last_id = 0;
     for (size_t i = 0; i + 1 < COUNT_OF(starts); i++) {
         struct code_record record = {
             .type = JITAGENT_LOG_CODE_LOAD,
             .code = {.address = address + starts[i], .size = starts[i + 1] - starts[i]},
-            .bytes = (const uint8_t *)code + starts[i],
+            .bytes = starts[i] == UNREAD ? NULL : (const uint8_t *)code + starts[i],
         };
         jit_map_apply(&process.jit, &record, &stream, &last_id);
     }
@@ -76,6 +77,17 @@ TEST(the_link_register_counts_only_in_the_first_frame_and_behind_a_call)
     CHECK(walk.count == 1 && walk.end == STACK_BAD_RETURN_ADDRESS);
     walk_from(0x1000, BEHIND_CALL, 0x1000 + BEHIND_CALL, cursor_over(stack, sizeof stack));
     CHECK(walk.count == 1);
+}
+
+TEST(code_that_cannot_be_read_is_a_leaf_if_the_link_register_says_so)
+{
+    const uint64_t behind = 0x1000 + BEHIND_CALL;
+    const uint64_t of_leaf[] = {0, 0x1000 + UNREAD + 4, 0, 0};
+    walk_from(0x1000, UNREAD, behind, cursor_over(of_leaf, sizeof of_leaf));
+    CHECK(walk.count == 3 && walk.addresses[1] == behind && walk.addresses[2] == of_leaf[1]);
+    const uint64_t of_linked[] = {0, behind, 0, 0};
+    walk_from(0x1000, UNREAD, behind, cursor_over(of_linked, sizeof of_linked));
+    CHECK(walk.count == 2 && walk.addresses[1] == behind);
 }
 
 TEST(an_arm64_signal_frame_gives_the_link_register_back)

@@ -113,13 +113,40 @@ static enum stack_end step_by_frame_pointer(struct walker *walker)
     return step(walker, &rule) == STACK_WHOLE ? STACK_WHOLE : STACK_NO_RULE;
 }
 
+/* Of code that we cannot read. It has linked no frame if the link register points behind a call in
+ * other code, and the frame pointer does not lead there too. */
+static bool is_in_leaf(struct walker *walker)
+{
+    const struct arch *arch = walker->arch;
+    const uint64_t *values = walker->registers->values;
+    if (arch->link_register == NO_REGISTER || !is_known(walker->registers, arch->link_register))
+        return false;
+    uint64_t link = values[arch->link_register] & walker->code_address_mask;
+    const struct found_rule *caller = rules_find(walker->rules, walker->process, link - 1);
+    const struct jit_map *map = &walker->process->jit;
+    uint64_t linked = 0;
+    walker_read_word(walker, values[arch->frame_pointer] + sizeof linked, &linked);
+    return caller && caller->call == CALL_SEEN && (linked & walker->code_address_mask) != link &&
+           caller->rule.type == RULE_STEP &&
+           (!caller->rule.is_inferred ||
+            jit_map_find(map, link - 1) != jit_map_find(map, values[arch->pc]));
+}
+
+static enum stack_end step_out_of_leaf(struct walker *walker)
+{
+    struct rule rule = walker->arch->frameless_rule(0);
+    rule.cfa_is_lower_bound = true;
+    return step(walker, &rule);
+}
+
 enum stack_end walker_step_out(struct walker *walker, const struct rule *rule, bool was_interrupted)
 {
     struct registers *registers = walker->registers;
     switch (rule->type) {
     case RULE_STEP: return step(walker, rule);
     case RULE_UNREADABLE: return STACK_FILE_UNREADABLE;
-    case RULE_FRAME_POINTER: return step_by_frame_pointer(walker);
+    case RULE_FRAME_POINTER:
+        return is_in_leaf(walker) ? step_out_of_leaf(walker) : step_by_frame_pointer(walker);
     case RULE_STUB: /* what makes calls is no stub, but a method that was not logged */
         return was_interrupted && step_out_of_stub(walker) == STACK_WHOLE
                    ? STACK_WHOLE
