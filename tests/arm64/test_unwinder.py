@@ -1,0 +1,151 @@
+"""The decoder and the unwinder for arm64, judged against objdump, compilers and libunwind."""
+
+import json
+import random
+import re
+import struct
+from collections import Counter
+
+import pytest
+
+from tests.arm64.machine import SYSROOT, dotnet_or_mono
+from tests.support import BUILD, newest, run
+
+pytestmark = pytest.mark.arm64
+brief = pytest.mark.brief
+
+LIBC = SYSROOT / "lib/aarch64-linux-gnu/libc.so.6"
+FRAMEWORK = "opt/dotnet/shared/Microsoft.NETCore.App/10.*"
+FLOWS = {
+    "call": r"bl|blr\w*",
+    "branch": r"bc?\.(?!al|nv)\w+|[ct]bn?z",
+    "jump": r"b|bc?\.\w+",
+    "indirect": r"br(a\w+)?",
+    "return": r"ret(a[ab])?",
+    "trap": r"brk|hlt|udf",
+    "next": r".*",
+}
+WRITES_NOTHING = r"st(?!l?x)\w+|c?cm[pn]|tst|prfu?m|msr|sys|(pac|aut|xpac)\w*|rmif|setf\d+|cterm\w+"
+# No compiler for Linux emits these: they are privileged, set memory tags, or are newer than any.
+LEFT_OUT = r"cpy\w+|set[gpme]\w*|(ld|st)\w*(gm?|64b\w*)|stgp|casp\w*|[hs][vm]c|dcps\d|eret\w*|drps|ld(ra[ab])|t(start|test|cancel)|addg|subg|irg|gmi|subps?|cmpp|pacga|wf[ei]t|sysl|mov[az]|(add|rd)s[vp]l"  # noqa: E501
+
+
+def in_framework(name):
+    return next(SYSROOT.glob(f"{FRAMEWORK}/{name}"))
+
+
+def disassembled(*arguments):
+    listing = run("aarch64-linux-gnu-objdump", *arguments).stdout
+    rows = re.findall(r"(?m)^ *(\w+):\t(\w{8}) \t([a-z][\w.]*)\t?([^/<\n]*)", listing)
+    return {word: (int(at, 16), name, rest.strip()) for at, word, name, rest in rows}
+
+
+def number_of(register):
+    match = re.fullmatch(r"[xw](\d+)|w?sp", register)
+    return match and int(match.group(1) or 31)
+
+
+def written_registers(name, operands):
+    if re.fullmatch(WRITES_NOTHING, name):
+        return set()
+    if name == "svc":
+        return {0}
+    atomic = re.match(r"swp|ld(add|clr|eor|set|[su]max|[su]min)", name)
+    pair = re.fullmatch(r"ldn?p(sw)?|lda?xp", name)
+    targets = operands[1:2] if atomic else operands[: 2 if pair else 1]
+    return {number_of(target) for target in targets} - {None}
+
+
+def check_instruction(ours, address, name, text):
+    flow, distance, step, constant, *written = ours.split()
+    operands = text.split(", ")
+    assert flow == next(kind for kind, names in FLOWS.items() if re.fullmatch(names, name))
+    if flow != "next":
+        is_direct = flow in ("branch", "jump") or name == "bl"
+        assert not is_direct or (address + 4 + int(distance)) % 2**64 == int(operands[-1], 16)
+        return
+    moved = re.search(r"\[(x\d+|sp)(?:, #(-?\d+)\]!|\], #(-?\d+)|\], x\d+)", text)
+    expected = written_registers(name, operands)
+    if moved and number_of(moved[1]) in set(map(int, written)) - expected:
+        expected.add(number_of(moved[1]))
+    else:
+        assert int(step) == (int(moved[2] or moved[3]) if moved else 0)
+    assert set(map(int, written)) == expected
+    if constant != "-" and name != "orr":
+        stated = re.search(r"#(-?\w+)(?:, lsl #(\d+))?", text.split("], ")[0])
+        value = int(stated[1], 0) << int(stated[2] or 0) if stated else 0
+        value = -value if name in ("sub", "subs") else ~value if name == "movn" else value
+        assert (int(constant) - value) % 2 ** (32 if text[0] == "w" else 64) == 0
+
+
+@brief
+def test_the_decoder_agrees_with_objdump(tmp_path):
+    """On what compilers emit, and on whatever random words are instructions."""
+    choose = random.Random(1)
+    words = [choose.getrandbits(32) for _ in range(100_000)]
+    (tmp_path / "random").write_bytes(struct.pack(f"<{len(words)}I", *words))
+    found = disassembled("-d", LIBC)
+    found |= disassembled("-D", "-b", "binary", "-m", "aarch64", tmp_path / "random")
+    found = {word: row for word, row in found.items() if not re.fullmatch(LEFT_OUT, row[1])}
+    assert len(found) > 80_000
+    decoded = run(BUILD / "tests/arm64_instructions", input="\n".join(found) + "\n").stdout
+    wrong = {}
+    for (word, theirs), ours in zip(found.items(), decoded.splitlines(), strict=True):
+        try:
+            check_instruction(ours, *theirs)
+        except AssertionError:
+            wrong[theirs[1]] = word, theirs[2], ours
+    assert not wrong, "\n".join(map(str, wrong.items()))
+
+
+@brief
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_rules_from_the_code_agree_with_the_compilers(compiler):
+    library = LIBC if compiler == "gcc" else in_framework("libclrjit.so")
+    table, scan = (
+        list(map(int, line.split()))
+        for line in run(BUILD / "tests/against_cfi", library).stdout.splitlines()
+    )
+    assert table[0] > 200_000 and table[1] + table[2] < table[0] / 1000
+    assert scan[0] > 30_000 and scan[1] < scan[0] / 1000 and scan[2] < scan[0] / 5
+
+
+@brief
+def test_a_precompiled_assembly_has_the_methods_that_this_machines_has():
+    name = "System.Threading.Channels.dll"
+    ours, native = (
+        {line.split(" ", 1)[1] for line in listed.stdout.splitlines()}
+        for path in (in_framework(name), newest(f"shared/Microsoft.NETCore.App/10.*/{name}"))
+        for listed in [run(BUILD / "tests/precompiled_methods", path)]
+    )
+    assert len(ours & native) > 0.95 * len(ours | native) > 200
+
+
+def put_tool(guest, name):
+    guest.put(BUILD / "arm64/tests" / name)
+    return f"./{name}"
+
+
+@brief
+def test_against_libunwind(guest):
+    result = json.loads(guest.run(put_tool(guest, "against_libunwind"), 200, 3000).stdout)
+    assert result["frames"] > 15 * result["samples"]
+    assert min(result["agreed"], result["whole"]) >= 0.995 * result["samples"]
+
+
+def test_the_unit_tests_pass_there(guest):
+    unit = put_tool(guest, "unit")
+    guest.script(f"for name in $({unit}); do {unit} $name || exit; done")
+
+
+@pytest.mark.parametrize("runtime", ["mono", "dotnet"])
+def test_every_instruction_by_single_stepping(guest, programs, runtime):
+    guest.script("rm -rf steps; mkdir -m 700 steps")
+    settings = "LD_PRELOAD=/tmp/lib/libjitagent.so", "JITAGENT_DIR=steps", "JITAGENT_OUTPUT=none"
+    command = ["env", *settings, *dotnet_or_mono(runtime, "shop", "step")]
+    lines = guest.run(put_tool(guest, "single_step"), "steps", *command).stdout.splitlines()
+    steps = Counter(tuple(line.split("\t")[:2]) for line in lines)
+    for method in ("LargeFrame", "Allocating", "Switch", "LeafOfLeft", "Compare", "InFinally"):
+        assert any(f".{method}(" in place for _, place in steps), method
+    assert runtime == "mono" or any("[Tier1-OSR]" in place for _, place in steps)
+    assert not {step: count for step, count in steps.items() if step[0] != "right"}
