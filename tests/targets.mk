@@ -77,7 +77,8 @@ test-arm64: arm64-programs
 arm64-programs:
 	@scripts/setup.sh test-arm64
 	@$(MAKE) -s -j$(JOBS) CROSS_COMPILE=aarch64-linux-gnu- BUILD=$(BUILD)/arm64 all \
-	    $(addprefix $(BUILD)/arm64/tests/,tiny-jit registering_jit_O0 registering_jit_O2)
+	    $(addprefix $(BUILD)/arm64/tests/,tiny-jit registering_jit_O0 registering_jit_O2 native \
+	        stating_jit dumping_jit unit against_libunwind single_step)
 
 bench:
 	@scripts/setup.sh bench

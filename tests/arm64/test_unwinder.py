@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from tests.arm64.machine import SYSROOT, dotnet_or_mono
-from tests.support import BUILD, newest, run
+from tests.support import BUILD, Trace, newest, run
 
 pytestmark = pytest.mark.arm64
 brief = pytest.mark.brief
@@ -131,6 +131,56 @@ def test_against_libunwind(guest):
     result = json.loads(guest.run(put_tool(guest, "against_libunwind"), 200, 3000).stdout)
     assert result["frames"] > 15 * result["samples"]
     assert min(result["agreed"], result["whole"]) >= 0.995 * result["samples"]
+
+
+def record_native(guest, *arguments):
+    return guest.record([put_tool(guest, "native"), *arguments]).stacks()
+
+
+@brief
+def test_through_a_signal_handler(guest):
+    order = re.compile(r"_start;.*;main;interrupted;.*;in_handler;spin")
+    stacks = record_native(guest, "signal").through("spin")
+    assert stacks.share(lambda stack: order.search(";".join(stack))) >= 0.99
+
+
+def test_through_the_vdso_and_the_plt(guest):
+    stacks = record_native(guest, "clock", 1)
+    inside = stacks.where(lambda stack: re.search(r"__kernel_|vdso|@plt", stack[-1]))
+    assert inside.share(lambda stack: stack[1] == "_start" and "read_clock" in stack) >= 0.99
+
+
+def test_frame_that_is_found_through_an_index_register(guest):
+    inside = record_native(guest, "array", 0.3).ending_in("behind_an_array")
+    assert inside.share(lambda s: s[1] == "_start" and s[-2] == "run_behind_an_array") == 1
+
+
+@brief
+def test_a_thread_that_was_blocked_in_a_leaf_before_the_recording(guest):
+    recording = "jitagent record -o trace --off-cpu --no-agent -d 0.5 -p $pid"
+    guest.serving([put_tool(guest, "native"), "wait"], recording)
+    (stack,) = Trace(guest.fetch("trace")).stacks("--view", "off-cpu").through("syscall")
+    assert stack[1] == "_start" and "main;run_until_a_line;wait_in_a_leaf;syscall" in ";".join(
+        stack
+    )
+
+
+@pytest.mark.parametrize("program", ["stating_jit rules", "stating_jit cfi", "dumping_jit"])
+def test_rules_that_a_jit_states(guest, program):
+    name, *way = program.split()
+    stacks = guest.record([put_tool(guest, name), *way]).stacks()
+    inside = stacks.where(lambda stack: stack[-1] in ("odd_frame", "first", "second"))
+    assert inside.share(lambda stack: stack[1] == "_start" and "main" in stack) >= 0.99
+
+
+@pytest.mark.parametrize("runtime", ["mono", "dotnet"])
+def test_a_fault_is_under_the_method_that_had_it(guest, programs, runtime):
+    stacks = guest.record(dotnet_or_mono(runtime, "shop", "faults", 2)).stacks()
+    faulting = stacks.through("Faults.Catcher")
+    assert (
+        faulting.share(lambda s: str(s).count("Faults.Catcher") == 1 and "Main" in str(s)) >= 0.97
+    )
+    assert faulting.through("Faults.Length").share(lambda s: "Faults.Length" not in s[-1]) > 0.5
 
 
 def test_the_unit_tests_pass_there(guest):

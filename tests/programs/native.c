@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -146,6 +147,20 @@ APART static void run_behind_an_array(void)
         behind_an_array((long)(sink++ % 100), 1000000);
 }
 
+/* On arm64, `syscall` is a leaf. */
+APART static void wait_in_a_leaf(void)
+{
+    sink += (unsigned long)syscall(SYS_read, STDIN_FILENO, &(char){0}, 1);
+}
+
+APART static void run_until_a_line(void)
+{
+    puts("waiting");
+    fflush(stdout);
+    wait_in_a_leaf();
+    sink++;
+}
+
 static int use_library(const char *path, const char *afterwards)
 {
     void *library = dlopen(path, RTLD_NOW);
@@ -172,6 +187,7 @@ int main(int count, char **arguments)
         {"garbage", wreck_stack},
         {"buffer", run_with_unused_buffer},
         {"array", run_behind_an_array},
+        {"wait", run_until_a_line},
     };
     if (count > 2)
         seconds = strtod(arguments[2], NULL);

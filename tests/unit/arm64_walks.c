@@ -106,6 +106,27 @@ TEST(an_arm64_signal_frame_gives_the_link_register_back)
     }
 }
 
+TEST(monos_fault_on_arm64_does_not_give_the_caller_twice)
+{
+    enum {
+        CONTEXT = 4,
+        TOP = CONTEXT + 100, /* in words */
+    };
+    uint64_t words[TOP + 2] = {[TOP] = 0x9000, [TOP + 1] = 0x1014};
+    struct cursor stack = {(const uint8_t *)words, sizeof words, TOP * sizeof *words, false};
+    struct registers left = {.known = UINT64_MAX};
+    left.values[A64_STACK] = left.values[A64_FRAME] = STACK;
+    left.values[A64_PC] = 0x1014;
+    struct registers found = left;
+    CHECK(!arch_aarch64->resume_at_fault(NULL, stack, false, &found));
+    CHECK(found.values[A64_PC] == 0x1014 && found.values[A64_FRAME] == 0x9000);
+    memcpy(words + CONTEXT + A64_FRAME, (uint64_t[]){STACK, 0x1014, STACK}, 3 * sizeof *words);
+    words[CONTEXT + 96] = 0x2008;
+    found = left;
+    CHECK(arch_aarch64->resume_at_fault(NULL, stack, false, &found));
+    CHECK(found.values[A64_PC] == 0x2008 && found.values[A64_FRAME] == STACK);
+}
+
 TEST(stock_perfs_chain_gets_the_caller_of_a_leaf)
 {
     struct process process = process_with_code_at(0x1000);

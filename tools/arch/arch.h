@@ -84,10 +84,11 @@ struct arch {
     bool (*signal_switched_stacks)(struct cursor frame, uint64_t frame_address);
 
     /* A runtime leaves its handler of a fault through a frame made to look as if the faulting
-     * instruction had called it. `rule` has just led to `registers`, `above` is the stack from
-     * there on, and `lacks_call` is set for managed code in which no call precedes the return
-     * address. If the frame was such a one, this makes `registers` those of the fault. */
-    bool (*resume_at_fault)(const struct rule *rule, struct cursor above, bool lacks_call,
+     * instruction had called it. `rule` has just led to `registers`, `stack` is the copy with
+     * its cursor at their stack pointer, and `lacks_call` is set for managed code in which no call
+     * precedes the return address. If the frame was such a one, this makes `registers` those of the
+     * fault. */
+    bool (*resume_at_fault)(const struct rule *rule, struct cursor stack, bool lacks_call,
                             struct registers *registers);
 
     /* False if the bytes are no instruction or end inside it; it is then to be stepped over by its

@@ -20,6 +20,8 @@
 
 #define MANIFEST_VERSION "jitagent-trace"
 #define MANIFEST_BOOT "boot"
+#define MANIFEST_ARCHITECTURE                                                                      \
+    "architecture" /* for people and scripts; each file also has its own */
 #define MANIFEST_START "start"
 #define MANIFEST_END "end"
 #define MANIFEST_BLOCKER "blocker"

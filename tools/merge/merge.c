@@ -211,6 +211,8 @@ static bool keep_recording(const struct sample_merger *merger, const char *input
         free(source);
     }
     trace_add_entry(trace, MANIFEST_BOOT, merger->machine.sources.boot_id);
+    if (merger->header.architecture && arch_of(&merger->header))
+        trace_add_entry(trace, MANIFEST_ARCHITECTURE, merger->header.architecture);
     return kept;
 }
 

@@ -19,8 +19,11 @@ static bool resume_at_fault(struct walker *walker, const struct rule *rule)
         return false;
     found =
         rules_find(walker->rules, walker->process, walker->registers->values[walker->arch->pc] - 1);
-    return walker->arch->resume_at_fault(rule, walker_stack_above(walker),
-                                         found && found->call == CALL_ABSENT, walker->registers);
+    struct cursor stack = walker->stack;
+    cursor_seek(&stack,
+                walker->registers->values[walker->arch->stack_pointer] - walker->stack_start);
+    return walker->arch->resume_at_fault(rule, stack, found && found->call == CALL_ABSENT,
+                                         walker->registers);
 }
 
 static bool lacks_call(const struct found_rule *found, bool came_by_frame_pointer)

@@ -47,13 +47,47 @@ static bool signal_switched_stacks(struct cursor frame, uint64_t frame_address)
     return frame_address - base < size && interrupted.values[A64_STACK] - base >= size;
 }
 
-static bool resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
+/* Mono's handler keeps a MonoContext in its frame, which is that of the fault until it unwinds. */
+static bool restore_mono_context(struct cursor stack, struct registers *registers)
+{
+    const size_t general = A64_PC * sizeof(uint64_t);
+    const size_t pc_at = 3 * general; /* behind the vector registers */
+    const size_t farthest = 1024;
+    const uint64_t *values = registers->values;
+    const uint64_t last[] = {values[A64_FRAME], values[A64_PC], values[A64_STACK]};
+    for (size_t back = pc_at + A64_WORD; back <= SMALLER(farthest, stack.at); back += A64_WORD) {
+        struct cursor context = cursor_from(&stack, stack.at - back);
+        if (memcmp(context.data + general - sizeof last, last, sizeof last) != 0)
+            continue;
+        cursor_copy(&context, registers->values, general);
+        cursor_seek(&context, pc_at);
+        registers->values[A64_PC] = cursor_u64(&context);
+        registers->known = ALL_REGISTERS;
+        return true;
+    }
+    return false;
+}
+
+/* CoreCLR puts the faulting instruction into the link register. Mono leaves that as it was, so if
+ * the method has made no call yet, its own return address comes up twice. */
+static bool resume_at_fault(const struct rule *rule, struct cursor stack, bool lacks_call,
                             struct registers *registers)
 {
     (void)rule;
-    (void)above;
-    (void)registers;
-    return lacks_call;
+    uint64_t *values = registers->values;
+    if (lacks_call || !(registers->known >> A64_FRAME & 1))
+        return lacks_call;
+    struct cursor above = cursor_from(&stack, stack.at);
+    struct cursor record = cursor_from(&above, values[A64_FRAME] - values[A64_STACK]);
+    uint64_t callers_frame = cursor_u64(&record);
+    if (cursor_u64(&record) != values[A64_PC] || record.failed)
+        return false;
+    if (restore_mono_context(stack, registers))
+        return true;
+    /* The handler has unwound that method. */
+    values[A64_STACK] = values[A64_FRAME] + record.at;
+    values[A64_FRAME] = callers_frame;
+    return false;
 }
 
 static bool decode(struct instruction *instruction, const uint8_t *bytes, size_t size)

@@ -219,7 +219,7 @@ static void decode_vector(struct a64_instruction *instruction, uint32_t word)
     unsigned conversion = a64_bits(word, 16, 3);
     bool converts = is(word, 0x7f20fc00, 0x1e200000) || is(word, 0x7f200000, 0x1e000000);
     bool gives_integer = converts && conversion != 2 && conversion != 3 && conversion != 7;
-    bool moves_element = is(word, 0xbfe0ec00, 0x0e002c00);
+    bool moves_element = is(word, 0xbfe0ec00, 0x0e002c00) || is(word, 0xff2ee000, 0x0520a000);
     bool counts_elements = is(word, 0xff20f800, 0x0420e000) || is(word, 0xff20f000, 0x0420f000) ||
                            is(word, 0xfffff000, 0x04bf5000) || is(word, 0xff3fc000, 0x25208000) ||
                            is(word, 0xff38f800, 0x25288800);

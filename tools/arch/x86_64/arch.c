@@ -80,13 +80,13 @@ static bool restore_mono_context(struct cursor above, struct registers *register
     return true;
 }
 
-static bool resume_at_fault(const struct rule *rule, struct cursor above, bool lacks_call,
+static bool resume_at_fault(const struct rule *rule, struct cursor stack, bool lacks_call,
                             struct registers *registers)
 {
     /* CoreCLR states in its unwind information that the address lies below the red zone. */
     struct saved address = rule->saved[TRACKED_RETURN_ADDRESS];
     if ((address.how == SAVED_AT_CFA && address.offset < -RED_ZONE) ||
-        restore_mono_context(above, registers))
+        restore_mono_context(cursor_from(&stack, stack.at), registers))
         return true;
     /* After SIGFPE, Mono only steps over the red zone. */
     registers->values[REGISTER_STACK] += lacks_call ? RED_ZONE : 0;

@@ -1,5 +1,6 @@
 #include "tools/record/trace/recording.h"
 
+#include "tools/arch/arch.h"
 #include "tools/base/files.h"
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"
@@ -16,6 +17,7 @@ static bool save_surroundings(const char *trace, bool without_agent, struct erro
     char boot_id[BOOT_ID_SIZE];
     procfs_boot_id(boot_id);
     trace_add_entry(trace, MANIFEST_BOOT, boot_id);
+    trace_add_entry(trace, MANIFEST_ARCHITECTURE, arch_of_host()->name);
     struct cursor vdso = own_vdso();
     char *path = path_join(trace, TRACE_VDSO);
     bool saved = write_whole_file(path, vdso.data, vdso.size, error);
