@@ -174,10 +174,8 @@ static struct rule method_rule(struct rules *rules, const struct module *module,
 
 static bool is_program(const struct elf_file *file)
 {
-    bool has_loader = false;
-    vector_each (segment, &file->segments)
-        has_loader |= segment->p_type == PT_INTERP;
-    return has_loader || file->header.e_type == ET_EXEC;
+    GElf_Shdr header;
+    return file->header.e_type == ET_EXEC || elf_section_named(file->elf, ".interp", &header);
 }
 
 /* The dynamic loader's has no information, and neither has that of a program which was linked with
