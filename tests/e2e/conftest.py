@@ -11,6 +11,8 @@ from tests import support
 from tests.support import Runtime
 
 NET8 = pytest.param("net8", marks=pytest.mark.extended)
+ON_X86_64 = os.uname().machine == "x86_64"
+needs_x86_64 = pytest.mark.skipif(not ON_X86_64, reason="it needs an x86-64 processor")
 
 
 def require(condition, what):

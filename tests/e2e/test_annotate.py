@@ -31,8 +31,8 @@ def test_jit_code_from_the_profile_alone(runtime, record, tmp_path):
     versions = [int(count) for count in re.findall(r"(?m)^(\d+) samples", listing)]
     assert versions == sorted(versions, reverse=True) and (runtime.is_mono or len(versions) > 1)
     hot = line_of(WORKLOADS, "the hot line")
-    assert re.search(rf"Workloads\.cs:{hot}  for \(int i = 0;.*\n(.*\n)*?.*% .* imul", listing)
-    assert re.search(r"call .*; Shop\.Clock\.Spin\(int\)", listing)
+    assert re.search(rf"Workloads\.cs:{hot}  for \(int i = 0;.*\n(.*\n)*?.*% .* i?mul", listing)
+    assert re.search(r"(call|bl) .*; Shop\.Clock\.Spin\(int\)", listing)
     assert re.search(r",-*> [0-9a-f]+  ", listing) and re.search(r"`-+ [0-9a-f]+  j\w+ ", listing)
     assert "\x1b" not in listing
 
@@ -42,7 +42,7 @@ def test_ready_to_run_code(roslyn_trace):
     name = re.search(r"  (Microsoft\.CodeAnalysis\..*\)) \[ReadyToRun\]", top).group(1)
     listing = annotate(roslyn_trace, name).stdout
     assert f"{name} [ReadyToRun] in " in listing and "IL_0000" in listing
-    assert samples_of(listing) and re.search(r"[0-9a-f]+  (ret|jmp|call)\b", listing)
+    assert samples_of(listing) and re.search(r"[0-9a-f]+  (ret|jmp|call|bl?r?)\b", listing)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_colour_on_a_terminal(native, refusal, has_colour):
     settings = {"NO_COLOR": refusal, "TERM": "xterm"}
     with support.start(JITAGENT, "annotate", native.path, "spin", stdout=theirs, env=settings) as p:
         shown = b""
-        while b"imul" not in shown:
+        while b"mul" not in shown:
             shown += os.read(ours, 65536)
         p.kill()
     os.close(ours)

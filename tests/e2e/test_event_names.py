@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.counting import pretending, with_own_mounts
-from tests.e2e.conftest import require
+from tests.e2e.conftest import needs_x86_64, require
 from tests.support import BUILD, JITAGENT, run
 
 ENCODING = ["type", "config", "config1", "exclude_user", "exclude_kernel", "precise_ip"]
@@ -63,6 +63,7 @@ def test_portable_names(root):
     assert ours(",".join(meanings)) == {name: perfs(same) for name, same in meanings.items()}
 
 
+@needs_x86_64
 @pytest.mark.parametrize(
     "cpu, name, code",
     [
@@ -78,6 +79,7 @@ def test_names_of_a_cpu(cpu, name, code):
     assert ours(name, env={"LIBPFM_FORCE_PMU": cpu}) == {name: [4, code, 0, 0, 0, 0]}
 
 
+@needs_x86_64
 def test_a_stand_in_is_never_silent():
     environment = pretending("counters") | {"LIBPFM_FORCE_PMU": "ix86arch"}
     result = run(JITAGENT, "stat", "-e", "l2cache_miss", "true", env=environment)

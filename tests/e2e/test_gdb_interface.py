@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.code_log import MODULE_UNLOAD, logs_in
-from tests.e2e.conftest import require
+from tests.e2e.conftest import ON_X86_64, require
 from tests.jits import check_shares
 from tests.other_jits import LLI_PROGRAM, compile_for_lli
 from tests.support import AGENT, BUILD, line_of, run, take_perf_map
@@ -14,12 +14,20 @@ from tests.support import AGENT, BUILD, line_of, run, take_perf_map
 pytestmark = pytest.mark.extended
 
 # Only its call frame information tells how large its frame is.
-OPAQUE = """
-.type opaque, @function
-opaque: .cfi_startproc
+SPIN_IN_A_FRAME = (
+    """
 mov $64, %eax; sub %rax, %rsp; .cfi_adjust_cfa_offset 64
 1: dec %rdi; jnz 1b
-add %rax, %rsp; .cfi_adjust_cfa_offset -64
+add %rax, %rsp"""
+    if ON_X86_64
+    else """
+add x1, x0, 64; sub x1, x1, x0; sub sp, sp, x1; .cfi_adjust_cfa_offset 64
+1: subs x0, x0, 1; b.ne 1b
+add sp, sp, x1"""
+)
+OPAQUE = f"""
+.type opaque, @function
+opaque: .cfi_startproc {SPIN_IN_A_FRAME}; .cfi_adjust_cfa_offset -64
 ret; .cfi_endproc
 .size opaque, . - opaque
 """

@@ -59,9 +59,9 @@ def test_image_at_exit(runtime, workloads, tmp_path):
     address = next(load.address for load in log.loads if load.name == LINES)
     asked = run("gdb", "-batch", "-ex", f"info symbol {address + 4}", "-ex", f"x/2i {address}", elf)
     assert re.search(r"Shop\.Names\.Lines\(int\).* \+ 4 in section", asked.stdout)
-    assert re.search(r"push|sub", asked.stdout)
+    assert re.search(r"push|sub|stp", asked.stdout)
     if runtime.is_mono:
-        assert re.search(r"call.*<Shop\.Clock\.Spin\(int\)>", disassembly(elf, LINES))
+        assert re.search(r"\t(call|bl).*<Shop\.Clock\.Spin\(int\)>", disassembly(elf, LINES))
 
 
 @pytest.mark.extended
@@ -164,7 +164,7 @@ def test_jitdump_with_stock_perf(runtime, workloads, tmp_path):
     assert sum(map(float, shares)) > 30
     assert runtime.is_mono or re.search(r"\[\.\] System\.\S+\(", report)
     listing = perf("annotate", "-i", "jit.data", "--stdio", "-l", "-s", LINES)
-    assert "imul" in listing and f"Workloads.cs:{line_of(WORKLOADS, 'the hot line')}" in listing
+    assert "mul" in listing and f"Workloads.cs:{line_of(WORKLOADS, 'the hot line')}" in listing
     (log,) = logs_in(tmp_path)
     assert len(list(tmp_path.glob("jitted-*"))) == len(log.loads)
     assert runtime.is_mono or sum(load.tier == "ReadyToRun" for load in log.loads) > 100

@@ -11,7 +11,7 @@ from tests.e2e.conftest import require
 from tests.hostile import STATUS, jitdump_names
 from tests.support import AGENT, BUILD, CORECLR_PLUGIN, ROOT, run
 
-SYSROOT = ROOT / ".deps/glibc217/x86_64-conda-linux-gnu/sysroot"
+SYSROOT = ROOT / f".deps/glibc217/{os.uname().machine}-conda-linux-gnu/sysroot"
 # The LTTng provider is only as portable as the liblttng-ust that it links.
 LIBRARIES = sorted(path for path in BUILD.glob("lib/*.so") if "lttng" not in path.name)
 LOADER = """

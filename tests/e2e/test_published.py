@@ -18,7 +18,7 @@ from tests.e2e.test_lines import HOT
 from tests.e2e.test_stubs import INDIRECT_CALLS, check_glue
 from tests.support import BUILD, PACKS, Runtime, newest, run
 
-HOSTS = "packs/Microsoft.NETCore.App.Host.linux-x64/10.*/runtimes/linux-x64/native"
+HOSTS = "packs/Microsoft.NETCore.App.Host.linux-*/10.*/runtimes/linux-*/native"
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ import pytest
 
 from tests import support
 from tests.code_log import logs_in
+from tests.e2e.conftest import ON_X86_64, needs_x86_64
 from tests.support import AGENT, BUILD, NATIVE, run
 
 ROOT = ["Program.Main", "Clock.RunFor"]
@@ -138,7 +139,8 @@ def test_every_instruction_by_single_stepping(runtime, workloads, tmp_path):
     data = log.path.read_bytes()
     trampolines = [load for load in log.loads if load.name == "[trampoline: jit]"]
     assert bool(trampolines) == runtime.is_mono
-    frameless = struct.pack("<3IHHiHHi", 4, 28, 0, 1, 7, 8, 2, 7, 0)
+    rule = (1, 7, 8, 2, 7, 0) if ON_X86_64 else (1, 31, 0, 1, 30, 0)
+    frameless = struct.pack("<3IHHiHHi", 4, 28, 0, *rule)
     assert all(load.code + frameless in data for load in trampolines)
     # Those of one compilation are one piece, and one alone has 14 bytes at most.
     assert not trampolines or max(len(load.code) for load in trampolines) > 3 * 14
@@ -204,6 +206,7 @@ def test_garbage_stack_invents_nothing(record):
     assert trace.figure(r"(\d+) bad-return-address") >= spinning.total() > 50
 
 
+@needs_x86_64
 def test_instruction_lengths_agree_with_objdump(roslyn_trace, tmp_path):
     (log,) = logs_in(roslyn_trace.path / "logs")
     jitted = tmp_path / "jitted"
