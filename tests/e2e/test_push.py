@@ -11,7 +11,7 @@ from tests import consumers, service, stores, support
 from tests.consumers import Pprof, gather
 from tests.e2e.conftest import require
 from tests.stores import OTLP_PATH, PYROSCOPE_PATH, Store, decode_otlp, make_certificate
-from tests.support import JITAGENT, NATIVE, Trace, run
+from tests.support import BUILD, JITAGENT, NATIVE, Trace, run
 
 SECRET = "hunter2-hunter2"
 SPIN = [NATIVE, "spin", 0.03]
@@ -51,8 +51,8 @@ def shop(extended, once):
             with Store() as store:
                 options += ["--push", store.url, "--push-protocol", protocol]
                 with service.launched(directory / protocol, command, *options) as client:
-                    client.ask_at_once(4, *["/locking", "/quote/1"] * 3, "/slow", "/throw")
-                    client.ask("/collect", "/collect")
+                    client.ask_at_once(4, *["/locking", "/quote/1"] * 3, "/slow")
+                    client.ask("/throw", "/collect", "/collect")
             pushed[protocol] = SimpleNamespace(
                 trace=Trace(directory / protocol), requests=store.accepted()
             )
@@ -175,6 +175,14 @@ def test_the_name_of_the_service(tmp_path, options, variables, name):
     with Store() as store:
         push(tmp_path, store, *options, env=variables)
     assert set(services(store)) == {name}
+
+
+@pytest.mark.parametrize("options, keys", [([], []), (["--push-label", "tenant"], ["tenant"])])
+def test_labels_of_the_program_go_only_if_asked_for(tmp_path, options, keys):
+    with Store() as store:
+        push(tmp_path, store, *options, command=[BUILD / "tests/labelling_host", "fast", 0.1])
+    labels = {label for request in store.accepted() for label in request.sample_labels}
+    assert {key for key, _ in labels} == {"endpoint", *keys}
 
 
 def test_a_running_process_is_asked_for_its_own_name(tmp_path):

@@ -13,6 +13,7 @@ from tests.stores import DISCONNECT, HANG, Store
 from tests.support import JITAGENT, NATIVE, run, start
 
 SPIN = [NATIVE, "spin", 0.03]
+CHEAPLY = ["-e", "cpu-clock:u"]  # no merge has to read the kernel's symbols
 NOT_NOW = 503, b"", {"Retry-After": 600}
 # It uses a tenth of a CPU until its input ends, and ignores SIGTERM if it is given an argument.
 TICKER = """#include <poll.h>
@@ -21,7 +22,8 @@ TICKER = """#include <poll.h>
 int main(int count, char **arguments) {
     signal(SIGTERM, count > 1 ? SIG_IGN : SIG_DFL);
     while (!poll(&(struct pollfd){0, POLLIN, 0}, 1, 40))
-        for (clock_t end = clock() + 4000; clock() < end;);
+        for (clock_t end = clock() + 4000; clock() < end;)
+            for (volatile int i = 0; i < 100000; i++);
 }"""
 # The wall clock goes back by half an hour once the file exists.
 STEPPING_CLOCK = """#include <sys/syscall.h>
@@ -42,14 +44,14 @@ def ticker(tmp_path_factory):
 
 
 def push(directory, store, *options, **keywords):
-    options = ["--push", store.url, *options]
+    options = [*CHEAPLY, "--push", store.url, *options]
     return support.record(directory / "trace", SPIN, *options, **keywords).result.stderr
 
 
 @contextlib.contextmanager
 def pushing(directory, store, command, *options, every=0.1, **keywords):
     options = ["-o", directory / "trace", "--push", store.url, "--every", every, *options]
-    with start(JITAGENT, "record", *options, "--", *command, **keywords) as recorder:
+    with start(JITAGENT, "record", *CHEAPLY, *options, "--", *command, **keywords) as recorder:
         try:
             yield recorder
         finally:
