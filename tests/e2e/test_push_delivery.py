@@ -19,11 +19,15 @@ NOT_NOW = 503, b"", {"Retry-After": 600}
 TICKER = """#include <poll.h>
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 int main(int count, char **arguments) {
     signal(SIGTERM, count > 1 ? SIG_IGN : SIG_DFL);
-    while (!poll(&(struct pollfd){0, POLLIN, 0}, 1, 40))
+    for (int round = 0; !poll(&(struct pollfd){0, POLLIN, 0}, 1, 40); round++) {
         for (clock_t end = clock() + 4000; clock() < end;)
             for (volatile int i = 0; i < 100000; i++);
+        if (round == 5)
+            write(1, "warm\\n", 5);
+    }
 }"""
 # The wall clock goes back by half an hour once the file exists.
 STEPPING_CLOCK = """#include <sys/syscall.h>
@@ -198,8 +202,7 @@ def test_sigterm_flushes_the_last_window_while_the_command_ends(tmp_path, ticker
     """A service manager signals the whole group, and so the sender too."""
     options = dict(every=600, start_new_session=True)
     with Store(delay=0.3) as store, pushing(tmp_path, store, [ticker, "stays"], **options) as one:
-        read_until(one, "sampling with")
-        time.sleep(0.5)
+        one.stdout.readline()
         os.killpg(one.pid, signal.SIGTERM)
         store.wait_for(1)
     assert counts(one.rest) == (1, 0, 0, 0) and "left running" not in one.rest
