@@ -16,6 +16,7 @@ PPROF = ROOT / ".deps/go/bin/pprof"  # what `go tool pprof` runs
 SPEEDSCOPE = ROOT / ".deps/viewer/node_modules/speedscope/dist/release/index.html"
 NODE = ROOT / ".deps/node24/bin/node"
 FIREFOX = ROOT / ".deps/firefox-profiler/node_modules/.bin/profiler-cli"
+SAMPLE = r"(?m)^([ \d]+): ([ \d]*)$(?:\n +(.*:\[.*)$)?"  # with a line of labels, if it has any
 
 
 def pprof(*arguments):
@@ -46,7 +47,7 @@ class Pprof:
                 [place[0] for number in stack.split() for place in lines[number]][::-1],
                 dict(re.findall(r"([\w.]+):\[(.*?)\](?: |$)", labels)),
             )
-            for values, stack, labels in re.findall(r"(?m)^([ \d]+): ([ \d]*)\n +(.*)$", samples)
+            for values, stack, labels in re.findall(SAMPLE, samples)
         ]
 
     def stacks(self, column=-1):
