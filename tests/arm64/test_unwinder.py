@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 from tests.arm64.machine import SYSROOT, dotnet_or_mono
+from tests.e2e.test_stubs import check_glue
 from tests.support import BUILD, Trace, newest, run
 
 pytestmark = pytest.mark.arm64
@@ -181,6 +182,10 @@ def test_a_fault_is_under_the_method_that_had_it(guest, programs, runtime):
         faulting.share(lambda s: str(s).count("Faults.Catcher") == 1 and "Main" in str(s)) >= 0.97
     )
     assert faulting.through("Faults.Length").share(lambda s: "Faults.Length" not in s[-1]) > 0.5
+
+
+def test_stubs_and_helpers(guest, programs):
+    check_glue(guest.record(["env", "DOTNET_TieredPGO=0", "./shop", "glue", 3]).stacks())
 
 
 def test_the_unit_tests_pass_there(guest):

@@ -4,6 +4,7 @@
  * instruction. The truth is a shadow stack, kept from the calls that the processor really made.
  * Prints "VERDICT<tab>WHERE<tab>OFFSET" for every instruction, and marks what is not "right". */
 #include "tests/tools/live_process.h"
+#include "tools/unwind/running_code.h"
 #include "tools/unwind/unwinder.h"
 
 #include <elf.h>
@@ -145,6 +146,41 @@ static int resume(pid_t pid, enum __ptrace_request request, int signal_number)
     return waitpid(pid, &status, 0) == pid && WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
 }
 
+/* A step between an exclusive load and its store makes that fail for ever. So the thread runs to
+ * the store's end, or to where a branch before it leads, and stops at a breakpoint. */
+static int step(pid_t pid, uint64_t pc)
+{
+#ifdef __aarch64__
+    const uint32_t exclusive = 0x3fc00000, load = 0x08400000, store = 0x08000000;
+    uint32_t words[16];
+    uint64_t stops[COUNT_OF(words)];
+    long originals[COUNT_OF(words)];
+    size_t count = 0;
+    size_t size =
+        running_code_read(&(struct process){.pid = (uint32_t)pid}, pc, words, sizeof words);
+    for (size_t i = 1; size && (words[0] & exclusive) == load && i < size / 4; i++) {
+        struct instruction instruction;
+        arch->decode(&instruction, (const uint8_t *)&words[i], 4);
+        bool is_store = (words[i] & exclusive) == store;
+        if (is_store || instruction.flow == FLOW_BRANCH)
+            stops[count++] = pc + 4 * i + 4 + (uint64_t)(int64_t)instruction.distance;
+        if (is_store)
+            break;
+    }
+    for (size_t i = 0; i < count; i++) {
+        originals[i] = ptrace(PTRACE_PEEKTEXT, pid, stops[i], NULL);
+        ptrace(PTRACE_POKETEXT, pid, stops[i], (originals[i] & ~0xffffffffL) | 0xd4200000);
+    }
+    int stop = resume(pid, count ? PTRACE_CONT : PTRACE_SINGLESTEP, 0);
+    while (count-- > 0)
+        ptrace(PTRACE_POKETEXT, pid, stops[count], originals[count]);
+    return stop;
+#else
+    (void)pc;
+    return resume(pid, PTRACE_SINGLESTEP, 0);
+#endif
+}
+
 /* A step is several times faster when both processes share a CPU. */
 static void share_cpu(pid_t pid)
 {
@@ -178,7 +214,7 @@ int main(int count, char **arguments)
     struct rules *rules = rules_create(arch);
     struct registers before = read_registers(pid);
     /* Other signals are dropped: a handler's frames would be missing from the shadow stack. */
-    while ((stop = resume(pid, PTRACE_SINGLESTEP, 0)) && stop != SIGURG) {
+    while ((stop = step(pid, before.values[arch->pc])) && stop != SIGURG) {
         struct registers after = read_registers(pid);
         follow_calls(pid, &before, &after);
         check(rules, pid, after);

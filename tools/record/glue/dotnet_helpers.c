@@ -12,6 +12,8 @@ enum {
     CHOSEN_ARRAY = 7,
     FEWEST_HELPERS = 100,
     MOST_HELPERS = 512,
+    /* On arm64 the later helpers for references enter the barrier further up. */
+    FARTHEST_BARRIER_ENTRY = 128,
 };
 
 struct library {
@@ -91,7 +93,7 @@ static bool read_addresses(struct helpers *helpers, const struct process *proces
         has_chosen_barrier |= is_barrier && is_chosen;
         if (is_in_file(runtime, address))
             helpers->all.items[i].address = address - runtime.bias;
-        else if (is_barrier)
+        else if (is_barrier || helpers->write_barrier - address < FARTHEST_BARRIER_ENTRY)
             helpers->write_barrier = address;
     }
     return has_chosen_barrier;
@@ -108,6 +110,7 @@ struct helpers dotnet_helpers_read(const struct process *process)
     read_names(&helpers, (compiler.module ? compiler : runtime).module->elf);
     if (read_addresses(&helpers, process, runtime))
         return helpers;
+    bool lacks_compiler = !compiler.module && !helpers.all.count;
     vector_free(&helpers.all);
-    return (struct helpers){0};
+    return (struct helpers){.lacks_compiler = lacks_compiler};
 }

@@ -18,6 +18,7 @@ struct helpers {
     const struct module *runtime;
     VECTOR(struct helper) all;
     uint64_t write_barrier; /* in the process, where the runtime has copied it to; or 0 */
+    bool lacks_compiler;    /* which the runtime loads only when it first needs it */
 };
 
 /* The runtime must have started. The caller frees `all`. */

@@ -27,7 +27,8 @@ static FILE *file_of(struct glue_watch *watch, const char *trace)
     return watch->file;
 }
 
-/* Returns the address of the write barrier. Of several helpers in one function, the first names it.
+/* Returns the address of the write barrier, or 0 if it is too early. Of several helpers in one
+ * function, the first names it.
  */
 static uint64_t note_helpers(struct glue_watch *watch, const char *trace,
                              const struct process *process)
@@ -45,7 +46,8 @@ static uint64_t note_helpers(struct glue_watch *watch, const char *trace,
                 (int)strcspn(helper->name, "\r\n"), helper->name);
     }
     vector_free(&helpers.all);
-    return helpers.write_barrier ? helpers.write_barrier : NO_WRITE_BARRIER;
+    return helpers.write_barrier || helpers.lacks_compiler ? helpers.write_barrier
+                                                           : NO_WRITE_BARRIER;
 }
 
 static bool read_stub(const struct process *process, uint64_t address, struct stub *stub)
@@ -83,15 +85,22 @@ static uint64_t final_target(const struct process *process, struct stub stub)
     return target;
 }
 
+static bool is_due(struct glue_watch *watch, uint64_t key, uint64_t time)
+{
+    uint64_t read_time = word_map_get(&watch->read_times, key);
+    if (read_time && time - read_time < FRESH_FOR)
+        return false;
+    word_map_put(&watch->read_times, key, time | 1);
+    return true;
+}
+
 static void note_stub(struct glue_watch *watch, const char *trace, const struct process *process,
                       uint64_t address, uint64_t time)
 {
     uint64_t process_key = hash_word(process->start_time ^ process->pid);
     uint64_t key = process_key ^ address;
-    uint64_t read_time = word_map_get(&watch->read_times, key);
-    if (read_time && time - read_time < FRESH_FOR)
+    if (!is_due(watch, key, time))
         return;
-    word_map_put(&watch->read_times, key, time | 1);
     struct stub stub = {.kind = "write barrier"};
     uint64_t barrier = word_map_get(&watch->write_barriers, process_key);
     if (address - barrier >= LONGEST_WRITE_BARRIER && !read_stub(process, address, &stub))
@@ -117,8 +126,12 @@ void glue_watch_sample(struct glue_watch *watch, const char *trace, const struct
     bool is_stub = !site.code && site.module->role == ROLE_STUBS;
     /* The runtime has chosen its helpers by the time that any generated code runs. */
     uint64_t key = hash_word(process->start_time ^ process->pid);
-    if ((site.code || is_stub) && !word_map_get(&watch->write_barriers, key))
-        word_map_put(&watch->write_barriers, key, note_helpers(watch, trace, process));
+    if ((site.code || is_stub) && !word_map_get(&watch->write_barriers, key) &&
+        is_due(watch, key, time)) {
+        uint64_t barrier = note_helpers(watch, trace, process);
+        if (barrier)
+            word_map_put(&watch->write_barriers, key, barrier);
+    }
     if (is_stub)
         note_stub(watch, trace, process, address, time);
 }
