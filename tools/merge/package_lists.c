@@ -19,8 +19,7 @@ struct home {
     struct profile *profile;
     struct rooted_path path;
     struct cursor bundle;
-    struct strings files;    /* that its lists name */
-    struct word_map by_file; /* their origins */
+    struct package_files files;
 };
 
 static json_object *member(json_object *object, const char *key, json_type type)
@@ -30,19 +29,19 @@ static json_object *member(json_object *object, const char *key, json_type type)
     return json_object_is_type(value, type) ? value : NULL;
 }
 
-static void add_files(struct home *home, json_object *files, enum code_origin origin)
+static void add_files(struct package_files *files, json_object *listed, enum code_origin origin)
 {
-    if (!files)
+    if (!listed)
         return;
-    for (struct lh_entry *file = lh_table_head(json_object_get_object(files)); file;
+    for (struct lh_entry *file = lh_table_head(json_object_get_object(listed)); file;
          file = lh_entry_next(file)) {
-        uint32_t name = strings_intern(&home->files, base_name(lh_entry_k(file)));
-        if (word_map_get(&home->by_file, name) != ORIGIN_OWN)
-            word_map_put(&home->by_file, name, origin);
+        uint32_t name = strings_intern(&files->names, base_name(lh_entry_k(file)));
+        if (word_map_get(&files->origins, name) != ORIGIN_OWN)
+            word_map_put(&files->origins, name, origin);
     }
 }
 
-static void add_target(struct home *home, json_object *target, json_object *libraries)
+static void add_target(struct package_files *files, json_object *target, json_object *libraries)
 {
     static const char *const assets[] = {"runtime", "native", "runtimeTargets"};
     for (struct lh_entry *entry = lh_table_head(json_object_get_object(target)); entry;
@@ -54,12 +53,11 @@ static void add_target(struct home *home, json_object *target, json_object *libr
                                   : strcmp(type, "runtimepack") == 0 ? ORIGIN_FRAMEWORK
                                                                      : ORIGIN_LIBRARY;
         for (size_t i = 0; origin && i < COUNT_OF(assets); i++)
-            add_files(home, member(lh_entry_v(entry), assets[i], json_type_object), origin);
+            add_files(files, member(lh_entry_v(entry), assets[i], json_type_object), origin);
     }
 }
 
-/* One that cannot be read leaves its modules to the rules that go by names. */
-static void add_list(struct home *home, struct cursor text)
+void package_files_add(struct package_files *files, struct cursor text)
 {
     const uint8_t *start =
         text.size <= INT_MAX && text.size ? memchr(text.data, '{', text.size) : NULL;
@@ -72,10 +70,16 @@ static void add_list(struct home *home, struct cursor text)
     for (struct lh_entry *entry = targets ? lh_table_head(json_object_get_object(targets)) : NULL;
          entry; entry = lh_entry_next(entry)) {
         if (json_object_is_type(lh_entry_v(entry), json_type_object))
-            add_target(home, lh_entry_v(entry), member(list, "libraries", json_type_object));
+            add_target(files, lh_entry_v(entry), member(list, "libraries", json_type_object));
     }
     json_object_put(list);
     json_tokener_free(tokener);
+}
+
+void package_files_free(struct package_files *files)
+{
+    strings_free(&files->names);
+    word_map_free(&files->origins);
 }
 
 static void add_if_list(void *context, const struct bundle_entry *entry)
@@ -84,7 +88,7 @@ static void add_if_list(void *context, const struct bundle_entry *entry)
     size_t length = strlen(LIST_SUFFIX);
     if (entry->name.size >= length && !entry->inflated_size &&
         memcmp(entry->name.data + entry->name.size - length, LIST_SUFFIX, length) == 0)
-        add_list(home, cursor_slice(&home->bundle, entry->offset, entry->size));
+        package_files_add(&home->files, cursor_slice(&home->bundle, entry->offset, entry->size));
 }
 
 static void read_directory(struct home *home, DIR *entries)
@@ -98,7 +102,7 @@ static void read_directory(struct home *home, DIR *entries)
         char *path = path_join(home->path.inside, entry->d_name);
         struct mapped_file file;
         if (mapped_file_open_in(&file, (struct rooted_path){home->path.root, path})) {
-            add_list(home, mapped_file_cursor(&file));
+            package_files_add(&home->files, mapped_file_cursor(&file));
             mapped_file_close(&file);
         }
         free(path);
@@ -132,7 +136,8 @@ static void assign_modules(const struct home *home, bool *is_done)
         if (profile->module_roots.items[i] != home->path.root ||
             !starts_with(path, home->path.inside) || path[length] != '/')
             continue;
-        uint64_t origin = word_map_get(&home->by_file, strings_find(&home->files, base_name(path)));
+        uint64_t origin =
+            word_map_get(&home->files.origins, strings_find(&home->files.names, base_name(path)));
         if (origin)
             profile->modules.items[i].origin = (uint32_t)origin;
         is_done[i] |= origin || !strchr(path + length + 1, '/');
@@ -151,8 +156,7 @@ void read_package_lists(struct profile *profile)
                             .path = {profile->module_roots.items[i], directory}};
         read_home(&home);
         assign_modules(&home, is_done);
-        strings_free(&home.files);
-        word_map_free(&home.by_file);
+        package_files_free(&home.files);
         free(directory);
     }
     free(is_done);

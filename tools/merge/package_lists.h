@@ -5,6 +5,16 @@
 
 #include "tools/formats/profile.h"
 
+/* The files that lists name. All zeros is empty. */
+struct package_files {
+    struct strings names;
+    struct word_map origins; /* by name */
+};
+
+/* A list that cannot be read adds nothing, and leaves its modules to the rules that go by names. */
+void package_files_add(struct package_files *files, struct cursor text);
+void package_files_free(struct package_files *files);
+
 /* Sets the `origin` of each module that a list names. It needs the profile's `module_roots`. */
 void read_package_lists(struct profile *profile);
 
