@@ -53,7 +53,7 @@ struct argument_source type_arguments_source(const struct type_arguments *argume
     return (struct argument_source){arguments->count, add_stored_argument, (void *)arguments};
 }
 
-static uint32_t enclosing_type(const struct metadata *metadata, uint32_t token)
+uint32_t enclosing_type(const struct metadata *metadata, uint32_t token)
 {
     if (token_table(token) == TABLE_TYPE_REF) {
         uint32_t scope = metadata_cell(metadata, token, 0);

@@ -64,6 +64,9 @@ struct signature_scope {
     void *context;
 };
 
+/* Of a TypeDef or TypeRef; 0 unless it is nested. */
+uint32_t enclosing_type(const struct metadata *metadata, uint32_t token);
+
 /* A TypeDef or TypeRef, with its enclosing types and its arguments each in their place. */
 void type_name_add(struct text *text, const struct metadata *metadata, uint32_t token,
                    struct argument_source arguments);

@@ -108,6 +108,7 @@ NAMES = [  # a name, whose it is, its type, its namespace and its module
     ("py::loads:/usr/lib/python3.12/json/__init__.py", "framework", None, None, None),
     ("py::<module>:<frozen os>", "framework", None, None, None),
     (ORDER, "own", "com.acme.shop.Order", "com.acme.shop", "com.acme.shop"),
+    ("com.acme.Main$$Lambda$1.run()", "own", "com.acme.Main", "com.acme", None),
     ("org.apache.kafka.common.Node.id()", "libraries", None, None, "org.apache.kafka"),
     ("Shop.Basket<A.B>.Weigh<long>(System.Guid)", "own", "Shop.Basket", "Shop", None),
     ("Shop.Basket..ctor(int)", "own", "Shop.Basket", "Shop", None),

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import support
+from tests import jits, support
 from tests.e2e.conftest import require
 from tests.e2e.test_report import rows_of
+from tests.scheduler import schedule_of
 from tests.support import JITAGENT, NATIVE, ROOT, Trace, run
 
 SOURCE = ROOT / "tests/programs/Troubles.cs"
@@ -78,6 +79,44 @@ def test_gc_and_who_allocates(app, net10, record):
     found = findings(trace.result.stderr)["Much time in GC"]
     assert f"Shop.Troubles.Hoard() at {place_of('hoards')}" in found and "Troubles.Item" in found
     assert "Shop.Troubles.Hoard()" in follow(found)
+    made = trace.stacks("--view", "alloc", "--group", "namespace").frames()
+    assert "Shop" in made and "Shop.Troubles" not in made
+
+
+@pytest.mark.parametrize("name", ["net10", "mono"])
+def test_groups_go_by_the_assembly_and_not_by_dots(name, net10, request, record, tmp_path):
+    program = tmp_path / "nested.exe"
+    support.roslyn_for_all_runtimes(ROOT / "tests/programs/Nested.cs", program)
+    trace = record(request.getfixturevalue(name).command(program))
+    program.unlink()
+    assert "Shop.Till.Basket<int>.Drawer.Count.Add(long)" in trace.stacks().frames()
+    for unit, groups in (
+        ("type", {"Outer.Inner", "Shop.Till.Basket.Drawer"}),
+        ("namespace", {"[nested]", "Shop.Till"}),
+    ):
+        frames = trace.stacks("--mine", "--group", unit).frames()
+        assert {f for f in frames if f.startswith(("Shop", "Outer", "[nested"))} == groups
+        assert not [f for f in trace.stacks("--group", unit).frames() if f.endswith("_[k]")]
+
+
+@pytest.mark.extended
+def test_gc_on_java(record, tmp_path):
+    java = jits.find_java(17)
+    require(java, "OpenJDK 17")
+    run(java.with_name("javac"), "-d", tmp_path, ROOT / "tests/programs/Hoard.java")
+    command = [java, "-XX:+UseG1GC", "-Xmx48m", "-cp", tmp_path, "Hoard"]
+    found = findings(record(command, "--events", "alloc").result.stderr)["Much time in GC"]
+    assert "Hoard.hoard(int) at Hoard.java:" in found and "int[]" in found
+    assert "Hoard.hoard(int)" in follow(found)
+
+
+@pytest.mark.extended
+def test_gc_on_node(record):
+    node = jits.find_node("node")
+    require(node, "Node")
+    trace = record([node, "--max-semi-space-size=1", ROOT / "tests/programs/hoard.js"])
+    found = findings(trace.result.stderr)["Much time in GC"]
+    assert "hoard.js:" in found and "hoard.js:" in follow(found)
 
 
 @pytest.mark.parametrize("options", [[], ["--events", "exceptions"]])
@@ -123,6 +162,34 @@ def test_waits_are_those_of_the_program(contended, options):
     assert name.startswith("Shop.Troubles.Book()") and share > 60
     assert weight == contended.stacks("--view", "off-cpu").through("Troubles.Book").total()
     assert "schedule" not in text and re.search(r"Set apart: .*\n +[\d.]+ s +\d+ thread", text)
+
+
+def test_the_schedule_of_two_ranges_adds_up_to_the_whole(contended):
+    whole, early, late, brief = (
+        schedule_of(contended, *options)
+        for options in (
+            [],
+            ["--to", "-0.5"],
+            ["--from", "-0.5"],
+            ["--from", "-0.6", "--to", "-0.5"],
+        )
+    )
+    for tid, row in whole.items():
+        parts = [part[tid] for part in (early, late) if tid in part]
+        for column in "running", "waiting", "blocked", "switches":
+            summed = sum(getattr(part, column) for part in parts)
+            assert summed == pytest.approx(getattr(row, column), abs=0.002)
+    spans = [row.running + row.waiting + row.blocked for row in brief.values()]
+    assert max(spans) == pytest.approx(100, abs=0.002)
+    alone = Trace(contended.path / "profile").report("-f", "sched", "--to", "0.1", status=1)
+    assert "name the trace" in alone.stderr
+
+
+def test_the_next_command_is_about_the_same_samples(contended):
+    chosen = ["--from", "-0.9", "--process", "*"]
+    found = findings(contended.report(*chosen).stdout)["A contended lock"]
+    assert follow(found) == contended.report(*chosen, "--view", "locks").stdout
+    assert follow(found) != contended.report("--view", "locks").stdout
 
 
 def test_a_wait_counts_for_its_part_of_a_range(contended):

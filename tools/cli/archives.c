@@ -78,7 +78,7 @@ bool merge_archive(const struct merge_options *options, struct profile *profile)
     profile_init(profile);
     bool merged = archive_open(&archive, options->input, printed_errors());
     bool is_ours = (archive.parts & PART_PROFILE) && (archive.parts & PART_TRACE);
-    if (merged && is_ours && !options->directory && !options->vmlinux)
+    if (merged && is_ours && !options->directory && !options->vmlinux && !options->scheduled.end)
         merged = take_own_profile(&archive, options->output, profile);
     else if (merged && archive.parts & (PART_SCRIPT | PART_SAMPLES))
         merged = merge_unpacked(&archive, *options, is_ours, profile);

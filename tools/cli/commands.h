@@ -50,6 +50,10 @@ char *default_merge_output(const char *input);
  * after a failure. */
 bool load_profile(struct profile *profile, const char *given);
 
+/* A profile has only each thread's totals of what the scheduler did. This replaces one that was cut
+ * to a range of time by the whole of `given`, merged anew with totals for that range. */
+bool reload_schedules(struct profile *profile, const char *given);
+
 /* For a command that is suggested; the caller frees it. */
 char *spell_for_shell(const char *path);
 

@@ -66,6 +66,22 @@ bool load_profile(struct profile *profile, const char *given)
     return loaded;
 }
 
+bool reload_schedules(struct profile *profile, const char *given)
+{
+    if (path_is_profile(given))
+        return fail("%s has only each thread's totals; for --from and --to name the trace that it "
+                    "was made from",
+                    given);
+    char *input = whole_input(given);
+    struct merge_options options = {
+        .input = input, .scheduled = {profile->summary.start_time, profile->summary.end_time}};
+    profile_free(profile);
+    bool merged = path_is_archive(input) ? merge_archive(&options, profile)
+                                         : merge(&options, profile, printed_errors());
+    free(input);
+    return merged;
+}
+
 void suggest_symbols(FILE *stream, const struct profile *profile, const char *spelt_trace,
                      const char *asked)
 {

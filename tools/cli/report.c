@@ -31,6 +31,36 @@ static bool apply_shape(struct profile *profile, const struct shape *shape, size
                : shape_profile(profile, shape, printed_errors());
 }
 
+static bool cut_schedules(struct profile *profile, const struct shape *shape, const char *trace)
+{
+    return keep_time_range(profile, shape->from, shape->to, printed_errors()) &&
+           (!profile->is_part || !profile->schedules.count || reload_schedules(profile, trace));
+}
+
+static void add_choice(char **command, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    char *spelt = spell_for_shell(value);
+    char *longer = format_string("%s %s %s", *command, option, spelt);
+    free(spelt);
+    free(*command);
+    *command = longer;
+}
+
+/* The trace and the options that leave samples out, so that a suggested command is about the same.
+ */
+static char *spell_choice(const char *trace, const struct report_options *options,
+                          const struct shape_arguments *shaping)
+{
+    char *command = spell_for_shell(trace);
+    add_choice(&command, "--to", shaping->to);
+    add_choice(&command, "--process", options->processes);
+    add_choice(&command, "--thread", options->threads);
+    add_choice(&command, "--where", options->where);
+    return command;
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct report_options options = {0};
@@ -82,8 +112,8 @@ static int run(const struct command *command, int count, char **arguments)
     warn_if_unused("--method", options.method, chosen_format, "top, callers and callees");
     warn_if_unused("--limit", limit, chosen_format, "top, callers, callees and sched");
     warn_if_unused("--min-percent", min_percent, chosen_format, "callers and callees");
-    if ((choice.where || choice.by || shaping.from || shaping.to) &&
-        strcmp(report_formats()[chosen_format], "sched") == 0)
+    bool is_schedule = strcmp(report_formats()[chosen_format], "sched") == 0;
+    if ((choice.where || choice.by) && is_schedule)
         usage_error(command, "the sched format sums up whole threads; choose some with --thread");
     check_labels(command, options.labels, chosen_format);
     if (!format && !report_format_has_files(chosen_format) && output && ends_with(output, ".json"))
@@ -102,9 +132,12 @@ static int run(const struct command *command, int count, char **arguments)
 
     const char *trace = operands[0] ? operands[0] : DEFAULT_TRACE;
     char *spelt = spell_for_shell(trace);
-    options.trace = spelt;
+    char *chosen = spell_choice(trace, &options, &shaping);
+    options.trace = chosen;
+    options.from = shaping.from;
     struct profile profile;
     bool written = load_profile(&profile, trace) &&
+                   (!is_schedule || cut_schedules(&profile, &shape, trace)) &&
                    (!options.is_async || choose_logical_stacks(&profile, chosen_format)) &&
                    choose_by_labels(&profile, choice, printed_errors());
     if (written && folds)
@@ -114,6 +147,7 @@ static int run(const struct command *command, int count, char **arguments)
     if (written && !chosen_format && !output && options.view == VIEW_CPU)
         suggest_symbols(stdout, &profile, spelt, NULL);
     profile_free(&profile);
+    free(chosen);
     free(spelt);
     return written ? 0 : EXIT_FAILED;
 }

@@ -95,6 +95,10 @@ char *name_scope(const char *name, unsigned levels)
     char *lambda = strstr(scope, ".lambda#"); /* it follows the method that it is in */
     if (lambda)
         *lambda = '\0';
+    char *made = strstr(scope, "$$Lambda"); /* a class that Java makes for one, after its host */
+    char *method = made ? strrchr(made, '.') : NULL;
+    if (method)
+        memmove(made, method, strlen(method) + 1);
     while (levels--)
         drop_last_part(scope);
     if (*scope)

@@ -4,6 +4,9 @@
 
 #include "tools/formats/profile.h"
 
+/* All of the kernel as one frame. It needs no "_[k]" to say so. */
+#define KERNEL_GROUP "[kernel]"
+
 /* A function as a stack shows it: the one inlined at `position`, or else the code's own. */
 struct shown_function {
     uint32_t name;

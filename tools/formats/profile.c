@@ -61,6 +61,7 @@ static const struct table {
     TABLE(18, label_sets.nodes, true),
     TABLE(19, requests, false),
     TABLE(20, throttlings, false),
+    TABLE(21, scopes, false),
 };
 
 static struct any_vector get_table(const struct profile *profile, const struct table *table)
@@ -242,6 +243,8 @@ static bool strings_are_in_range(const struct profile *profile)
     vector_each (position, &profile->positions)
         highest =
             LARGER(LARGER(highest, position->text), LARGER(position->function, position->file));
+    vector_each (scope, &profile->scopes)
+        highest = LARGER(highest, LARGER(scope->type, scope->name_space));
     vector_each (process, &profile->processes)
         highest = LARGER(highest, LARGER(process->name, process->attributes));
     vector_each (thread, &profile->threads)

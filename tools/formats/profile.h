@@ -1,9 +1,9 @@
 /* The profile: samples with everything that a report shows, and nothing that refers outside.
  *
  * It is a set of tables that refer to one another by number. Item 0 of every table but the samples,
- * notes, bytes, marks, runtime events, fields, schedules, requests and throttlings is blank and
- * means "none". The structures are stored as they are, so they have no implicit padding and only
- * ever grow at the end. See docs/reference/formats.md. */
+ * notes, bytes, marks, runtime events, fields, schedules, requests, throttlings and scopes is blank
+ * and means "none". The structures are stored as they are, so they have no implicit padding and
+ * only ever grow at the end. See docs/reference/formats.md. */
 #ifndef TOOLS_FORMATS_PROFILE_H
 #define TOOLS_FORMATS_PROFILE_H
 
@@ -118,6 +118,13 @@ struct profile_position {
     uint32_t caller; /* a lower number */
     uint32_t text;   /* of the line, if its file was at hand */
     uint32_t module; /* of an inlined method, if it is known */
+};
+
+/* For a name whose dots alone would give a wrong type or namespace. They are in order of `name`. */
+struct profile_scope {
+    uint32_t name; /* of a method, or of the type of an object */
+    uint32_t type;
+    uint32_t name_space; /* 0 for the global one */
 };
 
 /* An instruction: the sampled one, or in a caller the last byte of the call. */
@@ -248,6 +255,7 @@ struct profile {
     struct tree label_sets;
     VECTOR(struct profile_request) requests;
     VECTOR(struct profile_throttling) throttlings;
+    VECTOR(struct profile_scope) scopes;
 
     /* Not stored: the stacks that were cut have a frame that says so. */
     bool cuts_are_frames;

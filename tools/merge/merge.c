@@ -8,6 +8,7 @@
 #include "tools/merge/earlier_names.h"
 #include "tools/merge/kept_logs.h"
 #include "tools/merge/names/cached_names.h"
+#include "tools/merge/names/scopes.h"
 #include "tools/merge/origin.h"
 #include "tools/merge/package_lists.h"
 #include "tools/merge/script_samples.h"
@@ -163,6 +164,7 @@ static bool read_samples(struct sample_merger *merger, const char *path, bool is
         sample_merger_finish(merger, error);
     drop_root_names(merger->profile, merger->machine.modules.roots);
     read_package_lists(merger->profile);
+    read_scopes(merger->profile);
     struct profile_summary *summary = &merger->profile->summary;
     if (merger->header.wall_clock_offset && summary->start_time)
         summary->wall_start_time = summary->start_time + (uint64_t)merger->header.wall_clock_offset;
@@ -293,6 +295,7 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
                                : copy_string(LIVE_KERNEL_SYMBOLS);
     merger->symbolizer.kernel_symbols_path = kernel_symbols;
     merger->vmlinux = options->vmlinux;
+    merger->scheduled = options->scheduled;
     if (options->directory)
         code_sources_add_directory(&merger->machine.sources, options->directory);
 

@@ -17,7 +17,10 @@ struct report_options {
     const char *labels; /* KEY=VALUE with commas between, for pprof; or NULL */
     const char *by;     /* the keys that the profile was split by, see by_label.h; or NULL */
     const char *where;  /* the conditions that it was cut down by; or NULL */
-    const char *trace;  /* as a command that is suggested has to spell it; or NULL */
+    /* For a command that is suggested: the trace with the options that choose its samples, but for
+     * the value of --from, which is apart. Each may be NULL. */
+    const char *trace;
+    const char *from;
     /* These two tell what was done to the profile, see shape/shape.h; or how a page opens. */
     const char *mine;
     enum grouping grouping;

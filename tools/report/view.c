@@ -72,7 +72,7 @@ static uint32_t name_of(struct view *view, const struct profile_frame *frame,
         add_source_place(&name, profile, position, frame->il_offset);
         text_add_char(&name, ')');
     }
-    if (code->kind == CODE_KERNEL)
+    if (code->kind == CODE_KERNEL && strcmp(name.data, KERNEL_GROUP) != 0)
         text_add(&name, "_[k]");
     uint32_t number = (uint32_t)(position - profile->positions.items);
     struct name_facts facts = {

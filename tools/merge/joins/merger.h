@@ -6,6 +6,7 @@
 #include "tools/base/range_map.h"
 #include "tools/formats/perf_header.h"
 #include "tools/merge/joins/deferred_chains.h"
+#include "tools/merge/joins/task_clock.h"
 #include "tools/merge/joins/tracepoints.h"
 #include "tools/merge/lines/source_maps.h"
 #include "tools/merge/names/frame_cache.h"
@@ -45,9 +46,10 @@ struct sample_merger {
     struct word_map unsampled_threads; /* by profile process */
     const char *trace;                 /* the directory that is being merged, or NULL */
     const char *vmlinux;               /* the kernel's ELF file, or NULL */
-    VECTOR(uint16_t) event_numbers;    /* the profile's, or 0, for each of the header's events */
-    struct tracepoints *tracepoints;   /* NULL unless it has one */
-    VECTOR(void *) joins;              /* the state of each */
+    struct counted_time scheduled;
+    VECTOR(uint16_t) event_numbers;  /* the profile's, or 0, for each of the header's events */
+    struct tracepoints *tracepoints; /* NULL unless it has one */
+    VECTOR(void *) joins;            /* the state of each */
     void (*tell_fact)(struct sample_merger *, const struct thread_fact *); /* to each of them */
 };
 

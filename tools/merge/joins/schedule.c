@@ -139,6 +139,7 @@ static struct task *get_task(struct schedule *schedule, uint32_t id)
     if (!task) {
         task = allocate(1, sizeof *task);
         task->id = id;
+        task->clock.counted = schedule->merger->scheduled;
         pointer_map_put(&schedule->tasks, id, task);
     }
     return task;
@@ -291,7 +292,7 @@ static void schedule_take_sample(void *state, const struct perf_record *record,
         if (task && source->meaning == TELLS_WAKE)
             task_clock_wake(&task->clock, record->time);
         else if (task)
-            task->clock.totals.migrations++;
+            task_clock_migrate(&task->clock, record->time);
     } else if (source->meaning == TELLS_SWITCH && !schedule->has_switch_records) {
         take_switch(schedule, source, record, sample);
     } else if (task && source->meaning == TELLS_CHOSEN_WAIT && record->sample.period) {

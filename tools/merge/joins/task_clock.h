@@ -15,7 +15,13 @@ enum task_state {
     TASK_WOKEN,
 };
 
+/* Only what lies between these goes into the totals. An `end` of 0 is none. */
+struct counted_time {
+    uint64_t first, end;
+};
+
 struct task_clock {
+    struct counted_time counted;
     enum task_state state;
     uint64_t since;
     uint64_t blocked_at; /* until it runs again; otherwise 0 */
@@ -24,6 +30,7 @@ struct task_clock {
 
 void task_clock_leave(struct task_clock *clock, uint64_t time, bool is_blocking);
 void task_clock_wake(struct task_clock *clock, uint64_t time);
+void task_clock_migrate(struct task_clock *clock, uint64_t time);
 
 /* Its steps since the last one may have been lost, so the stretch that is open does not count. */
 void task_clock_forget(struct task_clock *clock);

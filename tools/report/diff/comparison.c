@@ -1,5 +1,6 @@
 #include "tools/report/diff/comparison.h"
 
+#include "tools/formats/name_parts.h"
 #include "tools/report/diff/changes.h"
 #include "tools/report/diff/common_ground.h"
 #include "tools/report/diff/lasting_name.h"
@@ -23,9 +24,10 @@ struct adder {
 static struct matched_name match_name(struct comparison *comparison, const char *name)
 {
     char *plain = lasting_name(name);
-    struct matched_name matched = {strings_intern(&comparison->names, plain),
-                                   name[0] == '[' && strstr(name, "+0x"),
-                                   comparison->kernel != KERNEL_KEPT && ends_with(name, "_[k]")};
+    struct matched_name matched = {
+        strings_intern(&comparison->names, plain), name[0] == '[' && strstr(name, "+0x"),
+        comparison->kernel != KERNEL_KEPT &&
+            (ends_with(name, "_[k]") || strcmp(name, KERNEL_GROUP) == 0)};
     free(plain);
     return matched;
 }

@@ -76,7 +76,9 @@ static void add(struct search *search, const char *title, char *measure, const c
 
 static char *report_command(const struct search *search, const char *options)
 {
-    return format_string("jitagent report %s %s", search->trace, options);
+    const char *from = search->view->options->from;
+    return format_string("jitagent report %s%s%s %s", search->trace, from ? " --from " : "",
+                         from ? from : "", options);
 }
 
 static char *record_command(const char *options)
@@ -150,7 +152,7 @@ static void find_baseline(struct search *search)
         return;
     const struct profile *profile = search->profile;
     const struct profile_code *code = hottest_late_baseline(search);
-    char *options = format_string("--tiers --from %.1f",
+    char *command = format_string("jitagent report %s --tiers --from %.1f", search->trace,
                                   (double)profile->skipped_time / 1e9 + search->seconds / 2);
     add(search, "Code still at Tier0",
         format_string("%.0f%% of the second half's CPU time is in code that is not optimised",
@@ -158,8 +160,7 @@ static void find_baseline(struct search *search)
         "Hottest",
         format_string("%s [%s]", profile_string(profile, code->name),
                       code->tier ? profile_string(profile, code->tier) : "Tier0"),
-        report_command(search, options));
-    free(options);
+        command);
 }
 
 static void find_exceptions(struct search *search)

@@ -1,5 +1,6 @@
 #include "tools/report/html/functions.h"
 
+#include "tools/formats/name_parts.h"
 #include "tools/formats/origins.h"
 #include "tools/report/shape/groups.h"
 
@@ -21,7 +22,7 @@ void page_functions_free(struct page_functions *functions)
 
 uint32_t pack_frame_name(struct pack *pack, const char *name, unsigned kind)
 {
-    if (kind != CODE_KERNEL)
+    if (kind != CODE_KERNEL || strcmp(name, KERNEL_GROUP) == 0)
         return pack_string(pack, *name ? name : "[unknown]");
     char *marked = format_string("%s_[k]", name);
     uint32_t number = pack_string(pack, marked);
