@@ -3,7 +3,6 @@
 #include "tools/perf_events/open.h"
 #include "tools/record/perf/cpus.h"
 #include "tools/record/perf/refusal.h"
-#include "tools/record/perf/thread_rings.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -198,16 +197,6 @@ bool open_events_add_thread_ring(struct open_events *events, pid_t tid, size_t r
     return add_set(events, tid, place) == OPENED;
 }
 
-static bool open_on_threads(struct open_events *events)
-{
-    thread_rings_follow(events, (struct pid_list){&events->target.pid, 1});
-    thread_rings_follow(events, events->plan->further_pids);
-    thread_rings_follow(events, (struct pid_list){0}); /* for those that are running */
-    return events->all.count ||
-           explain_refusal(&events->plan->events.items[events->refused], events->target,
-                           events->cause_of_gap ? events->cause_of_gap : ESRCH, events->error);
-}
-
 static enum outcome open_on_cpus(struct open_events *events)
 {
     struct cpus online = cpus_online();
@@ -263,7 +252,7 @@ bool open_events_open(struct open_events *events, struct sampling_plan *plan, st
         *events =
             (struct open_events){.plan = plan, .error = error, .target = target, .target_end = -1};
         if (plan->has_thread_rings)
-            return open_on_threads(events);
+            return true;
         enum outcome outcome = open_on_cpus(events);
         int cause = errno;
         if (outcome == OPENED && plan->has_chosen_ring_size && plan->ring_size < wanted)

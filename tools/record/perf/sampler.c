@@ -11,6 +11,7 @@
 #include "tools/record/perf/kernel_build_id.h"
 #include "tools/record/perf/probe.h"
 #include "tools/record/perf/relay.h"
+#include "tools/record/perf/thread_rings.h"
 #include "tools/record/perf/tuning.h"
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
@@ -333,7 +334,8 @@ static struct sampler *open_sampler(const struct sampler_request *request)
     if (is_planned)
         sampler->base.method = coverage_choose(&sampler->coverage, &sampler->plan, target);
     if (!is_planned ||
-        !open_events_open(&sampler->events, &sampler->plan, target, request->error)) {
+        !open_events_open(&sampler->events, &sampler->plan, target, request->error) ||
+        (sampler->plan.has_thread_rings && !thread_rings_open(&sampler->events))) {
         close_sampler(&sampler->base);
         return NULL;
     }

@@ -1,6 +1,7 @@
 #include "tools/record/perf/thread_rings.h"
 
 #include "tools/record/perf/cpus.h"
+#include "tools/record/perf/refusal.h"
 #include "tools/target/running_process.h"
 
 #include <errno.h>
@@ -166,6 +167,16 @@ bool thread_rings_follow(struct open_events *events, struct pid_list processes)
         has_new |= add_new_threads(events, processes.items[i], &known);
     word_map_free(&known);
     return has_new;
+}
+
+bool thread_rings_open(struct open_events *events)
+{
+    thread_rings_follow(events, (struct pid_list){&events->target.pid, 1});
+    thread_rings_follow(events, events->plan->further_pids);
+    thread_rings_follow(events, (struct pid_list){0}); /* for those that are running */
+    return events->all.count ||
+           explain_refusal(&events->plan->events.items[events->refused], events->target,
+                           events->cause_of_gap ? events->cause_of_gap : ESRCH, events->error);
 }
 
 void thread_rings_note_sample(struct open_events *events, const struct open_event *source)

@@ -13,6 +13,9 @@
  */
 void thread_rings_plan_if_needed(struct sampling_plan *plan, struct target target);
 
+/* Follows `open_events_open`, which opens nothing for such a plan. False after an error. */
+bool thread_rings_open(struct open_events *events);
+
 /* Call it after a drain. It enlarges rings, closes those that have ended, and opens what the
  * threads of `processes` lack. Returns whether any thread was new. */
 bool thread_rings_follow(struct open_events *events, struct pid_list processes);
