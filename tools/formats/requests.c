@@ -1,7 +1,5 @@
 #include "tools/formats/requests.h"
 
-#define WEIGHT_STEPS 32.0
-
 bool profile_has_logical_stacks(const struct profile *profile)
 {
     vector_each (event, &profile->events) {
@@ -24,17 +22,23 @@ bool profile_use_logical_stacks(struct profile *profile, struct error *error)
 
 double sample_request_weight(const struct profile_sample *sample)
 {
-    return sample->request_weight ? (sample->request_weight - 1) / WEIGHT_STEPS : 1;
+    return sample->request_weight ? (sample->request_weight - 1) / REQUEST_WEIGHT_STEPS : 1;
 }
 
 void sample_set_request_weight(struct profile_sample *sample, double weight)
 {
-    sample->request_weight = (uint16_t)SMALLER(weight * WEIGHT_STEPS + 1.5, UINT16_MAX);
+    sample->request_weight = (uint16_t)SMALLER(weight * REQUEST_WEIGHT_STEPS + 1.5, UINT16_MAX);
 }
 
 static bool is_wait(const struct profile *profile, const struct profile_sample *sample)
 {
     return profile->events.items[sample->event].view == VIEW_AWAIT;
+}
+
+double sample_weighed_period(const struct profile *profile, const struct profile_sample *sample)
+{
+    double weight = is_wait(profile, sample) ? 1 : sample_request_weight(sample);
+    return SMALLER((double)sample->period * weight, 0x1p63);
 }
 
 void profile_use_request_weights(struct profile *profile)
@@ -44,8 +48,10 @@ void profile_use_request_weights(struct profile *profile)
     vector_each (sample, &profile->samples) {
         double weight = is_wait(profile, sample) ? 1 : sample_request_weight(sample);
         has_weights |= weight != 1;
-        if (weight != 1)
-            sample->period = (uint64_t)SMALLER((double)sample->period * weight + 0.5, 0x1p63);
+        if (weight != 1) {
+            sample->period = (uint64_t)(sample_weighed_period(profile, sample) + 0.5);
+            sample->request_weight = 0;
+        }
         if (weight > 0)
             profile->samples.items[kept++] = *sample;
     }
@@ -60,6 +66,7 @@ void profile_drop_request_weights(struct profile *profile)
         double weight = sample_request_weight(sample);
         if (is_wait(profile, sample) && weight > 1)
             sample->period = (uint64_t)((double)sample->period / weight);
+        sample->request_weight = 0;
     }
     vector_each (request, &profile->requests)
         request->weight = 0;

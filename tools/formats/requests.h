@@ -5,6 +5,8 @@
 
 #include "tools/formats/profile.h"
 
+#define REQUEST_WEIGHT_STEPS 32.0 /* a sample's weight is a whole number of such parts of 1 */
+
 /* The sample with its logical stack in place of its thread's. */
 static inline struct profile_sample sample_logical(const struct profile_sample *sample)
 {
@@ -26,10 +28,14 @@ bool profile_use_logical_stacks(struct profile *profile, struct error *error);
 double sample_request_weight(const struct profile_sample *sample);
 void sample_set_request_weight(struct profile_sample *sample, double weight);
 
-/* Lets the samples of bursts stand for the others, which go. */
+/* Its period times that weight, in any view. */
+double sample_weighed_period(const struct profile *profile, const struct profile_sample *sample);
+
+/* Lets the samples of bursts stand for the others, which go. The weights move into the periods, so
+ * that no later stage applies them again. */
 void profile_use_request_weights(struct profile *profile);
 
-/* For a look at single requests: each wait stands for itself alone. */
+/* For a look at single requests: each sample and wait stands for itself alone. */
 void profile_drop_request_weights(struct profile *profile);
 
 /* For how many it stands. */

@@ -1,4 +1,5 @@
-/* Samples added up by stack and labels, which is all that pprof and OTLP hold of them. */
+/* Samples added up by stack and labels, which is all that pprof and OTLP hold of them.
+ * Their readers choose by endpoint, so where requests were sampled, the bursts stand for all. */
 #ifndef TOOLS_REPORT_EXPORT_SUMS_H
 #define TOOLS_REPORT_EXPORT_SUMS_H
 
@@ -15,6 +16,7 @@ struct sums {
     VECTOR(struct sum) all;
     struct word_map numbers;
     uint64_t count, amount; /* of them all */
+    double count_carry, amount_carry;
 };
 
 /* Samples with one stack are added up if they have the same `owner`, which is below 2^31. */

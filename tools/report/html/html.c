@@ -18,6 +18,12 @@ struct writer {
     uint64_t last_time;
 };
 
+/* The columns that only some views have. */
+struct extras {
+    bool logical_stacks;
+    bool request_weights;
+};
+
 struct timed {
     uint64_t time;
     size_t index;
@@ -61,7 +67,7 @@ static struct pack_table add_view_table(struct writer *writer, size_t view_index
     return pack_add_table(&writer->data, name, columns);
 }
 
-/* These two have a row for each sample too, and only a page that needs them pays for them. */
+/* These three have a row for each sample too, and only a page that needs them pays for them. */
 static void add_owners(struct writer *writer, size_t view_index, const struct timed *order,
                        size_t count)
 {
@@ -85,7 +91,18 @@ static void add_logical_stacks(struct writer *writer, size_t view_index, const s
     }
 }
 
-static void add_samples(struct writer *writer, size_t event, size_t view_index, bool has_logical)
+static void add_request_weights(struct writer *writer, size_t view_index, const struct timed *order,
+                                size_t count)
+{
+    struct pack_table table = add_view_table(writer, view_index, "requestWeight");
+    for (size_t i = 0; i < count; i++) {
+        double weight = sample_request_weight(&writer->profile->samples.items[order[i].index]);
+        pack_add_row(table, (uint64_t)(weight * REQUEST_WEIGHT_STEPS));
+    }
+}
+
+static void add_samples(struct writer *writer, size_t event, size_t view_index,
+                        struct extras extras)
 {
     const struct profile *profile = writer->profile;
     VECTOR(struct timed) order = {0};
@@ -114,14 +131,16 @@ static void add_samples(struct writer *writer, size_t event, size_t view_index, 
     }
     if (writer->requests.owners)
         add_owners(writer, view_index, order.items, order.count);
-    if (has_logical)
+    if (extras.logical_stacks)
         add_logical_stacks(writer, view_index, order.items, order.count);
+    if (extras.request_weights)
+        add_request_weights(writer, view_index, order.items, order.count);
     writer->last_time = LARGER(writer->last_time, time);
     vector_free(&order);
 }
 
 static void describe_view(struct writer *writer, const struct profile_event *event,
-                          bool has_logical)
+                          struct extras extras)
 {
     const struct profile *profile = writer->profile;
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
@@ -132,7 +151,9 @@ static void describe_view(struct writer *writer, const struct profile_event *eve
     json_string(head, "unit", profile_weight_unit(profile, event).name);
     json_unsigned(head, "frequency", event->view == VIEW_CPU ? event->frequency : 0);
     json_unsigned(head, "lost", lost);
-    json_boolean(head, "logical", has_logical);
+    json_boolean(head, "logical", extras.logical_stacks);
+    json_number(head, "requestWeightSteps", "%g",
+                extras.request_weights ? REQUEST_WEIGHT_STEPS : 0);
     pack_write_text(&writer->data, "event", profile_string(profile, event->name));
     json_end(head);
 }
@@ -143,10 +164,11 @@ static void add_views(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     bool *is_shown = allocate(profile->events.count, sizeof *is_shown);
-    bool *has_logical = allocate(profile->events.count, sizeof *has_logical);
+    struct extras *extras = allocate(profile->events.count, sizeof *extras);
     vector_each (sample, &profile->samples) {
         is_shown[sample->event] = true;
-        has_logical[sample->event] |=
+        extras[sample->event].request_weights |= sample_request_weight(sample) != 1;
+        extras[sample->event].logical_stacks |=
             sample->logical_stack && sample->logical_stack != sample->stack;
     }
     is_shown[writer->view->event] = true;
@@ -157,12 +179,12 @@ static void add_views(struct writer *writer)
         if (!is_shown[i] && profile->events.items[i].view == VIEW_CPU)
             continue;
         first = i == writer->view->event ? count : first;
-        describe_view(writer, &profile->events.items[i], has_logical[i]);
-        add_samples(writer, i, count++, has_logical[i]);
+        describe_view(writer, &profile->events.items[i], extras[i]);
+        add_samples(writer, i, count++, extras[i]);
     }
     json_end(&writer->data.head);
     json_unsigned(&writer->data.head, "firstView", first);
-    free(has_logical);
+    free(extras);
     free(is_shown);
 }
 

@@ -10,7 +10,7 @@ import { Names, namingOf } from "./names.js";
 import { profileTable } from "./profile-table.js";
 import { Profile } from "./profile.js";
 import { RequestChooser } from "./requests.js";
-import { columnsWhere, sampleColumns, Samples } from "./samples.js";
+import { columnsWeighedFor, columnsWhere, sampleColumns, Samples } from "./samples.js";
 import { explainEmptiness, showScarcity } from "./scarcity.js";
 import { detailsOf, parseNumbers, parseRange, Store } from "./state.js";
 import { showSummary } from "./summary.js";
@@ -103,7 +103,11 @@ export class ProfilePage {
         const value = requests ? request || endpoint : 0;
         if (!value && !logical && !mine) return all;
         const key = request ? "request" : "endpoint";
-        const columns = value ? columnsWhere(all.column, key, value) : all.column;
+        const weighed =
+            value || logical
+                ? columnsWeighedFor(all.column, all.view, request ? "single" : "bursts")
+                : all.column;
+        const columns = value ? columnsWhere(weighed, key, value) : weighed;
         return new Samples(all.view, columns, threads.length, { logical, mine });
     }
 

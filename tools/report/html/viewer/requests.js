@@ -66,8 +66,9 @@ export class RequestChooser {
         this.picker.onchange = () => this.choose({ endpoint: this.picker.value, request: "" });
         this.pickerOnce = remembered(this.showPicker.bind(this));
         this.tablesOnce = remembered(this.showTables.bind(this));
+        const burstsOnce = remembered((/** @type {Samples} */ all) => all.ofBursts());
         this.weighOnce = remembered((/** @type {Samples} */ all, /** @type {Filter} */ filter) =>
-            all.weighBy("endpoint", filter),
+            burstsOnce(all).weighBy("endpoint", filter),
         );
         this.stackButtons = [
             ["Thread", "What was on the thread's stack"],

@@ -16,6 +16,8 @@ import { kindNumber, KINDS } from "./theme.js";
  * @property {number} frequency
  * @property {number} lost
  * @property {boolean} logical its samples have logical stacks too
+ * @property {number} requestWeightSteps what stands for 1 in the column `requestWeight`, which a
+ *     view has if requests were sampled; or 0
  */
 
 /**
@@ -98,6 +100,24 @@ export function columnsWhere(columns, key, value) {
 }
 
 /**
+ * The same columns, with the weights that suit a question if requests were sampled: only the bursts
+ * know endpoints and logical stacks, and stand for all, while a single request stands for itself.
+ * tools/formats/requests.h has the rules.
+ * @param {(name: string) => Column} columns
+ * @param {View} view
+ * @param {"bursts" | "single"} question
+ */
+export function columnsWeighedFor(columns, { kind, requestWeightSteps: steps }, question) {
+    const areWeighed = kind === "await";
+    if (!steps || areWeighed === (question === "bursts")) return columns;
+    const factors = columns("requestWeight");
+    const weights = Float64Array.from(columns("weight"), (weight, i) =>
+        areWeighed ? weight / Math.max(factors[i] / steps, 1) : (weight * factors[i]) / steps,
+    );
+    return (/** @type {string} */ name) => (name === "weight" ? weights : columns(name));
+}
+
+/**
  * @param {Column} sorted
  * @param {number} value
  */
@@ -157,6 +177,14 @@ export class Samples {
         /** The samples' numbers, thread by thread. */
         this.byThread = new Uint32Array(this.count);
         for (let i = 0; i < this.count; i++) this.byThread[next[this.thread[i]]++] = i;
+    }
+
+    /** The same samples as they count for endpoints. */
+    ofBursts() {
+        const columns = columnsWeighedFor(this.column, this.view, "bursts");
+        return columns === this.column
+            ? this
+            : new Samples(this.view, columns, this.threadWeights.all.length, {});
     }
 
     /**
