@@ -84,7 +84,40 @@ static struct variances vary_by_sampling(const struct comparison *comparison,
     return variances;
 }
 
-/* tools/report/html/viewer/diff-page.js repeats this for each stack. */
+static int larger_side(const struct comparison *comparison)
+{
+    return whole_growth(comparison) > 0 ? AFTER : BEFORE;
+}
+
+/* A side that barely waited has too few waits to tell any share, and could pass for a short piece
+ * of the other. It is no such piece if the stacks that it has did not grow in step with the whole.
+ * Returns how many times its weight those have on the larger side, or 0 if they are most of it. */
+static double find_shared_ratio(const struct comparison *comparison)
+{
+    const struct side *larger = &comparison->sides[larger_side(comparison)];
+    const struct side *smaller = &comparison->sides[!larger_side(comparison)];
+    if (comparison_view(comparison) == VIEW_CPU || strcmp(comparison->unit, "microseconds") != 0)
+        return 0;
+    double shared = 0;
+    for (size_t node = 0; node < smaller->own.count; node++)
+        shared += smaller->own.items[node].weight > 0 ? larger->own.items[node].weight : 0;
+    shared = fmax(shared, smaller->whole.weight);
+    return shared < larger->whole.weight / 2 ? shared / smaller->whole.weight : 0;
+}
+
+/* By how many standard deviations some waits outgrew those that both sides have; or 0. */
+static double outgrowth(const struct comparison *comparison, const struct tally *tallies,
+                        double shift)
+{
+    int larger = larger_side(comparison);
+    double ratio = comparison->shared_ratio;
+    double excess = tallies[larger].weight - ratio * tallies[!larger].weight;
+    if (ratio == 0 || excess <= 0 || (shift > 0) != (larger == AFTER))
+        return 0;
+    return excess / sqrt(ratio * (tallies[BEFORE].squares + tallies[AFTER].squares));
+}
+
+/* tools/report/html/viewer/judgement.js repeats this for each stack. */
 static void judge(const struct comparison *comparison, struct change *change, double among_runs)
 {
     const double least = 1e-9;
@@ -104,6 +137,10 @@ static void judge(const struct comparison *comparison, struct change *change, do
         bool may_be_speed = fabs(shift) <= margin || is_displaced || shift * growth < 0;
         double drift = may_be_speed ? comparison->whole_margin * earlier : 0;
         margin = fmax(hypot(limit * sqrt(variances.of_amounts), drift), least);
+    } else {
+        double deviations = outgrowth(comparison, change->tallies, shift);
+        if (deviations > 0)
+            margin = fmax(fmin(margin, fabs(shift) * limit / deviations), least);
     }
     change->size = 100 * (comparison->absolute ? growth : shift);
     change->margin = 100 * margin;
@@ -183,6 +220,7 @@ void find_changes(struct comparison *comparison)
         side->unsampled =
             totals[strings_find(&comparison->names, UNSAMPLED_NAME)].tallies[i].weight;
     }
+    comparison->shared_ratio = find_shared_ratio(comparison);
     comparison->limit = choose_limit(comparison);
     judge_changes(comparison, &comparison->totals, true);
     judge_changes(comparison, &comparison->own, false);

@@ -81,6 +81,7 @@ struct comparison {
     bool unsampled_differs; /* by the samplers' doing */
     double limit;           /* in standard deviations */
     double whole_margin;    /* how far noise could move the whole, as a fraction */
+    double shared_ratio;    /* if most waits of one side are new: how the others compare; or 0 */
     struct uneven_inlining uneven;
     struct tree tree;
     struct strings names;

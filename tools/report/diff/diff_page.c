@@ -82,6 +82,7 @@ bool write_diff_page(FILE *stream, const struct comparison *comparison, struct e
     json_string(&pack.head, "unit", comparison->unit);
     json_number(&pack.head, "limit", "%.17g", comparison->limit);
     json_number(&pack.head, "drift", "%.17g", comparison->whole_margin);
+    json_number(&pack.head, "sharedRatio", "%.17g", comparison->shared_ratio);
     json_boolean(&pack.head, "absolute", comparison->absolute);
     json_boolean(&pack.head, "total", comparison->by_total);
     json_array(&pack.head, "runs");

@@ -35,6 +35,7 @@ import { nameCell } from "./table.js";
  * @property {boolean} total
  * @property {number} limit in standard deviations
  * @property {number} drift how far noise could move the whole, as a fraction
+ * @property {number} sharedRatio if most waits of one run are new: how the others compare; or 0
  * @property {{name: string, command: string, samples: number, scale: number, coarseness: number}[]}
  *     runs `scale` turns a weight into the unit
  */

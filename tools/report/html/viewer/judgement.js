@@ -13,7 +13,7 @@
  * @returns {Change}
  */
 export function judge({ wholes, head }, tallies, scatter) {
-    const { absolute, drift, runs } = head;
+    const { absolute, drift, runs, sharedRatio } = head;
     const limit = head.limit * Math.sqrt(scatter);
     const [before, after] = tallies;
     /** @type {(some: Tally[], run: number) => number} */
@@ -42,7 +42,13 @@ export function judge({ wholes, head }, tallies, scatter) {
     const isDisplaced = Math.abs(growth) < (Math.abs(wholeGrowth) * earlier) / 2;
     const keepsShare = Math.abs(shift) <= Math.max(limit * Math.sqrt(ofShares), 1e-9);
     if (!absolute) {
-        const verdict = keepsShare ? "noise" : isDisplaced ? "displaced" : "changed";
+        const [smaller, larger] = wholeGrowth > 0 ? [before, after] : [after, before];
+        const outgrew =
+            sharedRatio > 0 &&
+            shift * wholeGrowth > 0 &&
+            larger.weight - sharedRatio * smaller.weight >
+                limit * Math.sqrt(sharedRatio * (before.squares + after.squares));
+        const verdict = keepsShare && !outgrew ? "noise" : isDisplaced ? "displaced" : "changed";
         return { points: 100 * shift, verdict, tallies };
     }
     const mayBeSpeed = keepsShare || isDisplaced || shift * growth < 0;
