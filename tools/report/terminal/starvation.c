@@ -14,6 +14,7 @@ enum {
 struct starvation {
     uint64_t first, last;
     uint64_t most_workers;
+    bool has_lulls;
 };
 
 struct blocker {
@@ -37,6 +38,8 @@ static bool is_of_type(const struct profile *profile, const struct profile_runti
 static struct starvation find_starvation(const struct profile *profile)
 {
     struct starvation found = {0};
+    uint64_t earlier_workers = 0;
+    bool has_recovered = false;
     vector_each (event, &profile->runtime_events) {
         if (!is_of_type(profile, event, JITAGENT_EVENT_THREAD_POOL))
             continue;
@@ -45,12 +48,16 @@ static struct starvation find_starvation(const struct profile *profile)
         const struct profile_field *processors = event_field(profile, event, "processors");
         if (!reason || reason->type != FIELD_TEXT || !workers)
             continue;
+        bool is_beyond_limit = processors && workers->value > 2 * processors->value;
         if (strcmp(profile_string(profile, (uint32_t)reason->value), "starvation") == 0 ||
-            (processors && workers->value > LARGER(2 * processors->value, found.most_workers))) {
+            (is_beyond_limit && workers->value > earlier_workers)) {
             found.first = found.first ? found.first : event->time;
             found.last = event->time;
             found.most_workers = LARGER(found.most_workers, workers->value);
+            found.has_lulls = has_recovered;
         }
+        has_recovered |= found.first && processors && !is_beyond_limit;
+        earlier_workers = workers->value;
     }
     return found;
 }
@@ -123,7 +130,8 @@ void write_starvation(FILE *stream, const struct profile *profile, size_t width)
         return;
     fprintf(
         stream,
-        "Starved:  the thread pool ran out of threads from %.1f s to %.1f s, and grew to %llu\n",
+        "Starved:  the thread pool ran out of threads %sfrom %.1f s to %.1f s, and grew to %llu\n",
+        found.has_lulls ? "on and off " : "",
         (double)(found.first - profile->summary.start_time + profile->skipped_time) / 1e9,
         (double)(found.last - profile->summary.start_time + profile->skipped_time) / 1e9,
         (unsigned long long)found.most_workers);
