@@ -3,16 +3,22 @@
 import json
 import os
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from tests import service
+from tests.consumers import PPROF, Pprof
+from tests.e2e import pages
 from tests.e2e.conftest import require
+from tests.e2e.pages import number_in
 from tests.service import attached, endpoints, launched, serving
+from tests.stores import Store
 from tests.support import JITAGENT, Trace, record, run
 
+chromium, page = pages.chromium, pages.page
 pytestmark = pytest.mark.extended
 SECRET = "hunter2"
 GRPC_CALL = "POST /greet.Greeter/SayHello"
@@ -217,22 +223,66 @@ def test_a_starved_pool_is_found_with_what_blocked_it(command, tmp_path):
             client.ask("/blocking", "/blocking", "/waiting")
         with attached(tmp_path / "starved", client.pid) as starved:
             client.ask_at_once(4 * len(os.sched_getaffinity(0)) + 8, "/blocking")
+            client.ask("/blocking")  # a lull, after which the pool need not grow as far
+            client.ask_at_once(4 * len(os.sched_getaffinity(0)) + 2, "/blocking")
     assert "Starved" not in calm.report().stdout
     assert endpoints(calm)["GET /blocking"]["blocked_us"] > 50_000
     finding = starved.report().stdout.split("Starved:")[1].split("\n\n")[0]
-    assert "Service.Blocking()" in finding
+    assert "Service.Blocking()" in finding and "on and off from" in finding
 
 
-def test_a_flood_is_sampled_and_weighed(command, tmp_path):
+def shares_of(stacks):
+    """Of each endpoint in a profile that is split by them."""
+    names = {stack[1] for stack in stacks}
+    return {
+        name[len("[endpoint=") : -1]: stacks.share(lambda stack: stack[1] == name) for name in names
+    }
+
+
+def shares_in_pprof(path):
+    amounts = Counter()
+    for values, _, labels in Pprof(path).samples:
+        amounts[labels.get("endpoint", "(no request)")] += values[-1]
+    return {name: amount / amounts.total() for name, amount in amounts.items()}
+
+
+def check_every_output_weighs(trace, pushed, page, directory):
+    expected = shares_of(trace.stacks("--by", "endpoint"))
+    (cpu,) = [request for request in pushed if request.labels["__name__"] == "process_cpu"]
+    (directory / "pushed").write_bytes(cpu.pprof)
+    unlabelled = expected["(no request)"] + expected.get("(unknown)", 0)
+    named = {name: share for name, share in expected.items() if name != "(unknown)"}
+    assert shares_in_pprof(directory / "pushed") == pytest.approx(
+        {**named, "(no request)": unlabelled}, abs=0.001
+    )
+    for options in [], ["--by", "endpoint"]:  # the latter must not weigh twice
+        trace.report(*options, "-o", directory / "a.pb.gz")
+        assert shares_in_pprof(directory / "a.pb.gz") == pytest.approx(expected, abs=0.001)
+
+        trace.report(*options, "-o", directory / f"{len(options)}.html")
+        page.open(directory / f"{len(options)}.html")
+        texts = page.evaluate("[...document.getElementById('endpoint').options].map(o => o.text)")
+        offered = [text.rsplit(" (", 1) for text in texts[1:]]
+        shares = {name: float(share[:-2]) / 100 for name, share in offered if share != "0.00%)"}
+        assert shares == pytest.approx(expected, abs=0.001)
+    page.open(directory / "0.html")
+    whole = number_in(page.text("#selection"))
+    page.follow("endpoint=GET+/quote/{id}")
+    chosen = number_in(page.text("#selection"))
+    assert chosen / whole == pytest.approx(expected["GET /quote/{id}"], abs=0.01)
+
+
+def test_a_flood_is_sampled_and_weighed(command, page, tmp_path):
+    require(PPROF.exists(), "pprof")
     paths = {
         "GET /chatter/{times}": ["/chatter/1000"] * 5,
         "GET /quote/{id}": ["/quote/1"],
         "GET /cart/{id}": ["/cart/1"],
     }
     rounds, slow_ones = 120, 0
-    with serving(*command) as client, ThreadPoolExecutor() as pool:
+    with serving(*command) as client, ThreadPoolExecutor() as pool, Store() as store:
         client.ask("/slow", *sum(paths.values(), []))
-        with attached(tmp_path / "trace", client.pid) as trace:
+        with attached(tmp_path / "trace", client.pid, "--every", 600, "--push", store.url) as trace:
             flood = pool.submit(client.ask_at_once, 3, *sum(paths.values(), []) * (rounds // 3))
             while not flood.done():
                 client.ask_at_once(4, "/slow")
@@ -259,6 +309,10 @@ def test_a_flood_is_sampled_and_weighed(command, tmp_path):
     one = row["slowest"][0]
     alone = trace.stacks("--view", "await", "--where", f"request={one['request']}").total()
     assert 90_000 <= alone <= 1.02 * one["duration_us"]
+    check_every_output_weighs(trace, store.accepted(), page, tmp_path)
+    page.follow(f"view=await&request={one['request']}")
+    number, unit = page.text("#selection").split()
+    assert float(number) * {"ms": 1e3, "s": 1e6}[unit] == pytest.approx(alone, rel=0.01)
 
 
 def test_each_request_is_in_one_window(command, tmp_path):
@@ -270,14 +324,16 @@ def test_each_request_is_in_one_window(command, tmp_path):
     assert len(counts) > 1 and sum(counts) == 40
 
 
-def test_diff_compares_logical_stacks_and_awaits(command, tmp_path):
-    def changes(*options):
-        words = "diff", tmp_path / "cart", tmp_path / "slow", "--json", "-n", 0, *options
+def test_diff_compares_logical_stacks_and_awaits(command, page, tmp_path):
+    def changes(*options, runs=("cart", "slow")):
+        words = "diff", *(tmp_path / name for name in runs), "--json", "-n", 0, *options
         rows = map(json.loads, run(JITAGENT, *words).stdout.splitlines())
         return {row["method"]: row for row in rows if "method" in row}
 
     with serving(*command) as client:
         client.ask("/work/1", "/slow")
+        with attached(tmp_path / "calm", client.pid):
+            client.ask("/cart/1", "/waiting")
         with attached(tmp_path / "cart", client.pid):
             client.ask_at_once(20, "/slow")
             client.ask(*["/cart/1"] * 100)
@@ -293,6 +349,11 @@ def test_diff_compares_logical_stacks_and_awaits(command, tmp_path):
     assert database["before"] >= 20 * 75_000 and cache["before"] >= 20 * 15_000
     assert database["after"] >= 100 * 75_000 and cache["after"] >= 100 * 15_000
     assert database["verdict"] == "changed"
+    for runs in ("slow", "calm"), ("calm", "slow"):  # one of them barely waits
+        waits = changes("--view", "await", "-o", tmp_path / f"{runs[0]}.html", runs=runs)
+        page.open(tmp_path / f"{runs[0]}.html", "tab=methods")
+        for name in "Service.Database [async]", "Service.Cache [async]":
+            assert waits[name]["verdict"] == "changed" and "noise" not in page.methods()[name][0]
 
 
 def test_a_profile_without_requests_says_how_to_get_them(tmp_path):
