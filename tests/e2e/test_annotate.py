@@ -33,7 +33,9 @@ def test_jit_code_from_the_profile_alone(runtime, record, tmp_path):
     hot = line_of(WORKLOADS, "the hot line")
     assert re.search(rf"Workloads\.cs:{hot}  for \(int i = 0;.*\n(.*\n)*?.*% .* i?mul", listing)
     assert re.search(r"(call|bl) .*; Shop\.Clock\.Spin\(int\)", listing)
-    assert re.search(r",-*> [0-9a-f]+  ", listing) and re.search(r"`-+ [0-9a-f]+  j\w+ ", listing)
+    assert re.search(r",-*> [0-9a-f]+  ", listing) and re.search(
+        r"`-+ [0-9a-f]+  (j|b\.?|[ct]b)\w* ", listing
+    )
     assert "\x1b" not in listing
 
 
@@ -63,7 +65,7 @@ def test_ambiguous_and_absent_names(small_trace):
         result.stdout == "" and re.search(r"% +first\n", result.stderr) and "third" in result.stderr
     )
     assert "no sampled method" in annotate(small_trace, "fourth", status=1).stderr
-    assert "dec " in annotate(small_trace, "firs").stdout
+    assert re.search(r"  (dec|subs) ", annotate(small_trace, "firs").stdout)
 
 
 @pytest.mark.parametrize("refusal, has_colour", [("", True), ("1", False)])

@@ -321,7 +321,9 @@ def test_versions_lines_and_disassembly(page, recorded):
     assert expected == [
         (row[0], row[1], row[4].split()[0]) for row in rows if len(row) == 5 and row[0]
     ]
-    assert any(row[-1].startswith("imul") for row in rows) and any("╰" in row[-2] for row in rows)
+    assert any(row[-1].startswith(("imul", "mul")) for row in rows) and any(
+        "╰" in row[-2] for row in rows
+    )
     page.click("[aria-label='Compiled versions'] tbody tr:not(.chosen)")
     page.wait_for("!!document.querySelector('#panel [aria-label=Disassembly] .hint')")
     assert page.section("Disassembly") != rows

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests import support
-from tests.e2e.conftest import get_runtime, require
+from tests.e2e.conftest import ON_X86_64, get_runtime, require
 from tests.e2e.test_attach import attach, check_named_and_whole, serving
 from tests.e2e.test_earlier_code import REWRITTEN, check_lines_of_rewritten
 from tests.e2e.test_events import check_known
@@ -17,6 +17,8 @@ from tests.e2e.test_stubs import INDIRECT_CALLS, check_glue, check_stubs
 from tests.support import PACKS, ROOT, run
 
 pytestmark = pytest.mark.extended
+
+LOADER = "ld-linux-x86-64.so.2" if ON_X86_64 else "ld-linux-aarch64.so.1"
 
 
 class Musl:
@@ -34,7 +36,7 @@ class Musl:
             (libraries / name).symlink_to(run("gcc", f"-print-file-name={name}").stdout.strip())
         source = ROOT / "tests/programs/musl_libstdcxx.c"
         flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
-        run("musl-gcc", *flags, source, "-o", libraries / "ld-linux-x86-64.so.2")
+        run("musl-gcc", *flags, source, "-o", libraries / LOADER)
 
     def command(self, program, *arguments):
         host = self.folder / program.stem

@@ -13,6 +13,7 @@ from tests.e2e.conftest import ON_X86_64, needs_x86_64
 from tests.support import AGENT, BUILD, NATIVE, run
 
 ROOT = ["Program.Main", "Clock.RunFor"]
+SIGNAL_RETURN = "__restore_rt" if ON_X86_64 else "__kernel_rt_sigreturn"
 
 
 def own_methods(stack):
@@ -93,12 +94,13 @@ def test_while_hardware_faults_become_exceptions(runtime, workloads, record):
     trace = record(runtime.command(workloads, "faults", 2))
     stacks = trace.stacks()
     assert stacks.share(is_whole, least=300) >= 0.7
-    assert stacks.share(lambda s: is_whole(s) or "__restore_rt" in s) >= 0.99
-    assert "signal-stack" in trace.report().stdout
+    assert stacks.share(lambda s: is_whole(s) or SIGNAL_RETURN in s) >= 0.99
+    # Mono has no alternate stack on arm64.
+    assert "signal-stack" in trace.report().stdout or (runtime.is_mono and not ON_X86_64)
     for method in ("Faults.Length", "Faults.Divide"):
         expected = has_callers(ROOT + ["Faults.Catcher", method])
         faulted = stacks.through(method)
-        assert faulted.share(lambda s: expected(s) or "__restore_rt" in s, least=100) >= 0.99
+        assert faulted.share(lambda s: expected(s) or SIGNAL_RETURN in s, least=100) >= 0.99
     assert (
         stacks.share(lambda stack: "[stub]" in stack[:-1] and not stack[-1].endswith("_[k]")) < 0.01
     )

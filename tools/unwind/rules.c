@@ -6,6 +6,7 @@
 #include "tools/space/native_aot.h"
 #include "tools/unwind/bare_libc.h"
 #include "tools/unwind/cfi.h"
+#include "tools/unwind/entry_point.h"
 #include "tools/unwind/running_code.h"
 #include "tools/unwind/stated_rules.h"
 
@@ -170,28 +171,6 @@ static struct rule method_rule(struct rules *rules, const struct module *module,
         !elf_file_function_at(module->elf, address, &method.address, &method.size))
         return (struct rule){.type = RULE_NONE};
     return symbol_rule(rules, module, &method, address);
-}
-
-static bool is_program(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    return file->header.e_type == ET_EXEC || elf_section_named(file->elf, ".interp", &header);
-}
-
-/* The dynamic loader's has no information, and neither has that of a program which was linked with
- * an old glibc for arm64, as .NET's hosts are. A program's goes straight to one call. */
-static bool is_at_entry_point(const struct arch *arch, const struct module *module,
-                              uint64_t address)
-{
-    uint64_t offset = address - module->elf->header.e_entry;
-    if (offset >= arch->loader_entry_size || starts_with(module->name, "ld-"))
-        return offset < arch->loader_entry_size;
-    struct cursor code = elf_file_bytes_at(module->elf, module->elf->header.e_entry);
-    struct instruction last = {.flow = FLOW_NEXT};
-    while (last.flow == FLOW_NEXT && cursor_left(&code) &&
-           arch->decode(&last, code.data + code.at, cursor_left(&code)))
-        cursor_take(&code, last.length);
-    return last.flow == FLOW_CALL && offset < code.at && is_program(module->elf);
 }
 
 static struct rule elf_rule(struct rules *rules, struct module *module, uint64_t offset)

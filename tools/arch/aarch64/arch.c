@@ -57,7 +57,7 @@ static bool restore_mono_context(struct cursor stack, struct registers *register
     const uint64_t last[] = {values[A64_FRAME], values[A64_PC], values[A64_STACK]};
     for (size_t back = pc_at + A64_WORD; back <= SMALLER(farthest, stack.at); back += A64_WORD) {
         struct cursor context = cursor_from(&stack, stack.at - back);
-        if (memcmp(context.data + general - sizeof last, last, sizeof last) != 0)
+        if (context.failed || memcmp(context.data + general - sizeof last, last, sizeof last) != 0)
             continue;
         cursor_copy(&context, registers->values, general);
         cursor_seek(&context, pc_at);

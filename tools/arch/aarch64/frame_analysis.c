@@ -242,6 +242,7 @@ struct frame_table *a64_frame_table_build(struct cursor code, struct frame_entry
     if (!code.failed && code.size <= LARGEST_CODE)
         analysis.count = (uint32_t)(code.size / A64_INSTRUCTION_SIZE);
     analysis.code.size = (size_t)analysis.count * A64_INSTRUCTION_SIZE;
+    vector_reserve(&analysis.frames, 1);
     analysis.frame_at = allocate_raw(analysis.count * sizeof *analysis.frame_at);
     int32_t size = run_pass(&analysis, 0);
     bool inherits = entry.is_osr && !entry.is_linked_at_calls && !entry.has_one_frame;
