@@ -171,7 +171,7 @@ def test_rules_that_a_jit_states(guest, program):
     name, *way = program.split()
     stacks = guest.record([put_tool(guest, name), *way]).stacks()
     inside = stacks.where(lambda stack: stack[-1] in ("odd_frame", "first", "second"))
-    assert inside.share(lambda stack: stack[1] == "_start" and "main" in stack) >= 0.99
+    assert inside.share(lambda stack: stack[1] == "_start" and "main" in stack, least=10) >= 0.99
 
 
 @pytest.mark.parametrize("runtime", ["mono", "dotnet"])
