@@ -4,6 +4,7 @@
 #include "tools/base/message.h"
 #include "tools/base/progress.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/cli/machine_arguments.h"
 #include "tools/cli/opt_in_arguments.h"
 #include "tools/cli/push_arguments.h"
 #include "tools/cli/sampling_arguments.h"
@@ -17,6 +18,7 @@
 enum {
     DEFAULT_WINDOWS_KEPT = 10,
     PUSHED_WINDOW_SECONDS = 10,
+    ALWAYS_ON_FREQUENCY = 19, /* a prime, so that it keeps step with no timer of a service */
 };
 
 /* What becomes of a trace once it is recorded. */
@@ -170,6 +172,7 @@ static int run(const struct command *command, int count, char **arguments)
     struct completion completion = {0};
     struct sampling_arguments sampling = {0};
     struct push_arguments push = {0};
+    struct machine_arguments machine = {0};
     const char *duration = NULL;
     const char *pid = NULL;
     const char *sampler = NULL;
@@ -185,6 +188,7 @@ static int run(const struct command *command, int count, char **arguments)
          .flag = &options.whole_machine},
         {"attach", 0, NULL, "with -a: load the plugin into each runtime that allows it",
          .flag = &options.attaches_to_all},
+        MACHINE_OPTIONS(machine),
         {"duration", 'd', "SECONDS", "stop after this long, and end the command with SIGTERM",
          .text = &duration},
         {"every", 0, "SECONDS", "write a trace of its own for each such window", .text = &every},
@@ -212,6 +216,9 @@ static int run(const struct command *command, int count, char **arguments)
     check_target(command, &options);
     check_opt_ins(command, &options);
     options.sampling = parse_sampling_arguments(command, &sampling, options.whole_machine);
+    if (options.whole_machine && wants_push(&push) && !sampling.frequency)
+        options.sampling.frequency = ALWAYS_ON_FREQUENCY;
+    parse_machine_arguments(command, &machine, &options);
     completion.vmlinux = sampling.vmlinux;
     completion.wants_requests = options.requests;
     options.duration = parse_duration(command, "-d", duration, 0, 0.001);
@@ -253,6 +260,7 @@ static int run(const struct command *command, int count, char **arguments)
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
         result.status = EXIT_FAILED;
     roots_free(&roots);
+    process_rules_free(&options.rules);
     free(trace);
     return result.status;
 }

@@ -17,7 +17,7 @@ struct sampling_arguments {
     {"vmlinux", 0, "FILE", "take the kernel's symbols from this file", .text = &(path)}
 
 #define SAMPLING_OPTIONS(given) \
-    {"frequency", 'F', "HZ", "samples for each second of CPU time (999)", \
+    {"frequency", 'F', "HZ", "samples for each second of CPU time (999; 19 with -a --push)", \
      .text = &(given).frequency}, \
     {"event", 'e', "EVENTS", "sample these instead of CPU time; see 'jitagent list'", \
      .text = &(given).events, .list = true}, \

@@ -14,7 +14,8 @@ struct record_options {
     pid_t pid;
     bool whole_machine;
     bool attaches_to_all;
-    uint64_t duration; /* nanoseconds, or 0 */
+    struct process_rules rules; /* which processes of a whole machine */
+    uint64_t duration;          /* nanoseconds, or 0 */
     struct window_options windows;
     const struct service_options *services; /* or NULL if no store is to know of them */
     struct roots *roots;                    /* takes those of the containers that are met */

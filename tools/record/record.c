@@ -117,7 +117,8 @@ static void attach_to_all_processes(struct session *session)
     process_list_all(&processes);
     vector_each (pid, &processes.all) {
         struct attachment attachment;
-        if (attach_inspect(&attachment, session->options->roots, *pid))
+        if (process_rules_judge(&session->options->rules, *pid) == RULES_TAKE &&
+            attach_inspect(&attachment, session->options->roots, *pid))
             attachments_add(&session->attachments, attachment);
     }
     vector_free(&processes.all);
@@ -156,6 +157,9 @@ static bool begin_recording(struct session *session)
         options->events && !options->whole_machine ? event_list_groups(options->events) : 0;
     session->recording->gaps.has_kernels_records = options->sampler->uses_perf_event;
     session->recording->without_agent = options->without_agent;
+    session->recording->selection.rules = options->rules.all.count ? &options->rules : NULL;
+    session->recording->discovery.is_attaching = options->attaches_to_all;
+    session->attachments.discovery = &session->recording->discovery;
     session->recording->discovery.services =
         (struct services){.options = options->services,
                           .command = session->recording->command,
@@ -309,7 +313,7 @@ static enum ending sample_until_end(struct session *session)
             return COMMAND_ENDED;
         now = recording_drain(recording);
         show_progress(session, now);
-        attachments_follow(&session->attachments, &recording->discovery, now);
+        attachments_follow(&session->attachments, now);
         if (!session->windows.completer)
             attachments_drop_ended(&session->attachments, &recording->machine);
         /* A last window of a few milliseconds would only push out a whole one. */

@@ -217,12 +217,29 @@ struct code_source *code_sources_next_segment(const struct code_sources *sources
     return next;
 }
 
+/* While a process has a log in it, its agent may make it anew. */
+static bool is_abandoned(const struct code_sources *sources,
+                         const struct source_directory *directory)
+{
+    struct stat status;
+    if (!directory->hold || directory == sources->directories.items ||
+        path_status(path_split(sources->roots, directory->path), &status))
+        return false;
+    pointer_map_each (const struct code_source, source, &sources->by_pid) {
+        for (; source; source = source->next) {
+            if (starts_with(source->path, directory->path))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void forget_lost_directories(struct code_sources *sources)
 {
     size_t kept = 0;
     vector_each (directory, &sources->directories) {
         const struct root *root = path_split(sources->roots, directory->path).root;
-        if (!root || root->directory >= 0) {
+        if ((!root || root->directory >= 0) && !is_abandoned(sources, directory)) {
             sources->directories.items[kept++] = *directory;
             continue;
         }

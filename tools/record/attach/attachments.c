@@ -4,6 +4,7 @@
 #include "tools/formats/trace.h"
 #include "tools/target/running_process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,7 +42,7 @@ static bool preloads_agent(pid_t pid)
 /* In a helper, since the rings would overflow while a runtime makes up its mind. One that ends
  * meanwhile, or loads the plugin by itself, is worth no warning. */
 static bool attach_once_ready(const struct attachments *attachments, pid_t pid, struct claim claim,
-                              const char *trace)
+                              int complaint)
 {
     char *warning = NULL;
     struct warnings warnings = {keep_last_warning, &warning};
@@ -59,8 +60,17 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
             return true;
     } while (clock_now(CLOCK_MONOTONIC) < end);
     if (warning)
-        trace_add_entry(trace, MANIFEST_WARNING, warning);
+        dprintf(complaint, "%.*s", PIPE_BUF, warning);
     return false;
+}
+
+/* The window in which the helper began may have been merged by now. */
+static void note_complaint(const struct attachments *attachments, int complaint)
+{
+    char warning[PIPE_BUF + 1] = "";
+    if (read(complaint, warning, PIPE_BUF) > 0)
+        trace_add_entry(attachments->discovery->trace, MANIFEST_WARNING, warning);
+    close(complaint);
 }
 
 /* False while it is still at work. */
@@ -70,6 +80,8 @@ static bool collect_helper(const struct attachments *attachments, struct attache
     int status = 1;
     if (attached->helper && waitpid(attached->helper, &status, flags) == 0)
         return false;
+    if (attached->helper)
+        note_complaint(attachments, attached->complaint);
     attached->helper = 0;
     struct attachment *attachment = &attached->attachment;
     struct claim claim = attachment->claim;
@@ -101,26 +113,32 @@ static bool needs_attach(const struct attachments *attachments, const struct pro
              (attachments->is_for_launch || preloads_agent((pid_t)process->pid)));
 }
 
-static void start_helper(struct attachments *attachments, const struct process *process,
-                         const char *trace)
+static void start_helper(struct attachments *attachments, const struct process *process)
 {
+    int complaint[2];
+    if (pipe2(complaint, O_CLOEXEC | O_NONBLOCK) != 0)
+        return;
     struct claim claim = claim_process((pid_t)process->pid);
     pid_t helper = fork();
     if (helper == 0)
-        _exit(!attach_once_ready(attachments, (pid_t)process->pid, claim, trace));
+        _exit(!attach_once_ready(attachments, (pid_t)process->pid, claim, complaint[1]));
+    close(complaint[1]);
     struct attachment attachment = {.pid = (pid_t)process->pid,
                                     .roots = attachments->roots,
                                     .runtime = process->runtime,
                                     .claim = claim};
-    if (helper > 0)
-        vector_push(&attachments->all,
-                    (struct attached_process){attachment, process->start_time, helper});
-    else
-        claim_release(&claim, attachments->log_directory, attachments->error);
+    if (helper > 0) {
+        vector_push(&attachments->all, (struct attached_process){attachment, process->start_time,
+                                                                 helper, complaint[0]});
+        return;
+    }
+    close(complaint[0]);
+    claim_release(&claim, attachments->log_directory, attachments->error);
 }
 
-void attachments_follow(struct attachments *attachments, struct discovery *discovery, uint64_t now)
+void attachments_follow(struct attachments *attachments, uint64_t now)
 {
+    struct discovery *discovery = attachments->discovery;
     if (now - attachments->last_look < LOOK_MILLISECONDS * NANOSECONDS_PER_MILLISECOND)
         return;
     attachments->last_look = now;
@@ -131,7 +149,7 @@ void attachments_follow(struct attachments *attachments, struct discovery *disco
     const struct process *process;
     for (size_t position = 0; (process = pointer_map_next(&machine->processes, &position));) {
         if (helpers < MOST_HELPERS && needs_attach(attachments, process)) {
-            start_helper(attachments, process, discovery->trace);
+            start_helper(attachments, process);
             helpers++;
         }
         /* A plugin is mapped before its log is, and no record tells of the log. */

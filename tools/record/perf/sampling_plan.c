@@ -282,7 +282,10 @@ static size_t wanted_ring_size(const struct planner *planner, size_t cpus)
                                              attributes->sample_freq / RINGS_A_SECOND
                                        : LARGEST_USUAL_RING;
     }
-    return SMALLER(wanted * 3 / 2, SMALLER(LARGEST_USUAL_RING, ALL_USUAL_RINGS / cpus));
+    /* At a low rate that is a sample or two, and mappings come no slower for it. */
+    size_t least = LARGER(SMALLER((size_t)4 << 20, ((size_t)32 << 20) / cpus), (size_t)1 << 20);
+    wanted = LARGER(wanted * 3 / 2, planner->target.kind == TARGET_MACHINE ? least : 0);
+    return SMALLER(wanted, SMALLER(LARGEST_USUAL_RING, ALL_USUAL_RINGS / cpus));
 }
 
 static void choose_ring_size(const struct planner *planner)

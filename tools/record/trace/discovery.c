@@ -20,6 +20,7 @@ struct sighting {
     uint64_t wall_start;
     char *jitdump;
     bool agent_writes_map;
+    bool was_listed; /* as a runtime without names */
 };
 
 static uint64_t wall_start_of(const struct machine *machine, const struct process *process)
@@ -45,8 +46,8 @@ static void find_container(struct discovery *discovery, struct process *process)
     bool is_there = container.pid_namespace &&
                     root_of_process(discovery->machine->modules.roots, pid, &container.root) &&
                     process_read_ids(pid, &ids);
-    struct sighting sighting = {is_there ? ids.uid : geteuid(),
-                                wall_start_of(discovery->machine, process), NULL, false};
+    struct sighting sighting = {.uid = is_there ? ids.uid : geteuid(),
+                                .wall_start = wall_start_of(discovery->machine, process)};
     pointer_map_put(&discovery->sightings, process->pid, copy_bytes(&sighting, sizeof sighting));
     if (!is_there)
         return;
@@ -284,9 +285,13 @@ static void take_stock(struct discovery *discovery, const struct process *proces
 {
     follow_to_other_user(discovery, process);
     const struct runtime *runtime = discovery_unnamed_runtime(discovery, process->pid);
-    if (runtime && discovery->machine->is_whole && !process->has_plugin)
-        vector_push(&discovery->unnamed, format_string("%s in %s (pid %u)", runtime->title,
-                                                       process->name, process->pid));
+    struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
+    if (!runtime || !discovery->machine->is_whole || process->has_plugin || sighting->was_listed ||
+        (discovery->is_attaching && runtime->attach_way != ATTACH_NOT_POSSIBLE))
+        return;
+    sighting->was_listed = true;
+    vector_push(&discovery->unnamed,
+                format_string("%s in %s (pid %u)", runtime->title, process->name, process->pid));
 }
 
 static void forget_process(void *context, const struct process *process)
@@ -368,6 +373,11 @@ void discovery_end_trace(struct discovery *discovery)
         take_stock(discovery, process);
     warn_of_unnamed(discovery);
     discovery->noted_blocker = false;
+}
+
+void discovery_forget_the_past(struct discovery *discovery)
+{
+    other_users_forget_ended(&discovery->other_users, discovery->machine);
 }
 
 void discovery_free(struct discovery *discovery)

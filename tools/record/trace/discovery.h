@@ -17,6 +17,7 @@ struct discovery {
     uint64_t last_look;    /* at all processes */
     uint32_t last_stamped; /* the id of a module */
     bool noted_blocker;
+    bool is_attaching; /* to every runtime that allows it, and a failure is told there */
 };
 
 /* Makes itself the machine's observer. */
@@ -26,6 +27,9 @@ void discovery_free(struct discovery *discovery);
 /* Notes all that it knows by now in `trace`, which it borrows, and goes on there. */
 void discovery_begin_trace(struct discovery *discovery, const char *trace);
 void discovery_end_trace(struct discovery *discovery);
+
+/* After the machine was pruned. */
+void discovery_forget_the_past(struct discovery *discovery);
 
 /* For a thread that has started, or that was there when the trace began. */
 void discovery_note_thread(struct discovery *discovery, uint32_t pid, uint32_t tid);

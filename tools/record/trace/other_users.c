@@ -38,6 +38,19 @@ char *other_users_directory(struct other_users *users, const struct process *pro
     return directory;
 }
 
+void other_users_forget_ended(struct other_users *users, const struct machine *machine)
+{
+    struct word_map old = users->start_times;
+    users->start_times = (struct word_map){0};
+    for (size_t i = 0; i < old.capacity; i++) {
+        const struct word_entry *slot = &old.slots[i];
+        if (slot->value && (word_map_get(&machine->processes, slot->key) ||
+                            word_map_get(&machine->sources.by_pid, slot->key)))
+            word_map_put(&users->start_times, slot->key, slot->value);
+    }
+    word_map_free(&old);
+}
+
 static void move_log(const char *path, const char *logs)
 {
     char *target = path_join(logs, base_name(path));

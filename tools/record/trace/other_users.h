@@ -13,6 +13,9 @@ struct other_users {
 /* The directory that the process logs in if it is such a one, to be freed; or NULL. */
 char *other_users_directory(struct other_users *users, const struct process *process);
 
+/* Forgets the processes that have ended and left no log. */
+void other_users_forget_ended(struct other_users *users, const struct machine *machine);
+
 /* Moves the logs of those that have ended into `logs`, and frees `users`. */
 void other_users_finish(struct other_users *users, const struct code_sources *sources,
                         const char *logs);

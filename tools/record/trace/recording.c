@@ -7,6 +7,7 @@
 #include "tools/record/sampler/for_stock_perf.h"
 #include "tools/record/sampler/synthesize.h"
 #include "tools/record/trace/mapped_files.h"
+#include "tools/record/trace/vanished.h"
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
@@ -104,6 +105,9 @@ static void take_sample(struct recording *recording, const struct perf_record *r
 static void take_record(void *context, const struct perf_record *record)
 {
     struct recording *recording = context;
+    struct synthesizer ending = {apply_record, recording, recording->sampler->id, record->time};
+    if (!selection_admits(&recording->selection, &recording->machine, record, &ending))
+        return;
     bool changes_process = record->mapping.path || record->type == PERF_RECORD_COMM ||
                            record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
     recording->samples += record->type == PERF_RECORD_SAMPLE;
@@ -161,13 +165,16 @@ void recording_add_process(struct recording *recording, pid_t pid)
 void recording_add_all_processes(struct recording *recording)
 {
     const uint32_t first_pid_namespace = 0xeffffffc;
-    if (recording->machine.sources.pid_namespace != first_pid_namespace)
+    if (recording->machine.sources.pid_namespace != first_pid_namespace &&
+        selection_takes(&recording->selection, 0))
         synthesize_name(&(struct synthesizer){apply_record, recording, recording->sampler->id, 0},
                         0, 0, "[outside]", false);
     struct thread_ids processes = {0};
     process_list_all(&processes);
-    vector_each (pid, &processes.all)
-        recording_add_process(recording, *pid);
+    vector_each (pid, &processes.all) {
+        if (selection_takes(&recording->selection, (uint32_t)*pid))
+            recording_add_process(recording, *pid);
+    }
     vector_free(&processes.all);
 }
 
@@ -224,8 +231,12 @@ bool recording_end_trace(struct recording *recording, uint64_t time)
 
 void recording_forget_the_past(struct recording *recording)
 {
-    sample_store_forget(&recording->store);
+    word_map_free(&recording->store.root_callers);
+    if (recording->machine.is_whole)
+        end_vanished_processes(&recording->machine);
     machine_prune(&recording->machine);
+    selection_forget_ended(&recording->selection);
+    discovery_forget_the_past(&recording->discovery);
 }
 
 void recording_free(struct recording *recording)
@@ -240,6 +251,7 @@ void recording_free(struct recording *recording)
     machine_free(&recording->machine);
     glue_watch_end_trace(&recording->glue);
     gaps_free(&recording->gaps);
+    selection_free(&recording->selection);
     unsampled_time_free(&recording->unsampled);
     discovery_free(&recording->discovery);
     sample_store_forget(&recording->store);

@@ -7,6 +7,7 @@
 #include "tools/record/sampler/sampler.h"
 #include "tools/record/trace/discovery.h"
 #include "tools/record/trace/gaps.h"
+#include "tools/record/trace/selection.h"
 #include "tools/record/trace/stored_sample.h"
 #include "tools/record/trace/unsampled_time.h"
 
@@ -17,6 +18,7 @@ struct recording {
     struct error *error;
     struct warnings warnings; /* also those of its machine and its sampler */
     struct machine machine;
+    struct selection selection;
     struct discovery discovery;
     struct gaps gaps;
     struct sample_store store;
