@@ -13,12 +13,13 @@ runtimes="mono-runtime mono-mcs"
 tests="python3-pytest python3-pytest-xdist python3-pyte groff-base g++ binutils linux-perf bubblewrap"
 case "$target" in
 demo) wanted="$build $runtimes" ;;
+deb) wanted="$build dpkg-dev default-jdk-headless" ;;
 arm64) wanted="make pkg-config" ;;
 test | test-kernel | test-arm64) wanted="$build $runtimes $tests" ;;
 test-all | bench) wanted="$build $runtimes $tests gdb clang libclang-rt-dev" ;;
 lint) wanted="$build clang-format clang-tidy shellcheck flake8 black" ;;
 *)
-    echo "usage: $0 demo|arm64|test|test-all|test-kernel|test-arm64|bench|lint" >&2
+    echo "usage: $0 demo|deb|arm64|test|test-all|test-kernel|test-arm64|bench|lint" >&2
     exit 2
     ;;
 esac
@@ -105,7 +106,10 @@ want_nuget() {
 
 # shellcheck disable=SC2086 # one word for each package
 want_packages $wanted
-[ "$target" = lint ] || [ "$target" = arm64 ] || want_dotnet 10 dotnet-sdk-10.0 dotnet-sdk=10
+case "$target" in
+lint | deb | arm64) ;;
+*) want_dotnet 10 dotnet-sdk-10.0 dotnet-sdk=10 ;;
+esac
 case "$target" in
 test-all | bench) want_dotnet 8 dotnet-runtime-8.0 dotnet-runtime=8 ;;
 esac

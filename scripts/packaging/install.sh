@@ -67,7 +67,8 @@ install_files() {
     for header in agent/include/*.h; do
         put "$header" "include/${header##*/}"
     done
-    for page in README.md CHANGELOG.md LICENSE docs/*.md docs/*/*.md docs/*.png; do
+    for page in README.md CHANGELOG.md LICENSE docs/*.md docs/*/*.md docs/*.png \
+        examples/jitagent.env examples/Dockerfile examples/kubernetes/*.yaml; do
         put "$page" "share/doc/jitagent/$page"
     done
     put /dev/null lib/pkgconfig/jitagent.pc
@@ -75,6 +76,10 @@ install_files() {
         printf 'prefix=%s\n' "$PREFIX" | sed 's/ /\\ /g'
         sed "s/@VERSION@/$VERSION/" scripts/packaging/jitagent.pc.in
     } >"$root/lib/pkgconfig/jitagent.pc"
+    put /dev/null lib/systemd/system/jitagent.service
+    escaped=$(printf '%s\n' "$PREFIX" | sed 's/%/%%/g; s/[|&]/\\&/g')
+    sed "s|@PREFIX@|$escaped|" scripts/packaging/jitagent.service.in \
+        >"$root/lib/systemd/system/jitagent.service"
 }
 
 if [ "$1" = install ]; then

@@ -17,8 +17,9 @@ thread-sanitized:
 	$(MAKE) -o prerequisites BUILD=$(BUILD)/thread-sanitized CC=gcc \
 	    CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/thread-sanitized/tests/hostile_host
 
-# For example: make soak SOAK='--attaches 10'
+# For example: make soak SOAK='--attaches 10' SOAK_FLEET='--windows 200'
 soak:
 	@scripts/setup.sh test-all
 	@$(MAKE) -s -j$(JOBS) all
 	@BUILD=$(BUILD) $(PYTHON) -m tests.soak $(SOAK)
+	@BUILD=$(BUILD) $(PYTHON) -m tests.soak_fleet $(SOAK_FLEET)
