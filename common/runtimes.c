@@ -108,7 +108,7 @@ const struct runtime runtimes[] = {
                                           "OptoRuntime::handle_exception_C"},
                        [WORK_CONTENDING] = {"ObjectMonitor::enter",
                                             "java.util.concurrent.locks.ReentrantLock$Sync.lock("}},
-        /* Its methods have no file, so they go by their packages. */
+        /* The packages are for libraries that are packed into the program's own jar. */
         .code_places = {{"com.sun.tools.*|com.sun.source.*|org.apache.*|org.springframework.*|"
                          "org.hibernate.*|org.eclipse.*|org.jboss.*|org.glassfish.*|org.slf4j.*|"
                          "org.postgresql.*|org.h2.*|org.junit.*|org.gradle.*|org.openjdk.*|"

@@ -14,6 +14,10 @@
 #define PLUGIN_ATTACH_START "start:" /* either is followed by the agent's options */
 #define PLUGIN_ATTACH_STOP "stop:"
 
+/* A plugin whose code has no modules may log one for each package, named as "com.acme.*", with the
+ * archive or directory that it came from; and one of this name for where the main class is. */
+#define MAIN_PACKAGE "[main]"
+
 /* A variable that makes a runtime load its plugin. With a `list_suffix` the variable is a list,
  * and the plugin's path followed by that suffix is added to it; otherwise it is set to `value`. */
 struct launch_setting {

@@ -8,6 +8,7 @@
 #include "other-plugins/jvm/compiled_methods.h"
 #include "other-plugins/jvm/generated_code.h"
 #include "other-plugins/jvm/interpreted_methods.h"
+#include "other-plugins/jvm/packages.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -79,9 +80,10 @@ static void log_class(jclass holder)
 
 static void JNICALL class_prepared(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass holder)
 {
-    (void)jvmti;
-    (void)jni;
     (void)thread;
+    if (enter())
+        packages_log(jvmti, jni, holder);
+    leave();
     log_class(holder);
 }
 
@@ -90,6 +92,7 @@ static void log_earlier_classes(void)
     void *jni = NULL;
     if (!names_interpreted() || (*machine)->GetEnv(machine, &jni, JNI_VERSION_1_2) != JNI_OK)
         return;
+    packages_start(environment);
     interpreted_methods_watch(environment, log_class);
     (*environment)
         ->SetEventNotificationMode(environment, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);

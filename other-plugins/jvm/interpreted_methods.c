@@ -3,6 +3,7 @@
 #include "agent/host/safe_copy.h"
 #include "agent/include/jitagent.h"
 #include "other-plugins/jvm/layout.h"
+#include "other-plugins/jvm/packages.h"
 #include "other-plugins/jvm/spelling.h"
 
 enum {
@@ -60,8 +61,12 @@ void interpreted_methods_log_all(jvmtiEnv *jvmti, JNIEnv *jni)
         return;
     }
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == 0) {
-        for (jint i = 0; i < count; i++)
+        if ((*jni)->EnsureLocalCapacity(jni, count) != JNI_OK) /* or -Xcheck:jni warns */
+            (*jni)->ExceptionClear(jni);
+        for (jint i = 0; i < count; i++) {
+            packages_log(jvmti, jni, classes[i]);
             interpreted_methods_log(jvmti, classes[i], JITAGENT_CODE_LATE);
+        }
         (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
     }
     (*jni)->PopLocalFrame(jni, NULL);

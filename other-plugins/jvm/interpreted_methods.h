@@ -8,7 +8,7 @@
 /* `flags` are further enum jitagent_code_flags. */
 void interpreted_methods_log(jvmtiEnv *jvmti, jclass holder, unsigned flags);
 
-/* For all classes that are already prepared. */
+/* For all classes that are already prepared. It also logs their packages. */
 void interpreted_methods_log_all(jvmtiEnv *jvmti, JNIEnv *jni);
 
 /* A class that another agent redefines gets new records, perhaps where other methods' were, and no

@@ -79,6 +79,12 @@ void spell_java_method(struct text *text, const char *holder, const char *name,
     text_add_char(text, ')');
 }
 
+void spell_java_package(struct text *text, const char *holder)
+{
+    holder += *holder == 'L';
+    add_name(text, holder, package_length(holder), '.');
+}
+
 void spell_java_file(struct text *text, const char *holder, const char *file)
 {
     holder += *holder == 'L';

@@ -12,6 +12,9 @@ void spell_java_method(struct text *text, const char *holder, const char *name,
 /* "[Ljava/lang/String;" gives "java.lang.String[]". */
 void spell_java_type(struct text *text, const char *signature);
 
+/* "Ljava/util/Arrays;" gives "java.util.". */
+void spell_java_package(struct text *text, const char *holder);
+
 /* "Ljava/util/Arrays;" and "Arrays.java" give "java/util/Arrays.java". */
 void spell_java_file(struct text *text, const char *holder, const char *file);
 

@@ -86,8 +86,12 @@ void origin_rules_init(struct origin_rules *rules, const struct profile *profile
         add_places(rules, runtimes[i].code_places, COUNT_OF(runtimes[i].code_places));
     add_places(rules, system_places, COUNT_OF(system_places));
     add_given(rules, patterns ? patterns : "");
-    for (size_t i = 1; i < profile->modules.count; i++)
-        rules->of_module[i] = (uint8_t)module_origin(rules, &profile->modules.items[i]);
+    for (size_t i = 1; i < profile->modules.count; i++) {
+        const struct profile_module *module = &profile->modules.items[i];
+        rules->of_module[i] = (uint8_t)module_origin(rules, module);
+        if (module->origin && ends_with(profile_string(profile, module->name), "*"))
+            word_map_put(&rules->of_package, module->name, rules->of_module[i]);
+    }
 }
 
 void origin_rules_free(struct origin_rules *rules)
@@ -99,6 +103,27 @@ void origin_rules_free(struct origin_rules *rules)
     vector_free(&rules->known);
     vector_free(&rules->given);
     free(rules->of_module);
+    word_map_free(&rules->of_package);
+}
+
+enum code_origin origin_by_name(const struct origin_rules *rules, const char *name)
+{
+    char *script = name_script(name);
+    enum code_origin origin = first_match(rules, script ? script : name, NULL);
+    free(script);
+    return origin ? origin : ORIGIN_OWN;
+}
+
+static enum code_origin package_origin(const struct origin_rules *rules, const char *name)
+{
+    char *space = rules->of_package.count ? name_scope(name, 2) : NULL;
+    if (!space)
+        return ORIGIN_UNKNOWN;
+    char *package = format_string("%s.*", space);
+    uint32_t known = strings_find(&rules->profile->strings, package);
+    free(package);
+    free(space);
+    return known ? (enum code_origin)word_map_get(&rules->of_package, known) : ORIGIN_UNKNOWN;
 }
 
 enum code_origin origin_by_place(const struct origin_rules *rules, struct shown_function function)
@@ -106,10 +131,8 @@ enum code_origin origin_by_place(const struct origin_rules *rules, struct shown_
     if (rules->of_module[function.module])
         return rules->of_module[function.module];
     const char *name = profile_string(rules->profile, function.name);
-    char *script = name_script(name);
-    enum code_origin origin = first_match(rules, script ? script : name, NULL);
-    free(script);
-    return origin ? origin : ORIGIN_OWN;
+    enum code_origin origin = function.module ? ORIGIN_UNKNOWN : package_origin(rules, name);
+    return origin ? origin : origin_by_name(rules, name);
 }
 
 /* Plain text may also be the start of a name, or with a slash any part of a path. It is not sought

@@ -14,6 +14,7 @@ struct origin_rules {
     VECTOR(struct origin_rule) known, given;
     bool given_replace_known; /* nothing is own but what they match */
     uint8_t *of_module;
+    struct word_map of_package; /* by a name such as "com.acme.*" */
 };
 
 /* `patterns` are those of --mine, or NULL. */
@@ -23,6 +24,9 @@ void origin_rules_free(struct origin_rules *rules);
 
 /* Own, a library or the framework. */
 enum code_origin origin_by_place(const struct origin_rules *rules, struct shown_function function);
+
+/* The same by our patterns alone. */
+enum code_origin origin_by_name(const struct origin_rules *rules, const char *name);
 
 /* What the user's patterns make of that. `file` is its source, or 0. */
 enum code_origin origin_corrected(const struct origin_rules *rules, struct shown_function function,

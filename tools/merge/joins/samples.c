@@ -7,6 +7,7 @@
 #include "tools/merge/joins/heap.h"
 #include "tools/merge/joins/labels.h"
 #include "tools/merge/joins/missing_agent.h"
+#include "tools/merge/joins/packages.h"
 #include "tools/merge/joins/periods.h"
 #include "tools/merge/joins/requests.h"
 #include "tools/merge/joins/runtime_events.h"
@@ -18,8 +19,8 @@
 #include "tools/merge/names/vmlinux.h"
 
 static const struct join *const joins[] = {
-    &gaps_join, &schedule_join,     &missing_agent_join, &runtime_events_join,
-    &heap_join, &compilations_join, &labels_join,        &requests_join,
+    &gaps_join,         &schedule_join, &missing_agent_join, &runtime_events_join, &heap_join,
+    &compilations_join, &labels_join,   &requests_join,      &packages_join,
 };
 
 /* Calls one function of each join that has it, in the order of the table. */
