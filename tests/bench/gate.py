@@ -1,4 +1,4 @@
-"""How often `diff --absolute --threshold 5` is wrong about real programs.
+"""How often `diff --threshold` is wrong about real programs.
 
 Each program is recorded 25 times, in random order: 15 times as it is, and 10 times with a tenth
 more work, which is all in one chore in five of them and spread evenly in the others. The 100
@@ -14,6 +14,11 @@ from tests.other_jits import find_python
 
 PROGRAMS = support.ROOT / "tests/programs/gate"
 KINDS = {"none": 15, "one": 5, "all": 5}
+GATES = [
+    ("shares of four runs a side", 4, ["--threshold", 3], ["one"]),
+    ("amounts of four runs a side", 4, ["--absolute", "--threshold", 5], ["one", "all"]),
+    ("amounts of single runs", 1, ["--absolute", "--threshold", 5], ["one", "all"]),
+]
 
 
 def record_runs(directory, command, *options, env=None):
@@ -27,28 +32,30 @@ def record_runs(directory, command, *options, env=None):
     return runs
 
 
-def fails(sides):
-    arguments = [*sides[0], "vs", *sides[1], "--absolute", "--threshold", 5]
-    result = support.run(support.JITAGENT, "diff", *arguments, status=None)
+def fails(sides, options):
+    result = support.run(
+        support.JITAGENT, "diff", *sides[0], "vs", *sides[1], *options, status=None
+    )
     assert result.returncode == 0 or "over the threshold" in result.stderr, result.stderr
     return result.returncode
 
 
 def judge(name, runs):
     choose = random.Random(2)
-    equal = runs["none"]
-    for count, what in (1, "single runs"), (4, "four runs a side"):
-        drawn = [choose.sample(equal, 2 * count) for _ in range(100)]
+    for what, count, options, kinds in GATES:
+        drawn = [choose.sample(runs["none"], 2 * count) for _ in range(100)]
         alike = [(some[:count], some[count:]) for some in drawn]
         slower = [
-            (choose.sample(equal, count), choose.sample(runs[kind], count))
-            for kind in ["one", "all"] * 50
+            (choose.sample(runs["none"], count), choose.sample(runs[kind], count))
+            for kind in kinds * (100 // len(kinds))
         ]
         with ThreadPoolExecutor(2) as pool:
-            alarms, caught = (list(pool.map(fails, pairs)) for pairs in (alike, slower))
-        report(f"{name}, {what}: false alarms", sum(alarms), "", "of 100", at_most=0)
-        detail = f"{sum(caught[::2])} of 50 in one chore, {sum(caught[1::2])} of 50 in all"
-        report(f"{name}, {what}: 10% regressions caught", sum(caught), "", detail, at_least=95)
+            alarms, caught = (
+                sum(pool.map(fails, pairs, [options] * 100)) for pairs in (alike, slower)
+            )
+        report(f"{name}, {what}: false alarms", alarms, "", "of 100", at_most=0)
+        detail = f"of 100, in {' or '.join(kinds)} of the chores"
+        report(f"{name}, {what}: 10% regressions caught", caught, "", detail, at_least=95)
 
 
 def bench_gate_dotnet(directory):

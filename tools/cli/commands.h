@@ -57,6 +57,9 @@ bool reload_schedules(struct profile *profile, const char *given);
 /* For a command that is suggested; the caller frees it. */
 char *spell_for_shell(const char *path);
 
+/* The first few. */
+void print_notes(const struct profile *profile);
+
 /* Gives the command that fetches symbols, if much time lacks them. `asked` lists the servers that
  * have just been asked, or is NULL. */
 void suggest_symbols(FILE *stream, const struct profile *profile, const char *spelt_trace,

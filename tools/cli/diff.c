@@ -1,10 +1,14 @@
 #include "tools/cli/commands.h"
 
 #include "common/text.h"
+#include "tools/base/files.h"
 #include "tools/base/message.h"
+#include "tools/cli/history.h"
+#include "tools/cli/shape_arguments.h"
 #include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
 #include "tools/report/diff/diff.h"
+#include "tools/report/history/parts.h"
 
 #define BETWEEN_SIDES "vs"
 
@@ -29,22 +33,36 @@ static void split_sides(const struct command *command, char **operands, struct o
 
 struct sample_choice {
     struct label_choice labels;
+    struct shape shape;
     bool is_async;
 };
 
-static bool load_side(struct diff_side *side, struct operands operands,
-                      const struct sample_choice *choice)
+static bool load_run(struct diff_side *side, char *path, struct sample_choice choice)
+{
+    vector_push(&side->runs, (struct diff_run){.name = copy_string(path)});
+    struct profile *profile = &side->runs.items[side->runs.count - 1].profile;
+    return (load_history(profile, &path, 1, &choice.shape) &&
+            (!choice.is_async || profile_use_logical_stacks(profile, printed_errors())) &&
+            choose_by_labels(profile, choice.labels, printed_errors()) &&
+            shape_profile(profile, &choice.shape, printed_errors())) ||
+           fail("cannot compare %s", path);
+}
+
+/* The traces in a folder are runs; its windows or pprof files are the parts of one. */
+static bool load_side(struct diff_side *side, struct operands operands, struct sample_choice choice)
 {
     side->name = format_string("%s%s", operands.first[0], operands.count > 1 ? " ..." : "");
-    for (size_t i = 0; i < operands.count; i++) {
-        vector_push(&side->runs, (struct diff_run){.name = copy_string(operands.first[i])});
-        struct profile *profile = &side->runs.items[i].profile;
-        if (!load_profile(profile, operands.first[i]) ||
-            (choice->is_async && !profile_use_logical_stacks(profile, printed_errors())) ||
-            !choose_by_labels(profile, choice->labels, printed_errors()))
-            return false;
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < operands.count; i++) {
+        struct paths inside = list_recordings(operands.first[i]);
+        bool holds_runs = inside.list.count && path_is_directory(inside.list.items[0]) &&
+                          !path_is_window(inside.list.items[0]);
+        loaded = holds_runs || load_run(side, operands.first[i], choice);
+        for (size_t j = 0; loaded && holds_runs && j < inside.list.count; j++)
+            loaded = load_run(side, inside.list.items[j], choice);
+        paths_free(&inside);
     }
-    return true;
+    return loaded;
 }
 
 static void free_side(struct diff_side *side)
@@ -89,6 +107,9 @@ static int run(const struct command *command, int count, char **arguments)
     const char *limit = NULL;
     const char *threshold = NULL;
     struct sample_choice choice = {0};
+    struct shape_arguments shaping = {0};
+    const char *before_from = NULL;
+    const char *before_to = NULL;
     bool wants_json = false;
     const struct option_entry entries[] = {
         {"output", 'o', "FILE", "write there; .html, .md and .json set the format",
@@ -106,6 +127,10 @@ static int run(const struct command *command, int count, char **arguments)
         {"view", 0, "VIEW", "cpu (the default), off-cpu, alloc, exceptions, locks, await or heap",
          .text = &view},
         {"async", 0, NULL, "compare logical stacks", .flag = &choice.is_async},
+        SHAPE_OPTIONS(shaping),
+        {"before-from", 0, "TIME", "--from for the earlier side, which then has a range of its own",
+         .text = &before_from},
+        {"before-to", 0, "TIME", "--to for the earlier side", .text = &before_to},
         BY_OPTION(choice.labels),
         WHERE_OPTION(choice.labels),
         SAMPLE_FILTER_OPTIONS(options.samples),
@@ -119,15 +144,25 @@ static int run(const struct command *command, int count, char **arguments)
                 operands);
     choose_format(command, format, wants_json, &options);
     options.samples.view = (unsigned)parse_choice(command, "view", view, profile_view_names());
-    options.by_total |= choice.labels.by != NULL;          /* a label has no weight of its own */
-    options.absolute |= options.samples.view == VIEW_HEAP; /* what grows is not a share */
+    choice.shape = parse_shape(command, &shaping);
+    /* A label has no weight of its own. */
+    options.by_total |= choice.labels.by || choice.shape.sorts_by_total;
     options.samples.limit = (size_t)parse_number(command, "--limit", limit, 20, 0, 1e9);
     options.threshold = parse_threshold(command, threshold);
+    struct sample_choice earlier = choice;
+    if (before_from || before_to) {
+        earlier.shape.from = parse_time(command, "--before-from", before_from);
+        earlier.shape.to = parse_time(command, "--before-to", before_to);
+    }
 
     struct diff_side sides[2] = {0};
-    bool passed = load_side(&sides[0], operands[0], &choice) &&
-                  load_side(&sides[1], operands[1], &choice) &&
-                  diff(sides, &options, printed_errors());
+    bool passed =
+        load_side(&sides[0], operands[0], earlier) && load_side(&sides[1], operands[1], choice);
+    if (passed && !view && !options.samples.event)
+        options.samples.view = LARGER(profile_first_view(&sides[0].runs.items->profile),
+                                      profile_first_view(&sides[1].runs.items->profile));
+    options.absolute |= options.samples.view == VIEW_HEAP; /* what grows is not a share */
+    passed = passed && diff(sides, &options, printed_errors());
     free_side(&sides[0]);
     free_side(&sides[1]);
     return passed ? 0 : EXIT_FAILED;

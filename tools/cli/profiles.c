@@ -6,7 +6,9 @@
 #include "tools/base/message.h"
 #include "tools/cli/archives.h"
 #include "tools/formats/archive.h"
+#include "tools/formats/origins.h"
 #include "tools/formats/perf_input.h"
+#include "tools/formats/pprof/pprof.h"
 #include "tools/formats/trace.h"
 #include "tools/report/report.h"
 #include "tools/symbols/missing.h"
@@ -36,6 +38,15 @@ char *default_merge_output(const char *input)
     return format_string("%.*s.trace", length, input);
 }
 
+void print_notes(const struct profile *profile)
+{
+    const size_t most = 8;
+    for (size_t i = 0; i < SMALLER(profile->notes.count, most); i++)
+        warn("%s", profile_string(profile, profile->notes.items[i]));
+    if (profile->notes.count > most)
+        warn("there are %zu more warnings", profile->notes.count - most);
+}
+
 static bool is_merged(const char *input, const char *profile)
 {
     struct stat recorded;
@@ -46,10 +57,21 @@ static bool is_merged(const char *input, const char *profile)
            nanoseconds_of(merged.st_mtim) >= nanoseconds_of(recorded.st_mtim);
 }
 
+static bool load_pprof(struct profile *profile, const char *path)
+{
+    if (!pprof_read(profile, path, printed_errors()))
+        return false;
+    print_notes(profile);
+    origins_assign(profile, NULL);
+    return true;
+}
+
 bool load_profile(struct profile *profile, const char *given)
 {
     if (path_is_profile(given))
         return read_profile_with_notes(profile, given);
+    if (path_is_pprof(given))
+        return load_pprof(profile, given);
     char *input = whole_input(given);
     char *trace = default_merge_output(input);
     char *path = path_join(trace, TRACE_PROFILE);

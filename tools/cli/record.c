@@ -166,6 +166,18 @@ static int record_and_push(const struct command *command, const struct push_argu
     return status;
 }
 
+static struct retention parse_keep(const struct command *command, const char *text)
+{
+    struct retention retention = {.count = DEFAULT_WINDOWS_KEPT};
+    if (text && !parse_retention(&retention, text))
+        usage_error(
+            command,
+            "--keep takes a whole number of windows, an age such as 90m, 12h or 7d, or a size "
+            "such as 500MB; not '%s'",
+            text);
+    return retention;
+}
+
 static int run(const struct command *command, int count, char **arguments)
 {
     struct record_options options = {.output = DEFAULT_TRACE};
@@ -192,7 +204,9 @@ static int run(const struct command *command, int count, char **arguments)
         {"duration", 'd', "SECONDS", "stop after this long, and end the command with SIGTERM",
          .text = &duration},
         {"every", 0, "SECONDS", "write a trace of its own for each such window", .text = &every},
-        {"keep", 0, "N", "with --every: keep only the newest windows (10)", .text = &keep},
+        {"keep", 0, "LIMITS",
+         "with --every: how many windows to keep (10), or an age or a size, as in 7d,2GB",
+         .text = &keep, .list = true},
         {"format", 0, "FORMAT",
          "also export the trace or each window as pprof, speedscope, firefox, folded or html",
          .text = &format},
@@ -222,11 +236,10 @@ static int run(const struct command *command, int count, char **arguments)
     completion.vmlinux = sampling.vmlinux;
     completion.wants_requests = options.requests;
     options.duration = parse_duration(command, "-d", duration, 0, 0.001);
-    options.windows = (struct window_options){
-        parse_duration(command, "--every", every, wants_push(&push) ? PUSHED_WINDOW_SECONDS : 0,
-                       0.1),
-        (unsigned)parse_count(command, "--keep", keep, DEFAULT_WINDOWS_KEPT, 1, 1000000),
-        complete_window, &completion};
+    options.windows =
+        (struct window_options){parse_duration(command, "--every", every,
+                                               wants_push(&push) ? PUSHED_WINDOW_SECONDS : 0, 0.1),
+                                parse_keep(command, keep), complete_window, &completion};
     size_t stem_length = 0;
     size_t by_extension = report_format_for(options.output, &stem_length);
     completion.format = format ? parse_format(command, format) : by_extension;

@@ -3,7 +3,9 @@
 #include "common/text.h"
 #include "tools/base/message.h"
 #include "tools/cli/export_arguments.h"
+#include "tools/cli/history.h"
 #include "tools/cli/shape_arguments.h"
+#include "tools/formats/pprof/pprof.h"
 #include "tools/formats/requests.h"
 #include "tools/report/by_label.h"
 #include "tools/report/inlining.h"
@@ -31,8 +33,14 @@ static bool apply_shape(struct profile *profile, const struct shape *shape, size
                : shape_profile(profile, shape, printed_errors());
 }
 
-static bool cut_schedules(struct profile *profile, const struct shape *shape, const char *trace)
+static bool cut_schedules(struct profile *profile, struct shape *shape, const char *trace)
 {
+    if (profile->part_count) {
+        if (shape->from.base || shape->to.base)
+            inform("the sched format sums up the whole of each recording that the range touches");
+        shape->from = shape->to = (struct time_bound){0};
+        return true;
+    }
     return keep_time_range(profile, shape->from, shape->to, printed_errors()) &&
            (!profile->is_part || !profile->schedules.count || reload_schedules(profile, trace));
 }
@@ -50,15 +58,32 @@ static void add_choice(char **command, const char *option, const char *value)
 
 /* The trace and the options that leave samples out, so that a suggested command is about the same.
  */
-static char *spell_choice(const char *trace, const struct report_options *options,
+static char *spell_choice(const char *spelt_input, const struct report_options *options,
                           const struct shape_arguments *shaping)
 {
-    char *command = spell_for_shell(trace);
+    char *command = copy_string(spelt_input);
     add_choice(&command, "--to", shaping->to);
     add_choice(&command, "--process", options->processes);
     add_choice(&command, "--thread", options->threads);
     add_choice(&command, "--where", options->where);
     return command;
+}
+
+/* For the commands that a summary suggests. */
+static char *spell_input(char *const *traces, size_t count)
+{
+    const size_t most = 3;
+    if (count > most)
+        return copy_string("TRACE...");
+    char *all = spell_for_shell(traces[0]);
+    for (size_t i = 1; i < count; i++) {
+        char *one = spell_for_shell(traces[i]);
+        char *longer = format_string("%s %s", all, one);
+        free(one);
+        free(all);
+        all = longer;
+    }
+    return all;
 }
 
 static int run(const struct command *command, int count, char **arguments)
@@ -100,7 +125,7 @@ static int run(const struct command *command, int count, char **arguments)
         LABEL_OPTION(options.labels),
         {0},
     };
-    char **operands = parse_arguments(command, entries, count, arguments, 0, 1);
+    char **operands = parse_arguments(command, entries, count, arguments, 0, SIZE_MAX);
     size_t chosen_format = format ? parse_choice(command, "format", format, report_formats())
                                   : report_format_for(output, NULL);
     bool asks_for_table = options.method || limit || options.lines || options.tiers || choice.by ||
@@ -130,21 +155,27 @@ static int run(const struct command *command, int count, char **arguments)
     options.limit = (size_t)parse_number(command, "--limit", limit, 50, 0, 1e9);
     options.min_percent = parse_number(command, "--min-percent", min_percent, 0.5, 0, 100);
 
-    const char *trace = operands[0] ? operands[0] : DEFAULT_TRACE;
-    char *spelt = spell_for_shell(trace);
-    char *chosen = spell_choice(trace, &options, &shaping);
+    char default_trace[] = DEFAULT_TRACE;
+    char *const *traces = operands[0] ? operands : (char *[]){default_trace, NULL};
+    size_t trace_count = 0;
+    while (traces[trace_count])
+        trace_count++;
+    char *spelt = spell_input(traces, trace_count);
+    char *chosen = spell_choice(spelt, &options, &shaping);
     options.trace = chosen;
     options.from = shaping.from;
     struct profile profile;
-    bool written = load_profile(&profile, trace) &&
-                   (!is_schedule || cut_schedules(&profile, &shape, trace)) &&
+    bool written = load_history(&profile, traces, trace_count, &shape) &&
+                   (!is_schedule || cut_schedules(&profile, &shape, traces[0])) &&
                    (!options.is_async || choose_logical_stacks(&profile, chosen_format)) &&
                    choose_by_labels(&profile, choice, printed_errors());
+    options.view = view || options.event ? options.view : profile_first_view(&profile);
     if (written && folds)
         inlining_fold(&profile);
     written = written && apply_shape(&profile, &shape, chosen_format) &&
               report(&profile, options, chosen_format, output, printed_errors());
-    if (written && !chosen_format && !output && options.view == VIEW_CPU)
+    bool is_one_trace = !profile.part_count && !path_is_pprof(traces[0]);
+    if (written && is_one_trace && !chosen_format && !output && options.view == VIEW_CPU)
         suggest_symbols(stdout, &profile, spelt, NULL);
     profile_free(&profile);
     free(chosen);
@@ -155,11 +186,12 @@ static int run(const struct command *command, int count, char **arguments)
 const struct command report_command_entry = {
     .name = "report",
     .summary = "Show where the time went",
-    .usage = "jitagent report [TRACE] [OPTIONS]",
+    .usage = "jitagent report [TRACE...] [OPTIONS]",
     .examples = "  jitagent report jitagent.trace --mine --lines --from 5s\n"
                 "  jitagent report jitagent.trace --format callers --method Dictionary\n"
                 "  jitagent report jitagent.trace --format folded -o stacks.txt\n"
                 "  jitagent report jitagent.trace -o profile.html\n"
+                "  jitagent report windows.trace --from 'yesterday 14:00' --to 14:30\n"
                 "  jitagent report jitagent.trace --view alloc -o alloc.pb.gz\n",
     .run = run,
 };

@@ -16,12 +16,13 @@ struct shape_arguments {
     {"sort", 0, "ORDER", "self (the default) or total", .text = &(given).sort}, \
     {"group", 0, "UNIT", "add up by method (the default), type, namespace or module", \
      .text = &(given).group}, \
-    {"from", 0, "TIME", "leave out what came before, as in 2.5, 500ms, 1m, or -10s from the end", \
+    {"from", 0, "TIME", "leave out what came before, as in 2.5, 1m, -10s from the end, or a date", \
      .text = &(given).from}, \
     {"to", 0, "TIME", "leave out what came after", .text = &(given).to}
 // clang-format on
 
-/* Exits after wrong usage. */
+/* These exit after wrong usage. */
+struct time_bound parse_time(const struct command *command, const char *option, const char *text);
 struct shape parse_shape(const struct command *command, const struct shape_arguments *given);
 
 #endif

@@ -353,6 +353,21 @@ bool profile_read(struct profile *profile, const char *path, struct error *error
     return parsed;
 }
 
+bool profile_read_summary(struct profile_summary *summary, const char *path)
+{
+    struct mapped_file file;
+    struct profile profile = {0};
+    bool was_read = open_profile(&file, path);
+    struct cursor bytes = mapped_file_cursor(&file);
+    const uint8_t *header = cursor_take(&bytes, 16);
+    was_read = was_read && header && memcmp(header, PROFILE_MAGIC, 8) == 0 &&
+               read_section(&profile, &bytes);
+    *summary = profile.summary;
+    profile_free(&profile);
+    mapped_file_close(&file);
+    return was_read;
+}
+
 bool path_is_profile(const char *path)
 {
     struct stat status;

@@ -46,10 +46,11 @@ enum code_origin {
 };
 
 enum code_flags {
-    CODE_IS_UNNAMED = 1 << 0,   /* the name is "[module+0x...]" or "[unknown]" */
-    CODE_IS_MANAGED = 1 << 1,   /* in JIT memory or a precompiled image */
-    CODE_IS_AT_OFFSET = 1 << 7, /* its file could not be read, so its address is an offset there */
-    CODE_IS_MARK = 1 << 8,      /* never stored: a report has put it in, as for a label */
+    CODE_IS_UNNAMED = 1 << 0,    /* the name is "[module+0x...]" or "[unknown]" */
+    CODE_IS_MANAGED = 1 << 1,    /* in JIT memory or a precompiled image */
+    CODE_IS_AT_OFFSET = 1 << 7,  /* its file could not be read, so its address is an offset there */
+    CODE_IS_MARK = 1 << 8,       /* never stored: a report has put it in, as for a label */
+    CODE_SHOWS_INLINED = 1 << 9, /* never stored: from pprof, where inlined functions are frames */
 };
 
 #define NO_IL_OFFSET UINT32_MAX
@@ -264,6 +265,9 @@ struct profile {
     /* Not stored: it was cut down to a range of time, which began so long after the recording. */
     bool is_part;
     uint64_t skipped_time;
+    /* Not stored: how many recordings it was joined from, and their time without the gaps. */
+    size_t part_count;
+    uint64_t covered_time;
     /* Not stored: each sample has its logical stack in place of its thread's. */
     bool stacks_are_logical;
     /* Not stored: during a merge, the root that each position's file is in; see listing.h. */
@@ -303,6 +307,20 @@ const char *code_kind_name(unsigned kind);
 
 bool event_is_clock(const char *name);
 
+/* How long it was recorded for. */
+static inline uint64_t profile_duration(const struct profile *profile)
+{
+    return profile->part_count ? profile->covered_time
+                               : profile->summary.end_time - profile->summary.start_time;
+}
+
+/* The view to show unless another is asked for. A pprof file may have none of CPU time. */
+static inline unsigned profile_first_view(const struct profile *profile)
+{
+    const struct profile_event *first = &profile->events.items[profile->events.count > 1];
+    return first->flags & EVENT_IS_SUMMED ? first->view : VIEW_CPU;
+}
+
 /* Sets each event's `periods_vary`, once all samples are in. */
 void profile_compare_periods(struct profile *profile);
 
@@ -332,6 +350,9 @@ static inline uint64_t profile_weight(const struct profile *profile,
  * Whether or not reading succeeds, the profile is the caller's to free. */
 bool profile_write(const struct profile *profile, const char *path, struct error *error);
 bool profile_read(struct profile *profile, const char *path, struct error *error);
+
+/* Reads no more than that. False if the file is no profile. */
+bool profile_read_summary(struct profile_summary *summary, const char *path);
 
 /* By its first bytes. A pipe is not looked into. */
 bool path_is_profile(const char *path);

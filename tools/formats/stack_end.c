@@ -17,7 +17,7 @@ static const struct {
     [STACK_OTHER_ARCHITECTURE] = {"other-architecture", "a process of another architecture"},
     [STACK_CHAIN_ENDED] = {"chain-ended", "the recorded call chain stops early"},
     [STACK_NOT_SEEN] = {"not-seen", "a wait whose stack was lost, or too short to be read"},
-    [STACK_NOT_STATED] = {"not-stated", "perf script does not tell whether a stack is whole"},
+    [STACK_NOT_STATED] = {"not-stated", "the input does not tell whether a stack is whole"},
     [STACK_AWAITER_UNKNOWN] = {"awaiter-unknown", "what awaits or started a task was not seen"},
 };
 

@@ -23,6 +23,7 @@
 #define MANIFEST_ARCHITECTURE                                                                      \
     "architecture" /* for people and scripts; each file also has its own */
 #define MANIFEST_START "start"
+#define MANIFEST_WALL_START "wall-start"
 #define MANIFEST_END "end"
 #define MANIFEST_BLOCKER "blocker"
 #define MANIFEST_NO_AGENT "no-agent"

@@ -22,6 +22,10 @@ void profile_compare_periods(struct profile *profile)
         const struct profile_sample *first = firsts[sample->event];
         event->periods_vary |= event->view == VIEW_CPU && sample->period / (1U + sample->repeats) !=
                                                               first->period / (1U + first->repeats);
+        /* A sum of anything but time or samples is shown as it is. */
+        event->periods_vary |= event->view == VIEW_CPU && event->flags & EVENT_IS_SUMMED &&
+                               sample == first && sample->period &&
+                               !event_is_clock(profile_string(profile, event->name));
     }
     free(firsts);
 }
@@ -32,7 +36,10 @@ struct weight_unit profile_weight_unit(const struct profile *profile,
     const struct view_description *view = &profile_views[event->view];
     if (!event->periods_vary)
         return (struct weight_unit){view->unit, view->heading};
-    return event_is_clock(profile_string(profile, event->name))
+    const char *name = profile_string(profile, event->name);
+    if (ends_with(name, ":bytes"))
+        return (struct weight_unit){"bytes", "Bytes"};
+    return event_is_clock(name) || ends_with(name, ":nanoseconds")
                ? (struct weight_unit){"nanoseconds", "Nanoseconds"}
                : (struct weight_unit){"events", "Events"};
 }

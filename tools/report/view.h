@@ -61,7 +61,7 @@ static inline bool view_is_frame(const struct view *view, uint32_t node)
  * code most methods are, and a profile without them would blame their callers. */
 static inline bool always_shows_inlined(const struct profile_code *code)
 {
-    return code->flags & CODE_IS_MANAGED;
+    return code->flags & (CODE_IS_MANAGED | CODE_SHOWS_INLINED);
 }
 
 /* Adds "File.cs:12", or "IL_001a" without a line, or nothing without either. */

@@ -102,6 +102,8 @@ static void begin_window(struct windows *windows, struct recording *recording,
         trace_print_entry(next.path, MANIFEST_WARNING,
                           "up to %llu samples before this window could not be written",
                           (unsigned long long)(recording->samples - recording->written_samples));
+    uint64_t wall_time = time + clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+    trace_print_entry(next.path, MANIFEST_WALL_START, "%llu", (unsigned long long)wall_time);
     recording_begin_trace(recording, next.path, next.writer, time);
     free(next.path);
 }
@@ -157,15 +159,20 @@ static enum completion complete_windows(const struct windows *windows,
     if (completion == COMPLETED)
         link_profile(windows);
     struct window_numbers numbers = list_windows(windows);
-    size_t newer = vector_count_at_most(&numbers.rising, windows->count - 1);
-    for (size_t i = 0; i < numbers.rising.count && newer; i++, newer--) {
-        char *path = window_path(windows, numbers.rising.items[i]);
-        if (newer >= options->keep && path_exists(path))
-            remove_tree(path, recording->error);
-        else if (completion == COMPLETED && lacks_profile(path))
-            completion = complete_window(options, path);
-        free(path);
+    size_t count = vector_count_at_most(&numbers.rising, windows->count);
+    char **paths = allocate(count, sizeof *paths);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = window_path(windows, numbers.rising.items[i]);
+    size_t expired = count_expired(&options->keep, paths, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i < expired && path_exists(paths[i]))
+            remove_tree(paths[i], recording->error);
+        else if (completion == COMPLETED && numbers.rising.items[i] < windows->count &&
+                 lacks_profile(paths[i]))
+            completion = complete_window(options, paths[i]);
+        free(paths[i]);
     }
+    free(paths);
     vector_free(&numbers.rising);
     return completion;
 }

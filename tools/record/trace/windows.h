@@ -3,10 +3,11 @@
 #define TOOLS_RECORD_TRACE_WINDOWS_H
 
 #include "tools/record/trace/recording.h"
+#include "tools/record/trace/retention.h"
 
 struct window_options {
     uint64_t length; /* nanoseconds; 0 for a recording in one piece */
-    unsigned keep;
+    struct retention keep;
     /* Merges a window. It runs in a process of its own, so that sampling goes on. */
     bool (*complete)(void *context, const char *trace);
     void *context;

@@ -54,7 +54,8 @@ static void choose_sampled_unit(struct comparison *comparison)
         unlike = count_the_same(event_name(first), event_name(run)) ? unlike : run;
         are_stated &= pace.is_stated;
         have_rates &= run_event(run)->frequency != 0;
-        differ |= pace.period != first_pace.period || run_event(run)->periods_vary;
+        differ |= pace.period != first_pace.period || run_event(run)->periods_vary ||
+                  run_event(run)->flags & EVENT_IS_SUMMED;
     }
     bool by_periods = !unlike && are_stated && (differ || have_rates);
     comparison->unit = by_periods && !first_pace.is_clock ? "events"

@@ -92,11 +92,13 @@ struct comparison {
 bool compare_runs(struct comparison *comparison, struct error *error);
 void comparison_free(struct comparison *comparison);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `run` makes a declaration
 #define each_run(run, comparison)                                                                  \
     for (int run##_side = 0; run##_side < SIDE_COUNT; run##_side++)                                \
         for (struct run *run = (comparison)->sides[run##_side].runs;                               \
              run < (comparison)->sides[run##_side].runs + (comparison)->sides[run##_side].count;   \
              run++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline const struct profile_event *run_event(const struct run *run)
 {

@@ -34,7 +34,7 @@ struct search {
 static void survey(struct search *search)
 {
     const struct profile *profile = search->profile;
-    uint64_t span = profile->summary.end_time - profile->summary.start_time;
+    uint64_t span = profile_duration(profile);
     uint64_t cpu_time = 0;
     search->middle = profile->summary.start_time + span / 2;
     vector_each (sample, &profile->samples) {

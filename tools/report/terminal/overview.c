@@ -1,5 +1,6 @@
 #include "tools/report/formats.h"
 
+#include "tools/base/dates.h"
 #include "tools/formats/origins.h"
 #include "tools/formats/requests.h"
 #include "tools/formats/stack_end.h"
@@ -31,16 +32,18 @@ static struct tally count_samples(const struct view *view)
         tally.by_origin[sample->origin] += profile_weight(profile, sample);
         if (sample->kind == CODE_UNSAMPLED)
             continue;
-        tally.samples++;
-        tally.repeats += sample->repeats;
-        tally.by_end[SMALLER(sample->end, STACK_END_COUNT)]++;
-        passing[sample->stack]++;
+        bool is_sum = profile->events.items[sample->event].flags & EVENT_IS_SUMMED;
+        uint64_t count = is_sum ? 1U + sample->repeats : 1;
+        tally.samples += count;
+        tally.repeats += 1U + sample->repeats - count;
+        tally.by_end[SMALLER(sample->end, STACK_END_COUNT)] += count;
+        passing[sample->stack] += count;
         uint32_t leaf = profile->stacks.nodes.items[sample->stack].label;
         const struct profile_code *code = &profile->codes.items[profile->frames.items[leaf].code];
         if (code->flags & CODE_IS_UNNAMED)
-            tally.unnamed_by_module[code->module]++;
+            tally.unnamed_by_module[code->module] += count;
         else
-            tally.named_samples++;
+            tally.named_samples += count;
     }
     for (size_t number = profile->stacks.nodes.count; number-- > 1;) {
         const struct tree_node *node = &profile->stacks.nodes.items[number];
@@ -104,8 +107,7 @@ static void write_samples(FILE *stream, const struct view *view, const struct ta
     bool is_from_kernel = event->view == VIEW_CPU || event->view == VIEW_OFF_CPU;
     uint64_t lost = event->lost + (is_from_kernel ? summary->lost_samples : 0);
     fprintf(stream, " in %.2f s, %llu lost",
-            (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
-            (unsigned long long)lost);
+            (double)profile_duration(profile) / NANOSECONDS_PER_SECOND, (unsigned long long)lost);
     if (is_from_kernel && percent(lost, lost + profile->samples.count) >= 1)
         fprintf(stream, " (lower %s--stack-size, or raise %s--buffer-size and 'ulimit -l')",
                 event->frequency ? "-F or " : "",
@@ -187,6 +189,18 @@ static void write_shares(FILE *stream, const struct view *view, const char *titl
     fputc('\n', stream);
 }
 
+static void write_dates(FILE *stream, const struct profile *profile)
+{
+    const struct profile_summary *summary = &profile->summary;
+    uint64_t end = summary->wall_start_time + summary->end_time - summary->start_time;
+    if (summary->wall_start_time && profile->part_count > 1)
+        fprintf(stream, "When:     %s to %s, in %zu recordings\n",
+                spell_date(summary->wall_start_time).text, spell_date(end).text,
+                profile->part_count);
+    else if (summary->wall_start_time)
+        fprintf(stream, "When:     %s\n", spell_date(summary->wall_start_time).text);
+}
+
 void write_overview(FILE *stream, const struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -197,6 +211,7 @@ void write_overview(FILE *stream, const struct view *view)
                    room_after(view->options->width, 10));
         fputc('\n', stream);
     }
+    write_dates(stream, profile);
     if (profile->is_part)
         fprintf(stream, "Range:    from %.2f s to %.2f s\n", (double)profile->skipped_time / 1e9,
                 (double)(profile->skipped_time + profile->summary.end_time -

@@ -47,7 +47,7 @@ bool write_schedule(FILE *stream, const struct view *view)
     size_t shown = limit ? SMALLER(limit, rows.count) : rows.count;
     const struct profile_summary *summary = &profile->summary;
     fprintf(stream, "Threads:  %zu of %zu in %.2f s, %llu events lost%s\n", shown, rows.count,
-            (double)(summary->end_time - summary->start_time) / NANOSECONDS_PER_SECOND,
+            (double)profile_duration(profile) / NANOSECONDS_PER_SECOND,
             (unsigned long long)summary->lost_samples,
             summary->lost_samples ? " (times may be off; raise --buffer-size)" : "");
     if (!has_wakeups)
