@@ -1,4 +1,4 @@
-/* OTLP profiles over HTTP, as profiles/v1development and docs/specification.md of
+/* OTLP profiles over HTTP, as profiles/v1development and the specification in
  * opentelemetry-proto 1.11 have them. */
 #include "tools/push/protocols.h"
 
