@@ -87,6 +87,12 @@ static enum stack_end walk_chain(struct walker *walker, struct walk *walk)
     return STACK_TOO_DEEP;
 }
 
+static bool returns_from_signal(const struct walker *walker, uint64_t address)
+{
+    const struct found_rule *found = rules_find(walker->rules, walker->process, address);
+    return found && found->rule.type == RULE_SIGNAL;
+}
+
 static enum stack_end walk_frames(struct walker *walker, struct walk *walk)
 {
     const struct arch *arch = walker->arch;
@@ -112,6 +118,8 @@ static enum stack_end walk_frames(struct walker *walker, struct walk *walk)
         if (found->is_interpreter && (!is_exact || has_own_frame))
             walk->addresses[walk->count] =
                 address_in_bytecode(walker, pc + is_exact) - (is_exact && walk->count == 0);
+        if (walk->count == 0 && rule.type == RULE_SIGNAL && !returns_from_signal(walker, pc + 1))
+            walk->addresses[0]--; /* it is in the system call, behind which other code may start */
         walk->count++;
         if (rule.type == RULE_ROOT)
             return STACK_WHOLE;
