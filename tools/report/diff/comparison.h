@@ -88,10 +88,6 @@ struct comparison {
     struct changes own, totals; /* of every method */
 };
 
-/* False after an error if the runs cannot be compared. It is to be freed either way. */
-bool compare_runs(struct comparison *comparison, struct error *error);
-void comparison_free(struct comparison *comparison);
-
 // NOLINTBEGIN(bugprone-macro-parentheses): `run` makes a declaration
 #define each_run(run, comparison)                                                                  \
     for (int run##_side = 0; run##_side < SIDE_COUNT; run##_side++)                                \

@@ -1,6 +1,7 @@
 #include "tools/report/diff/diff.h"
 
 #include "tools/base/files.h"
+#include "tools/report/diff/compare_runs.h"
 #include "tools/report/diff/diff_page.h"
 #include "tools/report/diff/markdown.h"
 #include "tools/report/diff/text.h"

@@ -1,4 +1,4 @@
-#include "tools/report/diff/comparison.h"
+#include "tools/report/diff/compare_runs.h"
 
 #include "tools/formats/name_parts.h"
 #include "tools/report/diff/changes.h"
