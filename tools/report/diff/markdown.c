@@ -4,6 +4,10 @@
 #include "tools/report/terminal/names.h"
 
 enum {
+    MOST_ROWS_OF_NOISE = 5
+};
+
+enum {
     NAME_ROOM = 160 /* a comment has a limit on its length */
 };
 
@@ -75,6 +79,13 @@ void write_markdown(FILE *stream, const struct comparison *comparison, const str
     }
     write_notes(stream, comparison, "- ");
     const struct change **rows = choose_rows(comparison, limit);
+    /* A comment should be short, and noise would bury a real change. */
+    size_t kept = 0;
+    for (size_t i = 0; rows[i]; i++) {
+        if (rows[i]->verdict != VERDICT_NOISE || i < MOST_ROWS_OF_NOISE)
+            rows[kept++] = rows[i];
+    }
+    rows[kept] = NULL;
     write_rows(stream, comparison, "Method", rows);
     free(rows);
     const struct change *callers[MOST_CALLERS + 1] = {0};
