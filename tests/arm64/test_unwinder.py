@@ -203,4 +203,7 @@ def test_every_instruction_by_single_stepping(guest, programs, runtime):
     for method in ("LargeFrame", "Allocating", "Switch", "LeafOfLeft", "Compare", "InFinally"):
         assert any(f".{method}(" in place for _, place in steps), method
     assert runtime == "mono" or any("[Tier1-OSR]" in place for _, place in steps)
-    assert not {step: count for step, count in steps.items() if step[0] != "right"}
+    # The unwind information of the runtime's assembly code leaves out some epilogues.
+    missed = {step: count for step, count in steps.items() if step[0] != "right"}
+    assert {place for _, place in missed} <= {"libcoreclr.so"}, missed
+    assert sum(missed.values()) < len(lines) / 200, missed
