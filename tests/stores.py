@@ -16,6 +16,8 @@ PYROSCOPE_PATH = "/push.v1.PusherService/Push"
 OTLP_PATH = "/v1development/profiles"
 OTLP_PYTHON = ROOT / ".deps/opentelemetry/bin/python"
 HANG, DISCONNECT = "hang", "disconnect"
+# No merge has to read the kernel's symbols or a library's rules for unwinding.
+CHEAPLY = ["-e", "cpu-clock:u", "--call-graph", "fp"]
 
 
 def varint(data, at):
@@ -137,9 +139,9 @@ class Server(ThreadingHTTPServer):
 class Store:
     """It gives the answers of `script` and then `otherwise`. Each is a status, (status, body),
     (status, body, headers), HANG, DISCONNECT, or a function of the request that returns one.
-    Until `listen`, it refuses connections."""
+    Until `listen`, it refuses connections. With `client`, it wants that certificate from them."""
 
-    def __init__(self, *script, otherwise=200, delay=0, tls=None, listens=True):
+    def __init__(self, *script, otherwise=200, delay=0, tls=None, client=None, listens=True):
         self.script, self.otherwise, self.delay = list(script), otherwise, delay
         self.requests, self.changed, self.is_closed = [], threading.Condition(), threading.Event()
         self.server = Server(("127.0.0.1", 0), Handler, bind_and_activate=False)
@@ -148,6 +150,9 @@ class Store:
         if tls:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(tls)
+            if client:
+                context.verify_mode = ssl.CERT_REQUIRED
+                context.load_verify_locations(client)
             self.server.socket = context.wrap_socket(self.server.socket, server_side=True)
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server.server_address[1]}"
         if listens:

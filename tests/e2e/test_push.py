@@ -1,7 +1,9 @@
 """`record --push`: what reaches a store, under which labels, and where the secrets go."""
 
 import base64
+import gzip
 import os
+import re
 import socket
 from types import SimpleNamespace
 
@@ -10,11 +12,12 @@ import pytest
 from tests import consumers, service, stores, support
 from tests.consumers import Pprof, gather
 from tests.e2e.conftest import require
-from tests.stores import OTLP_PATH, PYROSCOPE_PATH, Store, decode_otlp, make_certificate
+from tests.stores import CHEAPLY, OTLP_PATH, PYROSCOPE_PATH, Store, decode_otlp, make_certificate
 from tests.support import BUILD, JITAGENT, NATIVE, Trace, run
 
 SECRET = "hunter2-hunter2"
 SPIN = [NATIVE, "spin", 0.03]
+FAULTS = ["-e", "page-faults:u", "-c", 1, "--call-graph", "fp"]
 OTLP = ["--push-protocol", "otlp"]
 CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
 # By view: the type in Pyroscope and in OTLP, and how many of their units a folded stack's is.
@@ -29,8 +32,9 @@ TYPES = {
 }
 
 
-def push(directory, store, *options, command=SPIN, **keywords):
-    return support.record(directory / "trace", command, "--push", store.url, *options, **keywords)
+def push(directory, store, *options, command=SPIN, sampling=CHEAPLY, **keywords):
+    options = [*sampling, "--push", store.url, *options]
+    return support.record(directory / "trace", command, *options, **keywords)
 
 
 def services(store):
@@ -127,7 +131,7 @@ def test_otlp_gets_every_view(shop, tmp_path):
 def test_windows_follow_each_other_and_nothing_is_lost(tmp_path):
     with Store() as store:
         options = ["--every", 0.1, "--keep", 100]
-        trace = push(tmp_path, store, *options, command=[NATIVE, "spin", 0.5])
+        trace = push(tmp_path, store, *options, command=[NATIVE, "spin", 0.3])
     requests = store.accepted()
     windows = [Trace(window) for window in sorted(trace.path.glob("window-*"))]
     assert len(requests) == sum(bool(window.stacks()) for window in windows) > 1
@@ -173,7 +177,9 @@ def test_each_service_has_its_own_profiles(mono, tmp_path):
 )
 def test_the_name_of_the_service(tmp_path, options, variables, name):
     with Store() as store:
-        push(tmp_path, store, *options, env=variables)
+        push(
+            tmp_path, store, *options, sampling=[] if "timer" in options else CHEAPLY, env=variables
+        )
     assert set(services(store)) == {name}
 
 
@@ -187,7 +193,7 @@ def test_labels_of_the_program_go_only_if_asked_for(tmp_path, options, keys):
 
 def test_a_running_process_is_asked_for_its_own_name(tmp_path):
     with Store() as store, support.start(NATIVE, "spin", 60, env={"OTEL_SERVICE_NAME": "x"}) as one:
-        options = ["-p", one.pid, "-d", 0.3, "--every", 0.1, "--push", store.url]
+        options = [*CHEAPLY, "-p", one.pid, "-d", 0.3, "--every", 0.1, "--push", store.url]
         result = run(JITAGENT, "record", "-o", tmp_path / "trace", *options, status=None)
         one.kill()
     assert set(services(store)) == {"x"}, result.stderr
@@ -203,12 +209,31 @@ def test_a_large_profile_goes_in_parts(tmp_path):
     )
     run("gcc", source, "-o", tmp_path / "paths")
     with Store() as store:
-        options = ["-e", "page-faults", "-c", 1, "--call-graph", "fp"]
-        trace = push(tmp_path, store, *options, command=[tmp_path / "paths"])
+        trace = push(tmp_path, store, sampling=FAULTS, command=[tmp_path / "paths"])
     parts = store.accepted()
-    assert {part.types[0] for part in parts} == {"perf:page_faults:count:page_faults:count"}
+    assert {part.types[0] for part in parts} == {"perf:page_faults_u:count:page_faults_u:count"}
     assert len({part.start // 10**6 for part in parts}) == len(parts) == 2, trace.result.stderr
     assert sum(part.stack_count for part in parts) >= 1 << 14
+
+
+@pytest.mark.parametrize("protocol", ["pyroscope", "otlp"])
+def test_a_profile_of_many_bytes_goes_in_parts(tmp_path, protocol):
+    names = [f"f{number:03}{'x' * 12000}" for number in range(200)]
+    source = "char pages[200][65536];\n"
+    source += "".join(f"void {name}(void) {{ *pages[{n}] = 1; }}\n" for n, name in enumerate(names))
+    source += f"int main(void) {{ {'(); '.join(names)}(); }}"
+    run("gcc", "-x", "c", "-", "-o", tmp_path / "long", input=source)
+    with Store() as store:
+        options = ["--push-protocol", protocol]
+        trace = push(tmp_path, store, *options, sampling=FAULTS, command=[tmp_path / "long"])
+    parts = [
+        part.plain if protocol == "otlp" else gzip.decompress(part.pprof)
+        for part in store.accepted()
+    ]
+    assert max(map(len, parts)) < 2 << 20 < sum(map(len, parts))
+    sent = [name for part in parts for name in set(re.findall(rb"f\d{3}x{12000}", part))]
+    local = {frame for stack in trace.stacks() for frame in stack} & set(names)
+    assert sorted(name.decode() for name in sent) == sorted(local)
 
 
 def files_under(directory):
@@ -265,7 +290,7 @@ def test_a_program_keeps_its_own_settings(tmp_path, is_same_server):
             variables["OTEL_EXPORTER_OTLP_PROFILES_HEADERS"] = AS_LIST
         options = OTLP if is_same_server else [*OTLP, "--push", store.url]
         command = ["sh", "-c", 'env; "$@"', "sh", *SPIN]
-        trace = support.record(tmp_path / "trace", command, *options, env=variables)
+        trace = support.record(tmp_path / "trace", command, *CHEAPLY, *options, env=variables)
     assert {f"{k}={v}" for k, v in variables.items()} <= set(trace.result.stdout.split("\n"))
     (request,) = store.accepted()
     assert ("authorization" in request.headers) == is_same_server and not other.requests
@@ -283,6 +308,20 @@ def test_certificates_are_checked(tmp_path, address, is_trusted, is_sent):
         trace = push(tmp_path, store, env={"OTEL_EXPORTER_OTLP_CERTIFICATE": trusted})
     assert bool(store.accepted()) == is_sent
     assert ("certificate" in trace.result.stderr.replace(str(tmp_path), "")) != is_sent
+
+
+@pytest.mark.parametrize("files", [["CERTIFICATE"], ["CERTIFICATE", "KEY"], []], ids=str)
+def test_a_store_that_wants_a_certificate(tmp_path, files):
+    """The key is in the certificate's file, or in one of its own."""
+    certificate, client = (make_certificate(tmp_path / name) for name in ("store", "client"))
+    key, mark, rest = client.read_text().partition("-----BEGIN CERTIFICATE")
+    (tmp_path / "KEY").write_text(key)
+    (tmp_path / "CERTIFICATE").write_text(("" if "KEY" in files else key) + mark + rest)
+    variables = {f"JITAGENT_PUSH_CLIENT_{name}": tmp_path / name for name in files}
+    with Store(tls=certificate, client=client) as store:
+        trace = push(tmp_path, store, env={"JITAGENT_PUSH_CERTIFICATE": certificate, **variables})
+    assert len(store.accepted()) == bool(files)
+    assert ("profiles wait in" in trace.result.stderr) != bool(files)
 
 
 def test_through_a_proxy(tmp_path):

@@ -5,17 +5,17 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
 from tests import support
-from tests.stores import DISCONNECT, HANG, Store
+from tests.stores import CHEAPLY, DISCONNECT, HANG, Store
 from tests.support import JITAGENT, NATIVE, run, start
 
 SPIN = [NATIVE, "spin", 0.03]
-CHEAPLY = ["-e", "cpu-clock:u"]  # no merge has to read the kernel's symbols
 NOT_NOW = 503, b"", {"Retry-After": 600}
-# It uses a tenth of a CPU until its input ends, and ignores SIGTERM if it is given an argument.
+# It uses a twentieth of a CPU until its input ends, and ignores SIGTERM if it is given an argument.
 TICKER = """#include <poll.h>
 #include <signal.h>
 #include <time.h>
@@ -23,7 +23,7 @@ TICKER = """#include <poll.h>
 int main(int count, char **arguments) {
     signal(SIGTERM, count > 1 ? SIG_IGN : SIG_DFL);
     for (int round = 0; !poll(&(struct pollfd){0, POLLIN, 0}, 1, 40); round++) {
-        for (clock_t end = clock() + 4000; clock() < end;)
+        for (clock_t end = clock() + 2000; clock() < end;)
             for (volatile int i = 0; i < 100000; i++);
         if (round == 5)
             write(1, "warm\\n", 5);
@@ -116,7 +116,7 @@ def test_a_warning_of_the_store_is_passed_on(tmp_path):
 @pytest.mark.parametrize(
     "protocol, answer, least_pause",
     [
-        ("pyroscope", (429, b"", {"Retry-After": 2}), 2),
+        ("pyroscope", (429, b"", {"Retry-After": 1}), 1),
         ("pyroscope", 500, 0),
         ("pyroscope", HANG, 0.2),
         ("otlp", 503, 0),
@@ -127,7 +127,8 @@ def test_a_warning_of_the_store_is_passed_on(tmp_path):
 def test_the_same_request_is_sent_again(tmp_path, ticker, protocol, answer, least_pause):
     variables = {"JITAGENT_PUSH_TIMEOUT": 1000} if answer == HANG else {}
     with Store(answer) as store:
-        with pushing(tmp_path, store, [ticker], "--push-protocol", protocol, env=variables) as one:
+        options = ["--push-protocol", protocol]
+        with pushing(tmp_path, store, [ticker], *options, every=0.3, env=variables) as one:
             store.wait_for(2)
     failed, again = store.requests[:2]
     assert failed.body == again.body and again.time - failed.time >= least_pause
@@ -149,7 +150,7 @@ def test_a_request_that_breaks_the_store_holds_up_no_other(tmp_path, ticker):
     def answer(request):
         return 500 if not store.requests or request.body == store.requests[0].body else 200
 
-    with Store(otherwise=answer) as store, pushing(tmp_path, store, [ticker]):
+    with Store(otherwise=answer) as store, pushing(tmp_path, store, [ticker], every=0.4):
         store.wait_for(4)
     assert store.requests[3].status == 200
 
@@ -186,6 +187,32 @@ def test_a_killed_recorder_loses_no_window(tmp_path, ticker):
         store.script.clear()
         assert counts(push(tmp_path, store)) == (2, 0, 0, 0)
     assert {request.labels["service_name"] for request in store.accepted()} == {"ticker", "native"}
+
+
+def find_sender(pid):
+    """Among the descendants of a process."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        if Path(f"/proc/{pid}/comm").read_text() == "jitagent-push\n":
+            return int(pid)
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return next(filter(None, map(find_sender, children)), None)
+
+
+@pytest.mark.parametrize("every, deaths", [(0.1, 2), (600, 1)], ids=["next window", "last window"])
+def test_a_sender_that_dies_is_replaced(tmp_path, ticker, every, deaths):
+    variables = {"JITAGENT_PUSH_TIMEOUT": 600000}
+    with Store(NOT_NOW, *[HANG] * deaths) as store:
+        push(tmp_path, store)
+        with pushing(tmp_path, store, [ticker], every=every, env=variables) as recorder:
+            for death in range(deaths):
+                store.wait_for(2 + death)
+                os.kill(find_sender(recorder.pid), signal.SIGKILL)
+                assert "Killed; another starts" in read_until(recorder, "the sender has died")
+            if every < 1:
+                store.wait_for(5)
+    bodies = [request.body for request in store.accepted()]
+    assert bodies[0] == store.requests[0].body and len(set(bodies)) == len(bodies)
+    assert counts(recorder.rest) == (len(bodies), 0, 0, 0)
 
 
 def test_a_store_that_hangs_holds_up_nothing(tmp_path, ticker):

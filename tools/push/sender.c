@@ -1,5 +1,6 @@
 #include "tools/push/sender.h"
 
+#include "tools/base/message.h"
 #include "tools/base/progress.h"
 
 #include <errno.h>
@@ -43,12 +44,52 @@ static void flush(struct delivery *delivery)
 
 static void serve(struct delivery *delivery, int channel)
 {
-    for (uint64_t next = 0; !delivery->is_stuck && wait_for_recorder(channel, next);) {
+    for (uint64_t next = 1; !delivery->is_stuck && wait_for_recorder(channel, next);) {
         if (next <= clock_now(CLOCK_MONOTONIC))
             next = deliver(delivery);
     }
     if (!delivery->is_stuck)
         flush(delivery);
+}
+
+static void end_with_parent(pid_t parent, const char *name)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, name);
+    if (getppid() != parent)
+        _exit(0);
+}
+
+/* False if the child ended before its work was done. */
+static bool serve_in_child(struct delivery *delivery, int channel, struct error *error)
+{
+    pid_t keeper = getpid();
+    pid_t child = fork();
+    if (child == 0) {
+        end_with_parent(keeper, "jitagent-push");
+        serve(delivery, channel);
+        _exit(0);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return error_set(error, "cannot start the sender: %s", strerror(errno));
+    if (WIFSIGNALED(status))
+        return error_set(error, "the sender has died: %s", strsignal(WTERMSIG(status)));
+    return !status || error_set(error, "the sender has ended with status %d", WEXITSTATUS(status));
+}
+
+/* The keeper touches neither the spool nor the network, so it outlives a crash in either. Each
+ * start takes a call from the recorder, so a sender that always dies does so once in a window. */
+static void keep_serving(struct delivery *delivery, int channel)
+{
+    signal(SIGCHLD, SIG_DFL); /* ignored, it would take the child's status from us */
+    for (bool is_recording = true; is_recording;) {
+        struct error error = {0};
+        is_recording = wait_for_recorder(channel, 0);
+        if (serve_in_child(delivery, channel, &error))
+            return;
+        warn("%s%s", error.message, is_recording ? "; another starts with the next window" : "");
+    }
 }
 
 /* Ctrl-C and a service manager signal us too, but the last window is still to come. */
@@ -58,17 +99,16 @@ static _Noreturn void run(struct delivery *delivery, const struct destination *d
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
         signal(ignored[i], SIG_IGN);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "jitagent-push");
+    end_with_parent(recorder, "jitagent-keeper");
     progress_forbid();
     struct error error = {0};
     struct credentials credentials = {0};
-    bool is_ready = getppid() == recorder && credentials_read(&credentials, destination, &error) &&
+    bool is_ready = credentials_read(&credentials, destination, &error) &&
                     client_open(&delivery->client, destination, &error);
     credentials_free(&credentials);
     send(channel, error.message, strlen(error.message) + 1, 0);
     if (is_ready)
-        serve(delivery, channel);
+        keep_serving(delivery, channel);
     _exit(0);
 }
 

@@ -1,5 +1,6 @@
 /* The process that empties the spool. It has libcurl and the network to itself, so nothing that a
- * store does can hold up sampling or merging. */
+ * store does can hold up sampling or merging. It is the child of a keeper, which replaces it if it
+ * dies. A later fork of the recorder would hold on to its memory, its samplers and its files. */
 #ifndef TOOLS_PUSH_SENDER_H
 #define TOOLS_PUSH_SENDER_H
 
@@ -8,7 +9,7 @@
 #include <sys/types.h>
 
 struct sender {
-    pid_t pid;
+    pid_t pid; /* of the keeper */
     int channel;
 };
 

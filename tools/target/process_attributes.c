@@ -55,7 +55,8 @@ char *service_of_command(char *const command[])
     return name;
 }
 
-/* Container engines put a container's id into the paths of its cgroup and of its files. */
+/* Container engines put a container's id into the paths of its cgroup and of its files. Where
+ * containers are nested, as in a cluster whose nodes are containers, the innermost comes last. */
 static bool find_container(struct attributes *attributes, const char *path, const char *before,
                            const char *after)
 {
@@ -63,12 +64,12 @@ static bool find_container(struct attributes *attributes, const char *path, cons
     char *line = NULL;
     bool is_found = false;
     for (size_t capacity = 0; file && !is_found && getline(&line, &capacity, file) > 0;) {
-        for (char *at = strstr(line, before); at && *at && !is_found; at++) {
+        for (char *at = strstr(line, before); at && *at; at++) {
             size_t length = strspn(at, "0123456789abcdef");
-            is_found = length == CONTAINER_ID_LENGTH && strstr(at + length, after);
-            if (is_found) {
-                at[length] = '\0';
-                attributes_set(attributes, ATTRIBUTE_CONTAINER, at);
+            if (length == CONTAINER_ID_LENGTH && strstr(at + length, after)) {
+                char id[CONTAINER_ID_LENGTH + 1] = "";
+                attributes_set(attributes, ATTRIBUTE_CONTAINER, memcpy(id, at, length));
+                is_found = true;
             }
             at += length ? length - 1 : 0;
         }
