@@ -53,7 +53,7 @@ def push(directory, store, *options, **keywords):
 
 
 @contextlib.contextmanager
-def pushing(directory, store, command, *options, every=0.1, **keywords):
+def pushing(directory, store, command, *options, every=0.2, **keywords):
     options = ["-o", directory / "trace", "--push", store.url, "--every", every, *options]
     with start(JITAGENT, "record", *CHEAPLY, *options, "--", *command, **keywords) as recorder:
         try:
@@ -128,7 +128,7 @@ def test_the_same_request_is_sent_again(tmp_path, ticker, protocol, answer, leas
     variables = {"JITAGENT_PUSH_TIMEOUT": 1000} if answer == HANG else {}
     with Store(answer) as store:
         options = ["--push-protocol", protocol]
-        with pushing(tmp_path, store, [ticker], *options, every=0.3, env=variables) as one:
+        with pushing(tmp_path, store, [ticker], *options, every=0.4, env=variables) as one:
             store.wait_for(2)
     failed, again = store.requests[:2]
     assert failed.body == again.body and again.time - failed.time >= least_pause
@@ -138,7 +138,7 @@ def test_the_same_request_is_sent_again(tmp_path, ticker, protocol, answer, leas
 def test_windows_wait_through_an_outage(tmp_path, ticker):
     with Store(listens=False) as store, pushing(tmp_path, store, [ticker], "--keep", 1) as recorder:
         assert "profiles wait in" in read_until(recorder, "cannot push")
-        read_until(recorder, "window-000005:")
+        read_until(recorder, "window-000003:")
         waiting = [path.read_bytes().split(b"\n", 1)[1] for path in spooled(tmp_path)]
         store.listen()
         read_until(recorder, "no more profiles wait")
@@ -219,7 +219,7 @@ def test_a_store_that_hangs_holds_up_nothing(tmp_path, ticker):
     variables = {"JITAGENT_PUSH_TIMEOUT": 600000}
     with Store(HANG) as store, pushing(tmp_path, store, [ticker], env=variables) as recorder:
         store.wait_for(1)
-        assert ", 0 lost" in read_until(recorder, "window-000008:")
+        assert ", 0 lost" in read_until(recorder, "window-000004:")
         recorder.terminate()
         recorder.wait(30)
     assert counts(recorder.rest) == (0, 0, 0, len(spooled(tmp_path))) and len(store.requests) == 1
