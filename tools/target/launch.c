@@ -143,6 +143,7 @@ bool launch_take_signals(struct launch *launch)
         stop = true;
         if (received.ssi_code != SI_KERNEL && launch->pid && !launch->has_ended)
             kill(launch->pid, (int)received.ssi_signo);
+        launch->was_terminated |= received.ssi_signo == SIGTERM;
     }
     int status;
     struct rusage usage = {0};
@@ -174,7 +175,14 @@ void launch_ask_to_end(struct launch *launch, unsigned patience)
     launch_take_signals(launch);
     if (!launch->pid || launch_wait(launch, patience))
         return;
-    kill(launch->pid, SIGTERM);
-    if (!launch_wait(launch, LAUNCH_GRACE_MILLISECONDS))
+    /* When a container's first process ends, the kernel kills the others. How long a service may
+     * drain is for the container's engine to say, and many take a second SIGTERM for an order to
+     * stop draining. */
+    bool is_first_process = getpid() == 1;
+    if (!is_first_process || !launch->was_terminated)
+        kill(launch->pid, SIGTERM);
+    while (!launch_wait(launch, LAUNCH_GRACE_MILLISECONDS) && is_first_process) {
+    }
+    if (!launch->has_ended)
         warn("%s (pid %d) has not ended on SIGTERM and is left running", launch->name, launch->pid);
 }

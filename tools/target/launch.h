@@ -14,8 +14,9 @@ struct launch {
     int channel; /* to the child, until it has run the command */
     int signals; /* readable when a signal or the child's end is waiting */
     bool has_ended;
-    int status;        /* as a shell gives it */
-    uint64_t cpu_time; /* once it has ended, with that of the children that it waited for */
+    bool was_terminated; /* a SIGTERM of ours was passed on */
+    int status;          /* as a shell gives it */
+    uint64_t cpu_time;   /* once it has ended, with that of the children that it waited for */
     /* For a caller that traces the command, and so has to do all waiting itself: called without
      * blocking, it returns true with the status of waitpid once the command has ended. Or NULL. */
     bool (*reap)(void *context, pid_t pid, int *status);
@@ -46,7 +47,7 @@ bool launch_wait(struct launch *launch, unsigned milliseconds);
 
 /* For when the time is up or the user has had enough: gives the command `patience` milliseconds,
  * then sends SIGTERM and waits a while. It is never killed; a warning tells if it is left running.
- */
+ * As a container's first process, we stay until it has ended. */
 void launch_ask_to_end(struct launch *launch, unsigned patience);
 
 enum {
