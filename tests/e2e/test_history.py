@@ -69,6 +69,9 @@ def test_days_before_today(tmp_path):
     ]
     assert found == [[62], [38]] or time.time() >= today + 86400
     assert hours_in(tmp_path, "--from", "9d ago", "--to", "now") == list(range(72))
+    minutes = (int(time.time()) - today + 2 * 3600 - 60) // 60
+    for first in ("{}m ago", "{} minutes ago", "{}min ago", "now-{}m"):
+        assert hours_in(tmp_path, "--from", first.format(minutes)) == [70, 71]
 
 
 def test_ranges_that_choose_nothing(days, small_trace):

@@ -13,29 +13,50 @@ static struct time_bound bound_of_date(const struct typed_date *date, bool is_en
                                .nanoseconds = date_moment(date, is_end && !date->has_clock)};
 }
 
-struct time_bound parse_time(const struct command *command, const char *option, const char *text)
+/* A number, perhaps with a unit, and then `ending`. */
+static bool parse_length(const char *text, const char *ending, uint64_t *length)
 {
     static const struct {
-        const char *name;
+        const char *names[5];
         double nanoseconds;
-    } units[] = {{"", 1e9},   {"s", 1e9},    {"ms", 1e6},   {"us", 1e3},
-                 {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+    } units[] = {
+        {{"us"}, 1e3},
+        {{"ms"}, 1e6},
+        {{"", "s", "sec", "second", "seconds"}, 1e9},
+        {{"m", "min", "mins", "minute", "minutes"}, 60e9},
+        {{"h", "hour", "hours"}, 3600e9},
+        {{"d", "day", "days"}, 86400e9},
+        {{"w", "week", "weeks"}, 7 * 86400e9},
+    };
+    char *unit;
+    double value = strtod(text, &unit);
+    if (unit == text || !(isdigit((unsigned char)*text) || *text == '.'))
+        return false;
+    unit += *unit == ' ' && strcmp(unit, ending) != 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        for (size_t j = 0; j < COUNT_OF(units[i].names) && units[i].names[j]; j++) {
+            const char *name = units[i].names[j];
+            if (starts_with(unit, name) && strcmp(unit + strlen(name), ending) == 0) {
+                *length = (uint64_t)SMALLER(value * units[i].nanoseconds + 0.5, 1e18);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct time_bound parse_time(const struct command *command, const char *option, const char *text)
+{
+    const char *grafanas = "now-";
+    uint64_t length;
     if (!text)
         return (struct time_bound){0};
-    const char *number = text + (*text == '-');
-    char *unit;
-    double value = strtod(number, &unit);
-    bool is_number = unit > number && (isdigit((unsigned char)*number) || *number == '.');
-    for (size_t i = 0; is_number && i < COUNT_OF(units); i++) {
-        const char *rest = starts_with(unit, units[i].name) ? unit + strlen(units[i].name) : "?";
-        uint64_t length = (uint64_t)SMALLER(value * units[i].nanoseconds + 0.5, 1e18);
-        if (!*rest)
-            return (struct time_bound){number > text ? BOUND_BEFORE_END : BOUND_AFTER_START,
-                                       .nanoseconds = length};
-        if (strcmp(rest, " ago") == 0)
-            return (struct time_bound){BOUND_DATE,
-                                       .nanoseconds = clock_now(CLOCK_REALTIME) - length};
-    }
+    if (parse_length(text + (*text == '-'), "", &length))
+        return (struct time_bound){*text == '-' ? BOUND_BEFORE_END : BOUND_AFTER_START,
+                                   .nanoseconds = length};
+    if (parse_length(text, " ago", &length) ||
+        (starts_with(text, grafanas) && parse_length(text + strlen(grafanas), "", &length)))
+        return (struct time_bound){BOUND_DATE, .nanoseconds = clock_now(CLOCK_REALTIME) - length};
     struct typed_date date;
     if (parse_date(&date, text))
         return bound_of_date(&date, ends_with(option, "-to"));
