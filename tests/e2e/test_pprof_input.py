@@ -114,6 +114,33 @@ def test_cpu_time_however_it_is_stated(saved, types, values, period):
         assert (hot["before"], hot["unit"], hot["verdict"]) == (10**7, "microseconds", verdict)
 
 
+def test_waits_without_a_count_are_not_taken_for_millions(saved):
+    def with_long(seconds):
+        waits = {"main;short": 5000, "main;long": seconds * 10**9, "main;other": 2 * 10**9}
+        samples = [(stack, [length]) for stack, length in waits.items()]
+        return saved(pprof_file(["off_cpu/nanoseconds"], samples), f"{seconds}.pprof").path
+
+    result = run(JITAGENT, "diff", with_long(2), with_long(3), "--json", "--view", "off-cpu")
+    assert {json.loads(line)["verdict"] for line in result.stdout.splitlines()} == {"noise"}
+    assert "its mean value of off_cpu" in result.stderr
+
+
+def test_a_file_that_begins_with_its_time_as_the_jvms_agent_writes_it(saved):
+    start = message((9, 1669024310183627448), (10, 5013459240), (12, 10**7 + 10**4))
+    assert saved(start + heap_like_go(), "download").stacks().total() == 2**20
+
+
+def test_the_runtime_and_its_compiler_are_known_by_their_files(saved):
+    def place(number):
+        return (3, message((1, number), (5, number + 2))), (4, message((1, number), (2, number)))
+
+    strings = ["", "samples", "count", "/a/libclrjit.so", "/a/libcoreclr.so"]
+    samples = [(2, message((1, number), (2, count))) for number, count in ((1, 3), (2, 1))]
+    fields = [(1, message((1, 1), (2, 2))), *samples, *place(1), *place(2)]
+    profile = saved(message(*fields, *((6, word.encode()) for word in strings)))
+    assert "JIT compiler 75.0%, runtime 25.0%" in profile.report().stdout
+
+
 def test_our_export_reads_as_its_trace(roslyn_trace, tmp_path):
     exported = Trace(tmp_path / "cpu.pb.gz")
     roslyn_trace.report("-o", exported.path)

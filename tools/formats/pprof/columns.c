@@ -87,6 +87,7 @@ static void survey_values(struct pprof_message *message, struct pprof_column *co
                 pprof_fault(message, "its values add up to more than 2^62");
             value *= columns[i].factor;
             columns[i].sum += value;
+            columns[i].value_count += value > 0;
             columns[i].least = value ? SMALLER(columns[i].least, value) : columns[i].least;
         }
     }
@@ -94,7 +95,8 @@ static void survey_values(struct pprof_message *message, struct pprof_column *co
 }
 
 /* A store sums samples up and keeps no count. No value is less than one sample, and the period that
- * a file states is not always the real one. */
+ * a file states is not always the real one. Waits differ in length a millionfold, so the least
+ * tells nothing of their number. All that is sure is one for each value; more would hide noise. */
 static void choose_grain(struct profile *profile, struct pprof_column *column,
                          const struct pprof_column *period_type, uint64_t period)
 {
@@ -102,12 +104,15 @@ static void choose_grain(struct profile *profile, struct pprof_column *column,
     bool is_stated = period_type->measures == column->measures && period > 1 &&
                      (column->measures == PERIOD_BYTES ||
                       (column->least % period == 0 && column->sum % period == 0));
-    column->grain = LARGER(is_stated ? period : column->least, column->sum / most_samples);
+    unsigned view = view_of(column);
+    bool is_wait = column->measures == PERIOD_NANOSECONDS && view != VIEW_CPU && view < VIEW_COUNT;
+    uint64_t guess = is_wait ? column->sum / LARGER(column->value_count, 1) : column->least;
+    column->grain = LARGER(is_stated ? period : guess, column->sum / most_samples);
     if (is_stated || !column->sum || column->event != 1 || column->measures == PERIOD_EVENTS)
         return;
-    char *note = format_string("the pprof file does not count its samples, so its least value of "
+    char *note = format_string("the pprof file does not count its samples, so its %s value of "
                                "%.100s is taken for one",
-                               column->type);
+                               is_wait ? "mean" : "least", column->type);
     vector_push(&profile->notes, profile_intern(profile, note));
     free(note);
 }

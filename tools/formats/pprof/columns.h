@@ -11,8 +11,9 @@ enum {
 
 struct pprof_column {
     const char *type, *unit;
-    uint64_t factor;     /* to nanoseconds or bytes */
-    uint64_t least, sum; /* of its values but 0, times that */
+    uint64_t factor;      /* to nanoseconds or bytes */
+    uint64_t least, sum;  /* of its values but 0, times that */
+    uint64_t value_count; /* of those */
     const struct pprof_column
         *counter;              /* the column that tells how many samples a value stands for */
     uint64_t grain;            /* or else what one is taken to be worth */

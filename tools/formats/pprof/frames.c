@@ -1,7 +1,9 @@
 #include "tools/formats/pprof/frames.h"
 
+#include "common/runtimes.h"
 #include "common/text.h"
 #include "tools/base/demangle.h"
+#include "tools/base/patterns.h"
 
 #include <inttypes.h>
 
@@ -28,6 +30,17 @@ struct reader {
     struct word_map codes;     /* by name and module */
 };
 
+static enum code_kind kind_of_native_file(const char *name)
+{
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + runtime_count; runtime++) {
+        if (MATCHES_ANY(runtime->runtime_files, name) || MATCHES_ANY(runtime->support_files, name))
+            return CODE_RUNTIME;
+        if (MATCHES_ANY(runtime->compiler_files, name))
+            return CODE_JIT_COMPILER;
+    }
+    return CODE_NATIVE;
+}
+
 static enum code_kind kind_of_file(const char *file)
 {
     if (starts_with(file, "[kernel") || strcmp(file, "kernel") == 0 || ends_with(file, ".ko") ||
@@ -37,7 +50,8 @@ static enum code_kind kind_of_file(const char *file)
         return CODE_OTHER_JIT;
     if (ends_with(file, ".dll") || ends_with(file, ".exe"))
         return CODE_PRECOMPILED;
-    return *file && strcmp(file, "[unknown]") != 0 ? CODE_NATIVE : CODE_UNKNOWN;
+    return *file && strcmp(file, "[unknown]") != 0 ? kind_of_native_file(base_name(file))
+                                                   : CODE_UNKNOWN;
 }
 
 /* Our own export has compiled code in "[jit:app.dll]". */

@@ -42,7 +42,7 @@ static bool begins_like_pprof(struct cursor bytes)
 {
     const unsigned enough_fields = 3;
     bool is_binary = false;
-    for (struct cursor rest = cursor_slice(&bytes, 0, SMALLER(cursor_left(&bytes), 16));
+    for (struct cursor rest = cursor_slice(&bytes, 0, SMALLER(cursor_left(&bytes), 64));
          cursor_left(&rest);)
         is_binary |= cursor_u8(&rest) < '\t';
     unsigned count = 0;
