@@ -94,7 +94,7 @@ class Machine(contextlib.ExitStack):
         with log.open("w") as messages:
             recorder = self.start(*command, stderr=messages, stdout=subprocess.DEVNULL, **options)
         recorder.messages = log.read_text
-        wait_until(lambda: "recording" in log.read_text() or recorder.poll() is not None)
+        wait_until(lambda: "Ctrl-C" in log.read_text() or recorder.poll() is not None)
         return recorder
 
     def logs(self):
