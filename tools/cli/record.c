@@ -15,6 +15,8 @@
 #include "tools/record/samplers.h"
 #include "tools/report/report.h"
 
+#include <unistd.h>
+
 enum {
     DEFAULT_WINDOWS_KEPT = 10,
     PUSHED_WINDOW_SECONDS = 10,
@@ -28,7 +30,8 @@ struct completion {
     const char *labels;
     const char *vmlinux;
     struct roots *roots;
-    struct push *push; /* or NULL */
+    const struct kernel_symbols *running_kernel; /* or NULL */
+    struct push *push;                           /* or NULL */
     bool is_quiet;
     bool wants_requests;
 };
@@ -39,6 +42,7 @@ static bool merge_in_place(const struct completion *completion, const char *trac
     return merge(&(struct merge_options){.input = trace,
                                          .output = trace,
                                          .vmlinux = completion->vmlinux,
+                                         .running_kernel = completion->running_kernel,
                                          .roots = completion->roots},
                  profile, printed_errors());
 }
@@ -139,6 +143,21 @@ static bool choose_sampler(const struct command *command, struct record_options 
     return true;
 }
 
+/* Reading the kernel's symbols would be much of the work of each window's merge. */
+static struct record_result record(const struct record_options *options,
+                                   struct completion *completion)
+{
+    struct kernel_symbols symbols = {0};
+    if (options->windows.length && options->sampler->uses_perf_event &&
+        (options->whole_machine || geteuid() == 0) &&
+        kernel_symbols_load(&symbols, LIVE_KERNEL_SYMBOLS))
+        completion->running_kernel = &symbols;
+    struct record_result result = record_command(options, printed_errors());
+    completion->running_kernel = NULL;
+    kernel_symbols_free(&symbols);
+    return result;
+}
+
 static void begin_push(void *push)
 {
     push_begin(push);
@@ -157,7 +176,7 @@ static int record_and_push(const struct command *command, const struct push_argu
         options.services = &services;
         options.on_started = begin_push;
         options.context = completion->push = &push;
-        status = record_command(&options, printed_errors()).status;
+        status = record(&options, completion).status;
         push_close(&push, completion->is_quiet);
         completion->push = NULL;
     }
@@ -269,7 +288,7 @@ static int run(const struct command *command, int count, char **arguments)
     if (wants_push(&push))
         result.status = record_and_push(command, &push, push_options, options, &completion);
     else
-        result = record_command(&options, printed_errors());
+        result = record(&options, &completion);
     if (result.has_trace && !every && !complete_trace(&completion, trace) && !result.status)
         result.status = EXIT_FAILED;
     roots_free(&roots);

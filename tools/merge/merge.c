@@ -17,8 +17,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define LIVE_KERNEL_SYMBOLS "/proc/kallsyms"
-
 enum {
     MOST_WARNINGS = 50
 };
@@ -294,6 +292,8 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
                                ? take_surroundings(merger, options->input)
                                : copy_string(LIVE_KERNEL_SYMBOLS);
     merger->symbolizer.kernel_symbols_path = kernel_symbols;
+    if (kernel_symbols && strcmp(kernel_symbols, LIVE_KERNEL_SYMBOLS) == 0)
+        merger->symbolizer.read_before = options->running_kernel;
     merger->vmlinux = options->vmlinux;
     merger->scheduled = options->scheduled;
     if (options->directory)

@@ -6,6 +6,7 @@
 #include "tools/base/roots.h"
 #include "tools/formats/profile.h"
 #include "tools/merge/joins/task_clock.h"
+#include "tools/merge/names/kernel_symbols.h"
 
 struct merge_options {
     const char *input;     /* a trace directory, a perf.data or perf script text */
@@ -13,7 +14,8 @@ struct merge_options {
     const char *output;    /* the trace directory to write, which may be `input`; NULL for none */
     const char *vmlinux;   /* has the kernel's symbols; or NULL */
     struct roots *roots;   /* those that the recording still holds, or NULL */
-    struct counted_time scheduled; /* what the profile's `schedules` sum up */
+    const struct kernel_symbols *running_kernel; /* read once for many merges, or NULL */
+    struct counted_time scheduled;               /* what the profile's `schedules` sum up */
 };
 
 /* Its warnings are printed and kept as the profile's notes. Whether or not it succeeds, the

@@ -69,6 +69,22 @@ const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, 
     return symbol;
 }
 
+void kernel_symbols_renew_for(struct kernel_symbols *symbols, uint64_t address, const char *path)
+{
+    if (!symbols->is_borrowed)
+        return;
+    const struct kernel_symbol *found = kernel_symbols_find(symbols, address);
+    if (found && strcmp(found->module, "kernel") == 0)
+        return;
+    struct kernel_symbols renewed = {0};
+    kernel_symbols_load(&renewed, path);
+    vector_each (symbol, &symbols->sorted) {
+        if (symbol->used)
+            kernel_symbols_find(&renewed, symbol->address);
+    }
+    *symbols = renewed;
+}
+
 bool kernel_symbols_start_at(const struct kernel_symbols *symbols, uint64_t address)
 {
     for (size_t i = vector_count_at_most(&symbols->sorted, address);
@@ -99,6 +115,8 @@ bool kernel_symbols_save_used(const struct kernel_symbols *symbols, const char *
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
 {
+    if (symbols->is_borrowed)
+        *symbols = (struct kernel_symbols){0};
     vector_free(&symbols->text);
     vector_free(&symbols->sorted);
 }

@@ -353,7 +353,10 @@ static void load_kernel_symbols(struct symbolizer *symbolizer)
     struct kernel_symbols *symbols = &symbolizer->kernel_symbols;
     const char *path = symbolizer->kernel_symbols_path;
     symbolizer->tried_kernel_symbols = true;
-    if (path && !kernel_symbols_load(symbols, path)) {
+    if (symbolizer->read_before) {
+        *symbols = *symbolizer->read_before;
+        symbols->is_borrowed = true;
+    } else if (path && !kernel_symbols_load(symbols, path)) {
         warn_to(symbolizer->warnings,
                 "kernel frames have no names: %s shows no addresses; 'jitagent doctor' tells what "
                 "hides them",
@@ -370,6 +373,7 @@ static struct profile_frame kernel_frame(struct symbolizer *symbolizer, uint64_t
 {
     if (!symbolizer->tried_kernel_symbols)
         load_kernel_symbols(symbolizer);
+    kernel_symbols_renew_for(&symbolizer->kernel_symbols, address, symbolizer->kernel_symbols_path);
     const struct kernel_symbol *symbol = kernel_symbols_find(&symbolizer->kernel_symbols, address);
     struct profile_code code = {
         .address = symbol ? symbol->address : address,

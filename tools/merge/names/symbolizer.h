@@ -13,7 +13,8 @@
 struct symbolizer {
     struct profile *profile;
     const struct warnings *warnings;
-    const char *kernel_symbols_path; /* NULL if there are none for this recording */
+    const char *kernel_symbols_path;          /* NULL if there are none for this recording */
+    const struct kernel_symbols *read_before; /* from that path, or NULL */
     bool tried_kernel_symbols;
     struct glue_notes glue;
     struct kernel_symbols kernel_symbols;
