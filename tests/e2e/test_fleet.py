@@ -110,6 +110,26 @@ def test_the_default_rate_can_be_left_on(machine, store):
     assert "sample_freq=19\n" in events.stdout
 
 
+def test_kernel_frames_have_names_in_every_window(machine, store):
+    """They come from symbols that were read once, and each window keeps its own."""
+    options = ["-a", "-o", "trace", "--push", store.url, "--every", 0.2, "--keep", 1000, "-F", 999]
+    command = ["--take", "name=native", "--", NATIVE, "syscalls", 0.6]
+    assert machine.start(JITAGENT, "record", *options, *command).wait() == 0
+    named = [r for r in store.accepted() if {"do_syscall_64", "el0_svc"} & set(r.strings)]
+    assert len(named) > 1 and len(list(machine.directory.glob("trace/*/kallsyms"))) > 1
+
+
+def test_processes_that_are_closed_to_it_are_told_of(machine, store, app):
+    machine.serve("early", *fleet.AS_NOBODY, *app, "wait")
+    kept = [name for name in fleet.capabilities() if name != "SYS_PTRACE"]
+    command = [*fleet.command_of("daemonset", store, machine.directory)[:-2], "--every", 0.3]
+    recorder = machine.record(*fleet.confined(kept, machine.directory), *command)
+    assert "cannot look into" in recorder.messages()
+    machine.serve("late", *fleet.AS_NOBODY, *app, "wait")
+    assert wait_until(lambda: "closed to us" in recorder.messages(), 30), recorder.messages()
+    assert terminate(recorder) == 0 and recorder.messages().count("closed to us") == 1
+
+
 def test_the_wrapper_needs_no_privilege(machine, store, app):
     context = fleet.container_of("wrapper")["securityContext"]
     assert context["capabilities"] == {"drop": ["ALL"]} and context["runAsUser"] == 65534

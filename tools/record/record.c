@@ -115,12 +115,19 @@ static void attach_to_all_processes(struct session *session)
 {
     struct thread_ids processes = {0};
     process_list_all(&processes);
+    size_t closed = 0;
     vector_each (pid, &processes.all) {
         struct attachment attachment;
-        if (process_rules_judge(&session->options->rules, *pid) == RULES_TAKE &&
-            attach_inspect(&attachment, session->options->roots, *pid))
+        enum rules_answer answer = process_rules_judge(&session->options->rules, *pid);
+        if (answer == RULES_TAKE && attach_inspect(&attachment, session->options->roots, *pid))
             attachments_add(&session->attachments, attachment);
+        else
+            closed += answer != RULES_LEAVE && errno == EACCES && !process_has_ended(*pid);
     }
+    if (closed)
+        warn("cannot look into %zu of the processes, nor attach to them; that needs CAP_SYS_PTRACE "
+             "and CAP_DAC_OVERRIDE",
+             closed);
     vector_free(&processes.all);
 }
 

@@ -4,6 +4,7 @@
 #include "tools/formats/trace.h"
 #include "tools/target/running_process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
@@ -50,8 +51,11 @@ static bool attach_once_ready(const struct attachments *attachments, pid_t pid, 
     do {
         poll(NULL, 0, LOOK_MILLISECONDS);
         struct attachment attachment;
-        if (!attach_inspect(&attachment, attachments->roots, pid) ||
-            !attach_is_possible(&attachment) || (attachment.library && preloads_agent(pid)))
+        bool is_open = attach_inspect(&attachment, attachments->roots, pid);
+        if (!is_open && errno == EACCES && !process_has_ended(pid))
+            dprintf(complaint, "cannot attach to process %d: it is closed to us", pid);
+        if (!is_open || !attach_is_possible(&attachment) ||
+            (attachment.library && preloads_agent(pid)))
             return false;
         attachment.claim = claim;
         attach_start(&attachment, attachments->log_directory, attachments->settings, &warnings,
