@@ -124,10 +124,10 @@ def test_processes_that_are_closed_to_it_are_told_of(machine, store, app):
     kept = [name for name in fleet.capabilities() if name != "SYS_PTRACE"]
     command = [*fleet.command_of("daemonset", store, machine.directory)[:-2], "--every", 0.3]
     recorder = machine.record(*fleet.confined(kept, machine.directory), *command)
-    assert "cannot look into" in recorder.messages()
+    assert recorder.messages().count("warning: cannot") == 1
     machine.serve("late", *fleet.AS_NOBODY, *app, "wait")
-    assert wait_until(lambda: "closed to us" in recorder.messages(), 30), recorder.messages()
-    assert terminate(recorder) == 0 and recorder.messages().count("closed to us") == 1
+    assert wait_until(lambda: recorder.messages().count("warning: cannot") > 1, 30)
+    assert terminate(recorder) == 0 and recorder.messages().count("warning: cannot") == 2
 
 
 def test_the_wrapper_needs_no_privilege(machine, store, app):

@@ -161,8 +161,14 @@ char *stage_library(pid_t pid, const char *name, const struct warnings *warnings
     const struct root *root;
     struct process_ids ids;
     struct stat status;
-    if (!ours || stat(ours, &status) != 0 || !process_read_ids(pid, &ids) ||
-        !root_of_process(&roots, pid, &root)) {
+    bool is_there = ours && stat(ours, &status) == 0 && process_read_ids(pid, &ids);
+    if (!is_there || !root_of_process(&roots, pid, &root)) {
+        /* CAP_PERFMON may show its mappings and nothing else. */
+        if (is_there && !process_has_ended(pid))
+            warn_to(warnings,
+                    "cannot attach to process %d: its files are closed to us; that needs "
+                    "CAP_SYS_PTRACE",
+                    pid);
         free(ours);
         return NULL;
     }
