@@ -79,6 +79,15 @@ def test_what_is_left_is_untouched_and_a_failure_is_told_once(machine, store, ap
         assert not re.search("hidden|private", (window / "manifest").read_text())
 
 
+def test_programs_outside_the_namespace_are_not_called_the_kernel(machine, store):
+    """As in a pod without hostPID."""
+    recorder = machine.record(JITAGENT, "record", "-a", "-F", 99, "-o", "t", "--push", store.url)
+    run(*SPIN)
+    assert terminate(recorder) == 0
+    services = set(names_by_service(store))
+    assert "outside_pid_namespace" in services and "kernel" not in services
+
+
 @pytest.mark.parametrize(
     "rules, expected",
     [

@@ -9,8 +9,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
-
 enum {
     ALL_PIDS = 1 << 22,
     ELEMENT_BITS = 12, /* an element of the table is a page of bytes */

@@ -44,6 +44,8 @@ bool process_read_ids(pid_t pid, struct process_ids *ids);
 /* Also while its parent has yet to wait for it. */
 bool process_has_ended(pid_t pid);
 
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
+
 /* By a signal, as opposed to a tracer, which stops it for moments. */
 bool process_is_stopped(pid_t pid);
 

@@ -164,8 +164,7 @@ void recording_add_process(struct recording *recording, pid_t pid)
 
 void recording_add_all_processes(struct recording *recording)
 {
-    const uint32_t first_pid_namespace = 0xeffffffc;
-    if (recording->machine.sources.pid_namespace != first_pid_namespace &&
+    if (recording->machine.sources.pid_namespace != FIRST_PID_NAMESPACE &&
         selection_takes(&recording->selection, 0))
         synthesize_name(&(struct synthesizer){apply_record, recording, recording->sampler->id, 0},
                         0, 0, "[outside]", false);

@@ -4,10 +4,12 @@
 #include "tools/target/process_attributes.h"
 #include "tools/target/running_process.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #define UNKNOWN_SERVICE "unknown_service" /* OpenTelemetry's name */
 #define KERNEL_SERVICE "kernel"
+#define OUTSIDE_SERVICE "outside_pid_namespace"
 
 struct member {
     uint32_t pid;
@@ -45,21 +47,28 @@ static bool is_helper(const struct services *services, const struct attributes *
            !differs(own, parents, ATTRIBUTE_SERVICE) && !differs(own, parents, ATTRIBUTE_CONTAINER);
 }
 
-static bool is_of_kernel(pid_t pid)
+/* NULL for a program. Inside a PID namespace, all processes outside it have the pid 0. */
+static const char *name_by_pid(pid_t pid)
 {
     enum {
         KERNEL_THREAD_DAEMON = 2
     };
+    struct stat ours;
+    if (stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino != FIRST_PID_NAMESPACE)
+        return pid ? NULL : OUTSIDE_SERVICE;
     struct process_ids ids;
-    return !pid || (process_read_ids(pid, &ids) && ids.state != 'Z' &&
-                    (pid == KERNEL_THREAD_DAEMON || ids.parent == KERNEL_THREAD_DAEMON));
+    bool is_of_kernel =
+        !pid || (process_read_ids(pid, &ids) && ids.state != 'Z' &&
+                 (pid == KERNEL_THREAD_DAEMON || ids.parent == KERNEL_THREAD_DAEMON));
+    return is_of_kernel ? KERNEL_SERVICE : NULL;
 }
 
 /* For a process that has no command line, most likely because it has ended. */
 static void guess(const struct services *services, pid_t pid, struct attributes *attributes)
 {
     char *name = services->is_whole_machine ? NULL : service_of_command(services->command);
-    attributes_set(attributes, ATTRIBUTE_SERVICE, is_of_kernel(pid) ? KERNEL_SERVICE : name);
+    const char *special = name_by_pid(pid);
+    attributes_set(attributes, ATTRIBUTE_SERVICE, special ? special : name);
     free(name);
     attributes_set_all(attributes, &services->options->defaults);
 }
