@@ -4,6 +4,7 @@ import base64
 import gzip
 import os
 import re
+import shutil
 import socket
 from types import SimpleNamespace
 
@@ -49,18 +50,21 @@ def shop(extended, once):
 
     def make(directory):
         command = service.build("Service", directory, service.host(10), 10)
-        pushed = {}
-        for protocol in ("pyroscope", "otlp"):
-            options = ["--off-cpu", "--events", "all,heap", "--every", 600, "--label", "my.zone=eu"]
-            with Store() as store:
-                options += ["--push", store.url, "--push-protocol", protocol]
-                with service.launched(directory / protocol, command, *options) as client:
-                    client.ask_at_once(4, *["/locking", "/quote/1"] * 3, "/slow")
-                    client.ask("/throw", "/collect", "/collect")
-            pushed[protocol] = SimpleNamespace(
-                trace=Trace(directory / protocol), requests=store.accepted()
-            )
-        return pushed
+        first, second = directory / "pyroscope", directory / "otlp"
+        options = ["--off-cpu", "--events", "all,heap", "--every", 600, "--label", "my.zone=eu"]
+        with Store() as store:
+            with service.launched(first, command, *options, "--push", store.url) as client:
+                client.ask_at_once(4, *["/locking", "/quote/1"] * 3, "/slow")
+                client.ask("/throw", "/collect", "/collect")
+        # A restart pushes a window that was left unmerged, which saves a second run of the service.
+        shutil.copytree(first, second, symlinks=True)
+        (second / "window-000001/profile").unlink()
+        with Store() as other:
+            support.record(second, ["true"], *CHEAPLY, "-F", 1, *OTLP, "--push", other.url)
+        return {
+            path.name: SimpleNamespace(trace=Trace(path / "window-000001"), requests=to.accepted())
+            for path, to in ((first, store), (second, other))
+        }
 
     return once("pushed", make)
 

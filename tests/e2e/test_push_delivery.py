@@ -124,15 +124,16 @@ def test_a_warning_of_the_store_is_passed_on(tmp_path):
     ],
     ids=["429", "500", "timeout", "503", "disconnect"],
 )
-def test_the_same_request_is_sent_again(tmp_path, ticker, protocol, answer, least_pause):
+def test_the_same_request_is_sent_again(tmp_path, protocol, answer, least_pause):
     variables = {"JITAGENT_PUSH_TIMEOUT": 1000} if answer == HANG else {}
-    with Store(answer) as store:
-        options = ["--push-protocol", protocol]
-        with pushing(tmp_path, store, [ticker], *options, every=0.4, env=variables) as one:
-            store.wait_for(2)
-    failed, again = store.requests[:2]
+    options = ["--push-protocol", protocol]
+    with Store(NOT_NOW, answer) as store:
+        push(tmp_path, store, *options)
+        with pushing(tmp_path, store, ["cat"], *options, every=600, env=variables) as recorder:
+            store.wait_for(3)
+    failed, again = store.requests[1:3]
     assert failed.body == again.body and again.time - failed.time >= least_pause
-    assert counts(one.rest) == (len(store.accepted()), 0, 0, 0)
+    assert counts(recorder.rest) == (len(store.accepted()), 0, 0, 0)
 
 
 def test_windows_wait_through_an_outage(tmp_path, ticker):
@@ -146,13 +147,16 @@ def test_windows_wait_through_an_outage(tmp_path, ticker):
     assert counts(recorder.rest) == (len(store.requests), 0, 0, 0)
 
 
-def test_a_request_that_breaks_the_store_holds_up_no_other(tmp_path, ticker):
+def test_a_request_that_breaks_the_store_holds_up_no_other(tmp_path):
     def answer(request):
-        return 500 if not store.requests or request.body == store.requests[0].body else 200
+        return 500 if request.body == store.requests[0].body else 200
 
-    with Store(otherwise=answer) as store, pushing(tmp_path, store, [ticker], every=0.4):
-        store.wait_for(4)
-    assert store.requests[3].status == 200
+    with Store(NOT_NOW, NOT_NOW, otherwise=answer) as store:
+        push(tmp_path, store)
+        push(tmp_path, store)
+        with pushing(tmp_path, store, ["cat"], every=600):
+            store.wait_for(6)
+    assert [request.status for request in store.requests[2:6]] == [500, 500, 500, 200]
 
 
 def test_a_full_spool_drops_the_oldest(tmp_path, ticker):
