@@ -143,13 +143,19 @@ static bool choose_sampler(const struct command *command, struct record_options 
     return true;
 }
 
+static bool is_user_mode_only(const struct sampling_options *sampling)
+{
+    return sampling->events && !strchr(sampling->events, ',') &&
+           ends_with(sampling->events, ":u") && !sampling->off_cpu && !sampling->sched;
+}
+
 /* Reading the kernel's symbols would be much of the work of each window's merge. */
 static struct record_result record(const struct record_options *options,
                                    struct completion *completion)
 {
     struct kernel_symbols symbols = {0};
     if (options->windows.length && options->sampler->uses_perf_event &&
-        (options->whole_machine || geteuid() == 0) &&
+        (options->whole_machine || geteuid() == 0) && !is_user_mode_only(&options->sampling) &&
         kernel_symbols_load(&symbols, LIVE_KERNEL_SYMBOLS))
         completion->running_kernel = &symbols;
     struct record_result result = record_command(options, printed_errors());
