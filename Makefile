@@ -30,10 +30,13 @@ all: $(AGENT) $(PLUGINS) $(TOOLS)
 prerequisites:
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/check-prerequisites.sh
 
-# A build for another architecture in the same folder starts anew.
+# A build for another architecture in the same folder starts anew. The mark is phony while it is
+# absent, since make does not miss a .SECONDARY file.
 BUILT_FOR := $(BUILD)/obj/for-$(ARCH)
-$(BUILT_FOR):
-	@mkdir -p $(@D) && rm -f $(@D)/for-* && touch $@
+.PHONY: $(if $(wildcard $(BUILT_FOR)),,$(BUILT_FOR))
+$(BUILT_FOR): | prerequisites
+	@rm -f $(@D)/for-* $(BUILD)/lib/lib*jitagent*.so $(TOOLS)
+	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: %.c Makefile $(BUILT_FOR) | prerequisites
 	@mkdir -p $(@D)

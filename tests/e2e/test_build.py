@@ -18,3 +18,18 @@ def test_plain_make_names_what_is_missing(tmp_path):
 def test_demo_shows_a_profile(mono):
     result = run(ROOT / "examples/demo.sh", env={"BUILD": BUILD})
     assert re.search(r"\d+\.\d+% .*Demo\.", result.stdout)
+
+
+def test_a_build_for_another_architecture_starts_anew(tmp_path):
+    built = tmp_path / "build/obj/common/procfs.o"
+
+    def build(machine):
+        compiler = tmp_path / f"{machine}-gcc"
+        compiler.write_text(f'#!/bin/sh\nfor last; do :; done; echo {machine} >>"$last"\n')
+        compiler.chmod(0o755)
+        settings = f"CROSS_COMPILE={tmp_path}/{machine}-", f"BUILD={tmp_path}/build"
+        run("make", "-o", "prerequisites", *settings, built, cwd=ROOT, env={"MAKEFLAGS": ""})
+
+    for machine in "x86_64", "aarch64", "aarch64", "x86_64":
+        build(machine)
+    assert built.read_text().split() == ["x86_64", "aarch64", "x86_64"]
