@@ -70,12 +70,20 @@ def test_600_frames(shop):
     assert deep.whole() == deep
 
 
-@brief
-def test_a_leaf_has_the_caller_that_the_link_register_names(shop):
+def check_callers_of_leaves(trace):
     for side in "Left", "Right":
-        leaves = shop.stacks("--no-inline").ending_in(f"LeafOf{side}(")
+        leaves = trace.stacks("--no-inline").ending_in(f"LeafOf{side}(")
         expected = ("Shop.Stacks.Leaves(int)", f"Shop.Stacks.{side}(int)")
         assert leaves.share(lambda stack: stack[-3:-1] == expected, least=5) >= 0.99
+
+
+@brief
+def test_a_leaf_has_the_caller_that_the_link_register_names(shop):
+    check_callers_of_leaves(shop)
+
+
+def test_a_leaf_has_its_caller_in_a_chain_of_frame_pointers(guest):
+    check_callers_of_leaves(guest.record(["./shop", "leaves", 2], "--call-graph", "fp"))
 
 
 @brief

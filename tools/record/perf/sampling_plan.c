@@ -97,6 +97,11 @@ static void set_call_graph(const struct planner *planner, struct perf_event_attr
     if (call_graph == CALL_GRAPH_FRAME_POINTERS) {
         long most = kernel_setting("/proc/sys/kernel/perf_event_max_stack");
         attributes->sample_max_stack = (uint16_t)(most > 0 ? SMALLER(most, 1000) : 127);
+        unsigned link_register = arch_of_host()->link_register;
+        if (link_register != NO_REGISTER) { /* the chain passes over the caller of a leaf */
+            attributes->sample_type |= PERF_SAMPLE_REGS_USER;
+            attributes->sample_regs_user = UINT64_C(1) << link_register;
+        }
     } else if (call_graph == CALL_GRAPH_FULL) {
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes->sample_regs_user = arch_of_host()->sampled_registers;

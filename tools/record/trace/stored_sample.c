@@ -74,6 +74,38 @@ static void bridge_untouched_stack(const struct perf_record *record, const struc
     free(unused.iov_base);
 }
 
+static bool has_only_link_register(const struct arch *arch, const struct perf_sample *sample)
+{
+    return arch->link_register != NO_REGISTER &&
+           sample->register_mask == UINT64_C(1) << arch->link_register;
+}
+
+/* For --call-graph fp. Such a chain is stored without a mark of its end. */
+static void take_users_chain(struct sample_store *store, const struct process *process,
+                             const struct perf_sample *sample)
+{
+    struct walk *walk = &store->walk;
+    struct cursor chain = cursor_from(&sample->chain, chain_of_kernel(sample->chain).size);
+    cursor_u64(&chain); /* PERF_CONTEXT_USER */
+    for (walk->count = 0; cursor_left(&chain) && walk->count < MOST_FRAMES;)
+        walk->addresses[walk->count++] = cursor_u64(&chain);
+    walk->end = STACK_WHOLE;
+    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64)
+        unwind_add_caller_of_leaf(store->rules, process, sample, walk);
+}
+
+static void unwind_copy(struct sample_store *store, const struct machine *machine,
+                        const struct process *process, const struct perf_record *record)
+{
+    if (record->sample.register_mask == rules_arch(store->rules)->stack_and_pc_registers)
+        unwind_without_frame_pointer(store->rules, process, &record->sample, &store->walk);
+    else
+        unwind_sample(store->rules, process, &record->sample, &store->walk);
+    if ((store->walk.end == STACK_TOO_DEEP || store->walk.used_chain) && !machine->is_whole)
+        bridge_untouched_stack(record, &store->walk);
+    thread_roots_apply(&store->root_callers, process, &store->walk);
+}
+
 void store_sample(struct sample_store *store, struct machine *machine, struct perf_writer *writer,
                   const struct perf_record *record)
 {
@@ -85,13 +117,10 @@ void store_sample(struct sample_store *store, struct machine *machine, struct pe
     }
     const struct thread *thread =
         machine_thread_at(machine, record->pid, record->tid, record->time);
-    if (record->sample.register_mask == rules_arch(store->rules)->stack_and_pc_registers)
-        unwind_without_frame_pointer(store->rules, thread->process, &record->sample, &store->walk);
+    if (has_only_link_register(rules_arch(store->rules), &record->sample))
+        take_users_chain(store, thread->process, &record->sample);
     else
-        unwind_sample(store->rules, thread->process, &record->sample, &store->walk);
-    if ((store->walk.end == STACK_TOO_DEEP || store->walk.used_chain) && !machine->is_whole)
-        bridge_untouched_stack(record, &store->walk);
-    thread_roots_apply(&store->root_callers, thread->process, &store->walk);
+        unwind_copy(store, machine, thread->process, record);
     write_sample(writer, record, &store->walk);
 }
 
