@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests import support
-from tests.e2e.conftest import require
+from tests.e2e.conftest import ON_X86_64, require
 from tests.scheduler import KERNEL_SOURCE, PERF_RECORD, SWITCHES, parse_script
 from tests.support import JITAGENT, MERGE, Trace, run, start
 
@@ -110,15 +110,17 @@ def test_period(record, options, period):
     assert {sample.period for sample in samples} == {period}
 
 
-@pytest.mark.parametrize("kind, caller", [("full", "faults"), ("fp", "main"), ("none", None)])
-def test_call_graph(record, kind, caller):
-    """The leaf has no frame, so frame pointers pass over its caller."""
+@pytest.mark.parametrize("kind", ["full", "fp", "none"])
+def test_call_graph(record, kind):
+    """The leaf has no frame, so frame pointers pass over its caller, unless a link register has
+    it. On x86-64 libc has no frame pointers, so that chain must not pass for whole."""
+    is_whole = kind == "full" or kind == "fp" and not ON_X86_64
+    caller = "faults" if is_whole else "main" if kind == "fp" else "[truncated]"
     trace = record([SWITCHES, "faults", 2000], "-e", "page-faults", "--call-graph", kind)
     stacks = trace.stacks().ending_in("touch_pages")
     assert stacks.total() > 100
-    assert {stack[-2] for stack in stacks} == {caller or "[truncated]"}
-    # libc has no frame pointers, so that chain must not pass for whole.
-    assert stacks.whole().total() == (stacks.total() if kind == "full" else 0)
+    assert {stack[-2] for stack in stacks} == {caller}
+    assert stacks.whole().total() == (stacks.total() if is_whole else 0)
     assert "touch_pages" in run("perf", "script", "-i", trace.path / "perf.data").stdout
 
 

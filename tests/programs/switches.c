@@ -20,10 +20,11 @@ static long milliseconds_of(clockid_t clock)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void touch_pages(volatile char *pages)
+/* It makes no call, since a test needs a leaf without a frame. */
+static void touch_pages(volatile char *pages, long page_size)
 {
     for (long i = 0; i < count; i++)
-        pages[i * getpagesize()] = 1;
+        pages[i * page_size] = 1;
 }
 
 static void ask_for_parent(void)
@@ -38,7 +39,7 @@ static void faults(void)
     size_t size = (size_t)count * (size_t)getpagesize();
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(pages, size, MADV_NOHUGEPAGE);
-    touch_pages(pages);
+    touch_pages(pages, getpagesize());
     ask_for_parent();
 }
 
