@@ -17,7 +17,7 @@ enum {
 };
 
 struct row {
-    uint32_t offset;
+    uint64_t offset;
     struct a64_frame frame;
 };
 
@@ -261,15 +261,8 @@ struct frame_table *a64_frame_table_build(struct cursor code, struct frame_entry
 
 struct rule a64_frame_table_rule(const struct frame_table *table, uint64_t offset)
 {
-    uint32_t low = 0;
-    for (uint32_t high = table->count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (table->rows[middle].offset <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return a64_frame_rule(table->count ? &table->rows[low].frame : &no_frame, table->is_exact);
+    size_t begun = count_at_most(table->rows, table->count, sizeof *table->rows, offset);
+    return a64_frame_rule(begun ? &table->rows[begun - 1].frame : &no_frame, table->is_exact);
 }
 
 int32_t a64_frame_table_frame_size(const struct frame_table *table)

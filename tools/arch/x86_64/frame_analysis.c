@@ -36,7 +36,7 @@ struct state {
 };
 
 struct row {
-    uint32_t offset;
+    uint64_t offset;
     struct frame frame;
 };
 
@@ -370,17 +370,10 @@ struct frame_table *x86_frame_table_build(struct cursor code, struct frame_entry
 
 struct rule x86_frame_table_rule(const struct frame_table *table, uint64_t offset)
 {
-    uint32_t low = 0;
-    for (uint32_t high = table->count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (table->rows[middle].offset <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    if (table->count == 0)
+    size_t begun = count_at_most(table->rows, table->count, sizeof *table->rows, offset);
+    if (begun == 0)
         return (struct rule){.type = RULE_NONE};
-    struct frame frame = table->rows[low].frame;
+    struct frame frame = table->rows[begun - 1].frame;
     struct rule rule = x86_frameless_rule(0);
     if (frame.carrier) {
         rule.cfa_offset = 0;
