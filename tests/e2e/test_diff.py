@@ -166,15 +166,15 @@ def test_runs_that_do_not_see_the_kernel_alike(tmp_path):
 
 def test_markdown(scripts, tmp_path):
     names = ["a|b", "``x` @you <img src=x>", "c\\|d"]
-    runs = scripts(BEFORE, BEFORE | {names[0]: 1000, names[1]: 10, names[2]: 10})
+    runs = scripts(BEFORE, BEFORE | {names[0]: 1000, names[1]: 100, names[2]: 100})
     path = tmp_path / "comment.md"
     assert diff(*runs, "--threshold", 5, "-o", path, status=1).stdout == diff(*runs).stdout
     lines = path.read_text().splitlines()
     assert lines[0] == (
         "**Failed**, over the threshold of 5 points: "
-        "a method grew by 29.94 points of the run: `a|b`"
+        "a method grew by 28.41 points of the run: `a|b`"
     )
-    assert "| **+29.94 pt** | new | 0.00% (0) | 29.94% (1000) | `a\\|b` |" in lines
+    assert "| **+28.41 pt** | new | 0.00% (0) | 28.41% (1000) | `a\\|b` |" in lines
     cells = {line.split(") | ")[-1] for line in lines}
     assert {"``` ``x` @you <img src=x> ``` |", "`c\\x5c\\|d` |"} < cells
     assert diff(*runs, "-f", "markdown", "--threshold", 50).stdout.startswith("**Passed**: ")

@@ -356,7 +356,7 @@ def test_failed_export_keeps_the_good_file(awkward, tmp_path, words):
     assert (tmp_path / "link").is_symlink() and (tmp_path / "good").stat().st_size > 64
 
 
-@pytest.mark.parametrize("kind", ["html", "top", "callers", "folded", *EXTENSIONS])
+@pytest.mark.parametrize("kind", ["html", "top", "callers", "folded", "speedscope", "firefox"])
 def test_an_export_is_not_taken_for_a_recording(tmp_path, kind):
     Trace(ROOT / "tests/data/v1/trace").report("-f", kind, "-o", tmp_path / "export")
     assert "neither a trace" in Trace(tmp_path / "export").report(status=1).stderr

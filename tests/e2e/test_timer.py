@@ -143,7 +143,8 @@ def test_threads_shorter_than_a_tick_get_their_share(record):
     """How many of them meet a tick depends on the load, but each that does stands for one."""
     trace = record([HOST, "short-threads"], *TIMER, "-F", 10000)
     assert trace.stacks().through("in_short_thread")
-    each = trace.stacks().total() / trace.figure(r"Samples: +(\d+)") / 10000
+    sampled = trace.stacks().where(lambda stack: stack[-1] != "[unsampled]")
+    each = sampled.total() / trace.figure(r"Samples: +(\d+)") / 10000
     assert each == pytest.approx(time.clock_getres(COARSE_CLOCK), rel=0.25)
 
 

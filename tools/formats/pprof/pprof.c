@@ -37,6 +37,14 @@ static bool read_contents(struct contents *contents, const char *path, size_t mo
     return code == Z_OK;
 }
 
+/* The type counts too, or "PERFILE2" would pass for two durations. */
+static bool is_field_of_a_profile(const struct protobuf_field *field)
+{
+    bool holds_bytes = field->number <= PROFILE_STRING || field->number == PROFILE_PERIOD_TYPE;
+    return field->number && field->number <= PROFILE_DOC_URL &&
+           (field->has_bytes == holds_bytes || field->number == PROFILE_COMMENT);
+}
+
 /* pprof has no magic. Text may begin like one of its fields, but has no control characters. */
 static bool begins_like_pprof(struct cursor bytes)
 {
@@ -46,8 +54,8 @@ static bool begins_like_pprof(struct cursor bytes)
          cursor_left(&rest);)
         is_binary |= cursor_u8(&rest) < '\t';
     unsigned count = 0;
-    for (struct protobuf_field field; count < enough_fields && protobuf_next(&bytes, &field) &&
-                                      field.number && field.number <= PROFILE_DOC_URL;)
+    for (struct protobuf_field field;
+         count < enough_fields && protobuf_next(&bytes, &field) && is_field_of_a_profile(&field);)
         count++;
     return is_binary && count == enough_fields;
 }
