@@ -17,9 +17,8 @@ for part in scripts/lint.d/*.sh; do
     [ ! -e "$part" ] || sh -eu "$part"
 done
 # clang-tidy counts on stderr what it found in system headers; its findings go to stdout.
-# The analyzer follows fewer paths through each function than by default, which takes three times as
-# long as CI can spare.
+# The analyzer takes most of the time. ANALYZER_STEPS limits it in each function.
 # shellcheck disable=SC2086 # one word for each flag
 files '*.c' | xargs -P "$JOBS" -I '{}' clang-tidy --quiet '{}' -- $COMPILE_FLAGS \
-    -Xclang -analyzer-config -Xclang max-nodes=75000 2>/dev/null
+    -Xclang -analyzer-config -Xclang max-nodes="${ANALYZER_STEPS:-75000}" 2>/dev/null
 echo "lint: clean"
