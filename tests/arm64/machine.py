@@ -9,7 +9,9 @@ from tests.support import BUILD, ROOT, Trace, write_apphost
 
 SYSROOT = ROOT / ".deps/guest-arm64/root"
 APPHOST = SYSROOT / "opt/dotnet/apphost"
-SETTINGS = """export DOTNET_ROOT=/opt/dotnet DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+# The emulated counters' interrupts take so long that the kernel lowers its limit of samples.
+SETTINGS = """echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+export DOTNET_ROOT=/opt/dotnet DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
 export PATH=/tmp/bin:/usr/lib/jvm/java-17-openjdk-arm64/bin:$PATH
 cd /tmp
 """

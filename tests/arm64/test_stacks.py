@@ -11,18 +11,50 @@ from tests.support import JITAGENT, WORKLOADS, line_of, run
 pytestmark = pytest.mark.usefixtures("programs")
 brief = pytest.mark.brief
 
-SCENES = "split:5,sort:0.5,recurse600:0.5,leaves:0.5,lines:0.3"
-JAVA_SCENES = ["shares,callback,deep,alternate", 2500]
+SECONDS_OF_SCENES = {"split": 5, "sort": 0.5, "recurse600": 0.5, "leaves": 0.5, "lines": 0.4}
+JAVA = ["java", "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Shares::interpreted"]
+# A scene's first turn may all go into loading and compiling.
+JAVA_SCENES = "shares,shares,shares,callback,callback,callback,deep,deep,alternate"
+SPLIT_OF_SHOP = [f"Shop.Split.{name}(int)" for name in ("Six", "Three", "One")]
+SPLIT_OF_JAVA = ["Shares.six(", "Shares.three(", "Shares.one("]
+SPLIT_OF_NODE = ["six ", "three ", "one "]
+ENOUGH = 3000  # samples of a split, for 3 points to be over three standard deviations
+
+
+def parts_of_split(trace, names):
+    """Without the warming up under these methods, which the emulator makes long."""
+    loops = (*names, "Shares.spin(long, int) [C2]", "Shares.mix(long) [C2]")
+    stacks = trace.stacks("--tiers").where(lambda stack: stack[-1].startswith(loops))
+    return [stacks.through(name).total() for name in names]
+
+
+def record_enough(guest, command_at, names, *options):
+    """The guest counts as CPU time what a busy host withholds, but takes no samples then. So the
+    program is given more time, by the factor that `command_at` takes, until it has enough."""
+    factor = 1
+    for _ in range(3):
+        trace = guest.record(command_at(factor), *options)
+        found = sum(parts_of_split(trace, names))
+        if found >= ENOUGH:
+            return trace
+        factor *= min(1.4 * ENOUGH / (found + 1), 6)
+    pytest.fail(f"only {found} samples in {names}: {trace.stacks()}")
 
 
 @pytest.fixture(scope="module")
 def trace_of(guest):
+    def java_at(factor):
+        return [*JAVA, "Shares", JAVA_SCENES, int(1200 * factor)]
+
+    def shop_at(runtime, factor):
+        scenes = (f"{name}:{seconds * factor:.2f}" for name, seconds in SECONDS_OF_SCENES.items())
+        return dotnet_or_mono(runtime, "shop", ",".join(scenes))
+
     @functools.cache
     def trace_of(runtime):
         if runtime == "java":
-            options = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Shares::interpreted"]
-            return guest.record(["java", *options, "Shares", *JAVA_SCENES], "-F", 1499)
-        return guest.record(dotnet_or_mono(runtime, "shop", SCENES))
+            return record_enough(guest, java_at, SPLIT_OF_JAVA, "-F", 1499)
+        return record_enough(guest, functools.partial(shop_at, runtime), SPLIT_OF_SHOP)
 
     return trace_of
 
@@ -32,9 +64,8 @@ def shop(request, trace_of):
     return trace_of(request.param)
 
 
-def check_split(stacks, names):
-    parts = [stacks.through(name).total() for name in names]
-    assert sum(parts) >= 1000, stacks
+def check_split(trace, names):
+    parts = parts_of_split(trace, names)
     assert [part / sum(parts) for part in parts] == pytest.approx([0.6, 0.3, 0.1], abs=0.03)
 
 
@@ -45,8 +76,7 @@ def check_named_and_whole(trace):
 
 @brief
 def test_six_three_one(shop):
-    names = [f"Shop.Split.{name}(int)" for name in ("Six", "Three", "One")]
-    check_split(shop.stacks().where(lambda stack: stack[-1] in names), names)
+    check_split(shop, SPLIT_OF_SHOP)
 
 
 @brief
@@ -105,23 +135,26 @@ def test_kernel_and_precompiled_frames(trace_of):
 def test_java(trace_of):
     trace = trace_of("java")
     stacks = trace.stacks()
-    check_split(stacks.through("Shares.spin"), [f"Shares.{x}(" for x in ("six", "three", "one")])
+    check_split(trace, SPLIT_OF_JAVA)
     check_named_and_whole(trace)
     called_back = stacks.through("Shares.calledBack")
     assert called_back.share(lambda s: "JVM_CallStackWalk" in s and "Shares.main" in str(s)) >= 0.99
     deep = stacks.through("Shares.deep").through("Shares.bottom")
     assert deep.share(lambda s: str(s).count("Shares.descend") == 600 and "main" in str(s)) >= 0.99
     mixed = stacks.through("Shares.interpreted").through("Shares.spin")
-    assert mixed.share(lambda s: str(s).count("Shares.interpreted") == 3) >= 0.97
+    assert mixed.share(lambda s: str(s).count("Shares.interpreted") == 3, least=10) >= 0.97
 
 
 def test_node(guest):
-    trace = guest.record(["node", "shares.js", "shares", 5000])
-    check_split(trace.stacks(), ["six ", "three ", "one "])
+    def node_at(factor):
+        return ["node", "shares.js", "shares", int(5000 * factor)]
+
+    trace = record_enough(guest, node_at, SPLIT_OF_NODE)
+    check_split(trace, SPLIT_OF_NODE)
     check_named_and_whole(trace)
 
 
-@pytest.mark.parametrize("runtime", [pytest.param("mono", marks=brief), "dotnet"])
+@pytest.mark.parametrize("runtime", ["mono", "dotnet"])
 def test_reused_addresses_are_never_misnamed(guest, runtime):
     check_generations(guest.record(dotnet_or_mono(runtime, "shop", "dynamic")))
 

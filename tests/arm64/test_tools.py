@@ -33,6 +33,7 @@ def test_stock_perf(guest):
     )
     by_perf = guest.script("perf report -i perfs/named.data --stdio --no-children -g none").stdout
     assert re.search(r"\d%.*Shop\.Names\.Lines\(int\)", by_perf)
+    guest.script("rm perfs/jitted-*.so")  # one for each method, which takes minutes to fetch
     folder = guest.fetch("perfs")
     run(JITAGENT, "merge", folder / "perf.data", folder, "-o", folder / "profile")
     folded = run(JITAGENT, "report", folder / "profile", "--format", "folded").stdout
@@ -65,6 +66,5 @@ def test_stat(guest):
     assert re.search(r"syscalls:sys_enter_write +all +50 ", result.stdout + result.stderr)
 
 
-@pytest.mark.brief
 def test_doctor(guest):
     assert re.search(r"on aarch64.*\n0 problems", guest.run("jitagent", "doctor").stdout, re.S)

@@ -156,7 +156,6 @@ def test_frame_that_is_found_through_an_index_register(guest):
     assert inside.share(lambda s: s[1] == "_start" and s[-2] == "run_behind_an_array") == 1
 
 
-@brief
 def test_a_thread_that_was_blocked_in_a_leaf_before_the_recording(guest):
     recording = "jitagent record -o trace --off-cpu --no-agent -d 0.5 -p $pid"
     guest.serving([put_tool(guest, "native"), "wait"], recording)
