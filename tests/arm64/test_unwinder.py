@@ -184,7 +184,9 @@ def test_a_fault_is_under_the_method_that_had_it(guest, programs, runtime):
 
 
 def test_stubs_and_helpers(guest, programs):
-    check_glue(guest.record(["env", "DOTNET_TieredPGO=0", "./shop", "glue", 3]).stacks())
+    """The runtime's start, which is long here, calls the helpers too."""
+    trace = guest.record(["env", "DOTNET_TieredPGO=0", "./shop", "glue", 3])
+    check_glue(trace.stacks().through("Names.Glue"))
 
 
 def test_the_unit_tests_pass_there(guest):
