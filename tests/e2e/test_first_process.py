@@ -1,4 +1,4 @@
-"""`record` as the first process of a container, where its end would kill the command."""
+"""`record` in a container, where its end would kill the command."""
 
 import os
 import select
@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 from tests.e2e.conftest import require
+from tests.fleet import wait_until
 from tests.support import JITAGENT, run, start
 
 CONTAINER = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -28,3 +29,17 @@ def test_a_service_drains_for_as_long_as_it_needs(tmp_path, extended):
         finally:
             container.kill()
     assert (output, container.returncode) == ("drained\n", 7), messages
+
+
+def test_with_windows_it_flushes_and_waits_below_any_init(tmp_path, extended):
+    options = ["-q", "-o", tmp_path / "trace", "--every", 600]
+    with start(JITAGENT, "record", *options, "--", "sh", "-c", SERVICE) as recorder:
+        try:
+            assert recorder.stdout.readline() == "ready\n"
+            recorder.terminate()
+            assert recorder.stdout.readline() == "term\n"
+            assert wait_until((tmp_path / "trace/profile").exists, 60)
+            assert not select.select([recorder.stdout], [], [], LONGER_THAN_ELSEWHERE)[0]
+        finally:
+            output, messages = recorder.communicate("done\n", timeout=60)
+    assert (output, recorder.returncode) == ("drained\n", 7), messages

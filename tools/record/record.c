@@ -389,7 +389,8 @@ static int run(struct session *session)
     windows_wait(&session->windows);
     let_go(session);
     /* Whoever has told us to stop will not wait long, and the command may take its time. */
-    bool is_urgent = ending == INTERRUPTED && options->services;
+    bool is_urgent = ending == INTERRUPTED && options->windows.length;
+    session->launch.runs_service = options->windows.length != 0;
     if (is_urgent)
         written &= windows_finish(&session->windows, session->recording);
     int status = session->launch.pid ? see_command_off(&session->launch, ending) : 0;

@@ -175,13 +175,13 @@ void launch_ask_to_end(struct launch *launch, unsigned patience)
     launch_take_signals(launch);
     if (!launch->pid || launch_wait(launch, patience))
         return;
-    /* When a container's first process ends, the kernel kills the others. How long a service may
-     * drain is for the container's engine to say, and many take a second SIGTERM for an order to
-     * stop draining. */
-    bool is_first_process = getpid() == 1;
-    if (!is_first_process || !launch->was_terminated)
+    /* When a container's first process ends, the kernel kills the others, and an init such as tini
+     * ends when we do. How long a service may drain is for the container's engine to say, and many
+     * take a second SIGTERM for an order to stop draining. */
+    bool stays = getpid() == 1 || (launch->runs_service && launch->was_terminated);
+    if (!stays || !launch->was_terminated)
         kill(launch->pid, SIGTERM);
-    while (!launch_wait(launch, LAUNCH_GRACE_MILLISECONDS) && is_first_process) {
+    while (!launch_wait(launch, LAUNCH_GRACE_MILLISECONDS) && stays) {
     }
     if (!launch->has_ended)
         warn("%s (pid %d) has not ended on SIGTERM and is left running", launch->name, launch->pid);

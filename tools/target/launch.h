@@ -15,6 +15,7 @@ struct launch {
     int signals; /* readable when a signal or the child's end is waiting */
     bool has_ended;
     bool was_terminated; /* a SIGTERM of ours was passed on */
+    bool runs_service;   /* for the caller to set: after that SIGTERM, it may drain at leisure */
     int status;          /* as a shell gives it */
     uint64_t cpu_time;   /* once it has ended, with that of the children that it waited for */
     /* For a caller that traces the command, and so has to do all waiting itself: called without
@@ -47,7 +48,8 @@ bool launch_wait(struct launch *launch, unsigned milliseconds);
 
 /* For when the time is up or the user has had enough: gives the command `patience` milliseconds,
  * then sends SIGTERM and waits a while. It is never killed; a warning tells if it is left running.
- * As a container's first process, we stay until it has ended. */
+ * As a container's first process, or for a service that was sent SIGTERM, we stay until it has
+ * ended. */
 void launch_ask_to_end(struct launch *launch, unsigned patience);
 
 enum {
