@@ -37,12 +37,13 @@ struct completion {
 };
 
 static bool merge_in_place(const struct completion *completion, const char *trace,
-                           struct profile *profile)
+                           const struct modules *recorded_files, struct profile *profile)
 {
     return merge(&(struct merge_options){.input = trace,
                                          .output = trace,
                                          .vmlinux = completion->vmlinux,
                                          .running_kernel = completion->running_kernel,
+                                         .recorded_files = recorded_files,
                                          .roots = completion->roots},
                  profile, printed_errors());
 }
@@ -61,8 +62,8 @@ static bool write_reports(const struct completion *completion, const char *trace
 static bool complete_trace(const struct completion *completion, const char *trace)
 {
     struct profile profile;
-    bool is_complete =
-        merge_in_place(completion, trace, &profile) && write_reports(completion, trace, &profile);
+    bool is_complete = merge_in_place(completion, trace, NULL, &profile) &&
+                       write_reports(completion, trace, &profile);
     if (is_complete && completion->wants_requests && !profile_has_logical_stacks(&profile))
         warn("--requests found neither requests nor tasks; it needs .NET 8 or later");
     if (is_complete && !completion->is_quiet) {
@@ -76,12 +77,12 @@ static bool complete_trace(const struct completion *completion, const char *trac
     return is_complete;
 }
 
-static bool complete_window(void *context, const char *trace)
+static bool complete_window(void *context, const char *trace, const struct modules *recorded_files)
 {
     const struct completion *completion = context;
     struct profile profile;
     progress_forbid(); /* the recording's own is on the terminal */
-    bool is_merged = merge_in_place(completion, trace, &profile);
+    bool is_merged = merge_in_place(completion, trace, recorded_files, &profile);
     if (is_merged && completion->push)
         push_window(completion->push, &profile, trace);
     bool is_complete = is_merged && write_reports(completion, trace, &profile);

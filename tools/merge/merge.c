@@ -283,6 +283,7 @@ bool merge(const struct merge_options *options, struct profile *profile, struct 
     struct roots own_roots = {0};
     struct roots *roots = options->roots ? options->roots : &own_roots;
     machine_use_roots(&merger->machine, roots);
+    merger->machine.modules.read_before = options->recorded_files;
     merger->symbolizer.lines.managed_lines.roots = roots;
     merger->warnings = (struct warnings){keep_warning, profile};
     bool is_trace = path_is_directory(options->input) && !path_is_perf_directory(options->input);

@@ -7,6 +7,7 @@
 #include "tools/formats/profile.h"
 #include "tools/merge/joins/task_clock.h"
 #include "tools/merge/names/kernel_symbols.h"
+#include "tools/space/module.h"
 
 struct merge_options {
     const char *input;     /* a trace directory, a perf.data or perf script text */
@@ -15,6 +16,7 @@ struct merge_options {
     const char *vmlinux;   /* has the kernel's symbols; or NULL */
     struct roots *roots;   /* those that the recording still holds, or NULL */
     const struct kernel_symbols *running_kernel; /* read once for many merges, or NULL */
+    const struct modules *recorded_files;        /* what the recorder has read, or NULL */
     struct counted_time scheduled;               /* what the profile's `schedules` sum up */
 };
 

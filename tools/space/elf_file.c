@@ -199,14 +199,20 @@ Elf *elf_file_debug_elf(struct elf_file *file)
     return file->debug_elf;
 }
 
+Elf *elf_file_with_dwarf(struct elf_file *file)
+{
+    GElf_Shdr header;
+    bool has_own = elf_section_named(file->elf, ".debug_info", &header) ||
+                   elf_section_named(file->elf, ".debug_frame", &header);
+    return has_own ? file->elf : elf_file_debug_elf(file);
+}
+
 Dwarf *elf_file_dwarf(struct elf_file *file)
 {
     GElf_Shdr header;
     if (!file->sought_dwarf) {
         file->sought_dwarf = true;
-        bool has_own = elf_section_named(file->elf, ".debug_info", &header) ||
-                       elf_section_named(file->elf, ".debug_frame", &header);
-        Elf *source = has_own ? file->elf : elf_file_debug_elf(file);
+        Elf *source = elf_file_with_dwarf(file);
         /* libdw would itself open the supplementary file that a container names, in our root. */
         if (path_split(file->roots, file->path).root &&
             elf_section_named(source, ".gnu_debugaltlink", &header))

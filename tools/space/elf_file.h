@@ -54,6 +54,7 @@ bool elf_file_function_at(const struct elf_file *file, uint64_t address, uint64_
  * $JITAGENT_DEBUG_DIR, then by .gnu_debuglink, then in our cache; its build id has to match. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 Elf *elf_file_debug_elf(struct elf_file *file);
+Elf *elf_file_with_dwarf(struct elf_file *file); /* the file itself, or else its debug file */
 Dwarf *elf_file_dwarf(struct elf_file *file);
 Dwarf_CFI *elf_file_eh_frame(struct elf_file *file);
 Dwarf_CFI *elf_file_debug_frame(struct elf_file *file);

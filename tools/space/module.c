@@ -266,7 +266,9 @@ static void close_contents(struct module *module)
     if (module->assembly)
         ready_to_run_close(&module->assembly->code);
     free(module->assembly);
-    elf_file_close(module->elf);
+    if (!module->lender)
+        elf_file_close(module->elf);
+    module->lender = NULL;
     module->assembly = NULL;
     module->elf = NULL;
     if (module->file.mapped_size)
@@ -389,6 +391,45 @@ static bool map_contents(struct module *module)
     return true;
 }
 
+static bool is_same_mapping(const struct mapped_file *a, const struct mapped_file *b)
+{
+    struct file_stamp stamps[] = {file_stamp_of(&a->status), file_stamp_of(&b->status)};
+    return memcmp(&stamps[0], &stamps[1], sizeof stamps[0]) == 0;
+}
+
+/* A debug file may have been installed, or written over, since the other was read. */
+static bool has_same_files(struct module *module, const struct module *other)
+{
+    if (!other->elf || strcmp(other->path, module->path) != 0 ||
+        !is_same_mapping(&other->file, &module->file))
+        return false;
+    if (!other->elf->sought_debug_file)
+        return true;
+    elf_file_debug_elf(module->elf);
+    return is_same_mapping(&other->elf->debug_mapping, &module->elf->debug_mapping);
+}
+
+/* Exchanges the ELF file that was just opened and checked for one that has been worked on. */
+static bool borrow_elf(struct module *module)
+{
+    const struct modules *others = module->owner->read_before;
+    if (!others || !module->elf || !module->file.mapped_size)
+        return false;
+    uint32_t hash = (uint32_t)hash_bytes(module->path, strlen(module->path));
+    uint32_t number;
+    for (size_t probe = 0; (number = hash_index_next(&others->index, hash, &probe));) {
+        struct module *other = others->all.items[number - 1];
+        if (!has_same_files(module, other))
+            continue;
+        elf_file_close(module->elf);
+        module->lender = other;
+        module->elf = other->elf;
+        module->is_precompiled = other->is_precompiled;
+        return true;
+    }
+    return false;
+}
+
 /* Returns what is wrong with the file, or NULL. */
 static const char *read_contents(struct module *module)
 {
@@ -412,6 +453,8 @@ static const char *read_contents(struct module *module)
     if (module->build_id.size &&
         (!module->elf || !build_id_equal(&module->build_id, &module->elf->build_id)))
         return "it was replaced (its build id differs)";
+    if (borrow_elf(module))
+        return NULL;
     for (size_t i = 0; module->elf && i < runtime_count; i++)
         module->is_precompiled |= runtimes[i].precompiled_symbol &&
                                   elf_file_exports(module->elf, runtimes[i].precompiled_symbol);
@@ -439,10 +482,16 @@ bool module_open(struct module *module)
     return module->elf || module->assembly;
 }
 
+const struct elf_symbols *module_load_symbols(struct module *module)
+{
+    struct module *keeper = module->lender ? module->lender : module;
+    if (!keeper->has_symbols)
+        elf_symbols_load(&keeper->symbols, keeper->elf);
+    keeper->has_symbols = true;
+    return &keeper->symbols;
+}
+
 const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address)
 {
-    if (!module->has_symbols)
-        elf_symbols_load(&module->symbols, module->elf);
-    module->has_symbols = true;
-    return elf_symbols_find(&module->symbols, module->elf, address);
+    return elf_symbols_find(module_load_symbols(module), module->elf, address);
 }

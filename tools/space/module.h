@@ -66,6 +66,12 @@ struct module {
     bool told_of_damage;
     bool has_symbols;
     struct elf_symbols symbols;
+    struct module *lender; /* the one in `read_before` that owns `elf` and the symbols; or NULL */
+    struct {
+        size_t steps;
+        uint64_t bytes;
+        bool is_done;
+    } ahead; /* see read_ahead.h */
 };
 
 struct modules {
@@ -74,9 +80,10 @@ struct modules {
     struct word_map recorded_stamps; /* by their `contents`: what the recorder saw */
     uint32_t last_id;
     const struct warnings *warnings;
-    struct roots *roots;    /* or NULL */
-    bool is_from_elsewhere; /* only a build id can vouch for a file of this machine */
-    char *vdso_path;        /* a copy of the recording kernel's vdso, or NULL for this kernel's */
+    const struct modules *read_before; /* a recorder's, which outlive these; or NULL */
+    struct roots *roots;               /* or NULL */
+    bool is_from_elsewhere;            /* only a build id can vouch for a file of this machine */
+    char *vdso_path; /* a copy of the recording kernel's vdso, or NULL for this kernel's */
 };
 
 /* What the file of a mapping is held under, also once it is deleted; 0 if it cannot be. */
@@ -110,7 +117,8 @@ char *module_path_for_later(const struct module *module);
 /* False for memory, and, after one warning, for a file that is gone or no longer the same. */
 bool module_open(struct module *module);
 
-/* `module` is an opened ELF file. */
+/* For both, `module` is an opened ELF file. */
+const struct elf_symbols *module_load_symbols(struct module *module);
 const struct elf_symbol *module_symbol_at(struct module *module, uint64_t address);
 
 /* Memory that is not known to be a runtime's own. */

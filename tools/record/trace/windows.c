@@ -5,6 +5,7 @@
 #include "tools/base/message.h"
 #include "tools/formats/trace.h"
 #include "tools/record/trace/spent_logs.h"
+#include "tools/space/read_ahead.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -143,9 +144,10 @@ static bool lacks_profile(const char *window)
     return lacks;
 }
 
-static enum completion complete_window(const struct window_options *options, const char *window)
+static enum completion complete_window(const struct window_options *options,
+                                       const struct recording *recording, const char *window)
 {
-    if (options->complete(options->context, window))
+    if (options->complete(options->context, window, &recording->machine.modules))
         return COMPLETED;
     return lacks_profile(window) ? TO_BE_TRIED_AGAIN : FAILED;
 }
@@ -155,7 +157,7 @@ static enum completion complete_windows(const struct windows *windows,
                                         const struct recording *recording)
 {
     const struct window_options *options = windows->options;
-    enum completion completion = complete_window(options, recording->trace);
+    enum completion completion = complete_window(options, recording, recording->trace);
     if (completion == COMPLETED)
         link_profile(windows);
     struct window_numbers numbers = list_windows(windows);
@@ -169,7 +171,7 @@ static enum completion complete_windows(const struct windows *windows,
             remove_tree(paths[i], recording->error);
         else if (completion == COMPLETED && numbers.rising.items[i] < windows->count &&
                  lacks_profile(paths[i]))
-            completion = complete_window(options, paths[i]);
+            completion = complete_window(options, recording, paths[i]);
         free(paths[i]);
     }
     free(paths);
@@ -206,6 +208,7 @@ static void start_completer(struct windows *windows, struct recording *recording
 
 void windows_turn(struct windows *windows, struct recording *recording, uint64_t time)
 {
+    modules_read_ahead(&recording->machine.modules);
     /* On a machine too busy to merge in time, windows grow longer and no work piles up. So they do
      * while the disk is full. */
     if (!is_idle(windows, WNOHANG) || time < windows->next_turn)

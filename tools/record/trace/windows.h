@@ -9,7 +9,7 @@ struct window_options {
     uint64_t length; /* nanoseconds; 0 for a recording in one piece */
     struct retention keep;
     /* Merges a window. It runs in a process of its own, so that sampling goes on. */
-    bool (*complete)(void *context, const char *trace);
+    bool (*complete)(void *context, const char *trace, const struct modules *recorded_files);
     void *context;
 };
 
