@@ -178,7 +178,7 @@ struct jitagent_code {
     uint32_t line_count;
 
     /* Lines with inlining. Profiles prefer them to `lines`; a jitdump has room only for those.
-     * A function after the first that no frame has is inlined at an unknown place. */
+     * A function after the first that no span leads to is inlined at an unknown place. */
     const struct jitagent_function *functions;
     const struct jitagent_frame *frames;
     const struct jitagent_span *spans; /* by rising offset */

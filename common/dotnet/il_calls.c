@@ -5,6 +5,7 @@
 
 enum {
     OPCODE_CALL = 0x28,
+    OPCODE_CALL_INDIRECT = 0x29,
     OPCODE_SWITCH = 0x45,
     OPCODE_CALL_VIRTUAL = 0x6f,
     OPCODE_NEW_OBJECT = 0x73,
@@ -31,7 +32,7 @@ static size_t operand_size(unsigned opcode)
     return 0;
 }
 
-static struct cursor code_of(struct cursor body)
+struct cursor il_code_of(struct cursor body)
 {
     const unsigned tiny = 2;
     unsigned first = cursor_u8(&body);
@@ -40,6 +41,14 @@ static struct cursor code_of(struct cursor body)
     size_t header_size = (size_t)(cursor_u8(&body) >> 4) * 4;
     cursor_u16(&body);
     return cursor_slice(&body, header_size, cursor_u32(&body));
+}
+
+struct cursor il_body_in(const struct pe_image *image, const struct metadata *metadata,
+                         uint32_t token)
+{
+    struct cursor start = pe_at(image, metadata_cell(metadata, token, 0), 1);
+    return start.failed ? start
+                        : cursor_from(&image->bytes, (uint64_t)(start.data - image->bytes.data));
 }
 
 const char *il_method_name(const struct metadata *metadata, uint32_t token)
@@ -53,26 +62,53 @@ const char *il_method_name(const struct metadata *metadata, uint32_t token)
                                                     : "";
 }
 
+/* Those that allocate, cast, throw, store what may be a reference or reach a static field. */
+static bool may_need_helper(unsigned opcode)
+{
+    static const uint8_t opcodes[] = {0x51, 0x70, 0x72, 0x74, 0x75, 0x79, 0x7a, 0x7d, 0x7e, 0x7f,
+                                      0x80, 0x81, 0x8c, 0x8d, 0x8f, 0xa2, 0xa4, 0xa5, 0xd0};
+    const unsigned load_virtual_function = 0xfe07, first_for_blocks = 0xfe17, rethrow = 0xfe1a;
+    return opcode > UINT8_MAX ? opcode == load_virtual_function ||
+                                    (opcode >= first_for_blocks && opcode <= rethrow)
+                              : memchr(opcodes, (int)opcode, sizeof opcodes) != NULL;
+}
+
+bool il_next_call(struct cursor *code, const struct metadata *metadata, struct il_call *call)
+{
+    while (cursor_left(code)) {
+        uint32_t offset = (uint32_t)code->at;
+        unsigned opcode = cursor_u8(code);
+        if (opcode == OPCODE_PREFIX)
+            opcode = opcode << 8 | cursor_u8(code);
+        struct cursor operand = *code;
+        cursor_take(code, operand_size(opcode));
+        if (opcode == OPCODE_SWITCH)
+            cursor_take(code, (size_t)cursor_u32(&operand) * 4);
+        bool is_named =
+            opcode == OPCODE_CALL || opcode == OPCODE_CALL_VIRTUAL || opcode == OPCODE_NEW_OBJECT;
+        const char *name = is_named ? il_method_name(metadata, cursor_u32(&operand)) : "";
+        *call = (struct il_call){
+            .offset = offset,
+            .name = name,
+            .is_indirect = opcode == OPCODE_CALL_INDIRECT || strcmp(name, "Invoke") == 0,
+            .needs_helper = opcode == OPCODE_NEW_OBJECT || may_need_helper(opcode),
+        };
+        if (is_named || call->is_indirect || call->needs_helper)
+            return true;
+    }
+    return false;
+}
+
 uint32_t il_find_call(struct cursor body, const struct metadata *metadata, const char *name)
 {
-    struct cursor code = code_of(body);
+    struct cursor code = il_code_of(body);
     uint32_t found = UINT32_MAX;
-    while (cursor_left(&code)) {
-        uint32_t offset = (uint32_t)code.at;
-        unsigned opcode = cursor_u8(&code);
-        if (opcode == OPCODE_PREFIX)
-            opcode = opcode << 8 | cursor_u8(&code);
-        struct cursor operand = code;
-        cursor_take(&code, operand_size(opcode));
-        if (opcode == OPCODE_SWITCH)
-            cursor_take(&code, (size_t)cursor_u32(&operand) * 4);
-        bool is_call =
-            opcode == OPCODE_CALL || opcode == OPCODE_CALL_VIRTUAL || opcode == OPCODE_NEW_OBJECT;
-        if (!is_call || strcmp(il_method_name(metadata, cursor_u32(&operand)), name) != 0)
+    for (struct il_call call; il_next_call(&code, metadata, &call);) {
+        if (!*call.name || strcmp(call.name, name) != 0)
             continue;
         if (found != UINT32_MAX)
             return UINT32_MAX;
-        found = offset;
+        found = call.offset;
     }
     return code.failed ? UINT32_MAX : found;
 }

@@ -73,7 +73,7 @@ bool inline_tree_read(struct inline_tree *tree, struct cursor data, uint64_t met
         cursor_left(&data) != nodes * sizeof(struct stored_node) + rows * sizeof(struct stored_row))
         return false;
     tree->nodes = calloc(nodes, sizeof *tree->nodes);
-    tree->frames = malloc((nodes + rows) * sizeof *tree->frames);
+    tree->frames = malloc((2 * nodes + rows) * sizeof *tree->frames);
     tree->spans = malloc((rows + 1) * sizeof *tree->spans);
     tree->rows = cursor_from(&data, data.at + nodes * sizeof(struct stored_node));
     return tree->nodes && tree->frames && tree->spans &&
@@ -106,8 +106,11 @@ void inline_tree_describe(struct inline_tree *tree, struct jitagent_code *code)
     tree->nodes[0].call_frame = JITAGENT_NO_FRAME;
     for (struct inline_node *node = tree->nodes + 1; node < tree->nodes + tree->node_count;
          node++) {
-        if (node->has_code)
-            node->call_frame = add_frame(tree, code, &tree->nodes[node->parent], node->call_offset);
+        node->call_frame = add_frame(tree, code, &tree->nodes[node->parent],
+                                     node->has_code ? node->call_offset : JITAGENT_NO_BYTECODE);
+        /* No span leads to this frame. It tells whose calls may stand in the parent's code. */
+        if (!node->has_code)
+            add_frame(tree, code, node, JITAGENT_NO_BYTECODE);
     }
     for (struct cursor rows = tree->rows; cursor_left(&rows);) {
         struct stored_row row;

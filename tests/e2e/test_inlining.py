@@ -54,6 +54,41 @@ def test_each_frame_has_its_own_line(trace):
     assert stacks.ending_in(LIGHT).share(lambda s: s[-2:] == light) > 0.98
 
 
+@pytest.fixture(scope="module")
+def calls(once, coreclr, net10):
+    def build(place):
+        source = ROOT / "tests/programs/InlinedCalls.cs"
+        return support.roslyn_for_all_runtimes(source, place / "calls.exe")
+
+    command = coreclr.command(once("inlined-calls", build))
+    name = f"inlined-calls-{coreclr.name}"
+    return once(name, lambda at: support.record(at / "trace", command, *FAST)).stacks()
+
+
+def paths(stacks, outer, callee):
+    """What stands between the two methods, in all stacks that have both."""
+    short = ([frame.split("(")[0].removeprefix("Calls.") for frame in stack] for stack in stacks)
+    return {tuple(s[s.index(outer) + 1 : s.index(callee)]) for s in short if callee in s}
+
+
+@pytest.mark.parametrize("callee", ["AfterInlined", "FromBoth", "ByDelegate"])
+def test_a_call_after_an_inlined_method_is_not_under_it(calls, callee):
+    assert paths(calls, "Outer", callee) == {()}
+
+
+def test_a_recursive_call_is_not_under_what_made_its_argument(calls):
+    pairs = (pair for stack in calls for pair in zip(stack, stack[1:]))
+    callers = {caller.split("(")[0] for caller, callee in pairs if "Calls.Halve(" in callee}
+    assert callers - {"Calls.Main"} == {"Calls.Halve"}
+
+
+def test_a_call_from_an_inlined_method_is_under_it(calls):
+    assert paths(calls, "Outer", "FromInlined") == {("Calling",)}
+    assert paths(calls, "Outer", "ByInlinedDelegate") == {("Invoking",)}
+    assert paths(calls, "Outer", "AfterNested") == {("Nested",)}
+    assert paths(calls, "Outer", "FromWrapper") in ({("Calling",)}, {("Calling", "Wrapper")})
+
+
 def test_no_inline(trace):
     folded = trace.stacks("--no-inline")
     assert not folded.frames() & {MIDDLE, HEAVY, LIGHT}

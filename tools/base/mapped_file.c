@@ -95,6 +95,12 @@ bool mapped_file_open_in(struct mapped_file *file, struct rooted_path path)
     return map_path(file, path, false);
 }
 
+bool mapped_file_open_descriptor(struct mapped_file *file, int descriptor)
+{
+    *file = (struct mapped_file){0};
+    return map_descriptor(file, descriptor, false);
+}
+
 static bool write_all(int target, const char *bytes, size_t size)
 {
     for (ssize_t written; size; bytes += written, size -= (size_t)written) {

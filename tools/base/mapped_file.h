@@ -19,6 +19,8 @@ struct mapped_file {
 /* These return false with errno set. The pages are private and writable, as libelf wants them. */
 bool mapped_file_open(struct mapped_file *file, const char *path);
 bool mapped_file_open_in(struct mapped_file *file, struct rooted_path path);
+/* The descriptor stays the caller's. */
+bool mapped_file_open_descriptor(struct mapped_file *file, int descriptor);
 
 /* For what the user names as input, which may be a pipe: that is read to its end first. */
 bool mapped_file_open_input(struct mapped_file *file, const char *path);

@@ -68,8 +68,12 @@ static uint32_t frame_for(struct script_merger *script, struct script_frame fram
     struct site site;
     if (*frame.symbol)
         return named_frame(script, &frame, false);
-    if (process_find(process, address, &site))
-        return symbolize_site(&script->merger->symbolizer, &site);
+    if (process_find(process, address, &site)) {
+        uint32_t number = symbolize_site(&script->merger->symbolizer, &site);
+        return address == frame.address
+                   ? number
+                   : sample_merger_caller(script->merger, process, address, number);
+    }
     const char *method = crossgen_maps_find(&script->crossgen, process->pid, frame.module, address);
     frame.symbol = method ? method : "";
     return named_frame(script, &frame, method != NULL);

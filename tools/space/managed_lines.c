@@ -6,6 +6,7 @@
 #include "tools/formats/bundle.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -76,6 +77,12 @@ static int open_in_root(const void *root, const char *path, int flags)
     if (descriptor < 0 && errno == ENOTDIR)
         descriptor = open_part(root, path, flags);
     return descriptor;
+}
+
+int managed_lines_open_assembly(const struct managed_lines *lines, const char *path)
+{
+    struct rooted_path assembly = path_split(lines->roots, path);
+    return open_in_root(assembly.root, assembly.inside, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static struct symbol_file *open_symbols(const struct managed_lines *lines, const char *path,

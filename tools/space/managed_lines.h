@@ -27,6 +27,9 @@ struct symbol_file *managed_lines_open(struct managed_lines *lines, const char *
 uint32_t managed_lines_find(const struct managed_lines *lines, struct symbol_file *symbols,
                             uint32_t token, uint32_t il_offset, struct text *file);
 
+/* A descriptor of the assembly at `path`, which may be in a single-file app; or -1. */
+int managed_lines_open_assembly(const struct managed_lines *lines, const char *path);
+
 void managed_lines_free(struct managed_lines *lines);
 
 #endif

@@ -55,6 +55,14 @@ static uint32_t resolve(struct sample_merger *merger, const struct process *proc
     return frame;
 }
 
+uint32_t sample_merger_caller(struct sample_merger *merger, const struct process *process,
+                              uint64_t address, uint32_t frame)
+{
+    uint32_t callee = merger->frames.count ? merger->frames.items[merger->frames.count - 1] : 0;
+    return inlined_callers_find(&merger->inlined_callers, &merger->symbolizer.lines, process,
+                                address, frame, callee);
+}
+
 /* A frame-pointer chain runs on into garbage where a function keeps no frame pointer, so a stack
  * is cut at its first return address outside code. */
 void sample_merger_name_walk(struct sample_merger *merger, const struct process *process,
@@ -76,6 +84,8 @@ void sample_merger_name_walk(struct sample_merger *merger, const struct process 
             walk->end = walk->end == STACK_WHOLE ? STACK_BAD_RETURN_ADDRESS : walk->end;
             return;
         }
+        if (is_caller)
+            frame = sample_merger_caller(merger, process, address, frame);
         frame = frame ? frame : symbolize_nowhere(&merger->symbolizer);
         vector_push(&merger->frames, frame);
     }

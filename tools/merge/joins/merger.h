@@ -8,6 +8,7 @@
 #include "tools/merge/joins/deferred_chains.h"
 #include "tools/merge/joins/task_clock.h"
 #include "tools/merge/joins/tracepoints.h"
+#include "tools/merge/lines/inlined_callers.h"
 #include "tools/merge/lines/source_maps.h"
 #include "tools/merge/names/frame_cache.h"
 #include "tools/merge/names/symbolizer.h"
@@ -30,6 +31,7 @@ struct sample_merger {
     struct perf_header header;
     struct machine machine;
     struct symbolizer symbolizer;
+    struct inlined_callers inlined_callers;
     struct source_maps source_maps;
     struct rules *rules;
     struct walk walk;
@@ -67,6 +69,11 @@ uint32_t sample_merger_thread(struct sample_merger *merger, struct thread *threa
 /* Adds the user frames of `walk` to `frames`. Those from `first_caller` on are return addresses. */
 void sample_merger_name_walk(struct sample_merger *merger, const struct process *process,
                              size_t first_caller);
+
+/* What `frame`, of the call that ends at `address`, becomes as the caller of the last of `frames`.
+ */
+uint32_t sample_merger_caller(struct sample_merger *merger, const struct process *process,
+                              uint64_t address, uint32_t frame);
 
 /* Gives the sample its thread, and `frames` as its stack. */
 void sample_merger_complete(struct sample_merger *merger, struct thread *thread,

@@ -236,6 +236,7 @@ void sample_merger_free(struct sample_merger *merger)
     tracepoints_close(merger->tracepoints);
     vector_free(&merger->event_numbers);
     source_maps_free(&merger->source_maps);
+    inlined_callers_free(&merger->inlined_callers);
     symbolizer_free(&merger->symbolizer);
     machine_free(&merger->machine);
     perf_header_free(&merger->header);

@@ -2,10 +2,6 @@
 
 #include "common/code_extras.h"
 
-enum {
-    DEEPEST_INLINING = 256
-};
-
 struct inlined_frames inlined_frames_open(struct positions *positions, struct managed_lines *lines,
                                           const struct jit_map *map, const struct jit_code *code)
 {
@@ -36,19 +32,27 @@ static bool has_function(struct inlined_frames *tables, uint32_t index)
     return index < tables->functions.count;
 }
 
-static bool read_frame(struct inlined_frames *tables, uint32_t index, struct jitagent_frame *frame)
+bool inlined_frames_read(struct inlined_frames *tables, uint32_t index,
+                         struct jitagent_frame *frame)
 {
     struct cursor item = cursor_from(&tables->frames, (uint64_t)index * sizeof *frame);
     cursor_copy(&item, frame, sizeof *frame);
     return !item.failed && has_function(tables, frame->function);
 }
 
+struct jitagent_definition inlined_frames_definition(const struct inlined_frames *tables,
+                                                     uint32_t function)
+{
+    struct jitagent_definition definition;
+    struct cursor item = cursor_from(&tables->definitions, function * sizeof definition);
+    cursor_copy(&item, &definition, sizeof definition);
+    return definition;
+}
+
 static uint32_t add_by_definition(struct inlined_frames *tables, const struct jitagent_frame *frame,
                                   const char *name, uint32_t caller)
 {
-    struct jitagent_definition definition;
-    struct cursor item = cursor_from(&tables->definitions, frame->function * sizeof definition);
-    cursor_copy(&item, &definition, sizeof definition);
+    struct jitagent_definition definition = inlined_frames_definition(tables, frame->function);
     const struct jit_module *module =
         definition.token ? pointer_map_get(&tables->map->modules, definition.module) : NULL;
     struct symbol_file *symbols =
@@ -78,7 +82,7 @@ uint32_t inlined_frames_position(struct inlined_frames *tables, uint32_t frame, 
     struct jitagent_frame chain[DEEPEST_INLINING];
     size_t depth = 0;
     for (; frame != JITAGENT_NO_FRAME; frame = chain[depth++].caller) {
-        if (depth == DEEPEST_INLINING || !read_frame(tables, frame, &chain[depth]))
+        if (depth == DEEPEST_INLINING || !inlined_frames_read(tables, frame, &chain[depth]))
             return own;
     }
     uint32_t position = own;
@@ -115,8 +119,14 @@ void inlined_frames_mark_unplaced(struct inlined_frames *tables, uint64_t size)
     has_function(tables, UINT32_MAX);
     bool *is_placed = allocate(tables->functions.count + 1, sizeof *is_placed);
     struct jitagent_frame frame;
-    for (uint32_t i = 0; read_frame(tables, i, &frame); i++)
-        is_placed[frame.function] = true;
+    struct jitagent_span span;
+    for (struct cursor spans = tables->spans; cursor_left(&spans) >= sizeof span;) {
+        cursor_copy(&spans, &span, sizeof span);
+        frame.caller = span.frame;
+        for (int i = 0; i < DEEPEST_INLINING && inlined_frames_read(tables, frame.caller, &frame);
+             i++)
+            is_placed[frame.function] = true;
+    }
     for (size_t i = 1; i < tables->functions.count; i++) {
         if (!is_placed[i] && *tables->functions.items[i].name)
             positions_mark_unplaced(tables->positions, tables->functions.items[i].name, size);

@@ -6,6 +6,10 @@
 #include "tools/space/jit_code.h"
 #include "tools/space/managed_lines.h"
 
+enum {
+    DEEPEST_INLINING = 256
+};
+
 struct inlined_frames {
     struct positions *positions;
     struct managed_lines *lines;
@@ -19,6 +23,12 @@ struct inlined_frames inlined_frames_open(struct positions *positions, struct ma
                                           const struct jit_map *map, const struct jit_code *code);
 void inlined_frames_close(struct inlined_frames *tables);
 
+/* False if there is no such frame. Otherwise its function is among `functions`. */
+bool inlined_frames_read(struct inlined_frames *tables, uint32_t index,
+                         struct jitagent_frame *frame);
+struct jitagent_definition inlined_frames_definition(const struct inlined_frames *tables,
+                                                     uint32_t function);
+
 /* Without a span there, its frame is JITAGENT_NO_FRAME. */
 struct jitagent_span inlined_frames_span_at(const struct inlined_frames *tables, uint64_t offset);
 
@@ -28,7 +38,7 @@ uint32_t inlined_frames_position(struct inlined_frames *tables, uint32_t frame, 
 
 /* Adds a mark to the profile for each span, */
 void inlined_frames_mark(struct inlined_frames *tables, uint64_t size);
-/* and for each function that no frame has. */
+/* and for each function that no span leads to. */
 void inlined_frames_mark_unplaced(struct inlined_frames *tables, uint64_t size);
 
 #endif
