@@ -3,6 +3,7 @@
 #include "tools/base/message.h"
 #include "tools/formats/origins.h"
 #include "tools/report/annotate/disassembly.h"
+#include "tools/report/diff/compare_runs.h"
 #include "tools/report/diff/diff_page.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/html.h"

@@ -55,10 +55,10 @@ static void run_cycle(struct service *service, uint64_t burst)
     } rest = {.nanoseconds = MILLISECONDS(REST)};
     uint64_t pause = service->now + burst;
     add(service, service->now, PACER, FACT_WATCH_BEGINS, "", 0);
-    for (uint8_t i = 0; i < COUNT_OF(endpoints); i++) {
+    for (size_t i = 0; i < COUNT_OF(endpoints); i++) {
         uint64_t start = service->now + random_below(endpoints[i].every);
         for (; start < pause; start += endpoints[i].every)
-            serve(service, i, start, pause);
+            serve(service, (uint8_t)i, start, pause);
         rest.classes[i] = (struct unwatched_requests){i, REST / endpoints[i].every_in_rest};
         service->counts[i] += rest.classes[i].count;
     }

@@ -72,7 +72,9 @@ static inline size_t count_at_most(const void *items, size_t count, size_t item_
 }
 
 #define vector_count_at_most(vector, key)                                                          \
-    count_at_most((vector)->items, (vector)->count, sizeof *(vector)->items, key)
+    ((vector)->items                                                                               \
+         ? count_at_most((vector)->items, (vector)->count, sizeof *(vector)->items, key)           \
+         : 0)
 
 /* For qsort, on items that begin with a uint64_t. */
 int compare_first_word(const void *left, const void *right);

@@ -81,7 +81,7 @@ static void take_value(const struct option_entry *option, struct word_map *given
                        char **arguments)
 {
     const char *value = optarg;
-    if (!value && *option->implied && optind < count &&
+    if (!value && option->implied && *option->implied && optind < count &&
         isdigit((unsigned char)arguments[optind][0]))
         value = arguments[optind++];
     if (!value)
