@@ -120,7 +120,7 @@ def test_a_leaf_has_its_caller_in_a_chain_of_frame_pointers(guest):
 def test_lines_and_instructions_on_another_machine(shop):
     hot = f"Workloads.cs:{line_of(WORKLOADS, 'the hot line')}"
     assert shop.stacks("--lines").ending_in("Names.Lines").share(lambda s: hot in s[-1]) >= 0.9
-    listing = run(JITAGENT, "annotate", shop.path, "Shop.Names.Lines").stdout
+    listing = run(JITAGENT, "annotate", shop.path, "Shop.Names.Lines(int)").stdout
     assert hot in listing and "x29, x30" in listing
 
 
@@ -131,7 +131,6 @@ def test_kernel_and_precompiled_frames(trace_of):
     assert any(name.startswith("System.") and "[ReadyToRun]" in name for name in stacks.frames())
 
 
-@brief
 def test_java(trace_of):
     trace = trace_of("java")
     stacks = trace.stacks()

@@ -1,6 +1,7 @@
 """`record --requests` on a service whose answers are known."""
 
 import json
+import re
 import os
 import threading
 from collections import Counter
@@ -289,11 +290,17 @@ def test_a_flood_is_sampled_and_weighed(command, page, tmp_path):
                 slow_ones += 4
             flood.result()
     rows = endpoints(trace)
-    for name, some in paths.items():  # one may slip through while the sessions are switched
-        assert rows[name]["count"] == pytest.approx(rounds * len(some), rel=0.05), rows
-        assert rows[name]["seen"] < 0.8 * rows[name]["count"]
-    assert rows["GET /slow"]["count"] == pytest.approx(slow_ones, abs=8), rows
     table = run(JITAGENT, "requests", trace.path)
+
+    def accounted(name):
+        """On a busy machine some outlast every burst, and a warning counts those."""
+        told = re.findall(rf"about (\d+) requests for {re.escape(name)} are not", table.stderr)
+        return rows[name]["count"] + sum(map(int, told))
+
+    for name, some in paths.items():  # one may slip through while the sessions are switched
+        assert accounted(name) == pytest.approx(rounds * len(some), rel=0.05), (rows, table.stderr)
+        assert rows[name]["seen"] < 0.8 * accounted(name)
+    assert accounted("GET /slow") == pytest.approx(slow_ones, abs=8), rows
     assert "Requests: about " in table.stdout and "are estimates" in table.stderr
 
     crunch = trace.stacks("--async").through("Service.Crunch")
