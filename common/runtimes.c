@@ -10,7 +10,7 @@
 const struct runtime runtimes[] = {
     {
         .title = "Mono",
-        .launcher = {"mono*", {".exe", ".dll"}},
+        .launcher = {.program = "mono*", .suffixes = {".exe", ".dll"}},
         .library = "libmono-profiler-jitagent.so",
         .probe_symbol = "mono_profiler_create",
         .event_groups = ~0u,
@@ -27,8 +27,8 @@ const struct runtime runtimes[] = {
                                             "object.__icall_wrapper_mono_monitor_enter_v4_internal",
                                             "(wrapper managed-to-native) "
                                             "object.__icall_wrapper_mono_monitor_enter_internal"}},
-        .code_places = {{"*/lib/mono/*.exe*", .is_library = true},
-                        {"*/lib/mono/*|mscorlib*|libmono-*"}},
+        .code_places = {{.patterns = "*/lib/mono/*.exe*", .is_library = true},
+                        {.patterns = "*/lib/mono/*|mscorlib*|libmono-*"}},
         .version_command = "mono --version | sed -n 's/^Mono.* version \\([0-9.]*\\).*/\\1/p'",
         .oldest_version = "6",
         .build_package = "libmono-2.0-dev",
@@ -37,7 +37,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = ".NET",
-        .launcher = {"dotnet", {".dll", ".exe"}},
+        .launcher = {.program = "dotnet", .suffixes = {".dll", ".exe"}},
         .library = "libjitagent-coreclr.so",
         /* The notification slot leaves the main one to a profiler of the user's. */
         .settings =
@@ -76,14 +76,16 @@ const struct runtime runtimes[] = {
                                             "AwareLock::Enter", "JIT_MonEnter_Helper",
                                             "System.Threading.SpinLock.ContinueTryEnter"}},
         /* The names are for apps without a list of their packages. */
-        .code_places = {{"*/.nuget/packages/*", .is_library = true},
-                        {"*/shared/Microsoft.*|*/dotnet|System|System.*|libSystem.*|netstandard*|"
-                         "Microsoft.AspNetCore*|Microsoft.Extensions.*|Microsoft.Net.Http.*|"
-                         "Microsoft.Win32.*|Microsoft.CSharp*|Microsoft.VisualBasic*|"
-                         "Anonymously Hosted *|* [[]System.*|* [[]Microsoft.AspNetCore*"},
-                        {"Microsoft.*|FSharp.*|Newtonsoft.*|Google.*|Grpc.*|Npgsql*|Serilog*|NLog*|"
-                         "log4net*|Dapper*|StackExchange.*|Azure.*|AWSSDK.*|nunit.*|xunit.*",
-                         .is_library = true}},
+        .code_places =
+            {{.patterns = "*/.nuget/packages/*", .is_library = true},
+             {.patterns = "*/shared/Microsoft.*|*/dotnet|System|System.*|libSystem.*|netstandard*|"
+                          "Microsoft.AspNetCore*|Microsoft.Extensions.*|Microsoft.Net.Http.*|"
+                          "Microsoft.Win32.*|Microsoft.CSharp*|Microsoft.VisualBasic*|"
+                          "Anonymously Hosted *|* [[]System.*|* [[]Microsoft.AspNetCore*"},
+             {.patterns =
+                  "Microsoft.*|FSharp.*|Newtonsoft.*|Google.*|Grpc.*|Npgsql*|Serilog*|NLog*|"
+                  "log4net*|Dapper*|StackExchange.*|Azure.*|AWSSDK.*|nunit.*|xunit.*",
+              .is_library = true}},
         .blockers = {"DOTNET_EnableDiagnostics=0", "DOTNET_EnableDiagnostics_Profiler=0",
                      "COMPlus_EnableDiagnostics=0", "COMPlus_EnableDiagnostics_Profiler=0"},
         .version_command =
@@ -96,7 +98,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "Java",
-        .launcher = {"java", {".jar"}, "-jar"},
+        .launcher = {.program = "java", .suffixes = {".jar"}, .flag = "-jar"},
         .library = "libjitagent-jvm.so",
         .probe_symbol = "JLI_Launch",
         .is_followed_into_dlopen = true,
@@ -109,16 +111,17 @@ const struct runtime runtimes[] = {
                        [WORK_CONTENDING] = {"ObjectMonitor::enter",
                                             "java.util.concurrent.locks.ReentrantLock$Sync.lock("}},
         /* The packages are for libraries that are packed into the program's own jar. */
-        .code_places = {{"com.sun.tools.*|com.sun.source.*|org.apache.*|org.springframework.*|"
-                         "org.hibernate.*|org.eclipse.*|org.jboss.*|org.glassfish.*|org.slf4j.*|"
-                         "org.postgresql.*|org.h2.*|org.junit.*|org.gradle.*|org.openjdk.*|"
-                         "org.jetbrains.*|org.codehaus.*|com.google.*|com.fasterxml.*|com.mysql.*|"
-                         "com.zaxxer.*|io.netty.*|io.grpc.*|io.vertx.*|io.quarkus.*|io.micro*|"
-                         "io.undertow.*|io.opentelemetry.*|ch.qos.*|reactor.*|okhttp3.*|okio.*|"
-                         "jakarta.*|kotlin.*|kotlinx.*|scala.*|akka.*|clojure.*|groovy.*",
-                         .is_library = true},
-                        {"java.*|javax.*|jdk.*|sun.*|com.sun.*|*/jvm/*|*/bin/java*|"
-                         "libjava.so|libnio.so|libnet.so|libzip.so|libverify.so|libjsvml.so"}},
+        .code_places =
+            {{.patterns = "com.sun.tools.*|com.sun.source.*|org.apache.*|org.springframework.*|"
+                          "org.hibernate.*|org.eclipse.*|org.jboss.*|org.glassfish.*|org.slf4j.*|"
+                          "org.postgresql.*|org.h2.*|org.junit.*|org.gradle.*|org.openjdk.*|"
+                          "org.jetbrains.*|org.codehaus.*|com.google.*|com.fasterxml.*|com.mysql.*|"
+                          "com.zaxxer.*|io.netty.*|io.grpc.*|io.vertx.*|io.quarkus.*|io.micro*|"
+                          "io.undertow.*|io.opentelemetry.*|ch.qos.*|reactor.*|okhttp3.*|okio.*|"
+                          "jakarta.*|kotlin.*|kotlinx.*|scala.*|akka.*|clojure.*|groovy.*",
+              .is_library = true},
+             {.patterns = "java.*|javax.*|jdk.*|sun.*|com.sun.*|*/jvm/*|*/bin/java*|"
+                          "libjava.so|libnio.so|libnet.so|libzip.so|libverify.so|libjsvml.so"}},
         .compiler_threads = {"C[12] CompilerThre*"},
         .collector_threads = {"GC Thread#*", "G1 Conc#*", "G1 Refine#*", "G1 Main Marker",
                               "[XZ]Worker*#*", "[XZ]Driver*", "Shenandoah *"},
@@ -132,7 +135,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "Node",
-        .launcher = {"node*", {".js", ".mjs", ".cjs"}},
+        .launcher = {.program = "node*", .suffixes = {".js", ".mjs", ".cjs"}},
         .library = "libjitagent-node.so",
         .probe_symbol = "node_module_register",
         .runtime_files = {"node", "nodejs", "libnode.so*"},
@@ -149,8 +152,9 @@ const struct runtime runtimes[] = {
         .work_names = {[WORK_THROWING] = {"v8::internal::Isolate::Throw",
                                           "v8::internal::ErrorUtils::Construct",
                                           "v8::internal::Isolate::UnwindAndFindHandler"}},
-        .code_places = {{"*/node_modules/*|*/share/nodejs/*|*/.yarn/*", .is_library = true},
-                        {"node:*|RegExp*|Builtin*|BytecodeHandler:*"}},
+        .code_places = {{.patterns = "*/node_modules/*|*/share/nodejs/*|*/.yarn/*",
+                         .is_library = true},
+                        {.patterns = "node:*|RegExp*|Builtin*|BytecodeHandler:*"}},
         .package_directories = {"/node_modules/"},
         .code_flags = JITAGENT_CODE_FRAME_POINTER,
         .version_command = "node --version | sed 's/^v//'",
@@ -158,7 +162,7 @@ const struct runtime runtimes[] = {
     },
     {
         .title = "CPython",
-        .launcher = {"python*", {".py"}},
+        .launcher = {.program = "python*", .suffixes = {".py"}},
         .library = "libjitagent-python.so",
         .probe_symbol = "Py_GetVersion",
         .is_followed_into_dlopen = true,
@@ -169,8 +173,8 @@ const struct runtime runtimes[] = {
         .runtime_symbol = "PyUnstable_WritePerfMapEntry",
         .collector_symbols = {"gc_collect_main*", "_PyGC_Collect*"},
         .interpreter_symbols = {"_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"},
-        .code_places = {{"*/site-packages/*|*/dist-packages/*", .is_library = true},
-                        {"*/lib/python3*|*/lib64/python3*|<frozen *|*/bin/python*"}},
+        .code_places = {{.patterns = "*/site-packages/*|*/dist-packages/*", .is_library = true},
+                        {.patterns = "*/lib/python3*|*/lib64/python3*|<frozen *|*/bin/python*"}},
         .package_directories = {"/site-packages/", "/dist-packages/"},
         .version_command = "python3 --version | sed 's/^Python //'",
         .oldest_version = "3.12",

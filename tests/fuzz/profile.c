@@ -55,9 +55,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 static bool shape(struct profile *profile, size_t choice)
 {
     static const char *const patterns[] = {NULL, "", "+*e*"};
-    struct shape chosen = {.mine = patterns[choice % 3],
-                           .grouping = choice % GROUP_COUNT,
-                           .from = {choice % 5 ? BOUND_NONE : BOUND_AFTER_START, 1000}};
+    struct shape chosen = {
+        .mine = patterns[choice % 3],
+        .grouping = choice % GROUP_COUNT,
+        .from = {choice % 5 ? BOUND_NONE : BOUND_AFTER_START, .nanoseconds = 1000}};
     origins_assign(profile, NULL);
     return shape_profile(profile, &chosen, printed_errors());
 }

@@ -191,7 +191,9 @@ static void add_resource_profiles(struct writer *writer, struct protobuf *reques
 static struct protobuf encode(const struct service_profile *profile, size_t *plain_size)
 {
     struct writer writer = {.source = profile,
-                            .tables = {profile->view, {DICTIONARY_LOCATION, DICTIONARY_FUNCTION}}};
+                            .tables = {.view = profile->view,
+                                       .layout = {.location_field = DICTIONARY_LOCATION,
+                                                  .function_field = DICTIONARY_FUNCTION}}};
     struct protobuf request = {0};
     add_blank_items(&writer);
     describe_profile(&writer);

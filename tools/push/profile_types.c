@@ -6,13 +6,18 @@
 
 /* As Pyroscope's own clients send them, where one does: Go's, and for exceptions .NET's. */
 static const struct profile_type types[VIEW_COUNT] = {
-    [VIEW_CPU] = {"process_cpu", {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}, "samples"},
-    [VIEW_OFF_CPU] = {"off_cpu", {"off_cpu", "nanoseconds"}, {"off_cpu", "nanoseconds"}},
-    [VIEW_ALLOC] = {"memory", {"alloc_space", "bytes"}, {"space", "bytes"}},
-    [VIEW_EXCEPTIONS] = {"exception", {"exception", "count"}, {"cpu", "nanoseconds"}},
-    [VIEW_LOCKS] = {"mutex", {"delay", "nanoseconds"}, {"contentions", "count"}, "contentions"},
-    [VIEW_AWAIT] = {"await", {"await", "nanoseconds"}, {"await", "nanoseconds"}},
-    [VIEW_HEAP] = {"memory", {"inuse_space", "bytes"}, {"space", "bytes"}},
+    [VIEW_CPU] = {"process_cpu", .amount = {"cpu", "nanoseconds"}, .period = {"cpu", "nanoseconds"},
+                  .count = "samples"},
+    [VIEW_OFF_CPU] = {"off_cpu", .amount = {"off_cpu", "nanoseconds"},
+                      .period = {"off_cpu", "nanoseconds"}},
+    [VIEW_ALLOC] = {"memory", .amount = {"alloc_space", "bytes"}, .period = {"space", "bytes"}},
+    [VIEW_EXCEPTIONS] = {"exception", .amount = {"exception", "count"},
+                         .period = {"cpu", "nanoseconds"}},
+    [VIEW_LOCKS] = {"mutex", .amount = {"delay", "nanoseconds"}, .period = {"contentions", "count"},
+                    .count = "contentions"},
+    [VIEW_AWAIT] = {"await", .amount = {"await", "nanoseconds"},
+                    .period = {"await", "nanoseconds"}},
+    [VIEW_HEAP] = {"memory", .amount = {"inuse_space", "bytes"}, .period = {"space", "bytes"}},
 };
 
 void make_legal_name(char *name)

@@ -5,7 +5,7 @@
 struct pprof_writer pprof_begin(const struct view *view)
 {
     return (struct pprof_writer){
-        .tables = {view, {PROFILE_LOCATION, PROFILE_FUNCTION, .has_ids = true}}};
+        .tables = {.view = view, .layout = {PROFILE_LOCATION, PROFILE_FUNCTION, .has_ids = true}}};
 }
 
 static void add_text(struct pprof_writer *writer, struct protobuf *message, unsigned field,
