@@ -18,7 +18,13 @@ for part in scripts/lint.d/*.sh; do
 done
 # clang-tidy counts on stderr what it found in system headers; its findings go to stdout.
 # The analyzer takes most of the time. ANALYZER_STEPS limits it in each function.
-# shellcheck disable=SC2086 # one word for each flag
-files '*.c' | xargs -P "$JOBS" -I '{}' clang-tidy --quiet '{}' -- $COMPILE_FLAGS \
-    -Xclang -analyzer-config -Xclang max-nodes="${ANALYZER_STEPS:-75000}" 2>/dev/null
+tidy() {
+    # shellcheck disable=SC2086 # one word for each flag
+    xargs -P "$JOBS" -I '{}' clang-tidy --quiet '{}' -- $COMPILE_FLAGS "$@" \
+        -Xclang -analyzer-config -Xclang max-nodes="${ANALYZER_STEPS:-75000}" 2>/dev/null
+}
+for folder in agent/arch/*/; do
+    find "$folder" -name '*.c' | tidy "--target=$(basename "$folder")-linux-gnu"
+done
+files '*.c' | grep -v '^./agent/arch/' | tidy
 echo "lint: clean"

@@ -75,6 +75,9 @@ want_arm64_dotnet() {
 }
 
 case "$target" in
+lint) # the headers for the other architecture's part of the agent
+    want_packages "libc6-dev-$(uname -m | sed 's/x86_64/arm64/; s/aarch64/amd64/')-cross"
+    ;;
 arm64 | test-arm64)
     [ "$(uname -m)" = aarch64 ] || want_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     # shellcheck disable=SC2086 # one word for each package

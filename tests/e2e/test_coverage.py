@@ -45,7 +45,11 @@ def work_on(program, cpu):
 
 def events_of(process):
     descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
-    return sum("perf_event" in os.path.realpath(descriptor) for descriptor in descriptors)
+    count = 0
+    for descriptor in descriptors:
+        with contextlib.suppress(FileNotFoundError):  # a file that it has just read and closed
+            count += "perf_event" in os.readlink(descriptor)
+    return count
 
 
 def wait_for_more_events(recorder, before):
