@@ -18,11 +18,11 @@ PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE = 0x2400, 0x2401
 def events_of(process):
     """Our own descriptors for its perf events."""
     handle, call = os.pidfd_open(process.pid), ctypes.CDLL(None).syscall
-    events = [
-        call(PIDFD_GETFD, handle, int(descriptor.name), 0)
-        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir()
-        if "perf_event" in os.path.realpath(descriptor)
-    ]
+    events = []
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # a file that it has just read and closed
+            if "perf_event" in os.readlink(descriptor):
+                events.append(call(PIDFD_GETFD, handle, int(descriptor.name), 0))
     try:
         yield events
     finally:
