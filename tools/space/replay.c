@@ -184,7 +184,7 @@ static void go_on_in(struct machine *machine, struct process *process, struct co
 {
     replay_own(machine, process, segment->created);
     uint64_t ended = process->stream ? process->stream->log.header.ended : 0;
-    bool is_whole = ended == segment->created && !process->stream->log.damage &&
+    bool is_whole = process->stream && ended == segment->created && !process->stream->log.damage &&
                     !process->stream->log.header.dropped;
     open_source(machine, process, segment);
     if (process->stream)
