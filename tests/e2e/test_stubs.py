@@ -28,6 +28,22 @@ def test_each_kind_of_glue_is_under_the_method_that_needs_it(coreclr, workloads,
     check_glue(record(coreclr.command(workloads, "glue", 1), env=INDIRECT_CALLS).stacks())
 
 
+def test_a_stub_keeps_its_method_until_the_newer_code_exists(net10, workloads, record):
+    settings = {"DOTNET_TieredCompilation": 0}
+    trace = record(net10.command(workloads, "glue", 0.6), env=settings)
+    notes = trace.path / "glue"
+    ahead = re.sub(
+        r"(?m)^(stub \d+ \d+ \w+) [1-9a-f]\w* virtual dispatch$",
+        r"\g<0>\n\1 1000 virtual dispatch",
+        notes.read_text(),
+    )
+    assert ahead != notes.read_text()
+    notes.write_text(ahead)
+    (trace.path / "profile").unlink()
+    run(JITAGENT, "merge", trace.path)
+    check_stubs(Trace(trace.path).stacks())
+
+
 def test_a_later_window_of_an_attach(net10, workloads, tmp_path):
     with start(*net10.command(workloads, "glue", 60), env=INDIRECT_CALLS) as process:
         try:

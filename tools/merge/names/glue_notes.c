@@ -52,18 +52,35 @@ void glue_notes_free(struct glue_notes *notes)
     word_map_free(&notes->helpers);
 }
 
+static bool is_code(const struct process *process, uint64_t address)
+{
+    struct site site;
+    return process_find(process, address, &site) && (site.code || !site.module->is_memory);
+}
+
+/* The recorder reads a stub later than its sample, when it may already lead to a newer version of
+ * the method. Until that code exists, the note before still holds. */
+static const struct stub_note *note_in_force(const struct glue_notes *notes,
+                                             const struct process *process,
+                                             const struct stub_note *note)
+{
+    if (!note->earlier || !note->target || is_code(process, note->target))
+        return note;
+    const struct stub_note *before = &notes->stubs.items[note->earlier - 1];
+    return before->kind == note->kind && before->time >= process->start_time ? before : note;
+}
+
 const struct stub_note *glue_notes_stub(const struct glue_notes *notes,
                                         const struct process *process, uint64_t address,
                                         uint64_t time)
 {
     uint64_t number = word_map_get(&notes->last_stubs, hash_word(process->pid) ^ address);
-    while (number) {
-        const struct stub_note *note = &notes->stubs.items[number - 1];
-        if (note->time <= time)
-            return note->kind && note->time >= process->start_time ? note : NULL;
-        number = note->earlier;
-    }
-    return NULL;
+    while (number && notes->stubs.items[number - 1].time > time)
+        number = notes->stubs.items[number - 1].earlier;
+    const struct stub_note *note = number ? &notes->stubs.items[number - 1] : NULL;
+    return note && note->kind && note->time >= process->start_time
+               ? note_in_force(notes, process, note)
+               : NULL;
 }
 
 const char *glue_notes_helper(const struct glue_notes *notes, const struct build_id *build_id,
