@@ -1,6 +1,7 @@
 """JIT code as binaries that as, ld, objdump, gdb and perf accept."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -187,8 +188,9 @@ def test_stock_perf_names_jit_code_in_our_trace(runtime, workloads, record):
     trace = record(runtime.command(workloads, "lines", 0.5), env={"JITAGENT_OUTPUT": "perfmap"})
     report = run("perf", "report", "-i", trace.path / "perf.data", "--stdio", status=None)
     take_perf_map(logs_in(trace.path / "logs")[0].header.pid)
-    assert (
-        LINES in report.stdout
-        and "[k] 0x" not in report.stdout
-        and "restricted" not in report.stderr
-    )
+    assert LINES in report.stdout and "restricted" not in report.stderr
+    # Behind its image, a kernel has generated code that it gives no symbol, such as thunks.
+    symbols = Path("/proc/kallsyms").read_text()
+    end_of_image = int(re.search(r"(\w+) \w _etext\n", symbols)[1], 16)
+    unnamed = re.findall(r"\[k\] 0x(\w+)", report.stdout)
+    assert all(0 < end_of_image < int(address, 16) for address in unnamed)
