@@ -7,7 +7,6 @@ import subprocess
 
 from tests import jits, support
 from tests.bench.measure import cost_of, report
-from tests.code_log import logs_in
 from tests.support import AGENT, BUILD, ROOT, Runtime, run
 
 
@@ -126,8 +125,7 @@ def bench_exception_flood(directory):
         )
         small = under_agent(directory, few, "exceptions")
         large = under_agent(directory, many, "exceptions")
-        (log,) = logs_in(directory / "logs")
-        listed = run(support.JITAGENT, "events", log.path.parent, "--json", "-e", "exceptions")
+        listed = run(support.JITAGENT, "events", directory / "logs", "--json", "-e", "exceptions")
         kept = listed.stdout.count("OrderRejected")
         base = [under_agent(directory, command, "none") for command in (few, many)]
         growth = large.megabytes - small.megabytes - (base[1].megabytes - base[0].megabytes)

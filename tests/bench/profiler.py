@@ -90,7 +90,7 @@ def merge_and_report(directory, samples, methods, stacks):
         merge=lambda: cost_of(MERGE, "-q", "perf.data", "logs", "-o", "out", cwd=directory),
         report=lambda: cost_of(JITAGENT, "report", "out", "--format", "folded", cwd=directory),
     ).values()
-    assert "100.0% of frames" in run(JITAGENT, "report", directory / "out").stdout
+    assert "100.0% of samples, 100.0% of" in run(JITAGENT, "report", directory / "out").stdout
     return sum(cost.wall for cost in costs), max(cost.megabytes for cost in costs), perf.wall
 
 

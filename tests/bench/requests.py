@@ -90,7 +90,7 @@ def bench_requests(directory):
 
 
 def bench_requests_sampled(directory):
-    measure(directory, costs=(0,), rounds=2, names=("record", "requests"))
+    measure(directory, costs=(0,), names=("record", "requests"))
 
 
 if __name__ == "__main__":
