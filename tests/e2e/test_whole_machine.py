@@ -20,17 +20,18 @@ def machine(kernel, mono, net10, workloads, tmp_path):
 
     def record(*options):
         agent = ["env", f"LD_PRELOAD={AGENT}", "JITAGENT_OUTPUT=none", f"JITAGENT_DIR={tmp_path}/l"]
-        servers = {
+        servers = {  # the slowest to start comes first, while the CPUs are free
+            "dotnet": net10.command(workloads, "serve"),
             "preloaded": [*agent, *mono.command(workloads, "serve")],
             "bare": mono.command(workloads, "serve"),
-            "dotnet": net10.command(workloads, "serve"),
         }
         script = ["mkfifo stop; exec 3<>stop"]
         for name, command in servers.items():
-            script += [f"mkfifo {name}.out; {words(command)} <stop >{name}.out 3>&- & {name}=$!"]
+            script += [f"mkfifo {name}.out; nice {words(command)} <stop >{name}.out 3>&- &"]
+            script += [f"{name}=$!"]
             script += [f"exec {{{name}_out}}<{name}.out; read -r -u ${name}_out"]
         script += [words([JITAGENT, "record", "-o", "trace", "-a", "-d", 1.5, *options])]
-        script += ["echo $preloaded $bare $dotnet; grep -c jitagent /proc/$dotnet/maps"]
+        script += ["echo $dotnet $preloaded $bare; grep -c jitagent /proc/$dotnet/maps"]
         script += ["exec 3>&-; wait $preloaded && wait $bare && wait $dotnet"]
         namespace = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
         result = run(*namespace, "bash", "-c", "\n".join(script), cwd=tmp_path)
@@ -47,7 +48,7 @@ def is_named(trace, pid):
 def test_loads_nothing_and_lists_what_it_could_not_name(machine):
     trace, pids, mappings = machine()
     assert mappings == 0 and not (trace.path / "glue").exists()
-    assert [is_named(trace, pid) for pid in pids.values()] == [True, False, False]
+    assert [is_named(trace, pid) for pid in pids.values()] == [False, True, False]
     (warning,) = [line for line in trace.result.stderr.splitlines() if "has no names" in line]
     assert f"Mono in mono (pid {pids['bare']})" in warning and "2 processes" in warning
     assert f".NET in dotnet (pid {pids['dotnet']})" in warning
@@ -56,7 +57,7 @@ def test_loads_nothing_and_lists_what_it_could_not_name(machine):
 def test_attaches_when_asked(machine):
     trace, pids, mappings = machine("--attach")
     assert mappings > 0 and "CORINFO_HELP_NEWSFAST" in (trace.path / "glue").read_text()
-    assert [is_named(trace, pid) for pid in pids.values()] == [True, False, True]
+    assert [is_named(trace, pid) for pid in pids.values()] == [True, True, False]
     assert "1 process has no names: Mono" in trace.result.stderr
 
 
