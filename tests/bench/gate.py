@@ -1,7 +1,7 @@
 """How often `diff --threshold` is wrong about real programs.
 
-Each program is recorded 25 times, in random order: 15 times as it is, and 10 times with a tenth
-more work, which is all in one chore in five of them and spread evenly in the others. The 100
+Each program is recorded 49 times, in random order: 25 times as it is, and 24 times with a tenth
+more work, which is all in one chore in half of them and spread evenly in the others. The 100
 comparisons of each kind are drawn from those recordings, so they are not independent."""
 
 import random
@@ -13,10 +13,10 @@ from tests.jits import find_node
 from tests.other_jits import find_python
 
 PROGRAMS = support.ROOT / "tests/programs/gate"
-KINDS = {"none": 15, "one": 5, "all": 5}
+KINDS = {"none": 25, "one": 12, "all": 12}
 GATES = [
     ("shares of four runs a side", 4, ["--threshold", 3], ["one"]),
-    ("amounts of four runs a side", 4, ["--absolute", "--threshold", 5], ["one", "all"]),
+    ("amounts of ten runs a side", 10, ["--absolute", "--threshold", 5], ["one", "all"]),
     ("amounts of single runs", 1, ["--absolute", "--threshold", 5], ["one", "all"]),
 ]
 

@@ -130,6 +130,9 @@ def test_several_runs_tell_the_program_from_the_machine(several):
     assert "the whole run grew by 10.0%" in failed.stderr
     text = diff(*several(at(200, 260, 300), at(240, 280, 330)), *gate).stdout
     assert "(+20.0%, noise up to 30.0%)" in text
+    busy = (200, 202, 204, 250, 260, 300, 340, 380)  # three quiet runs are enough
+    failed = diff(*several(at(*busy), at(*(speed + 20 for speed in busy))), *gate, status=1)
+    assert "the whole run grew by 10.0%" in failed.stderr
     runs = several(at(200, 201), at(200))
     assert "put 'vs' between" in diff(*runs[:2], runs[3], status=2).stderr
 

@@ -9,7 +9,8 @@ static const double least_drift = 0.05;
 
 /* Of the wholes of a side's runs. */
 struct spread {
-    double least, middle, most;
+    double least, most;
+    double runner_up; /* the middle one, or of many the third */
     double mean, variance;
 };
 
@@ -24,7 +25,9 @@ static struct spread spread_of(const struct side *side)
     for (size_t i = 0; i < side->count; i++)
         wholes[i] = side->runs[i].whole.weight;
     qsort(wholes, side->count, sizeof *wholes, compare_wholes);
-    struct spread spread = {wholes[0], wholes[side->count / 2], .most = wholes[side->count - 1]};
+    struct spread spread = {.least = wholes[0],
+                            .most = wholes[side->count - 1],
+                            .runner_up = wholes[SMALLER(side->count / 2, 2)]};
     for (size_t i = 0; i < side->count; i++)
         spread.mean += wholes[i] / (double)side->count;
     free(wholes);
@@ -57,12 +60,12 @@ static double pool_side(struct side *side, size_t nodes, double fastest)
 }
 
 /* Perhaps no run had the machine to itself. Undisturbed runs lie close together and disturbed ones
- * do not, so the distance to the middle one tells. A single run may be as far off as any other. */
+ * do not, so the distance to a runner-up tells. A single run may be as far off as any other. */
 static double doubt_of_fastest(const struct side *sides, const struct spread spreads[SIDE_COUNT])
 {
     double doubt = 0;
     for (int i = 0; i < SIDE_COUNT; i++)
-        doubt = fmax(doubt, (sides[!i].count > 1 ? spreads[i].middle : spreads[i].most) -
+        doubt = fmax(doubt, (sides[!i].count > 1 ? spreads[i].runner_up : spreads[i].most) -
                                 spreads[i].least);
     return doubt;
 }
