@@ -204,7 +204,8 @@ def test_every_instruction_by_single_stepping(guest, programs, runtime):
     for method in ("LargeFrame", "Allocating", "Switch", "LeafOfLeft", "Compare", "InFinally"):
         assert any(f".{method}(" in place for _, place in steps), method
     assert runtime == "mono" or any("[Tier1-OSR]" in place for _, place in steps)
-    # The unwind information of the runtime's assembly code leaves out some epilogues.
+    # The unwind information of the runtime's assembly code leaves out some epilogues, and so does
+    # that of the lazy binder, which runs if a function is first called among the steps.
     missed = {step: count for step, count in steps.items() if step[0] != "right"}
-    assert {place for _, place in missed} <= {"libcoreclr.so"}, missed
+    assert {place for _, place in missed} <= {"libcoreclr.so", "ld-linux-aarch64.so.1"}, missed
     assert sum(missed.values()) < len(lines) / 200, missed

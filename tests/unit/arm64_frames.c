@@ -252,6 +252,20 @@ TEST(the_arm64_scan_takes_a_plt_entry_for_a_leaf_and_no_other_jump)
     check_scan(rows, COUNT_OF(rows));
 }
 
+TEST(the_arm64_scan_counts_what_the_head_of_a_plt_has_pushed)
+{
+    static const struct row rows[] = {
+        {0xa9bf7bf0, "none"},    /* stp x16, x30, [sp, #-16]! */
+        {0x90000bd0, "s16 x30"}, /* adrp x16, ... */
+        {0xf947fe11, "s16 x30"}, /* ldr x17, [x16, #4088] */
+        {0x913fe210, "s16 x30"}, /* add x16, x16, #4088 */
+        {0xd61f0220, "s16 x30"}, /* br x17 */
+        {0xf9400e11, "s0 x30"},  /* ldr x17, [x16, #24] */
+        {0xd61f0220, "s0 x30"},  /* br x17 */
+    };
+    check_scan(rows, COUNT_OF(rows));
+}
+
 TEST(the_arm64_scan_does_not_take_the_next_functions_frame)
 {
     static const struct row rows[] = {

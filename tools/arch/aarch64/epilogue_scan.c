@@ -65,6 +65,19 @@ static struct rule rule_behind(const struct a64_state *state,
     return is_veneer ? rule_at_return(state, A64_LINK) : (struct rule){.type = RULE_NONE};
 }
 
+/* The head of a PLT pushes two words for the lazy binder, and jumps there without popping them. */
+static bool is_behind_push_of_plt(struct cursor code, size_t start)
+{
+    const uint32_t push = 0xa9bf7bf0; /* stp x16, x30, [sp, #-16]! */
+    const size_t up_to_jump = 4;
+    for (size_t back = 1; back <= SMALLER(up_to_jump, start / A64_INSTRUCTION_SIZE); back++) {
+        struct cursor earlier = cursor_from(&code, start - back * A64_INSTRUCTION_SIZE);
+        if (cursor_u32(&earlier) == push)
+            return true;
+    }
+    return false;
+}
+
 /* Branches wait until the straight path has failed, since they are how JITs reach the calls that
  * throw, behind which another function may begin. */
 struct rule a64_epilogue_scan_rule(struct cursor code, size_t start)
@@ -98,5 +111,8 @@ struct rule a64_epilogue_scan_rule(struct cursor code, size_t start)
     }
     vector_free(&waiting);
     free(was_seen);
+    if (rule.type == RULE_STEP && rule.cfa_register == A64_STACK && !rule.cfa_offset &&
+        is_behind_push_of_plt(code, start))
+        rule.cfa_offset = 2 * A64_WORD;
     return rule;
 }
