@@ -140,8 +140,17 @@ static bool add_leg(struct relay *relay, struct ring *ring, size_t size)
     return false;
 }
 
+/* Then a larger ring would only be memory that fills for hours. */
+static bool holds_a_second(const struct sampling_plan *plan)
+{
+    const struct perf_event_attr *clock = &plan->events.items[0].event.attributes;
+    return clock->freq && plan->ring_size >= clock->sample_freq * clock->sample_stack_user;
+}
+
 struct relay *relay_start(struct open_events *events)
 {
+    if (holds_a_second(events->plan))
+        return NULL;
     int piled_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (piled_up < 0)
         return NULL;

@@ -11,6 +11,8 @@
 #include "tools/space/pruning.h"
 #include "tools/target/running_process.h"
 
+#include <malloc.h>
+
 static bool save_surroundings(const char *trace, bool without_agent, struct error *error)
 {
     if (without_agent)
@@ -236,6 +238,7 @@ void recording_forget_the_past(struct recording *recording)
     machine_prune(&recording->machine);
     selection_forget_ended(&recording->selection);
     discovery_forget_the_past(&recording->discovery);
+    malloc_trim(0); /* what was freed lies between things that stay */
 }
 
 void recording_free(struct recording *recording)
