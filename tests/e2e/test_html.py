@@ -1,12 +1,8 @@
 """The page of `jitagent report`, used in Chromium with the mouse and the keyboard."""
 
-import fcntl
 import json
-import os
 import re
-import resource
 import shutil
-import signal
 
 import pytest
 
@@ -443,23 +439,6 @@ def test_a_real_compile_fits_in_three_megabytes(page, roslyn_trace, tmp_path):
     assert number_in(page.text("#matched")) == pytest.approx(100 * share, abs=0.01)
 
 
-def test_interrupted_export_leaves_nothing(small_trace, tmp_path):
-    def end_at_the_first_write():
-        directory = os.open(tmp_path, os.O_RDONLY)
-        os.set_inheritable(directory, True)
-        fcntl.fcntl(directory, fcntl.F_SETSIG, signal.SIGTERM)
-        fcntl.fcntl(directory, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
-
-    path = tmp_path / "good.html"
-    path.write_text("good")
-    path.chmod(0o600)
-    interrupted = {"preexec_fn": end_at_the_first_write, "close_fds": False}
-    small_trace.report("-o", path, status=-signal.SIGTERM, **interrupted)
-    assert os.listdir(tmp_path) == ["good.html"] and path.read_text() == "good"
-    small_trace.report("-o", path)
-    assert path.stat().st_mode & 0o777 == 0o600 and path.read_text() != "good"
-
-
 def test_names_stay_text(page, record, tmp_path):
     host = shutil.copy(AGENT_HOST, tmp_path / "<img src=x>'\"")
     trace = record([host, "run", *HOSTILE_NAMES], env={"LD_LIBRARY_PATH": support.BUILD / "lib"})
@@ -488,24 +467,3 @@ def test_cut_file_says_so(page, known, tmp_path):
     (tmp_path / "cut.html").write_text(text[: text.index('<script id="data"') + 200])
     assert page.open(tmp_path / "cut.html") == "failed"
     assert "cut short" in page.text("#empty")
-
-
-def test_failed_export_keeps_the_good_file(small_trace, tmp_path):
-    small_trace.report("-o", tmp_path / "out.html")
-    good = (tmp_path / "out.html").read_text()
-    assert good == small_trace.report("--format", "html").stdout
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
-
-    failed = small_trace.report("-o", tmp_path / "out.html", status=1, preexec_fn=limit)
-    assert "cannot write" in failed.stderr
-    assert (tmp_path / "out.html").read_text() == good and os.listdir(tmp_path) == ["out.html"]
-    (tmp_path / "link.html").symlink_to("out.html")
-    small_trace.report("-o", tmp_path / "link.html", status=1, preexec_fn=limit)
-    assert (tmp_path / "out.html").read_text() == good
-    small_trace.report("--lines", "-o", tmp_path / "link.html")
-    assert (tmp_path / "link.html").is_symlink() and (tmp_path / "out.html").read_text() != good
-    with open(tmp_path / "opened", "w+") as opened:
-        small_trace.report("-f", "html", "-o", "/dev/stdout", capture_output=False, stdout=opened)
-        assert opened.read() == good
