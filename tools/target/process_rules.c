@@ -12,16 +12,7 @@
 #include <unistd.h>
 
 enum {
-    FLAG_EXITING = 0x4, /* of a task, in its stat */
-    FLAG_KERNEL_THREAD = 0x200000,
-    LONGEST_EXEC_MILLISECONDS = 250,
-};
-
-enum stage {
-    STAGE_GONE,
-    STAGE_IN_EXEC,
-    STAGE_RUNNING,
-    STAGE_OF_KERNEL,
+    LONGEST_EXEC_MILLISECONDS = 250
 };
 
 static bool add_rule(struct process_rules *rules, bool takes, const char *text, struct error *error)
@@ -64,29 +55,6 @@ void process_rules_free(struct process_rules *rules)
         free(rule->pattern);
     }
     vector_free(&rules->all);
-}
-
-/* The kernel tells of an exec before the new arguments and variables are in place. The start of the
- * code is set after them. */
-static enum stage stage_of(pid_t pid)
-{
-    enum {
-        FLAGS_FIELD = 9,
-        CODE_FIELD = 26
-    };
-    char text[1024] = "";
-    int file = open(PROCESS_PATH(pid, "stat"), O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return STAGE_GONE;
-    char *rest = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-    close(file);
-    uint64_t fields[CODE_FIELD + 1] = {[FLAGS_FIELD] = FLAG_EXITING};
-    for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
-    return fields[FLAGS_FIELD] & FLAG_EXITING         ? STAGE_GONE
-           : fields[FLAGS_FIELD] & FLAG_KERNEL_THREAD ? STAGE_OF_KERNEL
-           : fields[CODE_FIELD]                       ? STAGE_RUNNING
-                                                      : STAGE_IN_EXEC;
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -183,13 +151,13 @@ enum rules_answer process_rules_judge(const struct process_rules *rules, pid_t p
         return apply_rules(rules, pid);
     /* What was read counts only if the process was running both before and after. */
     for (int waited = 0; waited < LONGEST_EXEC_MILLISECONDS; waited++) {
-        enum stage stage = stage_of(pid);
+        enum process_stage stage = process_stage(pid);
         if (stage == STAGE_GONE ||
             (stage == STAGE_RUNNING && leaves_by_variable(rules) && !shows_variables(pid)))
             break;
         if (stage != STAGE_IN_EXEC) {
             enum rules_answer answer = apply_rules(rules, pid);
-            if (stage_of(pid) == stage)
+            if (process_stage(pid) == stage)
                 return answer;
         }
         poll(NULL, 0, 1);

@@ -103,6 +103,27 @@ bool process_has_ended(pid_t pid)
     return ids.state == 'Z' || ids.state == 'X';
 }
 
+/* The start of the code is set after the arguments and variables. */
+enum process_stage process_stage(pid_t pid)
+{
+    enum {
+        FLAGS_FIELD = 9,
+        CODE_FIELD = 26,
+        FLAG_EXITING = 0x4,
+        FLAG_KERNEL_THREAD = 0x200000
+    };
+    char text[1024];
+    procfs_read(PROCESS_PATH(pid, "stat"), text, sizeof text);
+    char *rest = strrchr(text, ')');
+    uint64_t fields[CODE_FIELD + 1] = {[FLAGS_FIELD] = FLAG_EXITING};
+    for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
+    return fields[FLAGS_FIELD] & FLAG_EXITING         ? STAGE_GONE
+           : fields[FLAGS_FIELD] & FLAG_KERNEL_THREAD ? STAGE_OF_KERNEL
+           : fields[CODE_FIELD]                       ? STAGE_RUNNING
+                                                      : STAGE_IN_EXEC;
+}
+
 bool process_is_stopped(pid_t pid)
 {
     struct process_ids ids;

@@ -49,6 +49,15 @@ bool process_has_ended(pid_t pid);
 /* By a signal, as opposed to a tracer, which stops it for moments. */
 bool process_is_stopped(pid_t pid);
 
+enum process_stage {
+    STAGE_GONE,
+    STAGE_IN_EXEC, /* the kernel has told of it, but arguments and variables are not in place */
+    STAGE_RUNNING,
+    STAGE_OF_KERNEL,
+};
+
+enum process_stage process_stage(pid_t pid);
+
 /* For `app & jitagent record -p $!`: naps and returns true while the process is so new that its
  * runtime may not be ready. */
 bool process_nap_if_new(pid_t pid);

@@ -241,6 +241,7 @@ static char *find_perf_map(const struct discovery *discovery, const struct proce
 
 static void look_again(struct discovery *discovery, struct process *process)
 {
+    services_look_again(&discovery->services, process);
     follow_to_other_user(discovery, process);
     struct sighting *sighting = pointer_map_get(&discovery->sightings, process->pid);
     struct process_ids ids;

@@ -14,6 +14,7 @@
 struct member {
     uint32_t pid;
     uint64_t start_time; /* as the current trace has it */
+    bool is_provisional; /* it was in the middle of an exec */
     struct attributes attributes;
 };
 
@@ -124,6 +125,7 @@ void services_look_at(struct services *services, const struct process *process)
     const struct member *parent =
         process->parent_pid ? pointer_map_get(&services->members, process->parent_pid) : NULL;
     const struct member *known = member ? member : parent;
+    bool is_in_exec = process_stage((pid_t)process->pid) == STAGE_IN_EXEC;
     char **command = process_command_line((pid_t)process->pid);
     char *name = service_of_command(command);
     struct attributes attributes = {0};
@@ -141,9 +143,17 @@ void services_look_at(struct services *services, const struct process *process)
     }
     attributes_free(&member->attributes);
     member->attributes = attributes;
+    member->is_provisional = is_in_exec;
     note(services, member);
     free(name);
     free(command);
+}
+
+void services_look_again(struct services *services, const struct process *process)
+{
+    const struct member *member = pointer_map_get(&services->members, process->pid);
+    if (member && member->is_provisional && process_stage((pid_t)process->pid) == STAGE_RUNNING)
+        services_look_at(services, process);
 }
 
 void services_forget(struct services *services, const struct process *process)

@@ -21,6 +21,9 @@ struct services {
 
 /* When a process starts or calls exec, and again when it has mapped a runtime. */
 void services_look_at(struct services *services, const struct process *process);
+
+/* Every so often, for a process whose exec was not through when it was looked at. */
+void services_look_again(struct services *services, const struct process *process);
 void services_forget(struct services *services, const struct process *process);
 
 /* Notes the processes that are alive in `trace`, which it borrows, and goes on there. */
