@@ -160,7 +160,9 @@ def test_a_failure_costs_nothing(till, copy, mock, settings, tmp_path, kind, fau
     before = (copy.path / "profile").read_bytes()
     command = [JITAGENT, "symbols", copy.path, "--server", mock.url]
     command += ["--timeout", 1] if fault == "silence" else []
-    said = run(*command, env=settings).stderr
+    # libdebuginfod does not tell a server's error from "not found".
+    is_absent = fault == "absent" or (fault, kind) == ("error", "debuginfod_key")
+    said = run(*command, env=settings, status=0 if is_absent else 1).stderr
     assert message in said and "To fetch them" not in said
     assert (copy.path / "profile").read_bytes() == before
     assert not list(tmp_path.glob("cache/**/*.debug"))

@@ -19,6 +19,7 @@ struct fetcher {
     struct scratch scratch;
     struct error *error;
     bool cannot_write;
+    bool has_failure; /* a server's "not found" is none */
 };
 
 static void add_servers(struct fetcher *fetcher, const char *list, bool is_debuginfod)
@@ -82,9 +83,11 @@ static enum download_result ask(struct fetcher *fetcher, struct server *server,
         result = DOWNLOAD_FAILED;
     server->is_given_up = result == DOWNLOAD_UNANSWERED;
     remove_tree(directory, fetcher->error);
-    if (result == DOWNLOAD_FAILED || result == DOWNLOAD_UNANSWERED)
+    if (result == DOWNLOAD_FAILED || result == DOWNLOAD_UNANSWERED) {
+        fetcher->has_failure = true;
         warn("%s: %s: %s%s", module->name, server->url, download.problem.message,
              server->is_given_up ? "; this server is not asked again" : "");
+    }
     free(download.path);
     free(directory);
     return result;
@@ -129,16 +132,20 @@ bool fetch_symbols(const struct missing_symbols *missing, const struct fetch_opt
     add_servers(&fetcher, options->servers, false);
     add_servers(&fetcher, options->debuginfod, true);
     fetcher.cannot_write = !scratch_make(&fetcher.scratch, error);
+    bool has_any = false;
     vector_each (module, &missing->modules) {
         char *path = symbol_cache_path(module->build_id, CACHED_SYMBOLS);
-        if (path && !fetcher.cannot_write && fetch(&fetcher, module, CACHED_SYMBOLS) &&
-            module->needs_binary)
+        bool has = path && !fetcher.cannot_write && fetch(&fetcher, module, CACHED_SYMBOLS);
+        if (has && module->needs_binary)
             fetch(&fetcher, module, CACHED_BINARY);
+        has_any |= has;
         free(path);
     }
     scratch_remove(&fetcher.scratch, error);
     vector_each (server, &fetcher.servers)
         free(server->url);
     vector_free(&fetcher.servers);
-    return !fetcher.cannot_write;
+    return !fetcher.cannot_write &&
+           (has_any || !fetcher.has_failure ||
+            error_set(error, "no symbols were fetched, and a server failed"));
 }

@@ -10,8 +10,8 @@ struct fetch_options {
     unsigned timeout;       /* the seconds that may pass without a byte */
 };
 
-/* Tells of each module as it goes. A server's failure is only a warning. It changes the DEBUGINFOD_
- * variables of this process. */
+/* Tells of each module as it goes. A server's failure is only a warning, unless nothing could be
+ * had. It changes the DEBUGINFOD_ variables of this process. */
 bool fetch_symbols(const struct missing_symbols *missing, const struct fetch_options *options,
                    struct error *error);
 
