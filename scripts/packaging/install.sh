@@ -68,7 +68,8 @@ install_files() {
         put "$header" "include/${header##*/}"
     done
     for page in README.md CHANGELOG.md LICENSE docs/*.md docs/*/*.md docs/*.png \
-        examples/jitagent.env examples/Dockerfile examples/kubernetes/*.yaml; do
+        agent/include/*.h examples/jitagent.env examples/Dockerfile examples/kubernetes/*.yaml \
+        examples/shop/*.* examples/tiny-jit/*.*; do
         put "$page" "share/doc/jitagent/$page"
     done
     put /dev/null lib/pkgconfig/jitagent.pc

@@ -46,6 +46,16 @@ def test_staged_install_and_uninstall(tmp_path):
     assert "has put nothing" in make("uninstall", *places).stderr
 
 
+def test_the_installed_manual_has_what_it_links_to(tmp_path):
+    make("install", f"DESTDIR={tmp_path}")
+    links = [
+        page.parent / target
+        for page in tmp_path.glob("**/*.md")
+        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+    ]
+    assert len(links) > 50 and [link for link in links if not link.exists()] == []
+
+
 def test_own_prefix_and_pkg_config(tmp_path):
     prefix = tmp_path / "prefix"
     assert f"LD_LIBRARY_PATH={prefix}/lib" in make("install", f"PREFIX={prefix}").stderr
