@@ -10,6 +10,7 @@ from tests import jits, support
 from tests.e2e import pages, test_summary
 from tests.e2e.conftest import require
 from tests.e2e.pages import HOSTILE_NAMES, SHOWN_NAMES, number_in, table_of, write_script
+from tests.e2e.test_pprof_input import pprof_file
 from tests.support import AGENT_HOST, EARLY_TIERING, JITAGENT, ROOT, WORKLOADS, Trace, line_of, run
 
 chromium, page = pages.chromium, pages.page
@@ -198,6 +199,12 @@ def test_figures_are_those_of_the_terminal(page, recorded):
     assert f"{trace.figure(r'Stacks: +([0-9.]+)'):.1f}% of stacks whole" in facts
     assert number_in(facts) == pytest.approx(trace.figure(r"in ([\d.]+) s,"), rel=0.02)
     assert page.text("#command").endswith("shop.exe threads 0.7")
+
+
+def test_stacks_that_may_be_whole_are_not_said_to_be_cut(page, tmp_path):
+    (tmp_path / "a.pprof").write_bytes(pprof_file(["samples/count"], [("main;hot", [3])]))
+    page.open(page_of(Trace(tmp_path / "a.pprof")))
+    assert "up to 100.0% of stacks whole" in page.text("#facts")
 
 
 def test_the_page_opens_as_the_options_say(page, recorded, tmp_path):

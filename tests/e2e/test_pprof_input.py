@@ -114,6 +114,12 @@ def test_cpu_time_however_it_is_stated(saved, types, values, period):
         assert (hot["before"], hot["unit"], hot["verdict"]) == (10**7, "microseconds", verdict)
 
 
+def test_stacks_that_may_be_whole_are_not_said_to_be_cut(saved):
+    samples = [("main;hot", [3]), ("[truncated];hot", [1])]
+    summary = saved(pprof_file(["samples/count"], samples)).report().stdout
+    assert "Stacks:   up to 75.0% whole" in summary
+
+
 def test_waits_without_a_count_are_not_taken_for_millions(saved):
     def with_long(seconds):
         waits = {"main;short": 5000, "main;long": seconds * 10**9, "main;other": 2 * 10**9}

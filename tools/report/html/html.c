@@ -260,6 +260,7 @@ static void add_summary(struct writer *writer)
         pack_write_text(&writer->data, NULL, profile_string(profile, profile->notes.items[i])));
     JSON_ARRAY_OF(head, "stackEnds", STACK_END_COUNT + 1,
                   pack_write_text(&writer->data, NULL, stack_end_explanation((unsigned)i)));
+    json_unsigned(head, "unstatedEnd", STACK_NOT_STATED);
 }
 
 static bool *choose_processes(const struct view *view)

@@ -159,7 +159,9 @@ static void write_naming(FILE *stream, const struct profile *profile, struct tal
 
 static void write_stack_ends(FILE *stream, struct tally *tally)
 {
-    fprintf(stream, "Stacks:   %.1f%% whole\n", share(tally->by_end[STACK_WHOLE], tally->samples));
+    uint64_t unstated = tally->by_end[STACK_NOT_STATED];
+    fprintf(stream, "Stacks:   %s%.1f%% whole\n", unstated ? "up to " : "",
+            share(tally->by_end[STACK_WHOLE] + unstated, tally->samples));
     uint64_t count;
     for (size_t end;
          (end = take_largest(tally->by_end, 1, COUNT_OF(tally->by_end), &count)), count;)

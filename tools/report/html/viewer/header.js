@@ -103,8 +103,9 @@ function wholeFact({ head }, samples) {
     const reasons = head.stackEnds.flatMap((explanation, end) =>
         end && counts[end] ? [`${formatCount(counts[end])}: ${explanation}`] : [],
     );
-    const share = flooredShare(counts[0], samples.count);
-    return fact(share, "of stacks whole", reasons.join("\n"), counts[0] < 0.9 * samples.count);
+    const uncut = counts[0] + counts[head.unstatedEnd];
+    const share = (uncut > counts[0] ? "up to " : "") + flooredShare(uncut, samples.count);
+    return fact(share, "of stacks whole", reasons.join("\n"), uncut < 0.9 * samples.count);
 }
 
 /**

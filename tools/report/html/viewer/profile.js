@@ -27,6 +27,7 @@ import { KINDS, kindNumber } from "./theme.js";
  * @property {{pid: number, name: string}[]} processes
  * @property {{process: number, tid: number, name: string}[]} threads
  * @property {string[]} stackEnds why a walk stopped, for each `enum stack_end`
+ * @property {number} unstatedEnd that of a stack which may be whole
  */
 
 /** As `enum frame_role`. */
