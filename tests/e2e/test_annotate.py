@@ -32,8 +32,8 @@ def test_jit_code_from_the_profile_alone(runtime, record, tmp_path):
     assert versions == sorted(versions, reverse=True) and (runtime.is_mono or len(versions) > 1)
     hot = line_of(WORKLOADS, "the hot line")
     assert re.search(rf"Workloads\.cs:{hot}  for \(int i = 0;.*\n(.*\n)*?.*% .* i?mul", listing)
-    assert re.search(r"(call|bl) .*; Shop\.Clock\.Spin\(int\)", listing)
-    assert re.search(r",-*> [0-9a-f]+  ", listing) and re.search(
+    assert re.search(r"(call|blr?) .*; Shop\.Clock\.Spin\(int\)", listing)
+    assert re.search(r",[-|]*> [0-9a-f]+  ", listing) and re.search(
         r"`-+ [0-9a-f]+  (j|b\.?|[ct]b)\w* ", listing
     )
     assert "\x1b" not in listing
