@@ -13,10 +13,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define LONGEST_WAIT (2 * NANOSECONDS_PER_SECOND)
+/* A wait is counted in naps, so that a pause of the whole process uses up only one. */
+#define NAP (100 * NANOSECONDS_PER_MILLISECOND)
 
 enum {
-    PAGE = 4096
+    NAPS_FOR_ONE_HOLDER = 20,
+    MOST_NAPS = 100 /* the lock is not fair, so others may go on taking it */
 };
 
 enum state {
@@ -70,16 +72,21 @@ static bool wait_for_lock(struct per_process *process)
     /* The host's malloc, called by the agent, may itself compile something. */
     if (process->stuck || pthread_equal(process->holder, pthread_self()))
         return false;
-    uint64_t deadline = clock_now(CLOCK_MONOTONIC) + LONGEST_WAIT;
-    unsigned turns = process->turns;
+    uint64_t deadline = clock_now(CLOCK_MONOTONIC) + NAP;
+    unsigned turns = process->turns, naps = 0, naps_for_holder = 0;
     while (atomic_exchange(&process->state, AWAITED) != FREE) {
         uint64_t now = clock_now(CLOCK_MONOTONIC);
         if (now >= deadline) {
-            process->stuck = process->turns == turns;
-            return false;
+            unsigned turns_before = turns;
+            turns = process->turns;
+            naps_for_holder = turns == turns_before ? naps_for_holder + 1 : 0;
+            if (naps_for_holder == NAPS_FOR_ONE_HOLDER || ++naps == MOST_NAPS) {
+                process->stuck = naps_for_holder == NAPS_FOR_ONE_HOLDER;
+                return false;
+            }
+            deadline = now + NAP;
         }
-        struct timespec left = {(time_t)((deadline - now) / NANOSECONDS_PER_SECOND),
-                                (long)((deadline - now) % NANOSECONDS_PER_SECOND)};
+        struct timespec left = {.tv_nsec = (long)(deadline - now)};
         syscall(SYS_futex, &process->state, FUTEX_WAIT_IN_PROCESS, AWAITED, &left);
     }
     return true;

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import signal
 import struct
 import time
 from pathlib import Path
@@ -69,6 +70,16 @@ def test_threads_lose_nothing(tmp_path):
     assert sorted(log.names) == sorted(map_names(perf_map)) == expected
     assert [record.time for record in log.records] == sorted(record.time for record in log.records)
     assert result.stderr == ""
+
+
+def test_a_pause_of_the_whole_process_is_not_taken_for_a_stuck_thread(tmp_path):
+    settings = {"JITAGENT_DIR": tmp_path, "JITAGENT_OUTPUT": "none"}
+    with start(AGENT_HOST, "threads", "stop", env=settings) as paused:
+        os.waitpid(paused.pid, os.WUNTRACED)
+        time.sleep(2.1)
+        paused.send_signal(signal.SIGCONT)
+        assert paused.communicate(timeout=60)[1] == ""
+    assert len(logs_in(tmp_path)[0].names) == 64 * 200
 
 
 @pytest.mark.parametrize("how", ["libc", "raw"])

@@ -81,6 +81,8 @@ static void compile_at_once(void)
         firsts[i] = i * METHODS_A_THREAD;
         pthread_create(&threads[i], NULL, compile_on_thread, &firsts[i]);
     }
+    if (operands[0] && strcmp(operands[0], "stop") == 0)
+        raise(SIGSTOP);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
 }
