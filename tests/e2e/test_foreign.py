@@ -232,7 +232,8 @@ def odd_recording(tmp_path_factory):
     script = (
         "printf 'my 7/8 app 9' > /proc/self/comm; i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
     )
-    options = ["-g", "-e", "cpu-clock", "--sample-cpu"]
+    # perf 6.1 dies when it looks for source lines in /proc/kcore.
+    options = ["-g", "-e", "cpu-clock:u", "--sample-cpu"]
     return perf_record(directory, options, ["sh", "-c", script], LD_PRELOAD="")
 
 

@@ -129,7 +129,8 @@ def test_odd_names_and_wide_gaps(tmp_path):
         assert {"twice", "Größe, $x", "semi;colon # hash /* comment", "two_lines_[31m"} <= set(
             symbols
         )
-        assert elf.stat().st_size < 100 << 10
+    assert (tmp_path / "jit.elf").stat().st_size < 100 << 10
+    assert elf.stat().st_size < 1 << 20  # arm64's linker gives each section 64 KB
 
 
 def test_more_sections_than_a_symbol_can_number(tmp_path):

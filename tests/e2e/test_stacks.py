@@ -145,7 +145,8 @@ def test_every_instruction_by_single_stepping(runtime, workloads, tmp_path):
     frameless = struct.pack("<3IHHiHHi", 4, 28, 0, *rule)
     assert all(load.code + frameless in data for load in trampolines)
     # Those of one compilation are one piece, and one alone has 14 bytes at most.
-    assert not trampolines or max(len(load.code) for load in trampolines) > 3 * 14
+    if trampolines and ON_X86_64:  # on arm64 they lie apart
+        assert max(len(load.code) for load in trampolines) > 3 * 14
 
 
 def test_every_optimised_instruction_by_single_stepping(coreclr, workloads, tmp_path):

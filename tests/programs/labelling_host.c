@@ -163,7 +163,7 @@ int main(int count, char **arguments)
         work_for(for_tenant, seconds / 4);
         jitagent_stop();
         work_for(for_nobody, seconds / 4);
-        serve(3000, seconds);
+        serve(100000, seconds);
     } else if (strcmp(mode, "threads") == 0) {
         for (int i = 0; i < 2000; i++)
             run_threads(leave_a_label, leave_a_label);

@@ -132,6 +132,7 @@ static void sleeps(void)
 }
 
 enum {
+    TINY_SIGNAL_STACK = 16384,
 #ifdef __aarch64__
     TINY_STACK = 131072 /* the least that glibc allows */
 #else
@@ -210,7 +211,7 @@ static void fill_signal_stack(int number)
 
 static void small_signal_stack(void)
 {
-    handle_on_stack(fill_signal_stack, TINY_STACK);
+    handle_on_stack(fill_signal_stack, TINY_SIGNAL_STACK);
     spin(200);
 }
 
@@ -240,7 +241,7 @@ static void *run_coroutine(void *argument)
 /* With no alternate stack, with one of its own, and after it has given that up. */
 static void coroutines(void)
 {
-    stack_t own = {.ss_sp = make_stack(TINY_STACK), .ss_size = TINY_STACK};
+    stack_t own = {.ss_sp = make_stack(TINY_SIGNAL_STACK), .ss_size = TINY_SIGNAL_STACK};
     stack_t seen;
     run_thread(run_coroutine, NULL);
     CHECK(sigaltstack(&own, &seen) == 0 && seen.ss_flags == SS_DISABLE && !seen.ss_sp);
@@ -253,7 +254,7 @@ static void coroutines(void)
 /* It uses its alternate stack for something else, since it expects no signal. */
 static void forgotten_signal_stack(void)
 {
-    char memory[TINY_STACK];
+    char memory[TINY_SIGNAL_STACK];
     CHECK(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL) == 0);
     memset(memory, 1, sizeof memory);
     spin(100);
@@ -274,7 +275,7 @@ static void open_handler(void)
     const struct sigaction action = {.sa_handler = fill_signal_stack,
                                      .sa_flags = SA_ONSTACK | SA_NODEFER};
     sigaction(SIGUSR2, &action, NULL);
-    handle_on_stack(unblock_and_fill, TINY_STACK);
+    handle_on_stack(unblock_and_fill, TINY_SIGNAL_STACK);
     raise(SIGUSR2);
     spin(200);
 }
@@ -363,8 +364,9 @@ static void clean_up(void *unused)
 static void *until_cancelled(void *is_busy)
 {
     if (received[1] >= 4)
-        CHECK(sigaltstack(&(stack_t){.ss_sp = make_stack(TINY_STACK), .ss_size = TINY_STACK},
-                          NULL) == 0);
+        CHECK(sigaltstack(
+                  &(stack_t){.ss_sp = make_stack(TINY_SIGNAL_STACK), .ss_size = TINY_SIGNAL_STACK},
+                  NULL) == 0);
     pthread_cleanup_push(clean_up, NULL);
     /* NOLINTNEXTLINE(cert-pos47-c): this is what makes glibc send its signal */
     pthread_setcanceltype(is_busy ? PTHREAD_CANCEL_ASYNCHRONOUS : PTHREAD_CANCEL_DEFERRED, NULL);
