@@ -201,3 +201,27 @@ TEST(coreclrs_arm64_stubs_are_known_at_each_instruction)
         CHECK(!stubs[i] || (stub.target_is_slot && stub.target == (i < 6 ? 0x5000 : 0x1040)));
     }
 }
+
+TEST(coreclrs_arm64_helpers_are_known_at_each_instruction)
+{
+    static const struct {
+        const char *kind;
+        uint32_t words[16];
+    } stubs[] = {
+        {"ReadyToRun helper", {0x10000088, 0xa8c13100, 0xd61f0180}},
+        {"ReadyToRun helper", {0x91000001, 0x10000068, 0xa8c13100, 0xd61f0180}},
+        {"ReadyToRun helper", {0x58000040, 0xd61f03c0}},
+        {"ReadyToRun helper", {0x58000080, 0xf9400000, 0x91002000, 0xd61f03c0}},
+        {"generic lookup",
+         {0x91000009, 0xf9400c00, 0xf9400800, 0xb4000040, 0xd65f03c0, 0x91000120, 0x10000068,
+          0xa8c13101, 0xd61f0180}},
+        {"far jump", {0x58000050, 0xd61f0200}},
+    };
+    for (size_t i = 0; i < COUNT_OF(stubs); i++) {
+        struct cursor bytes = cursor_over(stubs[i].words, sizeof stubs[i].words);
+        for (size_t at = 0; at < COUNT_OF(stubs[i].words); at++) {
+            const char *kind = a64_stub_at(bytes, 0x1000, 4 * at).kind;
+            CHECK_TEXT(kind ? kind : "", stubs[i].words[at] ? stubs[i].kind : "");
+        }
+    }
+}

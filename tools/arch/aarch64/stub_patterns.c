@@ -3,7 +3,7 @@
 #include "tools/arch/aarch64/arch.h"
 
 enum {
-    LONGEST_PATTERN = 6,
+    LONGEST_PATTERN = 7,
 };
 
 /* It matches the instructions that have `bits` outside `open`. */
@@ -27,7 +27,9 @@ struct word {
 #define ANY_LOADS {0xf9400000, 0x003fffff, true}
 #define ANY_LITERALS {0x58000000, 0x00ffffff, true}
 #define UNBOX EXACTLY(0x91002000)
-#define RETURN EXACTLY(0xd65f03c0)
+#define RETURN {0xd61f03c0, 0x00400000, false} /* `ret` or `br lr` */
+#define SIZE_CHECK {0xd2800000, 0x001fffff, true}, {0xeb00001f, 0x001f03e0, true}, \
+                   {0x5400000d, 0x00ffffe0, true} /* mov, cmp and b.le, or nothing */
 // clang-format on
 
 struct pattern {
@@ -62,11 +64,16 @@ static const struct pattern patterns[] = {
     {"delegate", {LOAD(16, 0), ANY_ADDITIONS, ANY_MOVES, JUMP(16)}, .further = 0},
     {"unboxing", {ANY_MOVES, ANY_LOADS, UNBOX, ANY_LITERALS, JUMP(16)}, .jumps_to_method = true},
     {"generic lookup", {LOAD(0, 0), ANY_LOADS, RETURN}, .further = 0},
+    /* One that asks the runtime if the slot is empty. */
+    {"generic lookup",
+     {EXACTLY(0x91000009), ANY_LOADS, SIZE_CHECK, ANY_LOADS, EXACTLY(0xb4000040)},
+     .further = 5},
     /* They give precompiled code a constant, or pass one to a helper. */
     {"ReadyToRun helper",
-     {ANY_MOVES, ADDRESS_OF_DATA(8), {0xa9403100, 0x1f, false}, JUMP(12)},
+     {ANY_ADDITIONS, ADDRESS_OF_DATA(8), {0xa8c13100, 0x1f, false}, JUMP(12)},
      .further = 0},
     {"ReadyToRun helper", {LOAD_LITERAL(0), ANY_LOADS, ANY_ADDITIONS, RETURN}, .further = 0},
+    {"far jump", {LOAD_LITERAL(16), JUMP(16)}, .jumps_to_method = true},
 };
 
 static bool take_word(const struct word *word, struct cursor *code)
