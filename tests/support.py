@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -44,6 +45,14 @@ def start(*command, env=None, **options):
     return subprocess.Popen(
         list(map(str, command)), env=environment(**(env or {})), **{**pipes, **options}
     )
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
 
 
 @functools.cache

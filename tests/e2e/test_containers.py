@@ -3,8 +3,8 @@
 import contextlib
 import json
 import os
-import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from tests import jits, support
 from tests.e2e.conftest import require
 from tests.e2e.test_attach import attach, check_named_and_whole
 from tests.e2e.test_jvm import check_attached, get_java
-from tests.support import JITAGENT, MERGE, NATIVE, Trace, run, start
+from tests.support import JITAGENT, MERGE, NATIVE, Trace, run, start, wait_until
 
 SYSTEM = [path for path in ("/usr", "/etc", "/lib", "/lib64", "/bin") if os.path.exists(path)]
 
@@ -87,12 +87,29 @@ def test_noexec_tmp_is_passed_over(net10, app, unprivileged, tmp_path):
         assert list(Path(f"/proc/{server.pid}/root/var/tmp").glob(".jitagent-*"))
 
 
+def stop_with_a_passing_thread(pid):
+    """Returns the thread's id; or None, and the process runs on."""
+
+    def threads():
+        with contextlib.suppress(OSError):
+            return [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/stat")]
+
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: all(") T " in stat for stat in threads() or [""]))
+    found = [int(stat.split()[0]) for stat in threads() if "(passing)" in stat]
+    return found[0] if found else os.kill(pid, signal.SIGCONT)
+
+
 def test_preloaded_agent_and_a_container_that_ends(mono, app, unprivileged, tmp_path):
     with serving_in(container(mono, app, *agent_in(unprivileged)), unprivileged) as server:
         with start(JITAGENT, "record", "-o", tmp_path / "t", "-p", server.pid) as recorder:
             assert "recording process" in recorder.stderr.readline()
             with pytest.raises(Exception, match="timed out"):
                 recorder.wait(1.5)
+            # A thread's inner id can be read only while it lives.
+            passing = wait_until(lambda: stop_with_a_passing_thread(server.pid))
+            wait_until(lambda: f"inner-tid {passing} " in (tmp_path / "t/manifest").read_text())
+            os.kill(server.pid, signal.SIGCONT)
             assert server.outer.communicate("\n", timeout=60) == ("done\n", "")
             summary = recorder.stderr.read()
     trace = Trace(tmp_path / "t", type("Result", (), {"stderr": summary}))
@@ -100,10 +117,7 @@ def test_preloaded_agent_and_a_container_that_ends(mono, app, unprivileged, tmp_
     assert trace.stacks("--lines").ending_in("Shop.Names.Lines(int) (Workloads.cs:")
     lines = run(JITAGENT, "events", trace.path, "--json").stdout.splitlines()
     compilers = {event["tid"] for event in map(json.loads, lines) if event["event"] == "jit"}
-    sampled = re.findall(
-        r"^passing +\d+/(\d+) ", trace.report("--format", "perf-script").stdout, re.M
-    )
-    assert compilers & set(map(int, sampled)), "the log's threads are matched with the samples'"
+    assert passing in compilers, "the log's threads have the ids that samples have"
 
 
 def test_perf_map_in_a_private_tmp(mono, app, unprivileged, tmp_path):

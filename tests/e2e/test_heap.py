@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,7 @@ from tests.e2e.test_attach import traces_of_agent
 from tests.e2e.test_events import events_of
 from tests.e2e.test_jvm import get_java
 from tests.e2e.test_windows import windows_of
-from tests.support import JITAGENT, ROOT, Trace, line_of, run, start
+from tests.support import JITAGENT, ROOT, Trace, line_of, run, start, wait_until
 
 MEGABYTE = 1_000_000
 JAVA_PROGRAM = ROOT / "tests/programs/Leaks.java"
@@ -68,13 +67,6 @@ def waiting(command, **options):
             assert process.communicate("", timeout=60) == ("", "") and process.returncode == 0
         finally:
             process.kill()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -179,10 +171,12 @@ def three_windows(request, leaks, tmp_path_factory):
     options = ["--events", "heap", "--every", 0.2, "--keep", 1000, "-o", path]
     chosen = []
     with start(JITAGENT, "record", *options, "--", *leaks(request.param), stderr=None) as recorder:
+        if request.param == "mono":  # a stale word on a stack would keep an outgrown array alive
+            tell(recorder, "reserve:120000")
         for step in "leak:60:2", "leak:60:2", "clear":
             tell(recorder, step, "collect")
             number = len(windows_of(Trace(path))) + 1
-            wait_for((path / f"window-{number + 1:06}/profile").exists)
+            wait_until((path / f"window-{number + 1:06}/profile").exists)
             chosen.append(windows_of(Trace(path))[number])
     return chosen
 

@@ -110,8 +110,10 @@ def contained(trace, method):
 
 
 def moved(before, after):
+    """A share alone also moves with the runtime's start, which an attach does not see."""
     lines = run(JITAGENT, "diff", before.path, after.path, "--json").stdout.splitlines()
-    return [row for row in map(json.loads, lines) if abs(row["change"]) > 25]
+    rows = (row for row in map(json.loads, lines) if abs(row["change"]) > 25)
+    return [row for row in rows if row["after"] != pytest.approx(row["before"], rel=0.4)]
 
 
 def test_without_offsets(coreclr, program, trace, tmp_path):

@@ -3,24 +3,16 @@
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.e2e.test_windows import fact, windows_of
-from tests.support import AGENT_HOST, BUILD, JITAGENT, MERGE, NATIVE, Trace, run, start
+from tests.support import AGENT_HOST, BUILD, JITAGENT, MERGE, NATIVE, Trace, run, start, wait_until
 
 
 def numbers(trace):
     return [int(window.path.name.split("-")[1]) for window in windows_of(trace)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_a_restart_goes_on_after_the_earlier_windows(record, tmp_path):
@@ -44,7 +36,7 @@ def test_a_restart_merges_the_window_of_a_killed_recorder(record, tmp_path):
     window = Trace(tmp_path / "trace/window-000001")
     command = ["sh", "-c", f"{AGENT_HOST} run early; read line"]
     with start(JITAGENT, "record", "-o", tmp_path / "trace", "--every", 100, *command) as first:
-        wait_for(lambda: "early" in window.report("-f", "folded", status=None).stdout)
+        wait_until(lambda: "early" in window.report("-f", "folded", status=None).stdout)
         first.kill()
         trace = record(["true"], "--every", 100)
     shutil.rmtree(trace.path / "logs")
@@ -58,7 +50,7 @@ def test_a_merge_that_outlives_its_recorder_does_not_block_the_name(record, tmp_
     with start(JITAGENT, "record", *options, "sh", "-c", "echo $$; read line") as first:
         command = first.stdout.readline().strip()
         os.mkfifo(window / "cpu.folded")
-        wait_for((window / "profile").exists)
+        wait_until((window / "profile").exists)
         children = Path(f"/proc/{first.pid}/task/{first.pid}/children").read_text()
         (merge,) = set(children.split()) - {command}
         first.kill()
@@ -156,9 +148,9 @@ def test_a_killed_collector_leaves_its_archive(tmp_path):
 
         with start(*words, env={"TMPDIR": tmp_path}) as collector:
             try:
-                wait_for(has_samples)
+                wait_until(has_samples)
             finally:
                 collector.kill()
                 program.kill()
-    wait_for(lambda: os.listdir(tmp_path) == ["a.trace.zip"])
+    wait_until(lambda: os.listdir(tmp_path) == ["a.trace.zip"])
     assert Trace(tmp_path / "a.trace.zip").stacks().through("spin")

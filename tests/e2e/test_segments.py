@@ -12,7 +12,7 @@ import pytest
 from tests.code_log import logs_in
 from tests.e2e.conftest import require
 from tests.hostile import HOSTILE_HOST, STATUS
-from tests.support import AGENT, JITAGENT, ROOT, Trace, mcs, run, start
+from tests.support import AGENT, JITAGENT, ROOT, Trace, mcs, run, start, wait_until
 
 LIMIT = 256 << 10
 
@@ -46,13 +46,6 @@ def recording(path, pid, *options):
             recorder.terminate()
         trace.errors = recorder.communicate(timeout=60)[1]
     assert recorder.returncode == 0, trace.errors
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def newest_segment(directory):

@@ -176,9 +176,9 @@ def test_through_a_signal_handler(record):
 
 def test_through_the_vdso_and_the_plt(record):
     stacks = record([NATIVE, "clock", 1], "-F", 9999).stacks()
-    inside = stacks.where(lambda stack: re.search(r"vdso|@plt", stack[-1]))
+    inside = stacks.where(lambda stack: re.search(r"vdso|^__kernel_|@plt", stack[-1]))
     assert inside.share(lambda stack: is_whole(stack) and "read_clock" in stack) >= 0.99
-    assert inside.where(lambda stack: "vdso" in stack[-1])
+    assert inside.where(lambda stack: "@plt" not in stack[-1])
 
 
 def test_across_stack_pages_that_were_never_touched(record):

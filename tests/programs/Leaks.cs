@@ -133,6 +133,7 @@ public class Leaks : MarshalByRefObject
             case "crowd": Crowd(amount); break;
             case "domain": LeakInDomain(); break;
             case "handles": Console.WriteLine(HandleCounter.Count()); break;
+            case "reserve": kept.Capacity = amount; break;
             case "clear": kept.Clear(); break;
             case "collect": GC.Collect(); break;
             default: throw new ArgumentException(step);
