@@ -11,6 +11,7 @@ enum {
 bool rings_add(struct rings *rings, int event, size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size = LARGER(size, page);
     uint8_t *start = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
     if (start == MAP_FAILED)
         return false;
