@@ -63,6 +63,7 @@ def test_a_missing_diagnostics_socket(net10, workloads, tmp_path, unprivileged, 
         assert cause in run(JITAGENT, "doctor", "-p", server.pid, status=1).stdout
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("length", [93, 94, 200])
 def test_attach_with_a_long_tmpdir(workloads, tmp_path, unprivileged, length):
     """The first cuts the socket's name and the others leave it none, which only one process in a

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import shutil
 import signal
 import time
@@ -155,6 +156,7 @@ def test_many_threads_on_many_cpus_need_few_descriptors(unprivileged, threads):
     if threads > 300 and os.geteuid() != 0:
         pytest.skip("only root may lock the buffers of so many threads")
     as_user = as_user if threads == 300 else {"cwd": directory}
+    threads //= resource.getpagesize() // 4096  # each locks two pages or more
     (directory / "online").write_text("0-255\n")
     libraries = [
         shutil.copy(BUILD / f"tests/pretend_{n}.so", directory) for n in ("cpus", "kernel")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.counting import pretending, with_own_mounts
-from tests.e2e.conftest import needs_x86_64, require
+from tests.e2e.conftest import ON_X86_64, needs_x86_64, require
 from tests.support import BUILD, JITAGENT, run
 
 ENCODING = ["type", "config", "config1", "exclude_user", "exclude_kernel", "precise_ip"]
@@ -128,7 +128,8 @@ def test_list_follows_the_hardware():
     assert not listed("--all", *kinds, env=pretending("no-counters"))["cycles"]["supported"]
     environment = pretending("counters") | {"LIBPFM_FORCE_PMU": "skl"}
     names = listed(*kinds, "cpu", env=environment)
-    assert {"dtlb_miss", "cycles", "INST_RETIRED:ANY_P"} <= set(names)
+    assert {"dtlb_miss", "cycles"} <= set(names)
+    assert "INST_RETIRED:ANY_P" in names or not ON_X86_64
 
 
 def test_list_has_every_tracepoint_with_its_fields(root):

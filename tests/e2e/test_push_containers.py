@@ -16,7 +16,7 @@ mount --bind cgroup /proc/$$/cgroup
 mount --bind "$1" /etc/hostname
 mount -t tmpfs none /run && mkdir -p {ACCOUNT} && cp namespace {ACCOUNT}
 OTEL_SERVICE_NAME=inside exec "$0" spin 60"""
-# What the kernel shows from when it tells of an exec until the program is loaded, for half a second.
+# What the kernel shows from when it tells of an exec until the program is loaded, drawn out.
 SLOW_EXEC = """set -e
 awk '{ $26 = 0; print }' /proc/$$/stat >stat && touch cmdline environ
 for file in stat cmdline environ; do mount --bind $file /proc/$$/$file; done
