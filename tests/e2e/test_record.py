@@ -74,6 +74,18 @@ def test_kernel_frames(record):
     assert stacks.share(lambda stack: order.search(";".join(stack))) >= 0.99
 
 
+@pytest.mark.parametrize("form", ["pprof", "perf-script"])
+def test_frames_of_a_kernel_module_stay_the_kernels_in_an_export(record, tmp_path, form):
+    require(os.geteuid() == 0 or paranoia() < 2, "the right to sample the kernel")
+    trace = record([NATIVE, "syscalls", 0.1])
+    symbols = trace.path / "kallsyms"
+    symbols.write_text(symbols.read_text().replace("[kernel]", "[ext4]"))
+    trace.merge_anew()
+    assert " in ext4" in trace.report("-f", "top").stdout
+    trace.report("-f", form, "-o", tmp_path / "export")
+    assert Trace(tmp_path / "export").stacks().through("vfs_read_[k]")
+
+
 @pytest.mark.parametrize("locked_memory", [8 << 20, 0])
 def test_without_root(unprivileged, mono, workloads, locked_memory):
     require(paranoia() <= 2, "a kernel.perf_event_paranoid of at most 2")

@@ -44,7 +44,7 @@ static void add_main_mapping(struct writer *writer, const struct profile_sample 
     for (uint32_t module = 1; module < profile->modules.count; module++) {
         const struct profile_module *file = &profile->modules.items[module];
         if (file->build_id && starts_with(profile_string(profile, file->name), name)) {
-            stack_tables_mapping(&writer->pprof.tables, module, false, 0);
+            stack_tables_mapping(&writer->pprof.tables, module, MAPPING_OF_FILE, 0);
             return;
         }
     }

@@ -37,13 +37,13 @@ uint32_t stack_tables_string(struct stack_tables *tables, const char *text)
     return number;
 }
 
-uint64_t stack_tables_mapping(struct stack_tables *tables, uint32_t module,
-                              bool is_compiled_at_run_time, uint64_t address)
+uint64_t stack_tables_mapping(struct stack_tables *tables, uint32_t module, enum mapping_kind kind,
+                              uint64_t address)
 {
-    uint64_t key = word_of_pair(module, is_compiled_at_run_time);
+    uint64_t key = word_of_pair(module, kind);
     uint64_t number = word_map_get(&tables->mapping_numbers, key);
     if (!number) {
-        vector_push(&tables->mappings, (struct table_mapping){module, is_compiled_at_run_time, 0});
+        vector_push(&tables->mappings, (struct table_mapping){module, kind, 0});
         word_map_put(&tables->mapping_numbers, key, number = tables->mappings.count);
     }
     struct table_mapping *mapping = &tables->mappings.items[number - 1];
@@ -56,9 +56,12 @@ uint32_t stack_tables_mapping_file(struct stack_tables *tables, const struct tab
     const struct profile *profile = tables->view->profile;
     const struct profile_module *module = &profile->modules.items[mapping->module];
     const char *path = profile_string(profile, module->path ? module->path : module->name);
-    char *file = mapping->is_compiled_at_run_time
+    bool is_kernel_module =
+        mapping->kind == MAPPING_OF_KERNEL && !module->path && *path && strcmp(path, "kernel") != 0;
+    char *file = mapping->kind == MAPPING_OF_JIT
                      ? format_string("[jit%s%s]", *path ? ":" : "", base_name(path))
-                     : copy_string(*path ? path : "[unknown]");
+                 : is_kernel_module ? format_string("[kernel:%s]", path)
+                                    : copy_string(*path ? path : "[unknown]");
     uint32_t number = stack_tables_string(tables, file);
     free(file);
     return number;
@@ -68,7 +71,7 @@ const char *stack_tables_build_id(const struct stack_tables *tables,
                                   const struct table_mapping *mapping)
 {
     const struct profile *profile = tables->view->profile;
-    return mapping->is_compiled_at_run_time
+    return mapping->kind == MAPPING_OF_JIT
                ? ""
                : profile_string(profile, profile->modules.items[mapping->module].build_id);
 }
@@ -97,10 +100,11 @@ static void add_line(struct stack_tables *tables, const char *name, uint32_t fil
     protobuf_add_part(&tables->part, item_field(tables, LOCATION_LINE), &tables->inner);
 }
 
-static void add_address(struct stack_tables *tables, uint32_t module, bool is_jit, uint64_t address)
+static void add_address(struct stack_tables *tables, uint32_t module, enum mapping_kind kind,
+                        uint64_t address)
 {
     protobuf_add_number(&tables->part, item_field(tables, LOCATION_MAPPING),
-                        stack_tables_mapping(tables, module, is_jit, address));
+                        stack_tables_mapping(tables, module, kind, address));
     protobuf_add_number(&tables->part, item_field(tables, LOCATION_ADDRESS), address);
 }
 
@@ -109,7 +113,10 @@ static void describe_frame(struct stack_tables *tables, const struct profile_fra
     const struct profile *profile = tables->view->profile;
     const struct profile_code *code = &profile->codes.items[frame->code];
     bool is_jit = code->load_time || (!code->module && code->flags & CODE_IS_MANAGED);
-    add_address(tables, code->module, is_jit, code->address + frame->offset);
+    enum mapping_kind kind = code->kind == CODE_KERNEL ? MAPPING_OF_KERNEL
+                             : is_jit                  ? MAPPING_OF_JIT
+                                                       : MAPPING_OF_FILE;
+    add_address(tables, code->module, kind, code->address + frame->offset);
     for (const struct profile_position *position = export_position(tables->view, frame); position;
          position = export_caller(profile, position)) {
         char *name = export_function_name(tables->view, code, position);
@@ -125,7 +132,7 @@ static uint64_t location_for(struct stack_tables *tables, uint64_t frame)
         return number;
     number = begin_item(tables, &tables->part, &tables->locations, frame);
     if (frame == TRUNCATED_FRAME) {
-        add_address(tables, 0, false, 0);
+        add_address(tables, 0, MAPPING_OF_FILE, 0);
         add_line(tables, TRUNCATED_NAME, 0, 0);
     } else {
         describe_frame(tables, &tables->view->profile->frames.items[frame]);

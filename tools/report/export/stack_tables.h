@@ -12,9 +12,15 @@ struct stack_table_fields {
 };
 
 /* A profile keeps addresses in their file, so every mapping starts at 0. */
+enum mapping_kind {
+    MAPPING_OF_FILE,
+    MAPPING_OF_JIT, /* its addresses are those of the process */
+    MAPPING_OF_KERNEL,
+};
+
 struct table_mapping {
     uint32_t module;
-    bool is_compiled_at_run_time; /* then its addresses are those of the process */
+    enum mapping_kind kind;
     uint64_t limit;
 };
 
@@ -35,8 +41,8 @@ uint32_t stack_tables_string(struct stack_tables *tables, const char *text);
 void stack_tables_pack(struct stack_tables *tables, const struct profile_sample *sample,
                        struct protobuf *packed);
 
-uint64_t stack_tables_mapping(struct stack_tables *tables, uint32_t module,
-                              bool is_compiled_at_run_time, uint64_t address);
+uint64_t stack_tables_mapping(struct stack_tables *tables, uint32_t module, enum mapping_kind kind,
+                              uint64_t address);
 
 /* The string for its file, and its build id or "". */
 uint32_t stack_tables_mapping_file(struct stack_tables *tables,
