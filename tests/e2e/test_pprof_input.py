@@ -153,7 +153,13 @@ def test_our_export_reads_as_its_trace(roslyn_trace, tmp_path):
     assert exported.stacks() == roslyn_trace.stacks()
     lines = run(JITAGENT, "diff", exported.path, roslyn_trace.path, "--json", "--absolute").stdout
     assert {json.loads(line)["change"] for line in lines.splitlines()} == {0}
+
+
+@pytest.mark.extended
+def test_what_pprof_has_merged(roslyn_trace, tmp_path):
     require(shutil.which(consumers.PPROF), "pprof")
+    exported = Trace(tmp_path / "cpu.pb.gz")
+    roslyn_trace.report("-o", exported.path)
     merged = Trace(tmp_path / "merged")
     run(consumers.PPROF, "-proto", "-output", merged.path, exported.path, exported.path)
     assert merged.stacks() == {stack: 2 * weight for stack, weight in exported.stacks().items()}

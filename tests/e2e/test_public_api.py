@@ -72,7 +72,8 @@ def test_inlined_frames_survive_in_text(example, tmp_path, form):
 def test_stated_rules_unwind_what_the_code_does_not_tell(record, way):
     stacks = record([STATING_JIT, way]).stacks().ending_in("odd_frame")
     whole = stacks.share(lambda s: s[1] == "_start" and s[-2] == "caller_of_jit", least=120)
-    assert whole == 0 if way == "nothing" else whole > 0.97
+    # Its first and last instruction need no rule.
+    assert whole < 0.05 if way == "nothing" else whole > 0.97
 
 
 @pytest.mark.parametrize("way", ["late", "early"])

@@ -51,6 +51,7 @@ def test_the_threads_of_the_server_collector(net10, program, record):
     assert share_of_gc(trace, "--thread", ".NET Server GC") == pytest.approx(1, abs=0.02)
 
 
+@pytest.mark.extended
 def test_node(record):
     node = jits.find_node("node")
     require(node, "Node")
