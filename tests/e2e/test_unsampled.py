@@ -1,10 +1,13 @@
 """CPU time that no sample fell into."""
 
 import json
+import os
+import resource
 import shutil
 
 import pytest
 
+from tests.e2e.conftest import require
 from tests.support import ROOT, Trace, run, start
 
 CPU_MILLISECONDS = 2 * 600 * 0.4
@@ -51,6 +54,8 @@ def test_short_lives_have_their_share(record_as_user, kind):
 
 
 def test_threads_that_work_briefly_after_an_attach_have_their_share(unprivileged, program):
+    descriptors = 4 * 600 * os.cpu_count()  # with fewer, the recorder leaves out a clock
+    require(resource.getrlimit(resource.RLIMIT_NOFILE)[1] > descriptors, "a higher 'ulimit -Hn'")
     directory, as_user = unprivileged
     with start(shutil.copy(program, directory), "pool", **as_user) as pool:
         assert pool.stdout.readline() == "ready\n"
