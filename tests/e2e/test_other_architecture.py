@@ -1,10 +1,11 @@
-"""A trace of the example JIT from arm64, with pages of 16 KB, on whatever machine this is."""
+"""Traces from another machine, such as one of the example JIT from arm64 with pages of 16 KB."""
 
 import re
 import shutil
 
 import pytest
 
+from tests.e2e.conftest import ON_X86_64
 from tests.support import JITAGENT, ROOT, Trace, run
 
 
@@ -34,3 +35,27 @@ def test_its_image_is_of_its_architecture(trace, tmp_path):
     run(JITAGENT, "image", trace.path, "-o", tmp_path)
     assert "AArch64" in run("readelf", "-h", tmp_path / "jit.elf").stdout
     assert "0xd65f03c0" in (tmp_path / "jit.s").read_text()
+
+
+@pytest.mark.parametrize("place", ["boot", "machine", "architecture"])
+def test_files_without_a_build_id_serve_only_their_own_machine(net10, workloads, record, place):
+    """Another machine has other precompiled code at the same path."""
+    trace = record(net10.command(workloads, "split", 0), "-F", 4000)
+
+    def precompiled():
+        return {frame for frame in trace.stacks("--tiers").frames() if "[ReadyToRun]" in frame}
+
+    before = precompiled()
+    manifest = trace.path / "manifest"
+    text = re.sub(r"(?m)^boot .*", "boot another", manifest.read_text())
+    if place == "machine":
+        text = re.sub(r"(?m)^stamp \d+", "stamp 1", text)
+    if place == "architecture":
+        other = "aarch64" if ON_X86_64 else "x86_64"
+        text = re.sub(r"(?m)^architecture .*", f"architecture {other}", text)
+    manifest.write_text(text)
+    run(JITAGENT, "merge", trace.path)
+    assert precompiled() == before != set()
+    said = trace.merge_anew().stderr
+    assert ("CoreLib.dll: the recording is from another machine" in said) == (place != "boot")
+    assert precompiled() == (before if place == "boot" else set())

@@ -88,6 +88,10 @@ static char *take_surroundings(struct sample_merger *merger, const char *trace)
     snprintf(machine->sources.boot_id, BOOT_ID_SIZE, "%s", boot ? boot : "");
     free(boot);
     manifest_apply(trace, machine);
+    char *architecture = trace_entry(trace, MANIFEST_ARCHITECTURE);
+    machine->modules.is_from_elsewhere =
+        architecture && strcmp(architecture, arch_of_host()->name) != 0;
+    free(architecture);
     add_logs_around_window(&machine->sources, trace);
     machine->end_time = trace_number(trace, MANIFEST_END);
     sample_merger_note_time(merger, trace_number(trace, MANIFEST_START));
@@ -211,6 +215,8 @@ static bool keep_recording(const struct sample_merger *merger, const char *input
         free(source);
     }
     trace_add_entry(trace, MANIFEST_BOOT, merger->machine.sources.boot_id);
+    pointer_map_each (const struct file_stamp, stamp, &merger->machine.modules.recorded_stamps)
+        manifest_add_stamp(trace, stamp);
     if (merger->header.architecture && arch_of(&merger->header))
         trace_add_entry(trace, MANIFEST_ARCHITECTURE, merger->header.architecture);
     return kept;

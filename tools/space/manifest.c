@@ -180,8 +180,10 @@ void manifest_apply(const char *trace, struct machine *machine)
     trace_each_entry(trace, FORK_ORIGIN, apply_fork_origin, machine);
     trace_each_entry(trace, ATTRIBUTES, apply_attributes, machine);
     trace_each_entry(trace, STAMP, apply_stamp, &machine->modules.recorded_stamps);
-    if (!is_this_boot(machine))
+    if (!is_this_boot(machine)) {
+        machine->modules.needs_stamps = machine->modules.recorded_stamps.count > 0;
         return;
+    }
     trace_each_entry(trace, LOG_DIRECTORY, apply_log_directory, sources);
     code_sources_scan(sources);
     trace_each_entry(trace, CODE_FILE, apply_code_file, sources);

@@ -430,6 +430,14 @@ static bool borrow_elf(struct module *module)
     return false;
 }
 
+/* Another machine may have another file at the path, and an older one. */
+static bool lacks_stamp(const struct module *module)
+{
+    const struct module *file = module->whole ? module->whole : module;
+    return module->owner->needs_stamps && file->held_key &&
+           !pointer_map_get(&module->owner->recorded_stamps, file->stamp.contents);
+}
+
 /* Returns what is wrong with the file, or NULL. */
 static const char *read_contents(struct module *module)
 {
@@ -441,7 +449,7 @@ static const char *read_contents(struct module *module)
         return errno == ENOENT    ? "it was deleted, or is on another machine"
                : errno == EBADMSG ? "its compressed contents are damaged"
                                   : strerror(errno);
-    if (module->owner->is_from_elsewhere && !module->build_id.size)
+    if (!module->build_id.size && (module->owner->is_from_elsewhere || lacks_stamp(module)))
         return "the recording is from another machine and has no build id for it";
     if (!module->is_from_held_file &&
         (module->changed_since_mapped || (!module->build_id.size && module->stamp.change_time &&

@@ -78,6 +78,7 @@ struct modules {
     VECTOR(struct module *) all;
     struct hash_index index;
     struct word_map recorded_stamps; /* by their `contents`: what the recorder saw */
+    bool needs_stamps; /* a mapped file without a build id is used only if it is among them */
     uint32_t last_id;
     const struct warnings *warnings;
     const struct modules *read_before; /* a recorder's, which outlive these; or NULL */
