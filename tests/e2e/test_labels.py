@@ -241,7 +241,8 @@ def test_the_manuals_csharp(runtime, record, tmp_path):
     trace = record(command, "--events", "alloc,exceptions", "--off-cpu")
     shared = values(trace, "Labels.Shared(")
     assert set(shared) == {("GET /cart",), ("GET /sök",)}
-    assert shared.share(lambda value: value == ("GET /cart",)) == pytest.approx(0.75, abs=0.08)
+    loop = trace.stacks("--by", "endpoint").ending_in("Labels.Shared(")
+    assert loop.share(lambda s: s[1] == "[endpoint=GET /cart]") == pytest.approx(0.75, abs=0.08)
     assert set(values(trace, "Shared(", "endpoint", "--view", "alloc")) == set(shared)
     for view in "exceptions", "off-cpu":
         assert set(values(trace, "Refuse(", "endpoint", "--view", view)) == {("POST /pay",)}

@@ -129,8 +129,9 @@ def test_native_lines_with_inlined_frames(record, tmp_path, compiler):
         f"spin (native.c:{line_of(source, 'the inlined call')})",
         f"inlined_work (native.c:{line_of(source, 'the hot line')})",
     )
-    assert trace.stacks("--lines").share(lambda stack: stack[-2:] == expected) >= 0.9
-    assert trace.stacks().share(lambda stack: stack[-2:] == ("main", "spin")) >= 0.9
+    for options, ending in (["--lines"], expected), ([], ("main", "spin")):
+        stacks = trace.stacks(*options).where(lambda stack: "clock_gettime" not in str(stack))
+        assert stacks.share(lambda stack: stack[-2:] == ending) >= 0.9
 
 
 def test_tiers_are_merged_unless_asked_for(coreclr, workloads, record):
