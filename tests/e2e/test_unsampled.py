@@ -25,7 +25,7 @@ def record_as_user(unprivileged, program):
     directory, as_user = unprivileged
 
     def record(kind, *options):
-        command = [shutil.copy(program, directory), kind]
+        command = [shutil.copy(program, directory), *kind.split()]
         run(directory / "bin/jitagent", "record", *options, "--", *command, **as_user)
         return Trace(directory / "jitagent.trace")
 
@@ -73,8 +73,9 @@ def test_chance_is_not_counted(record, program, sampler):
 
 
 def test_every_format_has_the_frame(record_as_user):
-    """At this rate the threads end even within a period of the finer clock."""
-    trace = record_as_user("threads", "--sampler", "perf", "-F", 149)
+    """At this rate the threads end even within a period of the finer clock. In a short run, chance
+    could explain the missing half."""
+    trace = record_as_user("long threads", "--sampler", "perf", "-F", 149)
     stacks = trace.stacks()
     missing = stacks[("short_lives", "[unsampled]")]
     assert missing >= 0.3 * stacks.total()

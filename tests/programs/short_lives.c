@@ -1,6 +1,7 @@
 /* Spends half of its CPU time in the main thread, and half in "threads" or "processes" that each
  * live for 0.4 ms. The threads of a "pool" are all there before a line of input, and then each
- * works as long. With "steady", all is in the main thread. */
+ * works as long. With "steady", all is in the main thread. After "long", any but the pool runs
+ * three times as long. */
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -67,7 +68,7 @@ int main(int count, char **arguments)
     const char *kind = arguments[count - 1];
     if (strcmp(kind, "pool") == 0)
         fill_pool();
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < (strcmp(arguments[1], "long") == 0 ? 3 : 1) * ROUNDS; i++) {
         pthread_t thread;
         if (strcmp(kind, "threads") == 0 && pthread_create(&thread, NULL, in_short, NULL) == 0)
             pthread_join(thread, NULL);
