@@ -167,10 +167,18 @@ static double weigh(struct thread_clock *clock, const struct open_events *events
     return weight - 0.5;
 }
 
+/* What a thread with many samples takes with it does not matter. */
+static void count_exit(struct thread_clock *clock, uint32_t tid)
+{
+    clock->exits += word_map_get(&clock->periods_of_thread, tid) < LOSS_BEGINS / 2;
+    word_map_remove(&clock->periods_of_thread, tid);
+}
+
 bool thread_clock_admit(struct thread_clock *clock, const struct open_events *events,
                         const struct open_event *source, struct perf_record *record)
 {
-    clock->exits += record->type == PERF_RECORD_EXIT;
+    if (record->type == PERF_RECORD_EXIT)
+        count_exit(clock, record->tid);
     if (!clock->is_used || record->type != PERF_RECORD_SAMPLE || source->planned != 0)
         return true;
     clock->owed += weigh(clock, events, source, record) *
@@ -178,6 +186,9 @@ bool thread_clock_admit(struct thread_clock *clock, const struct open_events *ev
     uint64_t periods = (uint64_t)clock->owed;
     clock->owed -= (double)periods;
     record->sample.period = periods * period_of(events);
+    if (periods)
+        word_map_put(&clock->periods_of_thread, record->tid,
+                     word_map_get(&clock->periods_of_thread, record->tid) + periods);
     return periods > 0;
 }
 
@@ -186,4 +197,5 @@ void thread_clock_free(struct thread_clock *clock)
     bursts_free(&clock->bursts);
     cycles_free(&clock->cycles);
     word_map_free(&clock->early_firsts);
+    word_map_free(&clock->periods_of_thread);
 }

@@ -18,7 +18,8 @@ struct thread_clock {
     uint64_t exits;               /* of threads, since it was last judged whether they matter */
     uint64_t judged, run_time;    /* when that was, and bursts.run_time then */
     struct word_map early_firsts; /* by thread and CPU: it has had its TWIN_FIRST, and no other */
-    double owed;                  /* what rounding the weights has left over */
+    struct word_map periods_of_thread; /* sampled so far, by tid */
+    double owed;                       /* what rounding the weights has left over */
 };
 
 /* Changes the plan's clock. Returns what it chose, in words for the user. */
