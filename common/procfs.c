@@ -43,15 +43,20 @@ size_t procfs_read(const char *path, char *buffer, size_t capacity)
     return length;
 }
 
+uint64_t procfs_stat_field(const char *line, int number)
+{
+    /* The second field is the name, which may itself hold blanks and brackets. */
+    const char *field = strrchr(line, ')');
+    for (int passed = 2; field && passed < number; passed++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
 uint64_t procfs_start_ticks(const char *stat_path)
 {
     char line[1024];
     procfs_read(stat_path, line, sizeof line);
-    /* The second field is the name, which may itself hold blanks and brackets. */
-    const char *field = strrchr(line, ')');
-    for (int number = 2; field && number < 22; number++)
-        field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) : 0;
+    return procfs_stat_field(line, 22);
 }
 
 void procfs_boot_id(char boot_id[BOOT_ID_SIZE])

@@ -22,6 +22,9 @@ const char *procfs_descriptor_path(char path[PROCFS_PATH_SIZE], int descriptor);
 /* Reads the start of a small file as a terminated string and returns its length, 0 on failure. */
 size_t procfs_read(const char *path, char *buffer, size_t capacity);
 
+/* A number in the text of a stat file, counted from 1 as in proc(5); 0 if it is not there. */
+uint64_t procfs_stat_field(const char *line, int number);
+
 /* When a process started, in clock ticks since boot, given the path of its stat file; or 0. */
 uint64_t procfs_start_ticks(const char *stat_path);
 

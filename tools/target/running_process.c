@@ -113,15 +113,13 @@ enum process_stage process_stage(pid_t pid)
         FLAG_KERNEL_THREAD = 0x200000
     };
     char text[1024];
-    procfs_read(PROCESS_PATH(pid, "stat"), text, sizeof text);
-    char *rest = strrchr(text, ')');
-    uint64_t fields[CODE_FIELD + 1] = {[FLAGS_FIELD] = FLAG_EXITING};
-    for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
-    return fields[FLAGS_FIELD] & FLAG_EXITING         ? STAGE_GONE
-           : fields[FLAGS_FIELD] & FLAG_KERNEL_THREAD ? STAGE_OF_KERNEL
-           : fields[CODE_FIELD]                       ? STAGE_RUNNING
-                                                      : STAGE_IN_EXEC;
+    if (!procfs_read(PROCESS_PATH(pid, "stat"), text, sizeof text))
+        return STAGE_GONE;
+    uint64_t flags = procfs_stat_field(text, FLAGS_FIELD);
+    return flags & FLAG_EXITING                  ? STAGE_GONE
+           : flags & FLAG_KERNEL_THREAD          ? STAGE_OF_KERNEL
+           : procfs_stat_field(text, CODE_FIELD) ? STAGE_RUNNING
+                                                 : STAGE_IN_EXEC;
 }
 
 bool process_is_stopped(pid_t pid)

@@ -54,11 +54,8 @@ static void read_ticks(pid_t pid, uint64_t *user, uint64_t *all)
 {
     char text[1024];
     procfs_read(PROCESS_PATH(pid, "stat"), text, sizeof text);
-    char *field = strrchr(text, ')');
-    for (int number = 2; field && number < FIRST_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    for (int i = 0; field && i < 4; i++) {
-        uint64_t ticks = strtoull(field, &field, 10);
+    for (int i = 0; i < 4; i++) {
+        uint64_t ticks = procfs_stat_field(text, FIRST_TIME_FIELD + i);
         *user += i % 2 ? 0 : ticks;
         *all += ticks;
     }

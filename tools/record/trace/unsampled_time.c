@@ -62,13 +62,8 @@ static uint64_t time_of_children(uint32_t pid)
 {
     char text[1024];
     procfs_read(PROCESS_PATH(pid, "stat"), text, sizeof text);
-    char *field = strrchr(text, ')');
-    for (int number = 2; field && number < FIRST_CHILDREN_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    if (!field)
-        return 0;
-    uint64_t ticks = strtoull(field, &field, 10);
-    ticks += strtoull(field, NULL, 10);
+    uint64_t ticks = procfs_stat_field(text, FIRST_CHILDREN_FIELD) +
+                     procfs_stat_field(text, FIRST_CHILDREN_FIELD + 1);
     return ticks * (NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
