@@ -11,11 +11,10 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from tests import support
-from tests.support import BUILD, ROOT
+from tests.support import BUILD, ROOT, wait_until
 
 NOBODY = 65534
 SYSTEM_DAEMON = "/var/run/lttng"
@@ -27,14 +26,6 @@ ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "e": "\x1b"}
 def is_installed():
     tools = ("lttng", "lttng-sessiond", "babeltrace2")
     return all(map(shutil.which, tools)) and (BUILD / "lib/libjitagent-lttng.so").exists()
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return result
 
 
 def parse_value(text):

@@ -13,8 +13,7 @@ import pytest
 
 from tests import lttng
 from tests.e2e.conftest import require
-from tests.lttng import wait_until
-from tests.support import Runtime
+from tests.support import Runtime, wait_until
 
 pytestmark = pytest.mark.extended
 

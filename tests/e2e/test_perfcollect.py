@@ -12,8 +12,7 @@ import pytest
 
 from tests import lttng, support
 from tests.e2e.conftest import require
-from tests.lttng import wait_until
-from tests.support import BUILD, JITAGENT, MERGE, Trace, run
+from tests.support import BUILD, JITAGENT, MERGE, Trace, run, wait_until
 
 PERFCOLLECT = BUILD / "bin/jitagent-perfcollect"
 

@@ -9,8 +9,8 @@ import pytest
 from tests.code_log import logs_in
 from tests.e2e.test_attach import attach, serving, traces_of_agent
 from tests.e2e import test_jvm
-from tests.e2e.test_segments import recording, wait_until
-from tests.support import AGENT, JITAGENT, ROOT, Trace, run, start
+from tests.e2e.test_segments import recording
+from tests.support import AGENT, JITAGENT, ROOT, Trace, run, start, wait_until
 
 
 def groups_on(directory):
