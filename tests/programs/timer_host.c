@@ -329,13 +329,24 @@ static bool shares_text(const char *text)
     return is_found;
 }
 
+/* The text is on the stack only meanwhile, or a child's samples of itself would hold it. */
+APART static void spin_with(const char *text)
+{
+    volatile char copy[32] = "";
+    for (size_t i = 0; text[i]; i++)
+        copy[i] = text[i];
+    spin(50);
+    for (size_t i = 0; i < sizeof copy; i++)
+        copy[i] = 0;
+}
+
 /* Children, of fork and of the raw call, see nothing of a stack that was sampled before and after
  * they were made. The first is still sampled when it has become another user. */
 static void secret(void)
 {
-    char text[32];
+    static char text[32];
     snprintf(text, sizeof text, "secret of %d", getpid());
-    spin(50);
+    spin_with(text);
     for (int is_raw = 0; is_raw < 2; is_raw++) {
         int ends[2];
         CHECK(pipe(ends) == 0);
@@ -346,7 +357,7 @@ static void secret(void)
             run_thread(in_thread, NULL);
             exit(0);
         }
-        spin(50);
+        spin_with(text);
         int status;
         CHECK(write(ends[1], "", 1) == 1 && waitpid(child, &status, 0) == child && status == 0);
     }
